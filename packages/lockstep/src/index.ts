@@ -1,0 +1,1 @@
+export { lockstepBounds, lockstepSettings, type LockstepBounds, type LockstepSettings } from './settings.js';
