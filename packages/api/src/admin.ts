@@ -1,0 +1,24 @@
+// What the admin API answers with.
+import { z } from 'zod';
+import { Room, RoomStats } from './rooms.js';
+
+export const AdminHost = z.object({
+  id: z.string(),
+  address: z.string(),
+  draining: z.boolean(),
+  rooms: z.int(),
+  maxRooms: z.int(),
+  headroom: z.number().describe('From 0, when it takes no new room, to 1'),
+});
+export type AdminHost = z.infer<typeof AdminHost>;
+
+export const AdminRoom = Room.extend({
+  stats: RoomStats.optional().describe('Running totals; missing if its host did not answer'),
+});
+export type AdminRoom = z.infer<typeof AdminRoom>;
+
+export const AdminHosts = z.object({ hosts: z.array(AdminHost) });
+export type AdminHosts = z.infer<typeof AdminHosts>;
+
+export const AdminRooms = z.object({ rooms: z.array(AdminRoom), next: z.string().nullable() });
+export type AdminRooms = z.infer<typeof AdminRooms>;

@@ -1,0 +1,11 @@
+/** Names are counted in code points: enough for any script, and short enough for a roster in one packet. */
+export const MAX_PLAYER_NAME_LENGTH = 24;
+export const MAX_ROOM_NAME_LENGTH = 48;
+/** Room for a passphrase; each try is hashed. */
+export const MAX_PASSWORD_LENGTH = 128;
+/** Of an id, a code, a token or a cursor, all of which the server made shorter than this. */
+export const MAX_HANDLE_LENGTH = 128;
+/** No game that ships has more seats than this. */
+export const MAX_PARTY_SIZE = 64;
+export const DEFAULT_PAGE_SIZE = 50;
+export const MAX_PAGE_SIZE = 200;

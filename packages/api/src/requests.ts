@@ -1,0 +1,70 @@
+// What the API accepts. Bodies are strict, so that a misspelt `private` cannot make a room public.
+import { z } from 'zod';
+import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, MAX_PARTY_SIZE, MAX_ROOM_NAME_LENGTH } from './limits.js';
+import { LockstepSettings, Options } from './rooms.js';
+import { Code, Handle, Password, PlayerName, RoomName } from './text.js';
+
+export const CreateRequest = z.strictObject({
+  game: Handle,
+  name: RoomName.optional(),
+  private: z.boolean().optional(),
+  password: Password.optional(),
+  options: Options.optional(),
+  holdStart: z.boolean().optional().describe('Wait until the creator starts the match'),
+  spectators: z.boolean().optional().describe('Default: allowed, unless the game hides anything from a player'),
+  lockstep: LockstepSettings.optional(),
+});
+export type CreateRequest = z.infer<typeof CreateRequest>;
+
+export const JoinRequest = z.strictObject({
+  name: PlayerName,
+  password: Password.optional(),
+  code: Code.optional(),
+  creatorKey: Handle.optional().describe('Stands in for the code and the password'),
+  spectator: z.boolean().optional(),
+});
+export type JoinRequest = z.infer<typeof JoinRequest>;
+
+const Companion = z.strictObject({
+  name: PlayerName,
+  auth: z.string().optional().describe('Their own bearer token, where the server authenticates players'),
+});
+
+export const QuickJoinRequest = z.strictObject({
+  game: Handle,
+  name: PlayerName,
+  options: Options.optional().describe('The room must have these values'),
+  party: z
+    .array(Companion)
+    .max(MAX_PARTY_SIZE - 1)
+    .optional()
+    .describe('Seated with the caller, or nobody is'),
+});
+export type QuickJoinRequest = z.infer<typeof QuickJoinRequest>;
+
+export const KickRequest = z.strictObject({ memberId: z.int() });
+
+/** A form sends a filter that is not set as an empty string. */
+const optional = <T extends z.ZodType>(filter: T) =>
+  z.preprocess((value) => (value === '' ? undefined : value), filter.optional());
+
+export const PageQuery = z.object({
+  game: optional(Handle),
+  limit: optional(z.coerce.number().int().min(1).max(MAX_PAGE_SIZE)).transform((limit) => limit ?? DEFAULT_PAGE_SIZE),
+  cursor: optional(Handle).describe('The `next` of the page before'),
+});
+export type PageQuery = z.infer<typeof PageQuery>;
+export type PageFilter = Partial<PageQuery>;
+
+export const RoomQuery = PageQuery.extend({
+  search: optional(
+    z
+      .string()
+      .trim()
+      .max(2 * MAX_ROOM_NAME_LENGTH),
+  ).describe("Part of a room's or a member's name"),
+  state: optional(z.enum(['waiting', 'playing'])),
+  open: optional(z.stringbool()).describe('Only rooms in which a seat can be had'),
+});
+export type RoomQuery = z.infer<typeof RoomQuery>;
+export type RoomFilter = Partial<RoomQuery>;
