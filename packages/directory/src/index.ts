@@ -1,0 +1,2 @@
+export * from './directory.js';
+export type * from './records.js';
