@@ -1,0 +1,51 @@
+import { SchemaError, show } from './errors.js';
+import { compileSchema } from './schema.js';
+import { checkKeys } from './schema-checks.js';
+import type { Game, Rules, Schema, System, WorldOf } from './types.js';
+
+type Checked<S extends Schema> = Record<Exclude<keyof S, keyof Schema>, never> & {
+  components: Record<Exclude<keyof S['components'], Capitalize<string>>, never>;
+};
+
+/** Checks a schema, and keeps its exact type. */
+export function defineSchema<const S extends Schema>(schema: S & Checked<S>): S {
+  compileSchema(schema);
+  return schema;
+}
+
+export function defineGame<S extends Schema>(schema: S, rules: NoInfer<Rules<S>>): Game<S> {
+  const hooks = ['start', 'join', 'leave', 'interest'] as const;
+  checkKeys('rules', rules, [...hooks, 'systems']);
+  for (const hook of hooks) if (rules[hook] !== undefined) checkFunction(`rules.${hook}`, rules[hook]);
+  if (!Array.isArray(rules.systems)) throw new SchemaError('rules.systems', 'must be a list of functions');
+  rules.systems.forEach((system, index) => checkFunction(`rules.systems[${index}]`, system));
+  if (schema.lockstep && rules.interest) {
+    throw new SchemaError('rules.interest', 'cannot be used in lockstep, where every client has the whole world');
+  }
+  return { schema, rules };
+}
+
+function checkFunction(path: string, value: unknown): void {
+  if (typeof value !== 'function') throw new SchemaError(path, `must be a function, not ${show(value)}`);
+  if (Symbol.toStringTag in value) {
+    throw new SchemaError(path, 'cannot be async or a generator: it must finish within its tick');
+  }
+}
+
+/**
+ * Marks a system that clients run too, ahead of the server, so that a player's own actions show at once.
+ *
+ * On a client the world holds only what that client was sent, and other players' inputs have their starting values.
+ * Only changes to the player's own entities are kept after the tick. An entity spawned there is paired with the
+ * server's by its owner, its tick and its order of spawning. An event fires the first time that its tick is run, and
+ * the server's copy is then dropped. Calling `random()` is a fault.
+ */
+export function predicted<S extends Schema>(system: System<S>): System<S> {
+  checkFunction('predicted(system)', system);
+  const marked = Object.assign((w: WorldOf<S>) => system(w), { predicted: true });
+  return Object.defineProperty(marked, 'name', { value: system.name });
+}
+
+export function isPredicted(system: object): boolean {
+  return 'predicted' in system && system.predicted === true;
+}

@@ -1,0 +1,89 @@
+// Fields are plain JSON, so that a schema can be sent to a client. They are checked by `compileSchema`, which knows
+// their names.
+import type { ScalarKind } from './layout.js';
+
+declare const brand: unique symbol;
+
+/** A live entity, and never 0. Numbers are reused, so store one only in an `entityRef`. */
+export type Entity = number & { readonly [brand]: 'entity' };
+/** A seat in the match. The first is 1. */
+export type Player = number & { readonly [brand]: 'player' };
+/** A component, as an argument of a query. */
+export type Tag = { readonly [brand]: 'component' };
+export const NO_ENTITY = 0 as Entity;
+export const NO_PLAYER = 0 as Player;
+
+/**
+ * A declared value. Its range and step decide its size on the wire and what a client may send. It starts as near to 0
+ * as its range allows. During a tick it holds any number; the end of the tick rounds and clamps it.
+ */
+export interface Field<T = number> {
+  readonly [brand]: T;
+}
+export type Fields = Record<string, Field<unknown>>;
+
+export interface Cells<T> {
+  [index: number]: T;
+  readonly length: number;
+}
+
+/** What a field is at run time, and in a schema's JSON. */
+export interface FieldSpec {
+  readonly kind: ScalarKind | 'list' | 'array' | 'text';
+  readonly min?: number;
+  readonly max?: number;
+  readonly step?: number;
+  readonly initial?: number;
+  readonly moving?: boolean;
+  readonly visibility?: 'owner' | 'server';
+  readonly item?: FieldSpec;
+  readonly length?: number;
+  readonly maxLength?: number;
+  readonly maxBytes?: number;
+}
+
+const fieldOf = <T>(spec: FieldSpec): Field<T> => spec as unknown as Field<T>;
+const specOf = (field: Field<unknown>): FieldSpec => field as unknown as FieldSpec;
+
+/** A whole number. Both ends are included. */
+export const int = (min: number, max: number): Field => fieldOf({ kind: 'int', min, max });
+/**
+ * A number in the game's own units. Others receive it to within a `step`; the world and a predicting client hold it
+ * to a 256th of that, so that changes smaller than a step still add up.
+ */
+export const fixed = (min: number, max: number, step: number): Field => fieldOf({ kind: 'fixed', min, max, step });
+/** Radians from -PI up to, but not including, PI, in 65,536 steps. It wraps round. */
+export const angle = (): Field => fieldOf({ kind: 'angle' });
+/** 0 or 1. */
+export const flag = (): Field => fieldOf({ kind: 'flag' });
+/** An input that is 1 for exactly one tick of each press, even if the press was brief or packets were lost. */
+export const press = (): Field => fieldOf({ kind: 'press' });
+/** An entity. It turns into NO_ENTITY when the tick that despawns the entity ends, even in a command under way. */
+export const entityRef = (): Field<Entity> => fieldOf({ kind: 'entityRef' });
+export const playerRef = (): Field<Player> => fieldOf({ kind: 'playerRef' });
+/** Up to `maxLength` items, in a command or an event. */
+export const list = <T>(item: Field<T>, maxLength: number): Field<readonly T[]> =>
+  fieldOf({ kind: 'list', item: specOf(item), maxLength });
+/** A fixed number of cells in `match` or `player`, such as a grid. Clients are sent the cells that change. */
+export const array = <T extends number>(item: Field<T>, length: number): Field<Cells<T>> =>
+  fieldOf({ kind: 'array', item: specOf(item), length });
+/** A string in a command, an event, `match` or `player`, cut to `maxBytes` of UTF-8. */
+export const text = (maxBytes: number): Field<string> => fieldOf({ kind: 'text', maxBytes });
+/** Gives a field its starting value, or an option its default. */
+export const initially = (value: number, field: Field): Field => fieldOf({ ...specOf(field), initial: value });
+/** For a component's field that changes smoothly: it is extrapolated on the wire, interpolated, and rewound by `seenBy`. */
+export const moving = (field: Field): Field => fieldOf({ ...specOf(field), moving: true });
+
+function mark<F extends Fields>(fields: F, visibility: 'owner' | 'server'): F {
+  const marked = Object.entries(fields).map(([name, field]) => {
+    const spec = specOf(field);
+    // The stricter of two marks holds, so that wrapping a group never reveals part of it.
+    return [name, spec?.visibility === 'server' ? spec : { ...spec, visibility }];
+  });
+  return Object.fromEntries(marked) as F;
+}
+
+/** Each of these fields is sent only to the entity's owner or, in `player`, to that player. It is not in the result. */
+export const ownerOnly = <F extends Fields>(fields: F): F => mark(fields, 'owner');
+/** None of these fields is sent or is in the result. A predicted system that reads one is at fault. */
+export const serverOnly = <F extends Fields>(fields: F): F => mark(fields, 'server');

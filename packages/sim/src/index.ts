@@ -1,0 +1,12 @@
+export * from './game.js';
+export * from './frame.js';
+export * from './layout.js';
+export { isPredicted } from './define.js';
+export { digestBytes } from './digest.js';
+export { RulesFault, SaveError, SchemaError, ValueError } from './errors.js';
+export type { FieldSpec } from './fields.js';
+export { seededRandom } from './random.js';
+export { compileSchema } from './schema.js';
+export { cutText, textOfCells } from './text.js';
+export type { MatchResult } from './types.js';
+export { normalizeValues, resolveOptions } from './values.js';

@@ -1,0 +1,21 @@
+/** An entity's components are the bits of one 32-bit mask. */
+export const MAX_COMPONENTS = 32;
+/** Entities are numbered in 16 bits, and 0 is no entity. */
+export const MAX_ENTITIES = 65_535;
+/** Players are numbered in 8 bits, and 0 is no player. */
+export const MAX_PLAYERS = 255;
+/** An entity with every component must fit one datagram, with room to spare for its slopes and the header. */
+export const MAX_ENTITY_BITS = 3_000;
+/** Every packet from a client repeats its unacknowledged inputs. */
+export const MAX_INPUT_FIELDS = 32;
+/** Timers are no finer than a millisecond. */
+export const MAX_TICK_RATE = 1_000;
+/** The history is kept, hashed and saved with the world. */
+export const MAX_REWIND_MS = 1_000;
+export const MAX_LOCKSTEP_DELAY_MS = 5_000;
+/** Cells of an array, bytes of a text, items of a list: a grid of 512 by 512. */
+export const MAX_LENGTH = 262_144;
+/** The cells of `match` and of every player's row together, each of which takes 12 bytes of memory. */
+export const MAX_CELLS = 2_097_152;
+/** Events of one tick. A game that emits more is in a runaway loop, and that is a fault. */
+export const MAX_EVENTS_PER_TICK = 65_536;

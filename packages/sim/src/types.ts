@@ -1,0 +1,158 @@
+// The types that follow from a schema.
+import type { Entity, Field, Fields, Player, Tag } from './fields.js';
+import type { MessageValues, Value } from './layout.js';
+
+type NumberFields = Record<string, Field>;
+
+export interface Schema {
+  players: { min: number; max: number };
+  maxEntities: number;
+  /** Ticks a second; 60 by default. */
+  tickRate?: number;
+  /** Packets a second to each client; `tickRate` by default. */
+  sendRate?: number;
+  /** Only commands are sent, each taking effect this long after it was given, and every client runs every system. */
+  lockstep?: { delayMs: number };
+  /** The furthest that `seenBy` looks back. With the default of 0, no history is kept. */
+  rewindMs?: number;
+  /** Constant JSON that `GET /api/games/:id` serves, such as the figures of each kind of ship. */
+  catalogue?: unknown;
+  /** Set by the room's creator. */
+  options?: NumberFields;
+  /** A single row that belongs to the match. */
+  match?: Fields;
+  /** A row for each player, which everyone receives. These rows and `match` make up the result. */
+  player?: Fields;
+  /** Read from each player on every tick. */
+  input?: NumberFields;
+  /** Messages from a client. Each is applied once and in order, even across a rejoin. */
+  commands?: Record<string, Fields>;
+  /** Each name begins with a capital, which keeps it apart from the world's own members. */
+  components: Record<string, NumberFields>;
+  /** Messages to clients, such as sounds and announcements. */
+  events?: Record<string, Fields>;
+}
+
+export type Values<F> = { -readonly [K in keyof F]: F[K] extends Field<infer T> ? T : never };
+type Columns<F, Row extends number> = { readonly [K in keyof F]: Record<Row, Values<F>[K]> };
+type Components<S extends Schema> = {
+  readonly [C in keyof S['components']]: Columns<S['components'][C], Entity> & Tag;
+};
+export type Init<S extends Schema> = { [C in keyof S['components']]?: Partial<Values<S['components'][C]>> };
+
+export type Command<S extends Schema> = {
+  [K in keyof S['commands']]: Values<S['commands'][K]> & { type: K; player: Player };
+}[keyof S['commands']];
+
+/** Who receives an event; without one, everyone does. */
+export interface Audience {
+  to?: Player | readonly Player[];
+  /** This entity's owner, and whoever could see it at their last send. It may have been despawned since. */
+  at?: Entity;
+  /** One attempt, if there is space: enough for sounds and sparks. */
+  unreliable?: boolean;
+}
+
+type Frozen<T> = T extends number | string | ((...args: never[]) => unknown)
+  ? T
+  : { readonly [K in keyof T]: Frozen<T[K]> };
+type Changes =
+  | 'emit'
+  | 'spawn'
+  | 'despawn'
+  | 'add'
+  | 'remove'
+  | 'setOwner'
+  | 'teleported'
+  | 'random'
+  | 'randomInt'
+  | 'seenBy'
+  | 'setJoinable'
+  | 'finish';
+/** A world for reading only. */
+export type View<S extends Schema> = Frozen<Omit<WorldOf<S>, Changes>>;
+
+/** What systems work on. A field of an entity is `w.Position.x[entity]`. */
+export type WorldOf<S extends Schema> = Components<S> & {
+  readonly tick: number;
+  /** The length of a tick, in seconds. */
+  readonly dt: number;
+  readonly options: Readonly<Values<S['options']>>;
+  readonly match: Values<S['match']>;
+  readonly player: Columns<S['player'], Player>;
+  /** This tick's commands, sorted by player. One player's are in the order given. */
+  readonly commands: readonly Command<S>[];
+  readonly emit: { readonly [K in keyof S['events']]: (data: Values<S['events'][K]>, audience?: Audience) => void };
+
+  /** Everyone who has a seat, connected or not, in ascending order. */
+  players(): readonly Player[];
+  /** False for a player who has dropped and whose seat is being held. */
+  connected(player: Player): boolean;
+  /** NO_PLAYER, and a player who is not connected, give each field's starting value. */
+  input(player: Player): Readonly<Values<S['input']>>;
+  /** The entities that had these components when the loop began and still have them, in ascending order. */
+  query(...components: Tag[]): Iterable<Entity>;
+  /** The entities within `radius`, in ascending order. Positions are those at this system's first call of `near`. */
+  near(
+    position: Tag & Record<'x' | 'y', Readonly<Record<Entity, number>>>,
+    x: number,
+    y: number,
+    radius: number,
+  ): Iterable<Entity>;
+  count(...components: Tag[]): number;
+  has(entity: Entity, component: Tag): boolean;
+  /** Gives NO_ENTITY if the world is full. */
+  spawn(init: Init<S>, owner?: Player): Entity;
+  /** Queries lose it at once. Until the tick ends, its fields and owner can be read and its number is not reused. It may be repeated. */
+  despawn(entity: Entity): void;
+  /** Gives it these components. Where it has one already, only the fields that are named change. */
+  add(entity: Entity, init: Init<S>): void;
+  remove(entity: Entity, component: Tag): void;
+  setOwner(entity: Entity, owner: Player): void;
+  /** Says that its `moving` fields jumped on this tick, so that nothing is interpolated or rewound across the jump. */
+  teleported(entity: Entity): void;
+  owner(entity: Entity): Player;
+  /** At least 0 and less than 1, drawn from the match's seed. */
+  random(): number;
+  /** From `min` to `max`, both included. */
+  randomInt(min: number, max: number): number;
+  /** The world with `moving` fields as this player saw them when giving this tick's input, less the entities spawned since. */
+  seenBy(player: Player): View<S>;
+  /** Tells the lobby whether to seat newcomers. Those who have a seat can always rejoin. */
+  setJoinable(joinable: boolean): void;
+  /** Ends the match when this tick ends. */
+  finish(): void;
+};
+
+export type System<S extends Schema> = (w: WorldOf<S>) => void;
+
+export interface Rules<S extends Schema> {
+  /** Runs once, as soon as `players.min` are connected, and before they `join`. */
+  start?(w: WorldOf<S>): void;
+  join?(w: WorldOf<S>, player: Player): void;
+  /** If left out, whatever the player owns is despawned. */
+  leave?(w: WorldOf<S>, player: Player): void;
+  /** Every tick runs these, in this order. */
+  systems: readonly System<S>[];
+  /**
+   * Runs for each send, and names the entities that a player may see besides their own. Those of higher priority go
+   * first. If left out, everyone sees everything.
+   */
+  interest?(w: View<S>, player: Player, see: (entity: Entity, priority?: number) => void): void;
+}
+
+// Rules both take and give their schema's types, so only `any` admits every game.
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+export interface Game<S extends Schema = any> {
+  readonly schema: S;
+  readonly rules: Rules<S>;
+}
+
+/** The `match` row, and the rows of the players who were there at the end, without their marked fields. */
+export interface MatchResult {
+  readonly match: MessageValues;
+  readonly players: readonly ({ readonly player: number; readonly name?: string } & Record<
+    string,
+    Value | undefined
+  >)[];
+}

@@ -1,0 +1,62 @@
+// Brings values from outside the world, and values that leave it, into what their fields allow.
+import { show, ValueError } from './errors.js';
+import { fromCode, toCode } from './layout.js';
+import type { Layout, MessageLayout, MessageValueLayout, MessageValues, Value } from './layout.js';
+import { allows, describeRange } from './scalars.js';
+import { cutText } from './text.js';
+
+/** Every option, in natural units, with defaults for those left out. Throws a `ValueError` that names a bad one. */
+export function resolveOptions(layout: Layout, given: Readonly<Record<string, unknown>> = {}): Record<string, number> {
+  refuseUnknown(given, layout.options, 'this game has no option');
+  const options: Record<string, number> = {};
+  for (const option of layout.options) {
+    const value = numberFromBoolean(given[option.name]) ?? fromCode(option, option.initialCode);
+    if (!allows(option, value)) {
+      throw new ValueError(`option "${option.name}" must be ${describeRange(option)}, not ${show(value)}`);
+    }
+    options[option.name] = fromCode(option, toCode(option, value));
+  }
+  return options;
+}
+
+/**
+ * A copy of a command's or an event's values, as its receiver will get them: rounded, clamped, cut to length, and with
+ * starting values for what is missing. Throws a `ValueError` for a NaN, a wrong type or an unknown field.
+ */
+export function normalizeValues(message: MessageLayout, given: Readonly<Record<string, unknown>> = {}): MessageValues {
+  if (typeof given !== 'object' || given === null) {
+    throw new ValueError(`"${message.name}" takes an object, not ${show(given)}`);
+  }
+  refuseUnknown(given, message.fields, `"${message.name}" has no field`);
+  const values: MessageValues = {};
+  for (const { name, value } of message.fields) values[name] = normalize(value, given[name], message.name, name);
+  return values;
+}
+
+function normalize(layout: MessageValueLayout, given: unknown, message: string, field: string): Value {
+  if (layout.shape === 'scalar') {
+    const { scalar } = layout;
+    if (given === undefined) return fromCode(scalar, scalar.initialCode);
+    const value = numberFromBoolean(given);
+    if (typeof value === 'number' && !Number.isNaN(value)) return fromCode(scalar, toCode(scalar, value));
+  } else if (layout.shape === 'text') {
+    if (given === undefined) return '';
+    if (typeof given === 'string') return cutText(given, layout.maxBytes);
+  } else {
+    if (given === undefined) return [];
+    if (Array.isArray(given) || given instanceof Float64Array) {
+      return Array.from(given.slice(0, layout.maxLength), (item) => normalize(layout.item, item, message, field));
+    }
+  }
+  const expected = layout.shape === 'scalar' ? 'number' : layout.shape;
+  throw new ValueError(`${message}.${field} must be a ${expected}, not ${show(given)}`);
+}
+
+const numberFromBoolean = (value: unknown): unknown => (typeof value === 'boolean' ? Number(value) : value);
+
+function refuseUnknown(given: object, known: readonly { readonly name: string }[], refusal: string): void {
+  for (const key in given) {
+    if (known.some(({ name }) => name === key)) continue;
+    throw new ValueError(`${refusal} ${show(key)}; it has ${known.map(({ name }) => name).join(', ') || 'none'}`);
+  }
+}
