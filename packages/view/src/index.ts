@@ -1,0 +1,8 @@
+// `roomkeep/view`: an optional kit for a game's view, on pixi.js.
+export { cssColor, playerColor } from './colors.js';
+export { Controls, MOVE_STICK, type ButtonBinding, type StickBinding } from './controls.js';
+export { Hud, type HudItem, type Spot } from './hud.js';
+export { Particles, type Burst } from './particles.js';
+export { Sound, type PlayOptions, type Tone } from './sound.js';
+export { Sprites } from './sprites.js';
+export { createStage, type Stage, type StageOptions } from './stage.js';
