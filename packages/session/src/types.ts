@@ -1,5 +1,8 @@
 // What a seat at a match looks like from a client. `roomkeep/client` and `roomkeep/testing` both export these.
 import type { Entity, MatchResult, Player, Schema, Value, Values, View } from '#sim';
+import type { ChatLine, GoodbyeReason, Phase, RosterEntry } from '#wire';
+
+export type { ChatLine, Phase, RosterEntry };
 
 /** A plain copy of the newest values that the server has sent: no prediction, no interpolation. */
 export interface State {
@@ -21,40 +24,10 @@ export type Scene<S extends Schema> = Sight<S> & {
   key(entity: Entity): number;
 };
 
-export interface RosterEntry {
-  readonly id: number;
-  /** 0 for a spectator. */
-  readonly player: number;
-  readonly name: string;
-  readonly creator: boolean;
-  readonly connected: boolean;
-}
-
-export interface ChatLine {
-  readonly player: number;
-  readonly name: string;
-  readonly text: string;
-}
-
 export type Status = 'connected' | 'reconnecting' | 'closed';
-/** `resuming`: the match was restored, and waits briefly for its players before time runs again. */
-export type Phase = 'waiting' | 'playing' | 'resuming' | 'ended';
 
 /** How the room ended, or why this client is no longer in it. */
-export type CloseReason =
-  | 'finished'
-  | 'empty'
-  | 'crashed'
-  | 'hung'
-  | 'closed'
-  | 'lost'
-  | 'left'
-  | 'kicked'
-  | 'timed-out'
-  /** The same seat was entered from somewhere else. */
-  | 'replaced'
-  /** The room runs another schema than this client has. */
-  | 'incompatible';
+export type CloseReason = GoodbyeReason | 'hung' | 'lost';
 
 /** Bytes are datagram payloads: the protocol's header and tag count, IP and UDP headers don't. */
 export interface SessionStats {
@@ -95,7 +68,13 @@ type Named<S extends Schema, Messages> = Typed<
 export type GameEvent<S extends Schema> = Named<S, S['events']>;
 export type GameCommand<S extends Schema> =
   | Named<S, S['commands']>
-  | [name: Typed<S, { [K in keyof S['commands']]: keyof S['commands'][K] extends never ? K : never }[keyof S['commands']], string>];
+  | [
+      name: Typed<
+        S,
+        { [K in keyof S['commands']]: keyof S['commands'][K] extends never ? K : never }[keyof S['commands']],
+        string
+      >,
+    ];
 
 /** The arguments of each kind of listener. */
 export interface SessionEvents<S extends Schema> {

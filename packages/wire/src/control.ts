@@ -1,0 +1,82 @@
+// What a room and its clients say to each other apart from the match. These are rare, so they are JSON.
+import type { MatchResult } from '#sim';
+import { MalformedError } from './bits.js';
+import { readText } from './values.js';
+
+export interface RosterEntry {
+  readonly id: number;
+  /** 0 for a spectator. */
+  readonly player: number;
+  readonly name: string;
+  readonly creator: boolean;
+  readonly connected: boolean;
+}
+
+export interface ChatLine {
+  readonly player: number;
+  readonly name: string;
+  readonly text: string;
+}
+
+/** `resuming`: the match was restored, and waits briefly for its players before time runs again. */
+export type Phase = 'waiting' | 'playing' | 'resuming' | 'ended';
+
+export type GoodbyeReason =
+  | 'finished'
+  | 'empty'
+  | 'crashed'
+  | 'closed'
+  | 'left'
+  | 'kicked'
+  | 'timed-out'
+  /** The same seat was entered from somewhere else. */
+  | 'replaced'
+  /** The room runs another schema than this client has. */
+  | 'incompatible';
+
+export type RoomControl =
+  | {
+      readonly type: 'welcome';
+      readonly build: string;
+      /** Differs after each restore, which went on from `firstTick`. */
+      readonly run: number;
+      readonly firstTick: number;
+      readonly phase: Phase;
+      readonly options: Readonly<Record<string, number>>;
+      readonly roster: readonly RosterEntry[];
+    }
+  | { readonly type: 'member'; readonly member: RosterEntry }
+  | { readonly type: 'gone'; readonly id: number }
+  | { readonly type: 'phase'; readonly phase: Phase }
+  | { readonly type: 'chat'; readonly line: ChatLine }
+  /** The match has moved: ask the lobby where to. */
+  | { readonly type: 'moved' }
+  | { readonly type: 'goodbye'; readonly reason: GoodbyeReason; readonly result?: MatchResult };
+
+export type ClientControl = { readonly type: 'chat'; readonly text: string } | { readonly type: 'leave' };
+
+/** In UTF-16 units, as a text field's `maxlength` counts. */
+export const MAX_CHAT_LENGTH = 300;
+
+const encoder = new TextEncoder();
+
+export const encodeControl = (control: RoomControl | ClientControl): Uint8Array =>
+  encoder.encode(JSON.stringify(control));
+
+function parse(message: Uint8Array): { type?: unknown; text?: unknown } {
+  try {
+    return Object(JSON.parse(readText(message))) as object;
+  } catch {
+    throw new MalformedError('a control message is not JSON');
+  }
+}
+
+/** A client trusts the room that holds its key, so this checks no more than the syntax. */
+export const decodeRoomControl = (message: Uint8Array): RoomControl => parse(message) as RoomControl;
+
+export function decodeClientControl(message: Uint8Array): ClientControl {
+  const { type, text } = parse(message);
+  if (type === 'leave') return { type };
+  if (type === 'chat' && typeof text === 'string' && text.length <= MAX_CHAT_LENGTH) return { type, text };
+  throw new MalformedError('a control message is of no known form');
+}

@@ -1,0 +1,36 @@
+import { MalformedError } from './bits.js';
+
+const TICKET_VERSION = 1;
+const KEY_BYTES = 32;
+const KEYS_OFFSET = 3;
+
+/** The secrets of one connection. They are never saved: a key used twice would repeat its nonces. */
+export interface Credentials {
+  /** 1 to 65,535, and different for each of a room's live connections. */
+  readonly connectionId: number;
+  /** Seals what the client sends. */
+  readonly clientKey: Uint8Array;
+  /** Seals what the room sends. */
+  readonly serverKey: Uint8Array;
+}
+
+export function newCredentials(randomBytes: (count: number) => Uint8Array, connectionId: number): Credentials {
+  return { connectionId, clientKey: randomBytes(KEY_BYTES), serverKey: randomBytes(KEY_BYTES) };
+}
+
+export function encodeTicket({ connectionId, clientKey, serverKey }: Credentials): string {
+  return btoa(String.fromCharCode(TICKET_VERSION, connectionId & 0xff, connectionId >> 8, ...clientKey, ...serverKey));
+}
+
+export function decodeTicket(ticket: string): Credentials {
+  if (!/^[A-Za-z0-9+/]{90}==$/.test(ticket)) throw new MalformedError('this is not a Roomkeep ticket');
+  const bytes = Uint8Array.from(atob(ticket), (character) => character.charCodeAt(0));
+  if (bytes[0] !== TICKET_VERSION) {
+    throw new MalformedError(`the ticket is for protocol ${bytes[0]}, and this client speaks ${TICKET_VERSION}`);
+  }
+  return {
+    connectionId: bytes[1] | (bytes[2] << 8),
+    clientKey: bytes.slice(KEYS_OFFSET, KEYS_OFFSET + KEY_BYTES),
+    serverKey: bytes.slice(KEYS_OFFSET + KEY_BYTES),
+  };
+}
