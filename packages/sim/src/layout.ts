@@ -75,6 +75,7 @@ export interface Layout {
   readonly maxEntities: number;
   readonly tickRate: number;
   readonly sendRate: number;
+  readonly bytesPerSecond: number | undefined;
   readonly lockstep: { readonly delayMs: number } | undefined;
   readonly rewindTicks: number;
   readonly options: readonly NamedScalar[];

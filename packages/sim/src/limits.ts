@@ -10,6 +10,9 @@ export const MAX_ENTITY_BITS = 3_000;
 export const MAX_INPUT_FIELDS = 32;
 /** Timers are no finer than a millisecond. */
 export const MAX_TICK_RATE = 1_000;
+/** Less would hardly carry the headers; more is beyond a full datagram on every tick at the highest rate. */
+export const MIN_BYTES_PER_SECOND = 1_000;
+export const MAX_BYTES_PER_SECOND = 10_000_000;
 /** The history is kept, hashed and saved with the world. */
 export const MAX_REWIND_MS = 1_000;
 export const MAX_LOCKSTEP_DELAY_MS = 5_000;

@@ -18,7 +18,16 @@ import { checkKeys, membersOf, wholeNumber } from './schema-checks.js';
 import type { Schema } from './types.js';
 
 const DEFAULT_TICK_RATE = 60;
-const SETTINGS = ['players', 'maxEntities', 'tickRate', 'sendRate', 'lockstep', 'rewindMs', 'catalogue'];
+const SETTINGS = [
+  'players',
+  'maxEntities',
+  'tickRate',
+  'sendRate',
+  'bytesPerSecond',
+  'lockstep',
+  'rewindMs',
+  'catalogue',
+];
 const SECTIONS = ['options', 'match', 'player', 'input', 'commands', 'components', 'events'];
 const BYTE: FieldSpec = { kind: 'int', min: 0, max: 255 };
 
@@ -50,6 +59,7 @@ function compileSettings(schema: Schema) {
   checkKeys('players', schema.players, ['min', 'max']);
   const maxPlayers = wholeNumber('players.max', schema.players.max, 1, limits.MAX_PLAYERS);
   const tickRate = wholeNumber('tickRate', schema.tickRate ?? DEFAULT_TICK_RATE, 1, limits.MAX_TICK_RATE);
+  const { bytesPerSecond } = schema;
   const rewindMs = wholeNumber('rewindMs', schema.rewindMs ?? 0, 0, limits.MAX_REWIND_MS);
   if (schema.lockstep !== undefined) checkKeys('lockstep', schema.lockstep, ['delayMs']);
   return {
@@ -58,6 +68,10 @@ function compileSettings(schema: Schema) {
     maxEntities: wholeNumber('maxEntities', schema.maxEntities, 0, limits.MAX_ENTITIES),
     tickRate,
     sendRate: wholeNumber('sendRate', schema.sendRate ?? tickRate, 1, tickRate),
+    bytesPerSecond:
+      bytesPerSecond === undefined
+        ? undefined
+        : wholeNumber('bytesPerSecond', bytesPerSecond, limits.MIN_BYTES_PER_SECOND, limits.MAX_BYTES_PER_SECOND),
     lockstep: schema.lockstep && {
       delayMs: wholeNumber('lockstep.delayMs', schema.lockstep.delayMs, 0, limits.MAX_LOCKSTEP_DELAY_MS),
     },

@@ -12,7 +12,7 @@ export function cutText(text: string, maxBytes: number): string {
 }
 
 /** The text in a run of cells, which ends at the first zero. */
-export function textOfCells(cells: Int32Array): string {
+export function textOfCells(cells: Int32Array | Float64Array): string {
   const end = cells.indexOf(0);
   return decoder.decode(Uint8Array.from(end < 0 ? cells : cells.subarray(0, end)));
 }

@@ -11,6 +11,8 @@ export interface Schema {
   tickRate?: number;
   /** Packets a second to each client; `tickRate` by default. */
   sendRate?: number;
+  /** The most that one client is sent. Whatever does not fit waits its turn, by priority. */
+  bytesPerSecond?: number;
   /** Only commands are sent, each taking effect this long after it was given, and every client runs every system. */
   lockstep?: { delayMs: number };
   /** The furthest that `seenBy` looks back. With the default of 0, no history is kept. */

@@ -1,0 +1,53 @@
+import type { MessageLayout, MessageValues } from './layout.js';
+import { MAX_EVENTS_PER_TICK } from './limits.js';
+import type { WorldState } from './state.js';
+import type { Audience } from './types.js';
+import { normalizeValues } from './values.js';
+
+export interface EmittedEvent {
+  /** Its place in `Layout.events`. */
+  readonly type: number;
+  readonly values: MessageValues;
+  /** The only players who may get it; undefined for no such limit. */
+  readonly to: readonly number[] | undefined;
+  /** The entity that one must own or see in order to get it; 0 for no such limit. */
+  readonly at: number;
+  readonly atOwner: number;
+  readonly atGeneration: number;
+  readonly unreliable: boolean;
+  /** A predicted system emitted it, so a client may have fired it already. */
+  readonly predicted: boolean;
+}
+
+type Emit = (data: MessageValues, audience?: Audience) => void;
+
+/** What `w.emit` is. */
+export function createEmitters(state: WorldState, events: EmittedEvent[], predicted: boolean): Record<string, Emit> {
+  const emitterOf =
+    (message: MessageLayout): Emit =>
+    (data, audience) => {
+      if (events.length === MAX_EVENTS_PER_TICK) {
+        throw new RangeError(`more than ${MAX_EVENTS_PER_TICK} events were emitted on one tick`);
+      }
+      const at = audience?.at;
+      const isPlaced = at !== undefined && at > 0 && state.owner[at] !== undefined;
+      events.push({
+        type: message.index,
+        values: normalizeValues(message, data),
+        // Nobody owns or sees NO_ENTITY.
+        to: at === undefined || isPlaced ? recipients(state, audience?.to) : [],
+        at: isPlaced ? at : 0,
+        atOwner: isPlaced ? state.owner[at] : 0,
+        atGeneration: isPlaced ? state.generation[at] : 0,
+        unreliable: audience?.unreliable === true,
+        predicted,
+      });
+    };
+  return Object.fromEntries(state.layout.events.map((message) => [message.name, emitterOf(message)]));
+}
+
+/** NO_PLAYER is left out, or it would be taken for the spectators. */
+function recipients(state: WorldState, to: Audience['to']): number[] | undefined {
+  if (to === undefined) return undefined;
+  return (typeof to === 'number' ? [to] : [...new Set(to)]).filter((player) => state.presence[player]);
+}

@@ -1,0 +1,26 @@
+import { mix } from './digest.js';
+import type { WorldState } from './state.js';
+
+function mixAll(digest: number, words: Int32Array): number {
+  for (let index = 0; index < words.length; index++) digest = mix(digest, words[index]);
+  return digest;
+}
+
+/** The rewind history is left out: it only repeats earlier ticks, which had their own hashes. */
+export function hashState(state: WorldState): number {
+  const { alive, mask, owner, generation, teleports, presence, highWater } = state;
+  let digest = mix(state.tick, Number(state.finished) | (Number(state.joinable) << 1));
+  digest = mixAll(mixAll(digest, state.random), state.optionCodes);
+  digest = mixAll(mixAll(digest, state.commandCount), state.cells);
+  for (let player = 1; player < presence.length; player++) digest = mix(digest, presence[player]);
+  for (let entity = 1; entity <= highWater; entity++) {
+    if (!alive[entity]) continue;
+    digest = mix(mix(digest, entity | (state.spawnOrder[entity] << 16)), mask[entity]);
+    digest = mix(digest, owner[entity] | (teleports[entity] << 8) | (generation[entity] << 16));
+    digest = mix(mix(digest, state.bornTick[entity]), state.jumpTick[entity]);
+  }
+  for (const codes of state.codes) {
+    for (let entity = 1; entity <= highWater; entity++) digest = mix(digest, codes[entity]);
+  }
+  return digest >>> 0;
+}

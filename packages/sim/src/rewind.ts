@@ -1,0 +1,73 @@
+import { type Column, type Scalar } from './layout.js';
+import type { WorldState } from './state.js';
+
+/** Keeps the moving fields of the tick that has just ended. */
+export function recordHistory(state: WorldState): void {
+  const { highWater } = state;
+  const offset = state.historyOffset(state.tick);
+  for (const { index, moving } of state.layout.columns) {
+    if (!moving) continue;
+    const codes = state.codes[index];
+    const history = state.history[index];
+    for (let entity = 1; entity <= highWater; entity++) history[offset + entity] = codes[entity];
+  }
+}
+
+/** The value `share` of the way from one to another. An angle goes the shorter way round. */
+export function interpolate(scalar: Scalar, from: number, to: number, share: number): number {
+  return scalar.kind === 'angle' ? wrapAngle(from + wrapAngle(to - from) * share) : from + (to - from) * share;
+}
+
+function wrapAngle(radians: number): number {
+  return radians - 2 * Math.PI * Math.floor(radians / (2 * Math.PI) + 0.5);
+}
+
+/** The moving fields as they were a moment ago, worked out during a tick. */
+export class Past {
+  /** By entity: 1 if it was there. */
+  readonly shown: Uint8Array;
+  /** By column. Those that do not move are the present's own. */
+  readonly values: readonly Float64Array[];
+  private filledTo = 0;
+
+  constructor(private readonly state: WorldState) {
+    const slots = state.alive.length;
+    this.shown = new Uint8Array(slots);
+    this.values = state.layout.columns.map(({ index, moving }) =>
+      moving ? new Float64Array(slots) : state.values[index],
+    );
+  }
+
+  /** Goes to a fractional tick within the history. What `predictor` owns stays in the present, where they draw it. */
+  rewind(time: number, predictor: number | undefined): void {
+    const { alive, bornTick, owner, highWater, layout } = this.state;
+    // Far enough to wipe what an earlier call left.
+    const last = Math.max(highWater, this.filledTo);
+    this.filledTo = highWater;
+    for (let entity = 1; entity <= last; entity++) {
+      this.shown[entity] = bornTick[entity] <= time || owner[entity] === predictor ? alive[entity] : 0;
+    }
+    for (const { bit, columns } of layout.components) {
+      for (const column of columns) if (column.moving) this.rewindColumn(column, bit, last, time, predictor);
+    }
+  }
+
+  private rewindColumn(column: Column, bit: number, last: number, time: number, predictor: number | undefined): void {
+    const { state } = this;
+    const { mask, owner, jumpTick, tick: now } = state;
+    const present = state.values[column.index];
+    const history = state.history[column.index];
+    const past = this.values[column.index];
+    for (let entity = 0; entity <= last; entity++) {
+      const seen = Math.max(time, jumpTick[entity]);
+      if (seen >= now || (mask[entity] & bit) === 0 || owner[entity] === predictor) {
+        past[entity] = present[entity];
+        continue;
+      }
+      const tick = Math.floor(seen);
+      const from = history[state.historyOffset(tick) + entity] * column.quantum;
+      const to = tick + 1 === now ? present[entity] : history[state.historyOffset(tick + 1) + entity] * column.quantum;
+      past[entity] = seen === tick ? from : interpolate(column, from, to, seen - tick);
+    }
+  }
+}

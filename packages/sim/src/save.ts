@@ -1,0 +1,167 @@
+// A world as bytes. docs/formats.md describes them. Each `write` here is followed by the `read` that undoes it.
+import { digestBytes } from './digest.js';
+import { SaveError } from './errors.js';
+import type { Column, Layout, RowLayout, Scalar } from './layout.js';
+import { ABSENT, CONNECTED, WorldState } from './state.js';
+import { damaged, VarintReader, VarintWriter } from './varints.js';
+
+const CHECKSUM_BYTES = 4;
+const MAX_INT32 = 0x7fff_ffff;
+
+export function saveState(state: WorldState): Uint8Array {
+  const writer = new VarintWriter();
+  writer.write(state.layout.hash);
+  writeMatch(writer, state);
+  writeSlots(writer, state);
+  writeColumns(writer, state);
+  const body = writer.written();
+  const bytes = new Uint8Array(CHECKSUM_BYTES + body.length);
+  new DataView(bytes.buffer).setUint32(0, digestBytes(body), true);
+  bytes.set(body, CHECKSUM_BYTES);
+  return bytes;
+}
+
+export function loadState(layout: Layout, bytes: Uint8Array): WorldState {
+  const body = bytes.subarray(CHECKSUM_BYTES);
+  if (body.length === 0 || new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true) !== digestBytes(body)) {
+    throw damaged('its checksum does not match');
+  }
+  const reader = new VarintReader(body);
+  if (reader.read() !== layout.hash) throw new SaveError('the saved world belongs to another schema');
+  const state = new WorldState(layout);
+  readMatch(reader, state);
+  readSlots(reader, state);
+  readColumns(reader, state);
+  if (!reader.atEnd) throw damaged('bytes follow its end');
+  state.expandColumns();
+  state.expandCells();
+  return state;
+}
+
+const readCode = (reader: VarintReader, scalar: Scalar): number => reader.readSigned(scalar.minCode, scalar.maxCode);
+
+function writeMatch(writer: VarintWriter, state: WorldState): void {
+  const { layout } = state;
+  for (const word of [state.tick, Number(state.finished), Number(state.joinable), ...state.random]) writer.write(word);
+  for (const code of state.optionCodes) writer.writeSigned(code);
+  writeRow(writer, layout.match, state.cells, 0);
+  for (let player = 1; player <= layout.maxPlayers; player++) {
+    writer.write(state.presence[player]);
+    if (state.presence[player] === ABSENT) continue;
+    writer.write(state.commandCount[player]);
+    writeRow(writer, layout.player, state.cells, state.rowOffset(player));
+  }
+}
+
+function readMatch(reader: VarintReader, state: WorldState): void {
+  const { layout } = state;
+  state.tick = reader.read(MAX_INT32);
+  state.finished = reader.read(1) === 1;
+  state.joinable = reader.read(1) === 1;
+  state.random.set(state.random.map(() => reader.read()));
+  state.optionCodes.set(layout.options.map((option) => readCode(reader, option)));
+  readRow(reader, layout.match, state.cells, 0);
+  for (let player = 1; player <= layout.maxPlayers; player++) {
+    state.presence[player] = reader.read(CONNECTED);
+    if (state.presence[player] === ABSENT) continue;
+    state.commandCount[player] = reader.read();
+    readRow(reader, layout.player, state.cells, state.rowOffset(player));
+  }
+}
+
+/** In runs of equal cells, since grids and texts are mostly those. */
+function writeRow(writer: VarintWriter, row: RowLayout, cells: Int32Array, offset: number): void {
+  for (const { firstCell, cellCount } of row.fields) {
+    const end = offset + firstCell + cellCount;
+    for (let cell = offset + firstCell; cell < end;) {
+      const first = cell;
+      while (cell < end && cells[cell] === cells[first]) cell++;
+      writer.writeSigned(cells[first]);
+      if (first + 1 < end) writer.write(cell - first - 1);
+    }
+  }
+}
+
+function readRow(reader: VarintReader, row: RowLayout, cells: Int32Array, offset: number): void {
+  for (const field of row.fields) {
+    const end = offset + field.firstCell + field.cellCount;
+    for (let cell = offset + field.firstCell; cell < end;) {
+      const code = readCode(reader, field.cell);
+      const length = 1 + (cell + 1 < end ? reader.read(end - cell - 1) : 0);
+      cells.fill(code, cell, (cell += length));
+    }
+  }
+}
+
+function writeSlots(writer: VarintWriter, state: WorldState): void {
+  const { generation, tick } = state;
+  let used = generation.length - 1;
+  while (used > state.highWater && generation[used] === 0) used--;
+  writer.write(used);
+  for (let entity = 1; entity <= used; entity++) {
+    writer.write((generation[entity] << 1) | state.alive[entity]);
+    if (!state.alive[entity]) continue;
+    writer.write(state.mask[entity]);
+    writer.write(state.owner[entity]);
+    writer.write(tick - state.bornTick[entity]);
+    writer.write(state.jumpTick[entity] - state.bornTick[entity]);
+    writer.write((state.spawnOrder[entity] << 8) | state.teleports[entity]);
+  }
+}
+
+function readSlots(reader: VarintReader, state: WorldState): void {
+  const { layout, tick } = state;
+  const fullMask = layout.components.reduce((mask, { bit }) => mask | bit, 0) >>> 0;
+  const used = reader.read(layout.maxEntities);
+  for (let entity = 1; entity <= used; entity++) {
+    const slot = reader.read(0x1_ffff);
+    state.generation[entity] = slot >> 1;
+    if ((slot & 1) === 0) continue;
+    state.place(entity, reader.read(fullMask) | 0, reader.read(layout.maxPlayers));
+    const age = reader.read(tick);
+    state.bornTick[entity] = tick - age;
+    state.jumpTick[entity] = tick - age + reader.read(age);
+    const counts = reader.read(0xff_ffff);
+    state.spawnOrder[entity] = counts >> 8;
+    state.teleports[entity] = counts;
+  }
+}
+
+/** The first tick of a field's history that a rewind can still reach. */
+function oldestTick(state: WorldState, column: Column, entity: number): number {
+  return column.moving ? Math.max(state.jumpTick[entity], state.tick - state.layout.rewindTicks + 1) : Infinity;
+}
+
+function writeColumns(writer: VarintWriter, state: WorldState): void {
+  const { mask, highWater, tick: now } = state;
+  for (const { bit, columns } of state.layout.components) {
+    for (const column of columns) {
+      const codes = state.codes[column.index];
+      const history = state.history[column.index];
+      for (let entity = 1; entity <= highWater; entity++) {
+        if ((mask[entity] & bit) === 0) continue;
+        writer.writeSigned(codes[entity]);
+        for (let tick = oldestTick(state, column, entity); tick < now; tick++) {
+          writer.writeSigned(history[state.historyOffset(tick) + entity]);
+        }
+      }
+    }
+  }
+}
+
+function readColumns(reader: VarintReader, state: WorldState): void {
+  const { mask, highWater, tick: now } = state;
+  for (const { bit, columns } of state.layout.components) {
+    for (const column of columns) {
+      const codes = state.codes[column.index];
+      const history = state.history[column.index];
+      for (let entity = 1; entity <= highWater; entity++) {
+        if ((mask[entity] & bit) === 0) continue;
+        codes[entity] = readCode(reader, column);
+        for (let tick = oldestTick(state, column, entity); tick <= now; tick++) {
+          history[state.historyOffset(tick) + entity] = tick < now ? readCode(reader, column) : codes[entity];
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,105 @@
+// The pass that ends a tick: it turns every value into a code, and the code back into the value.
+import { type Column, type RowField, type Scalar, toCode } from './layout.js';
+import type { Probe } from './probe.js';
+import { ABSENT, type WorldState } from './state.js';
+
+export class Settler {
+  private probe: Probe | undefined;
+
+  constructor(
+    private readonly state: WorldState,
+    /** Whether a reference to this entity must become NO_ENTITY. */
+    private readonly isGone: (entity: number) => boolean,
+  ) {}
+
+  /** It also zeroes whatever was written where nothing lives, which would otherwise be state that no save holds. */
+  settle(probe: Probe | undefined): void {
+    const { state } = this;
+    const { components, match, player, maxPlayers } = state.layout;
+    this.probe = probe;
+    for (const { name, bit, columns } of components) {
+      for (const column of columns) this.settleColumn(name, bit, column);
+    }
+    for (let index = 0; index < match.fields.length; index++) {
+      this.settleCells(match.fields[index], state.matchValues[index], 0, 0);
+    }
+    for (let index = 0; index < player.fields.length; index++) {
+      const field = player.fields[index];
+      const values = state.playerValues[index];
+      for (let cell = 0; cell < field.cellCount; cell++) values[cell] = 0;
+      for (let row = 1; row <= maxPlayers; row++) {
+        if (state.presence[row] === ABSENT) this.zeroCells(field, values, row);
+        else this.settleCells(field, values, row, state.rowOffset(row));
+      }
+    }
+  }
+
+  private settleColumn(component: string, bit: number, column: Column): void {
+    const { mask, highWater } = this.state;
+    const codes = this.state.codes[column.index];
+    const values = this.state.values[column.index];
+    const { quantum, minCode, maxCode } = column;
+    const isReference = column.kind === 'entityRef';
+    for (let entity = 0; entity <= highWater; entity++) {
+      let code = 0;
+      if ((mask[entity] & bit) !== 0) {
+        const value = values[entity];
+        code = codes[entity];
+        // A new entity's code is still 0, which may lie outside the range.
+        if (value !== code * quantum || code === 0) {
+          const nearest = Math.round(value / quantum);
+          const fits = nearest >= minCode && nearest <= maxCode;
+          code = fits ? nearest | 0 : this.codeOfOutlier(column, value, component, column.name, 'entity', entity);
+        }
+        if (isReference && this.isGone(code)) code = 0;
+      }
+      codes[entity] = code;
+      // Written even if equal, because -0 equals 0 and yet a restored world would not have it.
+      values[entity] = code * quantum;
+    }
+  }
+
+  /** `row` is a player, or 0 for the match. */
+  private settleCells(field: RowField, values: Float64Array, row: number, rowOffset: number): void {
+    const { cells } = this.state;
+    const { quantum, minCode, maxCode } = field.cell;
+    const isReference = field.cell.kind === 'entityRef';
+    const zeroFits = minCode <= 0 && maxCode >= 0;
+    const end = (row + 1) * field.cellCount;
+    for (let at = row * field.cellCount, cell = rowOffset + field.firstCell; at < end; at++, cell++) {
+      const value = values[at];
+      let code = cells[cell];
+      if (value !== code * quantum || (!zeroFits && code === 0)) {
+        const nearest = Math.round(value / quantum);
+        if (nearest >= minCode && nearest <= maxCode) code = nearest | 0;
+        else if (row > 0) code = this.codeOfOutlier(field.cell, value, 'player', field.name, 'player', row);
+        else code = this.codeOfOutlier(field.cell, value, 'match', field.name, field.shape === 'array' && 'cell', at);
+        cells[cell] = code;
+      }
+      if (isReference && this.isGone(code)) cells[cell] = code = 0;
+      values[at] = code * quantum;
+    }
+  }
+
+  private zeroCells(field: RowField, values: Float64Array, row: number): void {
+    const { cells } = this.state;
+    const firstCell = this.state.rowOffset(row) + field.firstCell;
+    const firstValue = row * field.cellCount;
+    for (let cell = 0; cell < field.cellCount; cell++) values[firstValue + cell] = cells[firstCell + cell] = 0;
+  }
+
+  /** The names come in parts, since a value is often clamped and its name seldom needed. */
+  private codeOfOutlier(
+    scalar: Scalar,
+    value: number,
+    group: string,
+    field: string,
+    holder: string | false,
+    index: number,
+  ): number {
+    if (Number.isNaN(value)) throw new Error(`${group}.${field} is NaN${holder ? ` for ${holder} ${index}` : ''}`);
+    if (scalar.kind !== 'angle') this.probe?.clamped?.(`${group}.${field}`, value);
+    // Clamping would make it refer to somebody else.
+    return scalar.kind === 'entityRef' || scalar.kind === 'playerRef' ? 0 : toCode(scalar, value);
+  }
+}

@@ -1,0 +1,253 @@
+import type { Layout, RowField } from './layout.js';
+import { RANDOM_WORDS } from './random.js';
+
+/** The values of `WorldState.presence`. */
+export const ABSENT = 0;
+export const HELD = 1;
+export const CONNECTED = 2;
+
+const TICK = 0;
+const HIGH_WATER = 1;
+const ENTITY_COUNT = 2;
+const FINISHED = 3;
+const CLOSED_TO_JOINS = 4;
+const HEADER_WORDS = 5;
+
+interface ArrayType<T> {
+  new (buffer: ArrayBuffer, byteOffset: number, length: number): T;
+  readonly BYTES_PER_ELEMENT: number;
+}
+type Numbers = Uint8Array | Uint16Array | Int32Array | Float64Array;
+type Allocate = <T>(type: ArrayType<T>, length: number) => T;
+
+function carve(layout: Layout, allocate: Allocate) {
+  const slots = layout.maxEntities + 1;
+  const rows = layout.maxPlayers + 1;
+  return {
+    header: allocate(Int32Array, HEADER_WORDS),
+    random: allocate(Int32Array, RANDOM_WORDS),
+    optionCodes: allocate(Int32Array, layout.options.length),
+    presence: allocate(Uint8Array, rows),
+    commandCount: allocate(Int32Array, rows),
+    alive: allocate(Uint8Array, slots),
+    mask: allocate(Int32Array, slots),
+    owner: allocate(Uint8Array, slots),
+    generation: allocate(Uint16Array, slots),
+    bornTick: allocate(Int32Array, slots),
+    spawnOrder: allocate(Uint16Array, slots),
+    teleports: allocate(Uint8Array, slots),
+    jumpTick: allocate(Int32Array, slots),
+    codes: layout.columns.map(() => allocate(Int32Array, slots)),
+    values: layout.columns.map(() => allocate(Float64Array, slots)),
+    cells: allocate(Int32Array, layout.match.cellCount + layout.maxPlayers * layout.player.cellCount),
+    matchValues: layout.match.fields.map((field) => allocate(Float64Array, field.cellCount)),
+    playerValues: layout.player.fields.map((field) => allocate(Float64Array, rows * field.cellCount)),
+    history: layout.columns.map((column) => allocate(Int32Array, column.moving ? layout.rewindTicks * slots : 0)),
+  };
+}
+
+/**
+ * A whole world, as views over one buffer. Each field is held twice: as a value, which rules compute with, and as a
+ * code, which is sent, hashed and saved. The two agree between ticks. What belongs to nothing is zero.
+ */
+export class WorldState {
+  declare readonly random: Int32Array;
+  declare readonly optionCodes: Int32Array;
+
+  /** By player: `ABSENT`, `HELD` or `CONNECTED`. */
+  declare readonly presence: Uint8Array;
+  /** By player: the commands applied since they took the seat. */
+  declare readonly commandCount: Int32Array;
+
+  // By entity.
+  declare readonly alive: Uint8Array;
+  /** The bits of its components. */
+  declare readonly mask: Int32Array;
+  declare readonly owner: Uint8Array;
+  /** Counts the spawns in this slot, and outlives them. */
+  declare readonly generation: Uint16Array;
+  declare readonly bornTick: Int32Array;
+  /** Its place, from 1, among what predicted systems spawned for its owner on that tick; otherwise 0. */
+  declare readonly spawnOrder: Uint16Array;
+  /** Counts its teleports, and wraps. */
+  declare readonly teleports: Uint8Array;
+  /** The last tick on which it appeared, teleported or gained a moving field: no rewind goes further back. */
+  declare readonly jumpTick: Int32Array;
+
+  /** By column, then by entity. */
+  declare readonly codes: readonly Int32Array[];
+  declare readonly values: readonly Float64Array[];
+
+  /** The codes of the match's row, then of player 1's, player 2's and so on. */
+  declare readonly cells: Int32Array;
+  /** By field, then by cell. */
+  declare readonly matchValues: readonly Float64Array[];
+  /** By field, then at `player * cellCount + cell`. */
+  declare readonly playerValues: readonly Float64Array[];
+
+  /** By column, then at `historyOffset(tick) + entity`: the codes of moving fields on the last `rewindTicks` ticks. */
+  declare readonly history: readonly Int32Array[];
+
+  declare private readonly header: Int32Array;
+  private readonly bytes: Uint8Array;
+  /** The arrays that are zero above `highWater`, and the others. */
+  private readonly byEntity: readonly Numbers[];
+  private readonly wholes: readonly Numbers[];
+
+  constructor(readonly layout: Layout) {
+    let size = 0;
+    const reserve = (bytes: number): number => (size += Math.ceil(bytes / 8) * 8) - Math.ceil(bytes / 8) * 8;
+    // Once to measure, and once to place.
+    carve(layout, (type, length) => reserve(length * type.BYTES_PER_ELEMENT) as never);
+    const buffer = new ArrayBuffer(size);
+    size = 0;
+    const views = carve(layout, (type, length) => new type(buffer, reserve(length * type.BYTES_PER_ELEMENT), length));
+    for (const [name, value] of Object.entries(views)) Object.defineProperty(this, name, { value, enumerable: true });
+    this.bytes = new Uint8Array(buffer);
+    const { alive, mask, owner, bornTick, spawnOrder, teleports, jumpTick, codes, values } = views;
+    this.byEntity = [alive, mask, owner, bornTick, spawnOrder, teleports, jumpTick, ...codes, ...values];
+    const { header, random, optionCodes, presence, commandCount, generation, cells, matchValues, playerValues } = views;
+    this.wholes = [
+      header,
+      random,
+      optionCodes,
+      presence,
+      commandCount,
+      generation,
+      cells,
+      ...matchValues,
+      ...playerValues,
+    ];
+  }
+
+  /** The last tick that ran, or the one that is running. */
+  get tick(): number {
+    return this.header[TICK];
+  }
+  set tick(tick: number) {
+    this.header[TICK] = tick;
+  }
+
+  /** The highest live entity. */
+  get highWater(): number {
+    return this.header[HIGH_WATER];
+  }
+
+  get entityCount(): number {
+    return this.header[ENTITY_COUNT];
+  }
+
+  get finished(): boolean {
+    return this.header[FINISHED] === 1;
+  }
+  set finished(finished: boolean) {
+    this.header[FINISHED] = Number(finished);
+  }
+
+  get joinable(): boolean {
+    return this.header[CLOSED_TO_JOINS] === 0;
+  }
+  set joinable(joinable: boolean) {
+    this.header[CLOSED_TO_JOINS] = Number(!joinable);
+  }
+
+  /** Where a player's row begins in `cells`. */
+  rowOffset(player: number): number {
+    return this.layout.match.cellCount + (player - 1) * this.layout.player.cellCount;
+  }
+
+  historyOffset(tick: number): number {
+    return (tick % this.layout.rewindTicks) * this.alive.length;
+  }
+
+  /** Makes an entity live, or changes a live one. The fields of components that it loses become zero. */
+  place(entity: number, mask: number, owner: number): void {
+    if (!this.alive[entity]) {
+      this.alive[entity] = 1;
+      this.header[ENTITY_COUNT]++;
+      if (entity > this.highWater) this.header[HIGH_WATER] = entity;
+    }
+    const lost = this.mask[entity] & ~mask;
+    if (lost !== 0) this.zeroFields(entity, lost);
+    this.mask[entity] = mask;
+    this.owner[entity] = owner;
+  }
+
+  /** Takes an entity out of every query, but leaves it readable until it is unplaced. */
+  retire(entity: number): void {
+    this.header[ENTITY_COUNT] -= this.alive[entity];
+    this.alive[entity] = 0;
+    this.mask[entity] = 0;
+  }
+
+  /** Frees an entity's slot. Only its generation stays. */
+  unplace(entity: number): void {
+    this.retire(entity);
+    this.zeroFields(entity, ~0);
+    this.owner[entity] = this.bornTick[entity] = this.spawnOrder[entity] = 0;
+    this.teleports[entity] = this.jumpTick[entity] = 0;
+    while (this.highWater > 0 && !this.alive[this.highWater]) this.header[HIGH_WATER]--;
+  }
+
+  /** Unplaces every entity. The tick, the rows and the seats stay as they are. */
+  clear(): void {
+    for (const column of this.byEntity) column.fill(0, 0, this.highWater + 1);
+    this.header[HIGH_WATER] = this.header[ENTITY_COUNT] = 0;
+  }
+
+  /** Copies all but the rewind history, at a cost that follows the live entities. This world may have more slots. */
+  copyFrom(other: WorldState): void {
+    const end = other.highWater + 1;
+    for (let index = 0; index < this.byEntity.length; index++) {
+      this.byEntity[index].set(other.byEntity[index].subarray(0, end));
+      if (this.highWater >= end) this.byEntity[index].fill(0, end, this.highWater + 1);
+    }
+    for (let index = 0; index < this.wholes.length; index++) this.wholes[index].set(other.wholes[index]);
+  }
+
+  /** Copies every byte of a world that has the same layout. */
+  overwriteWith(other: WorldState): void {
+    this.bytes.set(other.bytes);
+  }
+
+  /** Sets one entity's values from its codes. */
+  expandEntity(entity: number): void {
+    for (const { index, quantum } of this.layout.columns) {
+      this.values[index][entity] = this.codes[index][entity] * quantum;
+    }
+  }
+
+  /** Sets every entity's values from its codes. */
+  expandColumns(): void {
+    const { highWater } = this;
+    for (const { index, quantum } of this.layout.columns) {
+      const codes = this.codes[index];
+      const values = this.values[index];
+      for (let entity = 1; entity <= highWater; entity++) values[entity] = codes[entity] * quantum;
+    }
+  }
+
+  /** Sets the values of `match` and `player` from `cells`. */
+  expandCells(): void {
+    const { match, player, maxPlayers } = this.layout;
+    match.fields.forEach((field, index) => this.expandField(field, 0, this.matchValues[index], 0));
+    player.fields.forEach((field, index) => {
+      for (let row = 1; row <= maxPlayers; row++) {
+        this.expandField(field, this.rowOffset(row), this.playerValues[index], row * field.cellCount);
+      }
+    });
+  }
+
+  private expandField(field: RowField, rowOffset: number, values: Float64Array, firstValue: number): void {
+    const { cells } = this;
+    const firstCell = rowOffset + field.firstCell;
+    const { quantum } = field.cell;
+    for (let cell = 0; cell < field.cellCount; cell++) values[firstValue + cell] = cells[firstCell + cell] * quantum;
+  }
+
+  private zeroFields(entity: number, mask: number): void {
+    for (const { bit, columns } of this.layout.components) {
+      if (mask & bit) for (const { index } of columns) this.values[index][entity] = this.codes[index][entity] = 0;
+    }
+  }
+}
