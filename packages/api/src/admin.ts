@@ -8,11 +8,13 @@ export const AdminHost = z.object({
   draining: z.boolean(),
   rooms: z.int(),
   maxRooms: z.int(),
+  load: z.number().describe('The share of its CPU that is in use'),
   headroom: z.number().describe('From 0, when it takes no new room, to 1'),
 });
 export type AdminHost = z.infer<typeof AdminHost>;
 
 export const AdminRoom = Room.extend({
+  error: z.string().optional().describe('What the rules threw'),
   stats: RoomStats.optional().describe('Running totals; missing if its host did not answer'),
 });
 export type AdminRoom = z.infer<typeof AdminRoom>;

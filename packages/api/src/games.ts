@@ -15,6 +15,9 @@ export type Setting = z.infer<typeof Setting>;
 export const GameInfo = z.object({
   id: z.string(),
   build: z.string(),
+  title: z.string(),
+  description: z.string(),
+  controls: z.string(),
   minPlayers: z.int(),
   maxPlayers: z.int(),
   tickRate: z.number(),
