@@ -1,0 +1,19 @@
+import { Fragment, type VNode } from 'preact';
+import { Invitation } from './lobby/Door.js';
+import { Home } from './lobby/Home.js';
+import { RoomPage } from './match/RoomPage.js';
+import { Games } from './shell/games.js';
+import { Message } from './shell/Page.js';
+import { useRoute } from './shell/router.js';
+
+function pageAt([section, id]: string[]): VNode {
+  if (!section) return <Home />;
+  if (section === 'join' && id) return <Invitation code={id} />;
+  if (section === 'rooms' && id) return <RoomPage roomId={id} />;
+  return <Message title="No such page">Part of the address may be missing.</Message>;
+}
+
+export function App(): VNode {
+  const { parts, visit } = useRoute();
+  return <Games><Fragment key={visit}>{pageAt(parts)}</Fragment></Games>;
+}

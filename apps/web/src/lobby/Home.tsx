@@ -1,0 +1,91 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { GameInfo } from 'roomkeep/client';
+import { useAbout, useGames } from '../shell/games.js';
+import { useAction } from '../shell/hooks.js';
+import { Page } from '../shell/Page.js';
+import { Problem } from '../shell/refusals.js';
+import { navigate } from '../shell/router.js';
+import { takeSeat } from '../shell/seats.js';
+import { lobby } from '../shell/server.js';
+import { Emblem } from '../ui/Emblem.js';
+import { Form } from '../ui/Form.js';
+import { Icon } from '../ui/Icon.js';
+import { CreateDialog } from './CreateDialog.js';
+import { NameField, playerName } from './name.js';
+import { RoomList } from './RoomList.js';
+
+export function Home(): VNode {
+  const games = useGames();
+  const [creating, setCreating] = useState<GameInfo>();
+  const quickJoin = useAction();
+  const joinAny = ({ id, build }: GameInfo) =>
+    quickJoin.run(() => takeSeat({ game: id, build }, () => lobby.quickReserve({ game: id, name: playerName() })));
+
+  return (
+    <Page title="Rooms" aside={<NameField />}>
+      <div class="welcome">
+        <h1>
+          Take a key. <em>Bring friends.</em>
+        </h1>
+        <CodeForm />
+      </div>
+      <Problem error={quickJoin.error} />
+      <ul class="rack" aria-label="Games" aria-busy={quickJoin.busy}>
+        {games.map((game) => (
+          <GameTag key={game.id} game={game} onQuickJoin={() => joinAny(game)} onCreate={() => setCreating(game)} />
+        ))}
+      </ul>
+      <RoomList />
+      {creating && <CreateDialog game={creating} onClose={() => setCreating(undefined)} />}
+    </Page>
+  );
+}
+
+function GameTag({ game, onQuickJoin, onCreate }: { game: GameInfo; onQuickJoin(): void; onCreate(): void }): VNode {
+  const { id, title, description, minPlayers, maxPlayers } = game;
+  return (
+    <li class="hook" data-tint={useAbout(id).tint}>
+      <div class="key-tag">
+        <Emblem id={id} />
+        <h2>{title}</h2>
+        <small>
+          {minPlayers < maxPlayers && `${minPlayers} to `}
+          {maxPlayers} {maxPlayers === 1 ? 'player' : 'players'}
+        </small>
+        <p>{description}</p>
+        <div class="actions">
+          <button class="primary" aria-label={`Quick join ${title}`} onClick={onQuickJoin}>
+            Quick join
+          </button>
+          <button aria-label={`New room for ${title}`} onClick={onCreate}>
+            New room
+          </button>
+        </div>
+      </div>
+    </li>
+  );
+}
+
+function CodeForm(): VNode {
+  const [typed, setTyped] = useState('');
+  // People paste the whole link as well.
+  const code = typed.split('/').findLast((part) => part.trim());
+  return (
+    <Form class="inline-form" onSubmit={() => code && navigate(`/join/${encodeURIComponent(code.trim())}`)}>
+      <input
+        required
+        aria-label="Invitation code"
+        placeholder="Invitation code"
+        autocomplete="off"
+        autocapitalize="characters"
+        spellcheck={false}
+        value={typed}
+        onInput={({ currentTarget }) => setTyped(currentTarget.value)}
+      />
+      <button>
+        <Icon name="key" /> Enter
+      </button>
+    </Form>
+  );
+}

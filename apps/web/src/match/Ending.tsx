@@ -1,0 +1,49 @@
+import type { VNode } from 'preact';
+import type { CloseReason, Connection, EndReason } from 'roomkeep/client';
+import { BackToLobby, Reload } from '../shell/Page.js';
+import { Result } from './Result.js';
+
+type Parting = Exclude<CloseReason, EndReason>;
+
+/** The room goes on without this player. `again` labels a way back in. */
+const PARTINGS: Record<Parting, { title: string; why: string; again?: string }> = {
+  left: { title: 'You left the room', why: 'Your seat is free for someone else.' },
+  kicked: { title: 'You were removed', why: 'The room’s creator or the server’s operator removed you from this room.' },
+  'timed-out': {
+    title: 'The connection was lost',
+    why: 'It stayed down for too long, so your seat was given up.',
+    again: 'Join again',
+  },
+  replaced: {
+    title: 'You are playing elsewhere',
+    why: 'Your seat was opened in another tab or window.',
+    again: 'Play here instead',
+  },
+  incompatible: {
+    title: 'The game has changed',
+    why: 'This room now runs a version that this page does not have.',
+    again: 'Load the new version',
+  },
+};
+const isParting = (reason: CloseReason): reason is Parting => reason in PARTINGS;
+
+/** Why the connection closed, and what can be done next. */
+export function Ending({ connection }: { connection: Connection }): VNode {
+  const { seat, result, player, closeReason = 'lost' } = connection;
+  return (
+    <div class="curtain">
+      {isParting(closeReason) ? (
+        <section class="paper card" role="alert">
+          <h1>{PARTINGS[closeReason].title}</h1>
+          <p>{PARTINGS[closeReason].why}</p>
+          <div class="actions">
+            {PARTINGS[closeReason].again && <Reload>{PARTINGS[closeReason].again}</Reload>}
+            <BackToLobby />
+          </div>
+        </section>
+      ) : (
+        <Result room={{ ...seat.room, endReason: closeReason, result }} code={seat.code} seat={seat} me={player} />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,108 @@
+import type { VNode } from 'preact';
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import type { Connection } from 'roomkeep/client';
+import { InputPanel } from '../inspector/InputPanel.js';
+import { Inspector } from '../inspector/Inspector.js';
+import { useAbout } from '../shell/games.js';
+import { explain } from '../shell/refusals.js';
+import { useTitle } from '../shell/router.js';
+import { lobby, type GameModule } from '../shell/server.js';
+import { toggleMute } from '../shell/sound.js';
+import { IconButton } from '../ui/Icon.js';
+import { Chat } from './Chat.js';
+import { Ending } from './Ending.js';
+import { useMatchKeys } from './keys.js';
+import { Menu } from './Menu.js';
+import { MuteButton } from './MuteButton.js';
+import { NetworkOverlay } from './NetworkOverlay.js';
+import { LiveScores } from './Scores.js';
+import { Stage, type Show } from './Stage.js';
+import { useMatch } from './useMatch.js';
+import { WaitingRoom } from './WaitingRoom.js';
+
+function showOf(connection: Connection): Show {
+  const playing = connection.player !== 0;
+  return {
+    player: connection.player,
+    playing,
+    setInput: (input) => playing && connection.setInput(input),
+    command: (...command) => playing && connection.command(...command),
+    roster: () => connection.roster(),
+    assetUrl: (path) => lobby.assetUrl(connection.seat.room.game, path),
+    scene: () => connection.scene(),
+    onDrawn: (listener) => connection.on('drawn', listener),
+  };
+}
+
+/** Everything between taking a seat and leaving it. */
+export function Match({ connection, module: firstModule }: { connection: Connection; module: GameModule }): VNode {
+  const { room } = connection.seat;
+  const { status, phase, started, roster, lines, module, buildError } = useMatch(connection, firstModule);
+  const show = useMemo(() => showOf(connection), [connection]);
+  const [panel, setPanel] = useState<'chat' | 'menu'>();
+  const [scoresShown, showScores] = useState(false);
+  const [networkShown, showNetwork] = useState(false);
+  const toggleNetwork = () => showNetwork((shown) => !shown);
+  const closed = status === 'closed';
+  const underWay = started && !closed;
+  const pageHasKeyboard = !underWay || panel !== undefined;
+
+  useTitle(room.name);
+  useMatchKeys({
+    pageHasKeyboard,
+    play: module.view && { scores: showScores, chat: () => setPanel('chat') },
+    escape: () => underWay && setPanel(panel ? undefined : 'menu'),
+    mute: toggleMute,
+    network: toggleNetwork,
+  });
+  // A tab in the background draws no frames, so its view would never say that a key was let go.
+  useEffect(() => {
+    const release = () => document.hidden && show.setInput({});
+    document.addEventListener('visibilitychange', release);
+    return () => document.removeEventListener('visibilitychange', release);
+  }, [show]);
+
+  let banner: string | undefined;
+  if (status === 'reconnecting') banner = 'Connection lost. Reconnecting… your place is being held.';
+  else if (phase === 'resuming') banner = 'The match was restored. It goes on as soon as the others are back.';
+  else if (buildError) banner = explain(buildError);
+
+  return (
+    <div class="match" data-tint={useAbout(room.game).tint} data-in-play={(!pageHasKeyboard && !!module.view) || undefined}>
+      {started && module.view && <Stage view={module.view} show={show} />}
+      {underWay && !module.view && (
+        <Inspector read={() => connection.state()}>
+          {show.playing && <InputPanel schema={module.game.schema} controls={connection} />}
+        </Inspector>
+      )}
+      {!started && !closed && <WaitingRoom connection={connection} roster={roster} lines={lines} />}
+      {underWay && (
+        <>
+          {/* A click must not leave the focus here, or the game's Space would press the button again. */}
+          <div class="glass corner" onMouseDown={(event) => event.preventDefault()}>
+            <IconButton icon="chat" label="Chat" onClick={() => setPanel(panel ? undefined : 'chat')} />
+            <MuteButton />
+            <IconButton icon="menu" label="Menu" onClick={() => setPanel('menu')} />
+          </div>
+          <Chat connection={connection} lines={lines} floating open={panel === 'chat'} onDone={() => setPanel(undefined)} />
+          {!show.playing && <p class="glass spectating">Spectating</p>}
+          {scoresShown && !panel && (
+            <div class="paper scores-overlay">
+              <LiveScores connection={connection} schema={module.game.schema} />
+            </div>
+          )}
+          {panel === 'menu' && (
+            <Menu connection={connection} schema={module.game.schema} roster={roster} onNetwork={toggleNetwork} onClose={() => setPanel(undefined)} />
+          )}
+        </>
+      )}
+      {!closed && networkShown && <NetworkOverlay connection={connection} />}
+      {!closed && banner && (
+        <p class="banner" role="status">
+          {banner}
+        </p>
+      )}
+      {closed && <Ending connection={connection} />}
+    </div>
+  );
+}

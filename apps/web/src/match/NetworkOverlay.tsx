@@ -1,0 +1,51 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Connection } from 'roomkeep/client';
+import { formatNumber, formatRate } from '../shell/format.js';
+import { Chart } from '../ui/Chart.js';
+
+const SAMPLE_MS = 500;
+const SAMPLES_KEPT = 60;
+/** Rates are averaged over this many samples. */
+const RATE_SAMPLES = 3;
+
+export function NetworkOverlay({ connection }: { connection: Connection }): VNode {
+  const sample = () => {
+    const { rttMs, bytesIn, bytesOut, frames } = connection.stats;
+    return { rttMs, bytesIn, bytesOut, frames, atMs: performance.now() };
+  };
+  const [samples, setSamples] = useState(() => [sample()]);
+  useEffect(() => {
+    const timer = setInterval(() => setSamples((kept) => [...kept, sample()].slice(-SAMPLES_KEPT)), SAMPLE_MS);
+    return () => clearInterval(timer);
+  }, [connection]);
+
+  const last = samples.at(-1)!;
+  const first = samples.at(-RATE_SAMPLES) ?? samples[0];
+  const perSecond = (total: 'bytesIn' | 'bytesOut' | 'frames') =>
+    (Math.max(0, last[total] - first[total]) * 1000) / (last.atMs - first.atMs || 1);
+  const milliseconds = (value: number) => `${Math.round(value)} ms`;
+  const { stats } = connection;
+  const figures = {
+    Loss: `${formatNumber(stats.loss * 100, 1)}%`,
+    Received: formatRate(perSecond('bytesIn')),
+    Sent: formatRate(perSecond('bytesOut')),
+    Corrections: `${formatNumber(stats.corrections)} of ${formatNumber(stats.snapshots)}`,
+    Interpolation: milliseconds(stats.interpolationDelayMs),
+    'Input slack': `${formatNumber(stats.inputSlackTicks, 1)} ticks`,
+    Frames: `${Math.round(perSecond('frames'))} a second`,
+  };
+  return (
+    <aside class="glass network" aria-label="Network">
+      <Chart label="Round trip" values={samples.map(({ rttMs }) => rttMs)} capacity={SAMPLES_KEPT} format={milliseconds} />
+      <dl>
+        {Object.entries(figures).map(([label, value]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
+    </aside>
+  );
+}

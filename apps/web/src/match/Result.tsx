@@ -1,0 +1,69 @@
+import type { VNode } from 'preact';
+import type { EndReason, Room, StoredSeat } from 'roomkeep/client';
+import { GameMark, useAbout } from '../shell/games.js';
+import { useAction, useAutofocus, useLoaded } from '../shell/hooks.js';
+import { BackToLobby } from '../shell/Page.js';
+import { Problem } from '../shell/refusals.js';
+import { Link } from '../shell/router.js';
+import { takeSeat } from '../shell/seats.js';
+import { lobby } from '../shell/server.js';
+import { Scores } from './Scores.js';
+import { factsOf, formatCell, headline, type Rows } from './standings.js';
+
+export const CUT_SHORT: Record<Exclude<EndReason, 'finished'>, { title: string; why: string }> = {
+  empty: { title: 'Everyone left', why: 'The room closed because nobody was in it.' },
+  closed: { title: 'The room was closed', why: 'The server’s operator closed it, or the server was shut down.' },
+  crashed: { title: 'The game crashed', why: 'A fault in the game’s rules ended the match. It was nothing you did.' },
+  hung: { title: 'The game froze', why: 'The game’s rules stopped answering, so the server ended the match.' },
+  lost: { title: 'The match was lost', why: 'Its server went away, and the match could not be restored.' },
+};
+
+interface Props {
+  room: Omit<Room, 'result'> & { result?: Rows };
+  code?: string;
+  /** With a seat, one can play again. */
+  seat?: StoredSeat;
+  me?: number;
+}
+
+export function Result({ room, code, seat, me }: Props): VNode {
+  const { result, endReason = 'finished' } = room;
+  const schema = useLoaded(() => lobby.game(room.game, room.build), [room.build]).value?.schema;
+  const again = useAction();
+  const cutShort = endReason === 'finished' ? undefined : CUT_SHORT[endReason];
+
+  return (
+    // The heading takes the focus, so that a player still hammering Space does not skip the result.
+    <section class="paper card result" aria-label="Result" ref={useAutofocus('h1')}>
+      <p class="kicker">
+        <GameMark id={room.game} /> {useAbout(room.game).title} · <bdi>{room.name}</bdi>
+      </p>
+      <h1 tabIndex={-1}>{cutShort?.title ?? headline(result ?? { match: {}, players: [] }, me)}</h1>
+      {cutShort && <p>{cutShort.why}</p>}
+      {result && schema && factsOf(schema).length > 0 && (
+        <dl class="facts">
+          {factsOf(schema).map((fact) => (
+            <div key={fact.name}>
+              <dt>{fact.label}</dt>
+              <dd>{formatCell(fact, result.match, result)}</dd>
+            </div>
+          ))}
+        </dl>
+      )}
+      {result && schema && result.players.length > 0 && <Scores schema={schema} rows={result} me={me} />}
+      <Problem error={again.error} />
+      <div class="actions">
+        {seat && (
+          <button class="primary" onClick={() => again.run(() => takeSeat(room, () => lobby.playAgain(seat)))}>
+            {again.busy ? 'Opening the room…' : 'Play again'}
+          </button>
+        )}
+        <Link href={`/replays/${room.id}${room.private && code ? `#${code}` : ''}`} class="button">
+          Watch the replay
+        </Link>
+        <BackToLobby />
+      </div>
+      {seat && <small>Everyone who plays again goes to the same new room.</small>}
+    </section>
+  );
+}

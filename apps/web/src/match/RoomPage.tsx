@@ -1,0 +1,78 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Connection, Room } from 'roomkeep/client';
+import { CannotOpen, Door } from '../lobby/Door.js';
+import { Loading, Page } from '../shell/Page.js';
+import { isRefusal } from '../shell/refusals.js';
+import { claimFreshSeat, forgetSeat, keptSeat, type KeptSeat } from '../shell/seats.js';
+import { loadGame, lobby, type GameModule } from '../shell/server.js';
+import { Match } from './Match.js';
+import { Result } from './Result.js';
+
+const RETRY_MS = 1500;
+
+type Visit =
+  | { readonly at: 'seat'; readonly connection: Connection; readonly module: GameModule }
+  | { readonly at: 'door'; readonly room: Room; readonly code?: string; readonly refusal?: unknown }
+  | { readonly at: 'result'; readonly room: Room; readonly seat: KeptSeat }
+  | { readonly at: 'retrying' | 'failure'; readonly error: unknown };
+
+/** Goes as far into a room as this tab may: to its seat if it has one, and otherwise to the door. */
+async function visit(roomId: string): Promise<Visit> {
+  const kept = keptSeat(roomId);
+  if (!kept) return { at: 'door', room: await lobby.room(roomId) };
+  try {
+    const seat = claimFreshSeat(roomId) ?? (await lobby.renew(kept));
+    const module = await loadGame(seat.room);
+    return { at: 'seat', module, connection: await lobby.enter(seat, { game: module.game }) };
+  } catch (error) {
+    if (isRefusal(error, 'unreachable', 'unavailable', 'no_capacity')) return { at: 'retrying', error };
+    if (isRefusal(error, 'room_ended')) return { at: 'result', room: await lobby.room(roomId, kept), seat: kept };
+    if (isRefusal(error, 'seat_expired', 'kicked', 'room_not_found')) forgetSeat(roomId);
+    if (!isRefusal(error, 'seat_expired')) throw error;
+    return { at: 'door', room: await lobby.room(roomId, { code: kept.code }), code: kept.code, refusal: error };
+  }
+}
+
+function giveUp(visit: Visit): void {
+  if (visit.at !== 'seat' || visit.connection.status === 'closed') return;
+  forgetSeat(visit.connection.seat.room.id);
+  void visit.connection.leave();
+}
+
+export function RoomPage({ roomId }: { roomId: string }): VNode {
+  const [state, setState] = useState<Visit>();
+  const [attempt, setAttempt] = useState(0);
+  useEffect(() => {
+    let current = true;
+    const visiting = visit(roomId).catch((error: unknown): Visit => ({ at: 'failure', error }));
+    void visiting.then((reached) => {
+      if (!current) return;
+      setState(reached);
+      if (reached.at === 'retrying') setTimeout(() => setAttempt(attempt + 1), RETRY_MS);
+    });
+    return () => {
+      current = false;
+      void visiting.then(giveUp);
+    };
+  }, [roomId, attempt]);
+
+  switch (state?.at) {
+    case undefined:
+      return <Loading>Opening the room…</Loading>;
+    case 'retrying':
+      return <Loading>The server is not answering. Trying to get your seat back…</Loading>;
+    case 'seat':
+      return <Match connection={state.connection} module={state.module} />;
+    case 'door':
+      return <Door room={state.room} code={state.code} refusal={state.refusal} />;
+    case 'result':
+      return (
+        <Page title={state.room.name}>
+          <Result room={state.room} code={state.seat.code} seat={state.seat} />
+        </Page>
+      );
+    case 'failure':
+      return <CannotOpen error={state.error} />;
+  }
+}

@@ -1,0 +1,83 @@
+import type { RefObject } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+
+export interface Loading<T> {
+  readonly value?: T;
+  readonly error?: unknown;
+}
+
+/** Runs `load` whenever `inputs` change, and ignores an answer that a later call has overtaken. */
+export function useLoaded<T>(load: () => Promise<T>, inputs: unknown[]): Loading<T> {
+  const [loading, setLoading] = useState<Loading<T>>({});
+  useEffect(() => {
+    let current = true;
+    setLoading({});
+    load().then(
+      (value) => current && setLoading({ value }),
+      (error: unknown) => current && setLoading({ error }),
+    );
+    return () => void (current = false);
+  }, inputs);
+  return loading;
+}
+
+export interface Action {
+  readonly busy: boolean;
+  readonly error: unknown;
+  /** Does nothing while an earlier run is under way, so a double click acts once. */
+  run(work: () => Promise<unknown>): void;
+}
+
+export function useAction(): Action {
+  const [state, setState] = useState<{ busy: boolean; error?: unknown }>({ busy: false });
+  const running = useRef(false);
+  function run(work: () => Promise<unknown>) {
+    if (running.current) return;
+    running.current = true;
+    setState({ busy: true });
+    work()
+      .finally(() => (running.current = false))
+      .then(
+        () => setState({ busy: false }),
+        (error: unknown) => setState({ busy: false, error }),
+      );
+  }
+  return { busy: state.busy, error: state.error, run };
+}
+
+/** For listeners and timers that outlive the render that made them. */
+export function useLatest<T>(value: T): { readonly current: T } {
+  const latest = useRef(value);
+  latest.current = value;
+  return latest;
+}
+
+/** Reads something that changes far more often than a person can follow. */
+export function useSampled<T>(read: () => T, everyMs: number): T {
+  const latest = useLatest(read);
+  const [value, setValue] = useState(read);
+  useEffect(() => {
+    const timer = setInterval(() => setValue(latest.current()), everyMs);
+    return () => clearInterval(timer);
+  }, [everyMs]);
+  return value;
+}
+
+export function useDocumentEvent<E extends keyof DocumentEventMap>(
+  type: E,
+  listener: (event: DocumentEventMap[E]) => void,
+): void {
+  const latest = useLatest(listener);
+  useLayoutEffect(() => {
+    const forward = (event: DocumentEventMap[E]) => latest.current(event);
+    document.addEventListener(type, forward);
+    return () => document.removeEventListener(type, forward);
+  }, [type]);
+}
+
+/** Focuses the first control inside an element when it appears. The `autofocus` attribute works only once a page. */
+export function useAutofocus<E extends HTMLElement>(selector = 'input, .primary'): RefObject<E | null> {
+  const element = useRef<E>(null);
+  useEffect(() => element.current?.querySelector<HTMLElement>(selector)?.focus({ preventScroll: true }), []);
+  return element;
+}

@@ -1,0 +1,32 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { Icon } from '../ui/Icon.js';
+
+export interface Paging {
+  /** The cursors that led to the present page. */
+  readonly trail: readonly string[];
+  readonly cursor: string | undefined;
+  setTrail(trail: readonly string[]): void;
+}
+
+/** Goes back to the first page whenever `filter` changes. */
+export function usePaging(filter: unknown): Paging {
+  const [state, setState] = useState({ filter, trail: [] as readonly string[] });
+  const trail = state.filter === filter ? state.trail : [];
+  return { trail, cursor: trail.at(-1), setTrail: (trail) => setState({ filter, trail }) };
+}
+
+export function Pager({ paging: { trail, setTrail }, next }: { paging: Paging; next?: string | null }): VNode | null {
+  if (trail.length === 0 && !next) return null;
+  return (
+    <nav class="pager" aria-label="Pages">
+      <button class="small" disabled={trail.length === 0} onClick={() => setTrail(trail.slice(0, -1))}>
+        <Icon name="left" /> Newer
+      </button>
+      <small>Page {trail.length + 1}</small>
+      <button class="small" disabled={!next} onClick={() => setTrail([...trail, next!])}>
+        Older <Icon name="right" />
+      </button>
+    </nav>
+  );
+}

@@ -1,0 +1,34 @@
+// Bundles the web app. Every file but index.html has a hash in its name, so browsers may keep it for good.
+import { readFile, writeFile } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { build } from 'esbuild';
+
+const SOURCE = 'apps/web';
+const TARGET = 'dist/apps/web';
+const REFERENCE = /(?<=(?:href|src)=")src\/[^"]+/g;
+
+const page = await readFile(`${SOURCE}/index.html`, 'utf8');
+const { metafile } = await build({
+  entryPoints: page.match(REFERENCE).map((path) => `${SOURCE}/${path}`),
+  outdir: `${TARGET}/assets`,
+  entryNames: '[name]-[hash]',
+  publicPath: '/assets',
+  conditions: ['roomkeep-source'],
+  loader: { '.svg': 'copy', '.woff2': 'file' },
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  target: 'es2022',
+  minify: true,
+  sourcemap: true,
+  metafile: true,
+});
+
+function builtFrom(path) {
+  const source = `${SOURCE}/${path}`;
+  const [file] = Object.entries(metafile.outputs).find(([, { entryPoint, inputs }]) =>
+    entryPoint ? entryPoint === source : source in inputs,
+  );
+  return `/assets/${basename(file)}`;
+}
+await writeFile(`${TARGET}/index.html`, page.replace(REFERENCE, builtFrom));
