@@ -2,7 +2,9 @@ import { Fragment, type VNode } from 'preact';
 import { Invitation } from './lobby/Door.js';
 import { Home } from './lobby/Home.js';
 import { RoomPage } from './match/RoomPage.js';
+import { Results } from './replay/Results.js';
 import { Games } from './shell/games.js';
+import { Lazy } from './shell/Lazy.js';
 import { Message } from './shell/Page.js';
 import { useRoute } from './shell/router.js';
 
@@ -10,10 +12,16 @@ function pageAt([section, id]: string[]): VNode {
   if (!section) return <Home />;
   if (section === 'join' && id) return <Invitation code={id} />;
   if (section === 'rooms' && id) return <RoomPage roomId={id} />;
+  if (section === 'replays' && !id) return <Results />;
+  if (section === 'admin') return <Lazy load={() => import('./admin/AdminPage.js')} props={{}} />;
   return <Message title="No such page">Part of the address may be missing.</Message>;
 }
 
 export function App(): VNode {
   const { parts, visit } = useRoute();
-  return <Games><Fragment key={visit}>{pageAt(parts)}</Fragment></Games>;
+  return (
+    <Games>
+      <Fragment key={visit}>{pageAt(parts)}</Fragment>
+    </Games>
+  );
 }

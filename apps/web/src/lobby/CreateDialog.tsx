@@ -49,10 +49,22 @@ export function CreateDialog({ game, onClose }: { game: GameInfo; onClose(): voi
       <Form onSubmit={(form) => creation.run(() => takeSeat({ game: game.id, build: game.build }, () => create(form)))}>
         <div class="field-grid">
           <Field label="Room name">
-            <input name="name" dir="auto" autocomplete="off" maxLength={MAX_ROOM_NAME_LENGTH} placeholder={defaultName} />
+            <input
+              name="name"
+              dir="auto"
+              autocomplete="off"
+              maxLength={MAX_ROOM_NAME_LENGTH}
+              placeholder={defaultName}
+            />
           </Field>
           <Field label="Password" hint="optional">
-            <input name="password" autocomplete="off" autocapitalize="off" spellcheck={false} maxLength={MAX_PASSWORD_LENGTH} />
+            <input
+              name="password"
+              autocomplete="off"
+              autocapitalize="off"
+              spellcheck={false}
+              maxLength={MAX_PASSWORD_LENGTH}
+            />
           </Field>
         </div>
         <Settings group="options" settings={game.options} wordings={catalogue?.options} />
@@ -83,7 +95,12 @@ function Settings({ group, settings, wordings }: { group: string; settings: Sett
   return (
     <div class="field-grid">
       {settings.map((setting) => (
-        <SettingField key={setting.name} name={`${group}.${setting.name}`} setting={setting} wording={wordings?.[setting.name]} />
+        <SettingField
+          key={setting.name}
+          name={`${group}.${setting.name}`}
+          setting={setting}
+          wording={wordings?.[setting.name]}
+        />
       ))}
     </div>
   );
@@ -97,7 +114,7 @@ function SettingField({ name, setting, wording }: { name: string; setting: Setti
       <Field label={label}>
         <select name={name}>
           {wording.choices.map((choice, index) => (
-            <option key={choice} value={min + index * step} defaultSelected={min + index * step === setting.default}>
+            <option key={choice} value={min + index * step} selected={min + index * step === setting.default}>
               {choice}
             </option>
           ))}
@@ -108,7 +125,15 @@ function SettingField({ name, setting, wording }: { name: string; setting: Setti
   if (setting.kind === 'flag') return <Switch name={name} label={label} on={setting.default === 1} />;
   return (
     <Field label={label} hint={`${formatNumber(min)} to ${formatNumber(max)}`}>
-      <input type="number" required name={name} min={min} max={max} step={step === 1 ? 1 : 'any'} defaultValue={setting.default} />
+      <input
+        type="number"
+        required
+        name={name}
+        min={min}
+        max={max}
+        step={step === 1 ? 1 : 'any'}
+        defaultValue={setting.default}
+      />
     </Field>
   );
 }

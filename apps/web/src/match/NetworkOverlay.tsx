@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Connection } from 'roomkeep/client';
-import { formatNumber, formatRate } from '../shell/format.js';
+import { formatMs, formatNumber, formatRate } from '../shell/format.js';
 import { Chart } from '../ui/Chart.js';
+import { Facts } from '../ui/Facts.js';
 
 const SAMPLE_MS = 500;
 const SAMPLES_KEPT = 60;
@@ -24,28 +25,20 @@ export function NetworkOverlay({ connection }: { connection: Connection }): VNod
   const first = samples.at(-RATE_SAMPLES) ?? samples[0];
   const perSecond = (total: 'bytesIn' | 'bytesOut' | 'frames') =>
     (Math.max(0, last[total] - first[total]) * 1000) / (last.atMs - first.atMs || 1);
-  const milliseconds = (value: number) => `${Math.round(value)} ms`;
   const { stats } = connection;
   const figures = {
     Loss: `${formatNumber(stats.loss * 100, 1)}%`,
     Received: formatRate(perSecond('bytesIn')),
     Sent: formatRate(perSecond('bytesOut')),
     Corrections: `${formatNumber(stats.corrections)} of ${formatNumber(stats.snapshots)}`,
-    Interpolation: milliseconds(stats.interpolationDelayMs),
+    Interpolation: formatMs(stats.interpolationDelayMs),
     'Input slack': `${formatNumber(stats.inputSlackTicks, 1)} ticks`,
     Frames: `${Math.round(perSecond('frames'))} a second`,
   };
   return (
     <aside class="glass network" aria-label="Network">
-      <Chart label="Round trip" values={samples.map(({ rttMs }) => rttMs)} capacity={SAMPLES_KEPT} format={milliseconds} />
-      <dl>
-        {Object.entries(figures).map(([label, value]) => (
-          <div key={label}>
-            <dt>{label}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-      </dl>
+      <Chart label="Round trip" values={samples.map(({ rttMs }) => rttMs)} capacity={SAMPLES_KEPT} format={formatMs} />
+      <Facts of={figures} />
     </aside>
   );
 }

@@ -7,6 +7,7 @@ import { Problem } from '../shell/refusals.js';
 import { Link } from '../shell/router.js';
 import { takeSeat } from '../shell/seats.js';
 import { lobby } from '../shell/server.js';
+import { Facts } from '../ui/Facts.js';
 import { Scores } from './Scores.js';
 import { factsOf, formatCell, headline, type Rows } from './standings.js';
 
@@ -38,17 +39,12 @@ export function Result({ room, code, seat, me }: Props): VNode {
       <p class="kicker">
         <GameMark id={room.game} /> {useAbout(room.game).title} · <bdi>{room.name}</bdi>
       </p>
-      <h1 tabIndex={-1}>{cutShort?.title ?? headline(result ?? { match: {}, players: [] }, me)}</h1>
+      <h1 tabIndex={-1}>{cutShort?.title ?? headline(result, me)}</h1>
       {cutShort && <p>{cutShort.why}</p>}
       {result && schema && factsOf(schema).length > 0 && (
-        <dl class="facts">
-          {factsOf(schema).map((fact) => (
-            <div key={fact.name}>
-              <dt>{fact.label}</dt>
-              <dd>{formatCell(fact, result.match, result)}</dd>
-            </div>
-          ))}
-        </dl>
+        <Facts
+          of={Object.fromEntries(factsOf(schema).map((fact) => [fact.label, formatCell(fact, result.match, result)]))}
+        />
       )}
       {result && schema && result.players.length > 0 && <Scores schema={schema} rows={result} me={me} />}
       <Problem error={again.error} />

@@ -27,7 +27,8 @@ export function columnsOf(fields: Fields = {}): Column[] {
     .map(([name, { kind }]) => ({ name, label: toWords(name), kind }));
 }
 
-export const factsOf = (schema: Schema): Column[] => columnsOf(schema.match).filter(({ name }) => !OUTCOMES.includes(name));
+export const factsOf = (schema: Schema): Column[] =>
+  columnsOf(schema.match).filter(({ name }) => !OUTCOMES.includes(name));
 
 export const nameOf = ({ players }: Rows, player: unknown): string =>
   players.find((row) => row.player === player)?.name ?? `Player ${player}`;
@@ -50,9 +51,10 @@ export function rank(columns: Column[], { match, players }: Rows): { place: numb
 }
 
 /** `me` is the reader's own seat, if they played. */
-export function headline(rows: Rows, me?: number): string {
+export function headline(rows: Rows = { match: {}, players: [] }, me?: number): string {
   const { winner, won } = rows.match;
-  if (winner && typeof winner === 'number') return winner === me ? 'You win' : `\u2068${nameOf(rows, winner)}\u2069 wins`;
+  if (winner && typeof winner === 'number')
+    return winner === me ? 'You win' : `\u2068${nameOf(rows, winner)}\u2069 wins`;
   if (winner === 0) return 'A draw';
   if (won !== undefined) return won ? 'Victory' : 'Defeat';
   return 'Match over';

@@ -7,7 +7,8 @@ export function toWords(name: string): string {
 export const formatNumber = (value: number, maximumFractionDigits = 2): string =>
   value.toLocaleString('en', { maximumFractionDigits });
 
-export const count = (amount: number, noun: string): string => `${formatNumber(amount)} ${noun}${amount === 1 ? '' : 's'}`;
+export const count = (amount: number, noun: string): string =>
+  `${formatNumber(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 
 export const formatRate = (bytesPerSecond: number): string =>
   bytesPerSecond < 1e6 ? `${formatNumber(bytesPerSecond / 1e3, 1)} kB/s` : `${formatNumber(bytesPerSecond / 1e6)} MB/s`;
@@ -21,3 +22,5 @@ export function formatAge(sinceMs: number): string {
   if (minutes < 60) return `${minutes} min ago`;
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h ago` : `${count(Math.floor(minutes / 24 / 60), 'day')} ago`;
 }
+
+export const formatMs = (ms: number): string => `${formatNumber(ms, ms < 10 ? 2 : 0)} ms`;

@@ -1,0 +1,74 @@
+import type { VNode } from 'preact';
+import type { Admin, AdminRoom, RoomMember } from 'roomkeep/client';
+import { formatAge, formatNumber } from '../shell/format.js';
+import { useAutofocus } from '../shell/hooks.js';
+import { Facts } from '../ui/Facts.js';
+import { Icon } from '../ui/Icon.js';
+import type { Request } from './Confirm.js';
+import { Table } from './tables.js';
+
+interface Props {
+  admin: Admin;
+  room: AdminRoom;
+  ask(request: Request): void;
+  onBack(): void;
+}
+
+export function RoomDetail({ admin, room, ask, onBack }: Props): VNode {
+  const { id, stats } = room;
+  const close = () =>
+    ask({
+      verb: 'Close',
+      subject: room.name,
+      consequence: 'Its match ends now, for everyone in it.',
+      act: () => admin.close(id),
+    });
+  const kick = (member: RoomMember) =>
+    ask({
+      verb: 'Kick',
+      subject: member.name,
+      consequence: 'They lose their seat. The match goes on.',
+      act: () => admin.kick(id, member.id),
+    });
+
+  return (
+    <section class="paper register" ref={useAutofocus('button')}>
+      <header>
+        <button class="small" onClick={onBack}>
+          <Icon name="left" /> All rooms
+        </button>
+        <button class="small danger" onClick={close}>
+          Close the room
+        </button>
+      </header>
+      <Facts
+        of={{
+          Id: id,
+          Game: room.game,
+          State: room.state,
+          Opened: formatAge(room.createdAt),
+          Host: room.host,
+          'UDP port': `${room.udpPort}`,
+          ...(stats && { Tick: formatNumber(stats.tick), Entities: formatNumber(stats.entities) }),
+        }}
+      />
+      <Table label="Members" columns={['Name', 'Seat', 'Connection', '']}>
+        {room.members.map((member) => (
+          <tr key={member.id}>
+            <th scope="row">
+              <bdi>{member.name}</bdi> {member.creator && <span class="badge">Creator</span>}
+            </th>
+            <td>{member.player || 'spectator'}</td>
+            <td>{member.connected ? 'connected' : 'away'}</td>
+            <td>
+              <button class="small danger" aria-label={`Kick ${member.name}`} onClick={() => kick(member)}>
+                Kick
+              </button>
+            </td>
+          </tr>
+        ))}
+      </Table>
+      {room.members.length === 0 && <p class="soft">Nobody is in this room.</p>}
+    </section>
+  );
+}

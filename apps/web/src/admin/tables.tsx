@@ -1,0 +1,136 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Admin, AdminHost, AdminRoom } from 'roomkeep/client';
+import { count, formatMs, formatRate } from '../shell/format.js';
+import { Icon } from '../ui/Icon.js';
+import type { Request } from './Confirm.js';
+import { meanTickMs, type Rates } from './readings.js';
+
+const MAX_ROWS = 100;
+
+export function Table(props: { label: string; columns: string[]; children: ComponentChildren }): VNode {
+  return (
+    <div class="ledger">
+      <table aria-label={props.label}>
+        <thead>
+          <tr>
+            {props.columns.map((column) => (
+              <th key={column}>{column}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>{props.children}</tbody>
+      </table>
+    </div>
+  );
+}
+
+export function HostTable({
+  admin,
+  hosts,
+  ask,
+}: {
+  admin: Admin;
+  hosts: readonly AdminHost[];
+  ask(request: Request): void;
+}): VNode {
+  const drain = (id: string) =>
+    ask({
+      verb: 'Drain',
+      subject: id,
+      consequence:
+        hosts.filter(({ draining }) => !draining).length > 1
+          ? 'It takes no new rooms, and hands its matches to the other hosts.'
+          : 'This is the only host that takes rooms. Nobody can start a match until another one is running.',
+      act: () => admin.drain(id),
+    });
+  return (
+    <section class="paper register">
+      <h2>Hosts</h2>
+      <Table label="Hosts" columns={['Host', 'Address', 'Rooms', 'Headroom', '']}>
+        {hosts.map(({ id, address, rooms, maxRooms, headroom, draining }) => (
+          <tr key={id}>
+            <th scope="row">{id}</th>
+            <td>{address}</td>
+            <td>
+              {rooms} of {maxRooms}
+            </td>
+            <td>
+              <meter value={headroom} low={0.2} optimum={1} /> {Math.round(headroom * 100)}%
+            </td>
+            <td>
+              {draining ? (
+                <span class="badge lit">Draining</span>
+              ) : (
+                <button class="small danger" aria-label={`Drain ${id}`} onClick={() => drain(id)}>
+                  Drain
+                </button>
+              )}
+            </td>
+          </tr>
+        ))}
+      </Table>
+      {hosts.length === 0 && <p class="soft">No host is running, so no room can be opened.</p>}
+    </section>
+  );
+}
+
+interface RoomTableProps {
+  rooms: readonly AdminRoom[];
+  rates: ReadonlyMap<string, Rates> | undefined;
+  onChoose(id: string): void;
+}
+
+export function RoomTable({ rooms, rates, onChoose }: RoomTableProps): VNode {
+  const [search, setSearch] = useState('');
+  const matching = rooms.filter(({ id, name, game, host, members }) =>
+    [id, name, game, host, ...members.map((member) => member.name)].some((text) =>
+      text.toLowerCase().includes(search.trim().toLowerCase()),
+    ),
+  );
+  return (
+    <section class="paper register">
+      <header>
+        <h2>Rooms</h2>
+        <label class="search">
+          <Icon name="search" />
+          <input
+            type="search"
+            aria-label="Search rooms"
+            placeholder="Room, game, host or player"
+            onInput={({ currentTarget }) => setSearch(currentTarget.value)}
+          />
+        </label>
+      </header>
+      <Table label="Rooms" columns={['Room', 'Game', 'State', 'Players', 'Host', 'Tick time', 'Sent', '']}>
+        {matching.slice(0, MAX_ROWS).map((room) => {
+          const rate = rates?.get(room.id);
+          return (
+            <tr key={room.id}>
+              <th scope="row">
+                <bdi>{room.name}</bdi> {room.private && <span class="badge">Private</span>}
+              </th>
+              <td>{room.game}</td>
+              <td>{room.stats ? room.state : 'not answering'}</td>
+              <td>
+                {room.players} of {room.maxPlayers}
+              </td>
+              <td>{room.host}</td>
+              <td>{rate?.ticksPerSecond ? formatMs(meanTickMs(rate)) : '–'}</td>
+              <td>{rate ? formatRate(rate.sentPerSecond) : '–'}</td>
+              <td>
+                <button class="small" aria-label={`Manage ${room.name}`} onClick={() => onChoose(room.id)}>
+                  Manage
+                </button>
+              </td>
+            </tr>
+          );
+        })}
+      </Table>
+      {matching.length === 0 && <p class="soft">{rooms.length ? 'No room matches.' : 'No room is open.'}</p>}
+      {matching.length > MAX_ROWS && (
+        <p class="soft">Search to reach the other {count(matching.length - MAX_ROWS, 'room')}.</p>
+      )}
+    </section>
+  );
+}
