@@ -1,0 +1,77 @@
+import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { describeWith } from './programs.js';
+
+/** Small, since WebGL is drawn in software. */
+const VIEWPORT = { width: 800, height: 500 };
+const ACTION_TIMEOUT_MS = 60_000;
+const FLAGS = [
+  '--disable-quic',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--use-angle=swiftshader',
+  '--enable-unsafe-swiftshader',
+  '--no-proxy-server',
+];
+
+/** Pages are opened under this name. Unlike loopback's own, it is no secure context, just as a LAN address is none. */
+const LAN_NAME = 'roomkeep.test';
+
+export const PHONE = { viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true };
+
+export const launchChromium = (executablePath: string) =>
+  chromium.launch({ executablePath, args: [...FLAGS, `--host-resolver-rules=MAP ${LAN_NAME} 127.0.0.1`] });
+
+/** Opens a page for a person of its own, with no storage in common with any other. It closes with the test. */
+export type OpenPage = (url: string, options?: BrowserContextOptions) => Promise<Page>;
+
+/** A suite with one Chromium. A test fails if a page throws, breaks its content security policy or calls another origin. */
+export function describeInBrowser(name: string, suite: (open: OpenPage) => void) {
+  describeWith('chromium', name, (path) => {
+    let browser: Browser;
+    beforeAll(async () => void (browser = await launchChromium(path)));
+    afterAll(() => browser?.close());
+    suite((url, options) => openPage(browser, url, options));
+  });
+}
+
+async function openPage(browser: Browser, url: string, options?: BrowserContextOptions) {
+  const address = new URL(url);
+  address.hostname = LAN_NAME;
+  const context = await browser.newContext({ viewport: VIEWPORT, reducedMotion: 'reduce', ...options });
+  context.setDefaultTimeout(ACTION_TIMEOUT_MS);
+
+  const faults: string[] = [];
+  const checkOrigin = (called: string) => {
+    const { protocol, host } = new URL(called);
+    if (/^(http|ws)/.test(protocol) && host !== address.host) faults.push(`Called another origin: ${called}`);
+  };
+  context.on('weberror', (fault) => faults.push(fault.error().stack ?? fault.error().message));
+  context.on('request', (request) => checkOrigin(request.url()));
+  context.on('page', (page) => page.on('websocket', (socket) => checkOrigin(socket.url())));
+  await context.addInitScript(() =>
+    addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI }) =>
+      reportError(new Error(`Broke the policy's ${violatedDirective}: ${blockedURI}`)),
+    ),
+  );
+  onTestFinished(async () => {
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+
+  const page = await context.newPage();
+  await page.goto(address.href);
+  return page;
+}
+
+/** Opens a room from the lobby's form, and waits in its waiting room. `game` is the game's title. Gives the invitation link. */
+export async function createRoom(page: Page, game: string, fillIn?: () => Promise<unknown>) {
+  await page.getByRole('button', { name: `New room for ${game}` }).click();
+  await fillIn?.();
+  await page.getByRole('button', { name: 'Create room' }).click();
+  return page.getByLabel('Invitation link').inputValue();
+}
+
+/** Waits until the match has started and the game's view has put something on the page. */
+export const viewMounted = (page: Page) => page.locator('.stage > div > *').first().waitFor({ state: 'attached' });
