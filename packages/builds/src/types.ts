@@ -29,6 +29,8 @@ export interface BuiltGame extends RulesBundle {
   readonly hidesState: boolean;
   readonly hasView: boolean;
   readonly hasBot: boolean;
+  /** The author's half of the browser's module. */
+  readonly browserCode: string;
   /** Changes whenever the browser's module does, so it belongs in that module's URL. */
   readonly browserVersion: string;
   /** The only part of the folder that may be served. It need not exist. */

@@ -54,7 +54,8 @@ export interface RunningMatch {
   readonly closed: Promise<void>;
   /** The ticket works as soon as this returns. */
   admit(admission: Admission): void;
-  remove(memberId: number, reason: RemovalReason): void;
+  /** Resolves once the member is out, or the match is over. */
+  remove(memberId: number, reason: RemovalReason): Promise<void>;
   releaseStart(): void;
   /** The listener's `ended` follows. */
   end(reason: 'empty' | 'closed'): void;
@@ -62,7 +63,7 @@ export interface RunningMatch {
   suspend(): Promise<Save>;
   /** Tells the clients of a suspended match to rejoin now, then closes. */
   redirect(): void;
-  /** Closes without a word to clients or to the listener, and counts no end. */
+  /** Closes without a word to clients or to the listener. */
   kill(): void;
   /** Relays the socket's binary frames as datagrams. The socket is closed when the match is. */
   attach(socket: WebSocket): void;

@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { bundleBot } from './bundle.js';
+import { digest } from './digest.js';
+import { realGameFolder } from './folders.js';
+import { evaluate, scriptName } from './load.js';
+import { authorsPart, stackMapper } from './stack.js';
+import { BuildError } from './types.js';
+
+export interface LoadedBot<Bot> {
+  readonly bot: Bot;
+  /** An error that the bot threw, with the author's own files and lines. */
+  describeError(error: unknown): string;
+}
+
+/** The default export of the folder's `bot.ts`, if it has one. */
+export async function loadBot<Bot>(path: string): Promise<LoadedBot<Bot> | undefined> {
+  const folder = await realGameFolder(path);
+  const file = join(folder, 'bot.ts');
+  if (!existsSync(file)) return undefined;
+
+  const { code, map, imports } = await bundleBot(folder);
+  const script = scriptName(digest(code));
+  const mapStack = stackMapper(folder, script, map);
+  const describeError = (error: unknown): string => authorsPart(error, folder, mapStack);
+
+  let bot: unknown;
+  try {
+    // Imported from here, `roomkeep/…` is the server's own copy.
+    const modules = new Map<string, unknown>();
+    for (const name of imports) modules.set(name, await import(name));
+    bot = evaluate(code, script, (name) => modules.get(name)).default;
+  } catch (error) {
+    throw new BuildError(`${file}: ${describeError(error)}`);
+  }
+  if (typeof bot !== 'function') throw new BuildError(`${file}: its default export must be a function`);
+  return { bot: bot as Bot, describeError };
+}

@@ -1,0 +1,58 @@
+// Links the author's half of a browser's module with the server's engine and a renderer.
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Plugin } from 'esbuild';
+import { bundle } from './bundle.js';
+import { digest } from './digest.js';
+import { packageFolder } from './folders.js';
+
+/** The packages that a view can reach. */
+const LINKED_PACKAGES = /^(sim|wire|sync|lockstep|record|session|client|view)[\\/].*\.js$/;
+/** Pixi writes its shader glue with `new Function` unless this module replaces it, and the page forbids that. */
+const PIXI_WITHOUT_EVAL = `import 'pixi.js/unsafe-eval'; export * from 'pixi.js';`;
+
+let engineDigest: Promise<string> | undefined;
+
+export async function browserVersion(authorsHalf: string): Promise<string> {
+  engineDigest ??= digestEngine();
+  return digest(authorsHalf, await engineDigest);
+}
+
+async function digestEngine(): Promise<string> {
+  const packages = join(packageFolder(), 'dist', 'packages');
+  const built = (await readdir(packages, { recursive: true })).filter((file) => LINKED_PACKAGES.test(file)).sort();
+  const files = [join(packageFolder(), 'package.json'), ...built.map((file) => join(packages, file))];
+  return digest(...(await Promise.all(files.map((file) => readFile(file, 'utf8')))));
+}
+
+/** `gameFolder` is unknown for a build that is no longer served. */
+export async function linkForBrowser(authorsHalf: string, gameFolder: string | undefined): Promise<string> {
+  const server = packageFolder();
+  const { code } = await bundle(server, {
+    stdin: { contents: authorsHalf, resolveDir: server },
+    format: 'esm',
+    platform: 'browser',
+    minify: true,
+    tsconfigRaw: {},
+    plugins: [onePixi(gameFolder ?? server, server)],
+  });
+  return code;
+}
+
+/** Gives the view and `roomkeep/view` the same Pixi: the game's own if it has one, and otherwise the server's. */
+function onePixi(gameFolder: string, server: string): Plugin {
+  const namespace = 'pixi-without-eval';
+  const asked = Symbol('asked by this plugin');
+  return {
+    name: namespace,
+    setup(build) {
+      build.onResolve({ filter: /^pixi\.js(\/|$)/ }, async ({ path, kind, pluginData, namespace: importer }) => {
+        if (pluginData === asked) return undefined;
+        if (path === 'pixi.js' && importer !== namespace) return { path, namespace };
+        const own = await build.resolve(path, { kind, resolveDir: gameFolder, pluginData: asked });
+        return own.errors.length === 0 ? own : build.resolve(path, { kind, resolveDir: server, pluginData: asked });
+      });
+      build.onLoad({ filter: /./, namespace }, () => ({ contents: PIXI_WITHOUT_EVAL }));
+    },
+  };
+}

@@ -1,0 +1,97 @@
+// Turns an author's files into single files of JavaScript. The engine is left out of each, so that a build outlives
+// upgrades of the server and its hash names the author's code alone.
+import { resolve } from 'node:path';
+import type { BuildFailure, BuildOptions, Message, Plugin } from 'esbuild';
+import { MAX_REPORTED_ERRORS } from './limits.js';
+import { BuildError } from './types.js';
+
+export interface Bundle {
+  readonly code: string;
+  /** A source map in JSON, whose paths are relative to the game's folder. Empty unless one was asked for. */
+  readonly map: string;
+  /** The modules that it still imports. */
+  readonly imports: readonly string[];
+}
+
+/** Without these, the bytes would depend on where the folder lies and on any tsconfig above it. */
+const REPRODUCIBLE: BuildOptions = { minifyWhitespace: true, legalComments: 'none', tsconfigRaw: {} };
+
+const FOR_A_THREAD: BuildOptions = { ...REPRODUCIBLE, format: 'cjs', banner: { js: '"use strict";' } };
+
+const refuseOtherEntryPoints: Plugin = {
+  name: 'rules-import-only-the-game-api',
+  setup(build) {
+    build.onResolve({ filter: /^(roomkeep(\/|$)|node:)/ }, ({ path }) =>
+      path === 'roomkeep/game'
+        ? { external: true }
+        : { errors: [{ text: `Rules run in browsers and replays too, so they cannot import "${path}"` }] },
+    );
+  },
+};
+
+export function bundleRules(folder: string): Promise<Bundle> {
+  return bundle(folder, {
+    ...FOR_A_THREAD,
+    entryPoints: ['./rules.ts'],
+    platform: 'neutral',
+    mainFields: ['module', 'main'],
+    plugins: [refuseOtherEntryPoints],
+    sourcemap: 'external',
+    sourcesContent: false,
+  });
+}
+
+export function bundleBot(folder: string): Promise<Bundle> {
+  return bundle(folder, {
+    ...FOR_A_THREAD,
+    entryPoints: ['./bot.ts'],
+    platform: 'node',
+    external: ['roomkeep/*'],
+    sourcemap: 'external',
+    sourcesContent: false,
+  });
+}
+
+/** The author's half of the browser's module. It takes milliseconds, since the renderer is linked in later. */
+export function bundleForBrowser(folder: string, hasView: boolean): Promise<Bundle> {
+  const exports = [`export { default as game } from './rules.ts';`];
+  if (hasView) exports.push(`export { default as view } from './view.ts';`);
+  return bundle(folder, {
+    ...REPRODUCIBLE,
+    stdin: { contents: exports.join('\n'), resolveDir: folder },
+    format: 'esm',
+    platform: 'browser',
+    external: ['roomkeep/*', 'pixi.js'],
+  });
+}
+
+export async function bundle(folder: string, options: BuildOptions): Promise<Bundle> {
+  // Imported on use, because every match's thread imports this package and none of them bundles.
+  const { build } = await import('esbuild');
+  try {
+    const { outputFiles, metafile } = await build({
+      ...options,
+      absWorkingDir: folder,
+      bundle: true,
+      target: 'es2022',
+      outfile: 'bundle.js',
+      write: false,
+      metafile: true,
+      logLevel: 'silent',
+    });
+    const textOf = (name: string): string => outputFiles.find(({ path }) => path.endsWith(name))?.text ?? '';
+    const imports = new Set(metafile.outputs['bundle.js'].imports.map(({ path }) => path));
+    return { code: textOf('bundle.js'), map: textOf('bundle.js.map'), imports: [...imports] };
+  } catch (error) {
+    const { errors } = error as Partial<BuildFailure>;
+    if (!errors) throw error;
+    const reports = errors.slice(0, MAX_REPORTED_ERRORS).map((message) => describe(folder, message));
+    throw new BuildError(reports.join('\n'));
+  }
+}
+
+function describe(folder: string, { text, location }: Message): string {
+  // The generated entry point is no file of the author's. Its only mistake is a missing default export.
+  if (!location || location.file === '<stdin>') return `${folder}: ${text}`;
+  return `${resolve(folder, location.file)}:${location.line}:${location.column + 1}: ${text}`;
+}

@@ -1,0 +1,25 @@
+import { SourceMap, type SourceMapPayload } from 'node:module';
+import { resolve } from 'node:path';
+
+/** Returns a function that rewrites a script's positions in a stack trace to those of the author's files. */
+export function stackMapper(folder: string, script: string, mapJson: string): (stack: string) => string {
+  const positions = new RegExp(`${script}(?:#\\d+)?:(\\d+):(\\d+)`, 'g');
+  let map: SourceMap | undefined;
+  return (stack) =>
+    stack.replace(positions, (position, line: string, column: string) => {
+      map ??= new SourceMap(JSON.parse(mapJson) as SourceMapPayload);
+      const entry = map.findEntry(Number(line) - 1, Number(column) - 1);
+      if (!('originalSource' in entry)) return position;
+      const file = resolve(folder, decodeURIComponent(entry.originalSource));
+      return `${file}:${entry.originalLine + 1}:${entry.originalColumn + 1}`;
+    });
+}
+
+/** An error's message and the frames that lie in the author's folder. */
+export function authorsPart(error: unknown, folder: string, mapStack: (stack: string) => string): string {
+  if (!(error instanceof Error)) return String(error);
+  const frames = mapStack(error.stack ?? '')
+    .split('\n')
+    .filter((line) => /^\s+at /.test(line) && line.includes(folder));
+  return [error.message, ...frames].join('\n');
+}

@@ -1,0 +1,92 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Game } from '#sim';
+import { browserVersion, linkForBrowser } from './browser.js';
+import { digest, isDigest } from './digest.js';
+import { bundledGameFolders } from './folders.js';
+import { buildGame } from './game.js';
+import { MAX_CACHED_BROWSER_MODULES } from './limits.js';
+import { loadRules } from './load.js';
+import { type BrowserModule, BuildError, type BuiltGame, MissingBuildError } from './types.js';
+
+const RULES_FILE = 'rules.cjs';
+const BROWSER_FILE = 'browser.js';
+
+/** Keeps every build that was served, by hash, so that its replays still play. Several processes may share the folder. */
+export class BuildStore {
+  readonly #folder: string;
+  readonly #served = new Map<string, BuiltGame>();
+  /** By version, least recently used first. */
+  readonly #linked = new Map<string, Promise<string>>();
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  async add(gameFolder: string): Promise<BuiltGame> {
+    const game = await buildGame(gameFolder);
+    await mkdir(join(this.#folder, game.build), { recursive: true, mode: 0o700 });
+    await this.#write(game.build, RULES_FILE, game.code);
+    await this.#write(game.build, BROWSER_FILE, game.browserCode);
+    this.#served.set(game.build, game);
+    return game;
+  }
+
+  /** The games by id. With no folders, the bundled ones. */
+  async addAll(gameFolders: readonly string[] = []): Promise<Map<string, BuiltGame>> {
+    const folders = gameFolders.length > 0 ? gameFolders : [...(await bundledGameFolders()).values()];
+    const games = new Map<string, BuiltGame>();
+    for (const game of await Promise.all(folders.map((folder) => this.add(folder)))) {
+      const other = games.get(game.id);
+      if (other && other.folder !== game.folder) {
+        throw new BuildError(`${other.folder} and ${game.folder} would both have the id "${game.id}": rename one`);
+      }
+      games.set(game.id, game);
+    }
+    return games;
+  }
+
+  async rules(build: string): Promise<Game> {
+    const code = this.#served.get(build)?.code ?? (await this.#read(build, RULES_FILE));
+    if (digest(code) !== build) throw new BuildError(`${join(this.#folder, build, RULES_FILE)} is damaged`);
+    return loadRules({ build, code }).game;
+  }
+
+  /** Linked on first use, which takes about a second. */
+  async browserModule(build: string): Promise<BrowserModule> {
+    const served = this.#served.get(build);
+    const authorsHalf = served?.browserCode ?? (await this.#read(build, BROWSER_FILE));
+    const version = served?.browserVersion ?? (await browserVersion(authorsHalf));
+
+    const code = this.#linked.get(version) ?? linkForBrowser(authorsHalf, served?.folder);
+    this.#linked.delete(version);
+    this.#linked.set(version, code);
+    const [oldest] = this.#linked.keys();
+    if (this.#linked.size > MAX_CACHED_BROWSER_MODULES) this.#linked.delete(oldest);
+    try {
+      return { version, code: await code };
+    } catch (error) {
+      this.#linked.delete(version);
+      throw error;
+    }
+  }
+
+  async #read(build: string, name: string): Promise<string> {
+    if (!isDigest(build)) throw new MissingBuildError(build);
+    try {
+      return await readFile(join(this.#folder, build, name), 'utf8');
+    } catch (error) {
+      throw (error as NodeJS.ErrnoException).code === 'ENOENT' ? new MissingBuildError(build) : error;
+    }
+  }
+
+  /** Leaves a file that is already right alone, so that a restart needs no room on the disk. */
+  async #write(build: string, name: string, text: string): Promise<void> {
+    if (text === (await this.#read(build, name).catch(() => undefined))) return;
+    const file = join(this.#folder, build, name);
+    const partial = `${file}.${randomUUID()}`;
+    await writeFile(partial, text, { mode: 0o600 });
+    await rename(partial, file);
+  }
+}
