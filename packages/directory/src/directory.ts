@@ -1,18 +1,21 @@
 import type { HostEntry, HostLease, RoomRecord } from './records.js';
 
 /**
- * What the nodes of a cluster share. Every call settles within a deadline, and rejects with a `DirectoryError` if the
- * store is away. A write that was rejected may still have happened, so each is safe to repeat.
+ * What the nodes of a cluster share. A call rejects with a `DirectoryError` if the disk fails, or if Redis misses its
+ * deadline. A write that was rejected may still have happened, so each is safe to repeat.
  */
 export interface Directory {
   /** Resolves to whether the lease was unbroken: false if it is new, had lapsed or was forgotten. */
-  renewLease(lease: HostLease, leaseMs: number): Promise<boolean>;
+  renewLease(lease: HostLease): Promise<boolean>;
   releaseLease(hostId: string): Promise<void>;
   hosts(): Promise<HostEntry[]>;
   /** False for one lease after the store came back empty, while hosts republish: absence then proves nothing. */
   isSettled(): Promise<boolean>;
 
-  /** Takes a room, unless it has ended, its stored epoch is as high already, or another room has its code. */
+  /**
+   * Takes a room, unless it has ended, its stored epoch is as high already, or another room has its code.
+   * A new room is listed by its first write, and forgotten if none comes.
+   */
   claimRoom(record: RoomRecord): Promise<boolean>;
   /** The owner's write, whole or not at all. */
   writeRoom(record: RoomRecord, progress?: Progress): Promise<WriteOutcome>;
@@ -46,7 +49,7 @@ export interface Directory {
 export interface Progress {
   /** Becomes the newest checkpoint. An ended room keeps none. */
   readonly checkpoint?: Uint8Array;
-  /** Written over whatever the replay held from `offset` on. */
+  /** Written over what the replay holds at `offset`, so that writing it twice does no harm. */
   readonly replay: { readonly offset: number; readonly bytes: Uint8Array };
 }
 

@@ -1,5 +1,5 @@
 // What the directory holds. These records are for servers only: they contain invitation codes and hosts' secrets.
-import type { Room } from '#api';
+import type { EndReason, LockstepSettings, Room } from '#api';
 
 /** What a room's creator chose. It never changes. */
 export interface RoomSettings {
@@ -11,7 +11,7 @@ export interface RoomSettings {
   readonly options: Readonly<Record<string, number>>;
   readonly holdStart: boolean;
   readonly allowSpectators: boolean;
-  readonly lockstep?: { readonly delayMs?: number; readonly packetBytes?: number; readonly packetsPerSecond?: number };
+  readonly lockstep?: LockstepSettings;
 }
 
 /** One occupancy of a seat, or a spectator. */
@@ -36,6 +36,7 @@ export interface RoomRecord {
   readonly settings: RoomSettings;
   readonly creatorKeyHash: string;
   readonly createdAtMs: number;
+  readonly minPlayers: number;
   readonly maxPlayers: number;
   readonly seed: number;
   readonly build: string;
@@ -44,6 +45,8 @@ export interface RoomRecord {
   /** Raised whenever the room changes hands. The highest (epoch, host) owns it. */
   readonly epoch: number;
   readonly host: string;
+  /** Rises with every change. */
+  readonly revision: number;
   readonly udpPort: number;
   /** Restores since the match last ran for a while. */
   readonly restoresInARow: number;
@@ -63,7 +66,7 @@ export interface RoomRecord {
 }
 
 export interface RoomEnd {
-  readonly reason: NonNullable<Room['endReason']>;
+  readonly reason: EndReason;
   readonly atMs: number;
   readonly tick: number;
   /** Each player's row has their `identity`, if they had one. */
@@ -72,6 +75,8 @@ export interface RoomEnd {
   readonly error?: string;
   /** The length of the replay; 0 if there is none. */
   readonly replayBytes: number;
+  /** Whether somebody waits to be told: only then does `takeResults` give it. */
+  readonly announce: boolean;
 }
 
 /** What a host says of itself, several times in each lease. */
@@ -84,10 +89,9 @@ export interface HostLease {
   readonly games: readonly { readonly id: string; readonly build: string; readonly schemaHash: number }[];
   readonly rooms: number;
   readonly maxRooms: number;
-  /** The share of its CPU that is in use, from 0 to 1. */
-  readonly load: number;
-  /** `busy`: short of CPU or memory. */
-  readonly status: 'open' | 'busy' | 'draining';
+  /** From 0, when it takes no new room, to 1: what is left of the scarcest of rooms, CPU and memory. */
+  readonly headroom: number;
+  readonly draining: boolean;
 }
 
 export interface HostEntry extends HostLease {

@@ -1,4 +1,5 @@
 import type { WebSocket } from 'ws';
+import type { RoomStats } from '#api';
 import type { RoomRecord, RoomSettings } from '#directory';
 
 /**
@@ -28,6 +29,14 @@ export interface HostService {
   attachRelay(request: { roomId: string; token: string }, socket: WebSocket): Promise<void>;
 }
 
+/** What a draining host asks of the one that takes its rooms. */
+export interface PeerService extends HostService {
+  /** Readies a thread and a port, while the match still runs where it is. */
+  prepare(request: { roomId: string; game: string }): Promise<void>;
+  /** Goes on from the checkpoint that the owner of that epoch has just written. */
+  adopt(request: { roomId: string; epoch: number }): Promise<void>;
+}
+
 export interface CreateRequest {
   readonly id: string;
   readonly code: string;
@@ -51,6 +60,8 @@ export interface Joiner {
   readonly identity?: string;
   /** Makes this seat the creator's, and stands for the password. */
   readonly creatorKey?: string;
+  /** Makes this seat the creator's, if the request is `invited`. */
+  readonly creator?: boolean;
 }
 
 export interface Grant {
@@ -65,8 +76,6 @@ export interface Grant {
 
 /** The operator, or whoever shows the creator's key or the token of the creator's seat. */
 export type Authority = 'operator' | { readonly secret: string };
-
-export type RoomStats = Readonly<Record<string, unknown>>;
 
 /** This host does not run that room, or no longer does: read the directory again. */
 export class NotOwnerError extends Error {
