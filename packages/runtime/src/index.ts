@@ -1,1 +1,2 @@
+export { GameInstanceManager } from './manager.js';
 export * from './types.js';

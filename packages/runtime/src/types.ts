@@ -44,6 +44,8 @@ export interface MatchStats extends Readonly<RoomCounters> {
   readonly tickSeconds: number;
   /** Wake-ups that came more than a tick after they were due. */
   readonly lateTicks: number;
+  /** Dropped on their way out, because a socket or the relay was too far behind. */
+  readonly unsentPackets: number;
   readonly relaySockets: number;
 }
 

@@ -1,0 +1,72 @@
+const KB = 1024;
+const MB = 1024 * KB;
+
+// The watchdog.
+
+export const WATCHDOG_ROUND_MS = 250;
+/** Three seconds. Rounds are counted, not time, so that a machine that was paused is not taken for a hang. */
+export const HANG_ROUNDS = 12;
+/** Thirty seconds: a thread starts in a tenth of one, but a starved machine is no reason to fail a create. */
+export const BOOT_ROUNDS = 120;
+
+// Threads.
+
+/** A burst of creates grows the stock of warm threads to this. Each idles in about 9 MB. */
+export const MAX_SPARE_THREADS = 4;
+/** Five seconds: how long a burst is remembered, and how long a used thread waits for another match. */
+export const SPARE_ROUNDS = 20;
+/** Bounds whatever a match leaves in its thread that the check for leftovers cannot see. */
+export const MAX_MATCHES_IN_A_THREADS_LIFE = 64;
+/** A thread that is busier than this is given no further match to share. */
+export const MAX_SHARED_THREAD_LOAD = 0.5;
+/** Worlds lie outside the heap, in typed arrays, so only a leak comes near these. */
+export const HEAP_MB = { base: 96, perMatch: 32 };
+export const BUFFERS_MB = { base: 256, perMatch: 256 };
+/** A tick leaves little garbage, and V8's default would let each thread grow by 32 MB. */
+export const YOUNG_HEAP_MB = 3;
+
+// A thread's loop.
+
+export const SAVE_INTERVAL_MS = 1000;
+/** Well inside the watchdog's patience. */
+export const MAX_SLEEP_MS = 1000;
+/** A longer sleep is spent in the event loop, where a datagram ends it, so that a slow room still answers at once. */
+export const MAX_DEAF_SLEEP_MS = 60;
+/** libuv reads no more than this from one socket in a turn of the event loop. */
+export const DATAGRAMS_PER_TURN = 32;
+/** 512 datagrams from each port. After that the tick runs, and the rest wait in the kernel. */
+export const MAX_TURNS_PER_WAKE = 16;
+/** 6,000 datagrams a second: 100 players at 60 Hz, and about what Linux's default buffer holds between two ticks. */
+export const CROWDED = { windowMs: 100, datagrams: 600 };
+/** A crowded port is read this often, so that junk cannot fill its buffer and push the players' datagrams out. */
+export const CROWDED_SLEEP_MS = 2;
+
+// UDP.
+
+/** Asked for; the kernel grants up to `net.core.rmem_max`. */
+export const RECEIVE_BUFFER_BYTES = 1 * MB;
+export const SEND_SLAB_BYTES = 16 * KB;
+/** Waiting for room in the kernel. Past this the link is saturated, and old snapshots are worth nothing. */
+export const MAX_UNSENT_UDP_BYTES = 256 * KB;
+
+// The relay.
+
+/** For each four matches in a thread. Outbound, six full sends to 64 players. */
+export const RING_BYTES = { inbound: 256 * KB, outbound: 512 * KB };
+export const MATCHES_PER_RING_SIZE = 4;
+/** One socket's share of the inbound ring: seconds of honest input, and too little to crowd out the others. */
+export const MAX_UNREAD_SOCKET_BYTES = 16 * KB;
+/** The room sends no updates long before this. It bounds the rest, for a client that has stopped reading. */
+export const MAX_UNSENT_SOCKET_BYTES = 64 * KB;
+/** Above this many sends a second, looking at every ring on a timer wakes the main thread less than being called. */
+export const RELAY_POLLING = { fromSendsPerSecond: 750, intervalMs: 2 };
+
+// Load.
+
+/** The weight of each round's sample: a change shows fully after about four seconds. */
+export const LOAD_SMOOTHING = 1 / 8;
+/** The rest is for the running matches' bad moments. */
+export const MAX_CPU_SHARE = 0.85;
+export const MIN_FREE_MEMORY_BYTES = 64 * MB;
+/** Set aside for each thread that has yet to start. */
+export const THREAD_MEMORY_BYTES = 16 * MB;

@@ -1,0 +1,50 @@
+import * as limits from './limits.js';
+import { memory, usableCores } from './machine.js';
+import type { HostLoad, Shortage } from './types.js';
+
+function cpuMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
+/** Measures how much more this host can take. */
+export class LoadMeter {
+  readonly #cores = usableCores();
+  #tickShare = 0;
+  #cpuShare = 0;
+  #cpuMs = cpuMs();
+
+  /** `busyMs` is time on the clock, so it also grows when other programs take the cores away. */
+  sample(elapsedMs: number, busyMs: number, startedThreads: boolean): void {
+    const previousCpuMs = this.#cpuMs;
+    this.#cpuMs = cpuMs();
+    const tickShare = busyMs / elapsedMs / this.#cores;
+    let cpuShare = (this.#cpuMs - previousCpuMs) / elapsedMs / this.#cores;
+    // A burst of creates takes every core for a moment, and says nothing of what its rooms will need.
+    if (startedThreads) cpuShare = Math.min(cpuShare, Math.max(tickShare, this.#cpuShare));
+    this.#tickShare += (tickShare - this.#tickShare) * limits.LOAD_SMOOTHING;
+    this.#cpuShare += (cpuShare - this.#cpuShare) * limits.LOAD_SMOOTHING;
+  }
+
+  read(rooms: number, maxRooms: number, ports: number, startingThreads: number): HostLoad {
+    const { totalBytes, freeBytes } = memory();
+    const spareBytes = freeBytes - limits.MIN_FREE_MEMORY_BYTES - startingThreads * limits.THREAD_MEMORY_BYTES;
+    // CPU comes last, since it is the one shortage that a restore overlooks.
+    const left: [Shortage, number][] = [
+      ['rooms', 1 - rooms / maxRooms],
+      ['ports', 1 - rooms / ports],
+      ['memory', spareBytes / totalBytes],
+      ['cpu', 1 - this.#cpuShare / limits.MAX_CPU_SHARE],
+    ];
+    return {
+      rooms,
+      maxRooms: Math.min(maxRooms, ports),
+      cores: this.#cores,
+      tickShare: this.#tickShare,
+      cpuShare: this.#cpuShare,
+      freeMemoryBytes: freeBytes,
+      headroom: Math.max(Math.min(1 - this.#tickShare, ...left.map(([, share]) => share)), 0),
+      shortage: left.find(([, share]) => !(share > 0))?.[0],
+    };
+  }
+}

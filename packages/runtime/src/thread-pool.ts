@@ -1,0 +1,134 @@
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { Piscina } from 'piscina';
+import { packageFolder } from '#builds';
+import * as limits from './limits.js';
+import { RelayPump } from './relay.js';
+import { Thread, type ThreadContext } from './thread.js';
+
+/** Decides which thread a match goes to, and which threads are started, kept warm and stopped. */
+export class ThreadPool {
+  readonly threads = new Set<Thread>();
+  readonly #context: ThreadContext;
+  #lastSerial = 0;
+  #round = 0;
+  /** The rounds in which the latest spare threads were taken. */
+  #takenInRounds: number[] = [];
+  #startedThreads = false;
+  readonly #waiting: (() => void)[] = [];
+
+  constructor(matchesPerThread: number, log: Logger) {
+    const piscina = new Piscina({
+      filename: join(packageFolder(), 'dist/packages/runtime/src/worker/main.js'),
+      // Each thread is one endless task, so this class alone decides how many there are.
+      minThreads: 0,
+      maxThreads: Number.MAX_SAFE_INTEGER,
+      atomics: 'disabled',
+      recordTiming: false,
+      // The process's own flags, such as a loader's, would be paid for again in every thread.
+      execArgv: [],
+      resourceLimits: {
+        maxOldGenerationSizeMb: limits.HEAP_MB.base + limits.HEAP_MB.perMatch * matchesPerThread,
+        maxYoungGenerationSizeMb: limits.YOUNG_HEAP_MB,
+      },
+    });
+    piscina.on('error', (err: unknown) => log.error({ err }, 'A thread failed to start'));
+    this.#context = {
+      piscina,
+      pump: new RelayPump(),
+      matchesPerThread,
+      changed: () => this.tidy(),
+      failed: ({ error }) => log.error({ error }, 'A thread failed, and no running match was to blame'),
+    };
+  }
+
+  /** Threads that have yet to start. */
+  get starting(): number {
+    return this.#where(({ state }) => state === 'queued' || state === 'booting').length;
+  }
+
+  /** Whether any thread was starting since the last call. */
+  takeStartedThreads(): boolean {
+    const started = this.#startedThreads;
+    this.#startedThreads = this.starting > 0;
+    return started;
+  }
+
+  /** A thread that has run this build is best: its code is compiled already. The fullest is filled first. */
+  threadFor(build: string): Thread {
+    const { matchesPerThread } = this.#context;
+    const open = this.#where(({ alive, reusable, tenants, load }) => {
+      const hasRoom = tenants.size === 0 || (tenants.size < matchesPerThread && load < limits.MAX_SHARED_THREAD_LOAD);
+      return alive && reusable && hasRoom;
+    });
+    const [used] = open.filter((thread) => thread.build === build).sort((a, b) => b.tenants.size - a.tenants.size);
+    if (used) return used;
+    this.#takenInRounds = [this.#round, ...this.#takenInRounds].slice(0, limits.MAX_SPARE_THREADS);
+    return open.find((thread) => thread.build === undefined) ?? this.#add();
+  }
+
+  /** Resolves once no thread is still starting. */
+  async warm(): Promise<void> {
+    this.#restock();
+    await this.#until(() => this.starting === 0);
+  }
+
+  /** One round of the watchdog. Returns how long all threads together were awake since the last. */
+  watch(elapsedMs: number): number {
+    this.#round++;
+    let busyMs = 0;
+    for (const thread of this.threads) busyMs += thread.watch(elapsedMs);
+    this.#restock();
+    return busyMs;
+  }
+
+  /** Stops the threads that are of no more use, and starts those whose turn has come. */
+  tidy(): void {
+    for (const thread of this.threads) {
+      if (thread.state === 'exited') this.threads.delete(thread);
+      else if (isUseless(thread)) thread.stop();
+    }
+    // Starting a thread takes a core for a tenth of a second, and the running matches need theirs.
+    const vacancies = availableParallelism() - this.#where(({ state }) => state === 'booting').length;
+    for (const thread of this.#where(({ state }) => state === 'queued').slice(0, vacancies)) thread.boot();
+    this.#startedThreads ||= this.starting > 0;
+    for (const wake of this.#waiting.splice(0)) wake();
+  }
+
+  async close(): Promise<void> {
+    for (const thread of this.threads) thread.stop();
+    await this.#until(() => this.threads.size === 0);
+    await this.#context.piscina.destroy();
+  }
+
+  /** Keeps as many fresh threads as were taken lately, and always one. */
+  #restock(): void {
+    const taken = this.#takenInRounds.filter((round) => this.#round - round < limits.SPARE_ROUNDS).length;
+    const wanted = Math.max(taken, 1);
+    const fresh = this.#where(({ alive, build }) => alive && build === undefined);
+    for (const thread of fresh.slice(wanted)) thread.stop();
+    for (let count = fresh.length; count < wanted; count++) this.#add();
+    this.tidy();
+  }
+
+  #add(): Thread {
+    const thread = new Thread(++this.#lastSerial, this.#context);
+    this.threads.add(thread);
+    return thread;
+  }
+
+  #where(test: (thread: Thread) => boolean): Thread[] {
+    return [...this.threads].filter(test);
+  }
+
+  async #until(done: () => boolean): Promise<void> {
+    while (!done()) await new Promise<void>((wake) => this.#waiting.push(wake));
+  }
+}
+
+function isUseless({ build, state, tenants, reusable, idleRounds }: Thread): boolean {
+  if (build === undefined) return false;
+  if (state === 'queued') return [...tenants.values()].every(({ over }) => over);
+  return tenants.size === 0 && (!reusable || idleRounds >= limits.SPARE_ROUNDS);
+}
