@@ -9,7 +9,7 @@ const RAM_DAMAGE = 4;
 export function collide(w: World): void {
   for (const player of w.players()) {
     const seen = w.seenBy(player);
-    for (const missile of w.query(w.Missile)) if (w.owner(missile) === player) strike(w, seen, missile, player);
+    strike(w, seen, player);
     if (!w.connected(player)) continue;
     for (const ship of w.query(w.Ship)) {
       if (w.owner(ship) !== player) continue;
@@ -33,11 +33,14 @@ function harm(w: World, monster: Entity, damage: number, by: Player): void {
   w.Health.by[monster] = by;
 }
 
-function strike(w: World, seen: View<Raid>, missile: Entity, player: Player): void {
-  for (const monster of seen.query(seen.Monster)) {
-    if (!touches(w, missile, MISSILE.radius, seen, monster)) continue;
+function strike(w: World, seen: View<Raid>, player: Player): void {
+  const monsters = [...seen.query(seen.Monster)];
+  for (const missile of w.query(w.Missile)) {
+    if (w.owner(missile) !== player) continue;
+    const monster = monsters.find((monster) => touches(w, missile, MISSILE.radius, seen, monster));
+    if (!monster) continue;
     harm(w, monster, 1, player);
-    return w.despawn(missile);
+    w.despawn(missile);
   }
 }
 
