@@ -20,7 +20,7 @@ export interface Reader extends Rows {
 }
 
 /** What a client reads. Its `tick` is the client's to set, and may be fractional. */
-export type MutableSight<S extends Schema> = Omit<View<S>, 'commands' | 'input' | 'near'> & { tick: number };
+export type MutableSight<S extends Schema> = Omit<View<S>, 'commands' | 'input' | 'near' | 'tick'> & { tick: number };
 
 /** Reads `state.values` and the values of the rows as they are at each moment, rounded or not. */
 export function createSight<S extends Schema = Schema>(

@@ -1,0 +1,102 @@
+// What one player of a replayed match could see.
+import { ABSENT, createSight, interpolate, WorldState } from '#sim';
+import type { Column, EmittedEvent, Entity, Layout, MutableSight, Schema, Simulation, Visibility } from '#sim';
+
+export type ReplayScene<S extends Schema> = MutableSight<S> & { key(entity: Entity): number };
+
+const SEEN_NOW = 1;
+const SEEN_BEFORE = 2;
+
+export class Viewpoint<S extends Schema> {
+  private readonly drawn: WorldState;
+  private readonly scene: ReplayScene<S>;
+  /** By entity: `SEEN_NOW` and `SEEN_BEFORE`. */
+  private readonly seen: Uint8Array;
+  /** 0 sees everything. */
+  private player = 0;
+  private tick = -1;
+
+  constructor(
+    private readonly layout: Layout,
+    options: Readonly<Record<string, number>>,
+  ) {
+    const drawn = (this.drawn = new WorldState(layout));
+    this.seen = new Uint8Array(layout.maxEntities + 1);
+    // A slot is filled at most once a tick, so the pair is never repeated.
+    const key = (entity: number): number => drawn.bornTick[entity] * this.seen.length + entity;
+    this.scene = Object.assign(createSight<S>(layout, drawn, options), { key });
+  }
+
+  /** Works out what is in this player's view on the simulation's present tick. */
+  look({ state, interest }: Simulation<S>, player: number): void {
+    if (player === this.player && state.tick === this.tick) return;
+    const { seen } = this;
+    const continues = player === this.player && state.tick > this.tick;
+    const seesAll = player === 0 || !interest;
+    this.player = player;
+    this.tick = state.tick;
+    for (let entity = 1; entity < seen.length; entity++) {
+      const before = continues && seen[entity] & SEEN_NOW ? SEEN_BEFORE : 0;
+      seen[entity] = before | (seesAll || state.owner[entity] === player ? SEEN_NOW : 0);
+    }
+    if (!seesAll && state.presence[player]) interest(player, (entity) => void (seen[entity] |= SEEN_NOW));
+  }
+
+  receives({ to, at, atOwner }: EmittedEvent): boolean {
+    if (this.player === 0) return to?.length !== 0;
+    return (!to || to.includes(this.player)) && (at === 0 || atOwner === this.player || this.seen[at] !== 0);
+  }
+
+  /** `present` as it looks from here, with its moving fields `share` of the way from those of `previous`. */
+  draw(previous: WorldState, present: WorldState, share: number): ReplayScene<S> {
+    const { drawn } = this;
+    drawn.copyFrom(present);
+    for (const { bit, columns } of this.layout.components) {
+      for (const column of columns) if (column.moving) this.blend(column, bit, previous, share);
+    }
+    if (this.player !== 0) {
+      for (let entity = present.highWater; entity > 0; entity--) this.conceal(entity);
+      this.concealRows();
+    }
+    this.scene.tick = Math.max(0, present.tick - 1 + share);
+    return this.scene;
+  }
+
+  private blend(column: Column, bit: number, previous: WorldState, share: number): void {
+    const { mask, jumpTick, highWater, tick } = this.drawn;
+    const from = previous.values[column.index];
+    const values = this.drawn.values[column.index];
+    for (let entity = 1; share < 1 && entity <= highWater; entity++) {
+      if (mask[entity] & bit && jumpTick[entity] < tick)
+        values[entity] = interpolate(column, from[entity], values[entity], share);
+    }
+  }
+
+  private isHidden(visibility: Visibility, owner: number): boolean {
+    return visibility === 'server' || (visibility === 'owner' && owner !== this.player);
+  }
+
+  private conceal(entity: number): void {
+    const { drawn } = this;
+    if (!drawn.alive[entity]) return;
+    if (!(this.seen[entity] & SEEN_NOW)) return drawn.unplace(entity);
+    const owner = drawn.owner[entity];
+    for (const { bit, visibility, columns } of this.layout.components) {
+      if (this.isHidden(visibility, owner)) drawn.mask[entity] &= ~bit;
+      for (const column of columns) if (this.isHidden(column.visibility, owner)) drawn.values[column.index][entity] = 0;
+    }
+  }
+
+  private concealRows(): void {
+    const { drawn, layout } = this;
+    layout.match.fields.forEach(({ visibility }, index) => {
+      if (visibility !== 'everyone') drawn.matchValues[index].fill(0);
+    });
+    layout.player.fields.forEach(({ visibility, cellCount }, index) => {
+      for (let row = 1; row <= layout.maxPlayers; row++) {
+        if (drawn.presence[row] === ABSENT || !this.isHidden(visibility, row)) continue;
+        drawn.playerValues[index].fill(0, row * cellCount, (row + 1) * cellCount);
+      }
+    });
+  }
+}
