@@ -1,3 +1,48 @@
+// Each command's code is loaded only when it runs, so that the others start fast.
 import { Command } from 'commander';
+import { Failure } from './failure.js';
+import { flagOf, FLAGS } from './flags.js';
 
-await new Command('roomkeep').description('A lobby and room server for real-time multiplayer games').parseAsync();
+const program = new Command('roomkeep').description('A lobby and room server for real-time multiplayer games');
+
+const serve = program
+  .command('serve')
+  .description('serve games')
+  .argument('[game-folders...]', 'default: the bundled games')
+  .addHelpText('after', '\nEach flag is also a variable: --udp-ports is ROOMKEEP_UDP_PORTS.')
+  .action(async (folders, flags) => (await import('./serve.js')).serve(folders, flags));
+for (const { name, value, help } of FLAGS) serve.option(`${flagOf(name)} <${value}>`, help);
+serve.option('--no-rate-limit', 'no limits per address, for load tests');
+
+const operate = () => import('./operate.js');
+const operating = (usage: string, description: string) =>
+  program
+    .command(usage)
+    .description(description)
+    .option('--url <url>', 'a lobby (default: http://localhost:8080)')
+    .option('--admin-token <token>', "default: ROOMKEEP_ADMIN_TOKEN, or else the one in the server's directory")
+    .option('--data-dir <folder>', "the server's, to find the token in (default: .roomkeep)")
+    .option('--redis <url>', "the cluster's, to find the token in")
+    .option('--json', 'for scripts');
+
+operating('rooms [room]', "list a running server's rooms, or one room's members")
+  .option('--game <id>', 'only rooms of this game')
+  .action(async (room, flags) => (await operate()).rooms(room, flags));
+operating('hosts', 'list its hosts').action(async (flags) => (await operate()).hosts(flags));
+operating('kick <room> <member>', 'remove a member, by name, identity or number').action(async (room, member, flags) =>
+  (await operate()).kick(room, member, flags),
+);
+operating('close <room>', 'end a room').action(async (room, flags) => (await operate()).close(room, flags));
+operating('drain [host]', "move a host's rooms away, and give it no new ones")
+  .option('--wait', 'until it has no rooms')
+  .action(async (host, flags) => (await operate()).drain(host, flags));
+operating('token', "print the admin token, for the operator's page").action(async (flags) =>
+  (await operate()).token(flags),
+);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof Failure)) throw error;
+  program.error(`error: ${error.message}`);
+}

@@ -2,13 +2,15 @@
 import { z } from 'zod';
 import { Room, RoomStats } from './rooms.js';
 
+/** Where the directory keeps the admin token, when none is given. */
+export const ADMIN_TOKEN_KEY = 'admin-token';
+
 export const AdminHost = z.object({
   id: z.string(),
   address: z.string(),
   draining: z.boolean(),
   rooms: z.int(),
   maxRooms: z.int(),
-  load: z.number().describe('The share of its CPU that is in use'),
   headroom: z.number().describe('From 0, when it takes no new room, to 1'),
 });
 export type AdminHost = z.infer<typeof AdminHost>;

@@ -1,0 +1,97 @@
+// The flags of `roomkeep serve`, and how their text is read. The server checks the values and holds the defaults.
+import { delimiter } from 'node:path';
+import type { ServerOptions, SettingName } from '#server';
+import { Failure } from './failure.js';
+
+interface Flag {
+  readonly name: Exclude<SettingName, 'games' | 'rateLimit'>;
+  readonly value: string;
+  readonly help: string;
+  /** Text that makes no sense comes out as a value that the server refuses, in its own words. */
+  read?(text: string): unknown;
+}
+
+type Variables = Readonly<Record<string, string | undefined>>;
+
+const lowerCase = (text: string) => text.toLowerCase();
+const number = (text: string) => (/^\d*\.?\d+$/.test(text) ? Number(text) : NaN);
+const withoutBrackets = (text: string) => text.replace(/^\[(.*)\]$/, '$1');
+const addresses = (text: string) =>
+  asBoolean(text) === false
+    ? []
+    : lowerCase(text)
+        .split(/[\s,]+/)
+        .filter(Boolean);
+const hostOfUrl = (text: string) => withoutBrackets(text.replace(/^https?:\/\//i, '').replace(/\/+$/, ''));
+
+function seconds(text: string): number {
+  const [, amount = '', unit = 's'] = /^(\S+?) *(ms|s|m|h)?$/.exec(lowerCase(text)) ?? [];
+  return number(amount) * { ms: 0.001, s: 1, m: 60, h: 3600 }[unit as 's'];
+}
+
+function portRange(text: string): { first: number; last: number } {
+  const [, first = '', last = first] = /^(\d+)(?:\s*(?:\p{Pd}|\.\.|:)\s*(\d+))?$/u.exec(text) ?? [];
+  return { first: number(first), last: number(last) };
+}
+
+function asBoolean(text: string): boolean | undefined {
+  if (/^(1|true|yes|on)$/i.test(text)) return true;
+  return /^(0|false|no|off|none)$/i.test(text) ? false : undefined;
+}
+
+export const FLAGS: readonly Flag[] = [
+  { name: 'port', value: 'number', help: 'for HTTP (default: 8080)', read: number },
+  { name: 'bind', value: 'address', help: 'to listen on (default: all interfaces)', read: withoutBrackets },
+  { name: 'udpPorts', value: 'range', help: 'one for each room (default: 8081-8180)', read: portRange },
+  { name: 'publicHost', value: 'name', help: 'where UDP clients find this host', read: hostOfUrl },
+  { name: 'maxRooms', value: 'number', help: 'on this host (default: 100)', read: number },
+  { name: 'matchesPerThread', value: 'number', help: 'trades isolation for density (default: 1)', read: number },
+  { name: 'dataDir', value: 'folder', help: 'for checkpoints, replays and builds (default: .roomkeep)' },
+  { name: 'redis', value: 'url', help: 'makes this process part of a cluster' },
+  { name: 'role', value: 'role', help: 'all, lobby or host (default: all)', read: lowerCase },
+  { name: 'seatTimeout', value: 'seconds', help: 'for a seat that was never used (default: 15)', read: seconds },
+  { name: 'rejoinTimeout', value: 'seconds', help: "for a dropped player's seat (default: 60)", read: seconds },
+  { name: 'emptyTimeout', value: 'seconds', help: 'for a room with no seat taken (default: 30)', read: seconds },
+  { name: 'drainTimeout', value: 'seconds', help: 'for moving rooms away before an exit (default: 30)', read: seconds },
+  { name: 'keepDays', value: 'days', help: 'how long results and replays are kept', read: number },
+  { name: 'keepMegabytes', value: 'megabytes', help: 'how much of replays is kept', read: number },
+  { name: 'trustProxy', value: 'addresses', help: 'whose forwarded headers to believe', read: addresses },
+  { name: 'adminToken', value: 'token', help: 'default: one made at the first start' },
+  { name: 'jwtSecret', value: 'secret', help: 'players need a JWT signed with this' },
+  { name: 'jwksUrl', value: 'url', help: 'players need a JWT signed with one of these keys' },
+  { name: 'jwtIssuer', value: 'issuer', help: "the tokens' iss" },
+  { name: 'jwtAudience', value: 'audience', help: "the tokens' aud" },
+  { name: 'webhookUrl', value: 'url', help: 'where to send results' },
+  { name: 'webhookSecret', value: 'secret', help: 'signs them' },
+  { name: 'logLevel', value: 'level', help: 'debug, info, warn, error or silent (default: info)', read: lowerCase },
+];
+
+export const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+export const variableOf = (name: string): string => `ROOMKEEP_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+
+/** An empty variable is one that is not set, as Compose passes those. */
+export const variable = (name: string, variables: Variables = process.env): string | undefined =>
+  variables[variableOf(name)]?.trim() || undefined;
+
+/** A flag comes before its variable. */
+export function readSettings(games: string[], flags: Record<string, unknown>, variables: Variables): ServerOptions {
+  const settings = FLAGS.flatMap(({ name, read = (text) => text }) => {
+    const text = (flags[name] as string | undefined)?.trim() || variable(name, variables);
+    return text === undefined ? [] : [[name, read(text)]];
+  });
+  const listed = variable('games', variables)?.split(delimiter) ?? [];
+  const switchedOff = readSwitch('noRateLimit', variables) ?? readSwitch('rateLimit', variables) === false;
+  return {
+    ...Object.fromEntries(settings),
+    games: games.length > 0 ? games : listed.map((folder) => folder.trim()).filter(Boolean),
+    rateLimit: flags.rateLimit !== false && !switchedOff,
+  };
+}
+
+function readSwitch(name: string, variables: Variables): boolean | undefined {
+  const text = variable(name, variables);
+  if (text === undefined) return undefined;
+  const value = asBoolean(text);
+  if (value === undefined) throw new Failure(`${variableOf(name)} must be true or false`);
+  return value;
+}

@@ -1,0 +1,111 @@
+// The commands that operate a running server.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MAX_PAGE_SIZE, type AdminHost, type AdminHosts, type AdminRoom, type AdminRooms } from '#api';
+import { AdminClient, findAdminToken, type AdminFlags } from './admin-client.js';
+import { Failure } from './failure.js';
+import { table } from './table.js';
+
+const DRAIN_POLL_MS = 250;
+
+const print = ({ json }: AdminFlags, data: unknown, text: string) => console.log(json ? JSON.stringify(data) : text);
+const roomPath = (id: string) => `rooms/${encodeURIComponent(id.trim().toLowerCase())}`;
+const liveHosts = async (admin: AdminClient) => (await admin.call<AdminHosts>('GET', 'hosts')).hosts;
+
+export async function token(flags: AdminFlags): Promise<void> {
+  const token = await findAdminToken(flags);
+  print(flags, { token }, token);
+}
+
+export async function rooms(roomId: string | undefined, flags: AdminFlags & { game?: string }): Promise<void> {
+  const admin = await AdminClient.open(flags);
+  if (roomId) {
+    const room = await admin.call<AdminRoom>('GET', roomPath(roomId));
+    return print(flags, room, [roomTable([room]), memberTable(room), room.error].filter(Boolean).join('\n\n'));
+  }
+  const rooms: AdminRoom[] = [];
+  for (let cursor: string | null = ''; cursor !== null;) {
+    const query = new URLSearchParams({ game: flags.game ?? '', limit: `${MAX_PAGE_SIZE}`, cursor });
+    const page: AdminRooms = await admin.call('GET', `rooms?${query}`);
+    rooms.push(...page.rooms);
+    cursor = page.next;
+  }
+  print(flags, { rooms }, rooms.length > 0 ? roomTable(rooms) : 'No rooms are open.');
+}
+
+export async function hosts(flags: AdminFlags): Promise<void> {
+  const hosts = await liveHosts(await AdminClient.open(flags));
+  print(flags, { hosts }, hosts.length > 0 ? hostTable(hosts) : 'No hosts are running.');
+}
+
+export async function kick(roomId: string, who: string, flags: AdminFlags): Promise<void> {
+  const admin = await AdminClient.open(flags);
+  const room = await admin.call<AdminRoom>('GET', roomPath(roomId));
+  const matches = room.members.filter(({ id, name, identity }) =>
+    [`${id}`, `#${id}`, name, identity].includes(who.trim()),
+  );
+  const byNumber = matches.find(({ id }) => `#${id}` === who.trim());
+  if (!byNumber && matches.length !== 1) {
+    const problem =
+      matches.length === 0 ? `nobody in that room is "${who}"` : `"${who}" could be several: give '#NUMBER'`;
+    throw new Failure(`${problem}\n${memberTable(room)}`.trimEnd());
+  }
+  const member = byNumber ?? matches[0];
+  await admin.call('POST', `${roomPath(room.id)}/kick`, { memberId: member.id });
+  print(flags, { room: room.id, member }, `Removed ${member.name} from ${room.id}.`);
+}
+
+export async function close(roomId: string, flags: AdminFlags): Promise<void> {
+  const admin = await AdminClient.open(flags);
+  const room = await admin.call<AdminRoom>('POST', `${roomPath(roomId)}/close`);
+  print(flags, room, `Closed ${room.id}.`);
+}
+
+export async function drain(hostId: string | undefined, flags: AdminFlags & { wait?: boolean }): Promise<void> {
+  const admin = await AdminClient.open(flags);
+  const hosts = await liveHosts(admin);
+  if (!hostId && hosts.length !== 1) throw new Failure(`name the host to drain\n${hostTable(hosts)}`);
+  const id = hostId?.trim() ?? hosts[0].id;
+  await admin.call('POST', `hosts/${encodeURIComponent(id)}/drain`);
+  const isBusy = (host: AdminHost) => host.id === id && (host.rooms > 0 || !host.draining);
+  while (flags.wait && (await liveHosts(admin)).some(isBusy)) await sleep(DRAIN_POLL_MS);
+  const status = flags.wait ? 'drained' : 'draining';
+  print(flags, { host: id, status }, `${id} is ${status}, and takes no new rooms.`);
+}
+
+function roomTable(rooms: AdminRoom[]): string {
+  return table(
+    ['ROOM', 'GAME', 'STATE', 'ACCESS', 'PLAYERS', 'TICK', 'MS/TICK', 'HOST', 'UDP', 'NAME'],
+    rooms.map(({ stats, ...room }) => [
+      room.id,
+      room.game,
+      room.endReason ?? room.state,
+      room.private ? 'private' : room.hasPassword ? 'password' : 'public',
+      `${room.players}/${room.maxPlayers}`,
+      stats?.tick ?? '-',
+      stats?.ticks ? ((1000 * stats.tickSeconds) / stats.ticks).toFixed(2) : '-',
+      room.host,
+      room.udpPort,
+      room.name,
+    ]),
+  );
+}
+
+function memberTable({ members }: AdminRoom): string {
+  if (members.length === 0) return '';
+  return table(
+    ['MEMBER', 'PLAYER', 'CONNECTED', 'IDENTITY', 'NAME'],
+    members.map(({ id, player, connected, identity = '-', name }) => {
+      return [`#${id}`, player || 'spectator', connected ? 'yes' : 'no', identity, name];
+    }),
+  );
+}
+
+function hostTable(hosts: AdminHost[]): string {
+  return table(
+    ['HOST', 'STATE', 'ROOMS', 'HEADROOM', 'ADDRESS'],
+    hosts.map(({ id, draining, headroom, rooms, maxRooms, address }) => {
+      const state = draining ? 'draining' : headroom > 0 ? 'open' : 'full';
+      return [id, state, `${rooms}/${maxRooms}`, `${Math.round(100 * headroom)}%`, address];
+    }),
+  );
+}

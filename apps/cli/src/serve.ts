@@ -1,0 +1,46 @@
+import { BuildError } from '#builds';
+import { SettingError, startServer, type Server, type ServerOptions } from '#server';
+import { Failure } from './failure.js';
+import { flagOf, readSettings, variable, variableOf } from './flags.js';
+
+/** npm passes on the Ctrl-C that the terminal has already sent, so one press can arrive twice. */
+const SAME_PRESS_MS = 500;
+
+export async function serve(games: string[], flags: Record<string, unknown>): Promise<void> {
+  const starting = start(readSettings(games, flags, process.env), flags);
+  closeOnSignal(starting);
+  await starting;
+}
+
+async function start(options: ServerOptions, flags: Record<string, unknown>): Promise<Server> {
+  try {
+    return await startServer(options);
+  } catch (error) {
+    const asGiven = (name: string) => (!flags[name] && variable(name) ? variableOf(name) : flagOf(name));
+    if (error instanceof SettingError) throw new Failure(error.explain(asGiven));
+    // A plain Error is the system's or the directory's, such as a folder in use. A fault in the code keeps its stack.
+    const isPlain = error instanceof Error && ['Error', 'DirectoryError'].includes(error.name);
+    throw isPlain || error instanceof BuildError ? new Failure(error.message) : error;
+  }
+}
+
+function closeOnSignal(starting: Promise<Server>): void {
+  let firstAtMs: number | undefined;
+
+  async function close(signal: NodeJS.Signals): Promise<void> {
+    if (firstAtMs !== undefined) {
+      if (signal === 'SIGINT' && performance.now() - firstAtMs > SAME_PRESS_MS) process.exit(130);
+      return;
+    }
+    firstAtMs = performance.now();
+    // A failure to start is reported by whoever waits for the start.
+    const server = await starting.catch(() => undefined);
+    if (!server) return;
+    server.log.info(signal === 'SIGINT' ? 'Draining. Press Ctrl-C again to stop at once' : 'Draining');
+    await server.close();
+    server.log.info('Stopped');
+    process.exit(0);
+  }
+
+  for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, () => void close(signal));
+}

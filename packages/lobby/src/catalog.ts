@@ -1,0 +1,93 @@
+import { ApiError, type CreateRequest, type GameDetail, type GameInfo, type Setting } from '#api';
+import type { BrowserModule, BuildStore, BuiltGame } from '#builds';
+import type { RoomSettings } from '#directory';
+import { hashPassword, type HostPool } from '#host';
+import { lockstepBounds, lockstepSettings } from '#lockstep';
+import { fromCode, resolveOptions, type Layout, type NamedScalar } from '#sim';
+
+/** The games that this lobby offers, and what a creator may choose in each. */
+export class Catalog {
+  constructor(
+    private readonly games: ReadonlyMap<string, BuiltGame>,
+    private readonly builds: BuildStore,
+    private readonly pool: HostPool,
+  ) {}
+
+  get(id: string): BuiltGame {
+    const game = this.games.get(id);
+    if (game) return game;
+    throw new ApiError('unknown_game', `There is no game "${id}" here. Try ${[...this.games.keys()].join(', ')}.`);
+  }
+
+  list(): GameInfo[] {
+    return [...this.games.values()].map(describe);
+  }
+
+  async detail(id: string, build?: string): Promise<GameDetail> {
+    const game = this.get(id);
+    const schema = !build || this.sharesSchema(game, build) ? game.schema : (await this.builds.rules(build)).schema;
+    return { ...describe(game), build: build || game.build, schema, catalogue: schema.catalogue };
+  }
+
+  browserModule(build: string): Promise<BrowserModule> {
+    return this.builds.browserModule(build);
+  }
+
+  async settings(request: CreateRequest): Promise<RoomSettings> {
+    const { id, about, layout, hidesState } = this.get(request.game);
+    return {
+      game: id,
+      name: request.name || about.title,
+      private: request.private ?? false,
+      options: resolveOptions(layout, request.options),
+      holdStart: request.holdStart ?? false,
+      allowSpectators: request.spectators ?? !hidesState,
+      lockstep: chooseLockstep(layout, request.lockstep),
+      passwordHash: request.password ? await hashPassword(request.password) : undefined,
+    };
+  }
+
+  /** During a deploy a host may run a build that this lobby has never seen. */
+  private sharesSchema(game: BuiltGame, build: string): boolean {
+    const served = this.pool.hosts().flatMap((host) => host.games);
+    return (
+      build === game.build || served.some((other) => other.build === build && other.schemaHash === game.layout.hash)
+    );
+  }
+}
+
+function describe({ id, build, about, layout, hidesState, hasView }: BuiltGame): GameInfo {
+  const { minPlayers, maxPlayers, tickRate, sendRate } = layout;
+  const choices = { options: layout.options.map(optionSetting), lockstep: lockstepChoices(layout) };
+  return { id, build, ...about, minPlayers, maxPlayers, tickRate, sendRate, ...choices, hides: hidesState, hasView };
+}
+
+function optionSetting(option: NamedScalar): Setting {
+  // Twelve digits drop the noise of a step that is no power of two, which a form would show.
+  const natural = (code: number) => Number(fromCode(option, code).toPrecision(12));
+  return {
+    name: option.name,
+    kind: option.kind === 'flag' ? 'flag' : 'number',
+    min: natural(option.minCode),
+    max: natural(option.maxCode),
+    step: natural(2 ** option.fineBits),
+    default: natural(option.initialCode),
+  };
+}
+
+function lockstepChoices({ lockstep }: Layout): Setting[] | null {
+  if (!lockstep) return null;
+  return Object.entries(lockstepBounds(lockstep)).map(([name, { min, max }]) => {
+    return { name, kind: 'number', min, max, step: 1, default: min };
+  });
+}
+
+function chooseLockstep(layout: Layout, chosen?: Record<string, number>): RoomSettings['lockstep'] {
+  if (chosen && !layout.lockstep) throw new ApiError('bad_request', 'lockstep: this game does not run in lockstep');
+  for (const { name, min, max } of lockstepChoices(layout) ?? []) {
+    const value = chosen?.[name] ?? min;
+    if (value < min || value > max)
+      throw new ApiError('bad_request', `lockstep.${name}: must be from ${min} to ${max}`);
+  }
+  return layout.lockstep && lockstepSettings(layout.lockstep, chosen);
+}

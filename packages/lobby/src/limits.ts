@@ -1,0 +1,59 @@
+// An address is an IPv4 address or an IPv6 /56, which is what one household is given. Each lobby counts for itself.
+// The figures leave room for a LAN party of 250 behind one address.
+export const IPV6_PREFIX_BITS = 56;
+
+export const PER_MINUTE = {
+  /** A match that moves makes each of its players rejoin, with retries. */
+  requests: 12_000,
+  /** Each starts a thread. */
+  creates: 120,
+  /** Wrong codes and passwords, with the tries still being checked. */
+  guesses: 200,
+  /** Counted apart, so that players behind the operator's address cannot lock the operator out by mistyping. */
+  admin_guesses: 60,
+} as const;
+
+export const AT_ONCE = {
+  /** Under half of a host's default, so that one address cannot fill it. */
+  rooms: 48,
+  seats: 300,
+  /** Two a seat, since a rejoin overlaps the socket that it replaces. */
+  sockets: 600,
+  watchers: 300,
+  /** A browser opens up to six. */
+  connections: 2000,
+} as const;
+
+/** Addresses whose rates are remembered. */
+export const MAX_TRACKED_ADDRESSES = 50_000;
+export const QUOTA_SWEEP_MS = 30_000;
+
+/** Over all addresses. */
+export const MAX_WATCHERS = 5000;
+/** A few of the largest pages. A watcher further behind is dropped, and starts afresh when it connects again. */
+export const MAX_WATCHER_BACKLOG_BYTES = 4 * 2 ** 20;
+/** Changes within this time go out as one. */
+export const LIVE_LIST_INTERVAL_MS = 200;
+/** Well under the 60 s after which proxies commonly close an idle connection. */
+export const HEARTBEAT_MS = 15_000;
+
+export const INDEX_PAGE_SIZE = 500;
+export const INDEX_RETRY_MS = 1000;
+/** Kept so that a late answer cannot bring a room back, and so that results are known while the directory is away. */
+export const MAX_REMEMBERED_ENDS = 1000;
+/** Pages read for one answer from the results, when a filter matches few. */
+export const MAX_RESULT_PAGES = 10;
+
+export const HOOK_TIMEOUT_MS = 10_000;
+/** A burst is seated a room at a time, so the last of it waits for many creates. Under the SDK's own deadline. */
+export const MATCHMAKING_TIMEOUT_MS = 25_000;
+export const MATCHMAKING_POLL_MS = 20;
+/** A hook that refuses a player this many rooms is taken to refuse them all. */
+export const MAX_QUICK_JOIN_DENIALS = 3;
+/** How long others wait for a lobby that said it would create a room, and may have died. */
+export const CREATION_CLAIM_MS = 10_000;
+/** How long after the first of a group the last may still ask to play again. */
+export const POINTER_LIFE_MS = 3_600_000;
+
+export const MAX_GZIP_SOURCE_BYTES = 8 * 2 ** 20;
+export const MAX_GZIP_CACHE_BYTES = 32 * 2 ** 20;

@@ -1,0 +1,35 @@
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import fastifyStatic from '@fastify/static';
+import type { FastifyPluginAsync } from 'fastify';
+import type { Context } from './context.js';
+import { gzipOnce } from './gzip.js';
+
+const WEB_APP = join(dirname(createRequire(import.meta.url).resolve('roomkeep/package.json')), 'dist/apps/web');
+const PAGES = ['/', '/rooms/*', '/join/*', '/replays', '/replays/*', '/admin'];
+
+/** The web app, and what it loads of each game. */
+export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { catalog } }) => {
+  const hidden = { schema: { hide: true } };
+  await app.register(fastifyStatic, { serve: false, index: false });
+  app.addHook('onSend', gzipOnce());
+
+  for (const page of PAGES) app.get(page, hidden, (_, reply) => reply.sendFile('index.html', WEB_APP));
+
+  app.get<{ Params: { '*': string } }>('/assets/*', hidden, ({ params }, reply) =>
+    reply.sendFile(params['*'], join(WEB_APP, 'assets'), { maxAge: '1y', immutable: true }),
+  );
+
+  app.get<{ Params: { game: string; '*': string } }>('/games/:game/assets/*', hidden, ({ params }, reply) =>
+    reply.sendFile(params['*'], catalog.get(params.game).assetsFolder),
+  );
+
+  // A view can change while the build of the rules does not, so a browser asks each time whether its copy is current.
+  app.get<{ Params: { build: string } }>('/games/:game/builds/:build.js', hidden, async (request, reply) => {
+    const { version, code } = await catalog.browserModule(request.params.build);
+    const etag = `W/"${request.params.build}-${version}"`;
+    reply.headers({ etag, 'cache-control': 'public, no-cache' });
+    if (request.headers['if-none-match'] === etag) return reply.code(304).send();
+    return reply.type('text/javascript; charset=utf-8').send(code);
+  });
+};

@@ -1,0 +1,46 @@
+import cors from '@fastify/cors';
+import swagger from '@fastify/swagger';
+import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
+import { jsonSchemaTransform } from 'fastify-type-provider-zod';
+import { Rates } from '../rates.js';
+import { adminRoutes } from './admin.js';
+import type { Context } from './context.js';
+import { fileRoutes } from './files.js';
+import { gameRoutes } from './games.js';
+import { relayRoute } from './relay.js';
+import { roomRoutes } from './rooms.js';
+import { seatRoutes } from './seats.js';
+
+const OPEN_TO_ANY_ORIGIN = /^\/(api\/(games|rooms|codes|results|quick-join)\b|games\/|openapi\.json)/;
+const PREFLIGHT_MAX_AGE_SECONDS = 7200;
+
+/** Needs @fastify/websocket, and zod's compilers. */
+export const lobbyRoutes: FastifyPluginAsync<Omit<Context, 'rates'> & { rateLimit: boolean }> = async (
+  app,
+  options,
+) => {
+  // Before the limits, so that a page on another origin can read their refusals.
+  await app.register(cors, {
+    delegator: async (request: FastifyRequest) => ({
+      origin: OPEN_TO_ANY_ORIGIN.test(request.url) && '*',
+      maxAge: PREFLIGHT_MAX_AGE_SECONDS,
+      exposedHeaders: 'retry-after',
+    }),
+  });
+  const rates = await Rates.on(app, options.rateLimit);
+  app.addHook('onRequest', (request) => rates.count('requests', request));
+
+  await app.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'Roomkeep', version: '1' },
+      components: { securitySchemes: { bearer: { type: 'http', scheme: 'bearer' } } },
+    },
+    transform: jsonSchemaTransform,
+  });
+  app.get('/openapi.json', { schema: { hide: true } }, () => app.swagger());
+
+  for (const routes of [gameRoutes, roomRoutes, seatRoutes, relayRoute, adminRoutes, fileRoutes]) {
+    await app.register(routes, { ...options, rates });
+  }
+};

@@ -1,0 +1,123 @@
+// What holds for every route: limits on requests, headers, and the one shape of a refusal.
+import { STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import websocket from '@fastify/websocket';
+import { fastify, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
+import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import type { Logger } from 'pino';
+import { Counter, type Registry } from 'prom-client';
+import { ApiError, MAX_HANDLE_LENGTH } from '#api';
+import { LimitError, type Quotas } from '#lobby';
+import { limitConnections } from './connections.js';
+import * as limits from './limits.js';
+import { notFound, toConnectionRefusal, toRefusal } from './refusals.js';
+
+const HEADERS = {
+  'content-security-policy': [
+    "default-src 'self'",
+    "img-src 'self' data: blob:",
+    "media-src 'self' data: blob:",
+    "worker-src 'self' blob:",
+    "object-src 'none'",
+    "base-uri 'none'",
+    "form-action 'self'",
+    "frame-ancestors 'none'",
+  ].join('; '),
+  'x-content-type-options': 'nosniff',
+  // An invitation link holds its room's code.
+  'referrer-policy': 'no-referrer',
+  'cache-control': 'no-store',
+};
+
+interface HttpOptions {
+  readonly trustProxy: readonly string[];
+  readonly quotas: Quotas;
+  readonly registry: Registry;
+  readonly log: Logger;
+}
+
+/** Fastify's own logger stays off: it writes URLs, and those hold invitation codes. */
+export async function createApp({ trustProxy, quotas, registry, log }: HttpOptions): Promise<FastifyInstance> {
+  const count = refusalCounter(registry);
+
+  function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
+    const refusal = toRefusal(error);
+    count(refusal);
+    const route = request.routeOptions.url;
+    if (refusal.cause) log.error({ err: refusal.cause, route }, 'A request failed');
+    else log.debug({ route, refusal: refusal.code }, 'A request was refused');
+    if (refusal instanceof LimitError && refusal.retryAfterSeconds)
+      reply.header('retry-after', refusal.retryAfterSeconds);
+    if (refusal.status === 401) reply.header('www-authenticate', 'Bearer');
+    reply.code(refusal.status).headers(HEADERS).type('application/json').send(refusal.toJSON());
+  }
+
+  function refuseConnection(refusal: ApiError, socket: Socket): void {
+    count(refusal);
+    const body = JSON.stringify(refusal);
+    const head = `HTTP/1.1 ${refusal.status} ${STATUS_CODES[refusal.status]}\r\nconnection: close`;
+    socket.write(`${head}\r\ncontent-type: application/json\r\ncontent-length: ${body.length}\r\n\r\n${body}`);
+    socket.destroy();
+  }
+
+  const app = fastify({
+    trustProxy: trustProxy.length > 0 && [...trustProxy],
+    bodyLimit: limits.MAX_BODY_BYTES,
+    requestTimeout: limits.REQUEST_TIMEOUT_MS,
+    connectionTimeout: limits.STALLED_CONNECTION_MS,
+    http: { headersTimeout: limits.REQUEST_TIMEOUT_MS, connectionsCheckingInterval: limits.REQUEST_CHECK_INTERVAL_MS },
+    routerOptions: { ignoreTrailingSlash: true, maxParamLength: MAX_HANDLE_LENGTH },
+    return503OnClosing: false,
+    frameworkErrors: refuse,
+    clientErrorHandler: (error, socket) =>
+      socket.writable && error.code !== 'ECONNRESET'
+        ? refuseConnection(toConnectionRefusal(error), socket)
+        : socket.destroy(),
+  });
+  app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
+  app.setErrorHandler(refuse).setNotFoundHandler((request, reply) => refuse(notFound(), request, reply));
+  app.addHook('onRequest', (_request, reply, done) => {
+    reply.headers(HEADERS);
+    done();
+  });
+  readBodiesAsJson(app);
+
+  await app.register(websocket, {
+    options: { maxPayload: limits.MAX_FRAME_BYTES, perMessageDeflate: false },
+    errorHandler(error, socket) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code?.startsWith('WS_ERR_')) count(new ApiError('bad_request', error.message));
+      else log.warn({ err: error }, 'A WebSocket failed');
+      socket.terminate();
+    },
+  });
+  app.addHook('preValidation', async ({ ws, routeOptions }) => {
+    if (ws && !/^\/internal\/|\/relay$/.test(routeOptions.url ?? '')) throw notFound();
+  });
+  limitConnections(app, quotas, trustProxy, refuseConnection);
+  return app;
+}
+
+function refusalCounter(registry: Registry): (refusal: ApiError) => void {
+  const counter = (name: string, help: string, label: string) =>
+    new Counter({ name, help, labelNames: [label], registers: [registry] });
+  const refusals = counter('roomkeep_http_refusals_total', 'Requests refused, by error code', 'code');
+  const limited = counter('roomkeep_http_limited_total', 'Requests refused for passing a limit', 'limit');
+  return (refusal) => {
+    refusals.inc({ code: refusal.code });
+    if (refusal instanceof LimitError) limited.inc({ limit: refusal.limit });
+  };
+}
+
+/** Whatever type they claim: `curl -d` says it sends a form. No cookie grants anything, so a form gains nothing by it. */
+function readBodiesAsJson(app: FastifyInstance): void {
+  const parse = app.getDefaultJsonParser('error', 'error');
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser<string>('*', { parseAs: 'string' }, (request, body, done) => {
+    if (body === '') done(null, undefined);
+    else
+      void parse(request, body, (error, value) =>
+        done(error && new ApiError('bad_request', 'body: must be JSON'), value),
+      );
+  });
+}

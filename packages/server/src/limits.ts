@@ -1,0 +1,29 @@
+/** The largest honest body is a party in which each member brings a token. */
+export const MAX_BODY_BYTES = 64 * 1024;
+/** A frame is one datagram of at most 1,200 bytes. One a little over is dropped and counted; past this, the socket is closed. */
+export const MAX_FRAME_BYTES = 4096;
+/** For a request's headers and body to arrive. */
+export const REQUEST_TIMEOUT_MS = 10_000;
+export const REQUEST_CHECK_INTERVAL_MS = 1000;
+/** A response that nobody reads is given up after this long. Longer than any answer takes, and than a heartbeat. */
+export const STALLED_CONNECTION_MS = 60_000;
+/** How long requests and sockets that are under way may delay an exit. */
+export const CLOSE_GRACE_MS = 1000;
+
+/** Short enough to type, long enough not to be guessed at the rate that is allowed. */
+export const MIN_ADMIN_TOKEN_LENGTH = 8;
+/** How soon the admin token is back in a directory that lost it. */
+export const ADMIN_TOKEN_RENEWAL_MS = 5000;
+
+/** RFC 7518 asks for a key as long as the hash. A shorter one can be found from any token, offline. */
+export const MIN_JWT_SECRET_BYTES = 32;
+export const JWT_CLOCK_TOLERANCE_SECONDS = 30;
+/** An identity is in every record of its room. OpenID Connect sets the same bound. */
+export const MAX_SUBJECT_LENGTH = 255;
+
+/** As Standard Webhooks recommends. */
+export const MIN_WEBHOOK_SECRET_BYTES = 24;
+export const WEBHOOK_TIMEOUT_MS = 15_000;
+
+/** A week, which a timer can still count in milliseconds. */
+export const MAX_TIMEOUT_SECONDS = 604_800;

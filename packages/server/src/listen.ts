@@ -1,0 +1,42 @@
+import { isIPv6, type AddressInfo } from 'node:net';
+import { networkInterfaces } from 'node:os';
+import type { FastifyInstance } from 'fastify';
+import { CLOSE_GRACE_MS } from './limits.js';
+import { SettingError, type Settings } from './options.js';
+
+export interface Addresses {
+  readonly port: number;
+  /** From this machine. */
+  readonly url: string;
+  /** From others. */
+  readonly networkUrl: string;
+}
+
+export async function listen(app: FastifyInstance, { port: wanted, bind }: Settings): Promise<Addresses> {
+  // With no host Node takes every interface, with IPv6 where there is any. Fastify would take loopback alone.
+  await app.listen({ port: wanted, host: bind ?? '' }).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'EADDRINUSE' || error.code === 'EACCES') {
+      const problem = error.code === 'EACCES' ? 'needs privileges' : 'is in use';
+      throw new SettingError((name) => `port ${wanted} ${problem}: choose another with ${name('port')}`);
+    }
+    if (error.code !== 'EADDRNOTAVAIL' && error.syscall !== 'getaddrinfo') throw error;
+    throw new SettingError((name) => `${name('bind')} ${bind} is not an address of this machine`);
+  });
+
+  const { port } = app.server.address() as AddressInfo;
+  const at = (host: string) => `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  if (bind && bind !== '0.0.0.0' && bind !== '::') return { port, url: at(bind), networkUrl: at(bind) };
+  const outward = Object.values(networkInterfaces())
+    .flat()
+    .find((each) => each?.family === 'IPv4' && !each.internal);
+  return { port, url: at('localhost'), networkUrl: at(outward?.address ?? '127.0.0.1') };
+}
+
+export async function stopListening(app: FastifyInstance): Promise<void> {
+  const cutOff = setTimeout(() => {
+    app.server.closeAllConnections();
+    for (const socket of app.websocketServer.clients) socket.terminate();
+  }, CLOSE_GRACE_MS);
+  await app.close();
+  clearTimeout(cutOff);
+}

@@ -1,0 +1,166 @@
+// Servers for tests: each on a free port, with its own UDP range and data folder.
+import { spawn, type ChildProcess } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { flagOf } from '../../apps/cli/src/flags.js';
+import type { ServerOptions } from '#server';
+
+export const fromRoot = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+export const ADMIN_TOKEN = 'admin-token-of-the-tests';
+
+interface Call {
+  body?: unknown;
+  token?: string;
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+/** Ways to talk to the server at a URL. */
+export function clientOf(url: string) {
+  async function request(method: string, path: string, { body, token, headers, signal }: Call = {}) {
+    const response = await fetch(url + path, {
+      method,
+      headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }), ...headers },
+      body: typeof body === 'string' ? body : JSON.stringify(body),
+      signal,
+    });
+    const text = await response.text();
+    const json = response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : undefined;
+    return { status: response.status, headers: response.headers, text, body: json, code: json?.error?.code };
+  }
+
+  async function metrics() {
+    const { text } = await request('GET', '/metrics');
+    return [...text.matchAll(/^(\w+)(?:\{(.*)\})? (\S+)$/gm)].map(([, name, labels = '', value]) => ({
+      name,
+      labels: Object.fromEntries([...labels.matchAll(/(\w+)="((?:[^"\\]|\\.)*)"/g)].map((pair) => pair.slice(1))),
+      value: Number(value),
+    }));
+  }
+
+  return {
+    url,
+    /** `code` is the error's, if the answer is a refusal. */
+    get: (path: string, call?: Call) => request('GET', path, call),
+    post: (path: string, body?: unknown, call?: Call) => request('POST', path, { ...call, body }),
+    request,
+    metrics,
+    /** The sum of the series with this name and these labels: 0 if there is none. */
+    async metric(name: string, labels: Record<string, string> = {}) {
+      const matches = (series) => Object.entries(labels).every(([label, value]) => series.labels[label] === value);
+      const found = (await metrics()).filter((series) => series.name === name && matches(series));
+      return found.reduce((sum, { value }) => sum + value, 0);
+    },
+  };
+}
+
+async function withDefaults(given: ServerOptions) {
+  const first = randomInt(10_000, 32_000);
+  const dataDir = given.dataDir ?? (await mkdtemp(join(tmpdir(), 'roomkeep-')));
+  const options = {
+    games: [fromRoot('examples/coins')],
+    port: 0,
+    bind: '127.0.0.1',
+    udpPorts: { first, last: first + 199 },
+    adminToken: ADMIN_TOKEN,
+    ...given,
+    dataDir,
+  };
+  const removeData = async () => given.dataDir ?? rm(dataDir, { recursive: true, force: true, maxRetries: 3 });
+  return { options, removeData };
+}
+
+/** In this process. It serves `coins` unless told otherwise; `games: []` is the bundled ones. */
+export async function startTestServer(given: ServerOptions = {}) {
+  const { startServer } = await import('#server');
+  const { options, removeData } = await withDefaults({ logLevel: 'silent', drainTimeout: 1, ...given });
+  const server = await startServer(options).catch(async (error) => {
+    await removeData();
+    throw error;
+  });
+  return {
+    ...server,
+    ...clientOf(server.url),
+    options,
+    /** Closes it, and removes the data folder unless that was given. */
+    async stop() {
+      await server.close();
+      await removeData();
+    },
+  };
+}
+export type TestServer = Awaited<ReturnType<typeof startTestServer>>;
+
+const children = new Set<ChildProcess>();
+process.once('exit', () => children.forEach((child) => child.kill('SIGKILL')));
+
+/** Starts the built `roomkeep` command. */
+export function spawnCommand(args: string[], env: Record<string, string> = {}) {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ROOMKEEP_'));
+  const child = spawn(process.execPath, [fromRoot('bin/roomkeep.js'), ...args], {
+    env: { ...Object.fromEntries(inherited), ...env },
+  });
+  children.add(child);
+  const printed = { stdout: '', stderr: '' };
+  child.stdout.setEncoding('utf8').on('data', (text) => (printed.stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text) => (printed.stderr += text));
+  const exited = once(child, 'close').then(([code]) => {
+    children.delete(child);
+    return { code: code as number | null, ...printed };
+  });
+  return { child, exited, output: () => printed.stdout + printed.stderr };
+}
+
+export const runCommand = (args: string[], env?: Record<string, string>) => spawnCommand(args, env).exited;
+
+function asArguments({ games = [], udpPorts, rateLimit, ...others }: ServerOptions) {
+  const flags = Object.entries({ ...others, udpPorts: udpPorts && `${udpPorts.first}-${udpPorts.last}` })
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${flagOf(name)}=${value}`);
+  return [...games, ...flags, ...(rateLimit === false ? ['--no-rate-limit'] : [])];
+}
+
+/**
+ * `roomkeep serve` as a real process, with the same defaults. To restart one, `kill` it and spawn another with
+ * `{ ...first.options, port: first.port }`; `stop` both at the end.
+ */
+export async function spawnServer(given: Omit<ServerOptions, 'hooks' | 'log'> = {}, env?: Record<string, string>) {
+  const { options, removeData } = await withDefaults(given);
+  const { child, exited, output } = spawnCommand(['serve', ...asArguments(options)], env);
+  const ready = new Promise<{ url: string; host?: string }>((resolve, reject) => {
+    createInterface(child.stdout).on('line', (line) => line.includes('Roomkeep is ready') && resolve(JSON.parse(line)));
+    void exited.then(() => reject(new Error(`The server did not start:\n${output()}`)));
+  });
+  const { url, host } = await ready.catch(async (error) => {
+    await removeData();
+    throw error;
+  });
+
+  /** Resolves once it has exited. For SIGSTOP and SIGCONT, use `child.kill`. */
+  function kill(signal: NodeJS.Signals = 'SIGKILL') {
+    child.kill(signal);
+    return exited;
+  }
+
+  return {
+    ...clientOf(url),
+    port: Number(new URL(url).port),
+    hostId: host,
+    options,
+    child,
+    exited,
+    output,
+    kill,
+    /** Kills it, and removes the data folder unless that was given. */
+    async stop() {
+      await kill();
+      await removeData();
+    },
+  };
+}
+export type ServerProcess = Awaited<ReturnType<typeof spawnServer>>;
