@@ -41,6 +41,8 @@ export interface RoomRecord {
   readonly seed: number;
   readonly build: string;
   readonly schemaHash: number;
+  /** In lockstep clients run the rules too, so the match cannot go on under another build. */
+  readonly needsSameBuild: boolean;
 
   /** Raised whenever the room changes hands. The highest (epoch, host) owns it. */
   readonly epoch: number;

@@ -1,0 +1,104 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunningMatch } from '#runtime';
+import type { HostContext } from './context.js';
+import { CONCURRENT_MOVES, DRAIN_RETRY_MS } from './limits.js';
+import { restoreNeeds } from './pool.js';
+import type { HostedRoom } from './room.js';
+import type { RoomTable } from './rooms.js';
+import type { PeerService } from './service.js';
+import type { Starter } from './starter.js';
+
+/** Empties a host: it moves each room to another host, or saves it for a host that is yet to start. */
+export class Drain {
+  /** Matches that are still telling their clients to rejoin. */
+  private readonly farewells: Promise<void>[] = [];
+  private readonly reported = new WeakSet<HostedRoom>();
+  private stopped = false;
+
+  constructor(
+    private readonly host: HostContext,
+    private readonly rooms: RoomTable,
+    private readonly starter: Starter,
+  ) {}
+
+  /** Resolves once no room is left. One that no host will take plays on here, and is offered again. */
+  async moveAll(): Promise<void> {
+    while (!this.stopped && !this.rooms.isIdle) {
+      const queue = this.rooms.openRooms.values();
+      const lane = async () => {
+        for (const room of queue) if (!this.stopped) await this.move(room);
+      };
+      await Promise.all(Array.from({ length: CONCURRENT_MOVES }, lane));
+      if (!this.rooms.isIdle) await sleep(DRAIN_RETRY_MS, undefined, { ref: false });
+    }
+  }
+
+  /** Stops every match and stores it, to be restored by whichever host its players find next. */
+  async saveAll(): Promise<void> {
+    this.stopped = true;
+    const save = () => Promise.all(this.rooms.openRooms.map((room) => this.save(room)));
+    // The second round is for rooms that were starting during the first.
+    await Promise.all([save(), this.rooms.settled().then(save)]);
+    await Promise.all(this.farewells);
+  }
+
+  private save(room: HostedRoom): Promise<unknown> {
+    return this.rooms.exclusively(room.record.id, async () => {
+      const match = await room.suspend();
+      if (!match) return;
+      room.change({ restoresInARow: 0 });
+      if ((await room.journal.write()) === 'written') room.log.info('room saved');
+      this.sendOff(room, match);
+    });
+  }
+
+  private async move(room: HostedRoom): Promise<void> {
+    const { id, settings } = room.record;
+    // A move goes through the directory.
+    if (!room.isRunning || room.journal.state !== 'written') return;
+    try {
+      const needs = { ...restoreNeeds(room.record), except: [this.host.id] };
+      const peer = await this.host.pool.place(needs, async (service) => {
+        await service.prepare({ roomId: id, game: settings.game });
+        return service;
+      });
+      await this.rooms.exclusively(id, () => this.handOver(room, peer));
+    } catch (error) {
+      if (!this.reported.has(room)) room.log.warn(`the room stays here for now. ${(error as Error).message}`);
+      this.reported.add(room);
+    }
+  }
+
+  private async handOver(room: HostedRoom, peer: PeerService): Promise<void> {
+    const pausedAtMs = performance.now();
+    const match = await room.suspend();
+    if (!match) return;
+    const { id, epoch } = room.record;
+    try {
+      if ((await room.journal.write()) === 'failed') throw new Error('Its checkpoint could not be stored.');
+      await peer.adopt({ roomId: id, epoch });
+    } catch (error) {
+      if (await this.takeBack(room)) {
+        match.redirect();
+        await this.starter.restart(room);
+        throw error;
+      }
+    }
+    this.sendOff(room, match);
+    room.log.info({ pausedMs: Math.round(performance.now() - pausedAtMs) }, 'room moved');
+  }
+
+  /** The other host may still act on the request. A claim shuts it out, or shows that it has the room after all. */
+  private async takeBack(room: HostedRoom): Promise<boolean> {
+    const epoch = room.record.epoch + 1;
+    if (!(await this.host.directory.claimRoom({ ...room.record, epoch }).catch(() => true))) return false;
+    room.change({ epoch, restoresInARow: 0 });
+    return true;
+  }
+
+  private sendOff(room: HostedRoom, match: RunningMatch): void {
+    room.letGo();
+    match.redirect();
+    this.farewells.push(match.closed);
+  }
+}

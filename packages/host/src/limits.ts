@@ -1,0 +1,82 @@
+import { LEASE_MS, type Retention } from '#directory';
+
+/** Each costs as much to send to as a player who sees everything. */
+export const MAX_SPECTATORS = 32;
+/** Kicks that a room remembers. They are part of its record, which is written on every change. */
+export const MAX_REMEMBERED_KICKS = 64;
+/** The socket in use and the one that replaces it. A third closes the oldest. */
+export const MAX_RELAY_SOCKETS_PER_SEAT = 2;
+/** A freed seat's sockets stay open this long, so that its player can be told why. */
+export const FAREWELL_MS = 1000;
+/** Beyond this much unsent, a lobby drops a relayed datagram: the protocol copes with loss better than with delay. */
+export const MAX_RELAY_BACKLOG_BYTES = 4096;
+
+/** Four tries within each lease. Leases are read as often. */
+export const LEASE_RENEWAL_MS = LEASE_MS / 4;
+/** A host's lease shows a room that was placed on it by then. */
+export const PLACEMENT_MEMORY_MS = LEASE_MS;
+/** Hosts tried for one room. If the best few refuse, the rest have less headroom still. */
+export const MAX_PLACEMENT_ATTEMPTS = 4;
+/** How long each call to another node may take. Those that start a thread or wait out a hang get longer. */
+export const CALL_DEADLINES_MS = {
+  create: 8000,
+  prepare: 8000,
+  restore: 5000,
+  close: 5000,
+  adopt: 3000,
+  join: 1800,
+  rejoin: 1000,
+  leave: 1000,
+  kick: 1000,
+  releaseStart: 1000,
+  room: 1000,
+  stats: 1000,
+  drain: 1000,
+};
+export const RELAY_DEADLINE_MS = 1000;
+/** A full party, with the longest names and identities. */
+export const MAX_CALL_BYTES = 256 * 1024;
+
+/** An answer waits this long for its change to be stored, and is then given all the same. */
+export const WRITE_PATIENCE_MS = 500;
+export const WRITE_RETRY_MS = 1000;
+/** Of one room's replay, while the directory is away: over ten minutes of the busiest bundled game. */
+export const MAX_QUEUED_REPLAY_BYTES = 4 * 2 ** 20;
+/** A replay stays in memory until it is this long, so that it can be written again to a Redis that came back empty. */
+export const RETAINED_REPLAY_BYTES = 2 ** 20;
+/** Hours of play. A match that outgrows it goes on without a replay. */
+export const MAX_REPLAY_BYTES = 64 * 2 ** 20;
+/** Small enough not to hold Redis up while a replay is served. */
+export const REPLAY_READ_BYTES = 256 * 1024;
+
+/** A match that kills its process must not walk through the cluster: it ends after this many restores in a row… */
+export const MAX_RESTORES_IN_A_ROW = 2;
+/** …none of which was followed by this much play. */
+export const PROVEN_AFTER_SECONDS = 5;
+
+/** Rooms moved at a time. More would start threads on the new host while other matches wait to resume there. */
+export const CONCURRENT_MOVES = 2;
+export const DRAIN_RETRY_MS = 500;
+/** The end of a drain's time, or half of it if that is less, is kept for saving what could not be moved. */
+export const DRAIN_SAVING_MS = 2000;
+/** Saving gets this long even if the drain was given no time at all. */
+export const MIN_SAVING_MS = 500;
+/** A thread readied for a move that never came. */
+export const RESERVATION_KEPT_MS = 10_000;
+
+/** A host keeps its latest ended rooms, to publish them again if the directory loses them. */
+export const MAX_REMEMBERED_ENDS = 200;
+/** Ends that wait for the directory to come back are kept up to this many. */
+export const MAX_UNWRITTEN_ENDS = 2000;
+export const DEFAULT_RETENTION: Retention = {
+  maxAgeMs: 7 * 24 * 3600_000,
+  maxRooms: 10_000,
+  maxReplayBytes: 256 * 2 ** 20,
+};
+export const PRUNE_INTERVAL_MS = 30_000;
+export const SWEEP_INTERVAL_MS = 1000;
+/** Abandoned rooms looked at in one sweep. */
+export const SWEEP_BATCH = 50;
+/** Results on their way to the hook at a time, and the least wait before one is tried again. */
+export const MAX_DELIVERIES = 16;
+export const DELIVERY_RETRY_MS = 5000;

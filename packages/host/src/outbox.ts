@@ -1,0 +1,37 @@
+import type { RoomRecord } from '#directory';
+import type { HostContext } from './context.js';
+import { DELIVERY_RETRY_MS, MAX_DELIVERIES } from './limits.js';
+
+/** Hands results to the hook. One stays in the directory until the hook has taken it, so any host may deliver it. */
+export class Outbox {
+  private readonly delivering = new Map<string, Promise<unknown>>();
+
+  constructor(private readonly host: HostContext) {}
+
+  /** Starts the deliveries that are due. It does not wait for them, so a slow one holds up no other. */
+  async deliverDue(): Promise<void> {
+    const places = MAX_DELIVERIES - this.delivering.size;
+    if (!this.host.onResult || places <= 0) return;
+    for (const record of await this.host.directory.takeResults(places, DELIVERY_RETRY_MS)) {
+      if (!this.delivering.has(record.id)) this.delivering.set(record.id, this.deliver(record));
+    }
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all(this.delivering.values());
+  }
+
+  private deliver(record: RoomRecord): Promise<unknown> {
+    const { onResult, directory, log } = this.host;
+    return Promise.resolve(record)
+      .then(onResult)
+      .then(() => directory.settleResult(record.id))
+      .then(
+        () => this.delivering.delete(record.id),
+        (error: unknown) => {
+          this.delivering.delete(record.id);
+          log.warn({ room: record.id }, `the result was not delivered and will be tried again: ${String(error)}`);
+        },
+      );
+  }
+}

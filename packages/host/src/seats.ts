@@ -1,0 +1,150 @@
+import { ApiError } from '#api';
+import type { RoomRecord, SeatRecord } from '#directory';
+import type { Member, Notice, RemovalReason } from '#room';
+import type { RunningMatch } from '#runtime';
+import { encodeTicket } from '#wire';
+import type { WebSocket } from 'ws';
+import type { HostOptions } from './context.js';
+import { MAX_REMEMBERED_KICKS } from './limits.js';
+import { Lines } from './lines.js';
+import { isPlayer, requireSeat, seatParty } from './seating.js';
+import type { Grant, JoinRequest } from './service.js';
+import { Deadlines, type Deadline } from './timing.js';
+
+export const memberOf = ({ id, player, name, creator }: SeatRecord): Member => ({ id, player, name, creator });
+
+interface Room {
+  readonly record: RoomRecord;
+  change(changes: Partial<RoomRecord>): void;
+  end(reason: 'empty'): void;
+}
+
+/** The seats of a running match: it hands them out, frees them and lets them expire. */
+export class Seats {
+  private readonly lines: Lines;
+  private readonly deadlines = new Deadlines();
+  /** Freed seats whose numbers are not handed out until the match has seen them go. */
+  private readonly leaving = new Map<SeatRecord, Promise<unknown>>();
+  private closed = false;
+
+  constructor(
+    private readonly options: HostOptions,
+    private readonly room: Room,
+    private readonly match: RunningMatch,
+  ) {
+    this.lines = new Lines(room.record.maxPlayers);
+    this.watch();
+  }
+
+  /** Whoever the match knows by that number. */
+  occupant(player: number): SeatRecord | undefined {
+    return [...this.room.record.seats, ...this.leaving.keys()].find((seat) => seat.player === player);
+  }
+
+  /** A number that is about to be free is waited for, not refused. The answer is then undefined: ask again. */
+  async join(request: JoinRequest): Promise<Grant[] | undefined> {
+    const { record } = this.room;
+    const seated = seatParty(record, request);
+    for (const [{ player }, seen] of this.leaving) {
+      if (player !== 0 && seated.some(({ seat }) => seat.player === player)) return void (await seen);
+    }
+    const others = record.seats.filter(({ id }) => !seated.some(({ seat }) => seat.id === id));
+    const seats = [...others, ...seated.map(({ seat }) => seat)].sort((a, b) => a.id - b.id);
+    this.change({ seats, lastSeatId: Math.max(record.lastSeatId, ...seats.map(({ id }) => id)) });
+    return seated.map(({ seat, token }) => this.grant(seat, token));
+  }
+
+  rejoin(token: string): Grant {
+    return this.grant(requireSeat(this.room.record, token), token);
+  }
+
+  leave(token: string): void {
+    this.remove(requireSeat(this.room.record, token), 'left');
+  }
+
+  kick(seatId: number): void {
+    const seat = this.room.record.seats.find(({ id }) => id === seatId);
+    if (!seat) throw new ApiError('not_found', 'That player is not in this room.');
+    const kicked = [...this.room.record.kicked, { tokenHash: seat.tokenHash, identity: seat.identity }];
+    this.change({ kicked: kicked.slice(-MAX_REMEMBERED_KICKS) });
+    this.remove(seat, 'kicked');
+  }
+
+  releaseStart(): void {
+    this.match.releaseStart();
+    this.change({ startHeld: false });
+  }
+
+  attach(token: string, socket: WebSocket): void {
+    const seat = requireSeat(this.room.record, token);
+    if (socket.readyState !== socket.OPEN) return;
+    this.lines.addSocket(seat.id, socket);
+    this.match.attach(socket);
+  }
+
+  notice({ type, memberId }: Extract<Notice, { memberId: number }>): void {
+    if (type === 'left') return this.free(memberId);
+    this.change({
+      seats: this.room.record.seats.map((seat) => (seat.id === memberId ? { ...seat, status: type } : seat)),
+    });
+  }
+
+  /** Nothing expires from here on. */
+  close(): void {
+    this.closed = true;
+    this.deadlines.keepOnly([]);
+  }
+
+  private grant(seat: SeatRecord, token: string): Grant {
+    const credentials = this.lines.newCredentials(seat.id);
+    this.match.admit({ member: memberOf(seat), credentials });
+    this.deadlines.restart(deadlineKey(seat));
+    const { publicHost } = this.options;
+    return {
+      room: this.room.record,
+      seatId: seat.id,
+      player: seat.player,
+      token,
+      ticket: encodeTicket(credentials),
+      publicHost,
+    };
+  }
+
+  private remove(seat: SeatRecord, reason: RemovalReason): void {
+    const seen = this.match.remove(seat.id, reason).then(() => this.leaving.delete(seat));
+    this.leaving.set(seat, seen);
+    this.free(seat.id);
+  }
+
+  private free(seatId: number): void {
+    this.lines.free(seatId);
+    this.change({ seats: this.room.record.seats.filter(({ id }) => id !== seatId) });
+  }
+
+  private change(changes: Partial<RoomRecord>): void {
+    this.room.change(changes);
+    this.watch();
+  }
+
+  private watch(): void {
+    if (this.closed) return;
+    const { seats, startHeld } = this.room.record;
+    const { seatTimeoutMs, rejoinTimeoutMs, emptyTimeoutMs } = this.options;
+    const wanted: Deadline[] = seats
+      .filter((seat) => seat.status !== 'connected')
+      .map((seat) => ({
+        key: deadlineKey(seat),
+        afterMs: seat.status === 'reserved' ? seatTimeoutMs : rejoinTimeoutMs,
+        expire: () => this.remove(seat, 'timed-out'),
+      }));
+    if (!seats.some(isPlayer)) {
+      wanted.push({ key: 'empty', afterMs: emptyTimeoutMs, expire: () => this.room.end('empty') });
+    } else if (startHeld && !seats.some((seat) => seat.creator)) {
+      // A group must not wait for ever for a creator who has gone.
+      wanted.push({ key: 'hold', afterMs: rejoinTimeoutMs, expire: () => this.releaseStart() });
+    }
+    this.deadlines.keepOnly(wanted);
+  }
+}
+
+const deadlineKey = (seat: SeatRecord) => `${seat.status} ${seat.id}`;
