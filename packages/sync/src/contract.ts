@@ -12,6 +12,12 @@ export interface Outlet {
   send(kind: number, message: Uint8Array): void;
 }
 
+/** Running totals of ticks for which a player's input had come, and had not. */
+export interface InputCounters {
+  inputsOnTime: number;
+  inputsMissed: number;
+}
+
 /** The room's end, for one match. */
 export interface RoomSync {
   readonly packetsPerSecond: number;
@@ -47,6 +53,8 @@ export interface SyncListener {
   /** `type` is its place in `Layout.events`. */
   event(type: number, values: MessageValues): void;
   drawn(type: number, values: MessageValues): void;
+  /** The rules threw on this client, which goes on without running them. */
+  fault(error: Error): void;
 }
 
 export interface SyncStats {

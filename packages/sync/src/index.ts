@@ -1,1 +1,4 @@
 export type * from './contract.js';
+export { mapEntities } from './commands.js';
+export { SnapshotClient } from './snapshot-client.js';
+export { SnapshotRoom } from './snapshot-room.js';

@@ -1,0 +1,37 @@
+import type { Layout, RowField } from '#sim';
+
+/** Where a field of `match` or of one player's row lies among a world's cells. */
+export interface CellRun {
+  readonly field: RowField;
+  readonly first: number;
+  /** Whose row it is in; 0 for the match's. */
+  readonly player: number;
+}
+
+export class CellMap {
+  readonly runs: CellRun[] = [];
+  readonly cellCount: number;
+
+  constructor({ match, player, maxPlayers }: Layout) {
+    for (const field of match.fields) this.runs.push({ field, first: field.firstCell, player: 0 });
+    for (let row = 1; row <= maxPlayers; row++) {
+      const offset = match.cellCount + (row - 1) * player.cellCount;
+      for (const field of player.fields) this.runs.push({ field, first: offset + field.firstCell, player: row });
+    }
+    this.cellCount = match.cellCount + maxPlayers * player.cellCount;
+  }
+
+  runOf(cell: number): CellRun {
+    let low = 0;
+    for (let high = this.runs.length - 1; low < high;) {
+      const middle = (low + high + 1) >> 1;
+      if (this.runs[middle].first <= cell) low = middle;
+      else high = middle - 1;
+    }
+    return this.runs[low];
+  }
+}
+
+export function maySee(player: number, { field, player: rowOwner }: CellRun): boolean {
+  return field.visibility === 'everyone' || (field.visibility === 'owner' && player !== 0 && player === rowOwner);
+}

@@ -1,0 +1,149 @@
+// The rows that a room has published for one kind of reader, now and in the recent past. All clients share them, and
+// share each record that is encoded from them: a client's own part is only which rows it has acknowledged.
+import type { WorldState } from '#sim';
+import { BitWriter } from '#wire';
+import { BIRTH, LIFE, MASK, packBirth, packLife, RowTable, STAMP } from './format.js';
+import type { RowFormat, WireField } from './format.js';
+import { RecordCoder } from './records.js';
+import { Trajectories } from './trajectories.js';
+
+const LENGTH_BITS = 14;
+
+/** A record is named by one number, which holds the word at which it starts in its history's `records`, and its length. */
+export const recordBits = (record: number): number => record & ((1 << LENGTH_BITS) - 1);
+const recordStartBit = (record: number): number => (record >>> LENGTH_BITS) * 32;
+/** Past this many bits a start no longer fits in that number, and the shared records begin again. */
+const MAX_RECORD_BITS = 32 * 2 ** (30 - LENGTH_BITS);
+
+/** One publication's rows, with the records of the present that were coded against them. */
+export class Published extends RowTable {
+  publication = 0;
+  records: Int32Array = new Int32Array(0);
+  /** Which filling of the history's `records` those point into. */
+  recordsEra = 0;
+}
+
+export class RowHistory {
+  /** Rewritten by each publication. Its records are the whole ones. */
+  readonly now: Published;
+  readonly coder: RecordCoder;
+  private readonly past: Published[];
+  private readonly trajectories: Trajectories[];
+  private readonly live: { slots: Uint16Array; count: number; fresh: Uint8Array };
+  private readonly records = new BitWriter(4096);
+  private era = 1;
+
+  constructor(
+    readonly format: RowFormat,
+    depth: number,
+  ) {
+    const slotCount = format.layout.maxEntities + 1;
+    this.now = new Published(format.stride);
+    this.past = Array.from({ length: depth }, () => new Published(format.stride));
+    this.coder = new RecordCoder(format);
+    this.trajectories = format.movingFields.map((field) => new Trajectories(field, slotCount));
+    this.live = { slots: new Uint16Array(slotCount), count: 0, fresh: new Uint8Array(slotCount) };
+  }
+
+  publish(state: WorldState, publication: number): void {
+    const { now, format } = this;
+    const elapsedTicks = state.tick - now.tick;
+    now.tick = state.tick;
+    now.publication = publication;
+    this.publishShapes(state);
+    for (const field of format.fields) {
+      const codes = state.codes[field.column.index];
+      if (field.moving) this.trajectories[field.movingIndex].follow(codes, this.live, now, elapsedTicks, publication);
+      else this.publishStill(field, codes);
+    }
+
+    const kept = this.past[publication % this.past.length];
+    kept.copyFrom(now);
+    kept.publication = publication;
+    this.coder.refitOrders();
+    this.forgetRecords();
+  }
+
+  /** Undefined if that publication is too old. */
+  at(publication: number): Published | undefined {
+    const published = this.past[publication % this.past.length];
+    return publication > 0 && published.publication === publication ? published : undefined;
+  }
+
+  /** Call before gathering a packet's records: it may make all earlier ones invalid. */
+  makeRoom(): void {
+    if (this.records.bitLength > MAX_RECORD_BITS / 2) this.forgetRecords();
+  }
+
+  /** The entity's record against a baseline, or its whole record if that is `now`. */
+  record(entity: number, baseline: Published): number {
+    const { now, records } = this;
+    if (baseline.recordsEra !== this.era) {
+      if (baseline.records.length <= now.top) baseline.records = new Int32Array(now.rows.length / now.stride + 1);
+      else baseline.records.fill(0);
+      baseline.recordsEra = this.era;
+    }
+    if (baseline.records[entity] !== 0) return baseline.records[entity];
+
+    const startBit = records.bitLength;
+    if (baseline === now) this.coder.writeWhole(records, now, entity * now.stride);
+    else this.coder.writeDelta(records, now, baseline, entity * now.stride);
+    const record = ((startBit >> 5) << LENGTH_BITS) | (records.bitLength - startBit);
+    records.align(32);
+    return (baseline.records[entity] = record);
+  }
+
+  writeRecord(writer: BitWriter, record: number): void {
+    writer.append(this.records, recordStartBit(record), recordBits(record));
+  }
+
+  private forgetRecords(): void {
+    this.records.truncate();
+    this.era++;
+  }
+
+  /** Who exists and with which components. A row whose shape has changed starts afresh. */
+  private publishShapes(state: WorldState): void {
+    const { now, live } = this;
+    const { visibleMask, stride } = this.format;
+    const { mask, owner, generation, teleports } = state;
+    const ownersOnly = this.format.reader === 'owner';
+    let top = state.highWater;
+    if (ownersOnly) while (top > 0 && owner[top] === 0) top--;
+    now.raiseTop(top);
+
+    const { rows, publication } = now;
+    let count = 0;
+    for (let entity = 1, row = stride; entity <= now.top; entity++, row += stride) {
+      const shown = ownersOnly && owner[entity] === 0 ? 0 : mask[entity] & visibleMask;
+      if (shown === 0) {
+        rows[row + MASK] = 0;
+        continue;
+      }
+      const life = packLife(owner[entity], generation[entity], teleports[entity]);
+      const fresh = rows[row + MASK] !== shown || rows[row + LIFE] !== life;
+      live.slots[count++] = entity;
+      live.fresh[entity] = fresh ? 1 : 0;
+      if (!fresh) continue;
+      rows[row + STAMP] = publication;
+      rows[row + MASK] = shown;
+      rows[row + LIFE] = life;
+      rows[row + BIRTH] = ownersOnly ? packBirth(state.bornTick[entity], state.spawnOrder[entity]) : 0;
+    }
+    live.count = count;
+    now.dropEmptyTop();
+  }
+
+  private publishStill({ offset, shift, bitMask }: WireField, codes: Int32Array): void {
+    const { rows, stride, publication } = this.now;
+    const { slots, count } = this.live;
+    const halfStep = (1 << shift) >> 1;
+    for (let index = 0; index < count; index++) {
+      const entity = slots[index];
+      const rounded = (((codes[entity] + halfStep) >> shift) << shift) & bitMask;
+      if (rows[entity * stride + offset] === rounded) continue;
+      rows[entity * stride + offset] = rounded;
+      rows[entity * stride + STAMP] = publication;
+    }
+  }
+}

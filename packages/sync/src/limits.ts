@@ -1,0 +1,45 @@
+/** Even a game with one tick a second keeps its connections alive and its chat prompt. */
+export const MIN_PACKETS_PER_SECOND = 4;
+
+/** How long a sent state stays usable as a baseline. Past that round trip, entities that change are sent whole. */
+export const HISTORY_MS = 550;
+
+/** A packet that is neither acknowledged nor lost after this long is forgotten. */
+export const IN_FLIGHT_MS = 2000;
+
+/** However low a game's budget and however bad the link, a packet has room for its header and some news. */
+export const MIN_PACKET_BYTES = 96;
+
+/** Loss up to this share is taken for noise. Above it the budget shrinks, down to `MIN_BUDGET_SHARE`. */
+export const HARMLESS_LOSS = 0.07;
+export const MIN_BUDGET_SHARE = 0.35;
+
+/** How far ahead of the match a client's input may be. A client stops its own clock at half of this. */
+export const MAX_INPUT_LEAD_MS = 2000;
+
+/** Unacknowledged changes of input that a client repeats. Past it the oldest go, presses last. */
+export const MAX_INPUT_CHANGES = 48;
+
+/** Presses that missed their tick and wait for the next ones. */
+export const MAX_LATE_PRESSES = 16;
+
+/** A player whose input stops coming keeps their last one this long, and is then at rest. */
+export const INPUT_HOLD_MS = 500;
+
+/** Commands of one player that take effect on one tick. The rest wait for the next. */
+export const MAX_COMMANDS_PER_TICK = 16;
+
+/** Commands of one player that may wait: in the client while it reconnects, and in the room. */
+export const MAX_WAITING_COMMANDS = 1024;
+
+/** Unreliable events that may wait for one client's next packet. */
+export const MAX_WAITING_EVENTS = 128;
+
+/** Events that may wait for a scene to reach their tick. A client that draws nothing loses the oldest. */
+export const MAX_UNDRAWN_EVENTS = 512;
+
+/** The most that a scene guesses beyond what it knows of an entity. */
+export const MAX_EXTRAPOLATION_MS = 250;
+
+/** Own entities that a scene can hold while their numbers are still in use by older ones. */
+export const SPARE_SCENE_ENTITIES = 256;
