@@ -14,6 +14,12 @@ const serve = program
 for (const { name, value, help } of FLAGS) serve.option(`${flagOf(name)} <${value}>`, help);
 serve.option('--no-rate-limit', 'no limits per address, for load tests');
 
+program
+  .command('new')
+  .description('write a small game to start from')
+  .argument('<folder>', "its name is the game's id")
+  .action(async (folder) => (await import('./new.js')).newGame(folder));
+
 const operate = () => import('./operate.js');
 const operating = (usage: string, description: string) =>
   program

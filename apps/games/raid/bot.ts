@@ -18,12 +18,14 @@ interface Point {
 /** It looks up about as often as a person does. */
 const THINK_TICKS = 6;
 const LOOK_AHEAD_SECONDS = [0.08, 0.16, 0.26, 0.38, 0.5];
+/** By seat: the part of the field that it guards, so that a crew of bots spreads out. */
+const LANES = [0.4, 0.65, 0.15, 0.9];
 const COMFORT = 26;
 const MOVES = [-1, 0, 1].flatMap((x) => [-1, 0, 1].map((y) => ({ x, y })));
 
 /** Lines up on a monster or goes for a pick-up, by whichever of nine moves runs into the least. */
 const bot: Bot<Raid> = ({ player, setInput, random }) => {
-  const homeX = 90 + random() * 160;
+  const home = { x: 170 + random() * 130, y: HEIGHT * LANES[player - 1] };
   let known = new Map<Entity, Hazard>();
   let lastTick = -THINK_TICKS;
 
@@ -35,7 +37,7 @@ const bot: Bot<Raid> = ({ player, setInput, random }) => {
     if (!ship) return setInput({});
 
     const at = { x: w.Position.x[ship], y: w.Position.y[ship] };
-    const goal = chooseGoal(w, at, homeX);
+    const goal = chooseGoal(w, at, home);
     const hazards = [...known.values()];
     const plans = MOVES.map((move) => {
       const risk = LOOK_AHEAD_SECONDS.reduce(
@@ -70,11 +72,13 @@ function trackHazards(w: Sight<Raid>, before: Map<Entity, Hazard>, seconds: numb
   return hazards;
 }
 
-function chooseGoal(w: Sight<Raid>, at: Point, homeX: number): Point {
+function chooseGoal(w: Sight<Raid>, at: Point, home: Point): Point {
   const { x, y } = w.Position;
   for (const pickup of w.query(w.Pickup)) if (x[pickup] < WIDTH * 0.6) return { x: x[pickup], y: y[pickup] };
-  const rows = [...w.query(w.Monster)].filter((monster) => x[monster] > at.x + 60).map((monster) => y[monster]);
-  return { x: homeX, y: rows.sort((a, b) => Math.abs(a - at.y) - Math.abs(b - at.y))[0] ?? HEIGHT / 2 };
+  const offLane = (monster: Entity) => Math.abs(y[monster] - (at.y + home.y) / 2);
+  const [target] = [...w.query(w.Monster)].filter((one) => x[one] > at.x + 60).sort((a, b) => offLane(a) - offLane(b));
+  if (!target) return home;
+  return { x: home.x, y: y[target] + (home.y / HEIGHT - 0.5) * 2 * MONSTERS[w.Monster.kind[target]].radius };
 }
 
 function after(at: Point, move: Point, seconds: number): Point {

@@ -21,7 +21,8 @@ export const SHIP = {
   respawn: 2 * SECOND,
 };
 
-export const MISSILE = { radius: 7, speed: 840, lifetime: 70 };
+/** Missiles fall short of the far side, so that a kill there means leaving the safety of the near one. */
+export const MISSILE = { radius: 7, speed: 840, lifetime: 48 };
 /** The missiles of one volley at each level of power: how far from the ship's axis each starts, and its heading. */
 // prettier-ignore
 export const VOLLEYS = [
@@ -58,7 +59,7 @@ export const PICKUP = { radius: 30, speed: 70, points: 50 };
 
 /** `pace` multiplies the speed of bullets and of charges, and how often monsters fire. */
 export const DIFFICULTIES = [
-  { name: 'Easy', lives: 5, pace: 0.75 },
+  { name: 'Easy', lives: 8, pace: 0.75 },
   { name: 'Normal', lives: 3, pace: 1 },
   { name: 'Hard', lives: 1, pace: 1.4 },
 ];

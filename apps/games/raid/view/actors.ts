@@ -12,6 +12,7 @@ import type { Effects } from './effects.js';
 
 type World = Scene<Raid>;
 type ShipSprite = Container & Record<'hull' | 'flame' | 'shield', Sprite> & { tag: Text };
+type MissileSprite = Sprite & { endX: number };
 type MonsterSprite = Container & Record<'body' | 'flash' | 'beam', Sprite> & { health: number };
 
 /** Draws every entity. */
@@ -19,7 +20,7 @@ export class Actors {
   private readonly art: Art;
   private readonly pickups: Sprites<Sprite, World>;
   private readonly monsters: Sprites<MonsterSprite, World>;
-  private readonly missiles: Sprites<Sprite, World>;
+  private readonly missiles: Sprites<MissileSprite, World>;
   private readonly ships: Sprites<ShipSprite, World>;
   private readonly bullets: Sprites<Sprite, World>;
 
@@ -57,6 +58,7 @@ export class Actors {
     });
     this.missiles.sync(w, w.query(w.Missile), (sprite, missile) => {
       place(sprite, missile);
+      sprite.alpha = Math.min(w.owner(missile) === this.context.player ? 1 : 0.6, (sprite.endX - sprite.x) / 80);
       // The server's word of a hit comes a round trip later, by when the missile would have flown through.
       if (!sprite.visible || !touchesMonster(w, sprite)) return;
       sprite.visible = false;
@@ -79,9 +81,10 @@ export class Actors {
     return new Sprite({ texture: this.effects.particles.textures[shape], tint, width, height });
   }
 
-  private makeMissile(w: World, missile: Entity): Sprite {
+  private makeMissile(w: World, missile: Entity): MissileSprite {
     if (w.owner(missile) === this.context.player) this.effects.play('shot', w.Position.x[missile]);
-    return new Sprite({ texture: this.art.missiles[w.owner(missile)], rotation: w.Position.rotation[missile] });
+    const sprite = new Sprite({ texture: this.art.missiles[w.owner(missile)], rotation: w.Position.rotation[missile] });
+    return Object.assign(sprite, { endX: w.Position.x[missile] + (MISSILE.speed * MISSILE.lifetime) / SECOND });
   }
 
   private makeShip(w: World, ship: Entity): ShipSprite {
@@ -96,7 +99,8 @@ export class Actors {
     };
     parts.flame.x = -26;
     parts.tag.anchor.y = -1.6;
-    return Object.assign(new Container({ children: Object.values(parts) }), parts);
+    const zIndex = player === this.context.player ? 1 : 0;
+    return Object.assign(new Container({ children: Object.values(parts), zIndex }), parts);
   }
 
   private drawShip(w: World, sprite: ShipSprite, ship: Entity, time: number, seconds: number): void {

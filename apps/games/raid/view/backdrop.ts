@@ -4,7 +4,7 @@ import type { Stage } from 'roomkeep/view';
 import { HEIGHT, WIDTH } from '../figures.js';
 
 /** The colour of the sky before the first sector, and in each. */
-const SKIES = [0x3f6fe0, 0x3f6fe0, 0x2fa8a0, 0x8a4fe0, 0xd0603f, 0xd02f6f];
+const SKIES = [0x3f6fe0, 0x3f6fe0, 0x2fa8a0, 0x6f9a48, 0xb8863a, 0x7a4fe0];
 const STARS = 90;
 const RIDGE_HEIGHT = 70;
 const PLANET_RADIUS = 120;

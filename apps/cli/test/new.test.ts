@@ -1,0 +1,66 @@
+import { execFile } from 'node:child_process';
+import { mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, expect, it } from 'vitest';
+import { buildGame } from '#builds';
+
+const scratch = await mkdtemp(join(tmpdir(), 'roomkeep new '));
+afterAll(() => rm(scratch, { recursive: true }));
+
+const node = (cwd, script, ...args) => promisify(execFile)(process.execPath, [resolve(script), ...args], { cwd });
+const roomkeepNew = (folder) => node(scratch, 'bin/roomkeep.js', 'new', folder);
+
+/** Links what `npm install` would fetch. */
+async function install(folder) {
+  const { dependencies, devDependencies } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));
+  await mkdir(join(folder, 'node_modules'));
+  for (const [name, spec] of Object.entries({ ...dependencies, ...devDependencies })) {
+    const source = spec.startsWith('file:') ? spec.slice('file:'.length) : resolve('node_modules', name);
+    await symlink(source, join(folder, 'node_modules', name));
+  }
+}
+
+async function followTutorial(folder) {
+  const tutorial = await readFile('docs/tutorial.md', 'utf8');
+  for (const [, name, diff] of tutorial.matchAll(/^```diff (\S+)\n(.*?)\n```$/gms)) {
+    const without = (sign) =>
+      diff
+        .split('\n')
+        .flatMap((line) => (line[0] === sign ? [] : line.slice(1)))
+        .join('\n');
+    const parts = (await readFile(join(folder, name), 'utf8')).split(without('+'));
+    expect(parts, `${name} has this once:\n${without('+')}`).toHaveLength(2);
+    await writeFile(join(folder, name), parts.join(without('-')));
+  }
+}
+
+it('writes a game that, after the tutorial, builds, type-checks and passes its tests', async () => {
+  await roomkeepNew('gems/');
+  const folder = join(scratch, 'gems');
+  await install(folder);
+  await followTutorial(folder);
+
+  const built = await buildGame(folder);
+  expect(built).toMatchObject({ id: 'gems', hasView: true, hasBot: true, about: { title: 'Gems' } });
+  expect(built.schema.input).toHaveProperty('dash');
+  // Declarations are written only on install, so the types come from the source.
+  await node(folder, 'node_modules/typescript/bin/tsc', '--customConditions', 'roomkeep-source');
+  const { stdout } = await node(folder, 'node_modules/vitest/vitest.mjs', 'run', '--reporter=json');
+  expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 2, success: true });
+});
+
+it('overwrites nothing', async () => {
+  const folder = join(scratch, 'taken');
+  await mkdir(folder);
+  await writeFile(join(folder, 'rules.ts'), 'mine');
+  await expect(roomkeepNew('taken')).rejects.toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^error: taken already has rules.ts/),
+  });
+  expect(await readdir(folder)).toEqual(['rules.ts']);
+  await expect(roomkeepNew('taken/rules.ts')).rejects.toMatchObject({
+    stderr: expect.stringMatching(/^error: cannot write to/),
+  });
+});
