@@ -1,3 +1,5 @@
+import { PACKET_OVERHEAD_BYTES } from './limits.js';
+
 /** What a room's creator may choose for a lockstep game. */
 export interface LockstepSettings {
   /** From an order being given to its taking effect. */
@@ -36,3 +38,6 @@ export function lockstepSettings(
     packetsPerSecond: choose('packetsPerSecond'),
   };
 }
+
+/** The most that a courier puts in one parcel, so that any parcel fits any packet. */
+export const parcelBytesOf = ({ packetBytes }: LockstepSettings): number => packetBytes - PACKET_OVERHEAD_BYTES;

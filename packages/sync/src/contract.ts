@@ -8,6 +8,8 @@ export interface Outlet {
   /** The share of the peer's recent packets that never came. */
   readonly loss: number;
   readonly unacknowledgedBytes: number;
+  /** Set when too much is unacknowledged: the connection is then dropped, and its client rejoins. */
+  overflowed: boolean;
   /** `kind` is 1 to 3. */
   send(kind: number, message: Uint8Array): void;
 }

@@ -1,0 +1,98 @@
+// The words on the screen: gold, the clock, the ready check, advice and news.
+import type { Entity, Player } from 'roomkeep/game';
+import type { ViewContext } from 'roomkeep/client';
+import { playerColor } from 'roomkeep/view';
+import type { Hud } from 'roomkeep/view';
+import { KINDS, MAX_TROOPS, MINE, TICK_RATE } from '../kinds.js';
+import { buildingsOf, clockOf, phaseOf } from '../realm.js';
+import { BATTLE, COUNTDOWN, OVER, SET_UP } from '../schema.js';
+import type { Land, Siege } from '../schema.js';
+import type { Commander } from './commander.js';
+
+const NOTICE_SECONDS = 2.5;
+
+export class Herald {
+  private readonly purse;
+  private readonly clock;
+  private readonly readiness;
+  private readonly readyButton;
+  private readonly advice;
+  private isReady = false;
+  private notice = { text: '', secondsLeft: 0 };
+  private lastAnnounced = '';
+
+  constructor(
+    private readonly hud: Hud,
+    private readonly context: ViewContext<Siege>,
+  ) {
+    this.purse = hud.text('top-left', 1.15);
+    this.clock = hud.text('top-left');
+    this.readiness = hud.text('top-left');
+    this.readyButton = hud.button('top-left', () => this.toggleReady());
+    this.readyButton.element.onmousedown = (event) => event.preventDefault();
+    this.advice = hud.text('bottom');
+  }
+
+  toggleReady(): void {
+    this.context.command('ready', { ready: Number(!this.isReady) });
+  }
+
+  warn(text: string): void {
+    this.notice = { text, secondsLeft: NOTICE_SECONDS };
+  }
+
+  keepFell(player: Player): void {
+    const whose = player === this.context.player ? 'Your' : `${this.nameOf(player)}’s`;
+    this.hud.announce(`${whose} keep has fallen`, playerColor(player));
+  }
+
+  draw(land: Land, commander: Commander, touch: boolean, seconds: number): void {
+    const { keep } = commander;
+    const phase = phaseOf(land);
+    const left = Math.ceil(land.Clock.ticksLeft[clockOf(land)] / TICK_RATE);
+    const time = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, '0')}`;
+    this.isReady = land.Realm.ready[keep] === 1;
+    this.purse.set(
+      keep ? `${land.Realm.gold[keep]} gold\n${commander.army.length} of ${MAX_TROOPS} troops` : null,
+      0xffd447,
+    );
+    this.clock.set(phase === SET_UP ? `Battle in ${time}` : phase === BATTLE ? `${time} left` : null);
+    this.readiness.set(
+      phase === SET_UP ? [...land.query(land.Realm)].map((each) => this.readinessOf(land, each)).join('\n') : null,
+    );
+    this.readyButton.set(keep && phase === SET_UP ? (this.isReady ? 'Not ready' : 'Ready') : null, 0x7be06a);
+
+    this.notice.secondsLeft -= seconds;
+    if (this.notice.secondsLeft > 0) this.advice.set(this.notice.text, 0xffb0a0);
+    else this.advice.set(keep ? this.adviceFor(land, commander, touch) : null);
+
+    const { winner } = land.match;
+    if (phase === COUNTDOWN) this.announceOnce(String(left));
+    else if (phase === BATTLE) this.announceOnce('To battle!');
+    else if (phase === OVER) this.announceOnce(winner ? `${this.nameOf(winner)} wins` : 'A draw');
+  }
+
+  private adviceFor(land: Land, { tool, selected }: Commander, touch: boolean): string | null {
+    const click = touch ? 'Tap' : 'Click';
+    if (tool === MINE) return `${click} a vein of gold`;
+    if (typeof tool === 'number') return `${click} where to build. ${KINDS[tool].hint}`;
+    if (tool) return `${click} where to ${tool}`;
+    if (selected.length > 0) return `${selected.length} selected. ${touch ? 'Tap' : 'Right-click'} a place or an enemy`;
+    if (!buildingsOf(land, this.context.player).some((building) => land.Body.kind[building] === MINE)) {
+      return 'Build mines on the gold beside your keep';
+    }
+    return touch ? 'Tap troops to select them, or hold and drag' : 'Drag to select troops';
+  }
+
+  private readinessOf(land: Land, keep: Entity): string {
+    return `${land.Realm.ready[keep] ? '✓' : '…'} ${this.nameOf(land.owner(keep))}`;
+  }
+
+  private nameOf(player: Player): string {
+    return this.context.roster().find((entry) => entry.player === player)?.name ?? `Player ${player}`;
+  }
+
+  private announceOnce(text: string): void {
+    if (text !== this.lastAnnounced) this.hud.announce((this.lastAnnounced = text));
+  }
+}

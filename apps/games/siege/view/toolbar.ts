@@ -1,0 +1,102 @@
+import { cssColor, playerColor } from 'roomkeep/view';
+import { isTroop, KINDS, TOWER } from '../kinds.js';
+import { QUEUES } from '../realm.js';
+import type { Land } from '../schema.js';
+import type { Commander } from './commander.js';
+import { FIGURES } from './figures.js';
+import { GOLD } from './terrain.js';
+
+export interface Action {
+  readonly name: string;
+  readonly hint: string;
+  /** As `KeyboardEvent.code` names it. */
+  readonly key: string;
+  /** The kind that it trains or builds. */
+  readonly kind?: number;
+  run(commander: Commander): void;
+}
+
+export const ACTIONS: readonly Action[] = [
+  { name: 'Army', hint: 'Select every troop, or none', key: 'Space', run: (commander) => commander.toggleArmy() },
+  { name: 'March', hint: 'Move without stopping to fight', key: 'KeyQ', run: (commander) => commander.choose('march') },
+  { name: 'Halt', hint: 'Stand here', key: 'KeyH', run: (commander) => commander.halt() },
+  { name: 'Rally', hint: 'Where new troops gather', key: 'KeyR', run: (commander) => commander.choose('rally') },
+  ...KINDS.slice(0, TOWER + 1).map(({ name, hint }, kind): Action => {
+    return { name, hint, kind, key: `Digit${kind + 1}`, run: (commander) => commander.choose(kind) };
+  }),
+];
+
+const ICON_PIXELS = 96;
+const EDGE = '#6b5a3a';
+
+function add<Tag extends keyof HTMLElementTagNameMap>(parent: HTMLElement, tag: Tag, style: string, text = '') {
+  const element = parent.appendChild(document.createElement(tag));
+  element.style.cssText = style;
+  element.textContent = text;
+  return element;
+}
+
+/** A button for each action: orders in one row, purchases in another. */
+export class Toolbar {
+  private readonly root: HTMLElement;
+  private readonly buttons: { action: Action; button: HTMLElement; count: HTMLElement }[];
+
+  constructor(parent: HTMLElement, player: number, run: (action: Action) => void) {
+    this.root = add(
+      parent,
+      'div',
+      'display:flex;flex-wrap:wrap;justify-content:center;align-items:end;gap:.3em 1em;width:100%',
+    );
+    const row = 'display:flex;gap:.25em;max-width:100%';
+    const [orders, purchases] = [add(this.root, 'div', row), add(this.root, 'div', row)];
+    const keyboard = matchMedia('(hover: hover)').matches;
+    this.buttons = ACTIONS.map((action) => {
+      const { name, hint, key, kind } = action;
+      const button = add(
+        kind === undefined ? orders : purchases,
+        'button',
+        `pointer-events:auto;cursor:pointer;position:relative;width:5.4em;min-width:0;min-height:44px;padding:.25em 0;font:inherit;
+         font-size:.85em;color:#f4efe0;background:#221d15e6;border:2px solid ${EDGE};border-radius:.6em`,
+      );
+      button.title = hint;
+      button.onclick = () => run(action);
+      // Focus would make Space press this button again.
+      button.onmousedown = (event) => event.preventDefault();
+      if (kind !== undefined) paintIcon(add(button, 'canvas', 'display:block;margin:auto;width:2.9em'), kind, player);
+      add(button, 'div', '', name);
+      const shortcut = keyboard ? key.replace(/^(Key|Digit)/, '') : '';
+      if (kind === undefined) add(button, 'div', 'opacity:.6;font-size:.85em', shortcut);
+      else {
+        add(button, 'div', `color:${GOLD}`, String(KINDS[kind].gold));
+        add(button, 'div', 'position:absolute;top:.1em;left:.35em;opacity:.6;font-size:.85em', shortcut);
+      }
+      return { action, button, count: add(button, 'div', 'position:absolute;top:.1em;right:.35em;color:#7be06a') };
+    });
+  }
+
+  draw(land: Land, { keep, tool }: Commander): void {
+    this.root.style.display = keep ? 'flex' : 'none';
+    const yards = [...land.query(land.Yard)].filter(
+      (yard) => land.owner(yard) === land.owner(keep) && land.Yard.ticksLeft[yard] > 0,
+    );
+    const squadsComing = (kind: number) =>
+      land.Realm[QUEUES[kind]][keep] + yards.filter((yard) => land.Yard.kind[yard] === kind).length;
+    for (const { action, button, count } of this.buttons) {
+      const { kind, name } = action;
+      button.style.borderColor = tool === (kind ?? name.toLowerCase()) ? GOLD : EDGE;
+      if (kind === undefined) continue;
+      button.style.opacity = land.Realm.gold[keep] < KINDS[kind].gold ? '0.55' : '1';
+      const coming = String((isTroop(kind) && squadsComing(kind)) || '');
+      if (count.textContent !== coming) count.textContent = coming;
+    }
+  }
+}
+
+function paintIcon(canvas: HTMLCanvasElement, kind: number, player: number): void {
+  const { size, draw } = FIGURES[kind];
+  const scale = (1.35 * ICON_PIXELS) / size;
+  canvas.width = canvas.height = ICON_PIXELS;
+  const pen = canvas.getContext('2d')!;
+  pen.setTransform(scale, 0, 0, scale, ICON_PIXELS / 2, ICON_PIXELS * (isTroop(kind) ? 0.72 : 0.66));
+  draw(pen, cssColor(playerColor(player)));
+}

@@ -1,0 +1,35 @@
+/** What a datagram spends, at most, on sealing, acks and the framing of one parcel. */
+export const PACKET_OVERHEAD_BYTES = 30;
+
+/** How far a courier runs ahead of its oldest unacknowledged parcel, and so the most that the other end keeps. */
+export const WINDOW_PARCELS = 1024;
+/** Copies of a parcel that may be on their way at once. At 10% loss, one in a thousand then needs a round trip more. */
+export const MAX_COPIES = 3;
+/** Packets that a courier remembers. Those that are unsettled for longer count as lost. */
+export const REMEMBERED_PACKETS = 256;
+/** A client that has not acknowledged this many parcels is dropped: its rejoin is quicker than catching up. */
+export const MAX_BACKLOG_PARCELS = 8192;
+
+/** Four seconds of the default link. */
+export const MAX_ORDER_BYTES = 2048;
+/** Orders of one player that were given and have not yet taken effect. */
+export const MAX_WAITING_ORDERS = 128;
+/** Orders that a client keeps after they took effect, in case the match is restored from before that. */
+export const KEPT_ORDERS = 64;
+/** The largest turn is a setup with a nearly whole order from each of 255 players. */
+export const MAX_TURN_BYTES = 256 * MAX_ORDER_BYTES;
+
+/** The share of the room's packets that orders may fill for long. The rest is for resends, chat and repairs. */
+export const ORDERS_SHARE = 0.6;
+
+/** The round trip up to which an order keeps its constant delay. */
+export const PROMISED_ROUND_TRIP_MS = 50;
+/** Ticks that a client runs in one go, so that catching up does not freeze its page. */
+export const MAX_TICKS_AT_ONCE = 64;
+/** A client that is further behind than this loads the world afresh. */
+export const MAX_BEHIND_SECONDS = 60;
+
+/** A client is sent the state at most this often, since each time costs the room a pass over its world. */
+export const MIN_STATE_GAP_MS = 1000;
+/** Rows that a client sends digests of, which keeps the message within the channel's limit. The rest are all sent. */
+export const MAX_DIGESTS = 32_768;

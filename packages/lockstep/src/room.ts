@@ -1,0 +1,86 @@
+import type { Frame, Simulation, WorldState } from '#sim';
+import type { Outlet, RoomSync } from '#sync';
+import { MalformedError } from '#wire';
+import type { Body } from '#wire';
+import { decodeOrder } from './orders.js';
+import { RoomLink } from './room-link.js';
+import type { Match } from './room-link.js';
+import { Scheduler } from './scheduler.js';
+import { lockstepSettings } from './settings.js';
+import type { LockstepSettings } from './settings.js';
+import { encodeSetup, encodeTurn } from './turns.js';
+import type { Piece } from './turns.js';
+
+/** The room's end of lockstep: it schedules the orders, runs them itself, and tells every client what it ran. */
+export class LockstepRoom implements RoomSync, Match {
+  readonly state: WorldState;
+  readonly settings: LockstepSettings;
+  hash = 0;
+  private readonly firstTick: number;
+  private readonly scheduler: Scheduler;
+  private readonly links = new Set<RoomLink>();
+  /** By player: the one link whose orders count. */
+  private readonly speakers: (RoomLink | undefined)[] = [];
+  private pieces: readonly Piece[] = [];
+  private hashedTick = -1;
+
+  constructor(
+    private readonly simulation: Simulation,
+    { settings, saved }: { readonly settings?: Partial<LockstepSettings>; readonly saved?: Uint8Array },
+  ) {
+    this.state = simulation.state;
+    this.firstTick = this.state.tick;
+    this.settings = lockstepSettings(simulation.layout.lockstep!, settings);
+    this.scheduler = new Scheduler(this.state, this.settings);
+    if (saved) this.scheduler.restore(saved);
+  }
+
+  get packetsPerSecond(): number {
+    return this.settings.packetsPerSecond;
+  }
+
+  open(player: number, outlet: Outlet): Body {
+    const { firstTick, scheduler, state } = this;
+    const { applied, orders } = scheduler.seats[player];
+    const link = new RoomLink(this, player, outlet);
+    const progress = { firstTick, tick: state.tick, applied, waiting: orders.length, pieces: scheduler.unfinished };
+    link.send(encodeSetup(state.layout, { ...this.settings, ...progress }));
+    this.links.add(link);
+    this.speakers[player] = link;
+    return link;
+  }
+
+  close(body: Body): void {
+    this.links.delete(body as RoomLink);
+  }
+
+  vacate(player: number): void {
+    this.speakers[player] = undefined;
+    this.scheduler.vacate(player);
+  }
+
+  takeOrder(from: RoomLink, message: Uint8Array): void {
+    if (from.player === 0) throw new MalformedError('a spectator gave an order');
+    if (this.speakers[from.player] === from) this.scheduler.add(from.player, decodeOrder(message, this.state.tick));
+  }
+
+  fill(frame: Frame): void {
+    this.pieces = this.scheduler.fill(frame);
+  }
+
+  stepped(frame: Frame): void {
+    const turn = encodeTurn(this.state.layout, frame.seatChanges, this.pieces);
+    for (const link of this.links) link.send(turn);
+  }
+
+  publish(_running: boolean, nowMs: number): void {
+    if (this.hashedTick !== this.state.tick) this.hash = this.simulation.hash();
+    this.hashedTick = this.state.tick;
+    this.scheduler.packetSent();
+    for (const link of this.links) link.prepare(nowMs);
+  }
+
+  save(): Uint8Array {
+    return this.scheduler.save();
+  }
+}
