@@ -39,10 +39,16 @@ export const HEARTBEAT_MS = 15_000;
 
 export const INDEX_PAGE_SIZE = 500;
 export const INDEX_RETRY_MS = 1000;
+/** The feed says nothing of what the directory merely forgets, such as a claim that was never used. */
+export const INDEX_RELOAD_MS = 60_000;
 /** Kept so that a late answer cannot bring a room back, and so that results are known while the directory is away. */
 export const MAX_REMEMBERED_ENDS = 1000;
 /** Pages read for one answer from the results, when a filter matches few. */
 export const MAX_RESULT_PAGES = 10;
+
+/** A host tells of a match's end a moment before the last of its replay is stored. */
+export const REPLAY_STORED_WITHIN_MS = 1500;
+export const REPLAY_POLL_MS = 50;
 
 export const HOOK_TIMEOUT_MS = 10_000;
 /** A burst is seated a room at a time, so the last of it waits for many creates. Under the SDK's own deadline. */

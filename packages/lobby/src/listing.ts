@@ -5,6 +5,9 @@ import { MAX_RESULT_PAGES } from './limits.js';
 import { newestFirst, type Position, type RoomIndex } from './room-index.js';
 import { freeSeats } from './views.js';
 
+/** A record is there from its claim, before its match has a port. */
+const hasOpened = (record: RoomRecord) => record.udpPort !== 0;
+
 /** Pages of rooms, newest first. A cursor is a position, so rooms that come and go do not shift the pages after it. */
 export class Listing {
   private readonly searchTexts = new WeakMap<RoomRecord, string>();
@@ -15,9 +18,8 @@ export class Listing {
     private readonly directory: Directory,
   ) {}
 
-  /** A record is there from its claim, before its match has a port. */
   isListed(record: RoomRecord): boolean {
-    return !record.settings.private && record.udpPort !== 0 && this.pool.isLive(record.host);
+    return !record.settings.private && hasOpened(record) && this.pool.isLive(record.host);
   }
 
   publicRooms(query: RoomQuery): RoomPage {
@@ -26,7 +28,7 @@ export class Listing {
 
   /** Private rooms too, and those that wait for a new host. */
   everyRoom(query: RoomQuery): RoomPage {
-    return this.page(query, () => true);
+    return this.page(query, hasOpened);
   }
 
   async results({ game, limit, cursor }: PageQuery): Promise<RoomPage> {

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { Gauge, type Registry } from 'prom-client';
 import type { WebSocket } from 'ws';
@@ -9,6 +10,7 @@ import type { Directory, RoomRecord } from '#directory';
 import { openReplay, seatOf, type Grant, type HostPool, type Joiner } from '#host';
 import { Catalog } from './catalog.js';
 import { Doorkeeper, type LobbyHooks } from './hooks.js';
+import { REPLAY_POLL_MS, REPLAY_STORED_WITHIN_MS } from './limits.js';
 import { Listing } from './listing.js';
 import { LiveList } from './live-list.js';
 import { Locator, type Access } from './locator.js';
@@ -97,9 +99,15 @@ export class LobbyManager {
 
   async replay(roomId: string, access: Access): Promise<Readable> {
     const record = await this.ended(roomId, access);
-    const replay = await openReplay(this.directory, record);
-    if (!replay) throw new ApiError('replay_not_found', 'No replay of this match is kept.');
-    return replay;
+    const { replayBytes, atMs } = record.end!;
+    const storedByMs = Math.min(atMs, Date.now()) + REPLAY_STORED_WITHIN_MS;
+    for (;;) {
+      const replay = await openReplay(this.directory, record);
+      if (replay) return replay;
+      if (!replayBytes || Date.now() > storedByMs)
+        throw new ApiError('replay_not_found', 'No replay of this match is kept.');
+      await sleep(REPLAY_POLL_MS);
+    }
   }
 
   async join(roomId: string, request: JoinRequest, caller: Caller): Promise<Grant> {

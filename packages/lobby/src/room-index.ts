@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Directory, RoomRecord } from '#directory';
-import { INDEX_PAGE_SIZE, INDEX_RETRY_MS, MAX_REMEMBERED_ENDS } from './limits.js';
+import { INDEX_PAGE_SIZE, INDEX_RELOAD_MS, INDEX_RETRY_MS, MAX_REMEMBERED_ENDS } from './limits.js';
 
 export type Position = Pick<RoomRecord, 'createdAtMs' | 'id'>;
 
@@ -10,7 +10,7 @@ export const newestFirst = (a: Position, b: Position): number =>
   b.createdAtMs - a.createdAtMs || compareText(b.id, a.id);
 
 const supersedes = (a: RoomRecord, b: RoomRecord) =>
-  (a.epoch - b.epoch || compareText(a.host, b.host) || (a.end ? 1 : a.revision - b.revision)) > 0;
+  (a.epoch - b.epoch || compareText(a.host, b.host) || a.revision - b.revision) > 0;
 
 /**
  * This lobby's copy of every room that has not ended, kept current by the directory's feed and by hosts' answers.
@@ -56,13 +56,14 @@ export class RoomIndex {
   /** Records come by several ways, in any order. Returns the latest that is known of this room. */
   note(record: RoomRecord): RoomRecord {
     const known = this.get(record.id);
-    if (known && (known.end || !supersedes(record, known))) return known;
+    if (known && !supersedes(record, known)) return known;
     if (record.end) {
       this.live.delete(record.id);
       this.ended.set(record.id, record);
       const [oldest] = this.ended.keys();
       if (this.ended.size > MAX_REMEMBERED_ENDS) this.ended.delete(oldest);
     } else {
+      this.ended.delete(record.id);
       this.live.set(record.id, record);
     }
     this.changed();
@@ -96,5 +97,6 @@ export class RoomIndex {
     }
     for (const [id, record] of unconfirmed) if (this.live.get(id) === record) this.live.delete(id);
     this.changed();
+    this.reloadIn(INDEX_RELOAD_MS);
   }
 }

@@ -3,7 +3,17 @@ import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { JoinRequest, KickRequest, PartySeats, QuickJoinRequest, Seat } from '#api';
 import type { Grant } from '#host';
 import { toSeat } from '../views.js';
-import { guestOf, NoContent, params, playerOf, refusals, requireBearer, security, type Context } from './context.js';
+import {
+  bearerOf,
+  guestOf,
+  NoContent,
+  params,
+  playerOf,
+  refusals,
+  requireBearer,
+  security,
+  type Context,
+} from './context.js';
 
 export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, rates, localHostId }) => {
   const seat = { 200: Seat, ...refusals };
@@ -17,7 +27,7 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
 
   async function secretOf(request: FastifyRequest<{ Params: { id: string } }>): Promise<string> {
     // Before a missing token is refused, which would show that a private room exists.
-    if (!request.headers.authorization) await lobby.locator.open(request.params.id, {});
+    if (!bearerOf(request)) await lobby.locator.open(request.params.id, {});
     return requireBearer(request);
   }
 

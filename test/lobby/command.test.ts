@@ -1,0 +1,96 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { flagOf, FLAGS, readSettings } from '../../apps/cli/src/flags.js';
+import { checkSettings } from '../../packages/server/src/options.js';
+import { fromRoot, runCommand, spawnServer } from '../support/server.js';
+import { create, join, OPTIONS, serverForTest } from './support.js';
+
+const settingsFrom = (variables, flags = {}) => checkSettings(readSettings([], flags, variables));
+
+describe('settings', () => {
+  it.each([
+    [{ ROOMKEEP_UDP_PORTS: ' 9000 - 9010 ' }, { udpPorts: { first: 9000, last: 9010 } }],
+    [{ ROOMKEEP_UDP_PORTS: '9000' }, { udpPorts: { first: 9000, last: 9000 } }],
+    [
+      { ROOMKEEP_PORT: '', ROOMKEEP_REDIS: ' ', ROOMKEEP_NO_RATE_LIMIT: '' },
+      { port: 8080, rateLimit: true },
+    ],
+    [{ ROOMKEEP_ROLE: ' Host', ROOMKEEP_REDIS: 'redis://redis/' }, { role: 'host' }],
+    [{ ROOMKEEP_NO_RATE_LIMIT: 'False' }, { rateLimit: true }],
+    [{ ROOMKEEP_NO_RATE_LIMIT: '0' }, { rateLimit: true }],
+    [{ ROOMKEEP_NO_RATE_LIMIT: 'TRUE' }, { rateLimit: false }],
+    [{ ROOMKEEP_RATE_LIMIT: 'off' }, { rateLimit: false }],
+    [{ ROOMKEEP_TRUST_PROXY: '10.0.0.0/8, Loopback' }, { trustProxy: ['10.0.0.0/8', '127.0.0.0/8', '::1'] }],
+    [{ ROOMKEEP_TRUST_PROXY: 'false' }, { trustProxy: [] }],
+    [{ ROOMKEEP_PUBLIC_HOST: 'https://play.example.com/' }, { publicHost: 'play.example.com' }],
+    [{ ROOMKEEP_BIND: '[::1]' }, { bind: '::1' }],
+    [
+      { ROOMKEEP_SEAT_TIMEOUT: '2 m', ROOMKEEP_DRAIN_TIMEOUT: '0', ROOMKEEP_EMPTY_TIMEOUT: '.5s' },
+      { seatTimeout: 120, drainTimeout: 0, emptyTimeout: 0.5 },
+    ],
+    [
+      { ROOMKEEP_DATA_DIR: '/srv/my data', ROOMKEEP_GAMES: 'a b:c' },
+      { dataDir: '/srv/my data', games: ['a b', 'c'] },
+    ],
+  ])('read %j', (variables, settings) => expect(settingsFrom(variables)).toMatchObject(settings));
+
+  it.each([
+    [{ ROOMKEEP_PORT: '80a' }, /port must be a whole number/],
+    [{ ROOMKEEP_UDP_PORTS: '9010-9000' }, /udpPorts must have its lower port first/],
+    [{ ROOMKEEP_SEAT_TIMEOUT: 'soon' }, /seatTimeout must be a number of seconds/],
+    [{ ROOMKEEP_ROLE: 'lobby' }, /role lobby needs redis/],
+    [{ ROOMKEEP_NO_RATE_LIMIT: 'maybe' }, /true or false/],
+    [{ ROOMKEEP_TRUST_PROXY: 'true' }, /trustProxy must be IP addresses/],
+    [{ ROOMKEEP_PUBLIC_HOST: 'example.com:8080' }, /publicHost must be a host name/],
+    [{ ROOMKEEP_JWT_ISSUER: 'studio' }, /jwtIssuer needs jwtSecret or jwksUrl/],
+    [{ ROOMKEEP_JWKS_URL: 'https://example.com/keys' }, /jwksUrl needs jwtIssuer/],
+    [{ ROOMKEEP_WEBHOOK_URL: 'https://example.com/' }, /webhookUrl needs webhookSecret/],
+  ])('refuse %j', (variables, message) => expect(() => settingsFrom(variables)).toThrow(message));
+
+  it('take a flag before its variable', () => {
+    expect(settingsFrom({ ROOMKEEP_PORT: '1' }, { port: '2' }).port).toBe(2);
+  });
+
+  it('are all in the manual', () => {
+    const manual = readFileSync(fromRoot('docs/settings.md'), 'utf8');
+    expect(FLAGS.map(({ name }) => flagOf(name)).filter((flag) => !manual.includes(`\`${flag}\``))).toEqual([]);
+  });
+});
+
+describe('roomkeep serve', () => {
+  it('says in one line why it cannot start', async () => {
+    const running = await serverForTest();
+    const failsWith = async (args, env, line) =>
+      expect(await runCommand(['serve', ...args], env)).toMatchObject({ code: 1, stderr: expect.stringMatching(line) });
+    await failsWith([], { ROOMKEEP_MAX_ROOMS: 'many' }, /^error: ROOMKEEP_MAX_ROOMS must be .*\n$/);
+    await failsWith(['--data-dir', running.options.dataDir], {}, /^error: Another Roomkeep process .*\n$/);
+    await expect(spawnServer({ ...OPTIONS, port: running.port })).rejects.toThrow(
+      /\nerror: port \d+ is in use.*--port\n$/,
+    );
+  });
+
+  it('is operated with the token that it made, logs no secret, and drains on SIGTERM', async () => {
+    const server = await spawnServer({ ...OPTIONS, adminToken: undefined, logLevel: 'trace' });
+    onTestFinished(server.stop);
+    const run = (...args) => runCommand([...args, '--url', `${server.url}/`, '--data-dir', server.options.dataDir]);
+    const created = await create(server, { name: 'Den', private: true, password: 'open sesame' });
+    const { id } = created.room;
+    const seat = await join(server, created, { name: 'Zoë', code: created.code, password: 'open sesame' });
+    await server.get(`/api/codes/${created.code}`);
+    await server.get(`${created.path}/replay?code=${created.code}`);
+
+    expect((await run('rooms')).stdout).toMatch(new RegExp(`^ROOM .*\n${id} +quad +waiting +private +1/4 .* Den\n$`));
+    expect(await run('kick', id, 'Bo')).toMatchObject({ code: 1, stderr: expect.stringMatching(/nobody.*Zoë/s) });
+    expect((await run('kick', id, 'Zoë')).stdout).toBe(`Removed Zoë from ${id}.\n`);
+    expect(JSON.parse((await run('close', id, '--json')).stdout)).toMatchObject({ endReason: 'closed', players: 0 });
+    expect((await run('drain', '--wait')).stdout).toContain(`${server.hostId} is drained`);
+    expect((await server.get('/readyz')).status).toBe(503);
+
+    const adminToken = (await run('token')).stdout.trim();
+    expect((await server.kill('SIGTERM')).code).toBe(0);
+    expect(server.output()).toContain(id);
+    for (const secret of [created.code, created.creatorKey, 'open sesame', seat.token, seat.ticket, adminToken]) {
+      expect(server.output()).not.toContain(secret);
+    }
+  });
+});
