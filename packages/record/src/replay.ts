@@ -67,18 +67,27 @@ export function readReplay(bytes: Uint8Array): Replay {
 }
 
 function* readChunks(bytes: Uint8Array): Generator<Chunk> {
-  let torn = 0;
+  let tornCount = 0;
+  let followsTorn = false;
+  let nextTick = 1;
   while (bytes.length > 0) {
     let payload: Uint8Array;
     try {
       payload = readBlock('chunk', bytes);
     } catch (error) {
-      const resume = error instanceof MalformedError && ++torn <= MAX_TORN_CHUNKS ? endOfTornChunk(bytes) : 0;
+      const resume = error instanceof MalformedError && ++tornCount <= MAX_TORN_CHUNKS ? endOfTornChunk(bytes) : 0;
       if (resume === 0) throw error;
       bytes = bytes.subarray(resume);
+      followsTorn = true;
       continue;
     }
-    yield decodeChunk(payload);
+    const chunk = decodeChunk(payload);
+    // A match is restored from before the chunk that its host tore, so nothing may be lost with it.
+    if (followsTorn && chunk.firstTick > nextTick)
+      throw new MalformedError(`the chunk of tick ${nextTick} is unreadable`);
+    followsTorn = false;
+    if (chunk.tickCount > 0) nextTick = chunk.firstTick + chunk.tickCount;
+    yield chunk;
     bytes = bytes.subarray(blockLength(bytes));
   }
 }
