@@ -15,8 +15,10 @@ export function hashState(state: WorldState): number {
   for (let player = 1; player < presence.length; player++) digest = mix(digest, presence[player]);
   for (let entity = 1; entity <= highWater; entity++) {
     if (!alive[entity]) continue;
-    digest = mix(mix(digest, entity | (state.spawnOrder[entity] << 16)), mask[entity]);
-    digest = mix(digest, owner[entity] | (teleports[entity] << 8) | (generation[entity] << 16));
+    digest = mix(mix(mix(digest, entity), mask[entity]), owner[entity] | (generation[entity] << 16));
+    // The rest serves prediction and rewinding. Lockstep has neither, so its clients are not sent it.
+    if (state.layout.lockstep) continue;
+    digest = mix(digest, teleports[entity] | (state.spawnOrder[entity] << 16));
     digest = mix(mix(digest, state.bornTick[entity]), state.jumpTick[entity]);
   }
   for (const codes of state.codes) {

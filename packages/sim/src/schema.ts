@@ -52,6 +52,10 @@ export function compileSchema(schema: Schema): Layout {
     events: compileMessages('events', schema.events, [], settings),
   };
   checkSizes(layout);
+  if (layout.lockstep && (layout.input.length > 0 || layout.rewindTicks > 0)) {
+    const path = layout.input.length > 0 ? 'input' : 'rewindMs';
+    throw new SchemaError(path, 'cannot be used in lockstep, where only commands are sent');
+  }
   return { hash: digestBytes(new TextEncoder().encode(JSON.stringify(layout))), ...layout };
 }
 

@@ -49,6 +49,8 @@ describe('a schema', () => {
     ['components.A.x', { components: { A: { x: press() } } }],
     ['components.A.x', { components: { A: { x: text(9) } } }],
     ['components.A.x', { lockstep: { delayMs: 150 }, components: { A: ownerOnly({ x: flag() }) } }],
+    ['input', { lockstep: { delayMs: 150 }, input: { x: flag() } }],
+    ['rewindMs', { lockstep: { delayMs: 150 }, rewindMs: 99 }],
     ['events.boom.x', { events: { boom: serverOnly({ x: flag() }) } }],
     ['events.boom.x', { events: { boom: { x: array(flag(), 2) } } }],
     ['commands.go.type', { commands: { go: { type: flag() } } }],
