@@ -39,19 +39,19 @@ const building = { squad: 1, seconds: 8, speed: 0, reach: 0, damage: 0, reloadTi
 // prettier-ignore
 export const KINDS: readonly Kind[] = [
   { ...troop, name: 'Pikemen', hint: 'Beat knights', gold: 50, health: 60, speed: 6, damage: 6, beats: KNIGHT },
-  { ...troop, name: 'Archers', hint: 'Beat pikemen', gold: 60, health: 32, speed: 6, reach: 260, damage: 4, reloadTicks: 22, beats: PIKEMAN },
-  { ...troop, name: 'Knights', hint: 'Beat archers', gold: 75, squad: 3, health: 120, radius: 22, speed: 11, damage: 10, beats: ARCHER },
+  { ...troop, name: 'Archers', hint: 'Beat pikemen', gold: 60, health: 32, speed: 6, reach: 290, damage: 6, reloadTicks: 22, beats: PIKEMAN },
+  { ...troop, name: 'Knights', hint: 'Beat archers', gold: 75, squad: 3, health: 150, radius: 22, speed: 12, damage: 11, beats: ARCHER },
   { ...troop, name: 'Catapult', hint: 'Outranges towers', gold: 90, squad: 1, seconds: 10, health: 70, radius: 28, speed: 4, reach: 500, damage: 18, reloadTicks: 70 },
   { ...building, name: 'Mine', hint: 'Earns gold on a vein', gold: 100, health: 400, radius: 56 },
   { ...building, name: 'Barracks', hint: 'Trains one more squad at a time', gold: 120, seconds: 10, health: 600, radius: 68 },
-  { ...building, name: 'Tower', hint: 'Shoots at attackers', gold: 110, seconds: 12, health: 600, radius: 44, reach: 340, damage: 14, reloadTicks: 12 },
-  { ...building, name: 'Keep', hint: 'Lose it and you are out', gold: 0, health: 3000, radius: 112, reach: 320, damage: 14, reloadTicks: 8 },
+  { ...building, name: 'Tower', hint: 'Shoots at attackers', gold: 110, seconds: 12, health: 600, radius: 44, reach: 360, damage: 16, reloadTicks: 12 },
+  { ...building, name: 'Keep', hint: 'Lose it and you are out', gold: 0, health: 3000, radius: 112, reach: 340, damage: 16, reloadTicks: 8 },
 ];
 
 export const isTroop = (kind: number): boolean => kind < MINE;
 
 /** Each second, from a keep and from each mine. */
-export const INCOME = 4;
+export const INCOME = 3;
 export const BOULDER_FLIGHT_TICKS = 24;
 export const BOULDER_BLAST = 60;
 /** A boulder does this many times its damage to a building. */
