@@ -6,3 +6,4 @@ export { Particles, type Burst } from './particles.js';
 export { Sound, type PlayOptions, type Tone } from './sound.js';
 export { Sprites } from './sprites.js';
 export { createStage, type Stage, type StageOptions } from './stage.js';
+export { formatSeconds, playerName, Standings } from './standings.js';

@@ -1,0 +1,54 @@
+// The catalogue of ships, as cards to choose from.
+import type { Hud } from 'roomkeep/view';
+import { drawShip } from './art.js';
+import { SHIPS, WEAPONS } from './catalogue.js';
+
+const FIGURES = { health: 'Hull', topSpeed: 'Speed', acceleration: 'Thrust', turnRate: 'Turning' } as const;
+
+function add<Tag extends keyof HTMLElementTagNameMap>(parent: HTMLElement, tag: Tag, style: string, text = '') {
+  const element = parent.appendChild(document.createElement(tag));
+  element.style.cssText = style;
+  element.textContent = text;
+  return element;
+}
+
+function addCard(parent: HTMLElement, model: number): HTMLElement {
+  const ship = SHIPS[model];
+  const card = add(
+    parent,
+    'button',
+    `pointer-events:auto;cursor:pointer;font:inherit;color:#fff;width:11.5em;padding:.7em .9em .9em;display:grid;
+     gap:.25em;justify-items:center;border:2px solid;border-radius:.9em;background:#0c1228e6`,
+  );
+  const picture = add(card, 'canvas', 'width:4.6em;height:4.6em');
+  picture.width = picture.height = 200;
+  const pen = picture.getContext('2d')!;
+  pen.setTransform(0, -64, 64, 0, 100, 112);
+  drawShip(pen, model);
+
+  add(card, 'div', 'font-size:1.2em', `${model + 1}  ${ship.name}`);
+  add(card, 'div', 'font-size:.8em;font-weight:400;color:#aab6d8', ship.role);
+  const figures = add(card, 'div', 'display:grid;grid-template-columns:auto 1fr;gap:.2em .6em;width:100%;margin:.3em 0');
+  for (const figure of Object.keys(FIGURES) as (keyof typeof FIGURES)[]) {
+    const percent = (100 * ship[figure]) / Math.max(...SHIPS.map((other) => other[figure]));
+    const fill = `linear-gradient(90deg,#5fd0ff ${percent}%,#fff2 0)`;
+    add(figures, 'div', 'font-size:.75em;font-weight:400;text-align:left', FIGURES[figure]);
+    add(figures, 'div', `height:.35em;align-self:center;border-radius:1em;background:${fill}`);
+  }
+  add(card, 'div', 'font-size:.8em;color:#ffd166', ship.weapons.map((weapon) => WEAPONS[weapon].name).join(' + '));
+  return card;
+}
+
+/** Returns what to call on each frame: with a heading to show it, and with none to hide it. */
+export function createHangar(hud: Hud, choose: (model: number) => void): (heading: string | null, marked: number) => void {
+  const title = hud.text('center', 1.5);
+  const row = add(hud.stack('center'), 'div', 'display:none;flex-wrap:wrap;justify-content:center;gap:.7em;margin-top:.4em');
+  const cards = SHIPS.map((_, model) => addCard(row, model));
+  cards.forEach((card, model) => card.addEventListener('click', () => choose(model)));
+
+  return (heading, marked) => {
+    title.set(heading);
+    row.style.display = heading ? 'flex' : 'none';
+    if (heading) cards.forEach((card, model) => (card.style.borderColor = model === marked ? '#5fd0ff' : '#ffffff26'));
+  };
+}

@@ -1,0 +1,48 @@
+import type { RosterEntry } from '#session';
+import type { Player } from '#sim';
+import { playerColor } from './colors.js';
+import type { Hud, HudItem, Spot } from './hud.js';
+
+/** The part of a view's context that knows who is who. */
+interface People {
+  readonly player: Player;
+  roster(): readonly RosterEntry[];
+}
+
+export const playerName = (context: People, player: number): string =>
+  context.roster().find((entry) => entry.player === player)?.name ?? `Player ${player}`;
+
+/** As a clock shows it: 2:05. */
+export function formatSeconds(seconds: number): string {
+  const whole = Math.max(0, Math.ceil(seconds));
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, '0')}`;
+}
+
+/** The few players with the highest scores. The last row is one's own if that is further down. */
+export class Standings {
+  private readonly rows: HudItem<string>[];
+
+  constructor(
+    hud: Hud,
+    private readonly context: People,
+    spot: Spot,
+    rows = 4,
+  ) {
+    this.rows = Array.from({ length: rows }, () => hud.text(spot, 0.85));
+  }
+
+  /** Returns the players, highest score first. */
+  set(players: readonly Player[], scores: Readonly<Record<Player, number>>): Player[] {
+    const ranked = players.toSorted((a, b) => scores[b] - scores[a]);
+    const ownRank = ranked.indexOf(this.context.player);
+    this.rows.forEach((row, index) => {
+      const rank = index === this.rows.length - 1 ? Math.max(index, ownRank) : index;
+      const player = ranked[rank];
+      if (!player) return row.set(null);
+      // The marks keep a name that is written from right to left apart from the numbers beside it.
+      const name = `\u2068${playerName(this.context, player)}\u2069`;
+      row.set(`${rank + 1}. ${name}  ${scores[player]}`, rank === ownRank ? 0xffffff : playerColor(player));
+    });
+    return ranked;
+  }
+}
