@@ -25,7 +25,7 @@ export interface Member {
   readonly creator: boolean;
 }
 
-export type RemovalReason = 'kicked' | 'timed-out';
+export type RemovalReason = 'left' | 'kicked' | 'timed-out';
 export type MatchEnd =
   | { readonly reason: 'finished' | 'empty' | 'closed'; readonly tick: number; readonly result?: MatchResult }
   | { readonly reason: 'crashed'; readonly tick: number; readonly error: string };

@@ -1,1 +1,4 @@
+export { playWithBot } from './bot.js';
+export { SimulatedLink } from './link.js';
+export { Session } from './session.js';
 export type * from './types.js';

@@ -97,6 +97,10 @@ export interface SessionEvents<S extends Schema> {
   reset: [tick: number];
   /** The match moved to another build of the rules. */
   build: [build: string];
+  /** The room did not do something that this client asked for, such as a chat line too many. */
+  refused: [message: string];
+  /** The rules threw on this client, which goes on without running them. */
+  fault: [error: Error];
   closed: [reason: CloseReason];
 }
 

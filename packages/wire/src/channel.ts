@@ -87,7 +87,13 @@ export class Channel {
     const streamEndBit = writer.bitLength + (body?.streamBytes ?? MAX_DATAGRAM_BYTES) * 8;
     this.sender.write(writer, Math.min(streamEndBit, endBit - 2), counter);
     writer.writeFlag(body !== undefined);
-    body?.write(writer, endBit, counter, nowMs);
+    try {
+      body?.write(writer, endBit, counter, nowMs);
+    } catch (error) {
+      // This packet never leaves, and the next takes its counter.
+      this.sender.settle(counter, false);
+      throw error;
+    }
     while (body?.padded && writer.bitLength < endBit) writer.write(0, Math.min(32, endBit - writer.bitLength));
     return sealer.seal(PacketType.data, writer.bytes());
   }

@@ -49,6 +49,8 @@ export type RoomControl =
   | { readonly type: 'gone'; readonly id: number }
   | { readonly type: 'phase'; readonly phase: Phase }
   | { readonly type: 'chat'; readonly line: ChatLine }
+  /** Something that the client asked for was not done. */
+  | { readonly type: 'refused'; readonly message: string }
   /** The match has moved: ask the lobby where to. */
   | { readonly type: 'moved' }
   | { readonly type: 'goodbye'; readonly reason: GoodbyeReason; readonly result?: MatchResult };

@@ -1,3 +1,4 @@
+// What both ends of a connection by snapshots must agree on.
 import type { Layout } from '#sim';
 import { HISTORY_MS, MIN_PACKETS_PER_SECOND } from './limits.js';
 

@@ -1,0 +1,30 @@
+// What `roomkeep/client` exports on every platform. Each entry point adds its own `connect`.
+export type * from '#api';
+export type {
+  Bot,
+  BotContext,
+  ChatLine,
+  CloseReason,
+  Controls,
+  GameCommand,
+  GameEvent,
+  Input,
+  LinkOptions,
+  Phase,
+  Playing,
+  RosterEntry,
+  Scene,
+  SessionEvents,
+  SessionStats,
+  Sight,
+  State,
+  Status,
+} from '#session';
+export { playWithBot } from '#session';
+export type { MatchResult, Value } from '#sim';
+export { MAX_CHAT_LENGTH } from '#wire';
+export { type Admin, connectAdmin } from './admin.js';
+export type { Connection } from './connection.js';
+export { LobbyError, type LobbyOptions } from './http.js';
+export type { Access, EnterOptions, JoinOptions, Lobby, QuickJoinOptions, StoredSeat } from './lobby.js';
+export type * from './view.js';

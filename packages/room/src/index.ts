@@ -1,0 +1,2 @@
+export * from './contract.js';
+export { GameInstance } from './game-instance.js';

@@ -1,0 +1,27 @@
+/** After a longer stall the match skips time rather than race through it, which would only stall it again. */
+export const MAX_CATCH_UP_MS = 250;
+
+/** A connection that is silent this long is dropped. Its seat is the host's to hold. */
+export const SILENCE_MS = 5000;
+
+/** How long a restored match waits for those who were playing before time runs again. */
+export const RESUME_WAIT_MS = 2000;
+
+/** How long a last message is repeated for a client that does not acknowledge it. */
+export const GOODBYE_MS = 900;
+
+/** A socket with more than this unsent gets no new packet, which would only queue behind stale ones. */
+export const MAX_BACKLOG_BYTES = 1000;
+
+/** An address that is being challenged is asked again no more often than this. */
+export const CHALLENGE_INTERVAL_MS = 50;
+
+/** A client may send this many times the room's own packet rate, on top of a burst as after a stall. */
+export const PACKET_RATE_FACTOR = 4;
+export const PACKET_BURST = 256;
+
+export const CHAT_LINES_PER_SECOND = 1;
+export const CHAT_BURST = 8;
+
+/** How often a replay notes the world's hash. */
+export const HASH_INTERVAL_MS = 1000;

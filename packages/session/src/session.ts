@@ -1,0 +1,294 @@
+import { LockstepClient } from '#lockstep';
+import { compileSchema, createSight, normalizeValues, ValueError } from '#sim';
+import type { Game, Layout, MatchResult, MutableSight, Player, Schema } from '#sim';
+import { SnapshotClient } from '#sync';
+import type { ClientSync, Picture, SyncContext, SyncListener } from '#sync';
+import { MAX_CHAT_LENGTH } from '#wire';
+import type { Cipher, Credentials, Phase, RoomControl, RosterEntry } from '#wire';
+import { Attendance } from './attendance.js';
+import { Emitter } from './emitter.js';
+import { Line } from './line.js';
+import { encodeInput, findCommand } from './requests.js';
+import { copyState } from './state.js';
+import type {
+  CloseReason,
+  GameCommand,
+  Input,
+  Playing,
+  Scene,
+  SessionEvents,
+  SessionStats,
+  State,
+  Status,
+} from './types.js';
+
+/** Long enough for a burst of loss, and short enough to be back within 5 s of a host's death. */
+const SILENCE_MS = 1250;
+/** Time during which this program was itself not running is not the room's silence. */
+const MAX_COUNTED_GAP_MS = 300;
+const CONGESTED_LOSS = 0.1;
+const CLEAR_LOSS = 0.04;
+
+export interface SessionOptions<S extends Schema> {
+  readonly schema: S;
+  readonly game: Game<S> | undefined;
+  /** 0 for a spectator. */
+  readonly player: number;
+  readonly cipher: Cipher;
+}
+
+type Mutable<T> = { -readonly [K in keyof T]: T[K] };
+
+/** One seat at a match, across all its connections. A subclass supplies the clock and the way to the room. */
+export abstract class Session<S extends Schema = Schema> implements Playing<S> {
+  readonly player: Player;
+  readonly stats: Mutable<SessionStats> = newStats();
+  status: Status = 'reconnecting';
+  build = '';
+  closeReason: CloseReason | undefined;
+  result: MatchResult | undefined;
+  protected readonly events = new Emitter<SessionEvents<Schema>>();
+  protected line: Line | undefined;
+  private readonly layout: Layout;
+  private readonly cipher: Cipher;
+  private readonly attendance: Attendance;
+  private readonly context: Mutable<SyncContext>;
+  private readonly sync: ClientSync;
+  private readonly inputCodes: Int32Array;
+  private sight: (MutableSight<S> & Pick<Picture, 'key'>) | undefined;
+  private sightOf: Picture | undefined;
+  private run: number | undefined;
+  private welcomed = false;
+  private newestTick = 0;
+  private tickAtOpen = 0;
+  private silentMs = 0;
+  private advancedMs = 0;
+  private congested = false;
+
+  constructor({ schema, game, player, cipher }: SessionOptions<S>) {
+    const layout = (this.layout = compileSchema(schema));
+    this.player = player as Player;
+    this.cipher = cipher;
+    this.attendance = new Attendance(layout.maxPlayers, this.events);
+    this.inputCodes = new Int32Array(layout.input.length);
+    const { presence } = this.attendance;
+    this.context = {
+      layout,
+      player,
+      game,
+      options: {},
+      phase: 'waiting',
+      presence,
+      stats: this.stats,
+      listener: this.syncListener(),
+    };
+    this.sync = layout.lockstep ? new LockstepClient(this.context) : new SnapshotClient(this.context);
+  }
+
+  protected abstract nowMs(): number;
+  /** The bytes are valid only during the call. */
+  protected abstract transmit(datagram: Uint8Array): void;
+  /** Called after anything that may have changed `status` or brought `nextWakeMs` forward. */
+  protected abstract changed(): void;
+
+  get phase(): Phase {
+    return this.context.phase;
+  }
+
+  on<E extends keyof SessionEvents<S>>(event: E, listener: (...args: SessionEvents<S>[E]) => void): () => void {
+    return this.events.on(event, listener as () => void);
+  }
+
+  roster(): readonly RosterEntry[] {
+    return this.attendance.entries;
+  }
+
+  state(): State {
+    return copyState(this.sync.newest(), this.player, this.roster());
+  }
+
+  scene(): Scene<S> {
+    const picture = this.sync.scene(this.nowMs());
+    if (!this.sight || this.sightOf?.state !== picture.state) {
+      const key = (entity: number): number => this.sightOf!.key(entity);
+      this.sight = Object.assign(createSight<S>(this.layout, picture.state, this.context.options), { key });
+    }
+    const { sight } = this;
+    this.sightOf = picture;
+    sight.tick = picture.tick;
+    this.settle();
+    return sight as Scene<S>;
+  }
+
+  setInput(input: Input<S>): void {
+    encodeInput(this.layout, input, this.inputCodes);
+    this.sync.setInput(this.inputCodes, this.nowMs());
+    this.settle();
+  }
+
+  command(...[name, values]: GameCommand<S>): void {
+    const command = findCommand(this.layout, name as string);
+    const normalized = normalizeValues(command, values as Record<string, unknown> | undefined);
+    if (this.player === 0) throw new ValueError('a spectator gives no commands');
+    if (this.status !== 'closed') this.sync.command(command.index, normalized, this.nowMs());
+    this.settle();
+  }
+
+  chat(text: string): void {
+    if (text.length > MAX_CHAT_LENGTH) throw new ValueError(`a chat line has at most ${MAX_CHAT_LENGTH} characters`);
+    if (this.status === 'connected') this.line?.tell({ type: 'chat', text });
+    else this.events.emit('refused', 'That line was not sent: there is no connection.');
+    this.settle();
+  }
+
+  /** Predicts with another build of the rules. It must have the same schema. */
+  useGame(game: Game<S>): void {
+    if (compileSchema(game.schema).hash !== this.layout.hash) throw new ValueError('these rules have another schema');
+    this.context.game = game;
+  }
+
+  protected get nextWakeMs(): number {
+    if (!this.line) return Infinity;
+    return this.line.channel ? this.sync.nextWakeMs : this.line.nextHelloMs;
+  }
+
+  /** Starts a connection, in place of any earlier one. */
+  protected open(credentials: Credentials): void {
+    const owner = { transmit: (datagram: Uint8Array) => this.send(datagram), openBody: this.sync.open.bind(this.sync) };
+    this.line = new Line(credentials, this.cipher, this.layout.hash, owner, this.nowMs());
+    this.welcomed = false;
+    this.tickAtOpen = this.newestTick;
+    this.setStatus('reconnecting');
+  }
+
+  protected receive(datagram: Uint8Array): void {
+    const { line, stats } = this;
+    if (!line?.receive(datagram, this.nowMs())) return;
+    stats.packetsIn++;
+    stats.bytesIn += datagram.length;
+    this.silentMs = 0;
+    this.advancedMs = this.nowMs();
+    while (line.inbox.length > 0 && this.line === line) this.obey(line.inbox.shift()!, line);
+    if (this.line && this.welcomed) this.setStatus('connected');
+    if (line.channel) this.measure(line.channel.rttMs, line.channel.loss);
+    // Answering at once keeps a tab connected while its timers are slowed.
+    this.advance();
+  }
+
+  protected advance(): void {
+    const { line } = this;
+    const nowMs = this.nowMs();
+    this.silentMs += Math.min(nowMs - this.advancedMs, MAX_COUNTED_GAP_MS);
+    this.advancedMs = nowMs;
+    if (!line?.channel) line?.greet(nowMs);
+    else if (line.channel.overflowed) this.interrupt();
+    else if (this.sync.advance(nowMs)) this.send(line.channel.write(nowMs));
+    if (this.status === 'connected' && this.silentMs > SILENCE_MS) this.setStatus('reconnecting');
+    this.settle();
+  }
+
+  /** This connection is no more: only a new ticket leads back to the match. */
+  protected interrupt(): void {
+    this.line = undefined;
+    this.setStatus('reconnecting');
+  }
+
+  protected close(reason: CloseReason, result?: MatchResult): void {
+    if (this.status === 'closed') return;
+    this.line = undefined;
+    this.closeReason = reason;
+    this.result = result;
+    this.setPhase('ended');
+    this.setStatus('closed');
+    this.events.emit('closed', reason);
+  }
+
+  protected settle(): void {
+    this.changed();
+    this.events.flush();
+  }
+
+  private obey(control: RoomControl, line: Line): void {
+    switch (control.type) {
+      case 'welcome':
+        return this.acceptWelcome(control);
+      case 'member':
+        return this.attendance.put(control.member);
+      case 'gone':
+        return this.attendance.remove(control.id);
+      case 'phase':
+        return this.setPhase(control.phase);
+      case 'chat':
+        return this.events.emit('chat', control.line);
+      case 'refused':
+        return this.events.emit('refused', control.message);
+      case 'moved':
+      case 'goodbye':
+        // The room waits for this ack before it frees its port.
+        this.send(line.channel!.write(this.nowMs()));
+        return control.type === 'moved' ? this.interrupt() : this.close(control.reason, control.result);
+    }
+  }
+
+  private acceptWelcome({ build, run, firstTick, phase, options, roster }: RoomControl & { type: 'welcome' }): void {
+    if (this.run === undefined) this.sight = undefined;
+    else if (run !== this.run && firstTick < this.tickAtOpen) this.events.emit('reset', firstTick);
+    if (this.run !== undefined && build !== this.build) this.events.emit('build', build);
+    this.run = run;
+    this.build = build;
+    this.context.options = options;
+    this.welcomed = true;
+    this.attendance.replace(roster);
+    this.setPhase(phase);
+  }
+
+  private measure(rttMs: number, loss: number): void {
+    this.stats.rttMs = rttMs;
+    this.stats.loss = loss;
+    if (this.congested ? loss > CLEAR_LOSS : loss < CONGESTED_LOSS) return;
+    this.congested = !this.congested;
+    this.events.emit('congestion', this.congested);
+  }
+
+  private send(datagram: Uint8Array): void {
+    this.stats.bytesOut += datagram.length;
+    this.transmit(datagram);
+  }
+
+  private setStatus(status: Status): void {
+    if (this.status === status || this.status === 'closed') return;
+    this.status = status;
+    this.events.emit('status', status);
+  }
+
+  private setPhase(phase: Phase): void {
+    if (this.context.phase === phase) return;
+    this.context.phase = phase;
+    this.events.emit('phase', phase);
+  }
+
+  private syncListener(): SyncListener {
+    const { events, layout } = this;
+    return {
+      snapshot: (tick) => events.emit('snapshot', (this.newestTick = tick)),
+      spawn: (entity) => events.emit('spawn', entity),
+      despawn: (entity, reason) => events.emit('despawn', entity, reason),
+      event: (type, values) => events.emit('event', layout.events[type].name, values),
+      drawn: (type, values) => events.emit('drawn', layout.events[type].name, values),
+      fault: (error) => events.emit('fault', error),
+    };
+  }
+}
+
+function newStats(): Mutable<SessionStats> {
+  const link = { rttMs: 0, bytesIn: 0, bytesOut: 0, packetsIn: 0, loss: 0, sendRate: 0 };
+  return {
+    ...link,
+    snapshots: 0,
+    corrections: 0,
+    interpolationDelayMs: 0,
+    inputSlackTicks: 0,
+    frames: 0,
+    extrapolatedFrames: 0,
+  };
+}
