@@ -11,11 +11,12 @@ const MAY_IMPORT = {
   sodium: ['wire'],
   api: ['sim', 'lockstep'],
   builds: ['sim'],
+  check: ['sim', 'builds'],
   directory: ['api'],
   runtime: ['sim', 'wire', 'record', 'room', 'sodium', 'builds'],
   host: ['sim', 'wire', 'record', 'room', 'api', 'builds', 'directory', 'runtime'],
   lobby: ['sim', 'lockstep', 'wire', 'record', 'api', 'builds', 'directory', 'host'],
-  server: ['sim', 'api', 'builds', 'directory', 'runtime', 'host', 'lobby'],
+  server: ['check', 'sim', 'api', 'builds', 'directory', 'runtime', 'host', 'lobby'],
   client: ['sim', 'wire', 'session', 'sodium', 'api'],
   view: ['sim', 'session', 'client'],
 };

@@ -1,6 +1,5 @@
 // Each command's code is loaded only when it runs, so that the others start fast.
 import { Command } from 'commander';
-import { Failure } from './failure.js';
 import { flagOf, FLAGS } from './flags.js';
 
 const program = new Command('roomkeep').description('A lobby and room server for real-time multiplayer games');
@@ -19,6 +18,28 @@ program
   .description('write a small game to start from')
   .argument('<folder>', "its name is the game's id")
   .action(async (folder) => (await import('./new.js')).newGame(folder));
+
+program
+  .command('check')
+  .description('play a game with random input, to find state that it keeps outside its schema')
+  .argument('<folder>', "the game's")
+  .option('--seed <number>', 'another seed plays other matches', '1')
+  .option('--json', 'for scripts')
+  .action(async (folder, flags) => (await import('./check.js')).check(folder, flags));
+
+const replay = program.command('replay').description('verify or describe a replay file');
+replay
+  .command('verify <file>')
+  .description('run the match again, and compare its hashes')
+  .option('--game <folder>', 'run these rules, in place of the build that the replay names')
+  .option('--data-dir <folder>', "the server's, to find that build in (default: .roomkeep)")
+  .option('--json', 'for scripts')
+  .action(async (file, flags) => (await import('./replay.js')).verify(file, flags));
+replay
+  .command('info <file>')
+  .description('say what it holds')
+  .option('--json', 'for scripts')
+  .action(async (file, flags) => (await import('./replay.js')).info(file, flags));
 
 const operate = () => import('./operate.js');
 const operating = (usage: string, description: string) =>
@@ -49,6 +70,8 @@ operating('token', "print the admin token, for the operator's page").action(asyn
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof Failure)) throw error;
+  // By name, since their packages are loaded only by the commands that need them.
+  const isForUser = error instanceof Error && ['Failure', 'BuildError', 'RecordError'].includes(error.name);
+  if (!isForUser) throw error;
   program.error(`error: ${error.message}`);
 }

@@ -29,7 +29,7 @@ const refuseOtherEntryPoints: Plugin = {
   },
 };
 
-export function bundleRules(folder: string): Promise<Bundle> {
+export function bundleRules(folder: string, more?: BuildOptions): Promise<Bundle> {
   return bundle(folder, {
     ...FOR_A_THREAD,
     entryPoints: ['./rules.ts'],
@@ -38,6 +38,7 @@ export function bundleRules(folder: string): Promise<Bundle> {
     plugins: [refuseOtherEntryPoints],
     sourcemap: 'external',
     sourcesContent: false,
+    ...more,
   });
 }
 

@@ -3,6 +3,7 @@ import { basename, join, resolve } from 'node:path';
 import { compileSchema, type Game, type Layout, type Schema } from '#sim';
 import { browserVersion } from './browser.js';
 import { bundleForBrowser, bundleRules } from './bundle.js';
+import { refuseNondeterminism } from './determinism.js';
 import { digest } from './digest.js';
 import { realGameFolder } from './folders.js';
 import { MAX_ABOUT_CHARACTERS } from './limits.js';
@@ -15,6 +16,7 @@ export async function buildGame(path: string): Promise<BuiltGame> {
   const id = basename(resolve(path));
   const folder = await realGameFolder(path);
   const { code, map } = await bundleRules(folder);
+  await refuseNondeterminism(folder);
   const build = digest(code);
   const mapStack = stackMapper(folder, scriptName(build), map);
 

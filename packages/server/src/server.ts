@@ -8,6 +8,7 @@ import { Host, HostPool, internalRoutes } from '#host';
 import { LobbyManager, lobbyRoutes, Quotas } from '#lobby';
 import { GameInstanceManager } from '#runtime';
 import { AdminToken } from './admin-token.js';
+import { checkGames } from './game-check.js';
 import { createApp } from './http.js';
 import { listen, stopListening, type Addresses } from './listen.js';
 import { createLog } from './log.js';
@@ -88,6 +89,7 @@ async function openBase(settings: Settings, hooks: Hooks, log: Logger, onClose: 
   onClose(() => directory.close());
   const builds = new BuildStore(join(dataDir, 'builds'));
   const games = await builds.addAll(settings.games);
+  await checkGames(games.values(), log);
 
   const pool = new HostPool({ directory, log, registry });
   onClose(() => pool.stop());

@@ -8,7 +8,7 @@ export interface EmittedEvent {
   /** Its place in `Layout.events`. */
   readonly type: number;
   readonly values: MessageValues;
-  /** The only players who may get it; undefined for no such limit. */
+  /** The only players who may get it, with 0 for spectators; undefined for no such limit. */
   readonly to: readonly number[] | undefined;
   /** The entity that one must own or see in order to get it; 0 for no such limit. */
   readonly at: number;
@@ -35,7 +35,7 @@ export function createEmitters(state: WorldState, events: EmittedEvent[], predic
         type: message.index,
         values: normalizeValues(message, data),
         // Nobody owns or sees NO_ENTITY.
-        to: at === undefined || isPlaced ? recipients(state, audience?.to) : [],
+        to: at === undefined || isPlaced ? recipients(state, audience) : [],
         at: isPlaced ? at : 0,
         atOwner: isPlaced ? state.owner[at] : 0,
         atGeneration: isPlaced ? state.generation[at] : 0,
@@ -46,8 +46,12 @@ export function createEmitters(state: WorldState, events: EmittedEvent[], predic
   return Object.fromEntries(state.layout.events.map((message) => [message.name, emitterOf(message)]));
 }
 
-/** NO_PLAYER is left out, or it would be taken for the spectators. */
-function recipients(state: WorldState, to: Audience['to']): number[] | undefined {
+function recipients(state: WorldState, audience: Audience | undefined): number[] | undefined {
+  const to = audience?.to;
   if (to === undefined) return undefined;
-  return (typeof to === 'number' ? [to] : [...new Set(to)]).filter((player) => state.presence[player]);
+  // This leaves NO_PLAYER out, so that an event for an unowned entity's owner does not go to the spectators.
+  const players: number[] = (typeof to === 'number' ? [to] : [...new Set(to)]).filter(
+    (player) => state.presence[player],
+  );
+  return audience?.spectators ? [0, ...players] : players;
 }

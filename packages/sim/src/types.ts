@@ -49,6 +49,8 @@ export type Command<S extends Schema> = {
 /** Who receives an event; without one, everyone does. */
 export interface Audience {
   to?: Player | readonly Player[];
+  /** Spectators get it too, whatever `to` says. */
+  spectators?: boolean;
   /** This entity's owner, and whoever could see it at their last send. It may have been despawned since. */
   at?: Entity;
   /** One attempt, if there is space: enough for sounds and sparks. */

@@ -72,7 +72,14 @@ describe('a tick', () => {
     seat('join', 1, 2);
     tick(() => {
       w.despawn(w.spawn({}, 2));
-      for (const audience of [undefined, { to: 1 }, { to: [2, 0] }, { at: 1, unreliable: true }, { at: 0 }]) {
+      for (const audience of [
+        undefined,
+        { to: 1 },
+        { to: [2, 0] },
+        { at: 1, unreliable: true },
+        { at: 0 },
+        { to: 1, spectators: true },
+      ]) {
         w.emit.boom({ n: 20 }, audience);
       }
     });
@@ -86,7 +93,7 @@ describe('a tick', () => {
       predicted: false,
     };
     const placed = { at: 1, atOwner: 2, atGeneration: 1, unreliable: true };
-    const differences = [{}, { to: [1] }, { to: [2] }, placed, { to: [] }];
+    const differences = [{}, { to: [1] }, { to: [2] }, placed, { to: [] }, { to: [0, 1] }];
     expect(simulation.events).toEqual(differences.map((difference) => ({ ...plain, ...difference })));
     tick();
     expect(simulation.events).toEqual([]);

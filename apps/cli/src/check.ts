@@ -1,0 +1,39 @@
+import { buildGame } from '#builds';
+import { checkGame, type CheckReport } from '#check';
+import { Failure } from './failure.js';
+import { table } from './table.js';
+
+export async function check(folder: string, flags: { seed: string; json?: boolean }): Promise<void> {
+  if (!/^\d{1,9}$/.test(flags.seed.trim()))
+    throw new Failure(`--seed must be a whole number of up to 9 digits, not "${flags.seed}"`);
+  const game = await buildGame(folder);
+  const report = await checkGame(game, { seed: Number(flags.seed) });
+  console.log(flags.json ? JSON.stringify(report, null, 2) : describe(game.id, report));
+  if (report.problem) process.exitCode = 1;
+}
+
+function describe(id: string, { matches, ticks, restores, clamped, failedSpawns, problem }: CheckReport): string {
+  const parts = [];
+  const rows = Object.entries(clamped).map(([field, { count, firstTick, firstValue }]) => [
+    field,
+    count,
+    firstTick,
+    Number(firstValue.toPrecision(6)),
+  ]);
+  if (rows.length > 0) {
+    parts.push('These fields went out of range and were clamped. Widen any where that was not meant.');
+    parts.push(table(['FIELD', 'TIMES', 'FIRST TICK', 'FIRST VALUE'], rows));
+  }
+  if (failedSpawns) {
+    const { count, firstTick } = failedSpawns;
+    parts.push(
+      `The world was full for ${count} spawns, first on tick ${firstTick}. Raise maxEntities, or despawn sooner.`,
+    );
+  }
+  parts.push(
+    problem
+      ? `${id} failed. ${problem.message}`
+      : `${id} passed: ${ticks} ticks in ${matches} matches, and ${restores} restored copies that all agreed.`,
+  );
+  return parts.join('\n\n');
+}

@@ -1,0 +1,39 @@
+import { describe, expect, it } from 'vitest';
+import { scratchGames } from '../../../test/support/rules.js';
+import { runCommand, startTestServer } from '../../../test/support/server.js';
+
+const write = scratchGames();
+const HIDDEN = { top: 'let steps = 0;', body: 'w.match.n = ++steps;' };
+
+describe('roomkeep check', () => {
+  it('passes a sound game, and mentions what was clamped', async () => {
+    const { code, stdout } = await runCommand(['check', write({ body: 'if (++w.Dot.x[1] > 9) w.finish();' })]);
+    expect(stdout).toMatch(/Dot\.x +3 +10 +10\n[^]*passed: 30 ticks in 3 matches, and 12 restored copies/);
+    expect(code).toBe(0);
+  });
+
+  it('fails hidden state, and a clock', async () => {
+    const hidden = await runCommand(['check', write(HIDDEN)]);
+    expect(hidden).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/differs on tick \d+, after wander: match\.n/),
+    });
+    const clock = await runCommand(['check', write({ body: 'w.match.n = Date.now();' })]);
+    expect(clock).toMatchObject({ code: 1, stderr: expect.stringMatching(/^error: .*rules\.ts:5:13: Date .*\n$/) });
+  });
+});
+
+describe('a server that starts', () => {
+  it('refuses a game with hidden state', async () => {
+    await expect(startTestServer({ games: [write(HIDDEN)] })).rejects.toThrow('after wander: match.n');
+  });
+
+  it('serves games that throw or hang', async () => {
+    const server = await startTestServer({ games: [write({ body: 'throw 1;' }), write({ body: 'for (;;);' })] });
+    try {
+      expect((await fetch(`${server.url}/healthz`)).status).toBe(200);
+    } finally {
+      await server.stop();
+    }
+  });
+});

@@ -1,0 +1,1 @@
+export { checkGame, type CheckReport } from './check.js';

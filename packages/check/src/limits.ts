@@ -1,0 +1,23 @@
+/** How much is played. A match stops at whichever of its two bounds it meets first. */
+export interface Effort {
+  readonly matches: number;
+  readonly matchSeconds: number;
+  readonly playMs: number;
+  readonly restoresPerMatch: number;
+  /** A tick that is still running this long after `playMs` has hung. */
+  readonly hangMs: number;
+}
+
+/** For an author, who can wait some seconds. A tick gets as long as the watchdog gives it. */
+export const FULL: Effort = { matches: 3, matchSeconds: 120, playMs: 3_000, restoresPerMatch: 4, hangMs: 3_000 };
+/** For a server that is starting, and should listen within a second or so. */
+export const SHORT: Effort = { matches: 1, matchSeconds: 5, playMs: 200, restoresPerMatch: 1, hangMs: 500 };
+
+/** Even a game of slow turns gets this many. */
+export const MIN_MATCH_TICKS = 200;
+/** Enough to crowd most games, and few enough to leave time for many ticks. */
+export const MAX_RANDOM_PLAYERS = 16;
+/** Rules that leak end their process here, long before they trouble the machine. */
+export const HEAP_MEGABYTES = 512;
+/** What a busy machine may add to a process's own bounds before it is killed. */
+export const PROCESS_GRACE_MS = 20_000;
