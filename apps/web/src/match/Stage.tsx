@@ -9,7 +9,7 @@ const MAX_FRAME_SECONDS = 0.1;
 
 /** What a view is shown: a live match or a replay. */
 export interface Show extends Omit<ViewContext<Schema>, 'container' | 'audio'> {
-  scene(elapsedSeconds: number): Scene<Schema>;
+  scene(): Scene<Schema>;
   onDrawn(listener: (...event: GameEvent<Schema>) => void): () => void;
 }
 
@@ -51,7 +51,7 @@ async function run(view: GameView, show: Show, container: HTMLElement, stopped: 
   try {
     await eachFrame(stopped, (elapsedSeconds) => {
       mounted.poll?.();
-      mounted.draw(scene(elapsedSeconds), elapsedSeconds);
+      mounted.draw(scene(), elapsedSeconds);
     });
   } finally {
     stopEvents();

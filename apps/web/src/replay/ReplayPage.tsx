@@ -1,0 +1,57 @@
+import type { VNode } from 'preact';
+import type { GameView } from 'roomkeep/client';
+import { describeReplay, RecordError, ReplayPlayer, type RecordProblem } from '#record';
+import { useLoaded } from '../shell/hooks.js';
+import { Loading, Message, Reload } from '../shell/Page.js';
+import { explain, isRefusal } from '../shell/refusals.js';
+import { keptSeat } from '../shell/seats.js';
+import { loadGame, lobby, type GameModule } from '../shell/server.js';
+import { Theatre } from './Theatre.js';
+
+const PROBLEMS: Record<RecordProblem, string> = {
+  damaged: 'This replay is damaged',
+  'newer-format': 'This replay is in a newer format',
+  'missing-build': 'This replay’s rules are gone',
+  'other-schema': 'This replay does not fit its game',
+};
+
+/** Undefined for a build that the server no longer keeps. A failed import does not say why it failed, so ask first. */
+async function loadKept(game: string, build: string): Promise<GameModule | undefined> {
+  try {
+    await lobby.game(game, build);
+  } catch (error) {
+    if (isRefusal(error, 'build_not_found', 'unknown_game')) return undefined;
+    throw error;
+  }
+  return loadGame({ game, build });
+}
+
+async function open(roomId: string): Promise<{ replay: ReplayPlayer; view?: GameView }> {
+  // A private room's code comes after the #, which keeps it out of proxies' logs.
+  const { bytes } = await lobby.replay(roomId, { code: location.hash.slice(1) || keptSeat(roomId)?.code });
+  const { game, builds } = describeReplay(bytes);
+  const modules = await Promise.all(builds.map(({ build }) => loadKept(game, build)));
+  const replay = new ReplayPlayer(bytes, (wanted) => modules[builds.findIndex(({ build }) => build === wanted)]?.game);
+  return { replay, view: modules.at(-1)?.view };
+}
+
+export default function ReplayPage({ roomId }: { roomId: string }): VNode {
+  const { value, error } = useLoaded(() => open(roomId), [roomId]);
+  if (value?.replay.lastTick === 0) return <Message title="Nothing to replay">The room closed before its match began.</Message>;
+  if (value) return <Theatre {...value} />;
+  if (!error) return <Loading>Loading the replay…</Loading>;
+  if (error instanceof RecordError) return <Message title={PROBLEMS[error.problem]}>{error.message}</Message>;
+  if (isRefusal(error, 'room_not_ended')) return <Message title="No replay yet">It can be watched once the match has ended.</Message>;
+  if (isRefusal(error, 'replay_not_found', 'room_not_found')) {
+    return (
+      <Message title="No such replay">
+        Old replays make way for new ones, a match that never began has none, and a private room’s needs its full link.
+      </Message>
+    );
+  }
+  return (
+    <Message title="The replay did not load" action={<Reload />}>
+      {explain(error)}
+    </Message>
+  );
+}

@@ -1,0 +1,95 @@
+import type { GameEvent, RosterEntry, Scene } from 'roomkeep/client';
+import type { Schema } from 'roomkeep/game';
+import type { ReplayPlayer } from '#record';
+
+/** A longer gap between frames, as in a background tab, is not made up for. */
+const MAX_FRAME_MS = 500;
+/** A far seek is spread over frames, so that the controls keep answering. */
+const SEEK_MS_A_FRAME = 30;
+const SEEK_STEPS = 20;
+/** Faster than this, sounds and sparks are only noise. */
+const MAX_SPEED_WITH_EVENTS = 2;
+
+/** Gives a replay a clock. Time passes whenever a scene is asked for. */
+export class Projector {
+  speed = 1;
+  /** Whose view is shown; 0 sees everything. */
+  player = 0;
+  paused = false;
+  /** Why the replay cannot go on. */
+  error: unknown;
+  /** The fractional tick that is shown, or sought. Tick 0 comes before the rules have set anything up. */
+  position = 1;
+
+  private readonly listeners = new Set<(...event: GameEvent<Schema>) => void>();
+  private sought = true;
+  private lastMs: number | undefined;
+
+  constructor(readonly replay: ReplayPlayer) {}
+
+  get ended(): boolean {
+    return this.position >= this.replay.lastTick;
+  }
+
+  get seeking(): boolean {
+    return this.sought;
+  }
+
+  togglePause(): void {
+    if (this.ended) this.seek(1);
+    else if (!this.paused) return void (this.paused = true);
+    this.paused = false;
+  }
+
+  seek(tick: number): void {
+    this.position = Math.max(1, Math.min(Math.round(tick), this.replay.lastTick));
+    this.sought = true;
+  }
+
+  onDrawn(listener: (...event: GameEvent<Schema>) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  scene(nowMs: number): Scene<Schema> {
+    const elapsedMs = Math.min(nowMs - (this.lastMs ?? nowMs), MAX_FRAME_MS);
+    this.lastMs = nowMs;
+    try {
+      if (this.sought) this.goOnSeeking();
+      else if (!this.paused && !this.error) this.play(elapsedMs);
+    } catch (error) {
+      this.error = error;
+      this.sought = false;
+    }
+    this.position = Math.min(this.position, this.replay.lastTick);
+    return this.replay.scene(this.player, this.position);
+  }
+
+  roster(): RosterEntry[] {
+    const { world } = this.replay.simulation;
+    return world.players().map((player) => ({
+      id: player,
+      player,
+      name: this.replay.nameOf(player),
+      creator: false,
+      connected: world.connected(player),
+    }));
+  }
+
+  private goOnSeeking(): void {
+    const deadlineMs = performance.now() + SEEK_MS_A_FRAME;
+    do this.sought = !this.replay.seek(this.position, SEEK_STEPS);
+    while (this.sought && performance.now() < deadlineMs);
+  }
+
+  private play(elapsedMs: number): void {
+    const { replay } = this;
+    this.position += (elapsedMs / 1000) * replay.info.tickRate * this.speed;
+    while (replay.tick < this.position && replay.step()) {
+      if (this.speed > MAX_SPEED_WITH_EVENTS) continue;
+      for (const { name, values } of replay.events(this.player)) {
+        for (const listener of this.listeners) listener(name, values);
+      }
+    }
+  }
+}
