@@ -1,0 +1,55 @@
+import { expect, it } from 'vitest';
+import { describeInBrowser } from '../../../test/support/browser.js';
+import { button, drawn, roomIdOf, score, sees, startMatch, useServer } from './support.js';
+
+describeInBrowser('replays', (open) => {
+  const server = useServer();
+
+  it('are listed, played, paused and sought, and say why when they cannot be', async () => {
+    const page = await open(server.url);
+    await startMatch(page);
+    const id = roomIdOf(page);
+    await score(page, 1);
+    await score(page, 2);
+    await page.keyboard.press('Space');
+    await sees(page, 'You win');
+
+    const visitor = await open(`${server.url}/replays`);
+    await sees(visitor, /Ada.? wins/);
+    await visitor.getByRole('link', { name: 'Replay Ada’s room' }).click();
+    await expect.poll(() => drawn(visitor)).toMatchObject({ player: 0, scores: [3], events: 3 });
+
+    await visitor.getByLabel('View').selectOption('Ada');
+    await visitor.getByLabel('Speed').selectOption('0.25');
+    await button(visitor, 'Play').click();
+    await button(visitor, 'Pause').click();
+    await visitor.getByLabel('Position').fill('2');
+    await expect.poll(() => drawn(visitor)).toMatchObject({ player: 1, tick: 2, scores: [0] });
+    await visitor.keyboard.press('Space');
+    await expect.poll(async () => (await drawn(visitor)).tick).toBeGreaterThan(2);
+
+    const file = Buffer.from(await (await fetch(`${server.url}/api/rooms/${id}/replay`)).arrayBuffer());
+    const flipped = (at: number, bits: number) => file.map((byte, index) => (index === at ? byte ^ bits : byte));
+    const reloadWith = async (path: string, answer: object, message: string) => {
+      await visitor.route(path, (route) => route.fulfill(answer), { times: 1 });
+      await visitor.reload();
+      await sees(visitor, message);
+    };
+    const missing = { status: 404, json: { error: { code: 'build_not_found', message: '' } } };
+    await reloadWith('**/replay', { body: flipped(30, 1) }, 'This replay is damaged');
+    await reloadWith('**/replay', { body: flipped(4, 64) }, 'This replay is in a newer format');
+    await reloadWith('**/api/games/tally?*', missing, 'This replay’s rules are gone');
+  });
+
+  it('of a private room open with its link alone', async () => {
+    const page = await open(server.url);
+    await startMatch(page, () => page.getByLabel('Private').check().then(() => page.getByLabel('Points to win').fill('1')));
+    await page.keyboard.press('Space');
+    await page.getByRole('link', { name: 'Watch the replay' }).click();
+
+    const friend = await open(page.url());
+    await expect.poll(() => drawn(friend)).toMatchObject({ scores: [1] });
+    await friend.goto(page.url().split('#')[0]);
+    await sees(friend, 'No such replay');
+  });
+});

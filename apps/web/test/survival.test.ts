@@ -1,0 +1,37 @@
+import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, it, onTestFinished } from 'vitest';
+import { describeInBrowser } from '../../../test/support/browser.js';
+import { spawnServer } from '../../../test/support/server.js';
+import { drawn, score, sees, startMatch, TALLY } from './support.js';
+
+describeInBrowser('a deploy', (open) => {
+  it('is explained while it lasts, and the match goes on under the new rules', async () => {
+    const folder = await mkdtemp(join(tmpdir(), 'roomkeep-'));
+    onTestFinished(() => rm(folder, { recursive: true }));
+    const rules = join(folder, 'tally/rules.ts');
+    await cp(TALLY, join(folder, 'tally'), { recursive: true });
+    const first = await spawnServer({ games: [join(folder, 'tally')] });
+    onTestFinished(first.stop);
+
+    const page = await open(first.url);
+    await startMatch(page, () => page.getByLabel('Points to win').fill('99'));
+    await score(page, 1);
+    const browsing = await open(first.url);
+    await sees(browsing, 'Ada’s room');
+
+    await first.kill('SIGTERM');
+    await sees(page, 'Connection lost. Reconnecting');
+    await sees(browsing, 'The list will catch up by itself');
+
+    await writeFile(rules, (await readFile(rules, 'utf8')).replace('POINTS_A_PRESS = 1', 'POINTS_A_PRESS = 10'));
+    const second = await spawnServer({ ...first.options, port: first.port });
+    onTestFinished(second.stop);
+    await sees(page, 'The game was updated');
+    await page.locator('.banner').waitFor({ state: 'detached' });
+    expect(await drawn(page)).toMatchObject({ player: 1, scores: [1] });
+    await score(page, 11);
+    await browsing.getByText('Live', { exact: true }).waitFor();
+  });
+});
