@@ -1,5 +1,5 @@
 // Bundles the web app. Every file but index.html has a hash in its name, so browsers may keep it for good.
-import { readFile, writeFile } from 'node:fs/promises';
+import { copyFile, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
 
@@ -32,3 +32,11 @@ function builtFrom(path) {
   return `/assets/${basename(file)}`;
 }
 await writeFile(`${TARGET}/index.html`, page.replace(REFERENCE, builtFrom));
+await copyFile(
+  new URL(import.meta.resolve('@fontsource-variable/bricolage-grotesque/LICENSE')),
+  `${TARGET}/font-licence.txt`,
+);
+
+for (const name of await readdir(`${TARGET}/assets`)) {
+  if (!(`${TARGET}/assets/${name}` in metafile.outputs)) await rm(`${TARGET}/assets/${name}`);
+}

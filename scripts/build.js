@@ -16,3 +16,5 @@ await build({
   target: 'node20',
   sourcemap: true,
 });
+
+await import('./build-web.js');

@@ -2,3 +2,4 @@ export { playWithBot } from './bot.js';
 export { SimulatedLink } from './link.js';
 export { Session } from './session.js';
 export type * from './types.js';
+export { copyState } from './state.js';

@@ -5,7 +5,11 @@ import type { RosterEntry } from '#wire';
 import type { State } from './types.js';
 
 /** A plain copy of all that `viewer` is sent. */
-export function copyState({ state, tick }: Picture, viewer: number, roster: readonly RosterEntry[]): State {
+export function copyState(
+  { state, tick }: Pick<Picture, 'state' | 'tick'>,
+  viewer: number,
+  roster: readonly RosterEntry[],
+): State {
   const { layout, cells } = state;
   const shownOf =
     (owner: number) =>

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { MAX_CHAT_LENGTH, type Connection } from 'roomkeep/client';
-import { useAction } from '../shell/hooks.js';
-import { Problem } from '../shell/refusals.js';
+
 import { Form } from '../ui/Form.js';
 import type { Line } from './useMatch.js';
 
@@ -18,11 +17,11 @@ interface Props {
 export function Chat({ connection, lines, floating, open, onDone }: Props): VNode {
   const log = useRef<HTMLDivElement>(null);
   const input = useRef<HTMLInputElement>(null);
-  const sending = useAction();
+
   useLayoutEffect(() => log.current!.scrollTo(0, log.current!.scrollHeight), [lines, open]);
   useLayoutEffect(() => void (floating && input.current?.focus()), [open]);
 
-  async function send() {
+  function send() {
     const text = input.current!.value.trim();
     if (text) connection.chat(text);
     input.current!.value = '';
@@ -39,12 +38,19 @@ export function Chat({ connection, lines, floating, open, onDone }: Props): VNod
         ))}
       </div>
       {open && (
-        <Form class="inline-form" onSubmit={() => sending.run(send)}>
-          <input ref={input} dir="auto" aria-label="Message" placeholder="Say something" autocomplete="off" enterkeyhint="send" maxLength={MAX_CHAT_LENGTH} />
+        <Form class="inline-form" onSubmit={send}>
+          <input
+            ref={input}
+            dir="auto"
+            aria-label="Message"
+            placeholder="Say something"
+            autocomplete="off"
+            enterkeyhint="send"
+            maxLength={MAX_CHAT_LENGTH}
+          />
           <button>Send</button>
         </Form>
       )}
-      {open && <Problem error={sending.error} />}
     </section>
   );
 }

@@ -45,13 +45,15 @@ export function useMatch(connection: Connection, module: GameModule): MatchState
 
     let known = connection.roster();
     function noteChanges(roster: readonly RosterEntry[]) {
-      const absentFrom = (others: readonly RosterEntry[]) => (one: RosterEntry) => !others.some(({ id }) => id === one.id);
+      const absentFrom = (others: readonly RosterEntry[]) => (one: RosterEntry) =>
+        !others.some(({ id }) => id === one.id);
       // The first roster is no news.
       const arrived = known.length ? roster.filter(absentFrom(known)) : [];
       const departed = known.filter(absentFrom(roster));
       for (const { name, player } of arrived) write('notice', player ? 'joined' : 'is watching', name);
       for (const { name } of departed) write('notice', 'left', name);
-      if (connection.phase === 'waiting' && arrived.length + departed.length) chime(arrived.length ? 'arrive' : 'depart');
+      if (connection.phase === 'waiting' && arrived.length + departed.length)
+        chime(arrived.length ? 'arrive' : 'depart');
       known = roster;
     }
 
@@ -74,6 +76,8 @@ export function useMatch(connection: Connection, module: GameModule): MatchState
         write('said', text, name);
         chime('chat');
       }),
+      connection.on('refused', (message) => write('notice', message)),
+      connection.on('fault', reportError),
       connection.on('build', (build) => {
         adopt(build).catch((buildError: unknown) => setState((last) => ({ ...last, buildError })));
       }),

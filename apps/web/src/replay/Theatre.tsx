@@ -14,7 +14,6 @@ import { lobby } from '../shell/server.js';
 import { toggleMute } from '../shell/sound.js';
 import { Icon, IconButton } from '../ui/Icon.js';
 import { Projector } from './projector.js';
-import { stateOf } from './state.js';
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 const SKIP_SECONDS = 5;
@@ -40,7 +39,9 @@ export function Theatre({ replay, view }: { replay: ReplayPlayer; view?: GameVie
   useTitle(`Replay of ${replay.info.roomName}`);
   return (
     <div class="theatre">
-      <div class="screen">{view ? <Stage view={view} show={show} /> : <Inspector read={() => stateOf(show.scene(), replay)} />}</div>
+      <div class="screen">
+        {view ? <Stage view={view} show={show} /> : <Inspector read={() => projector.state(performance.now())} />}
+      </div>
       <Transport projector={projector} onChange={redraw} />
     </div>
   );
@@ -94,7 +95,11 @@ function Transport({ projector, onChange }: { projector: Projector; onChange(): 
       </Link>
       <bdi>{roomName}</bdi>
       <div class="timeline">
-        <IconButton icon={paused || ended ? 'play' : 'pause'} label={paused || ended ? 'Play' : 'Pause'} onClick={() => change(() => projector.togglePause())} />
+        <IconButton
+          icon={paused || ended ? 'play' : 'pause'}
+          label={paused || ended ? 'Play' : 'Pause'}
+          onClick={() => change(() => projector.togglePause())}
+        />
         <input
           type="range"
           aria-label="Position"
@@ -108,14 +113,22 @@ function Transport({ projector, onChange }: { projector: Projector; onChange(): 
           {formatClock(position / tickRate)} / {formatClock(replay.lastTick / tickRate)}
         </time>
       </div>
-      <select aria-label="Speed" value={speed} onInput={({ currentTarget }) => change(() => (projector.speed = Number(currentTarget.value)))}>
+      <select
+        aria-label="Speed"
+        value={speed}
+        onInput={({ currentTarget }) => change(() => (projector.speed = Number(currentTarget.value)))}
+      >
         {SPEEDS.map((choice) => (
           <option key={choice} value={choice}>
             {choice}×
           </option>
         ))}
       </select>
-      <select aria-label="View" value={player} onInput={({ currentTarget }) => change(() => (projector.player = Number(currentTarget.value)))}>
+      <select
+        aria-label="View"
+        value={player}
+        onInput={({ currentTarget }) => change(() => (projector.player = Number(currentTarget.value)))}
+      >
         <option value={0}>Everything</option>
         {seats.map((seat) => (
           <option key={seat} value={seat}>

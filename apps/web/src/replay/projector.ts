@@ -1,6 +1,7 @@
-import type { GameEvent, RosterEntry, Scene } from 'roomkeep/client';
+import type { GameEvent, RosterEntry, Scene, State } from 'roomkeep/client';
 import type { Schema } from 'roomkeep/game';
 import type { ReplayPlayer } from '#record';
+import { copyState } from '#session';
 
 /** A longer gap between frames, as in a background tab, is not made up for. */
 const MAX_FRAME_MS = 500;
@@ -63,6 +64,14 @@ export class Projector {
     }
     this.position = Math.min(this.position, this.replay.lastTick);
     return this.replay.scene(this.player, this.position);
+  }
+
+  /** The same moment as plain values, for a game with no view. */
+  state(nowMs: number): State {
+    const inView = new Set<number>((this.scene(nowMs) as unknown as { query(): Iterable<number> }).query());
+    const { simulation, tick } = this.replay;
+    const all = copyState({ state: simulation.state, tick }, this.player, this.roster());
+    return { ...all, entities: all.entities.filter(({ id }) => inView.has(id)) };
   }
 
   roster(): RosterEntry[] {
