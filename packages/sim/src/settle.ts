@@ -44,13 +44,9 @@ export class Settler {
       let code = 0;
       if ((mask[entity] & bit) !== 0) {
         const value = values[entity];
-        code = codes[entity];
-        // A new entity's code is still 0, which may lie outside the range.
-        if (value !== code * quantum || code === 0) {
-          const nearest = Math.round(value / quantum);
-          const fits = nearest >= minCode && nearest <= maxCode;
-          code = fits ? nearest | 0 : this.codeOfOutlier(column, value, component, column.name, 'entity', entity);
-        }
+        const nearest = Math.floor(value / quantum + 0.5);
+        if (nearest >= minCode && nearest <= maxCode) code = nearest | 0;
+        else code = this.codeOfOutlier(column, value, component, column.name, 'entity', entity) | 0;
         if (isReference && this.isGone(code)) code = 0;
       }
       codes[entity] = code;
@@ -70,7 +66,7 @@ export class Settler {
       const value = values[at];
       let code = cells[cell];
       if (value !== code * quantum || (!zeroFits && code === 0)) {
-        const nearest = Math.round(value / quantum);
+        const nearest = Math.floor(value / quantum + 0.5);
         if (nearest >= minCode && nearest <= maxCode) code = nearest | 0;
         else if (row > 0) code = this.codeOfOutlier(field.cell, value, 'player', field.name, 'player', row);
         else code = this.codeOfOutlier(field.cell, value, 'match', field.name, field.shape === 'array' && 'cell', at);
