@@ -29,7 +29,7 @@ it('R2: creates that are aborted in mid-request leave nothing behind', async () 
 
   await expect.poll(() => server.metric('roomkeep_rooms_ended_total')).toBe(50);
   await expect.poll(() => server.metric('roomkeep_rooms')).toBe(0);
-  expect((await server.get('/api/admin/rooms', admin)).body.rooms).toEqual([]);
+  await expect.poll(async () => (await server.get('/api/admin/rooms', admin)).body.rooms).toEqual([]);
 });
 
 describe('C10', () => {

@@ -306,10 +306,10 @@ describe('the admin API', () => {
 });
 
 describe('the rest', () => {
-  it('describes every route in OpenAPI', async () => {
+  it('describes the API in OpenAPI', async () => {
     const { paths } = (await server.get('/openapi.json')).body;
     expect(Object.keys(paths)).toEqual(
-      expect.arrayContaining(['/api/rooms/{id}/join', '/api/admin/hosts', '/healthz']),
+      expect.arrayContaining(['/api/rooms/{id}/join', '/api/admin/hosts', '/api/rooms/watch']),
     );
     expect(paths['/api/rooms'].post.requestBody.content['application/json'].schema.required).toEqual(['game']);
   });

@@ -32,6 +32,7 @@ export class Listing {
   }
 
   async results({ game, limit, cursor }: PageQuery): Promise<RoomPage> {
+    if (cursor) readCursor(cursor);
     const shown = ({ settings }: RoomRecord) => !settings.private && (!game || settings.game === game);
     const rooms: RoomRecord[] = [];
     for (let pages = 1; ; pages++) {
@@ -82,10 +83,11 @@ const fold = (text: string) =>
     .replace(/[\u0300-\u036f]/g, '')
     .toUpperCase();
 
-const writeCursor = ({ createdAtMs, id }: Position) => `${createdAtMs}_${id}`;
+const writeCursor = ({ createdAtMs, id }: Position) => `${createdAtMs}-${id}`;
 
+/** The directory's cursors have this form too. */
 function readCursor(cursor: string): Position {
-  const [, createdAtMs, id] = /^([\d.]+)_(.+)$/.exec(cursor) ?? [];
+  const [, createdAtMs, id] = /^(\d+)-(.+)$/.exec(cursor) ?? [];
   if (!id) throw new ApiError('bad_request', 'cursor: must be the `next` of an earlier page');
   return { createdAtMs: Number(createdAtMs), id };
 }

@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import fastifyStatic from '@fastify/static';
-import type { FastifyPluginAsync } from 'fastify';
+import type { FastifyError, FastifyPluginAsync } from 'fastify';
+import { ApiError } from '#api';
 import type { Context } from './context.js';
 import { gzipOnce } from './gzip.js';
 
@@ -13,6 +14,11 @@ export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { ca
   const hidden = { schema: { hide: true } };
   await app.register(fastifyStatic, { serve: false, index: false });
   app.addHook('onSend', gzipOnce());
+  // A path that leaves its folder, or that no file can have.
+  app.setErrorHandler<FastifyError>((error, _request, reply) => {
+    if (error instanceof ApiError || (error.statusCode ?? 500) >= 500) throw error;
+    reply.callNotFound();
+  });
 
   for (const page of PAGES) app.get(page, hidden, (_, reply) => reply.sendFile('index.html', WEB_APP));
 
