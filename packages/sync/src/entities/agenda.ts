@@ -9,6 +9,9 @@ const BUCKETS = 64 << MANTISSA_BITS;
 
 export const DEFERRED_BITS = Op.deferred + 1;
 export const GAP_ORDER_BITS = 4;
+/** What each entry pays in a packet where any has a baseline of its own. */
+export const LEAST_LAG_BITS = golombBits(0, 0);
+const MOST_GAP_BITS = golombBits(0xffff, 0);
 
 /** The Golomb order for the gaps between `count` entries spread over `top` slots. */
 export const gapOrder = (count: number, top: number): number => Math.max(0, 30 - Math.clz32(top / count));
@@ -26,22 +29,25 @@ export class Agenda {
   /** `Op.motion` stands for any update. */
   readonly op: Uint8Array;
   readonly record: Int32Array;
-  /** The age in ticks of the entry's baseline where that is not the packet's, otherwise -1. */
-  readonly age: Int32Array;
+  /** How many ticks the entry's baseline is older than the packet's. */
+  readonly lag: Int32Array;
   readonly priority: Float32Array;
   readonly chosen: Uint8Array;
   private readonly priorityBits: Int32Array;
   private readonly ranked: Uint16Array;
+  /** By rank. */
+  private readonly prices: Uint16Array;
   private readonly bucketEnd = new Uint32Array(BUCKETS);
 
   constructor(slotCount: number) {
     this.entity = new Uint16Array(slotCount);
     this.op = new Uint8Array(slotCount);
     this.record = new Int32Array(slotCount);
-    this.age = new Int32Array(slotCount);
+    this.lag = new Int32Array(slotCount);
     this.priority = new Float32Array(slotCount);
     this.priorityBits = new Int32Array(this.priority.buffer);
     this.chosen = new Uint8Array(slotCount);
+    this.prices = new Uint16Array(slotCount);
     this.ranked = new Uint16Array(slotCount);
   }
 
@@ -51,17 +57,19 @@ export class Agenda {
 
   add(entity: number, op: number): void {
     this.entity[this.count] = entity;
+    this.lag[this.count] = 0;
     this.op[this.count++] = op;
   }
 
   /** The bits of all gaps, if every entry is written. */
   gapBits(): number {
-    const order = gapOrder(this.count, this.top);
-    let bits = 0;
-    for (let entry = 0, previous = 0; entry < this.count; previous = this.entity[entry++]) {
-      bits += golombBits(this.entity[entry] - previous - 1, order);
-    }
-    return bits;
+    this.chosen.fill(1, 0, this.count);
+    return this.chosenGapBits(this.count);
+  }
+
+  anyLags(): boolean {
+    for (let entry = 0; entry < this.count; entry++) if (this.lag[entry] > 0) return true;
+    return false;
   }
 
   fits(pricer: Pricer, bits: number): boolean {
@@ -76,23 +84,29 @@ export class Agenda {
   choose(pricer: Pricer, bits: number, hardBits: number, listed: boolean): number {
     this.rank();
     this.chosen.fill(0, 0, this.count);
+    const { ranked, chosen, prices } = this;
     let spent = 0;
     let taken = 0;
-    let lowest = 0;
     for (let rank = 0; rank < this.count; rank++) {
-      const entry = this.ranked[rank];
+      const entry = ranked[rank];
       if (listed && this.op[entry] !== Op.motion) continue;
-      const price = pricer.price(entry) - (listed ? DEFERRED_BITS : 0);
-      if (spent + price + (listed ? 0 : this.mostGapBits(taken + 1)) > (taken === 0 ? hardBits : bits)) {
-        if (taken === 0) continue;
-        break;
-      }
-      spent += price;
-      taken++;
-      this.chosen[entry] = 1;
-      lowest = this.priority[entry];
+      const price = pricer.price(entry) - (listed ? DEFERRED_BITS + LEAST_LAG_BITS : 0);
+      const likelyGapBits = listed ? 0 : (taken + 1) * (gapOrder(taken + 1, this.top) + 2);
+      if (taken === 0 && price + MOST_GAP_BITS > hardBits) continue;
+      if (taken > 0 && spent + price + likelyGapBits > bits) break;
+      spent += prices[taken] = price;
+      chosen[entry] = 1;
+      ranked[taken++] = entry;
     }
-    return lowest;
+    // Gaps depend on the choice, so they were only estimated.
+    while (!listed && taken > 1 && spent + this.chosenGapBits(taken) > bits) {
+      const affordable = bits - this.chosenGapBits(taken);
+      while (taken > 1 && spent > affordable) {
+        spent -= prices[--taken];
+        chosen[ranked[taken]] = 0;
+      }
+    }
+    return taken === 0 ? 0 : this.priority[ranked[taken - 1]];
   }
 
   /** Drops the entries that were not chosen. */
@@ -103,15 +117,23 @@ export class Agenda {
       this.entity[kept] = this.entity[entry];
       this.op[kept] = this.op[entry];
       this.record[kept] = this.record[entry];
-      this.age[kept++] = this.age[entry];
+      this.lag[kept++] = this.lag[entry];
     }
     this.count = kept;
   }
 
-  /** A Golomb code's length is concave, so even gaps are the dearest. */
-  private mostGapBits(count: number): number {
-    const order = gapOrder(count, this.top);
-    return count * (order + 1 + 2 * Math.log2((this.top - count) / (count << order) + 1));
+  private chosenGapBits(chosenCount: number): number {
+    const { entity, chosen } = this;
+    let last = this.count - 1;
+    while (last > 0 && !chosen[last]) last--;
+    const order = gapOrder(chosenCount, entity[Math.max(last, 0)]);
+    let bits = 0;
+    for (let entry = 0, previous = 0; entry <= last; entry++) {
+      if (!chosen[entry]) continue;
+      bits += golombBits(entity[entry] - previous - 1, order);
+      previous = entity[entry];
+    }
+    return bits;
   }
 
   private rank(): void {

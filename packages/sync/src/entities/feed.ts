@@ -4,7 +4,7 @@
 import type { WorldState } from '#sim';
 import { golombBits } from '#wire';
 import type { BitWriter } from '#wire';
-import { DEFERRED_BITS, GAP_ORDER_BITS, gapOrder } from './agenda.js';
+import { DEFERRED_BITS, GAP_ORDER_BITS, gapOrder, LEAST_LAG_BITS } from './agenda.js';
 import type { Agenda, Pricer } from './agenda.js';
 import { LIFE, MASK, STAMP } from './format.js';
 import { recordBits } from './history.js';
@@ -125,7 +125,7 @@ export class EntityFeed implements Pricer {
 
   price(entry: number): number {
     const { agenda, state, everyone, owners } = this.source;
-    if (agenda.op[entry] !== Op.motion) return agenda.op[entry] + 1;
+    if (agenda.op[entry] !== Op.motion) return LEAST_LAG_BITS + agenda.op[entry] + 1;
     const entity = agenda.entity[entry];
     const own = state.owner[entity] === this.owner;
     const history = own ? owners : everyone;
@@ -135,17 +135,20 @@ export class EntityFeed implements Pricer {
     // The packet's baseline serves if the row had not changed by then since the client last acknowledged it.
     const usual = own ? this.ownersBaseline : this.everyoneBaseline;
     let baseline = now;
-    let age = -1;
+    let lag = 0;
     if (usual && sameShape(now, usual, entity) && usual.rows[entity * now.stride + STAMP] <= acked) {
       baseline = usual;
-    } else {
+    } else if (usual) {
       const older = history.at(acked);
-      if (older && sameShape(now, older, entity)) [baseline, age] = [older, now.tick - older.tick];
+      if (older && sameShape(now, older, entity)) {
+        baseline = older;
+        lag = usual.tick - older.tick;
+      }
     }
     const record = history.record(entity, baseline);
     agenda.record[entry] = record;
-    agenda.age[entry] = age;
-    return recordBits(record) + (age < 0 ? 0 : Op.older + 1 + golombBits(age, AGE_ORDER));
+    agenda.lag[entry] = lag;
+    return golombBits(lag, 0) + recordBits(record);
   }
 
   /** Lists the rows that the client may lack, and the removals; with `moving`, also those it cannot advance unbidden. */
@@ -191,12 +194,12 @@ export class EntityFeed implements Pricer {
       ? golombBits(everyone.now.tick - this.everyoneBaseline.tick, AGE_ORDER)
       : 0;
     const orderBits = everyone.coder.orderBits + (this.ownsAny ? owners.coder.orderBits : 0);
-    return 3 + golombBits(this.top, COUNT_ORDER) + GAP_ORDER_BITS + baselineBits + orderBits;
+    return 4 + golombBits(this.top, COUNT_ORDER) + GAP_ORDER_BITS + baselineBits + orderBits;
   }
 
   private mentionBits(): number {
     const { op, count } = this.source.agenda;
-    let bits = 0;
+    let bits = count * LEAST_LAG_BITS;
     for (let entry = 0; entry < count; entry++) bits += op[entry] === Op.motion ? DEFERRED_BITS : op[entry] + 1;
     return bits;
   }
@@ -211,8 +214,12 @@ export class EntityFeed implements Pricer {
   }
 
   private deferUnchosen(): void {
-    const { op, chosen, count } = this.source.agenda;
-    for (let entry = 0; entry < count; entry++) if (op[entry] === Op.motion && !chosen[entry]) op[entry] = Op.deferred;
+    const { op, lag, chosen, count } = this.source.agenda;
+    for (let entry = 0; entry < count; entry++) {
+      if (op[entry] !== Op.motion || chosen[entry]) continue;
+      op[entry] = Op.deferred;
+      lag[entry] = 0;
+    }
   }
 
   private writeAgenda(writer: BitWriter, complete: boolean, sent: SentEntities): void {
@@ -227,6 +234,8 @@ export class EntityFeed implements Pricer {
     writer.write(order, GAP_ORDER_BITS);
     writer.writeFlag(this.everyoneBaseline !== undefined);
     if (this.everyoneBaseline) writer.writeGolomb(tick - this.everyoneBaseline.tick, AGE_ORDER);
+    const lagged = agenda.anyLags();
+    writer.writeFlag(lagged);
     everyone.coder.writeOrders(writer);
     writer.writeFlag(this.ownsAny);
     if (this.ownsAny) owners.coder.writeOrders(writer);
@@ -236,11 +245,8 @@ export class EntityFeed implements Pricer {
       const op = agenda.op[entry];
       writer.writeGolomb(entity - previous - 1, order);
       previous = entity;
+      if (lagged) writer.writeGolomb(agenda.lag[entry]);
       if (op === Op.motion) {
-        if (agenda.age[entry] >= 0) {
-          writer.writeUnary(Op.older);
-          writer.writeGolomb(agenda.age[entry], AGE_ORDER);
-        }
         (state.owner[entity] === this.owner ? owners : everyone).writeRecord(writer, agenda.record[entry]);
       } else {
         writer.writeUnary(op);

@@ -23,10 +23,8 @@ export const Op = {
   whole: 2,
   /** It has changed, but there was no room to say how. */
   deferred: 3,
-  /** The age of a baseline other than the packet's, then `motion` or `changes`. */
-  older: 4,
-  destroyed: 5,
-  outOfView: 6,
+  destroyed: 4,
+  outOfView: 5,
 } as const;
 
 const ORDER_BITS = 4;

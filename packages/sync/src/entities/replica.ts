@@ -86,14 +86,17 @@ export class EntityReplica {
   private readRecords(reader: BitReader, count: number): void {
     const { draft, newest } = this;
     const order = reader.read(GAP_ORDER_BITS);
-    const usual = reader.readFlag() ? this.baselineAt(reader.readGolomb(AGE_ORDER)) : undefined;
+    const usualAge = reader.readFlag() ? reader.readGolomb(AGE_ORDER) : Infinity;
+    const usual = this.baselineAt(usualAge);
+    const lagged = reader.readFlag();
     this.everyone.readOrders(reader);
     if (reader.readFlag()) this.owners.readOrders(reader);
 
     for (let entity = 0; count > 0; count--) {
       entity += reader.readGolomb(order, this.layout.maxEntities - entity - 1) + 1;
       const row = entity * draft.stride;
-      let op = reader.readUnary(Op.outOfView);
+      const lag = lagged ? reader.readGolomb() : 0;
+      const op = reader.readUnary(Op.outOfView);
       if (op === Op.deferred) {
         if (draft.has(entity)) draft.rows[row + STAMP] = newest.rows[row + STAMP];
         continue;
@@ -104,8 +107,7 @@ export class EntityReplica {
       } else if (op === Op.destroyed || op === Op.outOfView) {
         draft.rows[row + MASK] = 0;
       } else {
-        const baseline = op === Op.older ? this.baselineAt(reader.readGolomb(AGE_ORDER)) : usual;
-        if (op === Op.older) op = reader.readUnary(Op.changes);
+        const baseline = lag === 0 ? usual : this.baselineAt(usualAge + lag);
         if (!baseline?.has(entity)) throw new MalformedError(`entity ${entity} has no baseline`);
         this.coderOf(baseline.rows[row + LIFE]).readDelta(reader, draft, baseline, row, op === Op.changes);
       }
