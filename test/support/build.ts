@@ -1,3 +1,5 @@
-export default async function setup() {
-  await import('../../scripts/build.js');
+import { execFileSync } from 'node:child_process';
+
+export default function setup() {
+  execFileSync(process.execPath, ['scripts/build.js'], { stdio: 'inherit' });
 }
