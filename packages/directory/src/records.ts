@@ -54,8 +54,9 @@ export interface RoomRecord {
   readonly restoresInARow: number;
 
   readonly state: Room['state'];
-  /** Whether the start still waits for the creator. */
+  /** Whether the start still waits for the creator, or for `expectedPlayers`. */
   readonly startHeld: boolean;
+  readonly expectedPlayers: number;
   /** Whether the rules take new players. */
   readonly joinable: boolean;
   /** Players and spectators. An ended room keeps those who were there at its end. */

@@ -5,7 +5,7 @@ import type { RunningMatch } from '#runtime';
 import { encodeTicket } from '#wire';
 import type { WebSocket } from 'ws';
 import type { HostOptions } from './context.js';
-import { MAX_REMEMBERED_KICKS } from './limits.js';
+import { GROUP_WAIT_MS, MAX_REMEMBERED_KICKS } from './limits.js';
 import { Lines } from './lines.js';
 import { isPlayer, requireSeat, seatParty } from './seating.js';
 import type { Grant, JoinRequest } from './service.js';
@@ -128,7 +128,7 @@ export class Seats {
 
   private watch(): void {
     if (this.closed) return;
-    const { seats, startHeld } = this.room.record;
+    const { seats, startHeld, settings, expectedPlayers } = this.room.record;
     const { seatTimeoutMs, rejoinTimeoutMs, emptyTimeoutMs } = this.options;
     const wanted: Deadline[] = seats
       .filter((seat) => seat.status !== 'connected')
@@ -139,6 +139,10 @@ export class Seats {
       }));
     if (!seats.some(isPlayer)) {
       wanted.push({ key: 'empty', afterMs: emptyTimeoutMs, expire: () => this.room.end('empty') });
+    } else if (startHeld && !settings.holdStart) {
+      const allIn = seats.filter((seat) => isPlayer(seat) && seat.status === 'connected').length >= expectedPlayers;
+      if (allIn) return this.releaseStart();
+      wanted.push({ key: 'group', afterMs: GROUP_WAIT_MS, expire: () => this.releaseStart() });
     } else if (startHeld && !seats.some((seat) => seat.creator)) {
       // A group must not wait for ever for a creator who has gone.
       wanted.push({ key: 'hold', afterMs: rejoinTimeoutMs, expire: () => this.releaseStart() });

@@ -43,6 +43,8 @@ export interface CreateRequest {
   /** 1, and one more for each further host that is asked for the same room: the last one asked then owns it. */
   readonly epoch: number;
   readonly settings: RoomSettings;
+  /** The start waits a little for this many to connect, as when a group plays again. */
+  readonly expectedPlayers?: number;
 }
 
 export interface JoinRequest {

@@ -141,7 +141,7 @@ function newRecord(
   host: string,
   creatorKeyHash: string,
 ): RoomRecord {
-  const { id, code, epoch, settings } = request;
+  const { id, code, epoch, settings, expectedPlayers = 0 } = request;
   return {
     id,
     code,
@@ -160,7 +160,8 @@ function newRecord(
     udpPort: 0,
     restoresInARow: 0,
     state: 'waiting',
-    startHeld: settings.holdStart,
+    startHeld: settings.holdStart || expectedPlayers > 1,
+    expectedPlayers,
     joinable: true,
     seats: [],
     lastSeatId: 0,
