@@ -39,7 +39,12 @@ export class Viewpoint<S extends Schema> {
       const before = continues && seen[entity] & SEEN_NOW ? SEEN_BEFORE : 0;
       seen[entity] = before | (seesAll || state.owner[entity] === player ? SEEN_NOW : 0);
     }
-    if (!seesAll && state.presence[player]) interest(player, (entity) => void (seen[entity] |= SEEN_NOW));
+    if (seesAll || !state.presence[player]) return;
+    try {
+      interest(player, (entity) => void (seen[entity] |= SEEN_NOW));
+    } catch {
+      // This may be how the match crashed. What it named until then can still be watched.
+    }
   }
 
   receives({ to, at, atOwner }: EmittedEvent): boolean {

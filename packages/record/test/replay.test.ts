@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { describeReplay, endChunk, replayHeader, verifyReplay } from '#record';
+import { describeReplay, endChunk, replayHeader, ReplayPlayer, verifyReplay } from '#record';
 import { compileSchema, Frame, seededRandom } from '#sim';
 import coins from '../../../examples/coins/rules.js';
 import { scaled } from '../../../test/support/scale.js';
@@ -58,6 +58,9 @@ describe('a replay', () => {
     const { chunks } = record(faulty, framesOf(1, 1), { end: null });
     const file = fileOf(faulty, [...chunks, endChunk({ reason: 'crashed', tick: 1, error: 'oops' })]);
     expect(verify(file, faulty)).toMatchObject({ ok: true, fault: { system: 'interest' } });
+    const player = new ReplayPlayer(file, () => faulty);
+    player.step();
+    expect(player.scene(player.info.names[0].player).count()).toBe(1);
   });
 
   it('follows a restore to an earlier tick, under another build, past a torn chunk', () => {
