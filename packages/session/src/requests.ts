@@ -1,6 +1,6 @@
 // What a program asks of its session, checked against the schema so that a slip is named where it is made.
-import { toCode, ValueError } from '#sim';
-import type { Layout, MessageLayout } from '#sim';
+import { normalizeValues, toCode, ValueError } from '#sim';
+import type { Layout, MessageValueLayout, MessageValues } from '#sim';
 
 const namesOf = (named: readonly { readonly name: string }[]): string =>
   named.map(({ name }) => name).join(', ') || 'none';
@@ -25,8 +25,30 @@ export function encodeInput(
   }
 }
 
-export function findCommand({ commands }: Layout, name: string): MessageLayout {
+/** A command's type and its values as the room will get them. */
+export function prepareCommand(
+  { commands }: Layout,
+  name: string,
+  given?: Readonly<Record<string, unknown>>,
+): [number, MessageValues] {
   const command = commands.find((candidate) => candidate.name === name);
   if (!command) throw new ValueError(`this game has no command "${name}"; it has ${namesOf(commands)}`);
-  return command;
+  const values = normalizeValues(command, given);
+  for (const field of command.fields) refuseExcess(field.value, given?.[field.name], `${name}.${field.name}`);
+  return [command.index, values];
+}
+
+/** A whole number is usually a choice, and a list a selection: clamped or cut, either would be another order. */
+function refuseExcess(layout: MessageValueLayout, given: unknown, path: string): void {
+  if (layout.shape === 'list' && Array.isArray(given)) {
+    if (given.length > layout.maxLength)
+      throw new ValueError(`${path} holds at most ${layout.maxLength} items, not ${given.length}`);
+    for (const item of given) refuseExcess(layout.item, item, path);
+  } else if (layout.shape === 'scalar' && typeof given === 'number') {
+    const { kind, minCode, maxCode } = layout.scalar;
+    if (kind === 'fixed' || kind === 'angle') return;
+    const rounded = Math.round(given);
+    if (rounded < minCode || rounded > maxCode)
+      throw new ValueError(`${path} must be from ${minCode} to ${maxCode}, not ${given}`);
+  }
 }

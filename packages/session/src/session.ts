@@ -1,5 +1,5 @@
 import { LockstepClient } from '#lockstep';
-import { compileSchema, createSight, normalizeValues, ValueError } from '#sim';
+import { compileSchema, createSight, ValueError } from '#sim';
 import type { Game, Layout, MatchResult, MutableSight, Player, Schema } from '#sim';
 import { SnapshotClient } from '#sync';
 import type { ClientSync, Picture, SyncContext, SyncListener } from '#sync';
@@ -8,7 +8,7 @@ import type { Cipher, Credentials, Phase, RoomControl, RosterEntry } from '#wire
 import { Attendance } from './attendance.js';
 import { Emitter } from './emitter.js';
 import { Line } from './line.js';
-import { encodeInput, findCommand } from './requests.js';
+import { encodeInput, prepareCommand } from './requests.js';
 import { copyState } from './state.js';
 import type {
   CloseReason,
@@ -127,10 +127,13 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   }
 
   command(...[name, values]: GameCommand<S>): void {
-    const command = findCommand(this.layout, name as string);
-    const normalized = normalizeValues(command, values as Record<string, unknown> | undefined);
+    const [type, normalized] = prepareCommand(
+      this.layout,
+      name as string,
+      values as Record<string, unknown> | undefined,
+    );
     if (this.player === 0) throw new ValueError('a spectator gives no commands');
-    if (this.status !== 'closed') this.sync.command(command.index, normalized, this.nowMs());
+    if (this.status !== 'closed') this.sync.command(type, normalized, this.nowMs());
     this.settle();
   }
 

@@ -40,6 +40,3 @@ export const MAX_UNDRAWN_EVENTS = 512;
 
 /** The most that a scene guesses beyond what it knows of an entity. */
 export const MAX_EXTRAPOLATION_MS = 250;
-
-/** Own entities that a scene can hold while their numbers are still in use by older ones. */
-export const SPARE_SCENE_ENTITIES = 256;

@@ -57,7 +57,8 @@ export class Predictor {
   check(): void {
     const { state, keys } = this.known.refresh();
     const predicted = this.poseAt(state.tick);
-    if (predicted.tick !== state.tick) return;
+    // What was predicted from before the last correction is wrong for the same reason.
+    if (predicted.tick !== state.tick || this.correctedTick > this.others.tick) return;
     const actual = this.guessed;
     actual.capture(state, this.context.player, keys);
     for (let index = 0; index < actual.count; index++) {

@@ -5,7 +5,7 @@ import type { Picture, SyncContext } from './contract.js';
 import { BIRTH, codeAt, generationOf, LIFE, MASK, MAX_TELEPORTS, ownerOf, STAMP } from './entities/format.js';
 import type { WireField } from './entities/format.js';
 import type { EntityReplica } from './entities/replica.js';
-import { MAX_EXTRAPOLATION_MS, SPARE_SCENE_ENTITIES } from './limits.js';
+import { MAX_EXTRAPOLATION_MS } from './limits.js';
 import type { Pose } from './pose.js';
 import type { Predictor } from './predictor.js';
 
@@ -28,7 +28,7 @@ export class ScenePainter implements Picture {
     private readonly cells: CellReplica,
   ) {
     const { layout } = context;
-    this.state = new WorldState({ ...layout, maxEntities: layout.maxEntities + SPARE_SCENE_ENTITIES, rewindTicks: 0 });
+    this.state = new WorldState({ ...layout, rewindTicks: 0 });
     this.keys = new Int32Array(this.state.alive.length);
     this.roomSlots = new Uint16Array(this.state.alive.length);
     this.maxGuessTicks = (MAX_EXTRAPOLATION_MS * layout.tickRate) / 1000;
@@ -79,13 +79,12 @@ export class ScenePainter implements Picture {
   /** Adds the steered entities, `share` of the way from the predictor's current pose to `next`. */
   paintPrediction({ current, steered, smoothing }: Predictor, next: Pose, share: number): void {
     const { layout, player } = this.context;
-    let spareSlot = layout.maxEntities;
     for (let index = 0; index < next.count; index++) {
       const key = next.key(index);
       if (!steered.has(key)) continue;
       const { roomSlot, generation } = this.inRoom(next, index);
-      const entity = roomSlot !== 0 && !this.state.alive[roomSlot] ? roomSlot : ++spareSlot;
-      if (entity >= this.state.alive.length) continue;
+      const entity = roomSlot !== 0 && !this.state.alive[roomSlot] ? roomSlot : this.spareSlot();
+      if (entity < 0) continue;
       this.place(entity, roomSlot, next.mask(index), player, key, generation);
 
       const old = current.indexOf(key, index);
@@ -117,6 +116,13 @@ export class ScenePainter implements Picture {
     state.presence.set(this.context.presence);
     if (this.cellsVersion !== cells.version) cells.copyTo(state);
     this.cellsVersion = cells.version;
+  }
+
+  /** A number for a predicted entity that has none yet, or whose own is still drawn for an older one. -1 if the world is full. */
+  private spareSlot(): number {
+    const { alive } = this.state;
+    const unknownToRoom = alive.indexOf(0, this.entities.newest.top + 1);
+    return unknownToRoom >= 0 ? unknownToRoom : alive.indexOf(0, 1);
   }
 
   private inRoom(pose: Pose, index: number): { roomSlot: number; generation: number } {
