@@ -1,5 +1,6 @@
 // Each command's code is loaded only when it runs, so that the others start fast.
 import { Command } from 'commander';
+import { botsCommand } from './bots.js';
 import { flagOf, FLAGS } from './flags.js';
 
 const program = new Command('roomkeep').description('A lobby and room server for real-time multiplayer games');
@@ -12,6 +13,8 @@ const serve = program
   .action(async (folders, flags) => (await import('./serve.js')).serve(folders, flags));
 for (const { name, value, help } of FLAGS) serve.option(`${flagOf(name)} <${value}>`, help);
 serve.option('--no-rate-limit', 'no limits per address, for load tests');
+
+program.addCommand(botsCommand());
 
 program
   .command('new')

@@ -1,0 +1,34 @@
+import { existsSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { BuildError, buildGame, bundledGameFolders, loadBot, type LoadedBot } from '#builds';
+import type { Lobby } from 'roomkeep/client';
+import type { Bot } from '#session';
+import { compileSchema, type Game, type Layout } from '#sim';
+
+/** What bots know of the game that they play. */
+export interface BotGame {
+  readonly id: string;
+  readonly layout: Layout;
+  /** The rules, if this machine has the very build that the server runs. */
+  readonly rules: Game | undefined;
+  /** Without it, bots play at random. */
+  readonly bot: LoadedBot<Bot> | undefined;
+}
+
+/** `name` is a game's id or its folder. */
+export async function findBotGame(lobby: Lobby, name: string): Promise<BotGame> {
+  const isFolder = /[\\/]/.test(name) || existsSync(join(name, 'rules.ts'));
+  const id = isFolder ? basename(resolve(name)) : name;
+  const folder = isFolder ? name : (await bundledGameFolders()).get(id);
+  const local = folder === undefined ? undefined : await buildGame(folder);
+
+  const served = await lobby.game(id);
+  const layout = compileSchema(served.schema);
+  if (local?.layout.hash !== layout.hash) {
+    if (isFolder) throw new BuildError(`The server's "${id}" has another schema than ${name}`);
+    return { id, layout, rules: undefined, bot: undefined };
+  }
+  const rules = local.build === served.build ? local.game : undefined;
+  // In lockstep a client without the rules has no world to look at.
+  return { id, layout, rules, bot: layout.lockstep && !rules ? undefined : await loadBot<Bot>(local.folder) };
+}

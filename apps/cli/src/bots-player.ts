@@ -1,0 +1,89 @@
+import { type Bot, type Connection, playWithBot } from 'roomkeep/client';
+import type { LoadedBot } from '#builds';
+import type { Schema } from '#sim';
+import type { BotGame } from './bots-game.js';
+import { playAtRandom } from './bots-random.js';
+
+const MIN_SHARE_OF_PACKETS_DUE = 0.9;
+/** Those that may be on their way when the count is taken. */
+const PACKETS_IN_FLIGHT = 2;
+
+export interface BotFailure {
+  readonly bot: string;
+  readonly room: string | null;
+  readonly kind: 'refused' | 'dropped' | 'starved' | 'threw';
+  readonly message: string;
+}
+
+/** One seated bot, and the record of how it was served. */
+export class BotPlayer {
+  failure: BotFailure | undefined;
+  reconnects = 0;
+  /** These two count only the time during which the match was being played. */
+  packetsDue = 0;
+  packetsReceived = 0;
+  readonly roundTripsMs: number[] = [];
+  readonly joinedMs = performance.now();
+  leftMs: number | undefined;
+  #sampledMs = performance.now();
+  #packetsSampled = 0;
+  #wasPlaying = false;
+
+  constructor(
+    readonly name: string,
+    readonly connection: Connection<Schema>,
+    game: BotGame,
+    seed: number,
+  ) {
+    if (game.bot) playWithBot(connection, this.#guarded(game.bot), seed);
+    else playAtRandom(connection, game.layout, seed);
+    connection.on('status', (status) => {
+      if (status === 'reconnecting') this.reconnects++;
+    });
+    connection.on('closed', (reason) => {
+      this.leftMs = performance.now();
+      if (reason !== 'finished' && reason !== 'left') this.#fail('dropped', `The connection closed: ${reason}`);
+    });
+  }
+
+  /** A bot that throws has failed and plays no more, but the others go on. */
+  #guarded({ bot, describeError }: LoadedBot<Bot>): Bot {
+    return (context) => {
+      let think: ReturnType<Bot> | undefined;
+      return (sight) => {
+        try {
+          if (!this.failure) (think ??= bot(context))(sight);
+        } catch (error) {
+          this.#fail('threw', describeError(error));
+        }
+      };
+    };
+  }
+
+  sample(): void {
+    const { stats, status, phase } = this.connection;
+    const nowMs = performance.now();
+    const playing = phase === 'playing' && status !== 'closed';
+    if (playing && this.#wasPlaying) {
+      const seconds = (nowMs - this.#sampledMs) / 1000;
+      this.packetsDue += seconds * stats.sendRate;
+      this.packetsReceived += stats.packetsIn - this.#packetsSampled;
+    }
+    if (status === 'connected') this.roundTripsMs.push(stats.rttMs);
+    this.#wasPlaying = playing;
+    this.#sampledMs = nowMs;
+    this.#packetsSampled = stats.packetsIn;
+  }
+
+  async leave(): Promise<void> {
+    if (this.connection.status === 'reconnecting') this.#fail('dropped', 'It was still reconnecting at the end');
+    if (this.packetsReceived + PACKETS_IN_FLIGHT < this.packetsDue * MIN_SHARE_OF_PACKETS_DUE) {
+      this.#fail('starved', `It got ${this.packetsReceived} of the ${Math.round(this.packetsDue)} packets due`);
+    }
+    await this.connection.leave();
+  }
+
+  #fail(kind: BotFailure['kind'], message: string): void {
+    this.failure ??= { bot: this.name, room: this.connection.seat.room.id, kind, message };
+  }
+}
