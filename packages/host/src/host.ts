@@ -184,7 +184,9 @@ export class Host implements PeerService {
       const record = await this.context.directory.room(roomId);
       if (record?.epoch !== epoch) throw new NotOwnerError();
       await this.starter.takeOver(record, 'drain', reservation);
-    }).finally(() => reservation?.cancel());
+    }).finally(() => {
+      if (!this.rooms.peek(roomId)?.isRunning) reservation?.cancel();
+    });
   }
 
   async drain(): Promise<void> {

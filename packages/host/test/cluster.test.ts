@@ -42,6 +42,16 @@ describeWith('redis-server', 'hosts that share a Redis', (program) => {
       test.expect(await other.directory.room(roomId)).toMatchObject({ epoch: 1 });
     });
 
+    it('move a room in a drain, with its seats', async (test) => {
+      const [owner, other] = await startHosts(test, {}, {});
+      const { roomId, join } = await openRoom(owner.host);
+      const { token, seatId } = await join();
+      await owner.host.drain();
+      await test.expect.poll(() => refusal(owner.host.room({ roomId }))).toBe('NotOwnerError');
+      test.expect(await other.host.rejoin({ roomId, token })).toMatchObject({ seatId, room: { epoch: 2 } });
+      test.expect([owner.manager.load().rooms, other.manager.load().rooms]).toEqual([0, 1]);
+    });
+
     it('keep a room through a drain if no other host has its schema', async (test) => {
       const changed = { ...tally, layout: { ...tally.layout, hash: 1 } };
       const [owner] = await startHosts(test, {}, { games: new Map([['tally', changed]]) });
