@@ -26,6 +26,7 @@ const THINK_TICKS = TICK_RATE;
 const READY_AFTER_TICKS = 5 * TICK_RATE;
 const COMMAND_ARMY_EVERY = 3;
 const SITES_TRIED = 12;
+const LARGEST_HOST = 110;
 
 const nearest = <T extends Point>(points: readonly T[], to: Point): T | undefined =>
   [...points].sort((a, b) => distance(a, to) - distance(b, to))[0];
@@ -35,12 +36,12 @@ class General {
   private turns = 0;
   private besieging = false;
   private readonly home: Point;
-  /** The size of army with which it sets out. */
-  private readonly boldness: number;
+  /** The army with which it sets out. It grows with each defeat. */
+  private hostSize: number;
 
   constructor(private readonly seat: BotContext<Siege>) {
     this.home = homeOf(seat.player);
-    this.boldness = 40 + seat.random() * 40;
+    this.hostSize = 40 + seat.random() * 40;
   }
 
   think(w: Land): void {
@@ -89,7 +90,11 @@ class General {
 
   private commandArmy(w: Land): void {
     const army = troopsOf(w, this.seat.player);
-    this.besieging = army.length >= (this.besieging ? this.boldness / 3 : this.boldness);
+    if (!this.besieging) this.besieging = army.length >= this.hostSize;
+    else if (army.length < this.hostSize / 4) {
+      this.besieging = false;
+      this.hostSize = Math.min(this.hostSize * 1.4, LARGEST_HOST);
+    }
     const intruder = this.enemies(w)
       .map((enemy) => placeOf(w, enemy))
       .find((at) => distance(at, this.home) < HOME_RADIUS);

@@ -40,7 +40,7 @@ const building = { squad: 1, seconds: 8, speed: 0, reach: 0, damage: 0, reloadTi
 export const KINDS: readonly Kind[] = [
   { ...troop, name: 'Pikemen', hint: 'Beat knights', gold: 50, health: 60, speed: 6, damage: 6, beats: KNIGHT },
   { ...troop, name: 'Archers', hint: 'Beat pikemen', gold: 60, health: 32, speed: 6, reach: 290, damage: 6, reloadTicks: 22, beats: PIKEMAN },
-  { ...troop, name: 'Knights', hint: 'Beat archers', gold: 75, squad: 3, health: 150, radius: 22, speed: 12, damage: 11, beats: ARCHER },
+  { ...troop, name: 'Knights', hint: 'Beat archers', gold: 75, squad: 3, health: 165, radius: 22, speed: 12, damage: 11, beats: ARCHER },
   { ...troop, name: 'Catapult', hint: 'Outranges towers', gold: 90, squad: 1, seconds: 10, health: 70, radius: 28, speed: 4, reach: 500, damage: 18, reloadTicks: 70 },
   { ...building, name: 'Mine', hint: 'Earns gold on a vein', gold: 100, health: 400, radius: 56 },
   { ...building, name: 'Barracks', hint: 'Trains one more squad at a time', gold: 120, seconds: 10, health: 600, radius: 68 },

@@ -12,6 +12,8 @@ const JUMP_MS = 1000;
 /** The most that one packet is sent early or late, to bring the packets into phase with the ticks. */
 const SLEW_MS = 2;
 
+const greatestCommonDivisor = (a: number, b: number): number => (b ? greatestCommonDivisor(b, a % b) : a);
+
 export class SharedClock {
   /** How far play has come, in ticks. It follows the clock, but never passes the turns that have arrived. */
   playTick = 0;
@@ -24,7 +26,7 @@ export class SharedClock {
   private playedAtMs = -Infinity;
 
   constructor(
-    tickRate: number,
+    private readonly tickRate: number,
     public settings: LockstepSettings,
   ) {
     this.tickMs = 1000 / tickRate;
@@ -40,8 +42,11 @@ export class SharedClock {
    */
   get marginMs(): number {
     const { tickMs, packetMs } = this;
-    const ticksFallOnPackets = Number.isInteger(Math.round((tickMs / packetMs) * 1e6) / 1e6);
-    const batchMs = ticksFallOnPackets ? 0 : packetMs - (packetMs > tickMs ? tickMs : 0);
+    const { packetsPerSecond } = this.settings;
+    const shared = greatestCommonDivisor(this.tickRate, packetsPerSecond);
+    const ticksFallOnPackets = shared === this.tickRate;
+    // The longest that a tick waits in the room for a packet.
+    const batchMs = packetMs - (packetMs * shared) / this.tickRate;
     const orderMs = PROMISED_ROUND_TRIP_MS + tickMs / 2 + (ticksFallOnPackets ? 0 : packetMs) + SPARE_MS;
     return Math.max(batchMs + SPARE_MS / 3, Math.min(batchMs + packetMs + SPARE_MS, this.settings.delayMs - orderMs));
   }

@@ -1,11 +1,12 @@
 import type { WorldState } from '#sim';
 import type { Outlet } from '#sync';
-import { MalformedError, MAX_DATAGRAM_BYTES, STREAM_WINDOW_BYTES } from '#wire';
+import { MalformedError, sealingBytes, STREAM_WINDOW_BYTES } from '#wire';
 import type { BitReader, BitWriter } from '#wire';
 import { Mailbox } from './courier.js';
 import { Ledger } from './ledger.js';
 import { MAX_BACKLOG_PARCELS, MAX_ORDER_BYTES, MIN_STATE_GAP_MS } from './limits.js';
 import { Link } from './link.js';
+import { Loading } from './loading.js';
 import { ORDER_HEADER_BYTES } from './orders.js';
 import { parcelBytesOf } from './settings.js';
 import type { LockstepSettings } from './settings.js';
@@ -25,15 +26,13 @@ const HASH_BITS = 16 + 32;
 /** Rows wait outside the reliable stream but for this many packets' worth, so that chat does not queue behind all of them. */
 const ROWS_AHEAD_PACKETS = 16;
 const ROWS_MESSAGE_PACKETS = 4;
-const FIRST_LOADING_BYTES = MAX_DATAGRAM_BYTES / 2;
 
 /** The room's end of one connection. */
 export class RoomLink extends Link {
   private readonly mailbox = new Mailbox(ORDER_HEADER_BYTES + MAX_ORDER_BYTES, (order) =>
     this.match.takeOrder(this, order),
   );
-  /** While a client is welcomed or loads the world, its packets grow to what its link carries. Otherwise 0. */
-  private loadingBytes = FIRST_LOADING_BYTES;
+  private loading: Loading | undefined;
   private asked: number | undefined;
   private answeredAtMs = -Infinity;
   /** The world as it was at the last pin, until the client's digests of it come. */
@@ -46,15 +45,15 @@ export class RoomLink extends Link {
     private readonly outlet: Outlet,
   ) {
     super('room');
+    this.loading = new Loading(match.settings, outlet.rttMs);
   }
 
   get packetBytes(): number {
-    const grown = this.outlet.unacknowledgedBytes > 0 ? this.loadingBytes : 0;
-    return Math.max(this.match.settings.packetBytes, grown);
+    return (this.loading ?? this.match.settings).packetBytes;
   }
 
   get padded(): boolean {
-    return this.packetBytes === this.match.settings.packetBytes;
+    return !this.loading;
   }
 
   send(turn: Uint8Array): void {
@@ -64,11 +63,11 @@ export class RoomLink extends Link {
 
   /** Between ticks, before each packet. */
   prepare(nowMs: number): void {
-    if (!this.unsentRows && this.outlet.unacknowledgedBytes === 0) this.loadingBytes = 0;
+    if (!this.unsentRows && this.outlet.unacknowledgedBytes === 0 && this.loading?.drained) this.loading = undefined;
     if (this.asked && !this.unsentRows && nowMs - this.answeredAtMs >= MIN_STATE_GAP_MS) this.answer(nowMs);
 
     const { packetBytes } = this.match.settings;
-    const aheadBytes = this.loadingBytes ? STREAM_WINDOW_BYTES : ROWS_AHEAD_PACKETS * packetBytes;
+    const aheadBytes = this.loading ? STREAM_WINDOW_BYTES : ROWS_AHEAD_PACKETS * packetBytes;
     while (this.unsentRows && this.outlet.unacknowledgedBytes < aheadBytes) {
       const rows = this.unsentRows.subarray(0, ROWS_MESSAGE_PACKETS * packetBytes);
       this.unsentRows = rows.length < this.unsentRows.length ? this.unsentRows.subarray(rows.length) : undefined;
@@ -80,7 +79,7 @@ export class RoomLink extends Link {
     const ledger = new Ledger(this.match.state, this.match.state.tick);
     if (this.asked === FromClient.load) {
       this.unsentRows = ledger.rowsUnlike(new Uint8Array());
-      this.loadingBytes ||= FIRST_LOADING_BYTES;
+      this.loading ??= new Loading(this.match.settings, this.outlet.rttMs);
     } else this.send(PIN);
     this.pinned = this.unsentRows ? undefined : ledger;
     this.asked = undefined;
@@ -91,16 +90,16 @@ export class RoomLink extends Link {
     super.write(writer, endBit - 1, counter);
     const hashFits = writer.bitLength + HASH_BITS < endBit;
     writer.writeFlag(hashFits);
-    if (!hashFits) return;
-    writer.write(this.match.state.tick, 16);
-    writer.write(this.match.hash, 32);
+    if (hashFits) {
+      writer.write(this.match.state.tick, 16);
+      writer.write(this.match.hash, 32);
+    }
+    this.loading?.sent(counter, writer.byteLength + sealingBytes('room'));
   }
 
   override settle(counter: number, received: boolean): void {
     super.settle(counter, received);
-    if (!this.loadingBytes) return;
-    const bytes = Math.ceil(this.loadingBytes * (received ? 1.5 : 0.5));
-    this.loadingBytes = Math.min(Math.max(bytes, this.match.settings.packetBytes), MAX_DATAGRAM_BYTES);
+    this.loading?.settle(counter, received);
   }
 
   read(reader: BitReader): void {
