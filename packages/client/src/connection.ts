@@ -12,9 +12,9 @@ export type { Platform };
 
 /** With no answer over UDP in this long, `auto` tries a WebSocket. */
 const UDP_TRIAL_MS = 1000;
-const ENTER_MS = 15_000;
-/** For each half of an attempt to rejoin: asking the lobby, and reaching the room. */
-const REJOIN_STEP_MS = 4000;
+const ENTER_MS = 12_000;
+/** For each half of an attempt to connect: asking the lobby, and reaching the room. */
+const STEP_MS = 3000;
 /** Attempts come quickly while a restore is likely, and then slow down. */
 const MIN_RETRY_MS = 200;
 const MAX_RETRY_MS = 2000;
@@ -103,13 +103,10 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
 
   async start(): Promise<void> {
     this.events.paused = true;
-    if (!(await this.dial(this.seat, ENTER_MS))) {
-      const reason = this.closeReason;
-      this.close('lost');
-      this.changed();
-      throw refusalToEnter(reason, this.failure);
-    }
-    this.busy = false;
+    await this.dial(this.seat);
+    // The room may have ended or moved since the lobby gave the seat.
+    await this.recover(ENTER_MS);
+    if (this.status !== 'connected') throw refusalToEnter(this.closeReason!, this.failure);
     // What the first packet brought is told once the caller has had the chance to listen.
     setTimeout(() => {
       this.events.paused = false;
@@ -145,7 +142,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
       this.route.close();
       return;
     }
-    if (this.status === 'reconnecting' && !this.busy && !this.leaving) void this.recover();
+    if (this.status === 'reconnecting' && !this.busy && !this.leaving) void this.recover(GIVE_UP_MS);
 
     const wakeMs = Math.min(this.nextWakeMs, this.route.nextDueMs, this.udpTrialEndsMs);
     if (wakeMs >= this.timerMs) return;
@@ -164,7 +161,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     this.advance();
   }
 
-  private async dial(seat: Seat, timeoutMs: number): Promise<boolean> {
+  private async dial(seat: Seat): Promise<void> {
     const { transport = 'auto', link } = this.options;
     const canUdp = this.platform.openUdp !== undefined && seat.udp !== null;
     if (transport === 'udp' && !canUdp) {
@@ -178,13 +175,13 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     spend(seat.ticket);
     this.seat = seat;
     this.stats.transport = transport !== 'ws' && canUdp && !this.udpFailed ? 'udp' : 'ws';
+    const simulatedRttMs = 2 * (link?.latencyMs ?? 0);
     const onTrial = transport === 'auto' && this.stats.transport === 'udp';
-    this.udpTrialEndsMs = onTrial ? this.nowMs() + UDP_TRIAL_MS + 2 * (link?.latencyMs ?? 0) : Infinity;
+    this.udpTrialEndsMs = onTrial ? this.nowMs() + UDP_TRIAL_MS + simulatedRttMs : Infinity;
     this.open(credentials);
     this.route.open(this.stats.transport, seat);
     this.changed();
-    await this.until(() => this.status !== 'reconnecting' || !this.line, timeoutMs);
-    return this.status === 'connected';
+    await this.until(() => this.status !== 'reconnecting' || !this.line, STEP_MS + 2 * simulatedRttMs);
   }
 
   /** To the room this is a change of address, so the ticket still serves. */
@@ -203,14 +200,14 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     this.settle();
   }
 
-  private async recover(): Promise<void> {
+  private async recover(giveUpMs: number): Promise<void> {
     this.busy = true;
     const startedMs = this.nowMs();
     const recovered = (): boolean => this.status !== 'reconnecting' || this.leaving;
     while (!recovered()) {
       await this.tryRejoin();
       const elapsedMs = this.nowMs() - startedMs;
-      if (!recovered() && elapsedMs > GIVE_UP_MS) this.close('lost');
+      if (!recovered() && elapsedMs > giveUpMs) this.close('lost');
       await this.until(recovered, Math.min(MAX_RETRY_MS, Math.max(MIN_RETRY_MS, elapsedMs / 30)));
     }
     this.busy = false;
@@ -219,9 +216,9 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
 
   private async tryRejoin(): Promise<void> {
     try {
-      const seat = await within(REJOIN_STEP_MS, this.options.rejoin(this.seat));
+      const seat = await within(STEP_MS, this.options.rejoin(this.seat));
       // The old connection may have come back to life meanwhile.
-      if (seat && this.status === 'reconnecting' && !this.leaving) await this.dial(seat, REJOIN_STEP_MS);
+      if (seat && this.status === 'reconnecting' && !this.leaving) await this.dial(seat);
     } catch (error) {
       if (!(error instanceof LobbyError) || error.status < 400 || error.status === 429 || error.status >= 500) return;
       const room = error.code === 'room_ended' ? await this.options.room(this.seat).catch(() => undefined) : undefined;
@@ -249,8 +246,8 @@ function within<T>(timeoutMs: number, promise: Promise<T>): Promise<T | undefine
   });
 }
 
-function refusalToEnter(reason: CloseReason | undefined, failure: string): LobbyError {
-  if (reason === undefined) return new LobbyError('unreachable', 0, `Could not enter the room: ${failure}.`);
+function refusalToEnter(reason: CloseReason, failure: string): LobbyError {
+  if (reason === 'lost') return new LobbyError('unreachable', 0, `Could not enter the room: ${failure}.`);
   if (reason === 'incompatible')
     return new LobbyError('bad_request', 0, "The room's game has another schema than the one passed as `game`.");
   if (reason === 'kicked') return new LobbyError('kicked', 0, 'This seat was removed from the room.');
