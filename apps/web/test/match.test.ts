@@ -7,6 +7,7 @@ import { button, drawn, joinAs, roomIdOf, score, sees, startMatch, useServer } f
 describeInBrowser('a match', (open) => {
   const server = useServer({ rateLimit: false });
   const membersOf = async (page) => (await server.get(`/api/rooms/${roomIdOf(page)}`)).body.members;
+  const serverTick = async (page) => (await server.get(`/api/rooms/${roomIdOf(page)}/stats`)).body.tick;
 
   it('is played, watched, rejoined after a reload, won, and played again', async () => {
     const ada = await open(server.url);
@@ -38,7 +39,9 @@ describeInBrowser('a match', (open) => {
     await ada.keyboard.press('m');
     await button(ada, 'Unmute').waitFor();
     await ada.keyboard.press('Backquote');
-    await expect.poll(() => ada.getByLabel('Network').innerText()).toMatch(/Round trip[^]*Received\s+(?!0 )[\d.]+ kB\/s/);
+    await expect
+      .poll(() => ada.getByLabel('Network').innerText())
+      .toMatch(/Round trip[^]*Received\s+(?!0 )[\d.]+ kB\/s/);
 
     await bo.reload();
     await expect.poll(() => drawn(bo)).toMatchObject({ player: 2, scores: [0, 1] });
@@ -84,13 +87,12 @@ describeInBrowser('a match', (open) => {
     const page = await open(server.url);
     await startMatch(page);
     const [{ id }] = await membersOf(page);
-    const serverTick = async () => (await server.get(`/api/rooms/${roomIdOf(page)}/stats`)).body.tick;
 
     const devtools = await page.context().newCDPSession(page);
     await devtools.send('Debugger.enable');
     await devtools.send('Debugger.pause');
     await expect.poll(() => membersOf(page)).toMatchObject([{ connected: false }]);
-    const tickOnReturn = await serverTick();
+    const tickOnReturn = await serverTick(page);
     await devtools.send('Debugger.resume');
 
     await expect.poll(async () => (await drawn(page)).tick).toBeGreaterThan(tickOnReturn);
@@ -98,11 +100,43 @@ describeInBrowser('a match', (open) => {
     expect(await membersOf(page)).toMatchObject([{ id, connected: true }]);
   });
 
-  it('C7: a tab with no frames and no timers stays connected, and is current when it returns', async () => {
+  it('C7: a background tab, with no frames and no timers, stays connected and is current when it returns', async () => {
     const page = await open(server.url);
-    await page.clock.install();
-    await page.reload();
     await startMatch(page);
-    await sleep(scaled(6_000, 300_000));
+    await page.keyboard.down('ArrowRight');
+    await expect.poll(async () => (await drawn(page)).xs[0]).toBeGreaterThan(0);
+
+    // A driven browser never throttles, so this holds back all that a real one may.
+    const comeBack = await page.evaluateHandle(() => {
+      const real = { setTimeout, requestAnimationFrame };
+      const held = [];
+      const hide = (hidden: boolean) => {
+        Object.defineProperty(document, 'hidden', { value: hidden, configurable: true });
+        document.dispatchEvent(new Event('visibilitychange'));
+      };
+      const hold = (callback) => -held.push(callback);
+      Object.assign(window, { setTimeout: hold, requestAnimationFrame: hold });
+      dispatchEvent(new Event('blur'));
+      hide(true);
+      return () => {
+        Object.assign(window, real);
+        hide(false);
+        for (const callback of held) callback(performance.now());
+      };
+    });
+    const xWhenHidden = (await drawn(page)).xs[0];
+    // Longer than the silence after which a room drops a player.
+    const returnAtMs = Date.now() + scaled(6_000, 300_000);
+    while (Date.now() < returnAtMs) {
+      expect(await membersOf(page)).toMatchObject([{ connected: true }]);
+      await sleep(250);
+    }
+    const tickOnReturn = await serverTick(page);
+    await comeBack.evaluate((resume) => resume());
+
+    const first = await drawn(page);
+    expect(first.tick, 'the first frame is less than a second behind').toBeGreaterThan(tickOnReturn - 60);
+    expect(first.xs[0], 'the held key was let go').toBeLessThan(xWhenHidden + 120);
+    await score(page, 1);
   });
 });

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { digestBytes } from '#sim';
 import { describeInBrowser } from '../../../test/support/browser.js';
 import { button, drawn, roomIdOf, score, sees, startMatch, useServer } from './support.js';
 
@@ -29,21 +30,30 @@ describeInBrowser('replays', (open) => {
     await expect.poll(async () => (await drawn(visitor)).tick).toBeGreaterThan(2);
 
     const file = Buffer.from(await (await fetch(`${server.url}/api/rooms/${id}/replay`)).arrayBuffer());
-    const flipped = (at: number, bits: number) => file.map((byte, index) => (index === at ? byte ^ bits : byte));
+    const damaged = file.map((byte, index) => (index === 30 ? byte ^ 1 : byte));
+    // The header's envelope has a checksum at 4, a version at 8 and a length at 10.
+    const newer = Buffer.from(file);
+    newer.writeUInt16LE(999, 8);
+    newer.writeUInt32LE(digestBytes(newer.subarray(8, 14 + newer.readUInt32LE(10))), 4);
     const reloadWith = async (path: string, answer: object, message: string) => {
       await visitor.route(path, (route) => route.fulfill(answer), { times: 1 });
       await visitor.reload();
       await sees(visitor, message);
     };
     const missing = { status: 404, json: { error: { code: 'build_not_found', message: '' } } };
-    await reloadWith('**/replay', { body: flipped(30, 1) }, 'This replay is damaged');
-    await reloadWith('**/replay', { body: flipped(4, 64) }, 'This replay is in a newer format');
+    await reloadWith('**/replay', { body: damaged }, 'This replay is damaged');
+    await reloadWith('**/replay', { body: newer }, 'This replay is in a newer format');
     await reloadWith('**/api/games/tally?*', missing, 'This replay’s rules are gone');
   });
 
   it('of a private room open with its link alone', async () => {
     const page = await open(server.url);
-    await startMatch(page, () => page.getByLabel('Private').check().then(() => page.getByLabel('Points to win').fill('1')));
+    await startMatch(page, () =>
+      page
+        .getByLabel('Private')
+        .check()
+        .then(() => page.getByLabel('Points to win').fill('1')),
+    );
     await page.keyboard.press('Space');
     await page.getByRole('link', { name: 'Watch the replay' }).click();
 

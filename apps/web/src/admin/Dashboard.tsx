@@ -57,7 +57,7 @@ export function Dashboard({ admin, onRefused }: { admin: Admin; onRefused(): voi
   const series = history.map((rates) => sumOf(chosen ? [rates.get(chosen.id) ?? []].flat() : [...rates.values()]));
   const chart = (label: string, tint: number, figure: (rates: Rates) => number, format: (value: number) => string) => (
     <div class="glass" data-tint={tint}>
-      <Chart label={label} values={series.map(figure)} capacity={READINGS_KEPT} format={format} />
+      <Chart label={label} values={series.map(figure)} format={format} />
     </div>
   );
 

@@ -3,11 +3,25 @@ import { MAX_PLAYER_NAME_LENGTH } from 'roomkeep/client';
 import { Stored, useStored } from '../shell/storage.js';
 
 const MOODS = ['Brisk', 'Calm', 'Daring', 'Eager', 'Jolly', 'Keen', 'Lucky', 'Nimble', 'Quiet', 'Sly', 'Sunny', 'Wily'];
-const ANIMALS = ['Badger', 'Crane', 'Fox', 'Gecko', 'Heron', 'Lynx', 'Marten', 'Moth', 'Newt', 'Otter', 'Stoat', 'Wren'];
+const ANIMALS = [
+  'Badger',
+  'Crane',
+  'Fox',
+  'Gecko',
+  'Heron',
+  'Lynx',
+  'Marten',
+  'Moth',
+  'Newt',
+  'Otter',
+  'Stoat',
+  'Wren',
+];
 const anyOf = (words: string[]) => words[Math.floor(Math.random() * words.length)];
 
 /** Nobody has to think of a name before they can play. */
-const guestName = `${anyOf(MOODS)} ${anyOf(ANIMALS)}`;
+const keptGuestName = new Stored('sessionStorage', 'roomkeep.guest', '');
+const guestName = (keptGuestName.value ||= `${anyOf(MOODS)} ${anyOf(ANIMALS)}`);
 const typedName = new Stored('localStorage', 'roomkeep.name', '');
 
 export const playerName = (): string => typedName.value.trim() || guestName;

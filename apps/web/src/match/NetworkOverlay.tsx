@@ -37,7 +37,7 @@ export function NetworkOverlay({ connection }: { connection: Connection }): VNod
   };
   return (
     <aside class="glass network" aria-label="Network">
-      <Chart label="Round trip" values={samples.map(({ rttMs }) => rttMs)} capacity={SAMPLES_KEPT} format={formatMs} />
+      <Chart label="Round trip" values={samples.map(({ rttMs }) => rttMs)} format={formatMs} />
       <Facts of={figures} />
     </aside>
   );

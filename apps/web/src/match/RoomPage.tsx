@@ -35,9 +35,11 @@ async function visit(roomId: string): Promise<Visit> {
 }
 
 function giveUp(visit: Visit): void {
-  if (visit.at !== 'seat' || visit.connection.status === 'closed') return;
-  forgetSeat(visit.connection.seat.room.id);
-  void visit.connection.leave();
+  if (visit.at !== 'seat') return;
+  const { connection } = visit;
+  // A seat in a room that has ended is kept, since it still opens the result and the next room.
+  if (connection.status !== 'closed' || connection.closeReason === 'kicked') forgetSeat(connection.seat.room.id);
+  void connection.leave();
 }
 
 export function RoomPage({ roomId }: { roomId: string }): VNode {

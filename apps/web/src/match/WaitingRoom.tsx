@@ -32,10 +32,12 @@ export function WaitingRoom({ connection, roster, lines }: Props): VNode {
   const missing = room.minPlayers - players.filter(({ connected }) => connected).length;
   const mayStart = room.holdStart && isCreator(connection, roster);
 
-  let outlook = 'Starting…';
+  let outlook = 'Waiting a moment for the others.';
   if (missing > 0) outlook = `Waiting for ${count(missing, 'more player')}.`;
   else if (mayStart) outlook = 'Start when your friends are in.';
-  else if (room.holdStart) outlook = 'Waiting for the room’s creator to start.';
+  else if (room.holdStart && roster.some(({ creator }) => creator))
+    outlook = 'Waiting for the room’s creator to start.';
+  else if (room.holdStart) outlook = 'The room’s creator is not here. If they stay away, the match starts by itself.';
 
   return (
     <div class="page waiting-room" ref={useAutofocus<HTMLDivElement>('.invite-link button')}>
@@ -65,9 +67,16 @@ export function WaitingRoom({ connection, roster, lines }: Props): VNode {
         </section>
         <section class="paper guests">
           <h2>
-            Players <small>{players.length} of {room.maxPlayers}</small>
+            Players{' '}
+            <small>
+              {players.length} of {room.maxPlayers}
+            </small>
           </h2>
-          <Roster connection={connection} roster={roster} vacancies={Math.max(0, Math.min(room.maxPlayers, SEATS_DRAWN) - players.length)} />
+          <Roster
+            connection={connection}
+            roster={roster}
+            vacancies={Math.max(0, Math.min(room.maxPlayers, SEATS_DRAWN) - players.length)}
+          />
           <Problem error={starting.error} />
           <div class="actions">
             <p role="status">{outlook}</p>

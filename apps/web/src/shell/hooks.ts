@@ -78,6 +78,6 @@ export function useDocumentEvent<E extends keyof DocumentEventMap>(
 /** Focuses the first control inside an element when it appears. The `autofocus` attribute works only once a page. */
 export function useAutofocus<E extends HTMLElement>(selector = 'input, .primary'): RefObject<E | null> {
   const element = useRef<E>(null);
-  useEffect(() => element.current?.querySelector<HTMLElement>(selector)?.focus({ preventScroll: true }), []);
+  useLayoutEffect(() => element.current?.querySelector<HTMLElement>(selector)?.focus({ preventScroll: true }), []);
   return element;
 }
