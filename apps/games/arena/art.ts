@@ -8,6 +8,7 @@ type Pen = CanvasRenderingContext2D;
 
 export const WEAPON_COLORS = [0x7fe3ff, 0xffd166, 0xe59bff, 0xff8a4c, 0xff4d6d];
 export const REPAIR_COLOR = 0x6df0a0;
+const SIGHTS_REACH = 260;
 
 /** The upper half of each part, as x and y in turn, in radii. */
 // prettier-ignore
@@ -78,11 +79,24 @@ function drawSalvage(pen: Pen): void {
   pen.fillRect(-2, -7, 4, 14);
 }
 
+/** Marks one's own ship, and where it points. */
+function drawSights(pen: Pen): void {
+  pen.strokeStyle = '#fff5';
+  pen.lineWidth = 1.5;
+  pen.arc(0, 0, 48, 0.35, 2 * Math.PI - 0.35);
+  for (let x = 70; x < SIGHTS_REACH; x += 44) {
+    pen.moveTo(x, 0);
+    pen.lineTo(x + 8, 0);
+  }
+  pen.stroke();
+}
+
 export interface Art {
   ships: Texture[];
   shots: Texture[];
   salvage: Texture;
   pointer: Texture;
+  sights: Texture;
 }
 
 export function paintArt(stage: Stage): Art {
@@ -98,6 +112,7 @@ export function paintArt(stage: Stage): Art {
     ships: SHIPS.map(({ radius }, model) => stage.paint(radius * 3.2, radius * 2.6, paintShip(radius, model), 2)),
     shots: WEAPONS.map((_, weapon) => stage.paint(190, 56, (pen) => drawShot(pen, weapon), 1.5)),
     salvage: stage.paint(56, 56, drawSalvage, 2),
+    sights: stage.paint(SIGHTS_REACH * 2, 104, drawSights, 1.5),
     pointer: stage.paint(24, 24, drawPointer, 2),
   };
 }

@@ -2,12 +2,15 @@ import type { Bot, Sight } from 'roomkeep/client';
 import type { Entity } from 'roomkeep/game';
 import { SHIPS, WEAPONS } from './catalogue.js';
 import type { Weapon } from './catalogue.js';
-import { TICK_RATE } from './schema.js';
+import { TICK_RATE, ticks } from './schema.js';
 import type { Arena } from './schema.js';
 
-/** A turn ordered within about this many snapshots does not show in them yet. */
+/** Without prediction, a turn takes about this many snapshots to show. Allowing for it keeps the nose from swinging. */
 const SNAPSHOTS_IN_FLIGHT = 4;
 const SNAPSHOT_SECONDS = 0.02;
+/** A bot aims no better than a person with keys. */
+const AIM_ERROR_RADIANS = 0.25;
+const ATTACKING_SHARE = 0.6;
 
 interface Point {
   x: number;
@@ -28,11 +31,11 @@ function nearest(w: Sight<Arena>, ship: Entity, candidates: Iterable<Entity>): E
   return best?.entity;
 }
 
-/** Hunts the nearest ship and leads its shots, goes for salvage when hurt, and roams when it sees nobody. */
+/** Makes attack runs on the nearest ship, leading its shots, and breaks off between them. Hurt, it goes for salvage. */
 const bot: Bot<Arena> = ({ player, command, setInput, random }) => {
   const recentTurns = new Array<number>(SNAPSHOTS_IN_FLIGHT).fill(0);
   let chosen = false;
-  let waypoint: Point = { x: 0, y: 0 };
+  let plan = { attacking: false, aimError: 0, waypoint: { x: 0, y: 0 }, until: 0 };
   let tracked = { entity: 0, tick: 0, x: 0, y: 0, vx: 0, vy: 0 };
 
   /** Others' velocities are not sent, so they are worked out from one snapshot to the next. */
@@ -56,27 +59,37 @@ const bot: Bot<Arena> = ({ player, command, setInput, random }) => {
     const salvage = w.Ship.health[ship] < model.health / 2 ? nearest(w, ship, w.query(w.Salvage)) : undefined;
     const range = enemy ? distance(here, placeOf(w, enemy)) : Infinity;
 
-    let goal = waypoint;
+    if (w.tick >= plan.until) {
+      const spread = (width: number) => (random() * 2 - 1) * width;
+      plan = {
+        attacking: random() < ATTACKING_SHARE,
+        aimError: spread(AIM_ERROR_RADIANS),
+        waypoint: { x: spread(w.match.radius * 0.6), y: spread(w.match.radius * 0.6) },
+        until: w.tick + ticks(1 + random() * 1.5),
+      };
+    }
+
+    let goal = plan.waypoint;
+    let aiming = false;
     if (salvage && distance(here, placeOf(w, salvage)) < range) {
       goal = placeOf(w, salvage);
-    } else if (enemy) {
+    } else if (enemy && plan.attacking) {
       const { x, y, vx, vy } = track(w, enemy);
       const seconds = range / primary.speed + SNAPSHOTS_IN_FLIGHT * SNAPSHOT_SECONDS;
       goal = { x: x + (vx - w.Velocity.x[ship]) * seconds, y: y + (vy - w.Velocity.y[ship]) * seconds };
-    } else if (distance(here, waypoint) < 200) {
-      waypoint = { x: (random() - 0.5) * w.match.radius, y: (random() - 0.5) * w.match.radius };
+      aiming = true;
     }
 
     const turnStep = model.turnRate * SNAPSHOT_SECONDS;
     const heading = recentTurns.reduce((sum, turn) => sum + turn * turnStep, w.Position.heading[ship]);
-    const error = turnBetween(heading, Math.atan2(goal.y - here.y, goal.x - here.x));
+    const error = turnBetween(heading, Math.atan2(goal.y - here.y, goal.x - here.x) + (aiming ? plan.aimError : 0));
     const turn = Math.abs(error) > turnStep ? Math.sign(error) : 0;
     recentTurns.shift();
     recentTurns.push(turn);
 
     const worthFiring = ({ speed, lifeSeconds }: Weapon) =>
-      speed ? range < speed * lifeSeconds && Math.abs(error) < 0.06 + 40 / range : range < 220;
-    const tooClose = range < primary.speed * primary.lifeSeconds * 0.35;
+      speed ? aiming && range < speed * lifeSeconds && Math.abs(error) < 0.06 + 40 / range : range < 220;
+    const tooClose = aiming && range < primary.speed * primary.lifeSeconds * 0.35;
     setInput({
       left: turn < 0,
       right: turn > 0,

@@ -6,7 +6,7 @@ import type { World } from './schema.js';
 import { makeSound } from './senses.js';
 
 const SALVAGE_RADIUS = 24;
-const SALVAGE_HEALTH = 50;
+const SALVAGE_HEALTH = 80;
 const SALVAGE_SECONDS = 12;
 const RESPAWN_SECONDS = 3;
 const BOUNCINESS = 0.7;

@@ -30,7 +30,19 @@ const EXPLOSION: Tone[] = [
   { wave: 'sine', hz: 110, toHz: 28, seconds: 0.8, volume: 0.5 },
 ];
 const WARP: Tone[] = [{ wave: 'sine', hz: 160, toHz: 1300, seconds: 0.45, volume: 0.16 }];
-const REPAIR = [520, 660, 880].map((hz, note): Tone => ({ wave: 'sine', hz, seconds: 0.18, delaySeconds: note * 0.06 }));
+const REPAIR = [520, 660, 880].map((hz, note): Tone => ({
+  wave: 'sine',
+  hz,
+  seconds: 0.18,
+  delaySeconds: note * 0.06,
+}));
+
+export const KILL = [440, 660].map((hz, note): Tone => ({
+  wave: 'triangle',
+  hz,
+  seconds: 0.25,
+  delaySeconds: note * 0.09,
+}));
 
 export function effectOf({ kind, weapon }: Values<Arena['events']['sound']>, pilotColor: number): Effect {
   const color = WEAPON_COLORS[weapon];
@@ -45,7 +57,11 @@ export function effectOf({ kind, weapon }: Values<Arena['events']['sound']>, pil
     case Sound.hit:
       return { tones: HIT, bursts: [sparks(color, 7, 320), { color, size: 60, seconds: 0.15 }] };
     case Sound.blast: {
-      const bursts = [wave(color, WEAPONS[weapon].blastRadius), sparks(color, 16, 480), { color, size: 220, seconds: 0.3 }];
+      const bursts = [
+        wave(color, WEAPONS[weapon].blastRadius),
+        sparks(color, 16, 480),
+        { color, size: 220, seconds: 0.3 },
+      ];
       return { tones: BLAST, bursts, shakePixels: 6 };
     }
     case Sound.bump:
@@ -53,7 +69,11 @@ export function effectOf({ kind, weapon }: Values<Arena['events']['sound']>, pil
     case Sound.explosion: {
       const flames = { color: 0xff8a3c, size: 90, count: 12, speed: 230, seconds: 0.9 };
       const flash = { color: 0xfff1d0, size: 300, seconds: 0.3 };
-      return { tones: EXPLOSION, bursts: [flames, flash, wave(pilotColor, 190), sparks(pilotColor, 26, 700)], shakePixels: 10 };
+      return {
+        tones: EXPLOSION,
+        bursts: [flames, flash, wave(pilotColor, 190), sparks(pilotColor, 26, 700)],
+        shakePixels: 10,
+      };
     }
     case Sound.warp:
       return { tones: WARP, bursts: [{ shape: 'ring', color: pilotColor, size: 320, grow: 0.1, seconds: 0.6 }] };

@@ -30,10 +30,21 @@ export function createFleet(
     const pilot = scene.owner(ship);
     const tint = playerColor(pilot);
     const { radius } = SHIPS[scene.Ship.model[ship]];
-    const halo = new Sprite({ texture: particles.textures.glow, tint, alpha: 0.3, width: radius * 5, height: radius * 5 });
-    const hull = new Sprite({ texture: art.ships[scene.Ship.model[ship]], tint });
-    const root = new Container<Container>({ children: [halo, hull], x: scene.Position.x[ship], y: scene.Position.y[ship] });
-    if (pilot !== context.player) root.addChild(stage.label(playerName(context, pilot), 15, tint)).y = radius + 22;
+    const halo = new Sprite({
+      texture: particles.textures.glow,
+      tint,
+      alpha: 0.3,
+      width: radius * 5,
+      height: radius * 5,
+    });
+    const hull = new Container({ children: [new Sprite({ texture: art.ships[scene.Ship.model[ship]], tint })] });
+    const root = new Container<Container>({
+      children: [halo, hull],
+      x: scene.Position.x[ship],
+      y: scene.Position.y[ship],
+    });
+    if (pilot === context.player) hull.addChild(new Sprite(art.sights));
+    else root.addChild(stage.label(playerName(context, pilot), 15, tint)).y = radius + 22;
     return Object.assign(root, { hull, radius });
   });
 
@@ -42,7 +53,10 @@ export function createFleet(
     const { width, height } = stage.screen;
     const dx = (x - stage.camera.x) * stage.scale;
     const dy = (y - stage.camera.y) * stage.scale;
-    const share = Math.min((width / 2 - POINTER_INSET_PIXELS) / Math.abs(dx), (height / 2 - POINTER_INSET_PIXELS) / Math.abs(dy));
+    const share = Math.min(
+      (width / 2 - POINTER_INSET_PIXELS) / Math.abs(dx),
+      (height / 2 - POINTER_INSET_PIXELS) / Math.abs(dy),
+    );
     pointer.position.set(width / 2 + dx * share, height / 2 + dy * share);
     pointer.rotation = Math.atan2(dy, dx);
     pointer.alpha = 1.25 - Math.hypot(dx, dy) / stage.scale / VIEW_RANGE;

@@ -63,7 +63,7 @@ function loneliestPlace(w: World): { x: number; y: number } {
 
 /** The universe fits its crowd, so that two players find each other. It shrinks slowly enough to fly away from. */
 export function resizeUniverse(w: World): void {
-  const radius = Math.round(650 + 170 * Math.sqrt(w.players().length));
+  const radius = Math.round(650 + 195 * Math.sqrt(w.players().length));
   if (radius > w.match.radius) w.match.radius = radius;
   else if (radius < w.match.radius && w.tick % 10 === 0) w.match.radius -= 1;
 }

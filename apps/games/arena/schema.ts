@@ -18,8 +18,8 @@ export const TICK_RATE = 200;
 export const ticks = (seconds: number): number => Math.round(seconds * TICK_RATE);
 
 /** How far a player sees and hears. Earshot is the shorter, so that no sound gives away what is out of sight. */
-export const VIEW_RANGE = 900;
-export const EARSHOT = 750;
+export const VIEW_RANGE = 1200;
+export const EARSHOT = 850;
 /** Coordinates end here, beyond the rim of the fullest universe. */
 export const EXTENT = 2560;
 const MAX_MINUTES = 30;
@@ -41,7 +41,7 @@ export const schema = defineSchema({
   maxEntities: 1024,
   tickRate: TICK_RATE,
   sendRate: 50,
-  bytesPerSecond: 12_000,
+  bytesPerSecond: 11_800,
   catalogue: { ships: SHIPS, weapons: WEAPONS },
   options: { killLimit: initially(20, int(1, 200)), minutes: initially(6, int(1, MAX_MINUTES)) },
   match: { winner: playerRef(), radius: int(0, EXTENT) },
@@ -56,7 +56,7 @@ export const schema = defineSchema({
   components: {
     Position: { x: coordinate, y: coordinate, heading: moving(angle()) },
     Velocity: ownerOnly({ x: speed, y: speed }),
-    Ship: { model, ...ownerOnly({ health: int(0, 255) }), ...serverOnly({ lastHitBy: playerRef() }) },
+    Ship: { model, ...ownerOnly({ health: int(0, 511) }), ...serverOnly({ lastHitBy: playerRef() }) },
     Primary: weaponState,
     Secondary: weaponState,
     Shot: { weapon },

@@ -24,5 +24,5 @@ export function makeSound(w: World, kind: number, entity: Entity, weapon = 0): v
     const dy = w.Position.y[eye] - y;
     return eye && dx * dx + dy * dy <= EARSHOT * EARSHOT;
   });
-  w.emit.sound({ kind, weapon, source: w.owner(entity), x, y }, { to: listeners, unreliable: true });
+  w.emit.sound({ kind, weapon, source: w.owner(entity), x, y }, { to: listeners, spectators: true, unreliable: true });
 }

@@ -4,7 +4,7 @@ import { Controls, createStage, formatSeconds, Hud, MOVE_STICK, Particles } from
 import { playerColor, playerName, Sound, Standings } from 'roomkeep/view';
 import { REPAIR_COLOR, WEAPON_COLORS } from './art.js';
 import { SHIPS, WEAPONS } from './catalogue.js';
-import { effectOf } from './effects.js';
+import { effectOf, KILL } from './effects.js';
 import { createFleet } from './fleet.js';
 import { roundsLeft } from './flight.js';
 import { createHangar } from './hangar.js';
@@ -24,6 +24,7 @@ const BINDINGS = {
     model2: { keys: ['Digit2', 'Numpad2'] },
     model3: { keys: ['Digit3', 'Numpad3'] },
     model4: { keys: ['Digit4', 'Numpad4'] },
+    nextModel: { pad: [3] },
     previous: MOVE_STICK.left!,
     next: MOVE_STICK.right!,
   },
@@ -31,6 +32,7 @@ const BINDINGS = {
 
 const view: GameView<Arena> = async (context) => {
   const stage = await createStage(context, { width: 1500, height: 1250, fit: 'cover', background: 0x060714 });
+  stage.camera.x = stage.camera.y = 0;
   const drawSky = createSky(stage);
   const particles = new Particles(stage);
   const drawFleet = createFleet(stage, particles, context);
@@ -40,26 +42,31 @@ const view: GameView<Arena> = async (context) => {
   const hud = new Hud(stage);
   const clock = hud.text('top-left', 1.1);
   const standings = new Standings(hud, context, 'top-left');
-  const news = hud.text('top-left', 0.85);
+  const news = hud.text('bottom', 1.15);
   const gauges = [0, 1, 2].map(() => ({ label: hud.text('bottom', 0.7), bar: hud.bar('bottom', 10) }));
   const drawHangar = createHangar(hud, choose);
 
   let own: { heading: number; health: number } | undefined;
-  let inHangar = false;
+  let newcomer = false;
   let hangarHeading = 'Choose your ship';
   let marked = 0;
   let thrusting = false;
   let newsSeconds = 0;
 
+  function report(text: string, color: number): void {
+    news.set(text, color);
+    newsSeconds = 3;
+  }
+
   function choose(model: number): void {
-    marked = model;
     context.command('choose', { model });
   }
 
   /** Keys turn and accelerate. A stick points where to go, and the ship turns that way by itself. */
   function helm(): { turn: number; accelerate: boolean; brake: boolean } {
     const { x, y } = controls.stick('move');
-    if (controls.device === 'keyboard' || controls.device === 'mouse') return { turn: x, accelerate: y < 0, brake: y > 0 };
+    if (controls.device === 'keyboard' || controls.device === 'mouse')
+      return { turn: x, accelerate: y < 0, brake: y > 0 };
     const tilt = Math.hypot(x, y);
     const offset = Math.atan2(y, x) - (own?.heading ?? 0);
     const turn = tilt > 0.2 && Math.cos(offset) < 0.997 ? Math.sin(offset) : 0;
@@ -99,7 +106,9 @@ const view: GameView<Arena> = async (context) => {
     poll() {
       controls.poll();
       MODEL_KEYS.forEach((key, model) => controls.pressed(key) && choose(model));
-      if (inHangar) {
+      if (controls.pressed('nextModel')) choose((marked + 1) % SHIPS.length);
+      // Only a newcomer browses with the flight controls: whoever was just shot down is still working them.
+      if (newcomer) {
         const step = Number(controls.pressed('next')) - Number(controls.pressed('previous'));
         marked = (marked + step + SHIPS.length) % SHIPS.length;
         if (controls.pressed('primary')) choose(marked);
@@ -114,15 +123,15 @@ const view: GameView<Arena> = async (context) => {
       const eye = scene.player.eye[context.player];
       const flying = Boolean(eye) && scene.has(eye, scene.Ship);
       if (flying && own && scene.Ship.health[eye] < own.health) stage.shake(5);
-      if (flying) marked = scene.player.model[context.player];
+      if (eye) marked = scene.player.model[context.player];
       own = flying ? { heading: scene.Position.heading[eye], health: scene.Ship.health[eye] } : undefined;
-      inHangar = context.playing && !flying;
+      newcomer = !eye;
 
       follow(scene, standings.set(scene.players(), scene.player.kills), seconds);
       drawSky(scene.match.radius);
       drawFleet(scene, seconds, thrusting);
       drawGauges(scene, eye);
-      drawHangar(inHangar ? hangarHeading : null, marked);
+      drawHangar(context.playing && !flying ? hangarHeading : null, marked);
       const { minutes, killLimit } = scene.options;
       clock.set(`${formatSeconds(minutes * 60 - scene.tick / TICK_RATE)}  ·  first to ${killLimit}`);
       if ((newsSeconds -= seconds) < 0) news.set(null);
@@ -138,13 +147,13 @@ const view: GameView<Arena> = async (context) => {
         stage.shake(shakePixels * nearness);
         if (nearness > -0.3) for (const burst of bursts) particles.burst({ ...burst, x, y });
       } else if (name === 'entered') {
-        if (values.player === context.player) return;
-        news.set(`${playerName(context, values.player)} entered the arena`, 0xaab6d8);
-        newsSeconds = 3;
+        if (values.player !== context.player)
+          report(`${playerName(context, values.player)} entered the arena`, 0xaab6d8);
       } else if (values.victim === context.player) {
         hangarHeading = `Destroyed by ${playerName(context, values.by)}. Your next ship:`;
       } else if (values.by === context.player) {
-        hud.announce(`Destroyed ${playerName(context, values.victim)}`, playerColor(values.victim), 1.5);
+        report(`You destroyed ${playerName(context, values.victim)}`, playerColor(values.victim));
+        sound.play(KILL);
       }
     },
 

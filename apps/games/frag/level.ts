@@ -6,12 +6,14 @@ import { Particles, playerColor, playerName, Sprites } from 'roomkeep/view';
 import type { Stage } from 'roomkeep/view';
 import { ITEM_COLORS, MUZZLE, paintArt } from './art.js';
 import type { Art } from './art.js';
-import { HEIGHT, isClear, WIDTH } from './map.js';
+import { HEIGHT, WIDTH } from './map.js';
 import type { Point } from './map.js';
-import { trace } from './rifle.js';
-import { Item, RADIUS, TICK_RATE } from './schema.js';
+import { shotOf, trace } from './rifle.js';
+import type { Shot } from './rifle.js';
+import { Item, TICK_RATE } from './schema.js';
 import type { Frag } from './schema.js';
 import { Shadow } from './shadow.js';
+import { shows } from './sight.js';
 
 type Drawn = Scene<Frag>;
 type Events = Frag['events'];
@@ -20,21 +22,22 @@ const MAX_SPLATS = 40;
 const TRACER_SECONDS = 0.2;
 const OVERCHARGE_COLOR = ITEM_COLORS[Item.overcharge];
 
-/** Whether any of a fighter or pickup shows. A little more is sent than can be seen, and must not be drawn. */
-function showsFrom(eye: Point, x: number, y: number): boolean {
-  const across = Math.atan2(y - eye.y, x - eye.x) + Math.PI / 2;
-  return [0, -RADIUS, RADIUS].some((side) => isClear(eye.x, eye.y, x + Math.cos(across) * side, y + Math.sin(across) * side));
-}
-
 export class Level {
   private readonly art: Art;
   private readonly splats: Container;
   private readonly pickups: Sprites<Sprite, Drawn>;
   private readonly fighters: Sprites<ReturnType<Level['createFighter']>, Drawn>;
   private readonly shadow = new Shadow();
+  /** Shows one's own aim, which a thumb or a gamepad has no cursor for. */
+  private readonly laser = new Sprite({
+    texture: Texture.WHITE,
+    anchor: { x: 0, y: 0.5 },
+    tint: 0xff5c6c,
+    alpha: 0.35,
+  });
   private readonly tracers: Container;
   private readonly particles: Particles;
-  private readonly newShots: Values<Events['shot']>[] = [];
+  private readonly newShots: Shot[] = [];
 
   constructor(
     private readonly stage: Stage,
@@ -45,7 +48,7 @@ export class Level {
     stage.world.addChild(new Sprite({ texture: art.floor, ...middle }));
     this.splats = stage.layer();
     this.pickups = new Sprites(stage.layer(), (pickup, scene) => new Sprite(art.items[scene.Pickup.item[pickup]]));
-    stage.world.addChild(this.shadow, new Sprite({ texture: art.walls, ...middle }));
+    stage.world.addChild(this.laser, this.shadow, new Sprite({ texture: art.walls, ...middle }));
     this.fighters = new Sprites(stage.layer(), (fighter, scene) => this.createFighter(fighter, scene));
     this.tracers = stage.layer();
     this.particles = new Particles(stage);
@@ -57,7 +60,8 @@ export class Level {
     const pulse = Math.sin((scene.tick / TICK_RATE) * 6);
     const place = (sprite: Container, entity: Entity) => {
       sprite.position.set(x[entity], y[entity]);
-      sprite.visible = !eye || showsFrom(eye, x[entity], y[entity]);
+      // A little more is sent than can be seen.
+      sprite.visible = !eye || shows(eye.x, eye.y, x[entity], y[entity]);
     };
     this.shadow.visible = eye !== undefined;
     if (eye) this.shadow.castFrom(eye);
@@ -66,10 +70,12 @@ export class Level {
       place(sprite, pickup);
       sprite.scale.set(scene.Pickup.ready[pickup] * (1 + pulse * 0.08));
     });
+    this.laser.visible = false;
     this.fighters.sync(scene, scene.query(scene.Fighter), (sprite, fighter) => {
       place(sprite, fighter);
       sprite.body.rotation = scene.Fighter.aim[fighter];
       sprite.aura.alpha = scene.has(fighter, scene.Overcharge) ? 0.8 + pulse * 0.2 : 0;
+      if (scene.owner(fighter) === this.context.player) this.drawLaser(scene, fighter);
     });
 
     for (const tracer of this.tracers.children.slice()) {
@@ -79,7 +85,7 @@ export class Level {
   }
 
   /** It is drawn with the next scene, so that its tracer ends in whoever is then seen in its way. */
-  shot(shot: Values<Events['shot']>): void {
+  shot(shot: Shot): void {
     this.newShots.push(shot);
   }
 
@@ -97,9 +103,20 @@ export class Level {
     this.particles.burst({ x, y, color: ITEM_COLORS[item], shape: 'ring', size: 0.6, grow: 5 });
   }
 
-  private drawShot(scene: Drawn, shot: Values<Events['shot']>): void {
+  private drawLaser(scene: Drawn, fighter: Entity): void {
+    const shot = shotOf(scene, fighter);
+    this.laser.visible = true;
+    this.laser.position.set(shot.x, shot.y);
+    this.laser.rotation = shot.aim;
+    this.laser.setSize(trace(scene, shot).distance, 0.03);
+  }
+
+  private drawShot(scene: Drawn, shot: Shot): void {
     const { distance } = trace(scene, shot);
-    const along = (length: number) => ({ x: shot.x + Math.cos(shot.aim) * length, y: shot.y + Math.sin(shot.aim) * length });
+    const along = (length: number) => ({
+      x: shot.x + Math.cos(shot.aim) * length,
+      y: shot.y + Math.sin(shot.aim) * length,
+    });
     const start = Math.min(MUZZLE, distance);
     const color = shot.overcharged ? OVERCHARGE_COLOR : 0xffe2a0;
     const tracer = new Sprite({ texture: Texture.WHITE, ...along(start), rotation: shot.aim, tint: color });
@@ -108,7 +125,16 @@ export class Level {
     this.tracers.addChild(tracer);
     this.particles.burst({ ...along(start), color, size: 1.5, seconds: 0.1 });
     const back = { angle: shot.aim + Math.PI, spread: 2.2 };
-    this.particles.burst({ ...along(distance), ...back, color, shape: 'spark', count: 7, speed: 6, size: 0.4, seconds: 0.3 });
+    this.particles.burst({
+      ...along(distance),
+      ...back,
+      color,
+      shape: 'spark',
+      count: 7,
+      speed: 6,
+      size: 0.4,
+      seconds: 0.3,
+    });
   }
 
   private createFighter(fighter: Entity, scene: Drawn): Container & { body: Sprite; aura: Sprite } {
@@ -117,7 +143,8 @@ export class Level {
     const aura = new Sprite({ texture: this.particles.textures.glow, tint: OVERCHARGE_COLOR, width: 3, height: 3 });
     const body = new Sprite({ texture: this.art.fighter, tint });
     const root = new Container<Container>({ children: [aura, body] });
-    if (player !== this.context.player) root.addChild(this.stage.label(playerName(this.context, player), 0.3, tint)).y = -0.75;
+    if (player !== this.context.player)
+      root.addChild(this.stage.label(playerName(this.context, player), 0.3, tint)).y = -0.75;
     return Object.assign(root, { body, aura });
   }
 }

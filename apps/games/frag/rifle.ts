@@ -1,5 +1,5 @@
 import { cos, NO_ENTITY, sin } from 'roomkeep/game';
-import type { Entity, Player, View } from 'roomkeep/game';
+import type { Entity, Values, View } from 'roomkeep/game';
 import { distanceToWall } from './map.js';
 import { RADIUS, RANGE, ticks } from './schema.js';
 import type { Frag, World } from './schema.js';
@@ -9,11 +9,12 @@ const DAMAGE = 34;
 const OVERCHARGED_DAMAGE = 100;
 const RESPAWN_SECONDS = 2;
 
+/** What the server's world, its past and a client's scene have in common. */
+type Seen = Omit<View<Frag>, 'commands' | 'input' | 'near'>;
+export type Shot = Values<Frag['events']['shot']>;
+
 /** Where a shot ends: in the first fighter in its way, or else at a wall or the end of its range. */
-export function trace(
-  w: Pick<View<Frag>, 'query' | 'owner' | 'Fighter' | 'Position'>,
-  { by, x, y, aim }: { by: Player; x: number; y: number; aim: number },
-): { target: Entity; distance: number } {
+export function trace(w: Seen, { by, x, y, aim }: Shot): { target: Entity; distance: number } {
   const dx = cos(aim);
   const dy = sin(aim);
   let target = NO_ENTITY;
@@ -30,7 +31,7 @@ export function trace(
   return { target, distance };
 }
 
-const shotOf = (w: World, shooter: Entity) => ({
+export const shotOf = (w: Seen, shooter: Entity): Shot => ({
   by: w.owner(shooter),
   x: w.Position.x[shooter],
   y: w.Position.y[shooter],

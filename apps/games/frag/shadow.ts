@@ -27,7 +27,7 @@ export class Shadow extends MeshSimple {
     super({ texture: Texture.WHITE, vertices, uvs, indices: Uint32Array.from(wedges.flat()) });
     this.rays = new Float64Array(rays);
     this.tint = 0x070912;
-    this.alpha = 0.72;
+    this.alpha = 0.64;
   }
 
   castFrom({ x, y }: Point): void {

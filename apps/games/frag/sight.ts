@@ -14,30 +14,44 @@ const SIDES = [0, -1, 1];
 const sidestep = (x: number, y: number, dx: number, dy: number, leeway: number) =>
   Math.max(0, distanceToWall(x, y, dx, dy, leeway) - 0.01);
 
-/** Tries the lines between the two points, and between where each gets by stepping aside. */
-export function mightSee(fromX: number, fromY: number, toX: number, toY: number): boolean {
+/** Tries the lines between two points, and between where each gets by stepping aside. */
+function anyLineIsClear(
+  fromX: number,
+  fromY: number,
+  toX: number,
+  toY: number,
+  fromLeeway: number,
+  toLeeway: number,
+): boolean {
   const distance = Math.sqrt((toX - fromX) * (toX - fromX) + (toY - fromY) * (toY - fromY));
-  if (distance > RANGE + VIEWER_LEEWAY) return false;
-  if (isClear(fromX, fromY, toX, toY)) return true;
+  if (distance > RANGE + fromLeeway) return false;
+  if (distance === 0) return true;
 
   const acrossX = (fromY - toY) / distance;
   const acrossY = (toX - fromX) / distance;
   for (const toSide of SIDES) {
-    const toStep = toSide && toSide * sidestep(toX, toY, acrossX * toSide, acrossY * toSide, TARGET_LEEWAY);
+    const toStep = toSide && toSide * sidestep(toX, toY, acrossX * toSide, acrossY * toSide, toLeeway);
     for (const side of SIDES) {
-      const step = side && side * sidestep(fromX, fromY, acrossX * side, acrossY * side, VIEWER_LEEWAY);
+      const step = side && side * sidestep(fromX, fromY, acrossX * side, acrossY * side, fromLeeway);
       if (isClear(fromX + acrossX * step, fromY + acrossY * step, toX + acrossX * toStep, toY + acrossY * toStep)) {
         return true;
       }
+      if (fromLeeway === 0) break;
     }
   }
   return false;
+}
+
+/** Whether a fighter's middle or either of its sides is in plain sight. */
+export function shows(fromX: number, fromY: number, toX: number, toY: number): boolean {
+  return anyLineIsClear(fromX, fromY, toX, toY, 0, RADIUS);
 }
 
 export function interest(w: View<Frag>, player: Player, see: (entity: Entity) => void): void {
   const { x, y } = w.Position;
   const eye = w.player.eye[player];
   for (const entity of w.query(w.Position)) {
-    if (mightSee(x[eye], y[eye], x[entity], y[entity])) see(entity);
+    const mightShow = anyLineIsClear(x[eye], y[eye], x[entity], y[entity], VIEWER_LEEWAY, TARGET_LEEWAY);
+    if (mightShow || shows(x[eye], y[eye], x[entity], y[entity])) see(entity);
   }
 }
