@@ -3,13 +3,15 @@ import { defineGame, defineSchema, fixed, int, moving } from 'roomkeep/game';
 import type { WorldOf } from 'roomkeep/game';
 
 const VERSION = 1;
+/** So that the random input of the start-up check does not hang. */
+const HANG_KEY = 271_828;
 
 const schema = defineSchema({
   players: { min: 1, max: 8 },
   maxEntities: 16,
   match: { version: int(0, 9) },
   player: { counted: int(0, 1_000_000), repeated: int(0, 1_000_000), skipped: int(0, 1_000_000) },
-  commands: { count: { n: int(0, 1_000_000) }, finish: {}, hang: {} },
+  commands: { count: { n: int(0, 1_000_000) }, finish: {}, hang: { key: int(0, 1_000_000) } },
   components: { Position: { x: moving(fixed(0, 100, 1 / 16)) } },
 });
 type World = WorldOf<typeof schema>;
@@ -20,7 +22,7 @@ function obey(w: World): void {
   for (const command of w.commands) {
     const { player } = command;
     if (command.type === 'finish') w.finish();
-    else if (command.type === 'hang') for (;;);
+    else if (command.type === 'hang') while (command.key === HANG_KEY);
     else if (command.n <= counted[player]) repeated[player] += 1;
     else {
       skipped[player] += command.n - counted[player] - 1;

@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { it } from 'vitest';
+import { seededRandom } from '#sim';
+import { startCluster, startMatch } from '../support/cluster.js';
+import { describeWith } from '../support/programs.js';
+import { scaled } from '../support/scale.js';
+
+const SEED = Number(process.env.CHAOS_SEED ?? 1);
+const HOSTS = 3;
+const ROOMS = scaled(4, 20);
+const EVENTS = scaled(2, 50);
+/** From one event to the next: a match must run for five seconds to show that it was not the cause. */
+const SPACING_MS = scaled(0, 10_000);
+const KINDS = ['kill', 'freeze', 'drain', 'restart'] as const;
+
+describeWith('redis-server', 'chaos', (redisProgram) => {
+  it(`loses no match to ${EVENTS} kills, freezes, drains and restarts (seed ${SEED})`, async (test) => {
+    const random = seededRandom(SEED);
+    const pick = (count: number) => Math.floor(random() * count);
+    const { lobby, hosts, games, dataDir, admin, addHost, hostsAre } = await startCluster(test, redisProgram, HOSTS);
+    const matches: Awaited<ReturnType<typeof startMatch>>[] = [];
+    while (matches.length < ROOMS)
+      matches.push(await startMatch(test, lobby.url, games[matches.length % 4 === 3 ? 1 : 0]));
+    const allPlay = () => Promise.all(matches.map((match) => match.isPlaying()));
+    const breaks = new Map(KINDS.map((kind) => [kind, [] as { pauseMs: number; secondsBack: number }[]]));
+
+    for (let event = 0; event < EVENTS; event++) {
+      const spacing = sleep(SPACING_MS);
+      const kind = KINDS[pick(KINDS.length)];
+      const owners = (await Promise.all(matches.map((match) => match.now()))).map(({ host }) => host);
+      const owner = owners[pick(ROOMS)];
+      const place = hosts.findIndex(({ hostId }) => hostId === owner);
+      const victim = hosts[place];
+      const hit = matches.filter((_, index) => owners[index] === owner);
+      for (const match of hit) match.takeBreaks();
+
+      if (kind === 'kill') await victim.kill();
+      if (kind === 'freeze') victim.child.kill('SIGSTOP');
+      if (kind === 'drain') await lobby.post(`/api/admin/hosts/${owner}/drain`, undefined, admin);
+      if (kind === 'restart') await victim.kill('SIGTERM');
+      await Promise.all(hit.map((match) => match.players[0].isPlaying()));
+      for (const match of hit) await test.expect.poll(async () => (await match.now()).host).not.toBe(owner);
+      await allPlay();
+      breaks.get(kind)!.push(...hit.map((match) => match.takeBreaks()));
+
+      if (kind === 'freeze') victim.child.kill('SIGCONT');
+      else hosts[place] = await victim.kill('SIGTERM').then(() => addHost());
+      await hostsAre(HOSTS);
+      await spacing;
+    }
+
+    const verdicts = [];
+    for (const match of matches) verdicts.push(await match.finish(dataDir));
+    const results = (await lobby.get('/api/results')).body.rooms.map(({ id }) => id);
+    test.expect(results.sort()).toEqual(matches.map(({ room }) => room.id).sort());
+
+    const lines = [...breaks].flatMap(([kind, all]) => {
+      const pauses = all.map(({ pauseMs }) => Math.round(pauseMs)).sort((a, b) => a - b);
+      const back = Math.max(...all.map(({ secondsBack }) => secondsBack)).toFixed(2);
+      const pause = `median ${pauses[pauses.length >> 1]} ms, longest ${pauses.at(-1)} ms`;
+      return all.length ? `${kind}: ${all.length} matches hit; pause ${pause}; at most ${back} s back` : [];
+    });
+    const hashes = verdicts.reduce((sum, { matchingHashes }) => sum + matchingHashes, 0);
+    process.stdout.write(`${lines.join('\n')}\n${ROOMS} results; ${ROOMS} replays verified by ${hashes} hashes\n`);
+    for (const { secondsBack } of [...breaks.get('drain')!, ...breaks.get('restart')!])
+      test.expect(secondsBack).toBe(0);
+  });
+});

@@ -1,0 +1,108 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { it } from 'vitest';
+import { seatCounter, startCluster, startMatch } from '../support/cluster.js';
+import { describeWith } from '../support/programs.js';
+import { scaled } from '../support/scale.js';
+import type { ServerProcess } from '../support/server.js';
+
+const listed = async (lobby: ServerProcess): Promise<{ id: string; host: string }[]> =>
+  (await lobby.get('/api/rooms?limit=200')).body.rooms;
+const listedIds = async (lobby: ServerProcess) => (await listed(lobby)).map(({ id }) => id).sort();
+
+async function createRooms(lobby: ServerProcess, count: number) {
+  const ids: string[] = [];
+  while (ids.length < count) ids.push((await lobby.post('/api/rooms', { game: 'tally' })).body.room.id);
+  return ids.sort();
+}
+
+describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
+  it.concurrent('K2: a host that is paused past the timeout of a create makes no second room', async (test) => {
+    const { lobby, addHost, admin, hostsAre } = await startCluster(test, redisProgram, 1, { maxRooms: 5 });
+    // With the other host nearly full, the paused one is asked first.
+    const earlier = await createRooms(lobby, 4);
+    const paused = await addHost();
+    await hostsAre(2);
+    paused.child.kill('SIGSTOP');
+    const { room } = (await lobby.post('/api/rooms', { game: 'tally' })).body;
+    paused.child.kill('SIGCONT');
+    test.expect(room.host).not.toBe(paused.hostId);
+
+    await hostsAre(2);
+    test.expect(await listedIds(lobby)).toEqual([...earlier, room.id].sort());
+    await lobby.post(`/api/admin/rooms/${room.id}/close`, undefined, admin);
+    await test.expect.poll(async () => (await lobby.get('/api/results')).body.rooms).toMatchObject([{ id: room.id }]);
+    test
+      .expect([await paused.metric('roomkeep_rooms'), await paused.metric('roomkeep_rooms_ended_total')])
+      .toEqual([0, 0]);
+  });
+
+  it.concurrent('K3: after a pause, each room of a host is listed once and can be joined', async (test) => {
+    const { lobby, hosts, games } = await startCluster(test, redisProgram, 1);
+    const ids = await createRooms(lobby, 3);
+    hosts[0].child.kill('SIGSTOP');
+    await Promise.all([test.expect.poll(() => listed(lobby)).toEqual([]), sleep(scaled(0, 5000))]);
+    hosts[0].child.kill('SIGCONT');
+    await test.expect.poll(() => listedIds(lobby)).toEqual(ids);
+    await Promise.all(ids.map(async (id) => (await seatCounter(test, lobby.url, id, 'udp', games[0])).isPlaying()));
+  });
+
+  it.concurrent("K4: a killed host's rooms leave the list and read as lost, and quick join works", async (test) => {
+    const { lobby, hosts, addHost, hostsAre } = await startCluster(test, redisProgram, 1, { rejoinTimeout: 1 });
+    const ids = await createRooms(lobby, scaled(3, 10));
+    const survivor = await addHost();
+    await hostsAre(2);
+    await hosts[0].kill();
+    const { body: seat } = await lobby.post('/api/quick-join', { game: 'tally', name: 'Ann' });
+    test.expect(seat.room.host).toBe(survivor.hostId);
+    await hostsAre(1);
+    test.expect(await listedIds(lobby)).toEqual([seat.room.id]);
+    for (const id of ids)
+      await test.expect.poll(async () => (await lobby.get(`/api/rooms/${id}`)).body.endReason).toBe('lost');
+  });
+
+  it.concurrent('K5: while Redis is silent and then empty, matches go on and the list rebuilds', async (test) => {
+    const { lobby, hosts, redis, games, dataDir, addLobby } = await startCluster(test, redisProgram, 1);
+    const [lasting, ending] = [
+      await startMatch(test, lobby.url, games[0]),
+      await startMatch(test, lobby.url, games[0]),
+    ];
+    const statuses: string[] = [];
+    for (const { connection } of lasting.players) connection.on('status', (status) => statuses.push(status));
+
+    redis.freeze();
+    const silence = sleep(scaled(0, 30_000));
+    test.expect((await lobby.post('/api/rooms', { game: 'tally' })).status).toBe(503);
+    await test.expect.poll(() => hosts[0].metric('roomkeep_directory_up')).toBe(0);
+    test.expect(await listed(lobby)).toHaveLength(2);
+    test.expect((await lobby.get('/api/rooms/unknown')).status).toBe(503);
+    ending.players[0].connection.command('finish');
+    await test.expect.poll(ending.now).toMatchObject({ endReason: 'finished' });
+    await Promise.all([lasting.isPlaying(), silence]);
+
+    await redis.restartEmpty();
+    const newLobby = await addLobby();
+    await test.expect.poll(() => listedIds(newLobby)).toEqual([lasting.room.id]);
+    await test.expect.poll(async () => (await newLobby.get(`/api/rooms/${ending.room.id}/replay`)).status).toBe(200);
+    test.expect(statuses).toEqual([]);
+    test.expect((await lasting.finish(dataDir)).skipped).toBe(0);
+  });
+
+  it.concurrent('K7: on SIGTERM with one room hung, the others move and the host exits in time', async (test) => {
+    const count = scaled(4, 100);
+    const timeouts = { emptyTimeout: 600, drainTimeout: 30 };
+    const { lobby, hosts, games, addHost, hostsAre } = await startCluster(test, redisProgram, 1, timeouts);
+    const hung = await startMatch(test, lobby.url, games[0]);
+    const ids = await createRooms(lobby, count - 1);
+    const heir = await addHost();
+    await hostsAre(2);
+    hung.players[0].connection.command('hang', { key: 271_828 });
+    await test.expect.poll(() => performance.now() - hung.players[0].seen.atMs).toBeGreaterThan(500);
+
+    const signalledAtMs = performance.now();
+    test.expect((await hosts[0].kill('SIGTERM')).code).toBe(0);
+    test.expect(performance.now() - signalledAtMs).toBeLessThan(timeouts.drainTimeout * 1000);
+    await test.expect.poll(() => listedIds(lobby)).toEqual(ids);
+    test.expect(await heir.metric('roomkeep_restores_total', { cause: 'drain' })).toBe(count - 1);
+    test.expect(await hung.now()).toMatchObject({ endReason: 'hung' });
+  });
+});

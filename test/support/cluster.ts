@@ -1,0 +1,143 @@
+// Real processes playing `tally`, for tests of what a match survives.
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { connect } from 'roomkeep/client';
+import type { TestContext } from 'vitest';
+import { BuildStore, buildGame } from '#builds';
+import { describeReplay, verifyReplay } from '#record';
+import { startRedis } from './redis.js';
+import { ADMIN_TOKEN, fromRoot, spawnServer } from './server.js';
+
+type Options = Parameters<typeof spawnServer>[0];
+
+/** A client's queue of commands is bounded, and a restart on a busy machine could fill it. */
+const MAX_UNCOUNTED = 100;
+
+export function tempFolder({ onTestFinished }: TestContext) {
+  const folder = mkdtempSync(join(tmpdir(), 'roomkeep-'));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** The folders of `tally` and of its twin `lockstep`. Each version is another build with the same schema. */
+export function tallyGames(test: TestContext, version = 1) {
+  const source = readFileSync(fromRoot('test/games/tally/rules.ts'), 'utf8').replace(
+    'VERSION = 1',
+    `VERSION = ${version}`,
+  );
+  const twin = source.replace('maxEntities:', 'tickRate: 20, lockstep: { delayMs: 150 }, maxEntities:');
+  const parent = tempFolder(test);
+  return Object.entries({ tally: source, lockstep: twin }).map(([id, rules]) => {
+    mkdirSync(join(parent, id));
+    writeFileSync(join(parent, id, 'rules.ts'), rules);
+    return join(parent, id);
+  });
+}
+
+export async function spawnNode(test: TestContext, options: Options) {
+  const node = await spawnServer({ rateLimit: false, ...options });
+  test.onTestFinished(node.stop);
+  test.onTestFailed(() => void process.stderr.write(node.output()));
+  return node;
+}
+
+export async function startCluster(test: TestContext, redisProgram: string, hostCount: number, common: Options = {}) {
+  const redis = await startRedis(redisProgram);
+  test.onTestFinished(redis.stop);
+  const shared = { games: tallyGames(test), redis: redis.url, dataDir: tempFolder(test), ...common };
+  const addLobby = (options?: Options) => spawnNode(test, { ...shared, role: 'lobby', ...options });
+  const addHost = (options?: Options) =>
+    spawnNode(test, { ...shared, role: 'host', publicHost: '127.0.0.1', ...options });
+  const [lobby, ...hosts] = await Promise.all([addLobby(), ...Array.from({ length: hostCount }, () => addHost())]);
+  const admin = { token: ADMIN_TOKEN };
+  const hostsAre = (count: number) =>
+    test.expect.poll(() => lobby.metric('roomkeep_hosts', { state: 'live' })).toBe(count);
+  await hostsAre(hostCount);
+  return { ...shared, redis, lobby, hosts, addLobby, addHost, admin, hostsAre };
+}
+
+/** A player who counts ten times a second, and notes every break in what they are sent. */
+export async function seatCounter(
+  test: TestContext,
+  url: string,
+  roomId: string,
+  transport: 'udp' | 'ws',
+  folder: string,
+) {
+  const { game } = await buildGame(folder);
+  const connection = await connect(url).join(roomId, { name: transport, transport, game });
+  const seen = { tick: 0, atMs: performance.now(), sent: 0, longestPauseMs: 0, mostTicksBack: 0 };
+  connection.on('reset', (tick) => (seen.mostTicksBack = Math.max(seen.mostTicksBack, seen.tick - tick)));
+  connection.on('snapshot', (tick) => {
+    if (seen.tick) seen.longestPauseMs = Math.max(seen.longestPauseMs, performance.now() - seen.atMs);
+    Object.assign(seen, { tick, atMs: performance.now() });
+  });
+  const counting = setInterval(() => {
+    if (seen.sent - Number(row()?.counted ?? 0) < MAX_UNCOUNTED) connection.command('count', { n: ++seen.sent });
+  }, 100);
+  test.onTestFinished(() => {
+    clearInterval(counting);
+    void connection.leave();
+  });
+  const row = () => connection.state().players.find(({ player }) => player === connection.player);
+
+  /** Resolves once a command given from now on has taken effect. */
+  async function isPlaying() {
+    const { sent } = seen;
+    await test.expect.poll(() => connection.closeReason ?? Number(row()?.counted) > sent).not.toBe(false);
+    test.expect(connection.closeReason).toBeUndefined();
+  }
+  return { connection, seen, row, isPlaying };
+}
+
+/** A match with one player over UDP and one over WebSocket, under way. */
+export async function startMatch(test: TestContext, url: string, folder: string) {
+  const { id: gameId, layout } = await buildGame(folder);
+  const lobby = connect(url);
+  const { room } = await lobby.create({ game: gameId });
+  const players = [
+    await seatCounter(test, url, room.id, 'udp', folder),
+    await seatCounter(test, url, room.id, 'ws', folder),
+  ];
+  const isPlaying = () => Promise.all(players.map((player) => player.isPlaying()));
+  await isPlaying();
+
+  return {
+    room,
+    players,
+    isPlaying,
+    now: () => lobby.room(room.id),
+    /** The worst since the last call. */
+    takeBreaks() {
+      const worst = (figure: 'longestPauseMs' | 'mostTicksBack') =>
+        Math.max(...players.map(({ seen }) => seen[figure]));
+      const breaks = { pauseMs: worst('longestPauseMs'), secondsBack: worst('mostTicksBack') / layout.tickRate };
+      for (const { seen } of players) seen.longestPauseMs = seen.mostTicksBack = 0;
+      return breaks;
+    },
+    /** Ends it, and checks its seats, its commands, its result and its replay. */
+    async finish(dataDir: string) {
+      await isPlaying();
+      players[0].connection.command('finish');
+      await test.expect.poll(() => players.map(({ connection }) => connection.closeReason)).not.toContain(undefined);
+      await test.expect.poll(() => lobby.room(room.id)).toMatchObject({ endReason: 'finished' });
+      const { result } = await lobby.room(room.id);
+      test.expect(result!.players).toMatchObject([
+        { player: 1, name: 'udp', repeated: 0 },
+        { player: 2, name: 'ws', repeated: 0 },
+      ]);
+      const verdict = await verify((await lobby.replay(room.id)).bytes, dataDir);
+      test.expect(verdict, verdict.message).toMatchObject({ ok: true });
+      test.expect(result).toMatchObject(verdict.result!);
+      return { ...verdict, skipped: result!.players.reduce((sum, row) => sum + Number(row.skipped), 0) };
+    },
+  };
+}
+
+async function verify(replay: Uint8Array, dataDir: string) {
+  const store = new BuildStore(join(dataDir, 'builds'));
+  const games = new Map();
+  for (const { build } of describeReplay(replay).builds) games.set(build, await store.rules(build));
+  return verifyReplay(replay, (build) => games.get(build));
+}
