@@ -1,10 +1,13 @@
+import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
 import { AT_ONCE, PER_MINUTE } from '../../packages/lobby/src/limits.js';
-import { admin, close, create, join, serverForTest, times } from './support.js';
+import { scaled } from '../support/scale.js';
+import { startTestServer } from '../support/server.js';
+import { admin, close, create, join, OPTIONS, serverForTest, times } from './support.js';
 
 const from = (address: string) => ({ headers: { 'x-forwarded-for': address } });
 const relay = (server, path: string, token?: string) =>
@@ -16,20 +19,45 @@ function sendRaw(server, bytes: string) {
   return text(socket);
 }
 
+/** These take their ten seconds while the tests between run. */
+let patient;
+let slowAnswers;
+beforeAll(async () => {
+  patient = await startTestServer({ ...OPTIONS, hooks: { allowCreate: () => new Promise(() => {}) } });
+  const unfinished = ['', 'GET / HT', 'POST /api/rooms HTTP/1.1\r\nhost: x\r\ncontent-length: 9\r\n\r\n{'];
+  slowAnswers = [patient.post('/api/rooms', { game: 'quad' }), ...unfinished.map((bytes) => sendRaw(patient, bytes))];
+});
+afterAll(() => patient.stop());
+
 it('R2: creates that are aborted in mid-request leave nothing behind', async () => {
   const aborts = Array.from({ length: 50 }, () => new AbortController());
   function allowCreate({ name }) {
-    aborts[name].abort();
+    aborts[name]?.abort();
     return true;
   }
-  const server = await serverForTest({ hooks: { allowCreate }, rateLimit: false });
+  const server = await serverForTest({ hooks: { allowCreate }, rateLimit: false, matchesPerThread: scaled(13, 1) });
+  const threads = () => process.report.getReport().workers.length;
+  const threadsBefore = threads();
   await Promise.allSettled(
     aborts.map(({ signal }, name) => server.post('/api/rooms', { game: 'quad', name: `${name}` }, { signal })),
   );
 
-  await expect.poll(() => server.metric('roomkeep_rooms_ended_total')).toBe(50);
+  const ended = async () => (await server.get('/api/results?limit=200')).body.rooms;
+  await expect.poll(ended).toHaveLength(50);
   await expect.poll(() => server.metric('roomkeep_rooms')).toBe(0);
-  await expect.poll(async () => (await server.get('/api/admin/rooms', admin)).body.rooms).toEqual([]);
+  expect((await server.get('/api/admin/rooms', admin)).body.rooms).toEqual([]);
+  await expect.poll(threads, { interval: 250 }).toBeLessThanOrEqual(threadsBefore);
+  for (const { udpPort } of await ended()) {
+    const socket = createSocket('udp4').bind(udpPort, '127.0.0.1');
+    await once(socket, 'listening');
+    await once(socket.close(), 'close');
+  }
+});
+
+it('ignores an offer of HTTP/2, which Java sends by default', async () => {
+  const body = '{"game":"chess"}';
+  const head = `POST /api/rooms HTTP/1.1\r\nhost: x\r\nconnection: upgrade, close\r\nupgrade: h2c`;
+  expect(await sendRaw(patient, `${head}\r\ncontent-length: ${body.length}\r\n\r\n${body}`)).toContain('unknown_game');
 });
 
 describe('C10', () => {
@@ -132,4 +160,10 @@ describe('limits for each address', () => {
     watchers.push(await watch());
     expect(watchers.at(-1).status).toBe(200);
   });
+});
+
+it('gives up on a hook that never answers, and on requests that never arrive whole', async () => {
+  const [hooked, ...unfinished] = await Promise.all(slowAnswers);
+  expect(hooked.code).toBe('unavailable');
+  for (const answer of unfinished) expect(answer).toMatch(/^HTTP\/1.1 408/);
 });

@@ -24,6 +24,7 @@ describe('games', () => {
   it('have a schema and a catalogue, by build too', async () => {
     const { body } = await server.get('/api/games/quad');
     expect(body).toMatchObject({ catalogue: { colours: ['red', 'blue'] }, schema: { maxEntities: 8 } });
+    expect(body.layout).toMatchObject({ hash: expect.any(Number), commands: [{ name: 'win' }, { name: 'lock' }] });
     expect((await server.get(`/api/games/quad?build=${body.build}`)).body).toEqual(body);
     expect((await server.get('/api/games/quad?build=0123456789abcdef')).code).toBe('build_not_found');
     expect((await server.get('/api/games/constructor')).code).toBe('unknown_game');

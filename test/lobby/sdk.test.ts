@@ -50,6 +50,23 @@ it('takes a group from a link to a result, and on to the next match', async () =
   expect(same.room.id).toBe(next.room.id);
 });
 
+it('starts the next match only when the group is in, and keeps strangers out until then', async () => {
+  const lobby = connect((await serverForTest()).url);
+  const [ada, bo] = [await lobby.quickJoin('quad', { name: 'Ada' }), await lobby.quickJoin('quad', { name: 'Bo' })];
+  await expect.poll(() => bo.phase).toBe('playing');
+  bo.command('win');
+  await expect.poll(() => ada.closeReason).toBe('finished');
+
+  const first = await lobby.enter(await lobby.playAgain(ada.seat));
+  onTestFinished(() => first.leave());
+  const { id } = first.seat.room;
+  expect((await lobby.quickReserve({ game: 'quad', name: 'Cy' })).room.id).not.toBe(id);
+  expect(await lobby.room(id)).toMatchObject({ state: 'waiting', holdStart: false });
+  const second = await lobby.enter(await lobby.playAgain(bo.seat));
+  onTestFinished(() => second.leave());
+  await expect.poll(() => first.state().players.map(({ name }) => name)).toEqual(['Ada', 'Bo']);
+});
+
 it("rejects with the server's code and words, or says that there was no answer", async () => {
   const server = await serverForTest();
   const lobby = connect(server.url);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Schema } from '#sim';
+import type { Layout, Schema } from '#sim';
 
 /** A number that a room's creator may choose: all that a form needs. */
 export const Setting = z.object({
@@ -31,6 +31,7 @@ export type GameInfo = z.infer<typeof GameInfo>;
 
 export const GameDetail = GameInfo.extend({
   schema: z.any() as z.ZodType<Schema>,
+  layout: z.any().describe('The schema, flattened into the tables that the protocol codes by') as z.ZodType<Layout>,
   catalogue: z.unknown().optional(),
 });
 export type GameDetail = z.infer<typeof GameDetail>;

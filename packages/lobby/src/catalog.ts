@@ -3,7 +3,7 @@ import type { BrowserModule, BuildStore, BuiltGame } from '#builds';
 import type { RoomSettings } from '#directory';
 import { hashPassword, type HostPool } from '#host';
 import { lockstepBounds, lockstepSettings } from '#lockstep';
-import { fromCode, resolveOptions, type Layout, type NamedScalar } from '#sim';
+import { compileSchema, fromCode, resolveOptions, type Layout, type NamedScalar } from '#sim';
 
 /** The games that this lobby offers, and what a creator may choose in each. */
 export class Catalog {
@@ -26,7 +26,14 @@ export class Catalog {
   async detail(id: string, build?: string): Promise<GameDetail> {
     const game = this.get(id);
     const schema = !build || this.sharesSchema(game, build) ? game.schema : (await this.builds.rules(build)).schema;
-    return { ...describe(game), build: build || game.build, schema, catalogue: schema.catalogue };
+    const layout = schema === game.schema ? game.layout : compileSchema(schema);
+    return {
+      ...describe({ ...game, layout }),
+      build: build || game.build,
+      schema,
+      layout,
+      catalogue: schema.catalogue,
+    };
   }
 
   browserModule(build: string): Promise<BrowserModule> {

@@ -10,6 +10,9 @@ import type { RoomIndex } from './room-index.js';
 import type { Caller, Seating } from './seating.js';
 import { freeSeats } from './views.js';
 
+/** Refusals that another room might not give. */
+const OF_ONE_ROOM = ['room_full', 'not_joinable', 'room_ended', 'room_not_found', 'kicked', 'already_seated'] as const;
+
 /** Seats those who named no room. */
 export class Matchmaker {
   constructor(
@@ -48,24 +51,26 @@ export class Matchmaker {
       try {
         return await this.seating.seat(record, { party }, caller);
       } catch (error) {
+        // If a hook refuses an empty room, it would refuse a new one too.
+        const deniedHere =
+          isRefusal(error, 'forbidden') && record.seats.length > 0 && ++denials < MAX_QUICK_JOIN_DENIALS;
         if (isRefusal(error, 'unavailable')) silentHosts.add(record.host);
-        else if (isRefusal(error, 'forbidden')) {
-          if (record.seats.length === 0 || ++denials === MAX_QUICK_JOIN_DENIALS) throw error;
-        } else if (!isRefusal(error, 'room_full', 'not_joinable', 'room_ended', 'room_not_found', 'kicked'))
-          throw error;
+        else if (!deniedHere && !isRefusal(error, ...OF_ONE_ROOM)) throw error;
         refusedRooms.add(record.id);
         return undefined;
       }
     });
   }
 
-  /** In the one room that follows this ended one. */
+  /** In the one room that follows this ended one. Its match waits for those who played to the end. */
   playAgain(ended: RoomRecord, seat: SeatRecord, caller: Caller): Promise<Grant[]> {
     const { name, identity, creator, player } = seat;
+    const group = ended.seats.filter((other) => other.player !== 0 && other.status === 'connected');
     const meeting = {
       key: `play-again:${ended.id}`,
       suits: (record: RoomRecord) => !record.end && this.pool.isLive(record.host),
-      create: async () => (await this.seating.create(ended.settings, 'play-again', { ...caller, identity })).room,
+      create: async () =>
+        (await this.seating.create(ended.settings, 'play-again', { ...caller, identity }, group.length)).room,
     };
     const request = { party: [{ name, identity, creator }], spectator: player === 0, invited: true };
 

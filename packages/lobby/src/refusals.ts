@@ -1,6 +1,6 @@
 import { ApiError, type ErrorCode } from '#api';
 
-export const isRefusal = (error: unknown, ...codes: ErrorCode[]): error is ApiError =>
+export const isRefusal = (error: unknown, ...codes: ErrorCode[]): boolean =>
   error instanceof ApiError && codes.includes(error.code);
 
 /** Also the answer for a private room, to whoever cannot open it. */

@@ -35,10 +35,12 @@ export class Seating {
     private readonly quotas: Quotas,
   ) {}
 
+  /** The start waits a while for `expectedPlayers` to connect. */
   async create(
     settings: RoomSettings,
     cause: CreateAttempt['cause'],
     { address, identity }: Caller,
+    expectedPlayers?: number,
   ): Promise<{ room: RoomRecord; creatorKey: string }> {
     const { game, name, options } = settings;
     await this.doorkeeper.checkCreate({ cause, identity, game, name, private: settings.private, options });
@@ -47,7 +49,9 @@ export class Seating {
     const id = randomText(ID_LENGTH).toLowerCase();
     const code = randomText(CODE_LENGTH);
     try {
-      const created = await this.pool.place({ game }, (host, epoch) => host.create({ id, code, epoch, settings }));
+      const created = await this.pool.place({ game }, (host, epoch) =>
+        host.create({ id, code, epoch, settings, expectedPlayers }),
+      );
       this.index.note(created.room);
       claim.stillHeld = () => this.running(id) !== undefined;
       return created;

@@ -25,7 +25,7 @@ export function toRoom(record: RoomRecord): Room {
     joinable: record.joinable && !end,
     private: settings.private,
     hasPassword: settings.passwordHash !== undefined,
-    holdStart: record.startHeld,
+    holdStart: record.startHeld && settings.holdStart,
     spectators: settings.allowSpectators,
     options: settings.options,
     lockstep: settings.lockstep,

@@ -1,5 +1,5 @@
 // What holds for every route: limits on requests, headers, and the one shape of a refusal.
-import { STATUS_CODES } from 'node:http';
+import { IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import websocket from '@fastify/websocket';
 import { fastify, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
@@ -28,6 +28,19 @@ const HEADERS = {
   'referrer-policy': 'no-referrer',
   'cache-control': 'no-store',
 };
+
+/** Node takes any offer of an upgrade for one. Java's client and `curl --http2` offer h2c, and expect it to be ignored. */
+class Request extends IncomingMessage {
+  declare private offersUpgrade: boolean;
+
+  get upgrade(): boolean {
+    return this.offersUpgrade && this.headers.upgrade?.toLowerCase() === 'websocket';
+  }
+
+  set upgrade(offered: boolean) {
+    this.offersUpgrade = offered;
+  }
+}
 
 interface HttpOptions {
   readonly trustProxy: readonly string[];
@@ -65,7 +78,11 @@ export async function createApp({ trustProxy, quotas, registry, log }: HttpOptio
     bodyLimit: limits.MAX_BODY_BYTES,
     requestTimeout: limits.REQUEST_TIMEOUT_MS,
     connectionTimeout: limits.STALLED_CONNECTION_MS,
-    http: { headersTimeout: limits.REQUEST_TIMEOUT_MS, connectionsCheckingInterval: limits.REQUEST_CHECK_INTERVAL_MS },
+    http: {
+      IncomingMessage: Request,
+      headersTimeout: limits.REQUEST_TIMEOUT_MS,
+      connectionsCheckingInterval: limits.REQUEST_CHECK_INTERVAL_MS,
+    },
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: MAX_HANDLE_LENGTH },
     return503OnClosing: false,
     frameworkErrors: refuse,

@@ -72,7 +72,8 @@ export async function startServer({ hooks = {}, log: givenLog, ...given }: Serve
     started = true;
     const { url, networkUrl } = addresses;
     const games = [...base.games.keys()];
-    log.info({ url, networkUrl, role: settings.role, host: host?.id, games }, `Roomkeep is ready at ${url}`);
+    const where = url === networkUrl ? url : `${url} and ${networkUrl}`;
+    log.info({ url, networkUrl, role: settings.role, host: host?.id, games }, `Roomkeep is ready at ${where}`);
     return { ...addresses, hostId: host?.id, registry, log, close };
   } catch (error) {
     await close();
