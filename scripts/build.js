@@ -17,4 +17,19 @@ await build({
   sourcemap: true,
 });
 
+// Every match's thread loads this. As one file, it starts in a fraction of the time that a hundred modules take.
+await build({
+  entryPoints: ['packages/runtime/src/worker/main.ts'],
+  outfile: 'dist/worker.cjs',
+  bundle: true,
+  conditions: ['roomkeep-source'],
+  external: ['sodium-native', 'esbuild'],
+  platform: 'node',
+  // Importing libsodium from an ES module would cost each thread 3 MB more, for the parser that finds its exports.
+  format: 'cjs',
+  logOverride: { 'empty-import-meta': 'silent' },
+  target: 'es2022',
+  sourcemap: true,
+});
+
 await import('./build-web.js');

@@ -6,10 +6,9 @@ import { FAULTS } from './games/faulty/rules.js';
 import { fromRoot, runCommand, spawnCommand, startTestServer } from './support/server.js';
 
 let server;
-let folder;
+let root;
 beforeAll(async () => {
-  folder = join(await mkdtemp(join(tmpdir(), 'roomkeep bots ')), 'faulty');
-  await cp(fromRoot('test/games/faulty'), folder, { recursive: true });
+  root = await mkdtemp(join(tmpdir(), 'roomkeep bots '));
   server = await startTestServer({
     games: [fromRoot('test/games/faulty'), fromRoot('test/games/orders')],
     rateLimit: false,
@@ -17,19 +16,25 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await server.stop();
-  await rm(join(folder, '..'), { recursive: true });
+  await rm(root, { recursive: true });
 });
 
 const bots = (...flags) => runCommand(['bots', '--url', `${server.url}/`, ...flags.map(String)]);
-const fault = (name) => ['--option', `fault=${FAULTS.indexOf(name)}`, '--option', 'at=60'];
 async function reportOf(...flags) {
   const { code, stdout, stderr } = await bots('--json', ...flags);
   expect(stdout, stderr).not.toBe('');
   return { code, ...JSON.parse(stdout) };
 }
 
-describe('roomkeep bots', () => {
-  it.each(['udp', 'ws'])('plays at random over %s, and gives its seats back', async (transport) => {
+async function ordersWith(bot) {
+  const folder = join(await mkdtemp(join(root, 'copy')), 'orders');
+  await cp(fromRoot('test/games/orders'), folder, { recursive: true });
+  await writeFile(join(folder, 'bot.ts'), bot);
+  return folder;
+}
+
+describe.concurrent('roomkeep bots', () => {
+  it.for(['udp', 'ws'])('plays at random over %s, and gives its seats back', async (transport, { expect }) => {
     const report = await reportOf(
       '--game',
       'orders',
@@ -52,23 +57,23 @@ describe('roomkeep bots', () => {
   });
 
   it("plays by a folder's bot.ts, and takes a finished match for a success", async () => {
-    await writeFile(join(folder, 'bot.ts'), 'export default (me) => () => me.setInput({ push: me.player });');
-    const report = await reportOf('--game', folder, '--players', 2, '--seconds', 600, ...fault('finish'));
+    const folder = await ordersWith('export default (me) => () => me.command(`pass`);');
+    const report = await reportOf('--game', folder, '--players', 2, '--seconds', 600, '--option', 'ordersToWin=3');
     expect(report).toMatchObject({ failures: [], code: 0, playedBy: 'bot.ts', finished: 2 });
     const result = async () => (await server.get(`/api/rooms/${report.rooms[0]}`)).body.result?.players;
-    await expect.poll(result).toMatchObject([{ pushed: 1 }, { pushed: 2 }]);
+    await expect.poll(result).toMatchObject([{ name: expect.stringMatching(/^Bot/) }, { player: 2 }]);
   });
 
-  it('names the line at which a bot threw', async () => {
-    await writeFile(join(folder, 'bot.ts'), `export default () => () => {\n  throw new Error('lost');\n};`);
-    const { code, stdout } = await bots('--game', folder, '--players', 2, '--seconds', 1);
+  it('names the line at which a bot threw', async ({ expect }) => {
+    const folder = await ordersWith(`export default () => () => {\n  throw new Error('lost');\n};`);
+    const { code, stdout } = await bots('--game', folder, '--players', 2, '--seconds', 2);
     expect(code).toBe(1);
     expect(stdout).toMatch(/and 1 more threw: lost\n.*bot\.ts:2:/);
   });
 
-  it('fails when the match crashes, or sends too little', async () => {
+  it('fails when the match crashes, or sends too little', async ({ expect }) => {
     const [crashed, starved] = await Promise.all([
-      reportOf('--game', 'faulty', '--players', 1, ...fault('throw')),
+      reportOf('--game', 'faulty', '--players', 1, '--option', `fault=${FAULTS.indexOf('throw')}`, '--option', 'at=60'),
       reportOf('--game', 'faulty', '--players', 1, '--seconds', 2, '--option', 'workMs=30'),
     ]);
     expect(crashed).toMatchObject({
@@ -78,7 +83,7 @@ describe('roomkeep bots', () => {
     expect(starved).toMatchObject({ code: 1, failures: [{ kind: 'starved' }] });
   });
 
-  it('joins a room that exists, reports those refused, and leaves when interrupted', async () => {
+  it('joins a room that exists, reports those refused, and leaves when interrupted', async ({ expect }) => {
     const { room } = (await server.post('/api/rooms', { game: 'orders' })).body;
     await server.post(`/api/rooms/${room.id}/join`, { name: 'Ada' });
     const { child, exited } = spawnCommand([

@@ -20,7 +20,7 @@ export class ThreadPool {
 
   constructor(matchesPerThread: number, log: Logger) {
     const piscina = new Piscina({
-      filename: join(packageFolder(), 'dist/packages/runtime/src/worker/main.js'),
+      filename: join(packageFolder(), 'dist', 'worker.cjs'),
       // Each thread is one endless task, so this class alone decides how many there are.
       minThreads: 0,
       maxThreads: Number.MAX_SAFE_INTEGER,

@@ -1,5 +1,5 @@
-import { readdirSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { readdirSync, readFileSync } from 'node:fs';
+import { networkInterfaces } from 'node:os';
 import { describe, expect, it } from 'vitest';
 import { buildGame } from '#builds';
 import { decodeCheckpoint } from '#record';
@@ -65,7 +65,6 @@ describe('starting', () => {
   });
 
   it('listens on IPv4 and IPv6', async ({ skip }) => {
-    const { networkInterfaces } = await import('node:os');
     skip(!JSON.stringify(networkInterfaces()).includes('"::1"'), 'This machine has no IPv6');
     const { join } = await (await startRig()).start();
     await expectHeard(await join('udp', { host: '::1' }), 1);
@@ -137,17 +136,20 @@ describe('threads', () => {
     ['not reused after a match that left a global', 'litter', 1],
   ])('are %s', async (_, name, threads) => {
     const { play, metric } = await startRig();
-    const { match } = await play(fault(name, { at: 40 }));
-    await expect.poll(() => match.stats().tick).toBeGreaterThanOrEqual(39);
-    await sleep(100);
+    const { match, outcome } = await play(fault(name, { at: 10 }));
+    await (name === 'throw' ? outcome : expect.poll(() => match.stats().tick).toBeGreaterThan(10));
     match.end('closed');
     await match.closed;
     await expect.poll(() => metric('roomkeep_threads', { state: 'spare' }), { timeout: 3000 }).toBe(threads);
   });
 
+  it('load none of the large libraries', () => {
+    expect(readFileSync('dist/worker.cjs', 'utf8')).not.toMatch(/node_modules\/(zod|pino|prom-client)/);
+  });
+
   it('R9: memory, threads, descriptors and series level off over waves of rooms', async () => {
     const { start, emptied, registry } = await startRig();
-    const [waves, roomsAWave] = scaled([15, 4], [99, 10]);
+    const [waves, roomsAWave] = scaled([15, 4], [102, 10]);
     const levels = [];
     for (let wave = 0; wave < waves; wave++) {
       const rooms = await Promise.all(Array.from({ length: roomsAWave }, () => start({ options: { dots: 50 } })));

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { describe, expect, it } from 'vitest';
+import { buildGame } from '#builds';
 import { cipher } from '#sodium';
 import { PacketType, Sealer, sealHello } from '#wire';
 import { scaled } from '../../../test/support/scale.js';
@@ -92,7 +92,7 @@ describe('the relay', () => {
 
   it('C6: holds little for a socket that is not being read, and the other players notice nothing', async () => {
     const { start, relay } = await startRig();
-    const { join } = await start({ options: { dots: 400 } });
+    const { match, join } = await start({ options: { dots: 400 } });
     const [stuck, other] = [await join('ws'), await join('ws')];
     // Corked, it takes no more bytes, as when the kernel's buffers have filled: on loopback that takes minutes.
     const [socket] = relay.clients;
@@ -100,13 +100,14 @@ describe('the relay', () => {
     await expect.poll(() => socket.bufferedAmount).toBeGreaterThan(1000);
 
     const before = other.stats.packetsIn;
-    await sleep(scaled(1500, 60_000));
+    await expect.poll(() => other.stats.packetsIn - before, { timeout: 120_000 }).toBeGreaterThan(scaled(90, 3600));
     expect(socket.bufferedAmount).toBeLessThan(MAX_UNSENT_SOCKET_BYTES / 4);
-    expect(other.stats.packetsIn - before).toBeGreaterThan(45);
+    expect([other.stats.loss, match.stats().unsentPackets]).toEqual([0, 0]);
     await expectHeard(other, 6);
 
     socket._socket.uncork();
-    if (stuck.status === 'connected') await expectHeard(stuck, 7);
+    // After a minute it has been dropped, and this rig has no lobby to rejoin through.
+    if (scaled(true, false)) await expectHeard(stuck, 7);
   });
 
   it('tells the room of a closed socket, and closes the rest with the match', async () => {
@@ -124,10 +125,11 @@ describe('the relay', () => {
 
   it('carries on as it changes between calls and polling', async () => {
     const { start } = await startRig();
+    const game = await buildGame('test/games/fast-rate');
     const rooms = [];
     const players = [];
-    while (rooms.length * 60 < RELAY_POLLING.fromSendsPerSecond) {
-      rooms.push(await start());
+    while (rooms.length * game.layout.sendRate < RELAY_POLLING.fromSendsPerSecond) {
+      rooms.push(await start({ game }));
       players.push(await rooms.at(-1).join('ws'));
     }
     await Promise.all(players.map((player) => expectHeard(player, 1)));

@@ -35,7 +35,7 @@ export default defineGame(schema, {
     function misbehave(w) {
       if (w.tick < w.options.at) return;
       const fault = FAULTS[w.options.fault];
-      if (fault === 'leak') for (let row = 0; row < 100; row++) hoard.push(new Array(10_000).fill(w.tick));
+      if (fault === 'leak') for (let row = 0; row < 20; row++) hoard.push(new Array(10_000).fill(w.tick));
       if (fault === 'leakBuffers') hoard.push(new Uint8Array(16 << 20));
       if (w.tick > w.options.at) return;
       if (fault === 'finish') w.finish();

@@ -120,7 +120,7 @@ export class Loop implements Surroundings {
     // Timers are good to a millisecond, so this one rings early and the last of the sleep is an exact one.
     this.#alarm = setTimeout(this.#interruptSleep, sleepMs - 1);
     this.signals.wakeForFrames(true);
-    if (this.relay.hasInbound) this.#interruptSleep();
+    if (this.relay.hasInbound || this.#obeyed) this.#interruptSleep();
   }
 
   readonly #interruptSleep = (): void => {
