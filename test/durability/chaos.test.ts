@@ -8,7 +8,7 @@ import { scaled } from '../support/scale.js';
 const SEED = Number(process.env.CHAOS_SEED ?? 1);
 const HOSTS = 3;
 const ROOMS = scaled(4, 20);
-const EVENTS = scaled(2, 50);
+const EVENTS = scaled(3, 50);
 /** From one event to the next: a match must run for five seconds to show that it was not the cause. */
 const SPACING_MS = scaled(0, 10_000);
 const KINDS = ['kill', 'freeze', 'drain', 'restart'] as const;
@@ -24,9 +24,13 @@ describeWith('redis-server', 'chaos', (redisProgram) => {
     const allPlay = () => Promise.all(matches.map((match) => match.isPlaying()));
     const breaks = new Map(KINDS.map((kind) => [kind, [] as { pauseMs: number; secondsBack: number }[]]));
 
+    // Each kind comes once before any comes again.
+    const deck: (typeof KINDS)[number][] = [];
+
     for (let event = 0; event < EVENTS; event++) {
       const spacing = sleep(SPACING_MS);
-      const kind = KINDS[pick(KINDS.length)];
+      if (deck.length === 0) deck.push(...KINDS);
+      const [kind] = deck.splice(pick(deck.length), 1);
       const owners = (await Promise.all(matches.map((match) => match.now()))).map(({ host }) => host);
       const owner = owners[pick(ROOMS)];
       const place = hosts.findIndex(({ hostId }) => hostId === owner);

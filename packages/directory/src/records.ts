@@ -71,7 +71,8 @@ export interface RoomRecord {
 export interface RoomEnd {
   readonly reason: EndReason;
   readonly atMs: number;
-  readonly tick: number;
+  /** Unknown for a room that no host was running. */
+  readonly tick?: number;
   /** Each player's row has their `identity`, if they had one. */
   readonly result?: Room['result'];
   /** What the rules threw: for operators, not for players. */

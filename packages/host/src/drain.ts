@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunningMatch } from '#runtime';
 import type { HostContext } from './context.js';
-import { CONCURRENT_MOVES, DRAIN_RETRY_MS } from './limits.js';
+import { CONCURRENT_MOVES, DRAIN_POLL_MS, DRAIN_RETRY_MS, DRAIN_SAVING_MS, MIN_SAVING_MS } from './limits.js';
 import { restoreNeeds } from './pool.js';
 import type { HostedRoom } from './room.js';
 import type { RoomTable } from './rooms.js';
 import type { PeerService } from './service.js';
 import type { Starter } from './starter.js';
+import { within } from './timing.js';
 
 /** Empties a host: it moves each room to another host, or saves it for a host that is yet to start. */
 export class Drain {
+  started = false;
   /** Matches that are still telling their clients to rejoin. */
   private readonly farewells: Promise<void>[] = [];
   private readonly reported = new WeakSet<HostedRoom>();
@@ -21,8 +23,36 @@ export class Drain {
     private readonly starter: Starter,
   ) {}
 
-  /** Resolves once no room is left. One that no host will take plays on here, and is offered again. */
-  async moveAll(): Promise<void> {
+  start(): void {
+    if (this.started) return;
+    this.started = true;
+    this.host.log.info({ rooms: this.rooms.openRooms.length }, 'Taking no new rooms');
+    void this.moveAll();
+  }
+
+  /** Gives the moves most of the time that is left, and saves whatever is still here after that. */
+  async finish(deadlineMs: number): Promise<void> {
+    const { pool, drainTimeoutMs } = this.host;
+    const leftMs = () => deadlineMs - performance.now();
+    const movingMs = () => leftMs() - Math.min(DRAIN_SAVING_MS, drainTimeoutMs / 2);
+    while (movingMs() > 0 && !(this.rooms.isIdle && this.unstored().length === 0)) {
+      // With nobody to take the rooms, the sooner this process has gone, the sooner its successor resumes them.
+      if ((await pool.refresh()) && !this.hasPeer()) break;
+      await sleep(Math.min(movingMs(), DRAIN_POLL_MS));
+    }
+    await within(Math.max(leftMs(), MIN_SAVING_MS), this.saveAll());
+  }
+
+  private hasPeer(): boolean {
+    return this.host.pool.hosts().some(({ id, live, draining }) => id !== this.host.id && live && !draining);
+  }
+
+  private unstored(): HostedRoom[] {
+    return this.rooms.all.filter(({ journal }) => !journal.hasStoredEnd);
+  }
+
+  /** A room that no host will take plays on here, and is offered again. */
+  private async moveAll(): Promise<void> {
     while (!this.stopped && !this.rooms.isIdle) {
       const queue = this.rooms.openRooms.values();
       const lane = async () => {
@@ -34,12 +64,12 @@ export class Drain {
   }
 
   /** Stops every match and stores it, to be restored by whichever host its players find next. */
-  async saveAll(): Promise<void> {
+  private async saveAll(): Promise<void> {
     this.stopped = true;
     const save = () => Promise.all(this.rooms.openRooms.map((room) => this.save(room)));
     // The second round is for rooms that were starting during the first.
     await Promise.all([save(), this.rooms.settled().then(save)]);
-    await Promise.all(this.farewells);
+    await Promise.all([...this.unstored().map((room) => room.journal.write()), ...this.farewells]);
   }
 
   private save(room: HostedRoom): Promise<unknown> {
@@ -47,7 +77,7 @@ export class Drain {
       const match = await room.suspend();
       if (!match) return;
       room.change({ restoresInARow: 0 });
-      if ((await room.journal.write()) === 'written') room.log.info('room saved');
+      if ((await room.journal.write()) === 'written') room.log.info('Room saved');
       this.sendOff(room, match);
     });
   }
@@ -64,7 +94,8 @@ export class Drain {
       });
       await this.rooms.exclusively(id, () => this.handOver(room, peer));
     } catch (error) {
-      if (!this.reported.has(room)) room.log.warn(`the room stays here for now. ${(error as Error).message}`);
+      if (this.reported.has(room) || !this.hasPeer()) return;
+      room.log.warn(`The room stays here for now. ${(error as Error).message}`);
       this.reported.add(room);
     }
   }
@@ -85,7 +116,7 @@ export class Drain {
       }
     }
     this.sendOff(room, match);
-    room.log.info({ pausedMs: Math.round(performance.now() - pausedAtMs) }, 'room moved');
+    room.log.info({ pausedMs: Math.round(performance.now() - pausedAtMs) }, 'Room moved');
   }
 
   /** The other host may still act on the request. A claim shuts it out, or shows that it has the room after all. */

@@ -8,9 +8,8 @@ import type { HostContext, HostOptions } from './context.js';
 import { Drain } from './drain.js';
 import { Failover } from './failover.js';
 import { LeaseKeeper } from './lease.js';
-import { DEFAULT_RETENTION, DRAIN_SAVING_MS, MIN_SAVING_MS, PRUNE_INTERVAL_MS, SWEEP_INTERVAL_MS } from './limits.js';
+import { LAST_DELIVERIES_MS } from './limits.js';
 import { registerHostMetrics } from './metrics.js';
-import { Outbox } from './outbox.js';
 import { Reservations } from './reservations.js';
 import type { HostedRoom } from './room.js';
 import { RoomTable } from './rooms.js';
@@ -18,7 +17,8 @@ import { requireAuthority, requirePassword } from './seating.js';
 import { hashSecret, newSecret, sameSecret } from './secrets.js';
 import { NotOwnerError, type CreateRequest, type Grant, type JoinRequest, type PeerService } from './service.js';
 import { offerOf, Starter } from './starter.js';
-import { repeat, within } from './timing.js';
+import { within } from './timing.js';
+import { Upkeep } from './upkeep.js';
 
 type RequestOf<M extends keyof PeerService> = Parameters<PeerService[M]>[0];
 
@@ -34,10 +34,8 @@ export class Host implements PeerService {
   private readonly failover: Failover;
   private readonly drainer: Drain;
   private readonly lease: LeaseKeeper;
-  private readonly outbox: Outbox;
+  private readonly upkeep: Upkeep;
   private url: string | undefined;
-  private stopChores: (() => void)[] = [];
-  private draining: Promise<void> | undefined;
 
   constructor(options: HostOptions) {
     const { rooms } = this;
@@ -47,55 +45,37 @@ export class Host implements PeerService {
     this.starter = new Starter(this.context, rooms, {
       ended: (room) => {
         rooms.markEnded(room);
-        void room.journal.write().then(() => this.outbox.deliverDue().catch(this.choreFailed));
+        void room.journal.write().then(() => this.upkeep.deliverNow());
       },
       gone: (room) => rooms.remove(room),
       interrupted: (room) => void rooms.exclusively(room.record.id, () => this.starter.restart(room)),
     });
     this.failover = new Failover(this.context, rooms, this.starter);
     this.drainer = new Drain(this.context, rooms, this.starter);
-    this.outbox = new Outbox(this.context);
     const republish = () => rooms.all.forEach((room) => void room.journal.write());
     this.lease = new LeaseKeeper(this.context, () => this.describe(), republish);
+    this.upkeep = new Upkeep(this.context, this.failover, this.lease);
   }
 
   get ready(): boolean {
-    return this.url !== undefined && !this.draining;
+    return this.url !== undefined && !this.drainer.started;
   }
 
   /** `url` is where other nodes reach this host's internal routes. */
   async start(url: string): Promise<void> {
-    const { directory, pool, retention } = this.context;
     this.url = url;
-    pool.addLocal(this.id, this);
+    this.context.pool.addLocal(this.id, this);
     await this.lease.start();
-    await pool.refresh();
-    const prune = () => directory.prune({ ...DEFAULT_RETENTION, ...retention });
-    await prune().catch(this.choreFailed);
-    this.stopChores = [
-      repeat(PRUNE_INTERVAL_MS, prune, this.choreFailed),
-      repeat(SWEEP_INTERVAL_MS, () => this.failover.sweep(this.lease.heldForMs), this.choreFailed),
-      repeat(SWEEP_INTERVAL_MS, () => this.outbox.deliverDue(), this.choreFailed),
-    ];
+    await this.context.pool.refresh();
+    this.upkeep.start();
   }
 
   /** Moves or saves every room, and resolves by the drain's deadline. */
   async shutdown(): Promise<void> {
-    const { pool, drainTimeoutMs } = this.context;
-    const deadlineMs = performance.now() + drainTimeoutMs;
-    const leftMs = () => deadlineMs - performance.now();
+    const deadlineMs = performance.now() + this.context.drainTimeoutMs;
     await this.drain();
-    // With nobody to take them, the sooner that this process has gone, the sooner its successor resumes them.
-    const alone = (await pool.refresh()) && !pool.hosts().some((host) => host.live && !host.draining);
-    if (!alone) await within(leftMs() - Math.min(DRAIN_SAVING_MS, drainTimeoutMs / 2), this.draining!);
-    for (const stop of this.stopChores) stop();
-
-    const finish = async () => {
-      await this.drainer.saveAll();
-      await Promise.all(this.rooms.all.map((room) => room.journal.hasStoredEnd || room.journal.write()));
-    };
-    await within(Math.max(leftMs(), MIN_SAVING_MS), finish());
-    await within(Math.min(leftMs(), DRAIN_SAVING_MS), this.outbox.settled());
+    await this.drainer.finish(deadlineMs);
+    await within(Math.min(deadlineMs - performance.now(), LAST_DELIVERIES_MS), this.upkeep.stop());
     for (const room of this.rooms.all) room.letGo();
     await this.lease.release();
   }
@@ -190,9 +170,7 @@ export class Host implements PeerService {
   }
 
   async drain(): Promise<void> {
-    if (this.draining) return;
-    this.log.info({ rooms: this.rooms.openRooms.length }, 'draining');
-    this.draining = this.drainer.moveAll();
+    this.drainer.start();
     await this.lease.renew();
   }
 
@@ -200,14 +178,14 @@ export class Host implements PeerService {
   private async takeOn<T>(roomId: string, work: () => Promise<T>): Promise<T> {
     try {
       return await this.rooms.exclusively(roomId, async () => {
-        if (this.draining) throw new ApiError('no_capacity', 'The server is shutting down. Try again shortly.');
+        if (this.drainer.started) throw new ApiError('no_capacity', 'The server is shutting down. Try again shortly.');
         return work();
       });
     } catch (error) {
       if (error instanceof NoCapacityError) throw new ApiError('no_capacity', `${error.message}. Try again shortly.`);
       if (error instanceof DirectoryError) throw new ApiError('unavailable', 'Rooms cannot be opened just now.');
       if (!(error instanceof MatchStartError)) throw error;
-      this.log.error({ room: roomId, error: error.message }, 'the match did not start');
+      this.log.error({ room: roomId, error: error.message }, 'The match did not start');
       throw new ApiError('internal', "The game failed to start. The server's log says why.");
     }
   }
@@ -232,12 +210,7 @@ export class Host implements PeerService {
       rooms,
       maxRooms,
       headroom,
-      draining: !!this.draining,
+      draining: this.drainer.started,
     };
   }
-
-  private readonly choreFailed = (error: Error): void => {
-    if (error instanceof DirectoryError) this.context.metrics.directoryFailed('upkeep');
-    else this.log.error({ err: error }, 'upkeep failed');
-  };
 }

@@ -69,12 +69,12 @@ export class Journal {
     clearTimeout(this.retry);
     try {
       const state = await this.store();
-      if (this.state === 'failed') this.log.info('the room is being saved again');
+      if (this.state === 'failed') this.log.info('The room is being saved again');
       if (state === 'superseded') this.room.superseded();
       return state;
     } catch (error) {
       this.host.metrics.directoryFailed('write');
-      if (this.state !== 'failed') this.log.error(`cannot save the room; play goes on. ${(error as Error).message}`);
+      if (this.state !== 'failed') this.log.error(`Cannot save the room; play goes on. ${(error as Error).message}`);
       this.retry = setTimeout(() => void this.write(), WRITE_RETRY_MS).unref();
       return 'failed';
     }
@@ -105,6 +105,6 @@ export class Journal {
   private abandonReplay(why: string): void {
     this.replay = undefined;
     this.host.metrics.replayAbandoned();
-    this.log.warn(`this match will have no replay: ${why}`);
+    this.log.warn(`This match will have no replay: ${why}`);
   }
 }

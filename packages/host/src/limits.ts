@@ -58,7 +58,9 @@ export const PROVEN_AFTER_SECONDS = 5;
 
 /** Rooms moved at a time. More would start threads on the new host while other matches wait to resume there. */
 export const CONCURRENT_MOVES = 2;
+/** How often a room that no host took is offered again, and how often a shutdown looks whether it is done. */
 export const DRAIN_RETRY_MS = 500;
+export const DRAIN_POLL_MS = 100;
 /** The end of a drain's time, or half of it if that is less, is kept for saving what could not be moved. */
 export const DRAIN_SAVING_MS = 2000;
 /** Saving gets this long even if the drain was given no time at all. */
@@ -82,3 +84,5 @@ export const SWEEP_BATCH = 50;
 /** Results on their way to the hook at a time, and the least wait before one is tried again. */
 export const MAX_DELIVERIES = 16;
 export const DELIVERY_RETRY_MS = 5000;
+/** A shutdown waits this long for the hook. What it has not taken by then is delivered later. */
+export const LAST_DELIVERIES_MS = 2000;

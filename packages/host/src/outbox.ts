@@ -30,7 +30,7 @@ export class Outbox {
         () => this.delivering.delete(record.id),
         (error: unknown) => {
           this.delivering.delete(record.id);
-          log.warn({ room: record.id }, `the result was not delivered and will be tried again: ${String(error)}`);
+          log.warn({ room: record.id }, `The result was not delivered and will be tried again: ${String(error)}`);
         },
       );
   }

@@ -92,9 +92,9 @@ export class HostPool {
   async refresh(): Promise<boolean> {
     const { directory, log } = this.options;
     const entries = await directory.hosts().catch((error: Error) => {
-      if (this.directoryUp) log.error(`the directory is away; running matches go on. ${error.message}`);
+      if (this.directoryUp) log.error(`The directory is away; running matches go on. ${error.message}`);
     });
-    if (entries && !this.directoryUp) log.info('the directory is back');
+    if (entries && !this.directoryUp) log.info('The directory is back');
     this.directoryUp = !!entries;
     if (entries) this.update(entries);
     return this.directoryUp;

@@ -12,7 +12,7 @@ import { roomEnded } from './seating.js';
 import { memberOf, Seats } from './seats.js';
 import { NotOwnerError } from './service.js';
 
-export type Ending = Pick<RoomEnd, 'reason' | 'result' | 'error'> & { readonly tick?: number };
+export type Ending = Pick<RoomEnd, 'reason' | 'tick' | 'result' | 'error'>;
 
 export interface RoomEvents {
   ended(room: HostedRoom): void;
@@ -29,7 +29,6 @@ export class HostedRoom {
   /** The match's latest. */
   checkpoint: Uint8Array | undefined;
   private running: { match: RunningMatch; seats: Seats } | undefined;
-  private tick = 0;
   private closing = false;
   private gone = false;
   private resolveOver!: () => void;
@@ -108,23 +107,23 @@ export class HostedRoom {
   /** Writes the room's one result. */
   private finish(end: Ending): void {
     if (this.gone || this.record.end) return;
-    const { reason, error, tick = this.tick } = end;
+    const { reason, error, tick } = end;
     this.stopSeats();
     this.checkpoint = undefined;
     const { replayBytes } = this.journal;
     this.change({
       state: 'ended',
-      end: { ...end, tick, atMs: Date.now(), replayBytes, announce: !!this.host.onResult },
+      end: { ...end, atMs: Date.now(), replayBytes, announce: !!this.host.onResult },
     });
     this.host.metrics.ended(reason);
-    this.log[error ? 'error' : 'info']({ reason, tick, error }, 'room ended');
+    this.log[error ? 'error' : 'info']({ reason, tick, error }, 'Room ended');
     this.events.ended(this);
     this.resolveOver();
   }
 
   superseded(): void {
     if (this.gone) return;
-    if (this.running) this.log.warn('another host has taken this room: stopping it here');
+    if (this.running) this.log.warn('Another host has taken this room: stopping it here');
     void this.suspend().then((match) => match?.redirect());
     this.letGo();
   }
@@ -169,7 +168,6 @@ export class HostedRoom {
   }
 
   private keep(save: Save): void {
-    this.tick = save.tick;
     this.checkpoint = save.checkpoint;
     this.journal.add(save);
   }

@@ -19,7 +19,7 @@ export async function internalRoutes(app: FastifyInstance, { host }: { host: Hos
   app.setErrorHandler((error, _request, reply) => {
     if (error instanceof NotOwnerError) return reply.code(NOT_OWNER_STATUS).send();
     if (error instanceof ApiError) return reply.code(REFUSED_STATUS).send(error.toJSON());
-    host.log.error({ err: error }, 'a call from another node failed');
+    host.log.error({ err: error }, 'A call from another node failed');
     return reply.code(REFUSED_STATUS).send(new ApiError('internal', 'Something went wrong on the server.').toJSON());
   });
 

@@ -39,7 +39,7 @@ export class Starter {
     await room.launch(game, await this.host.manager.reserve({ id: record.id, game }));
     this.rooms.add(room);
     if ((await room.journal.writePromptly()) === 'superseded') throw taken;
-    room.log.info({ game: game.id, udpPort: room.record.udpPort }, 'room created');
+    room.log.info({ game: game.id, udpPort: room.record.udpPort }, 'Room created');
     return room;
   }
 
@@ -72,7 +72,7 @@ export class Starter {
     try {
       await this.resume(room, this.game(room.record.settings.game), 'interrupted');
     } catch (error) {
-      room.log.error(`cannot restart the match here; a rejoin may restore it. ${(error as Error).message}`);
+      room.log.error(`Cannot restart the match here; a rejoin may restore it. ${(error as Error).message}`);
       await room.journal.writePromptly();
       room.letGo();
     }
@@ -115,7 +115,7 @@ export class Starter {
       const point = unpackResumePoint(bytes);
       if (point) return point;
       this.host.metrics.checkpointDamaged();
-      this.host.log.warn({ room: roomId }, 'passed over a damaged checkpoint');
+      this.host.log.warn({ room: roomId }, 'Passed over a damaged checkpoint');
     }
     return undefined;
   }
@@ -125,7 +125,7 @@ export class Starter {
     await room.launch(game, readied ?? (await this.host.manager.reserve({ id, game })));
     this.rooms.add(room);
     this.host.metrics.restored(cause);
-    room.log.info({ cause, epoch: room.record.epoch, build: game.build }, 'room restored');
+    room.log.info({ cause, epoch: room.record.epoch, build: game.build }, 'Room restored');
   }
 }
 

@@ -23,7 +23,9 @@ describe.concurrent('a host with a data folder', () => {
     test.expect(await refusal(host.restore({ roomId, token: 'guess' }))).toBe('seat_expired');
     await Promise.all([host.restore({ roomId, token }), host.restore({ roomId, token })]);
     test.expect(await host.rejoin({ roomId, token })).toMatchObject({ player, room: { epoch: 2, host: host.id } });
-    test.expect([await metric('checkpoints_damaged_total'), await metric('restores_total', 'failover')]).toEqual([1, 1]);
+    test
+      .expect([await metric('checkpoints_damaged_total'), await metric('restores_total', 'failover')])
+      .toEqual([1, 1]);
   });
 
   it('ends a room that nobody asks for as lost, and says so in its replay', async (test) => {
@@ -45,7 +47,7 @@ describe.concurrent('a host with a data folder', () => {
     await openRoom(host);
     const record = await host.close({ roomId, by: 'operator' });
     await test.expect.poll(() => metric('directory_failures_total', 'write')).toBeGreaterThan(1);
-    test.expect(logged.filter((line) => line.includes(roomId) && line.includes('cannot save'))).toHaveLength(1);
+    test.expect(logged.filter((line) => line.includes(roomId) && line.includes('Cannot save'))).toHaveLength(1);
 
     renameSync(away, rooms);
     await test.expect.poll(() => readFileSync(join(rooms, `${roomId}.json`), 'utf8')).toContain('"closed"');

@@ -41,7 +41,7 @@ export class EmbeddedDirectory implements Directory {
       for (const [key, value] of Object.entries(await folder.readValues())) {
         directory.values.set(key, { value, expiresAtMs: Infinity });
       }
-      for await (const { record, replayBytes, resultSettled } of folder.readRooms(log)) {
+      for (const { record, replayBytes, resultSettled } of folder.readRooms(log)) {
         const resultDueMs = record.end?.announce && !resultSettled ? 0 : undefined;
         Object.assign(directory.add(record), { listed: true, onDisk: true, replayBytes, resultDueMs });
       }

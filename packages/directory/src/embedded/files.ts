@@ -1,6 +1,6 @@
 // The data folder: `values.json`, and under `rooms/` each room's record, two checkpoints and replay.
-import { constants } from 'node:fs';
-import { mkdir, open, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { constants, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { mkdir, open, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { RoomRecord } from '../records.js';
@@ -28,19 +28,22 @@ export class DataFolder {
     await mkdir(this.rooms, { recursive: true, mode: PRIVATE_FOLDER });
   }
 
-  /** A record that cannot be read costs that room alone, and stays where it is for the operator. */
-  async *readRooms(log: Logger): AsyncIterable<RoomFile & { replayBytes: number }> {
-    for (const name of await readdir(this.rooms)) {
+  /**
+   * It blocks, which is several times quicker, and nothing else runs yet.
+   * A record that cannot be read costs that room alone, and stays where it is for the operator.
+   */
+  *readRooms(log: Logger): Iterable<RoomFile & { replayBytes: number }> {
+    for (const name of readdirSync(this.rooms)) {
       const path = join(this.rooms, name);
-      if (name.endsWith(UNFINISHED)) await rm(path);
+      if (name.endsWith(UNFINISHED)) rmSync(path);
       if (!name.endsWith('.json')) continue;
       try {
-        const file = JSON.parse(await readFile(path, 'utf8')) as RoomFile;
-        const replay = await unlessMissing(stat(this.pathOf(file.record.id, 'replay')));
+        const file = JSON.parse(readFileSync(path, 'utf8')) as RoomFile;
+        const replay = statSync(this.pathOf(file.record.id, 'replay'), { throwIfNoEntry: false });
         yield { ...file, replayBytes: replay?.size ?? 0 };
       } catch {
         // The parser's message would quote the file, and so the room's code.
-        log.warn({ path }, 'skipped a room whose record cannot be read');
+        log.warn({ path }, 'Skipped a room whose record cannot be read');
       }
     }
   }
