@@ -86,7 +86,12 @@ describeInBrowser('the lobby', (open) => {
     await ada.keyboard.press('Enter');
     await expect.poll(async () => (await drawn(bo)).scores).toEqual([0, 0]);
     const { body } = await server.get(`/api/codes/${code}`);
-    expect(body).toMatchObject({ id: roomIdOf(bo), name: 'Attic', private: true, options: { pointsToWin: 7, double: 1 } });
+    expect(body).toMatchObject({
+      id: roomIdOf(bo),
+      name: 'Attic',
+      private: true,
+      options: { pointsToWin: 7, double: 1 },
+    });
   });
 
   it('lets a phone in by the link with one tap, and the creator remove it', async () => {
@@ -108,6 +113,11 @@ describeInBrowser('the lobby', (open) => {
     await phone.getByRole('link', { name: 'Back to the lobby' }).tap();
     await button(phone, /^Join /).waitFor();
     expect(await overflow()).toBe(0);
+
+    await ada.getByRole('link', { name: 'Leave' }).click();
+    await ada.goto(link);
+    await button(ada, 'Join the room').click();
+    await button(ada, 'Start the match').waitFor();
   });
 
   it('can be worked with a gamepad', async () => {
@@ -122,7 +132,8 @@ describeInBrowser('the lobby', (open) => {
       };
       dispatchEvent(new Event('gamepadconnected'));
     });
-    const press = (...buttons: number[]) => page.evaluate((all) => window['padQueue'].push(...all.flatMap((one) => [one, -1])), buttons);
+    const press = (...buttons: number[]) =>
+      page.evaluate((all) => window['padQueue'].push(...all.flatMap((one) => [one, -1])), buttons);
     const [A, B, START, DOWN] = [0, 1, 9, 13];
 
     await button(page, 'Enter').focus();

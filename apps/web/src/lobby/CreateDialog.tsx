@@ -3,8 +3,8 @@ import { MAX_PASSWORD_LENGTH, MAX_ROOM_NAME_LENGTH, type GameInfo, type Setting 
 import { formatNumber, toWords } from '../shell/format.js';
 import { useAction, useLoaded } from '../shell/hooks.js';
 import { Problem } from '../shell/refusals.js';
-import { takeSeat } from '../shell/seats.js';
-import { lobby } from '../shell/server.js';
+import { createRoom } from '../shell/seats.js';
+import { loadGame, lobby } from '../shell/server.js';
 import { Dialog } from '../ui/Dialog.js';
 import { Field, Form, Switch } from '../ui/Form.js';
 import { playerName } from './name.js';
@@ -31,7 +31,7 @@ export function CreateDialog({ game, onClose }: { game: GameInfo; onClose(): voi
   async function create(form: FormData) {
     const valuesOf = (group: string, settings: Setting[]) =>
       Object.fromEntries(settings.map(({ name }) => [name, Number(form.get(`${group}.${name}`))]));
-    const { room, creatorKey } = await lobby.create({
+    const settings = {
       game: game.id,
       name: String(form.get('name')).trim() || defaultName,
       password: String(form.get('password')),
@@ -40,13 +40,15 @@ export function CreateDialog({ game, onClose }: { game: GameInfo; onClose(): voi
       spectators: form.has('spectators'),
       options: valuesOf('options', game.options),
       lockstep: game.lockstep ? valuesOf('lockstep', game.lockstep) : undefined,
-    });
-    return lobby.reserve(room.id, { name: playerName(), creatorKey });
+    };
+    // First, since a room that stays empty is closed.
+    await loadGame({ game: game.id, build: game.build });
+    await createRoom(settings, playerName());
   }
 
   return (
     <Dialog title={`New ${game.title} room`} onClose={onClose}>
-      <Form onSubmit={(form) => creation.run(() => takeSeat({ game: game.id, build: game.build }, () => create(form)))}>
+      <Form onSubmit={(form) => creation.run(() => create(form))}>
         <div class="field-grid">
           <Field label="Room name">
             <input

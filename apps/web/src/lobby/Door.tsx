@@ -7,7 +7,7 @@ import { useAction, useAutofocus, useLoaded } from '../shell/hooks.js';
 import { Loading, Message, Page, Reload } from '../shell/Page.js';
 import { explain, isRefusal, Problem } from '../shell/refusals.js';
 import { navigate } from '../shell/router.js';
-import { keptSeat, takeSeat } from '../shell/seats.js';
+import { asksPassword, joinRoom, keptSeat } from '../shell/seats.js';
 import { loadGame, lobby } from '../shell/server.js';
 import { Field, Form } from '../ui/Form.js';
 import { Names } from '../ui/Names.js';
@@ -21,7 +21,11 @@ export function Invitation({ code }: { code: string }): VNode {
   useEffect(() => seated && navigate(`/rooms/${room.id}`, { replace: true }), [seated]);
 
   if (isRefusal(error, 'room_not_found', 'bad_request')) {
-    return <Message title="No room has that code">Check it with whoever invited you. Capitals and spaces do not matter.</Message>;
+    return (
+      <Message title="No room has that code">
+        Check it with whoever invited you. Capitals and spaces do not matter.
+      </Message>
+    );
   }
   if (error) return <CannotOpen error={error} />;
   return room && !seated ? <Door room={room} code={code} /> : <Loading />;
@@ -39,7 +43,11 @@ export function CannotOpen({ error }: { error: unknown }): VNode {
 export function Door({ room, code, refusal }: { room: Room; code?: string; refusal?: unknown }): VNode {
   return (
     <Page title={room.name}>
-      {room.state === 'ended' ? <Result room={room} code={code} /> : <JoinCard room={room} code={code} refusal={refusal} />}
+      {room.state === 'ended' ? (
+        <Result room={room} code={code} />
+      ) : (
+        <JoinCard room={room} code={code} refusal={refusal} />
+      )}
     </Page>
   );
 }
@@ -54,7 +62,7 @@ function JoinCard({ room, code, refusal }: { room: Room; code?: string; refusal?
   function join(form: FormData) {
     const password = form.get('password')?.toString();
     const request = { name: playerName(), code, password, spectator: form.has('spectator') };
-    joining.run(() => takeSeat(room, () => lobby.reserve(room.id, request)));
+    joining.run(() => joinRoom(room, request));
   }
 
   return (
@@ -71,7 +79,7 @@ function JoinCard({ room, code, refusal }: { room: Room; code?: string; refusal?
       </p>
       <Form onSubmit={join}>
         <NameField />
-        {room.hasPassword && (
+        {asksPassword(room) && (
           <Field label="Password">
             <input type="password" name="password" required autocomplete="off" maxLength={MAX_PASSWORD_LENGTH} />
           </Field>

@@ -5,8 +5,8 @@ import { GameMark, useAbout } from '../shell/games.js';
 import { useAction } from '../shell/hooks.js';
 import { Problem } from '../shell/refusals.js';
 import { Link, navigate } from '../shell/router.js';
-import { keptSeat, takeSeat } from '../shell/seats.js';
-import { lobby } from '../shell/server.js';
+import { asksPassword, joinRoom, keptSeat } from '../shell/seats.js';
+
 import { Icon } from '../ui/Icon.js';
 import { Names } from '../ui/Names.js';
 import { playerName } from './name.js';
@@ -24,8 +24,8 @@ export function RoomRow({ room }: { room: Room }): VNode {
   const spectators = room.members.length - players.length;
 
   function join(spectator: boolean) {
-    if (room.hasPassword) return navigate(path);
-    joining.run(() => takeSeat(room, () => lobby.reserve(room.id, { name: playerName(), spectator })));
+    if (asksPassword(room)) return navigate(path);
+    joining.run(() => joinRoom(room, { name: playerName(), spectator }));
   }
 
   return (
@@ -42,7 +42,9 @@ export function RoomRow({ room }: { room: Room }): VNode {
         </small>
       </div>
       <div class="row-facts">
-        <span class={room.state === 'waiting' ? 'badge lit' : 'badge'}>{room.state === 'waiting' ? 'Waiting' : 'Playing'}</span>
+        <span class={room.state === 'waiting' ? 'badge lit' : 'badge'}>
+          {room.state === 'waiting' ? 'Waiting' : 'Playing'}
+        </span>
         <Windows taken={room.players} seats={room.maxPlayers} />
       </div>
       <div class="actions">

@@ -22,7 +22,7 @@ function moveFocus(step: number, within: ParentNode): void {
 
 function act(control: Control, pressed: boolean): void {
   const sendKey = (key: string) =>
-    document.dispatchEvent(new KeyboardEvent(pressed ? 'keydown' : 'keyup', { key, code: key }));
+    document.body.dispatchEvent(new KeyboardEvent(pressed ? 'keydown' : 'keyup', { key, code: key, bubbles: true }));
   const dialog = document.querySelector<HTMLDialogElement>('dialog[open]');
   if (control === 'select') sendKey('Tab');
   if (!pressed) return;

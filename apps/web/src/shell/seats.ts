@@ -1,6 +1,6 @@
-import type { Seat, StoredSeat } from 'roomkeep/client';
+import type { CreateRequest, JoinRequest, Room, Seat, StoredSeat } from 'roomkeep/client';
 import { navigate } from './router.js';
-import { loadGame } from './server.js';
+import { loadGame, lobby } from './server.js';
 import { Stored } from './storage.js';
 
 /** Enough to go back through an evening's matches. */
@@ -12,6 +12,8 @@ export interface KeptSeat extends StoredSeat {
 
 /** Kept by tab, so that a reload rejoins and a second tab is a second player. */
 const kept = new Stored<KeptSeat[]>('sessionStorage', 'roomkeep.seats', []);
+/** The room that this tab made last. Its key makes them the creator again, should they lose their seat. */
+const created = new Stored('sessionStorage', 'roomkeep.created', { roomId: '', key: '' });
 let unentered: Seat | undefined;
 
 export const keptSeat = (roomId: string): KeptSeat | undefined => kept.value.find(({ room }) => room.id === roomId);
@@ -29,6 +31,19 @@ export async function takeSeat(of: { game: string; build: string }, reserve: () 
   // From a room's door, Back should lead to the lobby and not to the door again.
   const path = `/rooms/${room.id}`;
   navigate(path, { replace: location.pathname === path || location.pathname.startsWith('/join/') });
+}
+
+const creatorKeyOf = ({ id }: Room) => (created.value.roomId === id ? created.value.key : undefined);
+export const asksPassword = (room: Room): boolean => room.hasPassword && !creatorKeyOf(room);
+
+export function joinRoom(room: Room, request: JoinRequest): Promise<void> {
+  return takeSeat(room, () => lobby.reserve(room.id, { ...request, creatorKey: creatorKeyOf(room) }));
+}
+
+export async function createRoom(settings: CreateRequest, name: string): Promise<void> {
+  const { room, creatorKey } = await lobby.create(settings);
+  created.value = { roomId: room.id, key: creatorKey };
+  await joinRoom(room, { name });
 }
 
 /** The seat that was just taken, whose ticket opens one connection. */

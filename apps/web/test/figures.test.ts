@@ -1,0 +1,52 @@
+import { array, flag, int, ownerOnly, serverOnly, text } from 'roomkeep/game';
+import { expect, it } from 'vitest';
+import { meanTickMs, ratesBetween, sumOf } from '../src/admin/readings.js';
+import { columnsOf, headline, rank } from '../src/match/standings.js';
+
+const number = int(0, 99);
+const players = [
+  { player: 1, name: 'Ada', kills: 9, score: 1 },
+  { player: 2, name: 'Bo', kills: 0, score: 5 },
+  { player: 3, name: 'Cy', kills: 0, score: 5 },
+];
+const places = (fields, match = {}) =>
+  rank(columnsOf(fields), { match, players }).map(({ place, row }) => `${place} ${row.name}`);
+
+it('shows the fields that everyone sees and that fit a cell', () => {
+  const fields = { bestLap: number, ready: flag(), motto: text(8), hand: array(number, 3) };
+  const columns = columnsOf({ ...fields, ...ownerOnly({ gold: number }), ...serverOnly({ timer: number }) });
+  expect(columns.map(({ label }) => label)).toEqual(['Best lap', 'Ready', 'Motto']);
+});
+
+it('ranks the winner first, then by score or else the first number, with equals in one place', () => {
+  expect(places({ kills: number, score: number })).toEqual(['1 Bo', '1 Cy', '3 Ada']);
+  expect(places({ kills: number })).toEqual(['1 Ada', '2 Bo', '2 Cy']);
+  expect(places({ score: number }, { winner: 1 })).toEqual(['1 Ada', '2 Bo', '2 Cy']);
+});
+
+it('words the outcome', () => {
+  const outcomes = [{ winner: 1 }, { winner: 0 }, { won: 1 }, { won: 0 }, {}];
+  expect(outcomes.map((match) => headline({ match, players }, 1))).toEqual([
+    'You win',
+    'A draw',
+    'Victory',
+    'Defeat',
+    'Match over',
+  ]);
+});
+
+it('takes no rate from a room that is new, has moved or was restored', () => {
+  const room = (id, ticks, host = 'a') => ({
+    id,
+    host,
+    stats: { ticks, tickSeconds: ticks / 500, sentBytes: ticks * 10, receivedBytes: 0 },
+  });
+  const before = { atMs: 0, rooms: [room('steady', 100), room('moved', 5), room('restored', 900)] };
+  const after = {
+    atMs: 2000,
+    rooms: [room('steady', 220), room('moved', 50, 'b'), room('restored', 3), room('new', 70)],
+  };
+  const total = sumOf([...ratesBetween(before, after).values()]);
+  expect(total).toMatchObject({ ticksPerSecond: 60, sentPerSecond: 600 });
+  expect(meanTickMs(total)).toBeCloseTo(2);
+});
