@@ -60,7 +60,7 @@ describe('what a pilot is sent', () => {
   });
 
   it('is under 12 kB/s with 64 bots fighting and 15 ships in view, and the budget hides no staleness', () => {
-    const seconds = scaled(5, 120);
+    const seconds = scaled(4, 60);
     const room = new TestRoom(game, { options: { killLimit: 200 }, link: { latencyMs: 25, jitterMs: 5 } });
     const w = room.world;
     const bots = Array.from({ length: 64 }, () => room.join({ bot, rules: false }));

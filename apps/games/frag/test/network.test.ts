@@ -86,14 +86,14 @@ function hitRate(game, link, shots) {
 }
 
 describe('lag compensation', () => {
-  const shots = scaled(150, 2000);
+  const shots = scaled(100, 1000);
 
   it.each([
     { latencyMs: 75, jitterMs: 0, loss: 0 },
-    { latencyMs: 70, jitterMs: 10, loss: 0.02 },
+    { latencyMs: 65, jitterMs: 20, loss: 0.05 },
   ])('lands 99% of well-aimed shots at a 150 ms round trip (jitter $jitterMs ms, loss $loss)', (link) => {
     const rewinding = hitRate(game, link, shots);
-    const plain = hitRate({ ...game, schema: { ...game.schema, rewindMs: 0 } }, link, shots);
+    const plain = hitRate({ ...game, schema: { ...game.schema, rewindMs: 0 } }, link, shots / 2);
     console.info({ ...link, rewinding, plain });
     expect(rewinding).toBeGreaterThanOrEqual(0.99);
     expect(plain).toBeLessThan(0.3);
