@@ -38,6 +38,8 @@ export const WOODS: readonly Circle[] = [
 ].flatMap(inEachQuarter);
 export const OBSTACLES: readonly Circle[] = [...LAKES, ...WOODS];
 
+export const clamp = (value: number, least: number, most: number): number => Math.min(Math.max(value, least), most);
+export const onMap = ({ x, y }: Point): Point => ({ x: clamp(x, 0, MAP_SIZE - 1), y: clamp(y, 0, MAP_SIZE - 1) });
 export const length = (dx: number, dy: number): number => Math.sqrt(dx * dx + dy * dy);
 export const distance = (a: Point, b: Point): number => length(a.x - b.x, a.y - b.y);
 

@@ -1,7 +1,7 @@
 // Walking, and not walking through things.
 import type { Entity } from 'roomkeep/game';
-import { CATAPULT, KINDS } from './kinds.js';
-import { length, MAP_SIZE, OBSTACLES } from './map.js';
+import { CATAPULT, KINDS, PIKEMAN } from './kinds.js';
+import { clamp, length, MAP_SIZE, OBSTACLES } from './map.js';
 import type { Point } from './map.js';
 import { ADVANCE, GOAL_CELL, MARCH } from './schema.js';
 import type { World } from './schema.js';
@@ -10,9 +10,9 @@ import type { World } from './schema.js';
 const ARRIVED = 28;
 const WIDEST_TROOP = KINDS[CATAPULT].radius;
 /** The share of an overlap that two troops each give way in a tick. */
-const GIVE = 0.25;
+const GIVE = 0.35;
 
-const cellOf = (paces: number) => Math.round(Math.min(Math.max(paces, GOAL_CELL), MAP_SIZE - GOAL_CELL) / GOAL_CELL);
+const cellOf = (paces: number) => Math.round(clamp(paces, GOAL_CELL, MAP_SIZE - GOAL_CELL) / GOAL_CELL);
 
 export function setGoal(w: World, troop: Entity, goal: Point): void {
   w.Troop.goalX[troop] = cellOf(goal.x);
@@ -27,15 +27,16 @@ export function gapBetween(w: World, a: Entity, b: Entity): number {
 
 export function walk(w: World): void {
   const { x, y } = w.Position;
-  const { stance, goalX, goalY } = w.Troop;
+  const { stance, inStep, goalX, goalY } = w.Troop;
   for (const troop of w.query(w.Troop)) {
-    const { speed, reach } = KINDS[w.Body.kind[troop]];
+    const { speed: topSpeed, reach } = KINDS[w.Body.kind[troop]];
     const target = w.Body.target[troop];
     if (target && gapBetween(w, troop, target) <= reach) continue;
 
     const dx = (target ? x[target] : goalX[troop] * GOAL_CELL) - x[troop];
     const dy = (target ? y[target] : goalY[troop] * GOAL_CELL) - y[troop];
     const left = length(dx, dy);
+    const speed = inStep[troop] && !target ? Math.min(topSpeed, KINDS[PIKEMAN].speed) : topSpeed;
     if (left > ARRIVED) {
       x[troop] += (dx / left) * speed;
       y[troop] += (dy / left) * speed;

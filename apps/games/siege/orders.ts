@@ -66,6 +66,9 @@ function send(w: World, troops: Entity[], goal: Point, stance: number, target: E
   const across = (troop: Entity) => y[troop] * aheadX - x[troop] * aheadY;
   const line = (troop: Entity) => FRONT_TO_BACK.indexOf(w.Body.kind[troop]);
 
+  // Otherwise the knights would arrive alone.
+  const inStep = stance === ADVANCE && troops.some((troop) => w.Body.kind[troop] !== KNIGHT);
+
   troops.sort((a, b) => line(a) - line(b) || ahead(b) - ahead(a));
   const files = Math.ceil(Math.sqrt(troops.length * 2));
   const ranks = Math.ceil(troops.length / files);
@@ -79,6 +82,7 @@ function send(w: World, troops: Entity[], goal: Point, stance: number, target: E
         y: goal.y + aheadY * forward + aheadX * aside,
       });
       w.Troop.stance[troop] = stance;
+      w.Troop.inStep[troop] = Number(inStep);
       w.Body.target[troop] = target;
     });
   }

@@ -62,7 +62,15 @@ export const schema = defineSchema({
     Clock: { phase: int(SET_UP, OVER), ticksLeft: int(0, 3600 * TICK_RATE) },
     Position: { x: moving(coordinate), y: moving(coordinate) },
     Body: { kind, health: int(0, KINDS[KEEP].health), target: entityRef() },
-    Troop: { number: int(0, MAX_TROOPS - 1), selected: flag(), stance: int(ADVANCE, HUNT), goalX: goal, goalY: goal },
+    Troop: {
+      number: int(0, MAX_TROOPS - 1),
+      selected: flag(),
+      /** Goes no faster than footmen until it sees an enemy. */
+      inStep: flag(),
+      stance: int(ADVANCE, HUNT),
+      goalX: goal,
+      goalY: goal,
+    },
     Building: { ticksToBuild: int(0, 255) },
     /** Trains a squad at a time. */
     Yard: { kind: troopKind, ticksLeft: int(0, 255) },

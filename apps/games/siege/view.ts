@@ -1,7 +1,7 @@
 import type { GameView } from 'roomkeep/client';
 import { Controls, createStage, Hud, MOVE_STICK } from 'roomkeep/view';
 import { KEEP } from './kinds.js';
-import { CENTRE, distance, homeOf, MAP_SIZE, toward } from './map.js';
+import { CENTRE, clamp, distance, homeOf, MAP_SIZE, onMap, toward } from './map.js';
 import type { Point } from './map.js';
 import type { Siege } from './schema.js';
 import { Commander } from './view/commander.js';
@@ -21,8 +21,6 @@ const SCROLL_PIXELS_A_SECOND = 1000;
 const OVERSCROLL_PIXELS = 130;
 const ALARM_SECONDS = 8;
 
-const clamp = (value: number, least: number, most: number) => Math.min(Math.max(value, least), most);
-
 const view: GameView<Siege> = async (context) => {
   const stage = await createStage(context, { width: 1500, height: 1150, fit: 'expand', background: 0x16241a });
   const { camera } = stage;
@@ -37,7 +35,7 @@ const view: GameView<Siege> = async (context) => {
   let commander: Commander | undefined;
   let alarm: (Point & { secondsLeft: number }) | undefined;
 
-  const minimap = new Minimap(stage, hud.stack('top-left'), (at, shift) => commander?.order(at, shift));
+  const minimap = new Minimap(stage, hud.stack('top-left'), (at, shift) => commander?.order(onMap(at), shift));
   const herald = new Herald(hud, context);
   const toolbar = new Toolbar(hud.stack('bottom'), context.player, (action) => commander && action.run(commander));
   const controls = new Controls(stage, {
@@ -46,7 +44,7 @@ const view: GameView<Siege> = async (context) => {
     buttons: Object.fromEntries(ACTIONS.map(({ name, key }) => [name, { keys: [key] }])),
   });
 
-  const onLand = ({ x, y }: Point) => stage.toWorld(x, y);
+  const onLand = ({ x, y }: Point) => onMap(stage.toWorld(x, y));
   const setScale = (scale: number) => (camera.zoom *= clamp(scale, SCALE.least, SCALE.most) / stage.scale);
   const pan = (dx: number, dy: number) => {
     const within = (centre: number, pixels: number) => {
@@ -65,9 +63,9 @@ const view: GameView<Siege> = async (context) => {
     },
     pan,
     zoom(factor, at) {
-      const before = onLand(at);
+      const before = stage.toWorld(at.x, at.y);
       setScale(stage.scale * factor);
-      const after = onLand(at);
+      const after = stage.toWorld(at.x, at.y);
       camera.x += before.x - after.x;
       camera.y += before.y - after.y;
     },

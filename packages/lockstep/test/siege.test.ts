@@ -28,7 +28,7 @@ const skirmisher = ({ player, command, random }) => {
       command('select', {
         roll: rollOf(
           w,
-          troopsOf(w, player).filter(() => random() < 0.05),
+          troopsOf(w, player).filter(() => random() < 0.025),
         ),
       });
     else if (!trainingRefusal(w, keepOf(w, player), kind)) command('train', { kind });

@@ -5,6 +5,8 @@ import type { Scene } from 'roomkeep/client';
 import { cssColor, playerColor, Sprites } from 'roomkeep/view';
 import type { Stage } from 'roomkeep/view';
 import { BOULDER_FLIGHT_TICKS, isTroop, KINDS, TICK_RATE } from '../kinds.js';
+import { CENTRE } from '../map.js';
+import { placeOf } from '../realm.js';
 import type { Siege } from '../schema.js';
 import { FIGURES } from './figures.js';
 import { oval } from './pen.js';
@@ -64,7 +66,10 @@ export class Field {
     const rock = stage.paint(26, 26, (pen) => oval(pen, '#8b887f', 0, 0, 11));
     this.pieces = new Sprites(stage.layer(), (body, scene) => {
       const kind = scene.Body.kind[body];
-      return new Piece(wardrobe.texture(kind, scene.owner(body)), ring, KINDS[kind].radius);
+      const piece = new Piece(wardrobe.texture(kind, scene.owner(body)), ring, KINDS[kind].radius);
+      piece.position = placeOf(scene, body);
+      if (isTroop(kind) && piece.x > CENTRE) piece.figure.scale.x = -1;
+      return piece;
     });
     this.boulders = new Sprites(stage.layer(), () => new Sprite(rock));
   }

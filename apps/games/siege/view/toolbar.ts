@@ -55,7 +55,7 @@ export class Toolbar {
       const button = add(
         kind === undefined ? orders : purchases,
         'button',
-        `pointer-events:auto;cursor:pointer;position:relative;width:5.4em;min-width:0;min-height:44px;padding:.25em 0;font:inherit;
+        `display:block;pointer-events:auto;cursor:pointer;position:relative;width:5.4em;min-width:0;min-height:44px;padding:.25em 0;font:inherit;
          font-size:.85em;color:#f4efe0;background:#221d15e6;border:2px solid ${EDGE};border-radius:.6em`,
       );
       button.title = hint;
