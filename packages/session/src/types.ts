@@ -1,5 +1,5 @@
 // What a seat at a match looks like from a client. `roomkeep/client` and `roomkeep/testing` both export these.
-import type { Entity, MatchResult, Player, Schema, Value, Values, View } from '#sim';
+import type { Entity, MatchResult, Player, Schema, Sight, Value, Values } from '#sim';
 import type { ChatLine, GoodbyeReason, Phase, RosterEntry } from '#wire';
 
 export type { ChatLine, Phase, RosterEntry };
@@ -12,8 +12,7 @@ export interface State {
   entities: { id: number; owner: number; components: Record<string, Record<string, number>> }[];
 }
 
-/** The part of a world that a client can read, with the names that rules use: `w.Position.x[entity]`. */
-export type Sight<S extends Schema> = Omit<View<S>, 'commands' | 'input' | 'near'>;
+export type { Sight };
 
 /**
  * The world to draw: one's own entities predicted, the others interpolated. `tick` is fractional.

@@ -8,7 +8,7 @@ export type { FieldSpec } from './fields.js';
 export { seededRandom } from './random.js';
 export { compileSchema } from './schema.js';
 export { cutText, textOfCells } from './text.js';
-export type { MatchResult } from './types.js';
+export type { MatchResult, Sight } from './types.js';
 export { normalizeValues, resolveOptions } from './values.js';
 export type { EmittedEvent } from './events.js';
 export type { Probe } from './probe.js';

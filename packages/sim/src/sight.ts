@@ -3,7 +3,7 @@ import type { Layout } from './layout.js';
 import { Queries } from './queries.js';
 import { createRows, type Rows } from './rows.js';
 import { ABSENT, CONNECTED, type WorldState } from './state.js';
-import type { Schema, View } from './types.js';
+import type { Schema, Sight } from './types.js';
 import { resolveOptions } from './values.js';
 
 /** The members that every way of looking at a world has, besides its components. */
@@ -20,7 +20,7 @@ export interface Reader extends Rows {
 }
 
 /** What a client reads. Its `tick` is the client's to set, and may be fractional. */
-export type MutableSight<S extends Schema> = Omit<View<S>, 'commands' | 'input' | 'near' | 'tick'> & { tick: number };
+export type MutableSight<S extends Schema> = Sight<S> & { tick: number };
 
 /** Reads `state.values` and the values of the rows as they are at each moment, rounded or not. */
 export function createSight<S extends Schema = Schema>(

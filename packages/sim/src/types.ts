@@ -60,42 +60,39 @@ export interface Audience {
 type Frozen<T> = T extends number | string | ((...args: never[]) => unknown)
   ? T
   : { readonly [K in keyof T]: Frozen<T[K]> };
-type Changes =
-  | 'emit'
-  | 'spawn'
-  | 'despawn'
-  | 'add'
-  | 'remove'
-  | 'setOwner'
-  | 'teleported'
-  | 'random'
-  | 'randomInt'
-  | 'seenBy'
-  | 'setJoinable'
-  | 'finish';
-/** A world for reading only. */
-export type View<S extends Schema> = Frozen<Omit<WorldOf<S>, Changes>>;
 
+// These are put together from parts, because `Omit` would lose every member of a world whose components are unknown.
+
+/** What a client can read of a world. */
+export type Sight<S extends Schema> = Frozen<Components<S>> & Frozen<Shared<S>>;
+/** A world for reading only. */
+export type View<S extends Schema> = Sight<S> & Frozen<RulesOnly<S>>;
 /** What systems work on. A field of an entity is `w.Position.x[entity]`. */
-export type WorldOf<S extends Schema> = Components<S> & {
+export type WorldOf<S extends Schema> = Components<S> & Shared<S> & RulesOnly<S> & Changes<S>;
+
+interface Shared<S extends Schema> {
   readonly tick: number;
   /** The length of a tick, in seconds. */
   readonly dt: number;
   readonly options: Readonly<Values<S['options']>>;
   readonly match: Values<S['match']>;
   readonly player: Columns<S['player'], Player>;
-  /** This tick's commands, sorted by player. One player's are in the order given. */
-  readonly commands: readonly Command<S>[];
-  readonly emit: { readonly [K in keyof S['events']]: (data: Values<S['events'][K]>, audience?: Audience) => void };
-
   /** Everyone who has a seat, connected or not, in ascending order. */
   players(): readonly Player[];
   /** False for a player who has dropped and whose seat is being held. */
   connected(player: Player): boolean;
-  /** NO_PLAYER, and a player who is not connected, give each field's starting value. */
-  input(player: Player): Readonly<Values<S['input']>>;
   /** The entities that had these components when the loop began and still have them, in ascending order. */
   query(...components: Tag[]): Iterable<Entity>;
+  count(...components: Tag[]): number;
+  has(entity: Entity, component: Tag): boolean;
+  owner(entity: Entity): Player;
+}
+
+interface RulesOnly<S extends Schema> {
+  /** This tick's commands, sorted by player. One player's are in the order given. */
+  readonly commands: readonly Command<S>[];
+  /** NO_PLAYER, and a player who is not connected, give each field's starting value. */
+  input(player: Player): Readonly<Values<S['input']>>;
   /** The entities within `radius`, in ascending order. Positions are those at this system's first call of `near`. */
   near(
     position: Tag & Record<'x' | 'y', Readonly<Record<Entity, number>>>,
@@ -103,8 +100,10 @@ export type WorldOf<S extends Schema> = Components<S> & {
     y: number,
     radius: number,
   ): Iterable<Entity>;
-  count(...components: Tag[]): number;
-  has(entity: Entity, component: Tag): boolean;
+}
+
+interface Changes<S extends Schema> {
+  readonly emit: { readonly [K in keyof S['events']]: (data: Values<S['events'][K]>, audience?: Audience) => void };
   /** Gives NO_ENTITY if the world is full. */
   spawn(init: Init<S>, owner?: Player): Entity;
   /** Queries lose it at once. Until the tick ends, its fields and owner can be read and its number is not reused. It may be repeated. */
@@ -115,7 +114,6 @@ export type WorldOf<S extends Schema> = Components<S> & {
   setOwner(entity: Entity, owner: Player): void;
   /** Says that its `moving` fields jumped on this tick, so that nothing is interpolated or rewound across the jump. */
   teleported(entity: Entity): void;
-  owner(entity: Entity): Player;
   /** At least 0 and less than 1, drawn from the match's seed. */
   random(): number;
   /** From `min` to `max`, both included. */
@@ -126,7 +124,7 @@ export type WorldOf<S extends Schema> = Components<S> & {
   setJoinable(joinable: boolean): void;
   /** Ends the match when this tick ends. */
   finish(): void;
-};
+}
 
 export type System<S extends Schema> = (w: WorldOf<S>) => void;
 
