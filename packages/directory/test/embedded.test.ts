@@ -20,7 +20,9 @@ it('finds its rooms, unsettled results and lasting values after a restart', asyn
   const after = await open({ dataDir });
   expect(await after.roomByCode('CODE1')).toEqual(room('1'));
   expect((await after.checkpoints('1')).map(text)).toEqual(['checkpoint']);
-  expect(await after.writeRoom(room('1'), progress(6, 'more'))).toBe('written');
+  expect(await after.writeRoom(room('1'), progress(6, 'more', 'next'))).toBe('written');
+  await after.writeRoom(room('1'), progress(10, '', 'last'));
+  expect((await after.checkpoints('1')).map(text)).toEqual(['last', 'next']);
   expect(ids(await after.takeResults(10, 0))).toEqual(['2']);
   expect(await after.get('token')).toBe('hush');
 });

@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { describe, it, vi } from 'vitest';
@@ -16,8 +16,10 @@ describe.concurrent('a host with a data folder', () => {
     const { token, player } = await seat();
     await test.expect.poll(() => before.directory.checkpoints(roomId)).toHaveLength(1);
     await before.stop();
-    const newest = join(before.dataDir, 'rooms', `${roomId}.checkpoint`);
-    writeFileSync(newest, readFileSync(newest).subarray(0, -1));
+    const [newest] = [0, 1]
+      .map((slot) => join(before.dataDir, 'rooms', `${roomId}.checkpoint-${slot}`))
+      .sort((a, b) => readFileSync(b).readInt32LE() - readFileSync(a).readInt32LE());
+    truncateSync(newest, 40);
 
     const { host, metric } = await startHost(test, { dataDir: before.dataDir });
     test.expect(await refusal(host.restore({ roomId, token: 'guess' }))).toBe('seat_expired');

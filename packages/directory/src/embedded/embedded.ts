@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { Directory, Progress, Retention, RoomPage, Watcher, WriteOutcome } from '../directory.js';
 import { UNUSED_CLAIM_KEPT_MS } from '../limits.js';
@@ -5,10 +6,13 @@ import { positionOf } from '../order.js';
 import type { HostEntry, HostLease, RoomRecord } from '../records.js';
 import { DataFolder } from './files.js';
 import { lockFolder } from './lock.js';
+import type { MatchFiles } from './match-files.js';
 import { Turns } from './turns.js';
+import { Values } from './values.js';
 
 interface StoredRoom {
   record: RoomRecord;
+  readonly files: MatchFiles;
   /** False from a new room's claim until its first write. */
   listed: boolean;
   /** Whether the record's file is up to date. */
@@ -24,23 +28,23 @@ export class EmbeddedDirectory implements Directory {
   private readonly leases = new Map<string, HostLease>();
   private readonly rooms = new Map<string, StoredRoom>();
   private readonly idsByCode = new Map<string, string>();
-  private readonly values = new Map<string, { value: string; expiresAtMs: number }>();
+  private readonly values: Values;
   private readonly watchers = new Set<Watcher>();
   private readonly turns = new Turns();
 
   private constructor(
     private readonly folder: DataFolder,
     private readonly unlock: () => Promise<void>,
-  ) {}
+  ) {
+    this.values = new Values(folder);
+  }
 
   static async open(path: string, log: Logger): Promise<EmbeddedDirectory> {
     const folder = new DataFolder(path);
     await folder.create();
     const directory = new EmbeddedDirectory(folder, await lockFolder(path));
     try {
-      for (const [key, value] of Object.entries(await folder.readValues())) {
-        directory.values.set(key, { value, expiresAtMs: Infinity });
-      }
+      await directory.values.load();
       for (const { record, replayBytes, resultSettled } of folder.readRooms(log)) {
         const resultDueMs = record.end?.announce && !resultSettled ? 0 : undefined;
         Object.assign(directory.add(record), { listed: true, onDisk: true, replayBytes, resultDueMs });
@@ -93,7 +97,7 @@ export class EmbeddedDirectory implements Directory {
       if (progress && progress.replay.offset > (held?.replayBytes ?? 0)) return 'replay-gap';
 
       const room = held ?? this.add(record);
-      const changed = !room.listed || JSON.stringify(record) !== JSON.stringify(room.record);
+      const changed = !room.listed || !isDeepStrictEqual(record, room.record);
       if (changed) room.onDisk = false;
       try {
         await this.writeFiles(room, record, progress);
@@ -110,13 +114,13 @@ export class EmbeddedDirectory implements Directory {
   private async writeFiles(room: StoredRoom, record: RoomRecord, progress?: Progress): Promise<void> {
     if (progress?.replay.bytes.length) {
       const { offset, bytes } = progress.replay;
-      await this.folder.writeReplay(record.id, offset, bytes);
+      await room.files.writeReplay(offset, bytes);
       room.replayBytes = Math.max(room.replayBytes, offset + bytes.length);
     }
     if (!room.onDisk) await this.folder.writeRoom({ record });
     room.onDisk = true;
-    if (record.end) await this.folder.removeCheckpoints(record.id);
-    else if (progress?.checkpoint) await this.folder.writeCheckpoint(record.id, progress.checkpoint);
+    if (record.end) await room.files.removeCheckpoints();
+    else if (progress?.checkpoint) await room.files.writeCheckpoint(progress.checkpoint);
   }
 
   async room(id: string): Promise<RoomRecord | undefined> {
@@ -139,16 +143,16 @@ export class EmbeddedDirectory implements Directory {
   }
 
   checkpoints(roomId: string): Promise<Uint8Array[]> {
-    return this.turns.take(roomId, () => this.folder.readCheckpoints(roomId));
+    return this.turns.take(roomId, () => this.folder.matchFiles(roomId).readCheckpoints());
   }
 
   readReplay(roomId: string, offset: number, length: number): Promise<Uint8Array> {
-    return this.turns.take(roomId, () => this.folder.readReplay(roomId, offset, length));
+    return this.turns.take(roomId, () => this.folder.matchFiles(roomId).readReplay(offset, length));
   }
 
   async prune({ maxAgeMs, maxRooms, maxReplayBytes }: Retention): Promise<void> {
     const now = Date.now();
-    for (const [key, { expiresAtMs }] of this.values) if (expiresAtMs <= now) this.values.delete(key);
+    this.values.prune();
     for (const room of this.rooms.values()) {
       if (!room.listed && now - room.writtenAtMs > UNUSED_CLAIM_KEPT_MS) this.forget(room.record);
     }
@@ -157,10 +161,10 @@ export class EmbeddedDirectory implements Directory {
       const { id, end } = room.record;
       replayBytes += room.replayBytes;
       if (place >= maxRooms || now - end!.atMs > maxAgeMs) {
-        await this.turns.take(id, () => this.folder.removeRoom(id));
+        await this.turns.take(id, () => this.folder.removeRoom(id, room.files));
         this.forget(room.record);
       } else if (room.replayBytes > 0 && replayBytes > maxReplayBytes) {
-        await this.turns.take(id, () => this.folder.removeReplay(id));
+        await this.turns.take(id, () => room.files.removeReplay());
         room.replayBytes = 0;
       }
     }
@@ -184,22 +188,11 @@ export class EmbeddedDirectory implements Directory {
   }
 
   async get(key: string): Promise<string | undefined> {
-    const held = this.values.get(key);
-    return held && held.expiresAtMs > Date.now() ? held.value : undefined;
+    return this.values.get(key);
   }
 
-  /** A value that expires points at something in this process, so only those kept for good go to the disk. */
   compareAndSet(key: string, expected: string | undefined, value: string, ttlMs?: number): Promise<string | undefined> {
-    return this.turns.take('values.json', async () => {
-      const held = await this.get(key);
-      if (held !== expected) return held;
-      if (ttlMs === undefined) {
-        const lasting = [...this.values].filter(([, entry]) => entry.expiresAtMs === Infinity);
-        await this.folder.writeValues({ ...Object.fromEntries(lasting.map(([k, v]) => [k, v.value])), [key]: value });
-      }
-      this.values.set(key, { value, expiresAtMs: Date.now() + (ttlMs ?? Infinity) });
-      return value;
-    });
+    return this.turns.take('values.json', () => this.values.compareAndSet(key, expected, value, ttlMs));
   }
 
   async watch(watcher: Watcher): Promise<() => void> {
@@ -209,12 +202,14 @@ export class EmbeddedDirectory implements Directory {
 
   async close(): Promise<void> {
     await this.turns.finished();
+    for (const { files } of this.rooms.values()) await files.close();
     await this.unlock();
   }
 
   private add(record: RoomRecord): StoredRoom {
     const resultDueMs = record.end?.announce ? 0 : undefined;
-    const room = { record, listed: false, onDisk: false, writtenAtMs: Date.now(), replayBytes: 0, resultDueMs };
+    const files = this.folder.matchFiles(record.id);
+    const room = { record, files, listed: false, onDisk: false, writtenAtMs: Date.now(), replayBytes: 0, resultDueMs };
     this.rooms.set(record.id, room);
     this.idsByCode.set(record.code, record.id);
     return room;

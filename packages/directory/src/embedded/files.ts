@@ -1,14 +1,11 @@
 // The data folder: `values.json`, and under `rooms/` each room's record, two checkpoints and replay.
-import { constants, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { mkdir, open, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { RoomRecord } from '../records.js';
-
-const PRIVATE_FILE = 0o600;
-const PRIVATE_FOLDER = 0o700;
-const UNFINISHED = '.part';
-const CHECKPOINTS = ['checkpoint', 'previous'] as const;
+import { PRIVATE_FOLDER, replace, UNFINISHED, unlessMissing } from './disk.js';
+import { MatchFiles } from './match-files.js';
 
 export interface RoomFile {
   readonly record: RoomRecord;
@@ -39,7 +36,7 @@ export class DataFolder {
       if (!name.endsWith('.json')) continue;
       try {
         const file = JSON.parse(readFileSync(path, 'utf8')) as RoomFile;
-        const replay = statSync(this.pathOf(file.record.id, 'replay'), { throwIfNoEntry: false });
+        const replay = statSync(this.matchFiles(file.record.id).replayPath, { throwIfNoEntry: false });
         yield { ...file, replayBytes: replay?.size ?? 0 };
       } catch {
         // The parser's message would quote the file, and so the room's code.
@@ -50,7 +47,7 @@ export class DataFolder {
 
   /** Only an end is flushed: a running room's record is soon written again. */
   writeRoom(file: RoomFile): Promise<void> {
-    return replace(this.pathOf(file.record.id, 'json'), JSON.stringify(file), { flush: !!file.record.end });
+    return replace(`${this.stemOf(file.record.id)}.json`, JSON.stringify(file), { flush: !!file.record.end });
   }
 
   async readValues(): Promise<Record<string, string>> {
@@ -66,73 +63,18 @@ export class DataFolder {
     return replace(this.values, JSON.stringify(values), { flush: true });
   }
 
-  async writeCheckpoint(id: string, bytes: Uint8Array): Promise<void> {
-    const [newest, previous] = CHECKPOINTS.map((kind) => this.pathOf(id, kind));
-    await writeFile(newest + UNFINISHED, bytes, { mode: PRIVATE_FILE });
-    await unlessMissing(rename(newest, previous));
-    await rename(newest + UNFINISHED, newest);
-  }
-
-  async readCheckpoints(id: string): Promise<Uint8Array[]> {
-    const found = await Promise.all(CHECKPOINTS.map((kind) => unlessMissing(readFile(this.pathOf(id, kind)))));
-    return found.filter((bytes) => bytes !== undefined);
-  }
-
-  async writeReplay(id: string, offset: number, bytes: Uint8Array): Promise<void> {
-    const file = await open(this.pathOf(id, 'replay'), constants.O_WRONLY | constants.O_CREAT, PRIVATE_FILE);
-    try {
-      // A disk that is nearly full takes a part, and fails only at the next write.
-      for (let done = 0; done < bytes.length;) {
-        done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
-      }
-    } finally {
-      await file.close();
-    }
-  }
-
-  async readReplay(id: string, offset: number, length: number): Promise<Uint8Array> {
-    const file = await unlessMissing(open(this.pathOf(id, 'replay')));
-    if (!file) return new Uint8Array();
-    try {
-      const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, offset);
-      return buffer.subarray(0, bytesRead);
-    } finally {
-      await file.close();
-    }
-  }
-
-  removeCheckpoints(id: string): Promise<void> {
-    return this.remove(id, CHECKPOINTS);
-  }
-
-  removeReplay(id: string): Promise<void> {
-    return this.remove(id, ['replay']);
+  matchFiles(id: string): MatchFiles {
+    return new MatchFiles(this.stemOf(id));
   }
 
   /** The record goes last, so that a crash leaves no file that nothing knows of. */
-  removeRoom(id: string): Promise<void> {
-    return this.remove(id, [...CHECKPOINTS, 'replay', 'json']);
+  async removeRoom(id: string, files: MatchFiles): Promise<void> {
+    await files.removeCheckpoints();
+    await files.removeReplay();
+    await rm(`${this.stemOf(id)}.json`, { force: true });
   }
 
-  private async remove(id: string, kinds: readonly string[]): Promise<void> {
-    for (const kind of kinds) await rm(this.pathOf(id, kind), { force: true });
-  }
-
-  private pathOf(id: string, kind: string): string {
-    return join(this.rooms, `${encodeURIComponent(id)}.${kind}`);
-  }
-}
-
-async function replace(path: string, text: string, { flush }: { flush: boolean }): Promise<void> {
-  await writeFile(path + UNFINISHED, text, { mode: PRIVATE_FILE, flush });
-  await rename(path + UNFINISHED, path);
-}
-
-async function unlessMissing<T>(operation: Promise<T>): Promise<T | undefined> {
-  try {
-    return await operation;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-    throw error;
+  private stemOf(id: string): string {
+    return join(this.rooms, encodeURIComponent(id));
   }
 }
