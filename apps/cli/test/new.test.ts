@@ -46,7 +46,16 @@ it('writes a game that, after the tutorial, builds, type-checks and passes its t
   expect(built).toMatchObject({ id: 'gems', hasView: true, hasBot: true, about: { title: 'Gems' } });
   expect(built.schema.input).toHaveProperty('dash');
   // Declarations are written only on install, so the types come from the source.
-  await node(folder, 'node_modules/typescript/bin/tsc', '--customConditions', 'roomkeep-source');
+  const fromSource = [
+    '--customConditions',
+    'roomkeep-source',
+    '--types',
+    'node,sodium-native',
+    '--typeRoots',
+    resolve('node_modules/@types'),
+  ];
+  const checked = await node(folder, 'node_modules/typescript/bin/tsc', ...fromSource).catch((failure) => failure);
+  expect(checked).toEqual({ stdout: '', stderr: '' });
   const { stdout } = await node(folder, 'node_modules/vitest/vitest.mjs', 'run', '--reporter=json');
   expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 2, success: true });
 });

@@ -1,5 +1,5 @@
 import type { Entity, Player, View } from 'roomkeep/game';
-import { BOMB_DAMAGE, Gift, MISSILE, PICKUP, SHIP, WIDTH } from '../figures.js';
+import { BOMB_DAMAGE, Gift, MISSILE, PICKUP, SHIP, VOLLEYS, WIDTH } from '../figures.js';
 import type { Raid, World } from '../schema.js';
 import { addScore } from './crew.js';
 
@@ -70,9 +70,8 @@ function collect(w: World, pickup: Entity, player: Player): void {
   addScore(w, player, PICKUP.points);
   if (gift === Gift.Life) w.match.lives++;
   for (const ship of w.query(w.Ship)) {
-    // The fields' own ranges cap these two.
-    if (gift === Gift.Power) w.Ship.power[ship]++;
-    if (gift === Gift.Bomb) w.Ship.bombs[ship]++;
+    if (gift === Gift.Power && w.Ship.power[ship] < VOLLEYS.length - 1) w.Ship.power[ship]++;
+    if (gift === Gift.Bomb && w.Ship.bombs[ship] < SHIP.maxBombs) w.Ship.bombs[ship]++;
     if (gift === Gift.Repair) w.Health.left[ship] = SHIP.health;
   }
 }

@@ -27,8 +27,10 @@ export function respawnShips(w: World): void {
     if (!w.connected(player)) {
       // Kept full, so that they come back with time to look round.
       if (ship) w.Ship.shield[ship] = SHIP.shieldOnArrival;
-    } else if (!ship && --w.player.respawnIn[player] <= 0 && w.match.lives > 0) {
-      if (launchShip(w, player, w.player.power[player])) w.match.lives--;
+    } else if (w.player.respawnIn[player] > 0) {
+      w.player.respawnIn[player]--;
+    } else if (!ship && w.match.lives > 0 && launchShip(w, player, w.player.power[player])) {
+      w.match.lives--;
     }
   }
 }

@@ -5,7 +5,7 @@ export function applyDamage(w: World): void {
   const { Health, Position } = w;
   for (const entity of w.query(Health)) {
     if (Health.damage[entity] === 0) continue;
-    Health.left[entity] -= Health.damage[entity];
+    Health.left[entity] = Math.max(0, Health.left[entity] - Health.damage[entity]);
     Health.damage[entity] = 0;
     if (!w.has(entity, w.Ship)) continue;
 

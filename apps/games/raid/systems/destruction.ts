@@ -39,7 +39,7 @@ function loseShip(w: World, ship: Entity): void {
   const player = w.owner(ship);
   w.player.deaths[player]++;
   w.player.respawnIn[player] = SHIP.respawn;
-  w.player.power[player] = w.Ship.power[ship] - 1;
+  w.player.power[player] = Math.max(0, w.Ship.power[ship] - 1);
 }
 
 function killMonster(w: World, monster: Entity): void {

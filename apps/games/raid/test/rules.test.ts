@@ -19,7 +19,7 @@ function facing(kind, { x = 900, y = 216, gift = Gift.None, players = 1 } = {}) 
 }
 
 describe('a whole match', () => {
-  it.each([1, 2, 3, 4])('is won by %i bots in three to five minutes', (players) => {
+  it.each(scaled([1, 4], [1, 2, 3, 4]))('is won by %i bots in three to five minutes', (players) => {
     const { sim, w } = new Match({ players, seed: players, bots: true }).run(300);
     const result = sim.result();
     expect(sim.finished).toBe(true);
@@ -39,7 +39,7 @@ describe('a whole match', () => {
     const match = new Match({ players: 2, bots: true });
     const copy = new Simulation(game, { seed: 99 });
     for (let tick = 0; !match.sim.finished; tick++) {
-      if (tick % scaled(37, 1) === 0) copy.restore(match.sim.save());
+      if (tick % scaled(97, 1) === 0) copy.restore(match.sim.save());
       match.frame.viewLag.fill(tick % 200);
       match.step(() => copy.step(match.frame));
       if (copy.hash() !== match.sim.hash()) expect.fail(`The copy differs at tick ${match.w.tick}`);
