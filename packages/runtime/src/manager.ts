@@ -50,9 +50,8 @@ export class GameInstanceManager {
 
   /** Kills every match and stops every thread. */
   close(): Promise<void> {
-    clearInterval(this.#watchdog);
     for (const match of this.#matches) match.kill();
-    return (this.#closing ??= this.#pool.close());
+    return (this.#closing ??= this.#pool.close().finally(() => clearInterval(this.#watchdog)));
   }
 
   async #reserve(identity: MatchIdentity, isNew: boolean, signal: AbortSignal | undefined): Promise<Reservation> {

@@ -16,6 +16,7 @@ export class ThreadPool {
   /** The rounds in which the latest spare threads were taken. */
   #takenInRounds: number[] = [];
   #startedThreads = false;
+  #closing = false;
   readonly #waiting: (() => void)[] = [];
 
   constructor(matchesPerThread: number, log: Logger) {
@@ -87,7 +88,7 @@ export class ThreadPool {
   tidy(): void {
     for (const thread of this.threads) {
       if (thread.state === 'exited') this.threads.delete(thread);
-      else if (isUseless(thread)) thread.stop();
+      else if (this.#closing || isUseless(thread)) retire(thread);
     }
     // Starting a thread takes a core for a tenth of a second, and the running matches need theirs.
     const vacancies = availableParallelism() - this.#where(({ state }) => state === 'booting').length;
@@ -97,7 +98,8 @@ export class ThreadPool {
   }
 
   async close(): Promise<void> {
-    for (const thread of this.threads) thread.stop();
+    this.#closing = true;
+    this.tidy();
     await this.#until(() => this.threads.size === 0);
     await this.#context.piscina.destroy();
   }
@@ -105,9 +107,9 @@ export class ThreadPool {
   /** Keeps as many fresh threads as were taken lately, and always one. */
   #restock(): void {
     const taken = this.#takenInRounds.filter((round) => this.#round - round < limits.SPARE_ROUNDS).length;
-    const wanted = Math.max(taken, 1);
+    const wanted = this.#closing ? 0 : Math.max(taken, 1);
     const fresh = this.#where(({ alive, build }) => alive && build === undefined);
-    for (const thread of fresh.slice(wanted)) thread.stop();
+    for (const thread of fresh.slice(wanted)) retire(thread);
     for (let count = fresh.length; count < wanted; count++) this.#add();
     this.tidy();
   }
@@ -125,6 +127,11 @@ export class ThreadPool {
   async #until(done: () => boolean): Promise<void> {
     while (!done()) await new Promise<void>((wake) => this.#waiting.push(wake));
   }
+}
+
+/** Ending a worker while it loads modules can abort the whole process, so one that is booting waits for a later look. */
+function retire(thread: Thread): void {
+  if (thread.state !== 'booting') thread.stop();
 }
 
 function isUseless({ build, state, tenants, reusable, idleRounds }: Thread): boolean {

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { buildGame } from '#builds';
 import { decodeCheckpoint } from '#record';
@@ -141,6 +142,17 @@ describe('threads', () => {
     match.end('closed');
     await match.closed;
     await expect.poll(() => metric('roomkeep_threads', { state: 'spare' }), { timeout: 3000 }).toBe(threads);
+  });
+
+  it('can be closed at any moment of their start', async () => {
+    for (let delayMs = 0; delayMs < 120; delayMs += scaled(15, 1)) {
+      const { manager, start, metric } = await startRig();
+      const starts = Promise.allSettled([start(), start(), start(), start()]);
+      await sleep(delayMs);
+      await manager.close();
+      await starts;
+      expect([await metric('roomkeep_threads'), await metric('roomkeep_udp_ports_in_use')]).toEqual([0, 0]);
+    }
   });
 
   it('load none of the large libraries', () => {
