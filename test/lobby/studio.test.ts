@@ -100,7 +100,7 @@ describe('hooks', () => {
   it('R5: clients that churn behind slow hooks never overfill a room, and no free seat is refused', async () => {
     const slowly = (answer) => sleep(Math.random() * 40, answer);
     const hooks = { authenticate: ({ token }) => slowly({ identity: token }), allowJoin: () => slowly(true) };
-    const server = await serverForTest({ games: gameFolders('hands'), hooks });
+    const server = await serverForTest({ games: gameFolders('hands'), hooks, rateLimit: false });
     const { path } = await create(server, { game: 'hands' });
 
     for (let wave = 0; wave < scaled(2, 50); wave++) {

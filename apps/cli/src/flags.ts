@@ -13,16 +13,16 @@ interface Flag {
 
 type Variables = Readonly<Record<string, string | undefined>>;
 
-const lowerCase = (text: string) => text.toLowerCase();
-const number = (text: string) => (/^\d*\.?\d+$/.test(text) ? Number(text) : NaN);
-const withoutBrackets = (text: string) => text.replace(/^\[(.*)\]$/, '$1');
-const addresses = (text: string) =>
+const lowerCase = (text: string): string => text.toLowerCase();
+const number = (text: string): number => (/^\d*\.?\d+$/.test(text) ? Number(text) : NaN);
+const withoutBrackets = (text: string): string => text.replace(/^\[(.*)\]$/, '$1');
+const addresses = (text: string): string[] =>
   asBoolean(text) === false
     ? []
     : lowerCase(text)
         .split(/[\s,]+/)
         .filter(Boolean);
-const hostOfUrl = (text: string) => withoutBrackets(text.replace(/^https?:\/\//i, '').replace(/\/+$/, ''));
+const hostOfUrl = (text: string): string => withoutBrackets(text.replace(/^https?:\/\//i, '').replace(/\/+$/, ''));
 
 function seconds(text: string): number {
   const [, amount = '', unit = 's'] = /^(\S+?) *(ms|s|m|h)?$/.exec(lowerCase(text)) ?? [];

@@ -63,9 +63,10 @@ export class Doorkeeper {
   }
 }
 
-function inTime<T>(answer: Answer<T>): Promise<T> {
+/** A hook's answer, or a refusal once it has taken too long. */
+export function inTime<T>(answer: Answer<T>): Promise<T> {
   return new Promise((resolve, reject) => {
-    const late = () => reject(new ApiError('unavailable', 'Checking who may play took too long. Try again.'));
+    const late = () => reject(new ApiError('unavailable', "The game's back end took too long to answer."));
     const timer = setTimeout(late, HOOK_TIMEOUT_MS);
     Promise.resolve(answer)
       .finally(() => clearTimeout(timer))

@@ -1,4 +1,5 @@
 export type { AuthRequest, CreateAttempt, JoinAttempt, LobbyHooks, Player } from './hooks.js';
+export { inTime } from './hooks.js';
 export { LobbyManager } from './manager.js';
 export { Quotas } from './quotas.js';
 export { addressKey } from './rates.js';

@@ -30,7 +30,7 @@ const HEADERS = {
 };
 
 /** Node takes any offer of an upgrade for one. Java's client and `curl --http2` offer h2c, and expect it to be ignored. */
-class Request extends IncomingMessage {
+class WebSocketOnlyRequest extends IncomingMessage {
   declare private offersUpgrade: boolean;
 
   get upgrade(): boolean {
@@ -79,7 +79,7 @@ export async function createApp({ trustProxy, quotas, registry, log }: HttpOptio
     requestTimeout: limits.REQUEST_TIMEOUT_MS,
     connectionTimeout: limits.STALLED_CONNECTION_MS,
     http: {
-      IncomingMessage: Request,
+      IncomingMessage: WebSocketOnlyRequest,
       headersTimeout: limits.REQUEST_TIMEOUT_MS,
       connectionsCheckingInterval: limits.REQUEST_CHECK_INTERVAL_MS,
     },

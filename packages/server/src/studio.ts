@@ -1,5 +1,5 @@
 import type { RoomRecord } from '#directory';
-import { toRoom, type LobbyHooks } from '#lobby';
+import { inTime, toRoom, type LobbyHooks } from '#lobby';
 import { SettingError, type Hooks, type Settings } from './options.js';
 import { sendResult } from './webhook.js';
 
@@ -22,7 +22,7 @@ export function resultReceiver(
 ): ((record: RoomRecord) => Promise<void>) | undefined {
   if (!webhookUrl && !hooks.onResult) return undefined;
   return async (record) => {
-    const toHook = async () => hooks.onResult?.(toRoom(record));
+    const toHook = async () => inTime(hooks.onResult?.(toRoom(record)));
     await Promise.all([toHook(), webhookUrl && sendResult(webhookUrl, webhookSecret!, toRoom(record))]);
   };
 }
