@@ -84,7 +84,7 @@ describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
     await test.expect.poll(() => listedIds(newLobby)).toEqual([lasting.room.id]);
     await test.expect.poll(async () => (await newLobby.get(`/api/rooms/${ending.room.id}/replay`)).status).toBe(200);
     test.expect(statuses).toEqual([]);
-    test.expect((await lasting.finish(dataDir)).skipped).toBe(0);
+    await lasting.finish(dataDir);
   });
 
   it.concurrent('K7: on SIGTERM with one room hung, the others move and the host exits in time', async (test) => {

@@ -15,7 +15,6 @@ const playPastCheckpoints = (test: TestContext, [match]: Match[]) =>
 
 async function expectNothingLost(test: TestContext, matches: Match[], dataDir: string) {
   const verdicts = await Promise.all(matches.map((match) => match.finish(dataDir)));
-  test.expect(verdicts.map(({ skipped }) => skipped)).toEqual(matches.map(() => 0));
   test.expect(matches.map((match) => match.takeBreaks().secondsBack)).toEqual(matches.map(() => 0));
   return verdicts;
 }

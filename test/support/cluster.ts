@@ -124,13 +124,13 @@ export async function startMatch(test: TestContext, url: string, folder: string)
       await test.expect.poll(() => lobby.room(room.id)).toMatchObject({ endReason: 'finished' });
       const { result } = await lobby.room(room.id);
       test.expect(result!.players).toMatchObject([
-        { player: 1, name: 'udp', repeated: 0 },
-        { player: 2, name: 'ws', repeated: 0 },
+        { player: 1, name: 'udp', repeated: 0, skipped: 0 },
+        { player: 2, name: 'ws', repeated: 0, skipped: 0 },
       ]);
       const verdict = await verify((await lobby.replay(room.id)).bytes, dataDir);
       test.expect(verdict, verdict.message).toMatchObject({ ok: true });
       test.expect(result).toMatchObject(verdict.result!);
-      return { ...verdict, skipped: result!.players.reduce((sum, row) => sum + Number(row.skipped), 0) };
+      return verdict;
     },
   };
 }
