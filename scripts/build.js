@@ -9,7 +9,7 @@ const sourcesIn = (folder) =>
     .map((path) => `${folder}/${path}`);
 
 await build({
-  entryPoints: ['packages', 'apps/cli'].flatMap(sourcesIn),
+  entryPoints: ['packages', 'apps/cli', 'apps/bench'].flatMap(sourcesIn),
   outbase: '.',
   outdir: 'dist',
   format: 'esm',

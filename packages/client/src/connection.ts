@@ -148,7 +148,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     if (wakeMs >= this.timerMs) return;
     clearTimeout(this.timer);
     this.timerMs = wakeMs;
-    this.timer = setTimeout(() => this.wake(), Math.ceil(wakeMs - this.nowMs()));
+    this.timer = setTimeout(() => this.wake(), Math.max(0, Math.ceil(wakeMs - this.nowMs())));
   }
 
   private wake(): void {

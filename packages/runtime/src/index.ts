@@ -1,2 +1,3 @@
 export { GameInstanceManager } from './manager.js';
 export * from './types.js';
+export { BUCKET_SECONDS } from './figures.js';

@@ -23,6 +23,8 @@ const BY_ROOM: readonly [name: string, figure: Exclude<keyof MatchStats, 'droppe
   ['skipped_ticks_total', 'skippedTicks', 'Ticks given up after a stall too long to catch up'],
   ['sent_bytes_total', 'sentBytes', 'Bytes of datagrams sent'],
   ['received_bytes_total', 'receivedBytes', 'Bytes of datagrams received'],
+  ['inputs_on_time_total', 'inputsOnTime', "Ticks for which a player's input had come"],
+  ['inputs_missed_total', 'inputsMissed', "Ticks for which a player's input had not come, and the last one stood in"],
   ['unsent_packets_total', 'unsentPackets', 'Datagrams dropped because a socket or the relay was too far behind'],
 ];
 

@@ -1,0 +1,17 @@
+// A bad neighbour: a room that spends a set time on every tick.
+import { defineGame, defineSchema, int } from 'roomkeep/game';
+
+const schema = defineSchema({
+  players: { min: 1, max: 1 },
+  maxEntities: 1,
+  options: { burnMs: int(0, 100) },
+  components: {},
+});
+
+export default defineGame(schema, {
+  systems: [
+    function burn(w): void {
+      for (const endSeconds = process.uptime() + w.options.burnMs / 1000; process.uptime() < endSeconds;);
+    },
+  ],
+});

@@ -1,0 +1,72 @@
+// Roomkeep's clients, in a process of their own. It says 'ready', is told when the measuring begins and ends, and answers
+// with a verdict.
+import { once } from 'node:events';
+import { connect, connectAdmin, playWithBot } from 'roomkeep/client';
+import type { Bot, Connection } from 'roomkeep/client';
+import { buildGame, loadBot } from '#builds';
+import type { Schema } from '#sim';
+import { judge, sampleOf } from './judge.js';
+import type { Sample } from './judge.js';
+import { ADMIN_TOKEN, folderOf } from './setting.js';
+import type { Verdict, Workload } from './workload.js';
+
+const { url, workload } = JSON.parse(process.argv[2]) as { url: string; workload: Workload };
+const { game: gameId, options, transport, rttMs, loss, burnMs } = workload;
+const lobby = connect(url);
+const { game, layout } = await buildGame(folderOf(gameId));
+const bot = await loadBot<Bot>(folderOf(gameId));
+let seed = 0;
+
+async function join(roomId: string, index: number): Promise<Connection> {
+  const latencyMs = rttMs && (rttMs[0] + ((rttMs[1] - rttMs[0]) * index) / workload.players) / 2;
+  const link = rttMs && { latencyMs, loss, seed: ++seed };
+  // Prediction costs the server nothing, and the clients' core has none to spare.
+  const connection = await lobby.join(roomId, { name: `Bot ${index}`, transport, link, game: layout.lockstep && game });
+  if (bot) playWithBot<Schema>(connection, bot.bot, ++seed);
+  else connection.on('snapshot', (tick) => connection.setInput({ buttons: tick & 255 }));
+  return connection;
+}
+
+async function fillRoom(): Promise<Connection[]> {
+  const { room } = await lobby.create({ game: gameId, options });
+  const players = workload.players - (workload.staleness ? 1 : 0);
+  return Promise.all(Array.from({ length: players }, (_, index) => join(room.id, index)));
+}
+
+async function watch(roomId: string): Promise<Sample[]> {
+  const connection = await join(roomId, 0);
+  const samples: Sample[] = [];
+  // Snapshots that came before this listener are told late, when the state has moved on. They count as showing nothing.
+  connection.on('snapshot', (tick) => {
+    const sample = sampleOf(connection.state());
+    samples.push(sample.tick === tick ? sample : { tick, values: new Map() });
+  });
+  return samples;
+}
+
+async function verdictOn(roomId: string, samples: Sample[], watched: Sample[]): Promise<Verdict> {
+  await connectAdmin(url, ADMIN_TOKEN).close(roomId);
+  return judge(game, (await lobby.replay(roomId)).bytes, samples, watched);
+}
+
+const rooms: Connection[][] = [];
+while (rooms.length < workload.rooms) rooms.push(await fillRoom());
+if (burnMs) await lobby.quickJoin('burner', { name: 'Burner', options: { burnMs } });
+const roomIds = rooms.map(([first]) => first.seat.room.id);
+const watching = workload.staleness ? await watch(roomIds[0]) : [];
+
+process.send!('ready');
+await once(process, 'message');
+await once(process, 'message');
+
+const unwell = rooms.flat().filter(({ status }) => status !== 'connected').length;
+if (gameId === 'drift') {
+  const watched = [...watching];
+  const samples = rooms.map((room) => room.map((connection) => sampleOf(connection.state())));
+  const verdicts = await Promise.all(
+    roomIds.map((id, index) => verdictOn(id, samples[index], index === 0 ? watched : [])),
+  );
+  process.send!({ ...verdicts[0], wrongStates: verdicts.reduce((sum, { wrongStates }) => sum + wrongStates, unwell) });
+} else {
+  process.send!({ wrongStates: unwell } satisfies Verdict);
+}

@@ -1,0 +1,69 @@
+import type { Trial, Workload } from './workload.js';
+
+const MOTIONS = ['DRIFT', 'JITTER', 'STILL'];
+/** Forty threads each compile their own code, on the one core, and take this long to settle. */
+const LONG = { warmUpSeconds: 18, seconds: 8 };
+const SHORT = { warmUpSeconds: 5, seconds: 5 };
+/** Bytes do not depend on the compiler. */
+const BYTES = { warmUpSeconds: 1, seconds: 4 };
+
+const drift = (rooms: number, players: number, rocks: number, more: Partial<Workload> = {}): Workload => ({
+  game: 'drift',
+  rooms,
+  players,
+  options: { rocks, motion: 0 },
+  transport: 'udp',
+  ...more,
+});
+
+const far = (rocks: number, motion: number): Workload =>
+  drift(1, 3, rocks, { options: { rocks, motion }, rttMs: [100, 100], loss: 0.05, staleness: true });
+
+/** The same workload for Colyseus, and for Roomkeep over each transport. */
+function sideBySide(
+  name: string,
+  workload: Workload,
+  transports: readonly Workload['transport'][],
+  times: typeof LONG,
+): Trial[] {
+  return [
+    { name: `${name}: Colyseus`, contender: 'colyseus', workload, ...times },
+    ...transports.map((transport) =>
+      roomkeep(`${name}: ${transport.toUpperCase()}`, { ...workload, transport }, times),
+    ),
+  ];
+}
+
+const roomkeep = (name: string, workload: Workload, times = SHORT): Trial => ({
+  name,
+  contender: 'roomkeep',
+  workload,
+  ...times,
+});
+
+const bundled = (game: string, rooms: number, players: number, options: Workload['options'] = {}): Trial =>
+  roomkeep(
+    `games: ${game}, ${rooms} of ${players} bots`,
+    { game, rooms, players, options, transport: 'udp' },
+    { warmUpSeconds: 8, seconds: 6 },
+  );
+
+export const TRIALS: readonly Trial[] = [
+  ...sideBySide('40 rooms', drift(40, 4, 200), ['ws', 'udp'], LONG),
+  { ...roomkeep('40 rooms: UDP, 8 a thread', drift(40, 4, 200), LONG), matchesPerThread: 8 },
+  ...sideBySide('64 players', drift(1, 64, 1000, { rttMs: [20, 150] }), ['ws', 'udp'], SHORT),
+  ...sideBySide('bad neighbour', drift(40, 4, 200, { burnMs: 10 }), ['udp'], LONG),
+  ...MOTIONS.flatMap((name, motion) => sideBySide(`bytes, 200 ${name}`, far(200, motion), ['udp'], BYTES)),
+  ...[0, 1].map((motion) => roomkeep(`bytes, 1,000 ${MOTIONS[motion]}: UDP`, far(1000, motion), BYTES)),
+  roomkeep('scaling: 3 rooms, 5 players, 200 rocks', drift(3, 5, 200)),
+  roomkeep('scaling: 2,000 rocks', drift(3, 5, 2000)),
+  roomkeep('scaling: 50 players', drift(3, 50, 200)),
+  roomkeep('scaling: 30 rooms', drift(30, 5, 200), LONG),
+  bundled('raid', 20, 4),
+  bundled('arena', 1, 64, { killLimit: 200 }),
+  bundled('frag', 1, 16, { fragLimit: 100 }),
+  bundled('siege', 1, 4, { army: 100 }),
+];
+
+/** For CI, which checks only that the benchmark works. */
+export const TINY: Trial = roomkeep('tiny', drift(2, 2, 50, { staleness: true }), { warmUpSeconds: 0.5, seconds: 1 });

@@ -1,0 +1,32 @@
+export type Contender = 'roomkeep' | 'colyseus';
+
+export interface Workload {
+  readonly game: string;
+  readonly rooms: number;
+  readonly players: number;
+  readonly options: Readonly<Record<string, number>>;
+  readonly transport: 'udp' | 'ws';
+  /** The clients' round trips are spread evenly between these. Colyseus has no simulated link, and ignores both. */
+  readonly rttMs?: readonly [least: number, most: number];
+  readonly loss?: number;
+  /** One more room spends this long on each tick. */
+  readonly burnMs?: number;
+  /** Check every snapshot of one late joiner against the server's world, to find how stale it is. */
+  readonly staleness?: boolean;
+}
+
+export interface Trial {
+  readonly name: string;
+  readonly contender: Contender;
+  readonly workload: Workload;
+  readonly matchesPerThread?: number;
+  readonly warmUpSeconds: number;
+  readonly seconds: number;
+}
+
+/** What the clients say once a trial is over. */
+export interface Verdict {
+  readonly wrongStates: number;
+  readonly staleTicks?: number;
+  readonly firstViewTicks?: number;
+}
