@@ -42,6 +42,8 @@ function asBoolean(text: string): boolean | undefined {
 export const FLAGS: readonly Flag[] = [
   { name: 'port', value: 'number', help: 'for HTTP (default: 8080)', read: number },
   { name: 'bind', value: 'address', help: 'to listen on (default: all interfaces)', read: withoutBrackets },
+  { name: 'urlFile', value: 'file', help: 'gets the URL once the server is ready, for --port 0' },
+  { name: 'udpBind', value: 'address', help: 'for rooms to listen on (default: as --bind)', read: withoutBrackets },
   { name: 'udpPorts', value: 'range', help: 'one for each room (default: 8081-8180)', read: portRange },
   { name: 'publicHost', value: 'name', help: 'where UDP clients find this host', read: hostOfUrl },
   { name: 'maxRooms', value: 'number', help: 'on this host (default: 100)', read: number },

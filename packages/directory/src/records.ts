@@ -95,6 +95,9 @@ export interface HostLease {
   readonly maxRooms: number;
   /** From 0, when it takes no new room, to 1: what is left of the scarcest of rooms, CPU and memory. */
   readonly headroom: number;
+  /** The same for hosts that share their cores. */
+  readonly machine: string;
+  readonly coresUsed: number;
   readonly draining: boolean;
 }
 

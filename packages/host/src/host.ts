@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
 import { ApiError, type RoomStats } from '#api';
 import { DirectoryError, type HostLease, type RoomRecord } from '#directory';
-import { MatchStartError, NoCapacityError } from '#runtime';
+import { MACHINE_ID, MatchStartError, NoCapacityError } from '#runtime';
 import type { HostContext, HostOptions } from './context.js';
 import { Drain } from './drain.js';
 import { Failover } from './failover.js';
@@ -200,7 +200,7 @@ export class Host implements PeerService {
   }
 
   private describe(): HostLease {
-    const { rooms, maxRooms, headroom } = this.context.manager.load();
+    const { rooms, maxRooms, headroom, cores, cpuShare } = this.context.manager.load();
     const games = Array.from(this.context.games.values(), offerOf);
     return {
       id: this.id,
@@ -210,6 +210,8 @@ export class Host implements PeerService {
       rooms,
       maxRooms,
       headroom,
+      machine: MACHINE_ID,
+      coresUsed: cores * cpuShare,
       draining: this.drainer.started,
     };
   }

@@ -6,11 +6,13 @@ import type { HostLease } from '#directory';
 const RESTORE_CAUSES = ['drain', 'failover', 'interrupted'] as const;
 export type RestoreCause = (typeof RESTORE_CAUSES)[number];
 const OPERATIONS = ['lease', 'write', 'upkeep'] as const;
+const OUTCOMES = ['taken', 'failed'] as const;
 
 export interface HostMetrics {
   ended(reason: EndReason): void;
   restored(cause: RestoreCause): void;
   directoryFailed(operation: (typeof OPERATIONS)[number]): void;
+  delivery(outcome: (typeof OUTCOMES)[number]): void;
   replayAbandoned(): void;
   checkpointDamaged(): void;
 }
@@ -44,6 +46,7 @@ export function registerHostMetrics(registry: Registry, lease: () => HostLease):
       'operation',
       OPERATIONS,
     ),
+    delivery: counterBy('roomkeep_result_deliveries_total', 'Results offered to the hook', 'outcome', OUTCOMES),
     replayAbandoned: counter('roomkeep_replays_abandoned_total', 'Matches whose replay could not be kept whole'),
     checkpointDamaged: counter('roomkeep_checkpoints_damaged_total', 'Checkpoints passed over as torn or damaged'),
   };

@@ -22,14 +22,18 @@ export class Outbox {
   }
 
   private deliver(record: RoomRecord): Promise<unknown> {
-    const { onResult, directory, log } = this.host;
+    const { onResult, directory, log, metrics } = this.host;
     return Promise.resolve(record)
       .then(onResult)
       .then(() => directory.settleResult(record.id))
       .then(
-        () => this.delivering.delete(record.id),
+        () => {
+          this.delivering.delete(record.id);
+          metrics.delivery('taken');
+        },
         (error: unknown) => {
           this.delivering.delete(record.id);
+          metrics.delivery('failed');
           log.warn({ room: record.id }, `The result was not delivered and will be tried again: ${String(error)}`);
         },
       );

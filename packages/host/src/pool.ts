@@ -83,6 +83,11 @@ export class HostPool {
     return this.entries.some(({ id, live }) => id === hostId && live);
   }
 
+  /** By all the hosts on that machine. */
+  coresUsedOn(machine: string): number {
+    return this.entries.reduce((sum, host) => sum + (host.live && host.machine === machine ? host.coresUsed : 0), 0);
+  }
+
   /** Called when a host has come, lapsed or gone. */
   onChange(listener: () => void): void {
     this.listeners.push(listener);

@@ -67,6 +67,8 @@ export const RELAY_POLLING = { fromSendsPerSecond: 750, intervalMs: 2 };
 export const LOAD_SMOOTHING = 1 / 8;
 /** The rest is for the running matches' bad moments. */
 export const MAX_CPU_SHARE = 0.85;
+/** Once hosts use this much of a machine, all its work counts. Below it, a laptop that is compiling still opens rooms. */
+export const MIN_HOSTS_SHARE = 0.4;
 export const MIN_FREE_MEMORY_BYTES = 64 * MB;
 /** Set aside for each thread that has yet to start. */
 export const THREAD_MEMORY_BYTES = 16 * MB;

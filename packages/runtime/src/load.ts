@@ -1,5 +1,5 @@
 import * as limits from './limits.js';
-import { memory, usableCores } from './machine.js';
+import { machineTimes, memory, usableCores } from './machine.js';
 import type { HostLoad, Shortage } from './types.js';
 
 function cpuMs(): number {
@@ -13,6 +13,11 @@ export class LoadMeter {
   #tickShare = 0;
   #cpuShare = 0;
   #cpuMs = cpuMs();
+  #machineShare = 0;
+  #machine = machineTimes();
+
+  /** `hostsCores` is what all the hosts on this machine use. */
+  constructor(readonly hostsCores: () => number = () => 0) {}
 
   /** `busyMs` is time on the clock, so it also grows when other programs take the cores away. */
   sample(elapsedMs: number, busyMs: number, startedThreads: boolean): void {
@@ -24,6 +29,18 @@ export class LoadMeter {
     if (startedThreads) cpuShare = Math.min(cpuShare, Math.max(tickShare, this.#cpuShare));
     this.#tickShare += (tickShare - this.#tickShare) * limits.LOAD_SMOOTHING;
     this.#cpuShare += (cpuShare - this.#cpuShare) * limits.LOAD_SMOOTHING;
+    this.#sampleMachine(startedThreads);
+  }
+
+  /** Hosts and lobbies that share a machine can fill it between them, while each uses only a part. */
+  #sampleMachine(startedThreads: boolean): void {
+    const before = this.#machine;
+    const { cores, idle, total } = (this.#machine = machineTimes());
+    if (total <= before.total) return;
+    const hostsShare = Math.max(this.hostsCores(), this.#cpuShare * this.#cores) / cores;
+    let share = hostsShare < limits.MIN_HOSTS_SHARE ? 0 : 1 - (idle - before.idle) / (total - before.total);
+    if (startedThreads) share = Math.min(share, Math.max(hostsShare, this.#machineShare));
+    this.#machineShare += (share - this.#machineShare) * limits.LOAD_SMOOTHING;
   }
 
   read(rooms: number, maxRooms: number, ports: number, startingThreads: number): HostLoad {
@@ -34,7 +51,7 @@ export class LoadMeter {
       ['rooms', 1 - rooms / maxRooms],
       ['ports', 1 - rooms / ports],
       ['memory', spareBytes / totalBytes],
-      ['cpu', 1 - this.#cpuShare / limits.MAX_CPU_SHARE],
+      ['cpu', 1 - Math.max(this.#cpuShare, this.#machineShare) / limits.MAX_CPU_SHARE],
     ];
     return {
       rooms,

@@ -1,14 +1,31 @@
 // What this process may use of its machine. In a container, that is less than the machine has.
 import { existsSync, readFileSync } from 'node:fs';
-import { availableParallelism, freemem, totalmem } from 'node:os';
+import { availableParallelism, freemem, hostname, totalmem } from 'node:os';
 import { dirname, join } from 'node:path';
+
+const readIfThere = (file: string): string => (existsSync(file) ? readFileSync(file, 'utf8') : '');
+
+/** The same in every container on one machine. */
+export const MACHINE_ID = readIfThere('/proc/sys/kernel/random/boot_id').trim() || hostname();
+
+export interface MachineTimes {
+  readonly cores: number;
+  readonly idle: number;
+  readonly total: number;
+}
+
+/** The whole machine's, since it started. All 0 off Linux. `os.cpus()` would also ask each core for its speed, slowly. */
+export function machineTimes(): MachineTimes {
+  const [all = '', ...cores] = readIfThere('/proc/stat').match(/^cpu.*/gm) ?? [];
+  // User, nice, system, idle, waiting for I/O, two kinds of interrupt, and stolen by a hypervisor.
+  const times = all.split(/ +/).slice(1, 9).map(Number);
+  const sum = (some: number[]): number => some.reduce((a, b) => a + b, 0);
+  return { cores: cores.length, idle: sum(times.slice(3, 5)), total: sum(times) };
+}
 
 /** The cores that it may run on, or its cgroup's quota if that is less. */
 export function usableCores(root = '/'): number {
-  const read = (...path: string[]): string => {
-    const file = join(root, ...path);
-    return existsSync(file) ? readFileSync(file, 'utf8') : '';
-  };
+  const read = (...path: string[]): string => readIfThere(join(root, ...path));
   const quotas: number[] = [];
   // A line is "0::/path" under cgroups v2 and "4:cpu,cpuacct:/path" under v1. Any group above it may set the limit.
   for (const line of read('proc/self/cgroup').trim().split('\n')) {

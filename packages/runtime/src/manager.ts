@@ -13,7 +13,7 @@ export class GameInstanceManager {
   readonly #ports: Ports;
   readonly #pool: ThreadPool;
   readonly #metrics: Metrics;
-  readonly #meter = new LoadMeter();
+  readonly #meter: LoadMeter;
   readonly #matches = new Set<Match>();
   readonly #watchdog = setInterval(() => this.#watch(), WATCHDOG_ROUND_MS).unref();
   #watchedMs = performance.now();
@@ -22,6 +22,7 @@ export class GameInstanceManager {
 
   constructor(options: ManagerOptions) {
     this.#maxRooms = options.maxRooms;
+    this.#meter = new LoadMeter(options.hostsCores);
     this.#ports = new Ports(options);
     this.#pool = new ThreadPool(options.matchesPerThread ?? 1, options.log);
     this.#metrics = new Metrics(options.registry, this.#matches, this.#pool.threads, this.#ports);

@@ -12,6 +12,8 @@ export interface ManagerOptions {
   readonly maxRooms: number;
   /** Default 1. */
   readonly matchesPerThread?: number;
+  /** The cores used by all the hosts on this machine, where there may be several. */
+  readonly hostsCores?: () => number;
   readonly registry: Registry;
   readonly log: Logger;
 }

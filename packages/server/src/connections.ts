@@ -1,7 +1,8 @@
-import { BlockList, isIPv6, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import type { ApiError } from '#api';
 import { addressKey, type Quotas } from '#lobby';
+import { addressList } from './addresses.js';
 import { toRefusal } from './refusals.js';
 
 /** Behind a proxy every connection is the proxy's, and so it is for the proxy to limit them. */
@@ -11,11 +12,11 @@ export function limitConnections(
   proxies: readonly string[],
   refuse: (refusal: ApiError, socket: Socket) => void,
 ): void {
-  const trusted = addressList(proxies);
+  const isProxy = addressList(proxies);
   const releases = new WeakMap<Socket, () => void>();
   app.server.on('connection', (socket) => {
     const { remoteAddress = '' } = socket;
-    if (trusted.check(remoteAddress, familyOf(remoteAddress))) return;
+    if (isProxy(remoteAddress)) return;
     try {
       const { release } = quotas.take('connections', addressKey(remoteAddress));
       releases.set(socket.once('close', release), release);
@@ -25,15 +26,4 @@ export function limitConnections(
   });
   // Players' sockets have a limit of their own, and those that a lobby passes to a host must have none.
   app.websocketServer.on('connection', (_, { socket }) => releases.get(socket)?.());
-}
-
-const familyOf = (address: string) => (isIPv6(address) ? 'ipv6' : 'ipv4');
-
-function addressList(ranges: readonly string[]): BlockList {
-  const list = new BlockList();
-  for (const range of ranges) {
-    const [address, bits = isIPv6(address) ? 128 : 32] = range.split('/');
-    list.addSubnet(address, Number(bits), familyOf(address));
-  }
-  return list;
 }

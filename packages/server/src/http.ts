@@ -5,10 +5,11 @@ import websocket from '@fastify/websocket';
 import { fastify, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import type { Logger } from 'pino';
-import { Counter, type Registry } from 'prom-client';
+import type { Registry } from 'prom-client';
 import { ApiError, MAX_HANDLE_LENGTH } from '#api';
 import { LimitError, type Quotas } from '#lobby';
 import { limitConnections } from './connections.js';
+import { refusalCounter, timeRequests } from './http-metrics.js';
 import * as limits from './limits.js';
 import { notFound, toConnectionRefusal, toRefusal } from './refusals.js';
 
@@ -98,6 +99,7 @@ export async function createApp({ trustProxy, quotas, registry, log }: HttpOptio
     done();
   });
   readBodiesAsJson(app);
+  timeRequests(app, registry);
 
   await app.register(websocket, {
     options: { maxPayload: limits.MAX_FRAME_BYTES, perMessageDeflate: false },
@@ -113,17 +115,6 @@ export async function createApp({ trustProxy, quotas, registry, log }: HttpOptio
   });
   limitConnections(app, quotas, trustProxy, refuseConnection);
   return app;
-}
-
-function refusalCounter(registry: Registry): (refusal: ApiError) => void {
-  const counter = (name: string, help: string, label: string) =>
-    new Counter({ name, help, labelNames: [label], registers: [registry] });
-  const refusals = counter('roomkeep_http_refusals_total', 'Requests refused, by error code', 'code');
-  const limited = counter('roomkeep_http_limited_total', 'Requests refused for passing a limit', 'limit');
-  return (refusal) => {
-    refusals.inc({ code: refusal.code });
-    if (refusal instanceof LimitError) limited.inc({ limit: refusal.limit });
-  };
 }
 
 /** Whatever type they claim: `curl -d` says it sends a form. No cookie grants anything, so a form gains nothing by it. */

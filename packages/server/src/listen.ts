@@ -1,3 +1,5 @@
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
 import { isIPv6, type AddressInfo } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { FastifyInstance } from 'fastify';
@@ -30,6 +32,19 @@ export async function listen(app: FastifyInstance, { port: wanted, bind }: Setti
     .flat()
     .find((each) => each?.family === 'IPv4' && !each.internal);
   return { port, url: at('localhost'), networkUrl: at(outward?.address ?? '127.0.0.1') };
+}
+
+/** Or a wrong address would show only when the first room is created. */
+export async function checkUdpBind({ udpBind }: Settings): Promise<void> {
+  if (udpBind === undefined || udpBind === '::') return;
+  const socket = createSocket(isIPv6(udpBind) ? 'udp6' : 'udp4');
+  try {
+    await Promise.all([once(socket, 'listening'), socket.bind(0, udpBind)]);
+  } catch {
+    throw new SettingError((name) => `${name('udpBind')} ${udpBind} is not an address of this machine`);
+  } finally {
+    socket.close();
+  }
 }
 
 export async function stopListening(app: FastifyInstance): Promise<void> {

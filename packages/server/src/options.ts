@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Room } from '#api';
 import type { LobbyHooks } from '#lobby';
+import { NAMED_RANGES } from './addresses.js';
 import {
   MAX_TIMEOUT_SECONDS,
   MIN_ADMIN_TOKEN_LENGTH,
@@ -29,10 +30,6 @@ const oneOf = <const T extends string[]>(...values: T) => z.enum(values, `must b
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });
 const hostName = z.union([z.ipv6(), z.hostname()], 'must be a host name or an IP address, with no scheme or port');
 
-const NAMED_RANGES = {
-  loopback: ['127.0.0.0/8', '::1'],
-  private: ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7'],
-};
 const proxy = z.union(
   [z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6(), z.enum(['loopback', 'private']).transform((name) => NAMED_RANGES[name])],
   'must be IP addresses, ranges such as 10.0.0.0/8, "loopback" or "private"',
@@ -43,6 +40,8 @@ const Settings = z.strictObject({
   games: z.array(z.string()).default([]),
   port: whole(0, 65535).default(8080),
   bind: hostName.optional(),
+  urlFile: z.string().min(1).optional(),
+  udpBind: hostName.optional(),
   udpPorts: z
     .object({ first: whole(1, 65535), last: whole(1, 65535) })
     .refine(({ first, last }) => first <= last, 'must have its lower port first')

@@ -1,3 +1,4 @@
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
@@ -6,11 +7,12 @@ import { BuildStore, type BuiltGame } from '#builds';
 import { openDirectory, type Directory } from '#directory';
 import { Host, HostPool, internalRoutes } from '#host';
 import { LobbyManager, lobbyRoutes, Quotas } from '#lobby';
-import { GameInstanceManager } from '#runtime';
+import { GameInstanceManager, MACHINE_ID } from '#runtime';
 import { AdminToken } from './admin-token.js';
+import { addDiscovery } from './discovery.js';
 import { checkGames } from './game-check.js';
 import { createApp } from './http.js';
-import { listen, stopListening, type Addresses } from './listen.js';
+import { checkUdpBind, listen, stopListening, type Addresses } from './listen.js';
 import { createLog } from './log.js';
 import { checkSettings, type Hooks, type ServerOptions, type Settings } from './options.js';
 import { lobbyHooks, resultReceiver } from './studio.js';
@@ -71,6 +73,7 @@ export async function startServer({ hooks = {}, log: givenLog, ...given }: Serve
     }
     started = true;
     const { url, networkUrl } = addresses;
+    if (settings.urlFile) await writeFile(settings.urlFile, `${url}\n`);
     const games = [...base.games.keys()];
     const where = url === networkUrl ? url : `${url} and ${networkUrl}`;
     log.info({ url, networkUrl, role: settings.role, host: host?.id, games }, `Roomkeep is ready at ${where}`);
@@ -104,8 +107,18 @@ async function openBase(settings: Settings, hooks: Hooks, log: Logger, onClose: 
 }
 
 async function addHost({ settings, hooks, log, registry, directory, pool, games, app, onClose }: Base): Promise<Host> {
-  const { udpPorts, bind, maxRooms, matchesPerThread, publicHost, keepDays, keepMegabytes } = settings;
-  const manager = new GameInstanceManager({ udpPorts, bind, maxRooms, matchesPerThread, registry, log });
+  const {
+    udpPorts,
+    udpBind: bind = settings.bind,
+    maxRooms,
+    matchesPerThread,
+    publicHost,
+    keepDays,
+    keepMegabytes,
+  } = settings;
+  await checkUdpBind(settings);
+  const hostsCores = () => pool.coresUsedOn(MACHINE_ID);
+  const manager = new GameInstanceManager({ udpPorts, bind, maxRooms, matchesPerThread, hostsCores, registry, log });
   onClose(() => manager.close());
   await manager.warm();
 
@@ -141,6 +154,7 @@ async function addLobby(base: Base, localHostId: string | undefined): Promise<vo
   onClose(() => adminToken.stop());
   await adminToken.start();
 
+  addDiscovery(app, base.pool);
   const isAdminToken = (token: string) => adminToken.matches(token);
   await app.register(lobbyRoutes, { lobby, localHostId, isAdminToken, rateLimit: settings.rateLimit });
 }

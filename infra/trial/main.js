@@ -1,0 +1,174 @@
+// Tries the compose files on a real Docker engine: bots play while the hosts are scaled up, scaled down and replaced.
+//   npm ci && node infra/trial/main.js [--without-grafana] [plain] [udp] [tls]
+// It needs the ports that the files publish, and removes its containers and volumes at the end.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { get } from 'node:https';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { Cluster, docker, ROOT } from './cluster.js';
+
+const ROOMS = 6;
+const PLAYERS = 2;
+const PATIENCE_MS = 120_000;
+
+// The games of `examples/` stand for an operator's own. A match of `drift` never ends by itself.
+const DRIFT = { play: ['--game=drift', '--option=rocks=20'], env: { GAMES: join(ROOT, 'examples') } };
+const ARRANGEMENTS = {
+  plain: { overrides: [], play: ['--game=raid'], url: 'http://127.0.0.1:8080', transport: 'ws', open: ['8080'] },
+  udp: {
+    overrides: ['udp', 'games'],
+    play: DRIFT.play,
+    env: { ...DRIFT.env, ROOMKEEP_PUBLIC_HOST: '127.0.0.1' },
+    url: 'http://127.0.0.1:8080',
+    transport: 'udp',
+    open: ['8080'],
+  },
+  tls: {
+    overrides: ['tls', 'games'],
+    play: DRIFT.play,
+    env: { ...DRIFT.env, DOMAIN: 'localhost' },
+    url: 'https://localhost',
+    transport: 'ws',
+    open: ['443', '80'],
+  },
+};
+
+const { values: flags, positionals } = parseArgs({
+  options: { 'without-grafana': { type: 'boolean' } },
+  allowPositionals: true,
+});
+const scratch = mkdtempSync(join(tmpdir(), 'roomkeep-trial-'));
+const CADDY_ROOT = join(scratch, 'root.crt');
+
+async function eventually(claim, check) {
+  const startMs = performance.now();
+  for (;;) {
+    try {
+      await check();
+      return console.log(`  ${claim} (${Math.round((performance.now() - startMs) / 1000)} s)`);
+    } catch (cause) {
+      if (performance.now() - startMs > PATIENCE_MS) throw new Error(`Never true: ${claim}`, { cause });
+      await sleep(1000);
+    }
+  }
+}
+
+async function scale(cluster, { host, lobby }) {
+  console.log(`- ${host} hosts, ${lobby} lobbies`);
+  const all = (await cluster.compose('config', '--services')).split('\n');
+  const services = all.filter((name) => !(name === 'grafana' && flags['without-grafana']));
+  await cluster.compose('up', '-d', '--no-recreate', `--scale=host=${host}`, `--scale=lobby=${lobby}`, ...services);
+  await eventually('Prometheus scrapes every replica and nothing else', async () => {
+    assert.equal(await cluster.prometheus('sum(up{job="host"})'), host);
+    assert.equal(await cluster.prometheus('sum(up{job="lobby"})'), lobby);
+    assert.equal(await cluster.prometheus('count(up)'), host + lobby);
+  });
+}
+
+async function checkContainers(cluster, { open }) {
+  await eventually('every container is healthy', async () => {
+    for (const { Name, State } of await cluster.containers()) assert.equal(State.Health.Status, 'healthy', Name);
+  });
+  const bindings = (await cluster.containers()).flatMap(({ HostConfig }) =>
+    Object.values(HostConfig.PortBindings ?? {}),
+  );
+  const published = bindings.flat().filter(({ HostIp }) => HostIp !== '127.0.0.1');
+  assert.deepEqual(published.map(({ HostPort }) => HostPort).sort(), open);
+  const [host] = await cluster.containers('host');
+  assert.equal(await docker('exec', host.Id, 'id', '-u'), '1000');
+}
+
+/** For `localhost`, Caddy is its own authority. */
+async function checkFront(cluster, { url }) {
+  const [caddy] = await cluster.containers('caddy');
+  await docker('cp', `${caddy.Id}:/data/caddy/pki/authorities/local/root.crt`, CADDY_ROOT);
+  const status = (path) =>
+    new Promise((resolve, reject) =>
+      get(url, { path, ca: readFileSync(CADDY_ROOT) }, (answer) => resolve(answer.resume().statusCode)).on(
+        'error',
+        reject,
+      ),
+    );
+  assert.equal(await status('/api/games'), 200);
+  const inside = ['/metrics', '/metrics/', '/%6detrics', '//metrics', '/metrics/hosts', '/api/admin/rooms', '/admin'];
+  for (const path of [...inside, '/api/%61dmin/rooms']) assert.equal(await status(path), 404, path);
+  assert.equal((await fetch('http://127.0.0.1:8080/api/admin/rooms')).status, 401);
+  console.log('  the front keeps metrics and the admin API inside');
+}
+
+function startBots({ url, play, overrides }) {
+  const args = ['bin/roomkeep.js', 'bots', `--url=${url}`, `--rooms=${ROOMS}`, `--players=${PLAYERS}`, ...play];
+  const env = { ...process.env, ...(overrides.includes('tls') && { NODE_EXTRA_CA_CERTS: CADDY_ROOT }) };
+  const child = spawn(process.execPath, [...args, '--seconds=900', '--json'], { cwd: ROOT, env });
+  let printed = '';
+  child.stderr.on('data', (text) => (printed += text));
+  const report = json(child.stdout).catch(() => ({ failures: [printed] }));
+  return { stop: () => (child.kill('SIGTERM'), report) };
+}
+
+/** Resolves to the hosts that the matches are on. */
+async function matchesGoOn(cluster) {
+  let before = [];
+  await eventually(`all ${ROOMS} matches tick, with all their players`, async () => {
+    const earlier = before;
+    ({ rooms: before } = await cluster.roomkeep('rooms'));
+    assert.equal(before.length, ROOMS);
+    for (const { id, stats, members } of before) {
+      assert.ok(stats.tick > earlier.find((room) => room.id === id).stats.tick);
+      assert.equal(members.filter(({ connected }) => connected).length, PLAYERS);
+    }
+  });
+  return new Set(before.map(({ host }) => host));
+}
+
+async function tryOut(cluster, arrangement) {
+  const hasFront = arrangement.overrides.includes('tls');
+  const lobby = hasFront ? 2 : 1;
+  await cluster.compose('build');
+  await scale(cluster, { host: 3, lobby });
+  await checkContainers(cluster, arrangement);
+  if (hasFront) await checkFront(cluster, arrangement);
+
+  const bots = startBots(arrangement);
+  try {
+    assert.equal((await matchesGoOn(cluster)).size, 3);
+    await scale(cluster, { host: 1, lobby: 1 });
+    const [survivor] = await matchesGoOn(cluster);
+    const [old] = await cluster.containers('host');
+    await scale(cluster, { host: 3, lobby });
+    console.log('- the oldest host is stopped, as in a deploy');
+    await docker('stop', old.Id);
+    assert.ok(!(await matchesGoOn(cluster)).has(survivor));
+    await eventually('Prometheus counts the moves, and no lost host or match', async () => {
+      assert.ok((await cluster.prometheus('sum(roomkeep_restores_total{cause="drain"})')) >= ROOMS);
+      assert.equal(await cluster.prometheus('sum(max_over_time(roomkeep_rooms_ended_total[1h]))'), 0);
+      assert.equal(await cluster.prometheus('max(roomkeep_hosts{state="lapsed"})'), 0);
+    });
+  } finally {
+    console.log(JSON.stringify(await bots.stop()));
+  }
+  const report = await bots.stop();
+  assert.deepEqual(report.failures, []);
+  assert.equal(report.transports[arrangement.transport], ROOMS * PLAYERS);
+}
+
+for (const name of positionals.length > 0 ? positionals : Object.keys(ARRANGEMENTS)) {
+  const arrangement = ARRANGEMENTS[name] ?? assert.fail(`Choose among ${Object.keys(ARRANGEMENTS).join(', ')}`);
+  const cluster = new Cluster(arrangement);
+  console.log(`== ${name}`);
+  try {
+    await tryOut(cluster, arrangement);
+    console.log(`== ${name} passed`);
+  } catch (error) {
+    console.error(await cluster.compose('logs', '--tail=30'), error);
+    process.exitCode = 1;
+  } finally {
+    await cluster.compose('down', '--volumes');
+  }
+}
+rmSync(scratch, { recursive: true });
