@@ -1,30 +1,27 @@
 import { Redis, ReplyError } from 'ioredis';
 import { REDIS_DEADLINE_MS, REDIS_FIRST_CONNECT_MS, REDIS_RECONNECT_MS } from '../limits.js';
+import { readAddress } from './address.js';
 import { SCRIPTS } from './scripts.js';
 
 /** A connection that reconnects for ever, and on which a call fails at once while it is down. */
-export async function connectRedis(url: string): Promise<Redis> {
-  let redis: Redis;
-  try {
-    redis = new Redis(url, {
-      scripts: SCRIPTS,
-      commandTimeout: REDIS_DEADLINE_MS,
-      connectTimeout: 2 * REDIS_DEADLINE_MS,
-      socketTimeout: 2 * REDIS_DEADLINE_MS,
-      disconnectTimeout: REDIS_RECONNECT_MS,
-      retryStrategy: () => REDIS_RECONNECT_MS,
-      enableOfflineQueue: false,
-      // A call that was given up on must not be sent later, out of its order.
-      autoResendUnfulfilledCommands: false,
-      maxRetriesPerRequest: 0,
-      autoResubscribe: false,
-      // After a failover, the address may lead to the new primary.
-      reconnectOnError: (error) => error.message.includes('READONLY'),
-    });
-  } catch {
-    // The parser's error would quote the URL, and so its password.
-    throw new Error('--redis is not a URL. It should look like redis://:password@host:6379.');
-  }
+export async function connectRedis(address: string): Promise<Redis> {
+  const { url, tls } = readAddress(address);
+  const redis = new Redis(url, {
+    tls,
+    scripts: SCRIPTS,
+    commandTimeout: REDIS_DEADLINE_MS,
+    connectTimeout: 2 * REDIS_DEADLINE_MS,
+    socketTimeout: 2 * REDIS_DEADLINE_MS,
+    disconnectTimeout: REDIS_RECONNECT_MS,
+    retryStrategy: () => REDIS_RECONNECT_MS,
+    enableOfflineQueue: false,
+    // A call that was given up on must not be sent later, out of its order.
+    autoResendUnfulfilledCommands: false,
+    maxRetriesPerRequest: 0,
+    autoResubscribe: false,
+    // After a failover, the address may lead to the new primary.
+    reconnectOnError: (error) => error.message.includes('READONLY'),
+  });
 
   const { path, host, port } = redis.options;
   const failure = await firstConnection(redis);
