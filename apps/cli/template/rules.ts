@@ -32,6 +32,7 @@ const schema = defineSchema({
 export type Schema = typeof schema;
 type World = WorldOf<Schema>;
 
+const inside = (value: number, size: number) => Math.max(0.5, Math.min(size - 0.5, value));
 const anywhere = (w: World) => ({ x: 1 + w.random() * (WIDTH - 2), y: 1 + w.random() * (HEIGHT - 2) });
 
 function run(w: World): void {
@@ -39,9 +40,8 @@ function run(w: World): void {
     const input = w.input(w.owner(runner));
     const speed = SPEED;
     const step = (speed * w.dt) / (hypot(input.dx, input.dy) || 1);
-    // No walls are needed: each field is clamped to its range when the tick ends.
-    w.Position.x[runner] += input.dx * step;
-    w.Position.y[runner] += input.dy * step;
+    w.Position.x[runner] = inside(w.Position.x[runner] + input.dx * step, WIDTH);
+    w.Position.y[runner] = inside(w.Position.y[runner] + input.dy * step, HEIGHT);
   }
 }
 
