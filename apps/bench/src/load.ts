@@ -21,8 +21,13 @@ async function join(roomId: string, index: number): Promise<Connection> {
   const latencyMs = rttMs && (rttMs[0] + ((rttMs[1] - rttMs[0]) * index) / workload.players) / 2;
   const link = rttMs && { latencyMs, loss, seed: ++seed };
   // Prediction costs the server nothing, and the clients' core has none to spare.
-  const connection = await lobby.join(roomId, { name: `Bot ${index}`, transport, link, game: layout.lockstep && game });
-  if (bot) playWithBot<Schema>(connection, bot.bot, ++seed);
+  const connection = await lobby.join<Schema>(roomId, {
+    name: `Bot ${index}`,
+    transport,
+    link,
+    game: layout.lockstep && game,
+  });
+  if (bot) playWithBot(connection, bot.bot, ++seed);
   else connection.on('snapshot', (tick) => connection.setInput({ buttons: tick & 255 }));
   return connection;
 }

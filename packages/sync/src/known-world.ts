@@ -25,6 +25,11 @@ export class KnownWorld implements Picture {
     return this.state.tick;
   }
 
+  /** Needs no `refresh`. */
+  get newestTick(): number {
+    return this.entities.newest.tick;
+  }
+
   key(entity: number): number {
     return this.keys[entity];
   }

@@ -40,3 +40,6 @@ export const MAX_UNDRAWN_EVENTS = 512;
 
 /** The most that a scene guesses beyond what it knows of an entity. */
 export const MAX_EXTRAPOLATION_MS = 250;
+
+/** Ticks that prediction may run again for each new one. Up to this lead, it starts again from every snapshot. */
+export const MAX_REPEATS_PER_TICK = 16;

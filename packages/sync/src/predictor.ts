@@ -8,6 +8,7 @@ import type { EventInbox } from './event-inbox.js';
 import { Echo, echoFor } from './events.js';
 import type { InputLog } from './inputs/log.js';
 import type { KnownWorld } from './known-world.js';
+import { MAX_REPEATS_PER_TICK } from './limits.js';
 import { Pose } from './pose.js';
 import { Smoothing } from './smoothing.js';
 
@@ -31,6 +32,7 @@ export class Predictor {
   /** By column: whether predicted systems write it. The room changing any other is news, not a correction. */
   private readonly written: Uint8Array;
   private snapshots = -1;
+  private rebasedAtTick = -Infinity;
   private firedTick = 0;
 
   constructor(
@@ -74,7 +76,7 @@ export class Predictor {
 
   /** Brings `current` up to the newest input. Throws a `RulesFault` if the rules do. */
   catchUp(): void {
-    if (this.snapshots !== this.context.stats.snapshots) this.rebase();
+    if (this.snapshots !== this.context.stats.snapshots && this.canAffordRebase()) this.rebase();
     while (this.current.tick < this.inputs.newestTick) this.advance();
   }
 
@@ -84,10 +86,17 @@ export class Predictor {
     return this.guessed;
   }
 
+  /** A client that has fallen behind has more to repeat. Doing so for every snapshot would put it further behind. */
+  private canAffordRebase(): boolean {
+    const { newestTick } = this.inputs;
+    return newestTick - this.known.newestTick <= MAX_REPEATS_PER_TICK * Math.max(1, newestTick - this.rebasedAtTick);
+  }
+
   private rebase(): void {
     const { others, before } = this;
     const { state, keys } = this.known.refresh();
     this.snapshots = this.context.stats.snapshots;
+    this.rebasedAtTick = this.inputs.newestTick;
     before.copyFrom(this.current);
     const base = (this.current = this.poseAt(state.tick));
     base.capture(state, this.context.player, keys);

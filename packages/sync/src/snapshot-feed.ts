@@ -6,7 +6,8 @@ import { COMMAND_MESSAGE } from './commands.js';
 import type { CommandQueue } from './commands.js';
 import type { Outlet } from './contract.js';
 import { EntityFeed } from './entities/feed.js';
-import type { EntitySource, SentEntities } from './entities/feed.js';
+import type { SentEntities } from './entities/feed.js';
+import type { EntityPublisher } from './entities/publisher.js';
 import type { EncodedEvent } from './events.js';
 import { InputBuffer } from './inputs/buffer.js';
 import type { InputFormat } from './inputs/format.js';
@@ -33,7 +34,7 @@ const CELL_SHARE = 0.5;
 export interface FeedSource {
   readonly packetsPerSecond: number;
   readonly running: boolean;
-  readonly entities: EntitySource;
+  readonly entities: EntityPublisher;
   readonly cells: CellHistory;
   readonly inputFormat: InputFormat;
   /** Whether `interest` decides what this player sees. */
@@ -90,7 +91,7 @@ export class SnapshotFeed implements Body {
     const { to, at, atOwner, atGeneration, unreliable } = encoded.event;
     const { player } = this;
     if (to && !to.includes(player)) return;
-    if (at !== 0 && atOwner !== player && this.source.isFiltered(player) && !this.entities.sees(at, atGeneration))
+    if (at !== 0 && atOwner !== player && this.source.isFiltered(player) && !this.entities.view.sees(at, atGeneration))
       return;
     if (!unreliable) {
       messageWriter.truncate();
@@ -162,5 +163,13 @@ export class SnapshotFeed implements Body {
 }
 
 function newSentPacket(): SentPacket {
-  return { counter: 0, publication: 0, entities: [], entityCount: 0, priority: 0, pages: [], pageCount: 0 };
+  return {
+    counter: 0,
+    publication: 0,
+    entities: new Uint16Array(0),
+    entityCount: 0,
+    priority: 0,
+    pages: [],
+    pageCount: 0,
+  };
 }

@@ -4,10 +4,7 @@ import type { Body } from '#wire';
 import { CellHistory } from './cells/feed.js';
 import { CommandQueue } from './commands.js';
 import type { InputCounters, Outlet, RoomSync } from './contract.js';
-import { Agenda } from './entities/agenda.js';
-import type { EntitySource } from './entities/feed.js';
-import { RowFormat } from './entities/format.js';
-import { RowHistory } from './entities/history.js';
+import { EntityPublisher } from './entities/publisher.js';
 import { EncodedEvent } from './events.js';
 import { InputFormat } from './inputs/format.js';
 import { SnapshotFeed } from './snapshot-feed.js';
@@ -21,7 +18,7 @@ const MAX_PRIORITY = 2 ** 16;
 /** The room's end of snapshots: it publishes the world once a send, for every client's feed to draw on. */
 export class SnapshotRoom implements RoomSync, FeedSource {
   readonly packetsPerSecond: number;
-  readonly entities: EntitySource;
+  readonly entities: EntityPublisher;
   readonly cells: CellHistory;
   readonly inputFormat: InputFormat;
   running = false;
@@ -38,12 +35,7 @@ export class SnapshotRoom implements RoomSync, FeedSource {
   ) {
     const { layout, state } = simulation;
     this.packetsPerSecond = packetsPerSecond(layout);
-    this.entities = {
-      state,
-      everyone: new RowHistory(new RowFormat(layout, 'everyone'), historyDepth(layout)),
-      owners: new RowHistory(new RowFormat(layout, 'owner'), historyDepth(layout)),
-      agenda: new Agenda(layout.maxEntities + 1),
-    };
+    this.entities = new EntityPublisher(state, historyDepth(layout));
     this.cells = new CellHistory(state);
     this.inputFormat = new InputFormat(layout);
     this.seated = Array.from(state.presence, () => undefined);
@@ -92,12 +84,11 @@ export class SnapshotRoom implements RoomSync, FeedSource {
   }
 
   publish(running: boolean): void {
-    const { state, everyone, owners } = this.entities;
+    const { state, everyone } = this.entities;
     this.running = running;
     if (this.publication > 0 && everyone.now.tick === state.tick) return;
     this.publication++;
-    everyone.publish(state, this.publication);
-    owners.publish(state, this.publication);
+    this.entities.publish(this.publication);
     this.cells.publish(this.publication);
   }
 

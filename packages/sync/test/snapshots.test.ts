@@ -52,6 +52,26 @@ describe('convergence', () => {
     }
   });
 
+  it('clients who share their packets stay right as they drift apart and together', () => {
+    const game = defineGame(churnGame.schema, { systems: churnGame.rules.systems });
+    for (let seed = 1; seed <= scaled(1, 20); seed++) {
+      const room = new TestRoom(game, { seed, options: { crowd: 90, calmAt: 300 } });
+      const truth = new Truth(room);
+      for (let index = 0; index < 8; index++) {
+        const client = room.join({ spectator: index > 2, link: { latencyMs: index % 2 === 0 ? 10 : 90, loss: 0.1 } });
+        client.on('snapshot', (tick) => tick % 5 === 0 && expect(truth.falsehoods(client, 30)).toEqual([]));
+        room.clients.forEach((other) => (other.backlogBytes = other === room.clients[index - 3] ? 2000 : 0));
+        room.run(400);
+      }
+      for (const client of room.clients) client.backlogBytes = 0;
+      room.run(3000);
+      for (const client of room.clients) {
+        expect(ids(client)).toEqual([...room.world.query(room.world.Body)]);
+        expect(truth.falsehoods(client, 0)).toEqual([]);
+      }
+    }
+  });
+
   it('C2: a world of 2,000 entities arrives in datagrams of at most 1,200 bytes', () => {
     const room = new TestRoom(drift, { options: { rocks: 2000, motion: STILL }, link: FAR });
     const truth = new Truth(room);

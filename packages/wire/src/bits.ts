@@ -94,16 +94,17 @@ export class BitWriter {
     for (let index = start; index < end; index++) this.write(bytes[index], 8);
   }
 
-  /** Pads with zeros up to a multiple of `bits`, which is at most 32. */
-  align(bits: number): void {
-    this.write(0, (bits - (this.bitLength % bits)) % bits);
+  /** Pads with zeros up to a multiple of `bits`, which is 8 or 32. */
+  align(bits: 8 | 32): void {
+    this.write(0, -this.bitLength & (bits - 1));
   }
 
   /** Copies bits that begin on a 32-bit boundary of `source`. */
   append(source: BitWriter, startBit: number, bits: number): void {
+    const from = source.words;
     let index = startBit >> 5;
-    for (; bits > 32; bits -= 32) this.write(source.words[index++], 32);
-    this.write(source.words[index], bits);
+    for (; bits > 32; bits -= 32) this.write(from[index++], 32);
+    this.write(from[index], bits);
   }
 
   private grow(): void {

@@ -7,18 +7,18 @@ const MANTISSA_BITS = 3;
 const LOWEST_BUCKET = (127 - 20) << MANTISSA_BITS;
 const BUCKETS = 64 << MANTISSA_BITS;
 
-export const DEFERRED_BITS = Op.deferred + 1;
 export const GAP_ORDER_BITS = 4;
-/** What each entry pays in a packet where any has a baseline of its own. */
-export const LEAST_LAG_BITS = golombBits(0, 0);
 const MOST_GAP_BITS = golombBits(0xffff, 0);
+
+/** The bits of an entry that has no record: its op, and a lag of 0 in case the packet has lags. */
+const mentionBits = (op: number): number => op + 2;
 
 /** The Golomb order for the gaps between `count` entries spread over `top` slots. */
 export const gapOrder = (count: number, top: number): number => Math.max(0, 30 - Math.clz32(top / count));
 
-/** Prices entries. Their records are encoded only when asked for, since most of a crowded world is never sent. */
+/** Records are encoded only when they are priced, since most of a crowded world is never sent. */
 export interface Pricer {
-  /** The entry's bits, apart from its gap. */
+  /** Sets an update's `record` and `lag`, and returns their bits. */
   price(entry: number): number;
 }
 
@@ -32,12 +32,13 @@ export class Agenda {
   /** How many ticks the entry's baseline is older than the packet's. */
   readonly lag: Int32Array;
   readonly priority: Float32Array;
-  readonly chosen: Uint8Array;
+  /** 0 until it is priced. */
+  private readonly bits: Uint16Array;
+  private readonly chosen: Uint8Array;
   private readonly priorityBits: Int32Array;
   private readonly ranked: Uint16Array;
-  /** By rank. */
-  private readonly prices: Uint16Array;
-  private readonly bucketEnd = new Uint32Array(BUCKETS);
+  private readonly bucketEnd = new Int32Array(BUCKETS);
+  private allGapBits = 0;
 
   constructor(slotCount: number) {
     this.entity = new Uint16Array(slotCount);
@@ -46,8 +47,8 @@ export class Agenda {
     this.lag = new Int32Array(slotCount);
     this.priority = new Float32Array(slotCount);
     this.priorityBits = new Int32Array(this.priority.buffer);
+    this.bits = new Uint16Array(slotCount);
     this.chosen = new Uint8Array(slotCount);
-    this.prices = new Uint16Array(slotCount);
     this.ranked = new Uint16Array(slotCount);
   }
 
@@ -55,62 +56,88 @@ export class Agenda {
     return this.count === 0 ? 0 : this.entity[this.count - 1];
   }
 
-  add(entity: number, op: number): void {
-    this.entity[this.count] = entity;
-    this.lag[this.count] = 0;
-    this.op[this.count++] = op;
-  }
-
-  /** The bits of all gaps, if every entry is written. */
-  gapBits(): number {
-    this.chosen.fill(1, 0, this.count);
-    return this.chosenGapBits(this.count);
+  /** Call it once `entity` and `op` are filled. */
+  begin(count: number): void {
+    const { entity, op, lag, bits } = this;
+    this.count = count;
+    const order = gapOrder(count, this.top);
+    let gapBits = 0;
+    for (let entry = 0, previous = 0; entry < count; previous = entity[entry++]) {
+      gapBits += golombBits(entity[entry] - previous - 1, order);
+      bits[entry] = op[entry] === Op.motion ? 0 : mentionBits(op[entry]);
+      lag[entry] = 0;
+    }
+    this.allGapBits = gapBits;
   }
 
   anyLags(): boolean {
-    for (let entry = 0; entry < this.count; entry++) if (this.lag[entry] > 0) return true;
-    return false;
+    const { lag, count } = this;
+    let any = 0;
+    for (let entry = 0; entry < count; entry++) any |= lag[entry];
+    return any !== 0;
   }
 
-  fits(pricer: Pricer, bits: number): boolean {
-    for (let entry = 0; entry < this.count && bits >= 0; entry++) bits -= pricer.price(entry);
-    return bits >= 0;
+  fits(pricer: Pricer, roomBits: number): boolean {
+    const { bits, count } = this;
+    let left = roomBits - this.allGapBits;
+    for (let entry = 0; entry < count && left >= 0; entry++) left -= bits[entry] ||= pricer.price(entry);
+    return left >= 0;
+  }
+
+  /** The bits of every removal, and of deferring every update. */
+  listingBits(): number {
+    const { op, count } = this;
+    let bits = this.allGapBits;
+    for (let entry = 0; entry < count; entry++) bits += mentionBits(op[entry] === Op.motion ? Op.deferred : op[entry]);
+    return bits;
   }
 
   /**
-   * Marks the entries of highest priority that fit in `bits`; the first may use `hardBits`, so that no budget is too
-   * small for progress. Where `listed`, every entry's gap and mention is paid for already. Returns the lowest priority chosen.
+   * Keeps the entries of highest priority that fit in `roomBits`; the first may use `hardBits`, so that no budget is too
+   * small for progress. The others are dropped, or deferred where the listing is paid for. Returns the lowest priority kept.
    */
-  choose(pricer: Pricer, bits: number, hardBits: number, listed: boolean): number {
-    this.rank();
-    this.chosen.fill(0, 0, this.count);
-    const { ranked, chosen, prices } = this;
+  choose(pricer: Pricer, roomBits: number, hardBits: number, listed: boolean): number {
+    const { ranked, chosen, bits, op, count, top } = this;
+    const paidBits = listed ? mentionBits(Op.deferred) : 0;
     let spent = 0;
     let taken = 0;
-    for (let rank = 0; rank < this.count; rank++) {
+    this.rank();
+    for (let rank = 0; rank < count; rank++) {
       const entry = ranked[rank];
-      if (listed && this.op[entry] !== Op.motion) continue;
-      const price = pricer.price(entry) - (listed ? DEFERRED_BITS + LEAST_LAG_BITS : 0);
-      const likelyGapBits = listed ? 0 : (taken + 1) * (gapOrder(taken + 1, this.top) + 2);
+      if (listed && op[entry] !== Op.motion) continue;
+      const price = (bits[entry] ||= pricer.price(entry)) - paidBits;
+      const likelyGapBits = listed ? 0 : (taken + 1) * (gapOrder(taken + 1, top) + 2);
       if (taken === 0 && price + MOST_GAP_BITS > hardBits) continue;
-      if (taken > 0 && spent + price + likelyGapBits > bits) break;
-      spent += prices[taken] = price;
+      if (taken > 0 && spent + price + likelyGapBits > roomBits) break;
+      spent += price;
       chosen[entry] = 1;
       ranked[taken++] = entry;
     }
     // Gaps depend on the choice, so they were only estimated.
-    while (!listed && taken > 1 && spent + this.chosenGapBits(taken) > bits) {
-      const affordable = bits - this.chosenGapBits(taken);
+    while (!listed && taken > 1 && spent + this.chosenGapBits(taken) > roomBits) {
+      const affordable = roomBits - this.chosenGapBits(taken);
       while (taken > 1 && spent > affordable) {
-        spent -= prices[--taken];
+        spent -= bits[ranked[--taken]];
         chosen[ranked[taken]] = 0;
       }
     }
-    return taken === 0 ? 0 : this.priority[ranked[taken - 1]];
+
+    const lowest = taken === 0 ? 0 : this.priority[ranked[taken - 1]];
+    if (listed) this.deferUnchosen();
+    else this.dropUnchosen();
+    return lowest;
   }
 
-  /** Drops the entries that were not chosen. */
-  keepChosen(): void {
+  private deferUnchosen(): void {
+    const { op, lag, chosen, count } = this;
+    for (let entry = 0; entry < count; entry++) {
+      if (op[entry] !== Op.motion || chosen[entry]) continue;
+      op[entry] = Op.deferred;
+      lag[entry] = 0;
+    }
+  }
+
+  private dropUnchosen(): void {
     let kept = 0;
     for (let entry = 0; entry < this.count; entry++) {
       if (!this.chosen[entry]) continue;
@@ -125,8 +152,8 @@ export class Agenda {
   private chosenGapBits(chosenCount: number): number {
     const { entity, chosen } = this;
     let last = this.count - 1;
-    while (last > 0 && !chosen[last]) last--;
-    const order = gapOrder(chosenCount, entity[Math.max(last, 0)]);
+    while (!chosen[last]) last--;
+    const order = gapOrder(chosenCount, entity[last]);
     let bits = 0;
     for (let entry = 0, previous = 0; entry <= last; entry++) {
       if (!chosen[entry]) continue;
@@ -137,11 +164,19 @@ export class Agenda {
   }
 
   private rank(): void {
-    const { bucketEnd, count } = this;
-    bucketEnd.fill(0);
-    for (let entry = 0; entry < count; entry++) bucketEnd[this.bucketOf(entry)]++;
-    for (let bucket = BUCKETS - 2; bucket >= 0; bucket--) bucketEnd[bucket] += bucketEnd[bucket + 1];
-    for (let entry = count - 1; entry >= 0; entry--) this.ranked[--bucketEnd[this.bucketOf(entry)]] = entry;
+    const { bucketEnd, ranked, chosen, count } = this;
+    let lowest = BUCKETS;
+    let highest = 0;
+    for (let entry = 0; entry < count; entry++) {
+      const bucket = this.bucketOf(entry);
+      bucketEnd[bucket]++;
+      chosen[entry] = 0;
+      lowest = Math.min(lowest, bucket);
+      highest = Math.max(highest, bucket);
+    }
+    for (let bucket = highest - 1; bucket >= lowest; bucket--) bucketEnd[bucket] += bucketEnd[bucket + 1];
+    for (let entry = count - 1; entry >= 0; entry--) ranked[--bucketEnd[this.bucketOf(entry)]] = entry;
+    bucketEnd.fill(0, lowest, highest + 1);
   }
 
   private bucketOf(entry: number): number {

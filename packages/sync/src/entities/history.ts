@@ -21,6 +21,14 @@ export class Published extends RowTable {
   records: Int32Array = new Int32Array(0);
   /** Which filling of the history's `records` those point into. */
   recordsEra = 0;
+
+  /** Whether an entity's row here can be the baseline of its row there. */
+  hasShapeOf({ rows }: RowTable, entity: number): boolean {
+    const row = entity * this.stride;
+    return (
+      entity <= this.top && this.rows[row + MASK] === rows[row + MASK] && this.rows[row + LIFE] === rows[row + LIFE]
+    );
+  }
 }
 
 export class RowHistory {
@@ -36,6 +44,8 @@ export class RowHistory {
   constructor(
     readonly format: RowFormat,
     depth: number,
+    /** By entity: raised to each publication in which its row changes or empties. */
+    private readonly changed: Int32Array,
   ) {
     const slotCount = format.layout.maxEntities + 1;
     this.now = new Published(format.stride);
@@ -57,6 +67,8 @@ export class RowHistory {
       else this.publishStill(field, codes);
     }
 
+    this.noteChanged();
+
     const kept = this.past[publication % this.past.length];
     kept.copyFrom(now);
     kept.publication = publication;
@@ -70,21 +82,28 @@ export class RowHistory {
     return publication > 0 && published.publication === publication ? published : undefined;
   }
 
-  /** Call before gathering a packet's records: it may make all earlier ones invalid. */
-  makeRoom(): void {
+  /** Call it before encoding a packet's records. It may make all earlier ones invalid. */
+  prepare(baseline: Published | undefined): void {
     if (this.records.bitLength > MAX_RECORD_BITS / 2) this.forgetRecords();
+    this.prepareCache(this.now);
+    if (baseline) this.prepareCache(baseline);
   }
 
-  /** The entity's record against a baseline, or its whole record if that is `now`. */
-  record(entity: number, baseline: Published): number {
-    const { now, records } = this;
-    if (baseline.recordsEra !== this.era) {
-      if (baseline.records.length <= now.top) baseline.records = new Int32Array(now.rows.length / now.stride + 1);
-      else baseline.records.fill(0);
-      baseline.recordsEra = this.era;
-    }
-    if (baseline.records[entity] !== 0) return baseline.records[entity];
+  /** Call it before using a baseline's `records`. */
+  prepareCache(baseline: Published): void {
+    if (baseline.recordsEra === this.era) return;
+    const { top } = this.now;
+    if (baseline.records.length <= top) baseline.records = new Int32Array(top + (top >> 2) + 1);
+    else if (top > 0) baseline.records.fill(0);
+    baseline.recordsEra = this.era;
+  }
 
+  /** The entity's record against a baseline; its whole record if that is `now`, or has it in another shape. */
+  encode(entity: number, baseline: Published): number {
+    const { now, records } = this;
+    if (baseline !== now && !baseline.hasShapeOf(now, entity)) {
+      return (baseline.records[entity] = now.records[entity] || this.encode(entity, now));
+    }
     const startBit = records.bitLength;
     if (baseline === now) this.coder.writeWhole(records, now, entity * now.stride);
     else this.coder.writeDelta(records, now, baseline, entity * now.stride);
@@ -117,6 +136,7 @@ export class RowHistory {
     for (let entity = 1, row = stride; entity <= now.top; entity++, row += stride) {
       const shown = ownersOnly && owner[entity] === 0 ? 0 : mask[entity] & visibleMask;
       if (shown === 0) {
+        if (rows[row + MASK] !== 0) this.changed[entity] = publication;
         rows[row + MASK] = 0;
         continue;
       }
@@ -132,6 +152,16 @@ export class RowHistory {
     }
     live.count = count;
     now.dropEmptyTop();
+  }
+
+  private noteChanged(): void {
+    const { changed } = this;
+    const { rows, stride } = this.now;
+    const { slots, count } = this.live;
+    for (let index = 0; index < count; index++) {
+      const entity = slots[index];
+      changed[entity] = Math.max(changed[entity], rows[entity * stride + STAMP]);
+    }
   }
 
   private publishStill({ offset, shift, bitMask }: WireField, codes: Int32Array): void {
