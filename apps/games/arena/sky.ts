@@ -5,7 +5,7 @@ import type { Stage } from 'roomkeep/view';
 const STAR_COUNT = 260;
 const STAR_COLORS = [0xffffff, 0xbcd4ff, 0xffe2bd];
 /** Stars repeat this far apart, which is more than a screen. */
-const STAR_FIELD = 1700;
+const STAR_FIELD = 1600;
 const NEBULA_SIZE = 3600;
 const NEBULA_HUES = [255, 215, 300, 190];
 const RIM_POSTS = 240;

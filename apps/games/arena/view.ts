@@ -31,7 +31,7 @@ const BINDINGS = {
 };
 
 const view: GameView<Arena> = async (context) => {
-  const stage = await createStage(context, { width: 1500, height: 1250, fit: 'cover', background: 0x060714 });
+  const stage = await createStage(context, { width: 1500, height: 1500, fit: 'cover', background: 0x060714 });
   stage.camera.x = stage.camera.y = 0;
   const drawSky = createSky(stage);
   const particles = new Particles(stage);

@@ -16,7 +16,7 @@ const FEED_SECONDS = 5;
 const FIRING_TILT = 0.85;
 
 const view: GameView<Frag> = async (context) => {
-  const stage = await createStage(context, { width: 26, height: 22, fit: 'cover', background: 0x0a0d17 });
+  const stage = await createStage(context, { width: 26, height: 26, fit: 'cover', background: 0x0a0d17 });
   stage.frame.style.cursor = context.playing ? 'crosshair' : '';
   const level = new Level(stage, context);
   const sound = new Sound(context.audio);
