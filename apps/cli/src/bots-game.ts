@@ -9,7 +9,7 @@ import { compileSchema, type Game, type Layout } from '#sim';
 export interface BotGame {
   readonly id: string;
   readonly layout: Layout;
-  /** The rules, if this machine has the very build that the server runs. */
+  /** The rules of a lockstep game, if this machine has the very build that the server runs. */
   readonly rules: Game | undefined;
   /** Without it, bots play at random. */
   readonly bot: LoadedBot<Bot> | undefined;
@@ -28,7 +28,8 @@ export async function findBotGame(lobby: Lobby, name: string): Promise<BotGame> 
     if (isFolder) throw new BuildError(`The server's "${id}" has another schema than ${name}`);
     return { id, layout, rules: undefined, bot: undefined };
   }
-  const rules = local.build === served.build ? local.game : undefined;
-  // In lockstep a client without the rules has no world to look at.
+  // In lockstep a client without the rules has no world to look at. Otherwise they would only serve to predict, which
+  // makes a bot several times dearer and changes nothing for the server.
+  const rules = layout.lockstep && local.build === served.build ? local.game : undefined;
   return { id, layout, rules, bot: layout.lockstep && !rules ? undefined : await loadBot<Bot>(local.folder) };
 }
