@@ -35,7 +35,7 @@ const view: GameView<Siege> = async (context) => {
   let commander: Commander | undefined;
   let alarm: (Point & { secondsLeft: number }) | undefined;
 
-  const minimap = new Minimap(stage, hud.stack('top-left'), (at, shift) => commander?.order(onMap(at), shift));
+  const minimap = new Minimap(stage, hud.stack('top-left'), (at, shift) => afterKeys()?.order(onMap(at), shift));
   const herald = new Herald(hud, context);
   const toolbar = new Toolbar(hud.stack('bottom'), context.player, (action) => commander && action.run(commander));
   const controls = new Controls(stage, {
@@ -43,6 +43,17 @@ const view: GameView<Siege> = async (context) => {
     sticks: { scroll: { ...MOVE_STICK, side: undefined } },
     buttons: Object.fromEntries(ACTIONS.map(({ name, key }) => [name, { keys: [key] }])),
   });
+
+  function poll(): void {
+    controls.poll();
+    for (const action of ACTIONS) if (commander && controls.pressed(action.name)) action.run(commander);
+  }
+
+  /** A key that was pressed since the last frame came before this click, and must act before it. */
+  function afterKeys(): Commander | undefined {
+    poll();
+    return commander;
+  }
 
   const onLand = ({ x, y }: Point) => onMap(stage.toWorld(x, y));
   const setScale = (scale: number) => (camera.zoom *= clamp(scale, SCALE.least, SCALE.most) / stage.scale);
@@ -55,11 +66,12 @@ const view: GameView<Siege> = async (context) => {
     camera.y = within(camera.y - dy / stage.scale, stage.screen.height);
   };
   const gestures = new Gestures(stage, {
-    point: (at, how) => commander?.point(onLand(at), how),
+    point: (at, how) => afterKeys()?.point(onLand(at), how),
     enclose: (from, to, shift) => commander?.enclose(onLand(from), onLand(to), shift),
     rightClick(at, shift) {
-      if (commander?.tool === undefined) commander?.order(onLand(at), shift);
-      else commander.tool = undefined;
+      const own = afterKeys();
+      if (own?.tool === undefined) own?.order(onLand(at), shift);
+      else own.tool = undefined;
     },
     pan,
     zoom(factor, at) {
@@ -76,10 +88,7 @@ const view: GameView<Siege> = async (context) => {
   setScale(context.player ? Math.max(stage.scale, SCALE.leastAtFirst) : SCALE.least);
 
   return {
-    poll() {
-      controls.poll();
-      for (const action of ACTIONS) if (commander && controls.pressed(action.name)) action.run(commander);
-    },
+    poll,
 
     draw(scene, seconds) {
       const own = (commander ??= new Commander(context, scene, effects, (refusal) => herald.warn(refusal)));
