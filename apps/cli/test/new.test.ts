@@ -46,14 +46,7 @@ it('writes a game that, after the tutorial, builds, type-checks and passes its t
   expect(built).toMatchObject({ id: 'gems', hasView: true, hasBot: true, about: { title: 'Gems' } });
   expect(built.schema.input).toHaveProperty('dash');
   // Declarations are written only on install, so the types come from the source.
-  const fromSource = [
-    '--customConditions',
-    'roomkeep-source',
-    '--types',
-    'node,sodium-native',
-    '--typeRoots',
-    resolve('node_modules/@types'),
-  ];
+  const fromSource = ['--customConditions', 'roomkeep-source,browser'];
   const checked = await node(folder, 'node_modules/typescript/bin/tsc', ...fromSource).catch((failure) => failure);
   expect(checked).toEqual({ stdout: '', stderr: '' });
   const { stdout } = await node(folder, 'node_modules/vitest/vitest.mjs', 'run', '--reporter=json');

@@ -52,7 +52,7 @@ const bot: Bot<Raid> = ({ player, setInput, random }) => {
       dx: move.x * FULL_TILT,
       dy: move.y * FULL_TILT,
       fire: true,
-      bomb: risk > 2000 && !w.Ship.shielded[ship],
+      bomb: risk > 2000 && w.Ship.shield[ship] === 0,
     });
   };
 };

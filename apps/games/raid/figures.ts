@@ -23,6 +23,8 @@ export const SHIP = {
 
 /** Missiles fall short of the far side, so that a kill there means leaving the safety of the near one. */
 export const MISSILE = { radius: 7, speed: 840, lifetime: 48 };
+/** Lifetimes end on a tick counted modulo this, which takes few bits. It must exceed the longest of them. */
+export const LIFETIME_CYCLE = 64;
 /** The missiles of one volley at each level of power: how far from the ship's axis each starts, and its heading. */
 // prettier-ignore
 export const VOLLEYS = [
@@ -31,7 +33,7 @@ export const VOLLEYS = [
   [[-9, -0.07], [0, 0], [9, 0.07]],
   [[-14, -0.14], [-6, 0], [6, 0], [14, 0.14]],
 ];
-export const BULLET = { radius: 5, lifetime: 10 * SECOND };
+export const BULLET = { radius: 5 };
 export const BOMB_DAMAGE = 20;
 /** Each this many kills without being hit raise the multiplier of the score by one. */
 export const KILLS_PER_MULTIPLE = 10;

@@ -1,7 +1,19 @@
 import { angle, defineSchema, fixed, flag, initially, int, moving, playerRef, press } from 'roomkeep/game';
-import { ownerOnly, serverOnly } from 'roomkeep/game';
+import { serverOnly } from 'roomkeep/game';
 import type { WorldOf } from 'roomkeep/game';
-import { DIFFICULTIES, FULL_TILT, Gift, HEIGHT, MARGIN, MONSTERS, SECOND, SHIP, VOLLEYS, WIDTH } from './figures.js';
+import {
+  DIFFICULTIES,
+  FULL_TILT,
+  Gift,
+  HEIGHT,
+  LIFETIME_CYCLE,
+  MARGIN,
+  MONSTERS,
+  SECOND,
+  SHIP,
+  VOLLEYS,
+  WIDTH,
+} from './figures.js';
 
 const x = fixed(-MARGIN, WIDTH + MARGIN, 1 / 4);
 const y = fixed(-MARGIN, HEIGHT + MARGIN, 1 / 4);
@@ -15,6 +27,7 @@ const gift = int(Gift.None, Gift.Life);
 const tilt = int(-FULL_TILT, FULL_TILT);
 const spot = { x: int(-MARGIN, WIDTH + MARGIN), y: int(-MARGIN, HEIGHT + MARGIN) };
 
+// No field is `ownerOnly`: a game that hides nothing from any player is open to spectators.
 export const schema = defineSchema({
   players: { min: 1, max: 4 },
   maxEntities: 320,
@@ -35,22 +48,22 @@ export const schema = defineSchema({
     score,
     kills: int(0, 9999),
     deaths: int(0, 999),
-    ...ownerOnly({ streak: int(0, 999) }),
+    /** Kills since last being hit. */
+    streak: int(0, 999),
     ...serverOnly({ respawnIn: ticks, power }),
   },
   input: { dx: tilt, dy: tilt, fire: flag(), bomb: press() },
   components: {
     Position: { x: moving(x), y: moving(y), rotation: moving(angle()) },
-    // Only an owner's prediction needs these. Nobody owns a monster, so its are never sent.
-    Velocity: ownerOnly({ x: speed, y: speed }),
-    Lifetime: ownerOnly({ ticks }),
+    Velocity: serverOnly({ x: speed, y: speed }),
+    /** The velocity of a ship or a missile, which is sent because its owner predicts it. */
+    Thrust: { x: speed, y: speed },
+    /** A tick to end on, not a countdown, which would have to be sent again on every tick. */
+    Lifetime: { endsAt: int(0, LIFETIME_CYCLE - 1) },
     Hitbox: serverOnly({ radius: int(0, 127) }),
     Health: { left: health, full: health, ...serverOnly({ damage: health, by: playerRef() }) },
     Ai: serverOnly({ state: int(0, 7), age: ticks, homeY: y, gift }),
-    Ship: {
-      shielded: flag(),
-      ...ownerOnly({ power, bombs: int(0, SHIP.maxBombs), bombing: flag(), reload: ticks, shield: ticks }),
-    },
+    Ship: { power, bombs: int(0, SHIP.maxBombs), bombing: flag(), reload: int(0, SHIP.reload), shield: ticks },
     Missile: {},
     /** `warning` is on while it winds up to strike. */
     Monster: { kind, warning: flag() },

@@ -14,7 +14,7 @@ export function collide(w: World): void {
     for (const ship of w.query(w.Ship)) {
       if (w.owner(ship) !== player) continue;
       if (w.Ship.bombing[ship]) explodeBomb(w, player);
-      if (!w.Ship.shielded[ship]) crash(w, seen, ship, player);
+      if (w.Ship.shield[ship] === 0) crash(w, seen, ship, player);
       for (const pickup of seen.query(seen.Pickup))
         if (touches(w, ship, SHIP.radius, seen, pickup)) collect(w, pickup, player);
     }

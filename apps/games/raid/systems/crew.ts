@@ -48,9 +48,9 @@ export function addScore(w: World, player: Player, points: number): void {
 function launchShip(w: World, player: Player, power: number): Entity {
   return w.spawn(
     {
-      Ship: { power, bombs: SHIP.bombs, shield: SHIP.shieldOnArrival, shielded: 1 },
+      Ship: { power, bombs: SHIP.bombs, shield: SHIP.shieldOnArrival },
       Position: { x: 120, y: (STARTING_ROWS[player - 1] * HEIGHT) / 5 },
-      Velocity: {},
+      Thrust: {},
       Health: { left: SHIP.health, full: SHIP.health },
     },
     player,

@@ -1,5 +1,5 @@
 import type { Entity } from 'roomkeep/game';
-import { HEIGHT, Kind, MARGIN, MONSTERS, multiplier, PICKUP, SECOND, SHIP, WIDTH } from '../figures.js';
+import { HEIGHT, Kind, LIFETIME_CYCLE, MARGIN, MONSTERS, multiplier, PICKUP, SECOND, SHIP, WIDTH } from '../figures.js';
 import type { World } from '../schema.js';
 import { addScore, shipOf } from './crew.js';
 import { lastAct } from './monsters.js';
@@ -14,14 +14,12 @@ function isOutside({ Position: { x, y } }: World, entity: Entity, margin: number
 
 export function expireMissiles(w: World): void {
   for (const missile of w.query(w.Missile)) {
-    if (--w.Lifetime.ticks[missile] <= 0 || isOutside(w, missile, 0)) w.despawn(missile);
+    if (w.Lifetime.endsAt[missile] === w.tick % LIFETIME_CYCLE || isOutside(w, missile, 0)) w.despawn(missile);
   }
 }
 
 export function expireHazards(w: World): void {
-  for (const bullet of w.query(w.Bullet)) {
-    if (--w.Lifetime.ticks[bullet] <= 0 || isOutside(w, bullet, MARGIN / 2)) w.despawn(bullet);
-  }
+  for (const bullet of w.query(w.Bullet)) if (isOutside(w, bullet, MARGIN / 2)) w.despawn(bullet);
   for (const monster of w.query(w.Monster)) if (isOutside(w, monster, MARGIN)) w.despawn(monster);
   for (const pickup of w.query(w.Pickup)) if (isOutside(w, pickup, MARGIN / 2)) w.despawn(pickup);
 }

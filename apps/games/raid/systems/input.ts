@@ -1,18 +1,18 @@
 import { cos, sin } from 'roomkeep/game';
 import type { Entity } from 'roomkeep/game';
-import { FULL_TILT, MISSILE, SHIP, VOLLEYS } from '../figures.js';
+import { FULL_TILT, LIFETIME_CYCLE, MISSILE, SHIP, VOLLEYS } from '../figures.js';
 import type { World } from '../schema.js';
 
 const NOSE = 14;
 
 export function readInput(w: World): void {
-  const { Ship, Position, Velocity } = w;
+  const { Ship, Position, Thrust } = w;
   for (const ship of w.query(Ship)) {
     const player = w.owner(ship);
     const { dx, dy, fire, bomb } = w.input(player);
     const speed = SHIP.speed / Math.max(FULL_TILT, Math.sqrt(dx * dx + dy * dy));
-    Velocity.x[ship] = dx * speed;
-    Velocity.y[ship] = dy * speed;
+    Thrust.x[ship] = dx * speed;
+    Thrust.y[ship] = dy * speed;
 
     if (Ship.reload[ship] > 0) Ship.reload[ship]--;
     if (fire && Ship.reload[ship] === 0) fireVolley(w, ship);
@@ -25,7 +25,6 @@ export function readInput(w: World): void {
 
     // Counted down here, where the owner predicts it, so that its running out is no surprise to correct.
     if (Ship.shield[ship] > 0) Ship.shield[ship]--;
-    Ship.shielded[ship] = Ship.shield[ship] > 0 ? 1 : 0;
   }
 }
 
@@ -36,8 +35,8 @@ function fireVolley(w: World, ship: Entity): void {
       {
         Missile: {},
         Position: { x: w.Position.x[ship] + NOSE, y: w.Position.y[ship] + offset, rotation },
-        Velocity: { x: cos(rotation) * MISSILE.speed, y: sin(rotation) * MISSILE.speed },
-        Lifetime: { ticks: MISSILE.lifetime },
+        Thrust: { x: cos(rotation) * MISSILE.speed, y: sin(rotation) * MISSILE.speed },
+        Lifetime: { endsAt: (w.tick + MISSILE.lifetime) % LIFETIME_CYCLE },
       },
       w.owner(ship),
     );

@@ -85,7 +85,6 @@ export function shoot(w: World, monster: Entity, heading: number, speed: number,
       Position: { x, y, rotation },
       Velocity: {},
       Hitbox: { radius: BULLET.radius },
-      Lifetime: { ticks: BULLET.lifetime },
     });
     if (bullet) setCourse(w, bullet, rotation, speed * pace(w));
   }

@@ -1,5 +1,6 @@
 import { TestRoom } from 'roomkeep/testing';
 import { expect, it } from 'vitest';
+import { buildGame } from '#builds';
 import { scaled } from '../../../../test/support/scale.js';
 import bot from '../bot.js';
 import { ARRIVALS } from '../level.js';
@@ -26,6 +27,10 @@ it('flying, firing and bombing at full power need no correction', () => {
   }
   expect(pilot.stats.corrections).toBe(corrections);
   expect(events).toEqual(['bombed', 'bombed']);
+});
+
+it('hides nothing, so that its rooms can be watched', async () => {
+  expect((await buildGame(`${import.meta.dirname}/..`)).hidesState).toBe(false);
 });
 
 it('two bots get through the level over a bad link', () => {

@@ -147,7 +147,7 @@ describe('ships', () => {
     match.seat('drop', 1);
     const { clock } = w.match;
     match.run(30).seat('return', 1);
-    expect([w.Health.left[ship], w.Ship.shielded[ship], w.match.clock]).toEqual([SHIP.health, 1, clock + 1]);
+    expect([w.Health.left[ship], w.Ship.shield[ship] > SECOND, w.match.clock]).toEqual([SHIP.health, true, clock + 1]);
   });
 
   it('a dropped ship does not keep a beaten crew waiting', () => {

@@ -107,7 +107,7 @@ export class Actors {
     const player = w.owner(ship);
     sprite.alpha = w.connected(player) ? 1 : 0.3;
     sprite.flame.width = 34 + Math.random() * 16;
-    sprite.shield.visible = w.Ship.shielded[ship] === 1;
+    sprite.shield.visible = w.Ship.shield[ship] > 0;
     sprite.shield.alpha = 0.7 + Math.sin(time * 14) * 0.3;
     sprite.tag.rotation = this.upright;
     sprite.tag.visible = player !== this.context.player || sprite.shield.visible;
