@@ -5,6 +5,7 @@ export { isPredicted } from './define.js';
 export { digestBytes } from './digest.js';
 export { RulesFault, SaveError, SchemaError, ValueError } from './errors.js';
 export type { FieldSpec } from './fields.js';
+export { MAX_RESULT_LENGTH } from './limits.js';
 export { seededRandom } from './random.js';
 export { compileSchema } from './schema.js';
 export { cutText, textOfCells } from './text.js';

@@ -22,3 +22,8 @@ export const MAX_LENGTH = 262_144;
 export const MAX_CELLS = 2_097_152;
 /** Events of one tick. A game that emits more is in a runaway loop, and that is a fault. */
 export const MAX_EVENTS_PER_TICK = 65_536;
+/**
+ * A longer array or text, such as a map, is left out of the result. A result must fit a goodbye, and is in every
+ * listing of its room.
+ */
+export const MAX_RESULT_LENGTH = 256;

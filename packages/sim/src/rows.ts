@@ -1,6 +1,7 @@
 // What `w.match` and `w.player` are: named ways into the values of the rows.
 import { show } from './errors.js';
 import { fromCode, type MessageValues, type RowField, type RowLayout } from './layout.js';
+import { MAX_RESULT_LENGTH } from './limits.js';
 import { ABSENT, type WorldState } from './state.js';
 import { encodeText, textOfCells } from './text.js';
 import type { MatchResult } from './types.js';
@@ -104,11 +105,11 @@ export function readRow(
 
 export function resultOf(state: WorldState): MatchResult {
   const { layout, cells } = state;
-  const isPublic = (field: RowField): boolean => field.visibility === 'everyone';
+  const isKept = (field: RowField): boolean => field.visibility === 'everyone' && field.cellCount <= MAX_RESULT_LENGTH;
   const players = [];
   for (let player = 1; player <= layout.maxPlayers; player++) {
     if (state.presence[player] === ABSENT) continue;
-    players.push({ player, ...readRow(layout.player, cells, state.rowOffset(player), isPublic) });
+    players.push({ player, ...readRow(layout.player, cells, state.rowOffset(player), isKept) });
   }
-  return { match: readRow(layout.match, cells, 0, isPublic), players };
+  return { match: readRow(layout.match, cells, 0, isKept), players };
 }

@@ -103,11 +103,13 @@ describe('rows', () => {
     expect(w.match.title).toBe('a');
   });
 
-  it('make up the result, without marked fields or those who left', () => {
+  it('make up the result, without marked fields, long ones or those who left', () => {
     const row = {
       n: int(0, 9),
       word: text(4),
       pair: array(flag(), 2),
+      map: array(flag(), 257),
+      story: text(257),
       ...ownerOnly({ a: flag() }),
       ...serverOnly({ b: flag() }),
     };
