@@ -3,7 +3,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig(({ mode }) => ({
   ssr: { resolve: { conditions: ['roomkeep-source', 'node'] } },
   test: {
-    include: ['{packages,apps,examples,test}/**/*.test.ts'],
+    // Installing takes minutes and the network, so it has a command of its own.
+    include: [mode === 'install' ? 'test/install/install.ts' : '{packages,apps,examples,test}/**/*.test.ts'],
     // Worker threads and child processes run the built code.
     globalSetup: 'test/support/build.ts',
     env: { ROOMKEEP_TEST_LONG: mode === 'long' ? '1' : '' },

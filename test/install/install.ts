@@ -1,0 +1,89 @@
+// `npm run test:install`: Roomkeep as users get it, outside the checkout. Later tests use what earlier ones installed.
+import { cp, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { gzipSync } from 'node:zlib';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { fromRoot } from '../support/server.js';
+import { copyRepository, run, serving, someUdpPort } from './support.js';
+
+const MAX_CLIENT_GZIP_BYTES = 40_000;
+
+vi.setConfig({ testTimeout: 900_000 });
+const scratch = await mkdtemp(join(tmpdir(), 'roomkeep install '));
+const [clone, fromPack, fromGit] = ['clone', 'from pack', 'from git'].map((name) => join(scratch, name));
+beforeAll(() => copyRepository(clone));
+afterAll(() => rm(scratch, { recursive: true, force: true }));
+
+const tool = (cwd: string, script: string, ...args: string[]) =>
+  run(cwd, process.execPath, fromRoot(`node_modules/${script}`), ...args);
+
+async function installAndPlay(folder: string, source: string) {
+  await cp(fromRoot('test/install/consumer'), folder, { recursive: true });
+  await writeFile(join(folder, 'package.json'), '{ "type": "module" }');
+  await run(folder, 'npm', 'install', source);
+
+  // This checks Roomkeep's declarations too, but not how its dependencies' agree with one another.
+  const strictly = ['--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node'];
+  const tsc = tool(folder, 'typescript/bin/tsc', ...strictly, 'play.ts', 'types.ts');
+  const errors = await tsc.then(String, String);
+  expect(errors.match(/^(?!node_modules\/(?!roomkeep\/))\S.*error TS.*/gm)).toBeNull();
+  expect(JSON.parse(await run(folder, process.execPath, 'play.js', `${someUdpPort()}`))).toEqual([[30, 0], [30, 0]]);
+
+  const server = await serving(folder, 'node_modules/.bin/roomkeep', 'serve');
+  const { games } = (await server.get('/api/games')).body;
+  expect(games.map(({ id }) => id)).toEqual((await readdir(fromRoot('apps/games'))).sort());
+  const files = [...(await server.get('/')).text.match(/\/assets\/[^"]+/g)!, `/games/raid/builds/${games.find(({ id }) => id === 'raid').build}.js`];
+  for (const path of files) expect((await server.get(path)).status, path).toBe(200);
+  expect(await server.stop('SIGTERM')).toMatchObject({ code: 0 });
+}
+
+describe('a fresh clone', () => {
+  it.each(['SIGTERM', 'SIGINT'] as const)('serves with `npm start` alone, and drains on %s', async (signal) => {
+    const server = await serving(clone, 'npm', 'start', '--');
+    expect((await server.get('/')).status).toBe(200);
+    expect(await server.stop(signal)).toMatchObject({ code: 0, output: expect.stringContaining('"Stopped"') });
+  });
+
+  it('keeps its build through a production install, and then tests with `npm test` alone', async () => {
+    await run(clone, 'npm', 'ci', '--omit=dev');
+    expect(await run(clone, process.execPath, 'bin/roomkeep.js', 'check', 'examples/coins')).toContain('coins passed');
+    await expect(run(clone, 'npm', 'pack')).rejects.toThrow('needs its dev dependencies');
+    await rm(join(clone, 'dist'), { recursive: true });
+    expect(await run(clone, 'npm', 'test', '--', 'examples/eights')).toMatch(/Test Files +1 passed/);
+  });
+});
+
+describe('from `npm pack`', () => {
+  it('installs with its types, and plays a match', async () => {
+    const tarball = (await run(clone, 'npm', 'pack', '--pack-destination', scratch)).trim().split('\n').at(-1)!;
+    await installAndPlay(fromPack, join(scratch, tarball));
+  });
+
+  it('has a client that Vite bundles with no polyfills, in under 40 kB gzipped', async () => {
+    await tool(fromPack, 'vite/bin/vite.js', 'build');
+    const assets = join(fromPack, 'dist/assets');
+    const code = (await Promise.all((await readdir(assets)).map((name) => readFile(join(assets, name), 'utf8')))).join('');
+    expect(code).toContain('api/quick-join');
+    expect(code.match(/browser-external|\bnode:\w+|\bBuffer\.|\bprocess\.|\brequire\(/g)).toBeNull();
+    const bytes = gzipSync(code).length;
+    console.log(`The client is ${bytes} bytes gzipped`);
+    expect(bytes).toBeLessThan(MAX_CLIENT_GZIP_BYTES);
+  });
+
+  it('writes a project whose own commands work', async () => {
+    const project = join(scratch, 'my game');
+    await run(fromPack, 'npx', '--no', 'roomkeep', 'new', project);
+    await run(project, 'npm', 'install');
+    expect(await run(project, 'npm', 'test')).toMatch(/Tests +1 passed/);
+    expect(await run(project, 'npm', 'run', 'check')).toContain('my game passed');
+
+    const dev = await serving(project, 'npm', 'run', 'dev', '--');
+    const [{ build }] = (await dev.get('/api/games')).body.games;
+    for (const path of ['/', `/dev/builds/${build}/game.js`]) expect((await dev.get(path)).status, path).toBe(200);
+    await dev.stop('SIGINT');
+  });
+});
+
+it('installs from a git URL with its types, and plays a match', () => installAndPlay(fromGit, `git+${pathToFileURL(clone)}`));
