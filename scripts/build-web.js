@@ -4,39 +4,43 @@ import { basename } from 'node:path';
 import { build } from 'esbuild';
 
 const SOURCE = 'apps/web';
-const TARGET = 'dist/apps/web';
 const REFERENCE = /(?<=(?:href|src)=")src\/[^"]+/g;
+const FONT_LICENCE = new URL(import.meta.resolve('@fontsource-variable/bricolage-grotesque/LICENSE'));
+
+async function buildApp(page, target) {
+  const { metafile } = await build({
+    entryPoints: page.match(REFERENCE).map((path) => `${SOURCE}/${path}`),
+    outdir: `${target}/assets`,
+    entryNames: '[name]-[hash]',
+    publicPath: '/assets',
+    conditions: ['roomkeep-source'],
+    loader: { '.svg': 'copy', '.woff2': 'file' },
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    target: 'es2022',
+    minify: true,
+    sourcemap: true,
+    metafile: true,
+  });
+
+  function builtFrom(path) {
+    const source = `${SOURCE}/${path}`;
+    const [file] = Object.entries(metafile.outputs).find(([, { entryPoint, inputs }]) =>
+      entryPoint ? entryPoint === source : source in inputs,
+    );
+    return `/assets/${basename(file)}`;
+  }
+  await writeFile(`${target}/index.html`, page.replace(REFERENCE, builtFrom));
+  await copyFile(FONT_LICENCE, `${target}/font-licence.txt`);
+
+  for (const name of await readdir(`${target}/assets`)) {
+    if (!(`${target}/assets/${name}` in metafile.outputs)) await rm(`${target}/assets/${name}`);
+  }
+}
 
 const page = await readFile(`${SOURCE}/index.html`, 'utf8');
-const { metafile } = await build({
-  entryPoints: page.match(REFERENCE).map((path) => `${SOURCE}/${path}`),
-  outdir: `${TARGET}/assets`,
-  entryNames: '[name]-[hash]',
-  publicPath: '/assets',
-  conditions: ['roomkeep-source'],
-  loader: { '.svg': 'copy', '.woff2': 'file' },
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  target: 'es2022',
-  minify: true,
-  sourcemap: true,
-  metafile: true,
-});
-
-function builtFrom(path) {
-  const source = `${SOURCE}/${path}`;
-  const [file] = Object.entries(metafile.outputs).find(([, { entryPoint, inputs }]) =>
-    entryPoint ? entryPoint === source : source in inputs,
-  );
-  return `/assets/${basename(file)}`;
-}
-await writeFile(`${TARGET}/index.html`, page.replace(REFERENCE, builtFrom));
-await copyFile(
-  new URL(import.meta.resolve('@fontsource-variable/bricolage-grotesque/LICENSE')),
-  `${TARGET}/font-licence.txt`,
-);
-
-for (const name of await readdir(`${TARGET}/assets`)) {
-  if (!(`${TARGET}/assets/${name}` in metafile.outputs)) await rm(`${TARGET}/assets/${name}`);
-}
+await Promise.all([
+  buildApp(page, 'dist/apps/web'),
+  buildApp(page.replaceAll('src/main.', 'src/dev/main.'), 'dist/apps/web-dev'),
+]);

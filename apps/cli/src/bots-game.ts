@@ -33,3 +33,18 @@ export async function findBotGame(lobby: Lobby, name: string): Promise<BotGame> 
   const rules = layout.lockstep && local.build === served.build ? local.game : undefined;
   return { id, layout, rules, bot: layout.lockstep && !rules ? undefined : await loadBot<Bot>(local.folder) };
 }
+
+/** A bot that throws plays no more, but the others go on. */
+export function guard({ bot, describeError }: LoadedBot<Bot>, threw: (description: string) => void): Bot {
+  return (context) => {
+    let think: ReturnType<Bot> | undefined;
+    return (sight) => {
+      try {
+        (think ??= bot(context))(sight);
+      } catch (error) {
+        think = () => {};
+        threw(describeError(error));
+      }
+    };
+  };
+}

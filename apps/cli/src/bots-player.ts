@@ -1,7 +1,6 @@
-import { type Bot, type Connection, playWithBot } from 'roomkeep/client';
-import type { LoadedBot } from '#builds';
+import { type Connection, playWithBot } from 'roomkeep/client';
 import type { Schema } from '#sim';
-import type { BotGame } from './bots-game.js';
+import { type BotGame, guard } from './bots-game.js';
 import { playAtRandom } from './bots-random.js';
 
 const MIN_SHARE_OF_PACKETS_DUE = 0.9;
@@ -35,7 +34,12 @@ export class BotPlayer {
     game: BotGame,
     seed: number,
   ) {
-    if (game.bot) playWithBot(connection, this.#guarded(game.bot), seed);
+    if (game.bot)
+      playWithBot(
+        connection,
+        guard(game.bot, (description) => this.#fail('threw', description)),
+        seed,
+      );
     else playAtRandom(connection, game.layout, seed);
     connection.on('status', (status) => {
       if (status === 'reconnecting') this.reconnects++;
@@ -44,20 +48,6 @@ export class BotPlayer {
       this.leftMs = performance.now();
       if (reason !== 'finished' && reason !== 'left') this.#fail('dropped', `The connection closed: ${reason}`);
     });
-  }
-
-  /** A bot that throws has failed and plays no more, but the others go on. */
-  #guarded({ bot, describeError }: LoadedBot<Bot>): Bot {
-    return (context) => {
-      let think: ReturnType<Bot> | undefined;
-      return (sight) => {
-        try {
-          if (!this.failure) (think ??= bot(context))(sight);
-        } catch (error) {
-          this.#fail('threw', describeError(error));
-        }
-      };
-    };
   }
 
   sample(): void {

@@ -7,8 +7,8 @@ const COMMANDS_PER_SECOND = 1;
 const MAX_LIST_ITEMS = 8;
 const WORDS = 'the quick brown fox';
 
-/** Plays any game, badly: every input and command is valid, and none has a purpose. */
-export function playAtRandom(seat: Playing, layout: Layout, seed: number): void {
+/** Plays any game, badly: every input and command is valid, and none has a purpose. Returns a function that stops it. */
+export function playAtRandom(seat: Playing, layout: Layout, seed: number): () => void {
   const random = seededRandom(seed);
   const below = (count: number): number => Math.floor(random() * count);
   const happens = (perSecond: number): boolean => random() < perSecond / seat.stats.sendRate;
@@ -24,7 +24,7 @@ export function playAtRandom(seat: Playing, layout: Layout, seed: number): void 
     return Array.from({ length: below(Math.min(field.maxLength, MAX_LIST_ITEMS) + 1) }, () => value(field.item));
   };
 
-  seat.on('snapshot', () => {
+  return seat.on('snapshot', () => {
     if (seat.phase !== 'playing') return;
     if (happens(INPUT_CHANGES_PER_SECOND)) {
       seat.setInput(Object.fromEntries(layout.input.map((field) => [field.name, scalar(field)])));

@@ -23,6 +23,15 @@ program
   .action(async (folder) => (await import('./new.js')).newGame(folder));
 
 program
+  .command('dev')
+  .description('serve a game while you write it: rebuild on save, and show its errors')
+  .argument('<folder>', "the game's")
+  .option('--port <number>', 'for HTTP (default: 8080)')
+  .option('--bind <address>', 'to listen on; 0.0.0.0 lets in a phone, and anyone else (default: 127.0.0.1)')
+  .option('--udp-ports <range>', 'one for each room (default: 8081-8180)')
+  .action(async (folder, flags) => (await import('./dev/command.js')).dev(folder, flags));
+
+program
   .command('check')
   .description('play a game with random input, to find state that it keeps outside its schema')
   .argument('<folder>', "the game's")

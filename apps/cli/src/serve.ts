@@ -1,5 +1,5 @@
 import { BuildError } from '#builds';
-import { SettingError, startServer, type Server, type ServerOptions } from '#server';
+import { SettingError, startServer, type Server } from '#server';
 import { Failure } from './failure.js';
 import { flagOf, readSettings, variable, variableOf } from './flags.js';
 
@@ -7,14 +7,15 @@ import { flagOf, readSettings, variable, variableOf } from './flags.js';
 const SAME_PRESS_MS = 500;
 
 export async function serve(games: string[], flags: Record<string, unknown>): Promise<void> {
-  const starting = start(readSettings(games, flags, process.env), flags);
+  const starting = explained(startServer(readSettings(games, flags, process.env)), flags);
   closeOnSignal(starting);
   await starting;
 }
 
-async function start(options: ServerOptions, flags: Record<string, unknown>): Promise<Server> {
+/** Words a failure to start in terms of the command's flags. */
+export async function explained(starting: Promise<Server>, flags: Record<string, unknown>): Promise<Server> {
   try {
-    return await startServer(options);
+    return await starting;
   } catch (error) {
     const asGiven = (name: string) => (!flags[name] && variable(name) ? variableOf(name) : flagOf(name));
     if (error instanceof SettingError) throw new Failure(error.explain(asGiven));

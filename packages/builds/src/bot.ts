@@ -9,6 +9,8 @@ import { BuildError } from './types.js';
 
 export interface LoadedBot<Bot> {
   readonly bot: Bot;
+  /** The hash of its code. */
+  readonly build: string;
   /** An error that the bot threw, with the author's own files and lines. */
   describeError(error: unknown): string;
 }
@@ -20,7 +22,8 @@ export async function loadBot<Bot>(path: string): Promise<LoadedBot<Bot> | undef
   if (!existsSync(file)) return undefined;
 
   const { code, map, imports } = await bundleBot(folder);
-  const script = scriptName(digest(code));
+  const build = digest(code);
+  const script = scriptName(build);
   const mapStack = stackMapper(folder, script, map);
   const describeError = (error: unknown): string => authorsPart(error, folder, mapStack);
 
@@ -34,5 +37,5 @@ export async function loadBot<Bot>(path: string): Promise<LoadedBot<Bot> | undef
     throw new BuildError(`${file}: ${describeError(error)}`);
   }
   if (typeof bot !== 'function') throw new BuildError(`${file}: its default export must be a function`);
-  return { bot: bot as Bot, describeError };
+  return { bot: bot as Bot, build, describeError };
 }

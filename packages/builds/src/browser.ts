@@ -2,9 +2,10 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Plugin } from 'esbuild';
-import { bundle } from './bundle.js';
+import { browserEntry, bundle, type Bundle } from './bundle.js';
 import { digest } from './digest.js';
 import { packageFolder } from './folders.js';
+import type { BuiltGame } from './types.js';
 
 /** The packages that a view can reach. */
 const LINKED_PACKAGES = /^(sim|wire|sync|lockstep|record|session|client|view)[\\/].*\.js$/;
@@ -37,6 +38,30 @@ export async function linkForBrowser(authorsHalf: string, gameFolder: string | u
     plugins: [onePixi(gameFolder ?? server, server)],
   });
   return code;
+}
+
+/** The same module in one step, unminified and with a source map that leads to the author's files. */
+export function linkForDebugging({ folder, hasView }: BuiltGame): Promise<Bundle> {
+  const server = packageFolder();
+  return bundle(folder, {
+    stdin: browserEntry(folder, hasView),
+    format: 'esm',
+    platform: 'browser',
+    sourcemap: 'external',
+    tsconfigRaw: {},
+    plugins: [serversEngine(server), onePixi(folder, server)],
+  });
+}
+
+function serversEngine(server: string): Plugin {
+  return {
+    name: 'servers-engine',
+    setup(build) {
+      build.onResolve({ filter: /^roomkeep\// }, ({ path, kind, resolveDir }) =>
+        resolveDir === server ? undefined : build.resolve(path, { kind, resolveDir: server }),
+      );
+    },
+  };
 }
 
 /** Gives the view and `roomkeep/view` the same Pixi: the game's own if it has one, and otherwise the server's. */

@@ -1,7 +1,7 @@
 // Turns an author's files into single files of JavaScript. The engine is left out of each, so that a build outlives
 // upgrades of the server and its hash names the author's code alone.
 import { resolve } from 'node:path';
-import type { BuildFailure, BuildOptions, Message, Plugin } from 'esbuild';
+import type { BuildFailure, BuildOptions, Message, Plugin, StdinOptions } from 'esbuild';
 import { MAX_REPORTED_ERRORS } from './limits.js';
 import { BuildError } from './types.js';
 
@@ -53,13 +53,17 @@ export function bundleBot(folder: string): Promise<Bundle> {
   });
 }
 
-/** The author's half of the browser's module. It takes milliseconds, since the renderer is linked in later. */
-export function bundleForBrowser(folder: string, hasView: boolean): Promise<Bundle> {
+export function browserEntry(folder: string, hasView: boolean): StdinOptions {
   const exports = [`export { default as game } from './rules.ts';`];
   if (hasView) exports.push(`export { default as view } from './view.ts';`);
+  return { contents: exports.join('\n'), resolveDir: folder };
+}
+
+/** The author's half of the browser's module. It takes milliseconds, since the renderer is linked in later. */
+export function bundleForBrowser(folder: string, hasView: boolean): Promise<Bundle> {
   return bundle(folder, {
     ...REPRODUCIBLE,
-    stdin: { contents: exports.join('\n'), resolveDir: folder },
+    stdin: browserEntry(folder, hasView),
     format: 'esm',
     platform: 'browser',
     external: ['roomkeep/*', 'pixi.js'],

@@ -1,7 +1,8 @@
 export { loadBot, type LoadedBot } from './bot.js';
-export { bundledGameFolders, packageFolder } from './folders.js';
+export { linkForDebugging } from './browser.js';
+export { bundledGameFolders, packageFolder, realGameFolder } from './folders.js';
 export { buildGame } from './game.js';
 export { copyInStack, loadRules } from './load.js';
-export { authorsPart } from './stack.js';
+export { authorsPart, stackMapper } from './stack.js';
 export { BuildStore } from './store.js';
 export * from './types.js';

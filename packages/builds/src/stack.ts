@@ -1,5 +1,5 @@
 import { SourceMap, type SourceMapPayload } from 'node:module';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 
 /** Returns a function that rewrites a script's positions in a stack trace to those of the author's files. */
 export function stackMapper(folder: string, script: string, mapJson: string): (stack: string) => string {
@@ -20,6 +20,6 @@ export function authorsPart(error: unknown, folder: string, mapStack: (stack: st
   if (!(error instanceof Error)) return String(error);
   const frames = mapStack(error.stack ?? '')
     .split('\n')
-    .filter((line) => /^\s+at /.test(line) && line.includes(folder));
+    .filter((line) => /^\s+at /.test(line) && line.includes(folder) && !line.includes(join(folder, 'node_modules')));
   return [error.message, ...frames].join('\n');
 }

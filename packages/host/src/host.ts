@@ -174,6 +174,15 @@ export class Host implements PeerService {
     await this.lease.renew();
   }
 
+  /** Call it after replacing a game in `games`. Resolves once no match runs an older build. */
+  async gamesChanged(): Promise<void> {
+    const { rooms, starter } = this;
+    await this.lease.renew();
+    await this.context.pool.refresh();
+    await rooms.settled();
+    await Promise.all(rooms.openRooms.map((room) => rooms.exclusively(room.record.id, () => starter.upgrade(room))));
+  }
+
   /** Work that gives this host another room. Its failures become refusals that a player can be shown. */
   private async takeOn<T>(roomId: string, work: () => Promise<T>): Promise<T> {
     try {

@@ -46,7 +46,7 @@ export class Starter {
   /** Takes a room from its owner and goes on from its checkpoint. A drain brings the thread that it had readied. */
   async takeOver(stored: RoomRecord, cause: 'drain' | 'failover', reservation?: Reservation): Promise<void> {
     const game = this.game(stored.settings.game);
-    if (!meetsNeeds({ id: this.host.id, games: [offerOf(game)] }, restoreNeeds(stored))) {
+    if (!this.canRun(stored, game)) {
       throw new ApiError('no_capacity', 'No server runs the version of the game that this match needs.');
     }
     const counted = cause === 'failover' ? 1 : 0;
@@ -78,6 +78,21 @@ export class Starter {
     }
   }
 
+  /** Goes on with the build that this host now has of the room's game, or closes a match that cannot run on it. */
+  async upgrade(room: HostedRoom): Promise<void> {
+    const game = this.game(room.record.settings.game);
+    if (!room.isRunning || room.record.build === game.build) return;
+    if (!this.canRun(room.record, game)) {
+      room.end('closed');
+      return room.over;
+    }
+    const match = await room.suspend();
+    if (!match) return;
+    room.change({ restoresInARow: 0 });
+    match.redirect();
+    await this.restart(room);
+  }
+
   /** Ends a room that no host runs. */
   async bury(stored: RoomRecord, ending: Ending): Promise<void> {
     await this.endWithoutMatch(await this.claim(stored), ending);
@@ -87,6 +102,10 @@ export class Starter {
     const game = this.host.games.get(id);
     if (!game) throw new ApiError('no_capacity', 'No server can take this game now.');
     return game;
+  }
+
+  private canRun(record: RoomRecord, game: BuiltGame): boolean {
+    return meetsNeeds({ id: this.host.id, games: [offerOf(game)] }, restoreNeeds(record));
   }
 
   private async endWithoutMatch(room: HostedRoom, ending: Ending): Promise<void> {

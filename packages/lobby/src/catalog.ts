@@ -1,6 +1,6 @@
 import { ApiError, type CreateRequest, type GameDetail, type GameInfo, type Setting } from '#api';
 import type { BrowserModule, BuildStore, BuiltGame } from '#builds';
-import type { RoomSettings } from '#directory';
+import type { RoomRecord, RoomSettings } from '#directory';
 import { hashPassword, type HostPool } from '#host';
 import { lockstepBounds, lockstepSettings } from '#lockstep';
 import { compileSchema, fromCode, resolveOptions, type Layout, type NamedScalar } from '#sim';
@@ -54,6 +54,29 @@ export class Catalog {
     };
   }
 
+  /** An ended room's settings, for a new one. If the schema has changed since, only the choices that still fit. */
+  async settingsAgain({ settings, build, schemaHash }: RoomRecord): Promise<RoomSettings> {
+    const game = this.get(settings.game);
+    const { layout, hidesState } = game;
+    if (schemaHash === layout.hash) return settings;
+    const before = await this.detail(settings.game, build).catch(() => undefined);
+    const chosen = (values: object | undefined, was: Setting[] | null | undefined, now: Setting[] | null) =>
+      Object.fromEntries(
+        Object.entries(values ?? {}).filter(
+          ([name, value]) =>
+            !was?.some((old) => old.name === name && old.default === value) &&
+            now?.some((setting) => setting.name === name && fits(setting, value)),
+        ),
+      );
+    const { options, lockstep } = describe(game);
+    return {
+      ...settings,
+      options: resolveOptions(layout, chosen(settings.options, before?.options, options)),
+      allowSpectators: settings.allowSpectators && (!hidesState || !!before?.hides),
+      lockstep: layout.lockstep && chooseLockstep(layout, chosen(settings.lockstep, before?.lockstep, lockstep)),
+    };
+  }
+
   /** During a deploy a host may run a build that this lobby has never seen. */
   private sharesSchema(game: BuiltGame, build: string): boolean {
     const served = this.pool.hosts().flatMap((host) => host.games);
@@ -68,6 +91,9 @@ function describe({ id, build, about, layout, hidesState, hasView }: BuiltGame):
   const choices = { options: layout.options.map(optionSetting), lockstep: lockstepChoices(layout) };
   return { id, build, ...about, minPlayers, maxPlayers, tickRate, sendRate, ...choices, hides: hidesState, hasView };
 }
+
+const fits = ({ min, max, step }: Setting, value: number): boolean =>
+  value >= min && value <= max && (step !== 1 || Number.isInteger(value));
 
 function optionSetting(option: NamedScalar): Setting {
   // Twelve digits drop the noise of a step that is no power of two, which a form would show.

@@ -133,7 +133,8 @@ export class LobbyManager {
     const record = await this.ended(roomId, { secret: token });
     const seat = seatOf(record, token);
     if (!seat) throw seatExpired();
-    const [grant] = await this.matchmaker.playAgain(record, seat, caller);
+    const settings = await this.catalog.settingsAgain(record);
+    const [grant] = await this.matchmaker.playAgain({ ...record, settings }, seat, caller);
     return grant;
   }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
-import { BuildStore, type BuiltGame } from '#builds';
+import { BuildStore, packageFolder, type BuiltGame } from '#builds';
 import { openDirectory, type Directory } from '#directory';
 import { Host, HostPool, internalRoutes } from '#host';
 import { LobbyManager, lobbyRoutes, Quotas } from '#lobby';
@@ -43,8 +43,19 @@ interface Base {
   onClose(step: () => unknown): void;
 }
 
+/** What another command puts in place of the server's games and pages, and adds to it. */
+export interface Extension {
+  readonly games: Map<string, BuiltGame>;
+  readonly webApp: string;
+  /** Called before the server listens. */
+  attach(parts: Pick<Base, 'app' | 'builds'> & { host: Host }): void;
+}
+
 /** Resolves once the server takes players. If it rejects, nothing is left open. */
-export async function startServer({ hooks = {}, log: givenLog, ...given }: ServerOptions = {}): Promise<Server> {
+export const startServer = (options: ServerOptions = {}): Promise<Server> => assemble(options);
+
+export async function assemble(options: ServerOptions, extension?: Extension): Promise<Server> {
+  const { hooks = {}, log: givenLog, ...given } = options;
   const settings = checkSettings(given);
   const log = givenLog ?? (await createLog(settings.logLevel));
   const steps: (() => unknown)[] = [];
@@ -52,10 +63,11 @@ export async function startServer({ hooks = {}, log: givenLog, ...given }: Serve
   const close = () => (closing ??= runBackwards(steps, log));
 
   try {
-    const base = await openBase(settings, hooks, log, (step) => steps.push(step));
+    const base = await openBase(settings, hooks, log, (step) => steps.push(step), extension?.games);
     const { app, registry } = base;
     const host = settings.role === 'lobby' ? undefined : await addHost(base);
-    if (settings.role !== 'host') await addLobby(base, host?.id);
+    if (settings.role !== 'host') await addLobby(base, host?.id, extension?.webApp);
+    if (host) extension?.attach({ ...base, host });
 
     let started = false;
     app.get('/healthz', () => ({ status: 'alive' }));
@@ -84,7 +96,13 @@ export async function startServer({ hooks = {}, log: givenLog, ...given }: Serve
   }
 }
 
-async function openBase(settings: Settings, hooks: Hooks, log: Logger, onClose: Base['onClose']): Promise<Base> {
+async function openBase(
+  settings: Settings,
+  hooks: Hooks,
+  log: Logger,
+  onClose: Base['onClose'],
+  givenGames?: Base['games'],
+): Promise<Base> {
   const { dataDir, redis: redisUrl, trustProxy } = settings;
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
@@ -92,7 +110,7 @@ async function openBase(settings: Settings, hooks: Hooks, log: Logger, onClose: 
   const directory = await openDirectory({ dataDir, redisUrl, log });
   onClose(() => directory.close());
   const builds = new BuildStore(join(dataDir, 'builds'));
-  const games = await builds.addAll(settings.games);
+  const games = givenGames ?? (await builds.addAll(settings.games));
   await checkGames(games.values(), log);
 
   const pool = new HostPool({ directory, log, registry });
@@ -144,7 +162,11 @@ async function addHost({ settings, hooks, log, registry, directory, pool, games,
   return host;
 }
 
-async function addLobby(base: Base, localHostId: string | undefined): Promise<void> {
+async function addLobby(
+  base: Base,
+  localHostId: string | undefined,
+  webApp = join(packageFolder(), 'dist/apps/web'),
+): Promise<void> {
   const { settings, directory, app, onClose } = base;
   const lobby = new LobbyManager({ ...base, hooks: await lobbyHooks(settings, base.hooks) });
   onClose(() => lobby.stop());
@@ -156,7 +178,7 @@ async function addLobby(base: Base, localHostId: string | undefined): Promise<vo
 
   addDiscovery(app, base.pool);
   const isAdminToken = (token: string) => adminToken.matches(token);
-  await app.register(lobbyRoutes, { lobby, localHostId, isAdminToken, rateLimit: settings.rateLimit });
+  await app.register(lobbyRoutes, { lobby, localHostId, webApp, isAdminToken, rateLimit: settings.rateLimit });
 }
 
 async function runBackwards(steps: (() => unknown)[], log: Logger): Promise<void> {

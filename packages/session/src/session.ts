@@ -1,7 +1,7 @@
 import { LockstepClient } from '#lockstep';
 import { compileSchema, createSight, ValueError } from '#sim';
 import type { Game, Layout, MatchResult, MutableSight, Player, Schema } from '#sim';
-import { SnapshotClient } from '#sync';
+import { Meter, SnapshotClient } from '#sync';
 import type { ClientSync, Picture, SyncContext, SyncListener } from '#sync';
 import { MAX_CHAT_LENGTH } from '#wire';
 import type { Cipher, Credentials, Phase, RoomControl, RosterEntry } from '#wire';
@@ -142,6 +142,10 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     if (this.status === 'connected') this.line?.tell({ type: 'chat', text });
     else this.events.emit('refused', 'That line was not sent: there is no connection.');
     this.settle();
+  }
+
+  meter(): ReadonlyMap<string, number> {
+    return (this.context.meter ??= new Meter()).bits;
   }
 
   /** Predicts with another build of the rules. It must have the same schema. */

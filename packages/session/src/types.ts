@@ -124,6 +124,11 @@ export interface Playing<S extends Schema = Schema> extends Controls<S> {
   state(): State;
   scene(): Scene<S>;
   chat(text: string): void;
+  /**
+   * Bits received since the first call, kept current, by what they described: a component's name, `entities`,
+   * `match.FIELD`, `player.FIELD` or `events.NAME`. Empty in lockstep, which sends no state.
+   */
+  meter(): ReadonlyMap<string, number>;
   /** Returns a function that removes the listener. */
   on<E extends keyof SessionEvents<S>>(event: E, listener: (...args: SessionEvents<S>[E]) => void): () => void;
 }

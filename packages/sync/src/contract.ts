@@ -1,6 +1,7 @@
 // A room and its clients keep in step by snapshots or by lockstep. These are the two ends of either.
 import type { Frame, Game, Layout, MessageValues, WorldState } from '#sim';
 import type { Body, Phase } from '#wire';
+import type { Meter } from './meter.js';
 
 /** The reliable side of a connection. */
 export interface Outlet {
@@ -81,6 +82,8 @@ export interface SyncContext {
   readonly presence: Uint8Array;
   readonly stats: SyncStats;
   readonly listener: SyncListener;
+  /** Absent until somebody asks what the bits are spent on. */
+  readonly meter?: Meter;
 }
 
 /** A client's end. It outlives its connections, so that commands survive a rejoin. */

@@ -134,16 +134,18 @@ export class SnapshotClient implements ClientSync, Body {
   }
 
   read(reader: BitReader, late: boolean, nowMs: number): void {
-    const { layout, stats, listener } = this.context;
+    const { stats, listener, meter } = this.context;
     const previousTick = this.entities.newest.tick;
     const tick = reader.readFlag() ? expand16(reader.read(16), previousTick) : reader.read(32);
     const running = reader.readFlag();
     const ackedTick = reader.readFlag() ? tick + reader.readSigned(2) : 0;
-    while (reader.readFlag()) this.inbox.receive(readEvent(reader, layout));
+    while (reader.readFlag()) this.receiveEvent(reader);
 
     if (!late) {
-      this.cells.read(reader);
-      this.entities.read(reader, tick);
+      meter?.skip(reader);
+      this.cells.read(reader, meter);
+      meter?.skip(reader);
+      this.entities.read(reader, tick, meter);
       stats.snapshots++;
       this.hasSnapshot = true;
       if (running && !this.running) this.startClocks(tick, nowMs);
@@ -161,11 +163,19 @@ export class SnapshotClient implements ClientSync, Body {
 
   message(kind: number, message: Uint8Array): void {
     if (kind === COMMAND_MESSAGE) this.commands.receiveCount(message);
-    else this.inbox.receive(readEvent(new BitReader(message), this.context.layout));
+    else this.receiveEvent(new BitReader(message));
   }
 
   private get sampling(): boolean {
     return this.running && this.context.player !== 0;
+  }
+
+  private receiveEvent(reader: BitReader): void {
+    const { layout, meter } = this.context;
+    meter?.skip(reader);
+    const event = readEvent(reader, layout);
+    meter?.charge(reader, `events.${layout.events[event.type].name}`);
+    this.inbox.receive(event);
   }
 
   private startClocks(tick: number, nowMs: number): void {

@@ -12,6 +12,7 @@ export async function loadGame(of: { game: string; build: string }): Promise<Gam
   try {
     return await import(lobby.moduleUrl(of));
   } catch (cause) {
+    reportError(cause);
     throw new Error('The game could not be loaded. Reload the page to try again.', { cause });
   }
 }

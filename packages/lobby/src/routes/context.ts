@@ -11,6 +11,8 @@ export interface Context {
   readonly rates: Rates;
   /** The host in this process, if there is one. */
   readonly localHostId: string | undefined;
+  /** The folder of the web app. */
+  readonly webApp: string;
   isAdminToken(token: string): boolean;
 }
 

@@ -1,16 +1,14 @@
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import fastifyStatic from '@fastify/static';
 import type { FastifyError, FastifyPluginAsync } from 'fastify';
 import { ApiError } from '#api';
 import type { Context } from './context.js';
 import { gzipOnce } from './gzip.js';
 
-const WEB_APP = join(dirname(createRequire(import.meta.url).resolve('roomkeep/package.json')), 'dist/apps/web');
 const PAGES = ['/', '/rooms/*', '/join/*', '/replays', '/replays/*', '/admin'];
 
 /** The web app, and what it loads of each game. */
-export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { catalog } }) => {
+export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { catalog }, webApp }) => {
   const hidden = { schema: { hide: true } };
   await app.register(fastifyStatic, { serve: false, index: false });
   app.addHook('onSend', gzipOnce());
@@ -20,10 +18,10 @@ export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { ca
     reply.callNotFound();
   });
 
-  for (const page of PAGES) app.get(page, hidden, (_, reply) => reply.sendFile('index.html', WEB_APP));
+  for (const page of PAGES) app.get(page, hidden, (_, reply) => reply.sendFile('index.html', webApp));
 
   app.get<{ Params: { '*': string } }>('/assets/*', hidden, ({ params }, reply) =>
-    reply.sendFile(params['*'], join(WEB_APP, 'assets'), { maxAge: '1y', immutable: true }),
+    reply.sendFile(params['*'], join(webApp, 'assets'), { maxAge: '1y', immutable: true }),
   );
 
   app.get<{ Params: { game: string; '*': string } }>('/games/:game/assets/*', hidden, ({ params }, reply) =>

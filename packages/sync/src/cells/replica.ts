@@ -1,6 +1,7 @@
 import type { Layout, WorldState } from '#sim';
 import { MalformedError, readCode } from '#wire';
 import type { BitReader } from '#wire';
+import type { Meter } from '../meter.js';
 import { CellMap } from './map.js';
 
 /** A client's copy of `match` and `player`. */
@@ -26,15 +27,16 @@ export class CellReplica {
     this.restarting = true;
   }
 
-  read(reader: BitReader): void {
+  read(reader: BitReader, meter?: Meter): void {
     const { map, received, shown } = this;
     let cell = -1;
     while (reader.readFlag()) {
       cell = cell < 0 ? reader.readUpTo(map.cellCount - 1) : (cell + 1 + reader.readGolomb()) % map.cellCount;
       if (map.cellCount === 0) throw new MalformedError('this game has no cells');
-      const { field } = map.runOf(cell);
+      const { field, player } = map.runOf(cell);
       const zeroIsApart = field.cell.minCode > 0 || field.cell.maxCode < 0;
       received[cell] = zeroIsApart && reader.readFlag() ? 0 : readCode(reader, field.cell);
+      meter?.charge(reader, `${player === 0 ? 'match' : 'player'}.${field.name}`);
       if (received[cell] === shown[cell]) continue;
       if (field.shape === 'text') {
         this.textsPending = true;

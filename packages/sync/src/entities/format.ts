@@ -83,6 +83,10 @@ export class RowFormat {
     return fields;
   }
 
+  componentOf({ bit }: WireField): string {
+    return this.layout.components.find((component) => component.bit === bit)!.name;
+  }
+
   private add(column: Column, bit: number, offset: number): void {
     const span = column.maxCode - column.minCode;
     const shift = this.reader === 'owner' || span >= 2 ** 31 ? 0 : column.fineBits;

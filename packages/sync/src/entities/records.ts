@@ -1,6 +1,8 @@
 // One entity's record in a snapshot: its row whole, or how it differs from a row that the client already has.
 import { bitsFor, signExtend } from '#wire';
 import type { BitReader, BitWriter } from '#wire';
+import { ENTITY_FRAMING } from '../meter.js';
+import type { Meter } from '../meter.js';
 import {
   BIRTH,
   GENERATION_BITS,
@@ -100,16 +102,18 @@ export class RecordCoder {
     return packLife(owner, reader.read(GENERATION_BITS), reader.readGolomb(0, MAX_TELEPORTS));
   }
 
-  readWhole(reader: BitReader, { rows, tick, stride }: RowTable, row: number, life: number): void {
+  readWhole(reader: BitReader, { rows, tick, stride }: RowTable, row: number, life: number, meter?: Meter): void {
     const { format } = this;
     rows.fill(0, row, row + stride);
     rows[row + LIFE] = life;
     rows[row + MASK] = reader.read(format.layout.components.length) & format.visibleMask;
     if (format.reader === 'owner' && reader.readFlag()) rows[row + BIRTH] = reader.read(32);
+    meter?.charge(reader, ENTITY_FRAMING);
     for (const field of format.fieldsOf(rows[row + MASK])) {
       const slope = field.moving && reader.readFlag() ? reader.readSigned(SPEED_ORDER + field.column.fineBits) : 0;
       rows[row + field.offset] = originOf(field, reader.read(field.bits - field.shift), slope, tick);
       if (field.moving) rows[row + field.offset + 1] = slope;
+      meter?.charge(reader, format.componentOf(field));
     }
   }
 
@@ -140,22 +144,24 @@ export class RecordCoder {
     }
   }
 
-  readDelta(reader: BitReader, now: RowTable, baseline: RowTable, row: number, flagged: boolean): void {
+  readDelta(reader: BitReader, now: RowTable, baseline: RowTable, row: number, flagged: boolean, meter?: Meter): void {
     const { rows, tick } = now;
     const old = baseline.rows;
     for (let at = row; at < row + now.stride; at++) rows[at] = old[at];
+    meter?.charge(reader, ENTITY_FRAMING);
     for (const field of this.format.fieldsOf(old[row + MASK])) {
       const at = row + field.offset;
-      if (flagged ? !reader.readFlag() : !field.moving) continue;
-      if (field.moving) {
+      const sent = flagged ? reader.readFlag() : field.moving;
+      if (sent && field.moving) {
         const turn = reader.readSigned(this.orders[2 * field.movingIndex]);
         const error = reader.readSigned(this.orders[2 * field.movingIndex + 1]);
         const slope = signExtend(old[at + 1] + turn, field.bits);
         rows[at] = originOf(field, expectedSteps(field, old, at, turn, tick, baseline.tick) + error, slope, tick);
         rows[at + 1] = slope;
-      } else {
+      } else if (sent) {
         rows[at] = originOf(field, readChange(reader, old[at] >>> field.shift, field.bits - field.shift), 0, 0);
       }
+      meter?.charge(reader, this.format.componentOf(field));
     }
   }
 

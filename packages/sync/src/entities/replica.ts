@@ -4,6 +4,8 @@ import type { Layout } from '#sim';
 import { MalformedError } from '#wire';
 import type { BitReader } from '#wire';
 import type { SyncListener } from '../contract.js';
+import { ENTITY_FRAMING } from '../meter.js';
+import type { Meter } from '../meter.js';
 import { GAP_ORDER_BITS } from './agenda.js';
 import { AGE_ORDER, COUNT_ORDER } from './feed.js';
 import { BIRTH, generationOf, LIFE, MASK, ownerOf, RowFormat, RowTable, STAMP } from './format.js';
@@ -54,7 +56,7 @@ export class EntityReplica {
     this.restarting = true;
   }
 
-  read(reader: BitReader, tick: number): void {
+  read(reader: BitReader, tick: number, meter?: Meter): void {
     const { draft } = this;
     if (this.restarting) draft.top = 0;
     else draft.copyFrom(this.newest);
@@ -64,7 +66,8 @@ export class EntityReplica {
     const complete = reader.readFlag();
     if (complete) for (let entity = 1; entity <= draft.top; entity++) draft.rows[entity * draft.stride + STAMP] = tick;
     const count = reader.readGolomb(COUNT_ORDER, this.layout.maxEntities);
-    if (count > 0) this.readRecords(reader, count);
+    if (count > 0) this.readRecords(reader, count, meter);
+    meter?.charge(reader, ENTITY_FRAMING);
     draft.dropEmptyTop();
     this.adoptDraft();
   }
@@ -83,7 +86,7 @@ export class EntityReplica {
     }
   }
 
-  private readRecords(reader: BitReader, count: number): void {
+  private readRecords(reader: BitReader, count: number, meter?: Meter): void {
     const { draft, newest } = this;
     const order = reader.read(GAP_ORDER_BITS);
     const usualAge = reader.readFlag() ? reader.readGolomb(AGE_ORDER) : Infinity;
@@ -103,24 +106,24 @@ export class EntityReplica {
       }
       draft.raiseTop(entity);
       if (op === Op.whole) {
-        this.readWhole(reader, entity);
+        this.readWhole(reader, entity, meter);
       } else if (op === Op.destroyed || op === Op.outOfView) {
         draft.rows[row + MASK] = 0;
       } else {
         const baseline = lag === 0 ? usual : this.baselineAt(usualAge + lag);
         if (!baseline?.has(entity)) throw new MalformedError(`entity ${entity} has no baseline`);
-        this.coderOf(baseline.rows[row + LIFE]).readDelta(reader, draft, baseline, row, op === Op.changes);
+        this.coderOf(baseline.rows[row + LIFE]).readDelta(reader, draft, baseline, row, op === Op.changes, meter);
       }
       draft.rows[row + STAMP] = draft.tick;
       if (op !== Op.motion && op !== Op.changes) this.touch(entity, op);
     }
   }
 
-  private readWhole(reader: BitReader, entity: number): void {
+  private readWhole(reader: BitReader, entity: number, meter?: Meter): void {
     const { draft, newest } = this;
     const row = entity * draft.stride;
     const life = this.everyone.readLife(reader);
-    this.coderOf(life).readWhole(reader, draft, row, life);
+    this.coderOf(life).readWhole(reader, draft, row, life, meter);
     if (newest.has(entity) && generationOf(newest.rows[row + LIFE]) === generationOf(life)) {
       draft.rows[row + BIRTH] = newest.rows[row + BIRTH];
     } else if (draft.rows[row + BIRTH] === 0) {

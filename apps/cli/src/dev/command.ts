@@ -1,0 +1,46 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pino, type Logger } from 'pino';
+import { packageFolder, realGameFolder, type BuiltGame } from '#builds';
+import { assemble, type Extension } from '#server/assembly';
+import { readSettings } from '../flags.js';
+import { explained } from '../serve.js';
+import { devRoutes } from './routes.js';
+import { Workshop } from './workshop.js';
+
+export async function dev(path: string, flags: Record<string, unknown>): Promise<void> {
+  const folder = await realGameFolder(path);
+  // Nothing outlives the command, so it can run beside `serve` and has nothing to drain.
+  const dataDir = mkdtempSync(join(tmpdir(), 'roomkeep-dev-'));
+  process.on('exit', () => rmSync(dataDir, { recursive: true, force: true, maxRetries: 3 }));
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(0));
+
+  let workshop!: Workshop;
+  const games = new Map<string, BuiltGame>();
+  const extension: Extension = {
+    games,
+    webApp: join(packageFolder(), 'dist/apps/web-dev'),
+    attach({ app, builds, host }) {
+      workshop = new Workshop(path, folder, { host, builds, games });
+      void app.register(devRoutes, { workshop });
+    },
+  };
+  const log = authorsLog((error) => workshop.problems.report('match', error));
+  // No variables: those set for `serve` would join this to a cluster, or open it to the network.
+  const options = { bind: '127.0.0.1', ...readSettings([], flags, {}), dataDir, rateLimit: false, log };
+  const { url, networkUrl } = await explained(assemble(options, extension), flags);
+
+  await workshop.rebuild([folder]);
+  console.log(`Play at ${[...new Set([url, networkUrl])].join(' or ')}. Save a file to rebuild; Ctrl-C stops.`);
+}
+
+/** The server logs a match that crashed or could not start with its `error`. Other warnings are printed plainly. */
+function authorsLog(matchFailed: (error: string) => void): Logger {
+  function write(line: string): void {
+    const { msg, error, err } = JSON.parse(line) as { msg: string; error?: string; err?: { stack?: string } };
+    if (error) matchFailed(error);
+    else console.error([msg, err?.stack].filter(Boolean).join('\n'));
+  }
+  return pino({ level: 'warn' }, { write });
+}

@@ -1,0 +1,11 @@
+/** An editor's save is several changes: a write, a rename, and often a formatter's second write. */
+export const SETTLE_MS = 60;
+/** Lines shown on each side of a mistake. */
+export const EXCERPT_LINES = 2;
+export const MAX_EXCERPT_COLUMNS = 160;
+/** A longer message would push its own line out of sight. */
+export const MAX_MESSAGE_CHARACTERS = 4000;
+/** Each is a whole client, on the thread that also serves the page. */
+export const MAX_BOTS_PER_ROOM = 32;
+/** How soon a page finds the command again after a restart. */
+export const RECONNECT_MS = 500;

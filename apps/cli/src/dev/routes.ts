@@ -1,0 +1,63 @@
+// What `roomkeep dev` adds to the server. Whatever acts is a PUT, which a page on another origin cannot send.
+import { PassThrough } from 'node:stream';
+import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
+import { connect } from 'roomkeep/client';
+import { z } from 'zod';
+import { ApiError, Handle } from '#api';
+import { stackMapper } from '#builds';
+import { NotOwnerError } from '#host';
+import { MAX_BOTS_PER_ROOM, RECONNECT_MS } from './limits.js';
+import type { Status } from './status.js';
+import type { Workshop } from './workshop.js';
+
+export const devRoutes: FastifyPluginAsyncZod<{ workshop: Workshop }> = async (app, { workshop }) => {
+  const ofBuild = { schema: { params: z.object({ build: Handle }) } };
+
+  app.get('/dev/status', (_, reply) => {
+    const events = new PassThrough();
+    const send = (status: Status) => events.write(`retry: ${RECONNECT_MS}\ndata: ${JSON.stringify(status)}\n\n`);
+    send(workshop.status);
+    workshop.listeners.add(send);
+    reply.raw.setTimeout(0).on('close', () => workshop.listeners.delete(send));
+    return reply.type('text/event-stream').send(events);
+  });
+
+  app.get('/dev/builds/:build/game.js', ofBuild, ({ params: { build } }, reply) => {
+    const { current } = workshop;
+    if (!current) return reply.callNotFound();
+    const { game, module } = current;
+    // A replay of an earlier version.
+    if (build !== game.build)
+      return reply.redirect(`/games/${encodeURIComponent(game.id)}/builds/${encodeURIComponent(build)}.js`);
+    return reply.type('text/javascript; charset=utf-8').send(`${module.code}//# sourceMappingURL=game.js.map\n`);
+  });
+
+  app.get('/dev/builds/:build/game.js.map', ofBuild, ({ params }, reply) => {
+    const { current } = workshop;
+    if (params.build !== current?.game.build) return reply.callNotFound();
+    return reply.type('application/json').send(current.module.map);
+  });
+
+  const thrown = z.object({ revision: z.number(), message: z.string(), stack: z.string() });
+  app.put('/dev/thrown', { schema: { body: thrown } }, ({ body: { revision, message, stack } }, reply) => {
+    const { current, folder, status } = workshop;
+    if (current && revision === status.revision) {
+      // Browsers word their stacks differently, but agree on the places.
+      const places = [...stack.matchAll(/\/dev\/builds\/(\w+)\/game\.js\?\d+:(\d+:\d+)/g)];
+      const frames = places
+        .filter(([, build]) => build === current.game.build)
+        .map((place) => `    at page:${place[2]}`);
+      const located = stackMapper(folder, 'page', current.module.map)(frames.join('\n'));
+      workshop.problems.report('page', `${message}\n${located}`, located);
+    }
+    return reply.code(204).send();
+  });
+
+  const bots = { params: z.object({ id: Handle }), body: z.object({ count: z.int().min(0).max(MAX_BOTS_PER_ROOM) }) };
+  app.put('/dev/rooms/:id/bots', { schema: bots }, async ({ params, body }, reply) => {
+    await workshop.bots.setCount(connect(app.listeningOrigin), params.id, body.count).catch((error: unknown) => {
+      throw error instanceof NotOwnerError ? new ApiError('room_not_found', 'There is no such room.') : error;
+    });
+    return reply.code(204).send();
+  });
+};

@@ -1,0 +1,55 @@
+import { readdirSync, watch, type FSWatcher } from 'node:fs';
+import { join } from 'node:path';
+import { SETTLE_MS } from './limits.js';
+
+/** Dependencies, hidden files, and what editors leave beside a file. */
+const IGNORED = /^(node_modules$|\.|#)|~$/;
+
+/**
+ * Watches folders and not files, since many editors save by replacing the file. Node's recursive watch would take in
+ * all of node_modules.
+ */
+export class Watcher {
+  private watchers: FSWatcher[] = [];
+  private paths: string[] = [];
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly folder: string,
+    private readonly changed: (paths: string[]) => void,
+  ) {}
+
+  /** Watches the folders that the game's now holds, and these others. */
+  renew(others: Iterable<string>): void {
+    const old = this.watchers;
+    this.watchers = [...new Set([...foldersUnder(this.folder), ...others])].flatMap((folder) =>
+      unlessGone(() => [watch(folder, (_, name) => this.note(folder, name ?? '')).on('error', () => {})]),
+    );
+    for (const watcher of old) watcher.close();
+  }
+
+  private note(folder: string, name: string): void {
+    if (IGNORED.test(name)) return;
+    this.paths.push(join(folder, name));
+    // Not put off by later changes, or a log that grows in the folder would hold back every build.
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      this.changed(this.paths.splice(0));
+    }, SETTLE_MS);
+  }
+}
+
+function foldersUnder(folder: string): string[] {
+  const entries = unlessGone(() => readdirSync(folder, { withFileTypes: true }));
+  const inner = entries.filter((entry) => entry.isDirectory() && !IGNORED.test(entry.name));
+  return [folder, ...inner.flatMap(({ name }) => foldersUnder(join(folder, name)))];
+}
+
+function unlessGone<T>(read: () => T[]): T[] {
+  try {
+    return read();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+    throw error;
+  }
+}

@@ -1,0 +1,138 @@
+// The page's end of `roomkeep dev`: it follows each new version, and tells the terminal what was thrown here.
+import { useLayoutEffect, useState } from 'preact/hooks';
+import type { Connection, LinkOptions } from 'roomkeep/client';
+import type { Status } from '../../../cli/src/dev/status.js';
+import { keptSeat, takeSeat } from '../shell/seats.js';
+import { lobby } from '../shell/server.js';
+import { Stored } from '../shell/storage.js';
+
+/** Time for other windows to follow into a new room before it starts. */
+const OTHER_PAGES_MS = 500;
+
+interface Workshop {
+  readonly status?: Status;
+  /** While it is open. */
+  readonly connection?: Connection;
+  readonly online: boolean;
+}
+
+/** These last from match to match, in this tab. The latency is that of a round trip. */
+export const settings = new Stored('sessionStorage', 'roomkeep.dev', {
+  bots: 0,
+  latencyMs: 0,
+  lossPercent: 0,
+  open: true,
+});
+
+let workshop: Workshop = { online: true };
+/** The next room takes the place of a match that was under way. */
+let resuming = false;
+const changes = new EventTarget();
+
+function update(change: Partial<Workshop>): void {
+  workshop = { ...workshop, ...change };
+  changes.dispatchEvent(new Event('change'));
+}
+
+export function useWorkshop(): Workshop {
+  const [, rerender] = useState({});
+  useLayoutEffect(() => {
+    changes.addEventListener('change', () => rerender({}));
+    addEventListener('popstate', () => rerender({}));
+  }, []);
+  return workshop;
+}
+
+async function put(path: string, body: object): Promise<void> {
+  const response = await fetch(`/dev/${path}`, { method: 'PUT', body: JSON.stringify(body) });
+  if (!response.ok) throw new Error((await response.json()).error.message);
+}
+
+export async function setBots({ seat }: Connection, count: number): Promise<void> {
+  await put(`rooms/${seat.room.id}/bots`, { count });
+  settings.value = { ...settings.value, bots: count };
+}
+
+export function follow(): void {
+  instrumentLobby();
+  addEventListener('error', ({ error }) => tellThrown(error));
+  addEventListener('unhandledrejection', ({ reason }) => tellThrown(reason));
+
+  const events = new EventSource('/dev/status');
+  events.onerror = () => update({ online: false });
+  events.onmessage = ({ data }: MessageEvent<string>) => {
+    const { status: last, online } = workshop;
+    // The command was started again, and has none of its old rooms.
+    if (!online) return location.assign('/');
+    const status = JSON.parse(data) as Status;
+    update({ status });
+    if (last && status.revision !== last.revision) void catchUp(status.build !== last.build);
+  };
+}
+
+function instrumentLobby(): void {
+  // A browser never imports one address twice.
+  lobby.moduleUrl = ({ build }) => `/dev/builds/${build}/game.js?${workshop.status?.revision}`;
+
+  // A link's figures are read for each packet.
+  const link: LinkOptions = {
+    get latencyMs() {
+      return settings.value.latencyMs / 2;
+    },
+    get loss() {
+      return settings.value.lossPercent / 100;
+    },
+  };
+  const { enter } = lobby;
+  lobby.enter = async (seat, options) => {
+    const entered = await enter(seat, { ...options, link });
+    const connection = entered as unknown as Connection;
+    update({ connection });
+    connection.on('closed', () => workshop.connection === connection && update({ connection: undefined }));
+    void settleIn(connection);
+    return entered;
+  };
+}
+
+/** Brings this tab's bots, and spares the creator the waiting room of a match that a save cut short. */
+async function settleIn(connection: Connection): Promise<void> {
+  const starts = resuming;
+  resuming = false;
+  const { bots } = settings.value;
+  // Refusals do no harm: a room takes as many bots as fit, and only its creator's page can start it.
+  await Promise.allSettled([
+    bots > 0 && setBots(connection, bots),
+    new Promise((resolve) => setTimeout(resolve, OTHER_PAGES_MS)),
+  ]);
+  if (starts) await Promise.allSettled([lobby.start(connection.seat)]);
+}
+
+async function catchUp(newRules: boolean): Promise<void> {
+  const [, section, roomId] = location.pathname.split('/');
+  if (section !== 'rooms') return;
+  const seat = keptSeat(roomId);
+  const room = seat && (await lobby.room(roomId, seat));
+  if (room?.state === 'ended' && newRules) {
+    const game = { game: room.game, build: workshop.status!.build! };
+    resuming = !!room.result || room.endReason === 'crashed';
+    return takeSeat(game, () => lobby.playAgain(seat!));
+  }
+  // A match that was carried over loads its new build by itself. For anything else, a reload keeps the seat.
+  if (!newRules || !workshop.connection) location.reload();
+}
+
+let lastThrown = '';
+
+function tellThrown(thrown: unknown): void {
+  const causes = [thrown];
+  while (causes.length < 4 && (causes.at(-1) as Error | undefined)?.cause) causes.push((causes.at(-1) as Error).cause);
+  const report = {
+    revision: workshop.status?.revision,
+    message: [...new Set(causes.map(String))].join('\n'),
+    stack: causes.map((cause) => (cause as Error | undefined)?.stack).findLast(Boolean) ?? '',
+  };
+  // A listener that throws may do so on every frame.
+  if (JSON.stringify(report) === lastThrown) return;
+  lastThrown = JSON.stringify(report);
+  put('thrown', report).catch(() => {});
+}
