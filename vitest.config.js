@@ -6,7 +6,7 @@ export default defineConfig(({ mode }) => ({
     // Installing takes minutes and the network, so it has a command of its own.
     include: [mode === 'install' ? 'test/install/install.ts' : '{packages,apps,examples,test}/**/*.test.ts'],
     // Worker threads and child processes run the built code.
-    globalSetup: 'test/support/build.ts',
+    globalSetup: mode === 'install' ? [] : 'test/support/build.ts',
     env: { ROOMKEEP_TEST_LONG: mode === 'long' ? '1' : '' },
     testTimeout: mode === 'long' ? 3_600_000 : 120_000,
     hookTimeout: 120_000,

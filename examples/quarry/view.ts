@@ -6,7 +6,9 @@ import type { Schema } from './rules.js';
 
 const [WIDTH, HEIGHT] = [48, 28];
 const span = (centre: number, length: number) =>
-  Array.from({ length: length + 3 }, (_, i) => Math.round(centre) - length / 2 - 1 + i).filter((i) => i >= 0 && i < SIZE);
+  Array.from({ length: length + 3 }, (_, i) => Math.round(centre) - length / 2 - 1 + i).filter(
+    (i) => i >= 0 && i < SIZE,
+  );
 
 const view: GameView<Schema> = async (context) => {
   const stage = await createStage(context, { width: WIDTH, height: HEIGHT, fit: 'cover', background: 0x17120e });

@@ -29,12 +29,18 @@ async function installAndPlay(folder: string, source: string) {
   const tsc = tool(folder, 'typescript/bin/tsc', ...strictly, 'play.ts', 'types.ts');
   const errors = await tsc.then(String, String);
   expect(errors.match(/^(?!node_modules\/(?!roomkeep\/))\S.*error TS.*/gm)).toBeNull();
-  expect(JSON.parse(await run(folder, process.execPath, 'play.js', `${someUdpPort()}`))).toEqual([[30, 0], [30, 0]]);
+  expect(JSON.parse(await run(folder, process.execPath, 'play.js', `${someUdpPort()}`))).toEqual([
+    [30, 0],
+    [30, 0],
+  ]);
 
   const server = await serving(folder, 'node_modules/.bin/roomkeep', 'serve');
   const { games } = (await server.get('/api/games')).body;
   expect(games.map(({ id }) => id)).toEqual((await readdir(fromRoot('apps/games'))).sort());
-  const files = [...(await server.get('/')).text.match(/\/assets\/[^"]+/g)!, `/games/raid/builds/${games.find(({ id }) => id === 'raid').build}.js`];
+  const files = [
+    ...(await server.get('/')).text.match(/\/assets\/[^"]+/g)!,
+    `/games/raid/builds/${games.find(({ id }) => id === 'raid').build}.js`,
+  ];
   for (const path of files) expect((await server.get(path)).status, path).toBe(200);
   expect(await server.stop('SIGTERM')).toMatchObject({ code: 0 });
 }
@@ -64,7 +70,9 @@ describe('from `npm pack`', () => {
   it('has a client that Vite bundles with no polyfills, in under 40 kB gzipped', async () => {
     await tool(fromPack, 'vite/bin/vite.js', 'build');
     const assets = join(fromPack, 'dist/assets');
-    const code = (await Promise.all((await readdir(assets)).map((name) => readFile(join(assets, name), 'utf8')))).join('');
+    const code = (await Promise.all((await readdir(assets)).map((name) => readFile(join(assets, name), 'utf8')))).join(
+      '',
+    );
     expect(code).toContain('api/quick-join');
     expect(code.match(/browser-external|\bnode:\w+|\bBuffer\.|\bprocess\.|\brequire\(/g)).toBeNull();
     const bytes = gzipSync(code).length;
@@ -86,4 +94,5 @@ describe('from `npm pack`', () => {
   });
 });
 
-it('installs from a git URL with its types, and plays a match', () => installAndPlay(fromGit, `git+${pathToFileURL(clone)}`));
+it('installs from a git URL with its types, and plays a match', () =>
+  installAndPlay(fromGit, `git+${pathToFileURL(clone)}`));

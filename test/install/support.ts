@@ -12,7 +12,10 @@ import { clientOf, fromRoot } from '../support/server.js';
 const INHERITED = /^(npm_(?!config_)|npm_config_local_prefix|INIT_CWD|NODE_ENV|NODE_PATH|VITEST|ROOMKEEP_)/;
 const ENV = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !INHERITED.test(name))),
-  PATH: process.env.PATH!.split(delimiter).filter((folder) => !folder.endsWith(join('node_modules', '.bin'))).join(delimiter),
+  PATH: process.env
+    .PATH!.split(delimiter)
+    .filter((folder) => !folder.endsWith(join('node_modules', '.bin')))
+    .join(delimiter),
   npm_config_audit: 'false',
   npm_config_fund: 'false',
   npm_config_prefer_offline: 'true',
@@ -36,7 +39,18 @@ export async function copyRepository(target: string) {
   for (const path of paths) await cp(fromRoot(path), join(target, path));
   await run(target, 'git', 'init', '-q');
   await run(target, 'git', 'add', '-A');
-  await run(target, 'git', '-c', 'user.name=test', '-c', 'user.email=test@localhost', 'commit', '-qm', 'Copy', '--no-gpg-sign');
+  await run(
+    target,
+    'git',
+    '-c',
+    'user.name=test',
+    '-c',
+    'user.email=test@localhost',
+    'commit',
+    '-qm',
+    'Copy',
+    '--no-gpg-sign',
+  );
 }
 
 /** Runs a command that serves, in a process group of its own, as a terminal would. */

@@ -23,7 +23,10 @@ const OUTCOMES = ['winner', 'won'];
 
 export function columnsOf(fields: Fields = {}): Column[] {
   return Object.entries(fields as unknown as Record<string, FieldSpec>)
-    .filter(([, { kind, visibility, maxBytes = 0 }]) => !visibility && SHOWN_KINDS.includes(kind) && maxBytes <= MAX_RESULT_LENGTH)
+    .filter(
+      ([, { kind, visibility, maxBytes = 0 }]) =>
+        !visibility && SHOWN_KINDS.includes(kind) && maxBytes <= MAX_RESULT_LENGTH,
+    )
     .map(([name, { kind }]) => ({ name, label: toWords(name), kind }));
 }
 
