@@ -81,6 +81,8 @@ async function checkContainers(cluster, { open }) {
   assert.deepEqual(published.map(({ HostPort }) => HostPort).sort(), open);
   const [host] = await cluster.containers('host');
   assert.equal(await docker('exec', host.Id, 'id', '-u'), '1000');
+  const drainSeconds = await docker('exec', host.Id, 'printenv', 'ROOMKEEP_DRAIN_TIMEOUT');
+  assert.ok(host.Config.StopTimeout > Number(drainSeconds));
 }
 
 /** For `localhost`, Caddy is its own authority. */
@@ -165,7 +167,7 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(ARRANGEMEN
     await tryOut(cluster, arrangement);
     console.log(`== ${name} passed`);
   } catch (error) {
-    console.error(await cluster.compose('logs', '--tail=30'), error);
+    console.error(await cluster.compose('logs', '--no-color', '--tail=30', 'lobby', 'host'), error);
     process.exitCode = 1;
   } finally {
     await cluster.compose('down', '--volumes');
