@@ -73,7 +73,9 @@ describeInBrowser('the lobby', (open) => {
     await tabTo(bo, 'Invitation code');
     await bo.keyboard.type(` ${code.toLowerCase()}\n`);
     await sees(bo, '1 of 2 seats taken: Ada');
-    await bo.keyboard.type('Bo\topen\n');
+    await bo.keyboard.type('Bo');
+await bo.keyboard.press('Tab');
+await bo.keyboard.type('open\n');
     await sees(bo, 'That is not the password');
     await bo.keyboard.press('ControlOrMeta+A');
     await bo.keyboard.type('sésame\n');

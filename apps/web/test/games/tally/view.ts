@@ -4,6 +4,7 @@ import type game from './rules.js';
 /** Writes what it would draw as JSON, for tests to read. */
 const view: GameView<typeof game.schema> = ({ container, player, setInput, command }) => {
   const output = container.appendChild(document.createElement('pre'));
+  output.hidden = true;
   const held = new Set<string>();
   const mounted = new AbortController();
   let tap = false;
