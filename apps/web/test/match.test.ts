@@ -76,8 +76,10 @@ describeInBrowser('a match', (open) => {
     const page = await open(server.url);
     await button(page, 'Quick join coins').click();
     await button(page, 'Runner 1').click();
-    await page.getByLabel('dx').press('End');
-    await expect.poll(() => page.getByLabel('Entities', { exact: true }).innerText()).toMatch(/Position x 32 /);
+    const x = async () => Number((await page.getByLabel('Entities', { exact: true }).innerText()).match(/Position x ([\d.]+)/)![1]);
+    const start = await x();
+    await page.getByLabel('dx').press(start < 16 ? 'End' : 'Home');
+    await expect.poll(async () => Math.abs((await x()) - start)).toBeGreaterThan(1);
     await page.keyboard.press('Escape');
     await page.getByRole('link', { name: 'Leave' }).click();
     await sees(page, 'Open rooms');

@@ -46,6 +46,7 @@ export async function startMatch(page: Page, fillIn?: () => Promise<unknown>) {
 
 /** Presses Space, and waits until the server's new score for that player is drawn. */
 export async function score(page: Page, expected: number) {
+ await drawn(page);
   await page.keyboard.press('Space');
   await expect.poll(() => drawn(page).then(({ scores, player }) => scores[player - 1])).toBe(expected);
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { describeInBrowser } from '../../../test/support/browser.js';
 import { spawnServer } from '../../../test/support/server.js';
-import { drawn, score, sees, startMatch, TALLY } from './support.js';
+import { drawn, joinAs, score, sees, startMatch, TALLY } from './support.js';
 
 describeInBrowser('a deploy', (open) => {
   it('is explained while it lasts, and the match goes on under the new rules', async () => {
@@ -16,21 +16,34 @@ describeInBrowser('a deploy', (open) => {
     onTestFinished(first.stop);
 
     const page = await open(first.url);
-    await startMatch(page, () => page.getByLabel('Points to win').fill('99'));
+    const link = await startMatch(page, () => page.getByLabel('Points to win').fill('99'));
     await score(page, 1);
-    const browsing = await open(first.url);
+    const absent = await open(link);
+ await joinAs(absent, 'Bo');
+ await score(absent, 1);
+ const browsing = await open(first.url);
     await sees(browsing, 'Ada’s room');
 
     await first.kill('SIGTERM');
     await sees(page, 'Connection lost. Reconnecting');
     await sees(browsing, 'The list will catch up by itself');
 
+    await absent.close();
+    // A restored match waits for Bo only briefly, so note each banner as it appears.
+    const banners = await page.evaluateHandle(() => {
+      const seen = new Set();
+      const note = () => seen.add(document.querySelector('.banner')?.textContent);
+      new MutationObserver(note).observe(document.body, { subtree: true, childList: true, characterData: true });
+      return seen;
+    });
+
     await writeFile(rules, (await readFile(rules, 'utf8')).replace('POINTS_A_PRESS = 1', 'POINTS_A_PRESS = 10'));
     const second = await spawnServer({ ...first.options, port: first.port });
     onTestFinished(second.stop);
     await sees(page, 'The game was updated');
     await page.locator('.banner').waitFor({ state: 'detached' });
-    expect(await drawn(page)).toMatchObject({ player: 1, scores: [1] });
+    expect(await drawn(page)).toMatchObject({ player: 1, scores: [1, 1] });
+ expect(await banners.evaluate((seen) => [...seen].join())).toContain('The match was restored');
     await score(page, 11);
     await browsing.getByText('Live', { exact: true }).waitFor();
   });
