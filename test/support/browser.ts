@@ -10,27 +10,31 @@ const FLAGS = [
   '--disable-background-networking',
   '--disable-component-update',
   '--disable-sync',
-  '--disable-gpu',
-  '--enable-unsafe-swiftshader',
+
   '--no-proxy-server',
 ];
+
+const WEBGL_FLAGS = ['--use-angle=swiftshader', '--enable-unsafe-swiftshader'];
 
 /** Pages are opened under this name. Unlike loopback's own, it is no secure context, just as a LAN address is none. */
 const LAN_NAME = 'roomkeep.test';
 
 export const PHONE = { viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true };
 
-export const launchChromium = (executablePath: string) =>
-  chromium.launch({ executablePath, args: [...FLAGS, `--host-resolver-rules=MAP ${LAN_NAME} 127.0.0.1`] });
+export const launchChromium = (executablePath: string, webgl = true) =>
+  chromium.launch({
+    executablePath,
+    args: [...FLAGS, ...(webgl ? WEBGL_FLAGS : ['--disable-gpu']), `--host-resolver-rules=MAP ${LAN_NAME} 127.0.0.1`],
+  });
 
 /** Opens a page for a person of its own, with no storage in common with any other. It closes with the test. */
 export type OpenPage = (url: string, options?: BrowserContextOptions) => Promise<Page>;
 
 /** A suite with one Chromium. A test fails if a page throws, breaks its content security policy or calls another origin. */
-export function describeInBrowser(name: string, suite: (open: OpenPage) => void) {
+export function describeInBrowser(name: string, suite: (open: OpenPage) => void, webgl = true) {
   describeWith('chromium', name, (path) => {
     let browser: Browser;
-    beforeAll(async () => void (browser = await launchChromium(path)));
+    beforeAll(async () => void (browser = await launchChromium(path, webgl)));
     afterAll(() => browser?.close());
     suite((url, options) => openPage(browser, url, options));
   });

@@ -1,9 +1,8 @@
 import { expect, it } from 'vitest';
-import { describeInBrowser } from '../../../test/support/browser.js';
 import { ADMIN_TOKEN } from '../../../test/support/server.js';
-import { button, joinAs, sees, startMatch, useServer } from './support.js';
+import { button, describePage, joinAs, sees, startMatch, useServer } from './support.js';
 
-describeInBrowser('the operator’s page', (open) => {
+describePage('the operator’s page', (open) => {
   const server = useServer();
 
   it('needs the token, charts the rooms, and kicks, closes and drains', async () => {
@@ -12,12 +11,16 @@ describeInBrowser('the operator’s page', (open) => {
     await joinAs(bo, 'Bo');
 
     const page = await open(`${server.url}/admin`);
-    for (const [token, outcome] of [['a guess', 'That is not the admin token'], [ADMIN_TOKEN, '1 host · 1 room · 2 players']]) {
+    for (const [token, outcome] of [
+      ['a guess', 'That is not the admin token'],
+      [ADMIN_TOKEN, '1 host · 1 room · 2 players'],
+    ]) {
       await page.getByLabel('Admin token').fill(token);
       await page.keyboard.press('Enter');
       await sees(page, outcome);
     }
-    const charted = async (label: string) => parseFloat(await page.locator('.chart', { hasText: label }).locator('strong').innerText());
+    const charted = async (label: string) =>
+      parseFloat(await page.locator('.chart', { hasText: label }).locator('strong').innerText());
     await expect.poll(() => charted('Sent')).toBeGreaterThan(0);
     await expect.poll(() => charted('Mean tick time')).toBeGreaterThan(0);
 

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { createRoom, describeInBrowser, PHONE } from '../../../test/support/browser.js';
+import { createRoom, PHONE } from '../../../test/support/browser.js';
 import { ADMIN_TOKEN } from '../../../test/support/server.js';
-import { button, drawn, joinAs, roomIdOf, sees, tabTo, useServer } from './support.js';
+import { button, describePage, drawn, joinAs, roomIdOf, sees, tabTo, useServer } from './support.js';
 
-describeInBrowser('the lobby', (open) => {
+describePage('the lobby', (open) => {
   const server = useServer({ rateLimit: false, maxRooms: 14, emptyTimeout: 120, seatTimeout: 120 });
   const create = async (room: object) => (await server.post('/api/rooms', { game: 'tally', ...room })).body;
   async function closeAll() {
@@ -74,8 +74,8 @@ describeInBrowser('the lobby', (open) => {
     await bo.keyboard.type(` ${code.toLowerCase()}\n`);
     await sees(bo, '1 of 2 seats taken: Ada');
     await bo.keyboard.type('Bo');
-await bo.keyboard.press('Tab');
-await bo.keyboard.type('open\n');
+    await bo.keyboard.press('Tab');
+    await bo.keyboard.type('open\n');
     await sees(bo, 'That is not the password');
     await bo.keyboard.press('ControlOrMeta+A');
     await bo.keyboard.type('sésame\n');

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
-import { describeInBrowser } from '../../../test/support/browser.js';
 import { scaled } from '../../../test/support/scale.js';
-import { button, drawn, joinAs, roomIdOf, score, sees, startMatch, useServer } from './support.js';
+import { button, describePage, drawn, joinAs, roomIdOf, score, sees, startMatch, useServer } from './support.js';
 
-describeInBrowser('a match', (open) => {
+describePage('a match', (open) => {
   const server = useServer({ rateLimit: false });
   const membersOf = async (page) => (await server.get(`/api/rooms/${roomIdOf(page)}`)).body.members;
   const serverTick = async (page) => (await server.get(`/api/rooms/${roomIdOf(page)}/stats`)).body.tick;
@@ -76,7 +75,8 @@ describeInBrowser('a match', (open) => {
     const page = await open(server.url);
     await button(page, 'Quick join coins').click();
     await button(page, 'Runner 1').click();
-    const x = async () => Number((await page.getByLabel('Entities', { exact: true }).innerText()).match(/Position x ([\d.]+)/)![1]);
+    const x = async () =>
+      Number((await page.getByLabel('Entities', { exact: true }).innerText()).match(/Position x ([\d.]+)/)![1]);
     const start = await x();
     await page.getByLabel('dx').press(start < 16 ? 'End' : 'Home');
     await expect.poll(async () => Math.abs((await x()) - start)).toBeGreaterThan(1);

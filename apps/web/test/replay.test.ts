@@ -1,9 +1,8 @@
 import { expect, it } from 'vitest';
 import { digestBytes } from '#sim';
-import { describeInBrowser } from '../../../test/support/browser.js';
-import { button, drawn, roomIdOf, score, sees, startMatch, useServer } from './support.js';
+import { button, describePage, drawn, roomIdOf, score, sees, startMatch, useServer } from './support.js';
 
-describeInBrowser('replays', (open) => {
+describePage('replays', (open) => {
   const server = useServer();
 
   it('are listed, played, paused and sought, and say why when they cannot be', async () => {

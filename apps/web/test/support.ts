@@ -1,9 +1,12 @@
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { createRoom } from '../../../test/support/browser.js';
+import { createRoom, describeInBrowser, type OpenPage } from '../../../test/support/browser.js';
 import { fromRoot, startTestServer, type TestServer } from '../../../test/support/server.js';
 
 export const TALLY = fromRoot('apps/web/test/games/tally');
+
+/** Without WebGL, since an emulated GPU makes every page slow to paint. */
+export const describePage = (name: string, suite: (open: OpenPage) => void) => describeInBrowser(name, suite, false);
 
 /** One server for the suite, with `tally`, and `coins`, which has no view. */
 export function useServer(options = {}) {
@@ -19,7 +22,8 @@ export const sees = (page: Page, text: string | RegExp) => page.getByText(text).
 export const roomIdOf = (page: Page) => new URL(page.url()).pathname.split('/')[2];
 
 /** What tally's view last drew. */
-export const drawn = async (page: Page) => JSON.parse((await page.locator('.stage pre:not(:empty)').last().textContent())!);
+export const drawn = async (page: Page) =>
+  JSON.parse((await page.locator('.stage pre:not(:empty)').last().textContent())!);
 
 /** Presses Tab until the control with this name has the focus. */
 export async function tabTo(page: Page, name: string | RegExp) {
@@ -46,7 +50,7 @@ export async function startMatch(page: Page, fillIn?: () => Promise<unknown>) {
 
 /** Presses Space, and waits until the server's new score for that player is drawn. */
 export async function score(page: Page, expected: number) {
- await drawn(page);
+  await drawn(page);
   await page.keyboard.press('Space');
   await expect.poll(() => drawn(page).then(({ scores, player }) => scores[player - 1])).toBe(expected);
 }

@@ -2,11 +2,10 @@ import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { describeInBrowser } from '../../../test/support/browser.js';
 import { spawnServer } from '../../../test/support/server.js';
-import { drawn, joinAs, score, sees, startMatch, TALLY } from './support.js';
+import { describePage, drawn, joinAs, score, sees, startMatch, TALLY } from './support.js';
 
-describeInBrowser('a deploy', (open) => {
+describePage('a deploy', (open) => {
   it('is explained while it lasts, and the match goes on under the new rules', async () => {
     const folder = await mkdtemp(join(tmpdir(), 'roomkeep-'));
     onTestFinished(() => rm(folder, { recursive: true }));
@@ -19,9 +18,9 @@ describeInBrowser('a deploy', (open) => {
     const link = await startMatch(page, () => page.getByLabel('Points to win').fill('99'));
     await score(page, 1);
     const absent = await open(link);
- await joinAs(absent, 'Bo');
- await score(absent, 1);
- const browsing = await open(first.url);
+    await joinAs(absent, 'Bo');
+    await score(absent, 1);
+    const browsing = await open(first.url);
     await sees(browsing, 'Ada’s room');
 
     await first.kill('SIGTERM');
@@ -43,7 +42,7 @@ describeInBrowser('a deploy', (open) => {
     await sees(page, 'The game was updated');
     await page.locator('.banner').waitFor({ state: 'detached' });
     expect(await drawn(page)).toMatchObject({ player: 1, scores: [1, 1] });
- expect(await banners.evaluate((seen) => [...seen].join())).toContain('The match was restored');
+    expect(await banners.evaluate((seen) => [...seen].join())).toContain('The match was restored');
     await score(page, 11);
     await browsing.getByText('Live', { exact: true }).waitFor();
   });
