@@ -134,6 +134,15 @@ it('C9: with UDP blocked, `auto` is on WebSocket with the same ticket', async ()
   expect([connection.stats.transport, connection.seat.ticket]).toEqual(['ws', box.seat.ticket]);
 });
 
+it('`auto` keeps to UDP after a ticket that led nowhere by either way', async () => {
+  const seat = await reserve();
+  // A newer ticket voids this one, which is then as silent as a host that has died.
+  await lobby.renew(seat);
+  const connection = await enter(seat);
+  expect(connection.seat.ticket).not.toBe(seat.ticket);
+  expect(connection.stats.transport).toBe('udp');
+});
+
 it('rejoins by itself when its way to the room dies, and nobody sees it leave', async () => {
   const box = await router(await reserve());
   const connection = await enter(box.seat, { transport: 'udp' });

@@ -182,11 +182,12 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     this.route.open(this.stats.transport, seat);
     this.changed();
     await this.until(() => this.status !== 'reconnecting' || !this.line, STEP_MS + 2 * simulatedRttMs);
+    // Silence on both ways was the room's, and says nothing against UDP.
+    this.udpFailed ||= onTrial && this.stats.transport === 'ws' && this.status === 'connected';
   }
 
   /** To the room this is a change of address, so the ticket still serves. */
   private fallBack(): void {
-    this.udpFailed = true;
     this.stats.transport = 'ws';
     this.route.open('ws', this.seat);
   }

@@ -21,7 +21,7 @@ export function openUdp(host: string, port: number, listener: SocketListener): S
         lookup: (name, _options, answer) => answer(null, name, chosen.family),
       });
       socket.on('message', (datagram) => listener.datagram(datagram));
-      socket.on('error', (error) => listener.closed(`UDP to ${host}:${port} failed: ${error.message}`));
+      socket.on('error', (error) => closed || listener.closed(`UDP to ${host}:${port} failed: ${error.message}`));
       socket.bind(0, chosen.family === 6 ? '::' : '0.0.0.0', () => listener.ready());
     },
     () => closed || listener.closed(`the name ${host} could not be looked up`),

@@ -32,7 +32,7 @@ export class LockstepClient implements ClientSync {
       setUp(setup) {
         clock.settings = setup;
         clock.forget();
-        replica.connect(outlet, setup.tick);
+        replica.connect(outlet, setup);
         for (const order of outbox.resume(setup)) link.send(order);
         context.stats.sendRate = setup.packetsPerSecond;
         context.stats.interpolationDelayMs = clock.marginMs;

@@ -3,12 +3,13 @@
 import { Frame, RulesFault, SaveError, Simulation } from '#sim';
 import type { EmittedEvent, Game } from '#sim';
 import type { Outlet, SyncContext } from '#sync';
+import { MalformedError } from '#wire';
 import { concatenate } from './courier.js';
 import { Ledger, tickOfRows } from './ledger.js';
 import { MAX_BEHIND_SECONDS } from './limits.js';
 import type { Pictures } from './pictures.js';
 import { FromClient, FromRoom } from './turns.js';
-import type { Turn } from './turns.js';
+import type { Setup, Turn } from './turns.js';
 
 const NOTHING = new Uint8Array(0);
 
@@ -50,8 +51,9 @@ export class Replica {
   }
 
   /** A new connection's turns follow `tick`. If none was missed, as in a move, the world goes on with no load. */
-  connect(outlet: Outlet, tick: number): void {
-    if (tick !== this.newestTick) this.abandon();
+  connect(outlet: Outlet, { firstTick, tick }: Pick<Setup, 'firstTick' | 'tick'>): void {
+    // A restored room may have come to the same tick by another way.
+    if (tick !== this.newestTick || tick !== firstTick) this.abandon();
     this.newestTick = tick;
     this.outlet = outlet;
     this.request = undefined;
@@ -74,7 +76,11 @@ export class Replica {
   addRows(kind: number, bytes: Uint8Array): void {
     if (!this.request) return;
     this.request.parts.push(bytes.slice());
-    if (kind === FromRoom.lastRows) this.request.rows = concatenate(this.request.parts);
+    if (kind !== FromRoom.lastRows) return;
+    const rows = concatenate(this.request.parts);
+    if (tickOfRows(rows) < this.newestTick - this.turns.length)
+      throw new MalformedError('the rows are older than the turns that are kept');
+    this.request.rows = rows;
   }
 
   /** Loads or repairs the world, as far as can be done now. */
@@ -140,8 +146,8 @@ export class Replica {
     try {
       (pinned ?? new Ledger(simulation.state, 0)).mend(rows, simulation);
     } catch (error) {
-      // A damaged row had the digest of a sound one.
-      if (error instanceof SaveError) return this.abandon();
+      // A damaged row had the digest of a sound one, or the rows are not rows.
+      if (error instanceof SaveError || error instanceof MalformedError) return this.abandon();
       throw error;
     }
     this.tick = simulation.state.tick;

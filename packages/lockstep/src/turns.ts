@@ -3,6 +3,7 @@ import type { FrameCommand, Layout, SeatChange } from '#sim';
 import { BitReader, bitsFor, BitWriter } from '#wire';
 import { concatenate } from './courier.js';
 import { decodeBody } from './orders.js';
+import { lockstepSettings } from './settings.js';
 import type { LockstepSettings } from './settings.js';
 
 /** The kinds of reliable message from a client, and from a room. */
@@ -100,7 +101,8 @@ export class TurnReader {
   ) {
     const reader = new BitReader(setup);
     const numbers = SETUP_NUMBERS.map((name) => [name, reader.readGolomb(LENGTH_ORDER)]);
-    this.setup = Object.fromEntries(numbers) as typeof this.setup;
+    const given = Object.fromEntries(numbers) as typeof this.setup;
+    this.setup = { ...given, ...lockstepSettings(layout.lockstep!, given) };
     this.readPieces(reader);
   }
 

@@ -1,3 +1,4 @@
+export { decoding } from './block.js';
 export { type Checkpoint, decodeCheckpoint, encodeCheckpoint } from './checkpoint.js';
 export { endChunk, type ReplayEnd } from './chunk.js';
 export { RecordError, type RecordProblem } from './errors.js';

@@ -10,11 +10,12 @@ export class Allowance {
     this.tokens = burst;
   }
 
-  take(nowMs: number): boolean {
+  /** One token is enough to go ahead: a higher cost leaves a debt. */
+  take(nowMs: number, cost = 1): boolean {
     this.tokens = Math.min(this.burst, this.tokens + ((nowMs - this.lastMs) * this.perSecond) / 1000);
     this.lastMs = nowMs;
     if (this.tokens < 1) return false;
-    this.tokens--;
+    this.tokens -= cost;
     return true;
   }
 }

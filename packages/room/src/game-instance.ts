@@ -183,7 +183,8 @@ export class GameInstance {
   }
 
   private crash(fault: RulesFault): void {
-    if (this.farewell) return;
+    // `interest` threw over the last snapshot of a finished match. The goodbye goes without it.
+    if (this.farewell) return this.roster.all().forEach(({ connection }) => connection && this.closeBody(connection));
     const { cause, message } = fault;
     this.match.noteEnd('crashed', message);
     const error = cause instanceof Error ? `${message}\n${cause.stack}` : message;

@@ -22,6 +22,9 @@ export const PACKET_BURST = 256;
 
 export const CHAT_LINES_PER_SECOND = 1;
 export const CHAT_BURST = 8;
+/** Without these, one player's long lines could fill the others' reliable channel on a thin link. */
+export const CHAT_BYTES_PER_SECOND = 128;
+export const CHAT_BURST_BYTES = 3072;
 
 /** How often a replay notes the world's hash. */
 export const HASH_INTERVAL_MS = 1000;

@@ -1,6 +1,6 @@
 // The simulation inside a room: it makes each tick's frame, runs it and records it.
 import { LockstepRoom } from '#lockstep';
-import { decodeCheckpoint, encodeCheckpoint, RecordError, Recorder } from '#record';
+import { decodeCheckpoint, decoding, encodeCheckpoint, RecordError, Recorder } from '#record';
 import { ABSENT, CONNECTED, Frame, resolveOptions, Simulation } from '#sim';
 import type { MatchResult } from '#sim';
 import { SnapshotRoom } from '#sync';
@@ -46,10 +46,12 @@ export class Match {
     }
     if (checkpoint) this.simulation.restore(checkpoint.world);
     const saved = new BitReader(checkpoint?.room ?? new Uint8Array());
-    this.occupants = Array.from(state.presence, (presence) => (presence === ABSENT ? 0 : saved.readGolomb()));
+    this.occupants = decoding('checkpoint', () =>
+      Array.from(state.presence, (presence) => (presence === ABSENT ? 0 : saved.readGolomb())),
+    );
     const syncSave = checkpoint?.room.subarray(checkpoint.room.length - (saved.bitsLeft >> 3));
     this.sync = layout.lockstep
-      ? new LockstepRoom(this.simulation, { settings: config.lockstep, saved: syncSave })
+      ? decoding('checkpoint', () => new LockstepRoom(this.simulation, { settings: config.lockstep, saved: syncSave }))
       : new SnapshotRoom(this.simulation, counters);
   }
 

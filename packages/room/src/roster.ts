@@ -3,13 +3,14 @@ import type { RoomControl, RosterEntry } from '#wire';
 import { Allowance } from './allowance.js';
 import type { Connection } from './connection.js';
 import type { Member } from './contract.js';
-import { CHAT_BURST, CHAT_LINES_PER_SECOND } from './limits.js';
+import { CHAT_BURST, CHAT_BURST_BYTES, CHAT_BYTES_PER_SECOND, CHAT_LINES_PER_SECOND } from './limits.js';
 
 export interface Attendee {
   readonly member: Member;
   /** Undefined while their seat is held. */
   connection: Connection | undefined;
-  readonly chat: Allowance;
+  readonly chatLines: Allowance;
+  readonly chatBytes: Allowance;
 }
 
 /** Those who have come into the room and not left it, and what they are told of each other. */
@@ -43,7 +44,8 @@ export class Roster {
     const attendee = this.byId.get(member.id) ?? {
       member,
       connection,
-      chat: new Allowance(CHAT_LINES_PER_SECOND, CHAT_BURST),
+      chatLines: new Allowance(CHAT_LINES_PER_SECOND, CHAT_BURST),
+      chatBytes: new Allowance(CHAT_BYTES_PER_SECOND, CHAT_BURST_BYTES),
     };
     attendee.connection = connection;
     this.byId.set(member.id, attendee);
@@ -58,16 +60,18 @@ export class Roster {
   }
 
   /** Returns false if the member has said too much of late. */
-  say({ member, chat }: Attendee, typed: string, nowMs: number): boolean {
+  say({ member, chatLines, chatBytes }: Attendee, typed: string, nowMs: number): boolean {
+    if (!chatLines.take(nowMs)) return false;
     // Control characters would act on a terminal that shows the line.
     const text = typed.replace(/\p{Cc}+/gu, ' ').trim();
-    if (!chat.take(nowMs)) return false;
-    if (text !== '') this.broadcast({ type: 'chat', line: { player: member.player, name: member.name, text } });
+    const message = encodeControl({ type: 'chat', line: { player: member.player, name: member.name, text } });
+    if (!chatBytes.take(nowMs, message.length)) return false;
+    if (text !== '') this.broadcast(message);
     return true;
   }
 
-  broadcast(control: RoomControl, except?: Attendee): void {
-    const message = encodeControl(control);
+  broadcast(control: RoomControl | Uint8Array, except?: Attendee): void {
+    const message = control instanceof Uint8Array ? control : encodeControl(control);
     for (const attendee of this.byId.values()) if (attendee !== except) attendee.connection?.tell(message);
   }
 }

@@ -137,10 +137,10 @@ export class Switchboard {
 
   private acceptResponse(connection: Connection, token: number, layoutHash: number, from: Peer, nowMs: number): void {
     const { challenge } = connection;
-    if (!challenge || !samePeer(challenge.peer, from)) return;
-    // One guess a token.
+    // A wrong token may answer an earlier challenge. Were that to void this one, whose answer is on its way, each answer
+    // would void the next for ever. The allowance of packets keeps guessing hopeless.
+    if (challenge?.token !== token || !samePeer(challenge.peer, from)) return;
     connection.challenge = undefined;
-    if (token !== challenge.token) throw new MalformedError('the response does not match the challenge');
     connection.peer = challenge.peer;
     connection.heardMs = nowMs;
     if (connection.channel) return;

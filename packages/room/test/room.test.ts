@@ -239,7 +239,8 @@ describe('connections', () => {
     room.instance.receive(hello, STRANGER, room.nowMs);
     const token = sealer.open(answers[0]).read(32);
     room.instance.receive(sealResponse(sealer, token + 1, room.simulation.layout.hash).slice(), STRANGER, room.nowMs);
-    room.instance.receive(sealResponse(sealer, token, room.simulation.layout.hash).slice(), STRANGER, room.nowMs);
+    const elsewhere = { ...STRANGER, address: 'a third place' };
+    room.instance.receive(sealResponse(sealer, token, room.simulation.layout.hash).slice(), elsewhere, room.nowMs);
     room.run(1000);
     expect(answers).toHaveLength(1);
     expect(answers[0].length).toBeLessThanOrEqual(hello.length);

@@ -1,3 +1,4 @@
+import type { Layout } from '#sim';
 import {
   Channel,
   CONTROL_MESSAGE,
@@ -35,7 +36,7 @@ export class Line {
   constructor(
     credentials: Credentials,
     cipher: Cipher,
-    private readonly layoutHash: number,
+    private readonly layout: Layout,
     private readonly owner: LineOwner,
     nowMs: number,
   ) {
@@ -67,7 +68,7 @@ export class Line {
     this.answered = true;
     try {
       if (datagram[0] === PacketType.challenge)
-        this.owner.transmit(sealResponse(this.sealer, payload.read(32), this.layoutHash));
+        this.owner.transmit(sealResponse(this.sealer, payload.read(32), this.layout.hash));
       else (this.channel ?? this.establish()).read(payload, nowMs);
       return true;
     } catch (error) {
@@ -79,7 +80,7 @@ export class Line {
   private establish(): Channel {
     const channel = new Channel(
       this.sealer,
-      (message) => this.inbox.push(decodeRoomControl(message)),
+      (message) => this.inbox.push(decodeRoomControl(message, this.layout)),
       this.handshakeRttMs,
     );
     channel.body = this.owner.openBody(channel);

@@ -162,7 +162,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   /** Starts a connection, in place of any earlier one. */
   protected open(credentials: Credentials): void {
     const owner = { transmit: (datagram: Uint8Array) => this.send(datagram), openBody: this.sync.open.bind(this.sync) };
-    this.line = new Line(credentials, this.cipher, this.layout.hash, owner, this.nowMs());
+    this.line = new Line(credentials, this.cipher, this.layout, owner, this.nowMs());
     this.welcomed = false;
     this.tickAtOpen = this.newestTick;
     this.setStatus('reconnecting');

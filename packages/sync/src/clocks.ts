@@ -59,6 +59,7 @@ export class InputClock {
   /** The clock's offset when each recent tick was sampled. */
   private readonly offsets: Float64Array;
   private ackedTick = 0;
+  private standing = false;
 
   constructor(
     layout: Layout,
@@ -84,15 +85,17 @@ export class InputClock {
     const { clock } = this;
     const target = this.target();
     if (target - clock.offset > this.lostTicks) clock.set(target, nowMs);
-    const tick = clock.pace(target, clock.offset - target > this.lostTicks ? 1 : MAX_SKEW, nowMs);
+    const farAhead = clock.offset - target > this.lostTicks;
+    const tick = clock.pace(target, farAhead ? 1 : MAX_SKEW, nowMs);
     const excess = Math.max(0, tick - snapshotTick - this.maxLeadTicks / 2);
     clock.offset -= excess;
+    this.standing = farAhead || excess > 0;
     return tick - excess;
   }
 
-  /** When the clock will reach that tick, at its usual pace. */
+  /** When the clock will reach that tick, at its usual pace. Never, while it stands still. */
   msOf(tick: number): number {
-    return (tick - this.clock.offset) / this.ticksPerMs;
+    return this.standing ? Infinity : (tick - this.clock.offset) / this.ticksPerMs;
   }
 
   sampled(tick: number): void {

@@ -1,10 +1,10 @@
 // Commands ride the reliable channel. A seat's commands are counted from 0; each new connection begins with the room
 // saying how many it has, and the client sends the rest. So none is lost or doubled by a rejoin, a move or a restore.
 import type { Frame, Layout, MessageLayout, MessageValueLayout, MessageValues, Value, WorldState } from '#sim';
-import { BitReader, bitsFor, BitWriter, MalformedError, readValues, writeValues } from '#wire';
+import { BitReader, bitsFor, BitWriter, MalformedError, readValues, STREAM_WINDOW_BYTES, writeValues } from '#wire';
 import type { Outlet } from './contract.js';
 import { GENERATION_BITS, GENERATION_MASK } from './entities/format.js';
-import { MAX_COMMANDS_PER_TICK, MAX_WAITING_COMMANDS } from './limits.js';
+import { MAX_COMMAND_BYTES, MAX_COMMANDS_PER_TICK, MAX_WAITING_COMMANDS } from './limits.js';
 
 /** From a client, a command. From the room, a count of them. */
 export const COMMAND_MESSAGE = 1;
@@ -97,13 +97,14 @@ export class CommandLog {
   private first: number | undefined;
   private confirmed = 0;
   private outlet: Outlet | undefined;
-  private inStep = false;
+  /** The number of the next message for this connection; unknown until the room has said where the seat stands. */
+  private next: number | undefined;
 
   constructor(private readonly layout: Layout) {}
 
   open(outlet: Outlet): void {
     this.outlet = outlet;
-    this.inStep = false;
+    this.next = undefined;
   }
 
   add(type: number, values: MessageValues, resolve: EntityResolver): void {
@@ -121,19 +122,31 @@ export class CommandLog {
     writer.write(type, bitsFor(this.layout.commands.length - 1));
     writeValues(writer, layout, resolved);
     for (const generation of generations) writer.write(generation, GENERATION_BITS);
+    if (writer.byteLength > MAX_COMMAND_BYTES)
+      throw new RangeError(
+        `"${layout.name}" takes ${writer.byteLength} bytes, and a command at most ${MAX_COMMAND_BYTES}`,
+      );
     this.messages.push(writer.bytes());
-    if (this.inStep) this.outlet?.send(COMMAND_MESSAGE, writer.bytes());
+  }
+
+  /** Hands the connection no more than it can have on its way: a burst would overflow it, and the next one too. */
+  send(): void {
+    const { messages, outlet, first = 0 } = this;
+    if (!outlet || this.next === undefined) return;
+    while (this.next < first + messages.length && outlet.unacknowledgedBytes < STREAM_WINDOW_BYTES)
+      outlet.send(COMMAND_MESSAGE, messages[this.next++ - first]);
   }
 
   receiveCount(message: Uint8Array): void {
     const { messages } = this;
     const count = new BitReader(message).readGolomb();
     let first = this.first ?? count;
-    if (!this.inStep) {
+    if (this.next === undefined) {
       // Where the counts cannot be matched up, another page has used the seat or the log is too short.
       first = Math.min(count, Math.max(first, count - messages.length));
-      for (const command of messages.slice(count - first)) this.outlet?.send(COMMAND_MESSAGE, command);
-      this.inStep = true;
+      this.next = count;
+    } else if (count > this.next) {
+      throw new MalformedError('the room counts commands that were never sent');
     }
     this.confirmed = count;
     this.first = first + messages.splice(0, count - first - MAX_WAITING_COMMANDS).length;

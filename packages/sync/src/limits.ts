@@ -29,6 +29,9 @@ export const INPUT_HOLD_MS = 500;
 /** Commands of one player that take effect on one tick. The rest wait for the next. */
 export const MAX_COMMANDS_PER_TICK = 16;
 
+/** One command. With a full window before it, it still fits a client's reliable channel. */
+export const MAX_COMMAND_BYTES = 96 * 1024;
+
 /** Commands of one player that may wait: in the client while it reconnects, and in the room. */
 export const MAX_WAITING_COMMANDS = 1024;
 

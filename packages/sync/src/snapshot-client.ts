@@ -1,6 +1,6 @@
 import { isPredicted, RulesFault } from '#sim';
 import type { MessageValues } from '#sim';
-import { BitReader, expand16, MAX_DATAGRAM_BYTES } from '#wire';
+import { BitReader, expand16, MalformedError, MAX_DATAGRAM_BYTES } from '#wire';
 import type { BitWriter, Body } from '#wire';
 import { CellReplica } from './cells/replica.js';
 import { DrawClock, InputClock } from './clocks.js';
@@ -24,6 +24,7 @@ const COMMAND_WAIT_MS = 25;
 /** Packets leave as ticks are sampled. The timer only steps in when this many gaps have passed without one. */
 const OVERDUE_SENDS = 1.5;
 const SLACK_AVERAGE_SNAPSHOTS = 32;
+const MAX_TICK = 2 ** 31 - 1;
 
 /** A client's end of snapshots: it samples input, keeps what the room sends, and makes the world to draw. */
 export class SnapshotClient implements ClientSync, Body {
@@ -89,6 +90,7 @@ export class SnapshotClient implements ClientSync, Body {
 
   advance(nowMs: number): boolean {
     this.sampleInputs(nowMs);
+    this.commands.send();
     return nowMs >= this.sendDueMs;
   }
 
@@ -100,6 +102,7 @@ export class SnapshotClient implements ClientSync, Body {
 
   command(type: number, values: MessageValues, nowMs: number): void {
     this.commands.add(type, values, (entity) => this.resolve(entity, nowMs));
+    this.commands.send();
     this.sendDueMs = Math.min(this.sendDueMs, nowMs + COMMAND_WAIT_MS);
   }
 
@@ -137,6 +140,8 @@ export class SnapshotClient implements ClientSync, Body {
     const { stats, listener, meter } = this.context;
     const previousTick = this.entities.newest.tick;
     const tick = reader.readFlag() ? expand16(reader.read(16), previousTick) : reader.read(32);
+    const earliestTick = this.hasSnapshot && !late ? previousTick : 0;
+    if (tick < earliestTick || tick > MAX_TICK) throw new MalformedError(`a snapshot cannot be of tick ${tick}`);
     const running = reader.readFlag();
     const ackedTick = reader.readFlag() ? tick + reader.readSigned(2) : 0;
     while (reader.readFlag()) this.receiveEvent(reader);

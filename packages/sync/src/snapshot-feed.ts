@@ -5,7 +5,7 @@ import type { CellHistory, SentPages } from './cells/feed.js';
 import { COMMAND_MESSAGE } from './commands.js';
 import type { CommandQueue } from './commands.js';
 import type { Outlet } from './contract.js';
-import { EntityFeed } from './entities/feed.js';
+import { COUNT_ORDER, EntityFeed } from './entities/feed.js';
 import type { SentEntities } from './entities/feed.js';
 import type { EntityPublisher } from './entities/publisher.js';
 import type { EncodedEvent } from './events.js';
@@ -37,6 +37,8 @@ export interface FeedSource {
   readonly entities: EntityPublisher;
   readonly cells: CellHistory;
   readonly inputFormat: InputFormat;
+  /** Whether the world still has an earlier occupant in this seat, whose secrets the new one must not be sent. */
+  isAnothers(player: number): boolean;
   /** Whether `interest` decides what this player sees. */
   isFiltered(player: number): boolean;
   /** Valid until the next call. */
@@ -113,6 +115,7 @@ export class SnapshotFeed implements Body {
     if (newestTick > 0) writer.writeSigned(newestTick - tick, 2);
 
     this.writeEvents(writer, writer.bitLength + (endBit - writer.bitLength) * EVENT_SHARE);
+    if (this.source.isAnothers(this.player)) return writeNoState(writer, sent);
     this.cells.write(writer, writer.bitLength + (endBit - writer.bitLength) * CELL_SHARE, sent);
     this.entities.write(writer, endBit, HARD_END_BIT, this.source.weightsFor(this.player), sent);
   }
@@ -160,6 +163,14 @@ export class SnapshotFeed implements Body {
     writer.writeFlag(false);
     this.events.length = 0;
   }
+}
+
+/** No cells, and an incomplete list of no entities. */
+function writeNoState(writer: BitWriter, sent: SentPacket): void {
+  writer.writeFlag(false);
+  writer.writeFlag(false);
+  writer.writeGolomb(0, COUNT_ORDER);
+  sent.pageCount = sent.entityCount = sent.priority = 0;
 }
 
 function newSentPacket(): SentPacket {

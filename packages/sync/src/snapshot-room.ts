@@ -1,4 +1,4 @@
-import { CONNECTED } from '#sim';
+import { ABSENT, CONNECTED } from '#sim';
 import type { Frame, Simulation } from '#sim';
 import type { Body } from '#wire';
 import { CellHistory } from './cells/feed.js';
@@ -27,6 +27,8 @@ export class SnapshotRoom implements RoomSync, FeedSource {
   private readonly seated: (SnapshotFeed | undefined)[];
   private readonly commands: CommandQueue[];
   private readonly weights: Float32Array;
+  /** By player: the tick on which the world still had an occupant of the seat who has gone. */
+  private readonly vacatedTick: number[] = [];
   private publication = 0;
 
   constructor(
@@ -57,7 +59,9 @@ export class SnapshotRoom implements RoomSync, FeedSource {
   }
 
   vacate(player: number): void {
-    this.commands[player] = new CommandQueue(this.simulation.state, player, 0);
+    const { state } = this.simulation;
+    this.commands[player] = new CommandQueue(state, player, 0);
+    if (state.presence[player] !== ABSENT) this.vacatedTick[player] = state.tick;
   }
 
   fill(frame: Frame): void {
@@ -95,6 +99,10 @@ export class SnapshotRoom implements RoomSync, FeedSource {
   save(): Uint8Array {
     // Commands that are still waiting will be sent again.
     return new Uint8Array(0);
+  }
+
+  isAnothers(player: number): boolean {
+    return this.vacatedTick[player] === this.simulation.state.tick;
   }
 
   isFiltered(player: number): boolean {

@@ -1,7 +1,7 @@
 // The payload of a data packet is an ack, segments of the reliable stream, and a body that the channel knows nothing of.
 import { BitWriter, expand16, MalformedError } from './bits.js';
 import type { BitReader } from './bits.js';
-import { ACK_HISTORY_PACKETS, MAX_DATAGRAM_BYTES, MAX_STREAM_BYTES } from './limits.js';
+import { ACK_HISTORY_PACKETS, MAX_DATAGRAM_BYTES, MAX_STREAM_BYTES, MAX_UNSETTLED_PACKETS } from './limits.js';
 import { PacketType, sealingBytes } from './sealer.js';
 import type { Sealer } from './sealer.js';
 import { StreamReceiver, StreamSender } from './stream.js';
@@ -39,11 +39,13 @@ export class Channel {
   body: Body | undefined;
   /** Includes the time that an ack waits for the peer's next packet. */
   rttMs: number;
-  /** The peer stopped acknowledging, and a message could not be queued: the connection is of no further use. */
+  /** The peer has left too much unacknowledged: the connection is of no further use. */
   overflowed = false;
   private readonly sender: StreamSender;
   private readonly receiver: StreamReceiver;
   private readonly sentAtMs = new Float64Array(TIMED_PACKETS);
+  /** Ahead of `newestReceived` after a packet that could not be acknowledged. */
+  private newestRead = 0;
   private newestReceived = 0;
   /** Bit n is set if the packet n + 1 before the newest was received. */
   private receivedHistory = 0;
@@ -79,6 +81,7 @@ export class Channel {
     const counter = sealer.nextCounter;
     const endBit = ((body?.packetBytes ?? MAX_DATAGRAM_BYTES) - sealingBytes(sealer.role)) * 8;
     this.sentAtMs[counter % TIMED_PACKETS] = nowMs;
+    this.overflowed ||= counter - this.newestSettled > MAX_UNSETTLED_PACKETS;
 
     writer.truncate();
     writer.write(this.newestReceived, 16);
@@ -101,7 +104,8 @@ export class Channel {
   /** Takes the payload of the data packet that the sealer has just opened. Throws a MalformedError for a bad one. */
   read(reader: BitReader, nowMs: number): void {
     const counter = this.sealer.openedCounter;
-    const late = counter < this.newestReceived;
+    const late = counter < this.newestRead;
+    if (!late) this.newestRead = counter;
     const ack = expand16(reader.read(16), this.newestSettled);
     this.settleUpTo(ack, reader.readFlag() ? reader.read(ACK_HISTORY_PACKETS) : ALL_RECEIVED, nowMs);
     const keptSegments = this.receiver.read(reader);

@@ -1,5 +1,6 @@
 // What a room and its clients say to each other apart from the match. These are rare, so they are JSON.
-import type { MatchResult } from '#sim';
+import { resolveOptions } from '#sim';
+import type { Layout, MatchResult } from '#sim';
 import { MalformedError } from './bits.js';
 import { readText } from './values.js';
 
@@ -65,16 +66,28 @@ const encoder = new TextEncoder();
 export const encodeControl = (control: RoomControl | ClientControl): Uint8Array =>
   encoder.encode(JSON.stringify(control));
 
-function parse(message: Uint8Array): { type?: unknown; text?: unknown } {
+function parse(message: Uint8Array): Record<string, unknown> {
   try {
-    return Object(JSON.parse(readText(message))) as object;
+    return Object(JSON.parse(readText(message))) as Record<string, unknown>;
   } catch {
     throw new MalformedError('a control message is not JSON');
   }
 }
 
-/** A client trusts the room that holds its key, so this checks no more than the syntax. */
-export const decodeRoomControl = (message: Uint8Array): RoomControl => parse(message) as RoomControl;
+/** Checks what a session computes with. What it only passes on, and a type that it does not know, are left alone. */
+export function decodeRoomControl(message: Uint8Array, layout: Layout): RoomControl {
+  const control = parse(message) as RoomControl;
+  const isEntry = (entry: RosterEntry | null): boolean =>
+    Number.isInteger(entry?.player) && entry!.player >= 0 && entry!.player <= layout.maxPlayers;
+  try {
+    if (control.type === 'welcome') resolveOptions(layout, control.options);
+    const entries = control.type === 'welcome' ? control.roster : control.type === 'member' ? [control.member] : [];
+    if (entries.every(isEntry)) return control;
+  } catch {
+    // Refused below.
+  }
+  throw new MalformedError('a control message does not fit the game');
+}
 
 export function decodeClientControl(message: Uint8Array): ClientControl {
   const { type, text } = parse(message);

@@ -7,6 +7,7 @@ import {
   Channel,
   decodeTicket,
   encodeTicket,
+  MAX_EARLY_SEGMENTS,
   MAX_STREAM_BYTES,
   newCredentials,
   PacketType,
@@ -113,6 +114,20 @@ describe('the reliable channel', () => {
       expect(Buffer.concat(received).equals(Buffer.concat(sent))).toBe(true);
       expect(received.map(({ length }) => length)).toEqual(sent.map(({ length }) => length));
     }
+  });
+
+  it('takes a packet for late after a newer one that could not be acknowledged', () => {
+    const { client, room } = sealers();
+    const [sender, receiver] = [new Channel(room, () => {}, 0), new Channel(client, () => {}, 0)];
+    const lateness = [];
+    sender.body = bodyOf(62);
+    receiver.body = { ...bodyOf(62), read: (_, late) => lateness.push(late) };
+    sender.send(0, new Uint8Array(16_000));
+    // The first is lost, so that the others' segments must wait, and the last two find no room to.
+    const [, ...datagrams] = Array.from({ length: MAX_EARLY_SEGMENTS + 3 }, () => sender.write(0).slice());
+    datagrams.push(...datagrams.splice(-2).reverse());
+    for (const datagram of datagrams) receiver.read(client.open(datagram), 0);
+    expect(lateness.slice(-3)).toEqual([false, false, true]);
   });
 
   it('gives up on a peer that acknowledges nothing, rather than grow', () => {

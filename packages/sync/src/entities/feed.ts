@@ -179,7 +179,7 @@ export class EntityFeed implements Pricer {
     const baselineBits = this.everyoneBaseline
       ? golombBits(everyone.now.tick - this.everyoneBaseline.tick, AGE_ORDER)
       : 0;
-    const orderBits = everyone.coder.orderBits + (this.view.ownsAny ? owners.coder.orderBits : 0);
+    const orderBits = everyone.coderFor(0).orderBits + (this.view.ownsAny ? owners.coderFor(this.player).orderBits : 0);
     return 4 + golombBits(agenda.count, COUNT_ORDER) + GAP_ORDER_BITS + baselineBits + orderBits;
   }
 
@@ -197,9 +197,9 @@ export class EntityFeed implements Pricer {
     writer.writeFlag(this.everyoneBaseline !== undefined);
     if (this.everyoneBaseline) writer.writeGolomb(everyone.now.tick - this.everyoneBaseline.tick, AGE_ORDER);
     writer.writeFlag(lagged);
-    everyone.coder.writeOrders(writer);
+    everyone.coderFor(0).writeOrders(writer);
     writer.writeFlag(ownsAny);
-    if (ownsAny) owners.coder.writeOrders(writer);
+    if (ownsAny) owners.coderFor(this.player).writeOrders(writer);
 
     for (let entry = 0, previous = 0; entry < count; entry++) {
       const entity = entities[entry];

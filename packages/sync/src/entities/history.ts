@@ -2,7 +2,7 @@
 // share each record that is encoded from them: a client's own part is only which rows it has acknowledged.
 import type { WorldState } from '#sim';
 import { BitWriter } from '#wire';
-import { BIRTH, LIFE, MASK, packBirth, packLife, RowTable, STAMP } from './format.js';
+import { BIRTH, LIFE, MASK, ownerOf, packBirth, packLife, RowTable, STAMP } from './format.js';
 import type { RowFormat, WireField } from './format.js';
 import { RecordCoder } from './records.js';
 import { Trajectories } from './trajectories.js';
@@ -34,7 +34,9 @@ export class Published extends RowTable {
 export class RowHistory {
   /** Rewritten by each publication. Its records are the whole ones. */
   readonly now: Published;
-  readonly coder: RecordCoder;
+  /** One for everyone, or one by owner: a coder's orders are sent, and tell how its entities move. */
+  private readonly coders: (RecordCoder | undefined)[] = [];
+  private readonly byOwner: boolean;
   private readonly past: Published[];
   private readonly trajectories: Trajectories[];
   private readonly live: { slots: Uint16Array; count: number; fresh: Uint8Array };
@@ -48,9 +50,9 @@ export class RowHistory {
     private readonly changed: Int32Array,
   ) {
     const slotCount = format.layout.maxEntities + 1;
+    this.byOwner = format.reader === 'owner';
     this.now = new Published(format.stride);
     this.past = Array.from({ length: depth }, () => new Published(format.stride));
-    this.coder = new RecordCoder(format);
     this.trajectories = format.movingFields.map((field) => new Trajectories(field, slotCount));
     this.live = { slots: new Uint16Array(slotCount), count: 0, fresh: new Uint8Array(slotCount) };
   }
@@ -72,8 +74,12 @@ export class RowHistory {
     const kept = this.past[publication % this.past.length];
     kept.copyFrom(now);
     kept.publication = publication;
-    this.coder.refitOrders();
+    for (const coder of this.coders) coder?.refitOrders();
     this.forgetRecords();
+  }
+
+  coderFor(player: number): RecordCoder {
+    return (this.coders[this.byOwner ? player : 0] ??= new RecordCoder(this.format));
   }
 
   /** Undefined if that publication is too old. */
@@ -105,8 +111,10 @@ export class RowHistory {
       return (baseline.records[entity] = now.records[entity] || this.encode(entity, now));
     }
     const startBit = records.bitLength;
-    if (baseline === now) this.coder.writeWhole(records, now, entity * now.stride);
-    else this.coder.writeDelta(records, now, baseline, entity * now.stride);
+    const row = entity * now.stride;
+    const coder = this.coderFor(ownerOf(now.rows[row + LIFE]));
+    if (baseline === now) coder.writeWhole(records, now, row);
+    else coder.writeDelta(records, now, baseline, row);
     const record = ((startBit >> 5) << LENGTH_BITS) | (records.bitLength - startBit);
     records.align(32);
     return (baseline.records[entity] = record);
@@ -126,7 +134,7 @@ export class RowHistory {
     const { now, live } = this;
     const { visibleMask, stride } = this.format;
     const { mask, owner, generation, teleports } = state;
-    const ownersOnly = this.format.reader === 'owner';
+    const ownersOnly = this.byOwner;
     let top = state.highWater;
     if (ownersOnly) while (top > 0 && owner[top] === 0) top--;
     now.raiseTop(top);

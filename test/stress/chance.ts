@@ -1,0 +1,47 @@
+import { seededRandom } from '#sim';
+
+const EDGE_BYTES = [0, 1, 0x7f, 0x80, 0xff];
+
+export class Chance {
+  readonly random: () => number;
+
+  constructor(seed) {
+    this.random = seededRandom(seed);
+  }
+
+  below(count) {
+    return Math.floor(this.random() * count);
+  }
+
+  pick(items) {
+    return items[this.below(items.length)];
+  }
+
+  /** A copy with one or more faults, of at most `maxLength` bytes. */
+  mutate(original, maxLength = Infinity) {
+    let bytes = original.slice();
+    do bytes = this.mutateOnce(bytes);
+    while (this.below(3) === 0);
+    return bytes.length > maxLength ? bytes.subarray(0, maxLength) : bytes;
+  }
+
+  private mutateOnce(bytes) {
+    const at = this.below(bytes.length);
+    const kind = this.below(12);
+    if (kind < 4) bytes[at] ^= 1 << this.below(8);
+    else if (kind < 6) bytes[at] = this.below(256);
+    // Long runs of zeros are the largest numbers in a Golomb code, and runs of ones in a varint.
+    else if (kind < 8) bytes.fill(this.pick(EDGE_BYTES), at, at + 1 + this.below(5));
+    else if (kind === 8) return bytes.subarray(0, at + 1);
+    else if (kind === 9) bytes.copyWithin(at, this.below(bytes.length));
+    else if (kind === 10)
+      for (let to = at; to < bytes.length; to++) bytes[to] = (bytes[to] >> 1) | (bytes[to + 1] << 7);
+    else {
+      const longer = new Uint8Array(bytes.length + 1 + this.below(24));
+      longer.set(bytes);
+      for (let to = bytes.length; to < longer.length; to++) longer[to] = this.below(256);
+      return longer;
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,42 @@
+import { Chance } from './chance.js';
+import { fuzzCheckpoints, fuzzReplays, fuzzTickets, fuzzWorlds } from './files.js';
+import { fuzzPackets } from './packets.js';
+import { simulateRoom } from './simulation.js';
+
+/** A seed is some thousands of inputs, and takes some tens of milliseconds. These catch only what is unbounded. */
+const MAX_SEED_CPU_MS = 10_000;
+const MAX_BUFFER_BYTES = 512 * 2 ** 20;
+
+/** Each runs one seed, and returns how many inputs it tried. `count` is how many the long form tries. */
+export const TRIALS = {
+  'client-packets': { count: 3_500_000, run: (chance) => fuzzPackets('client', chance) },
+  'room-packets': { count: 3_000_000, run: (chance) => fuzzPackets('room', chance) },
+  tickets: { count: 1_500_000, run: fuzzTickets },
+  checkpoints: { count: 1_500_000, run: fuzzCheckpoints },
+  worlds: { count: 200_000, run: fuzzWorlds },
+  replays: { count: 300_000, run: fuzzReplays },
+  rooms: { count: 10_000, run: simulateRoom },
+};
+
+/** Runs seeds from `firstSeed` on until `count` inputs have been tried. */
+export function runTrial(name, count, firstSeed = 1, afterSeed = () => {}) {
+  const report = { inputs: 0, seeds: 0, cpuMs: 0, slowestSeedMs: 0, failures: [] };
+  for (let seed = firstSeed; report.inputs < count && report.failures.length < 10; seed++) {
+    report.seeds++;
+    const before = process.cpuUsage();
+    try {
+      report.inputs += TRIALS[name].run(new Chance(seed));
+      const { user, system } = process.cpuUsage(before);
+      const cpuMs = (user + system) / 1000;
+      report.cpuMs += cpuMs;
+      report.slowestSeedMs = Math.max(report.slowestSeedMs, cpuMs);
+      if (cpuMs > MAX_SEED_CPU_MS) throw new Error(`it took ${cpuMs} ms of CPU`);
+      if (seed % 64 === 0 && process.memoryUsage().arrayBuffers > MAX_BUFFER_BYTES) throw new Error('memory has grown');
+    } catch (error) {
+      report.inputs++;
+      report.failures.push(`Seed ${seed} fails (npm run stress -- ${name} 1 ${seed}): ${error.stack}`);
+    }
+    afterSeed(report);
+  }
+  return report;
+}
