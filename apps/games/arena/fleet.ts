@@ -60,7 +60,7 @@ export function createFleet(
     pointer.position.set(width / 2 + dx * share, height / 2 + dy * share);
     pointer.rotation = Math.atan2(dy, dx);
     pointer.alpha = 1.25 - Math.hypot(dx, dy) / stage.scale / VIEW_RANGE;
-    pointer.visible = share < 0.95;
+    pointer.visible = share < 0.95 && pointer.alpha > 0;
   }
 
   return (scene, seconds, thrusting) => {

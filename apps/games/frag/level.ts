@@ -144,7 +144,7 @@ export class Level {
     const body = new Sprite({ texture: this.art.fighter, tint });
     const root = new Container<Container>({ children: [aura, body] });
     if (player !== this.context.player)
-      root.addChild(this.stage.label(playerName(this.context, player), 0.3, tint)).y = -0.75;
+      root.addChild(this.stage.label(playerName(this.context, player), 0.33 / this.stage.camera.zoom, tint)).y = -0.85;
     return Object.assign(root, { body, aura });
   }
 }
