@@ -67,17 +67,24 @@ describe('from `npm pack`', () => {
     await installAndPlay(fromPack, join(scratch, tarball));
   });
 
-  it('has a client that Vite bundles with no polyfills, in under 40 kB gzipped', async () => {
+  it('has a client that Vite bundles with no polyfills, in under 40 kB gzipped until lockstep is needed', async () => {
     await tool(fromPack, 'vite/bin/vite.js', 'build');
     const assets = join(fromPack, 'dist/assets');
-    const code = (await Promise.all((await readdir(assets)).map((name) => readFile(join(assets, name), 'utf8')))).join(
-      '',
+    const names = await readdir(assets);
+    const chunks = await Promise.all(names.map((name) => readFile(join(assets, name), 'utf8')));
+    expect(chunks.join('')).toContain('api/quick-join');
+    expect(chunks.join('').match(/browser-external|\bnode:\w+|\bBuffer\.|\bprocess\.|\brequire\(/g)).toBeNull();
+
+    const gzipBytes = (lockstep: boolean) =>
+      chunks.reduce(
+        (sum, code, at) => sum + (names[at].startsWith('lockstep') === lockstep ? gzipSync(code).length : 0),
+        0,
+      );
+    console.log(
+      `The client is ${gzipBytes(false)} bytes gzipped, and a game in lockstep loads ${gzipBytes(true)} more`,
     );
-    expect(code).toContain('api/quick-join');
-    expect(code.match(/browser-external|\bnode:\w+|\bBuffer\.|\bprocess\.|\brequire\(/g)).toBeNull();
-    const bytes = gzipSync(code).length;
-    console.log(`The client is ${bytes} bytes gzipped`);
-    expect(bytes).toBeLessThan(MAX_CLIENT_GZIP_BYTES);
+    expect(await readFile(join(fromPack, 'dist/index.html'), 'utf8')).not.toContain('lockstep');
+    expect(gzipBytes(false)).toBeLessThan(MAX_CLIENT_GZIP_BYTES);
   });
 
   it('writes a project whose own commands work', async () => {

@@ -1,6 +1,6 @@
 import type { ErrorCode, Room, Seat } from '#api';
-import { Session } from '#session';
-import type { CloseReason, LinkOptions, Playing, SessionStats } from '#session';
+import { loadLockstep, Session } from '#session';
+import type { CloseReason, LinkOptions, Playing, SessionOptions, SessionStats } from '#session';
 import type { Game, MatchResult, Schema } from '#sim';
 import { decodeTicket } from '#wire';
 import { LobbyError } from './http.js';
@@ -65,7 +65,7 @@ export async function enter<S extends Schema>(
   platform: Platform,
   options: ConnectionOptions<S>,
 ): Promise<Connection<S>> {
-  const connection = new LiveConnection(platform, options);
+  const connection = new LiveConnection(platform, options, await loadLockstep(options.schema));
   await connection.start();
   return connection;
 }
@@ -88,8 +88,15 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
   constructor(
     private readonly platform: Platform,
     private readonly options: ConnectionOptions<S>,
+    Lockstep: SessionOptions<S>['Lockstep'],
   ) {
-    super({ schema: options.schema, game: options.game, player: options.seat.player, cipher: platform.cipher });
+    super({
+      schema: options.schema,
+      game: options.game,
+      player: options.seat.player,
+      cipher: platform.cipher,
+      Lockstep,
+    });
     this.seat = options.seat;
     this.route = new Route(platform, options.relayUrl, options.link, {
       ready: () => {

@@ -1,4 +1,3 @@
-import { LockstepClient } from '#lockstep';
 import { compileSchema, createSight, ValueError } from '#sim';
 import type { Game, Layout, MatchResult, MutableSight, Player, Schema } from '#sim';
 import { Meter, SnapshotClient } from '#sync';
@@ -35,6 +34,12 @@ export interface SessionOptions<S extends Schema> {
   /** 0 for a spectator. */
   readonly player: number;
   readonly cipher: Cipher;
+  /** Needed for a game in lockstep: see `loadLockstep`. */
+  readonly Lockstep: (new (context: SyncContext) => ClientSync) | undefined;
+}
+
+export async function loadLockstep(schema: Schema): Promise<SessionOptions<Schema>['Lockstep']> {
+  return schema.lockstep && (await import('./lockstep.js')).LockstepClient;
 }
 
 type Mutable<T> = { -readonly [K in keyof T]: T[K] };
@@ -65,7 +70,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   private advancedMs = 0;
   private congested = false;
 
-  constructor({ schema, game, player, cipher }: SessionOptions<S>) {
+  constructor({ schema, game, player, cipher, Lockstep }: SessionOptions<S>) {
     const layout = (this.layout = compileSchema(schema));
     this.player = player as Player;
     this.cipher = cipher;
@@ -82,7 +87,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
       stats: this.stats,
       listener: this.syncListener(),
     };
-    this.sync = layout.lockstep ? new LockstepClient(this.context) : new SnapshotClient(this.context);
+    this.sync = layout.lockstep ? new Lockstep!(this.context) : new SnapshotClient(this.context);
   }
 
   protected abstract nowMs(): number;
