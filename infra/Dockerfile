@@ -7,7 +7,7 @@ COPY .npmrc package.json package-lock.json ./
 FROM base AS build
 RUN npm ci --include=dev --ignore-scripts --no-audit --no-fund
 COPY . .
-RUN node scripts/build.js
+RUN node scripts/build.js && rm -rf dist/apps/bench
 
 FROM base AS dependencies
 RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund \
