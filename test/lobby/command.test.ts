@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { flagOf, FLAGS, readSettings } from '../../apps/cli/src/flags.js';
 import { checkSettings } from '../../packages/server/src/options.js';
@@ -23,6 +24,7 @@ describe('settings', () => {
     [{ ROOMKEEP_TRUST_PROXY: '10.0.0.0/8, Loopback' }, { trustProxy: ['10.0.0.0/8', '127.0.0.0/8', '::1'] }],
     [{ ROOMKEEP_TRUST_PROXY: 'false' }, { trustProxy: [] }],
     [{ ROOMKEEP_PUBLIC_HOST: 'https://play.example.com/' }, { publicHost: 'play.example.com' }],
+    [{ ROOMKEEP_DATA_DIR: '~/rooms' }, { dataDir: `${homedir()}/rooms` }],
     [{ ROOMKEEP_BIND: '[::1]' }, { bind: '::1' }],
     [
       { ROOMKEEP_SEAT_TIMEOUT: '2 m', ROOMKEEP_DRAIN_TIMEOUT: '0', ROOMKEEP_EMPTY_TIMEOUT: '.5s' },

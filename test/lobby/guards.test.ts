@@ -1,23 +1,9 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { connect } from 'node:net';
-import { text } from 'node:stream/consumers';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { WebSocket } from 'ws';
-import { AT_ONCE, PER_MINUTE } from '../../packages/lobby/src/limits.js';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { scaled } from '../support/scale.js';
 import { startTestServer } from '../support/server.js';
-import { admin, close, create, join, OPTIONS, serverForTest, times } from './support.js';
-
-const from = (address: string) => ({ headers: { 'x-forwarded-for': address } });
-const relay = (server, path: string, token?: string) =>
-  new WebSocket(`${server.url.replace('http', 'ws')}${path}`, token);
-
-function sendRaw(server, bytes: string) {
-  const socket = connect(server.port, '127.0.0.1');
-  socket.write(bytes);
-  return text(socket);
-}
+import { admin, create, join, OPTIONS, relay, sendRaw, serverForTest } from './support.js';
 
 /** These take their ten seconds while the tests between run. */
 let patient;
@@ -87,6 +73,11 @@ describe('C10', () => {
     expect((await server.request('DELETE', created.path)).code).toBe('not_found');
     expect(await server.metric('roomkeep_http_refusals_total', { code: 'internal' })).toBe(0);
 
+    const latin1 = { method: 'POST', body: Buffer.from('{"name":"Zoë"}', 'latin1') };
+    expect(await (await fetch(`${server.url}${created.path}/join`, latin1)).text()).toContain('must be UTF-8');
+    await server.post(`${created.path}/join`, '\ufeff{"name":"Zoë"}');
+    expect((await server.get(created.path)).body.members).toMatchObject([{ name: 'Zoë' }]);
+
     const asCurlSends = { headers: { 'content-type': 'application/x-www-form-urlencoded' } };
     await join(server, created, {}, asCurlSends);
   });
@@ -113,52 +104,6 @@ describe('C10', () => {
     seated.send(Buffer.alloc(100_000));
     await once(seated, 'close');
     expect((await server.get(created.path)).body.state).toBe('waiting');
-  });
-});
-
-describe('limits for each address', () => {
-  it('bound guesses, by IPv6 prefix, and count no right answer', async () => {
-    const server = await serverForTest({ trustProxy: ['loopback'] });
-    const { code } = await create(server, { private: true });
-    const guess = (text, address) => server.get(`/api/codes/${text}`, from(address));
-    for (let n = 0; n < 5; n++) await guess(code, '2001:db8::1');
-    for (let n = 0; n < PER_MINUTE.guesses; n++) expect((await guess(`W${n}`, `2001:db8:0:1::${n}`)).status).toBe(404);
-
-    const refused = await guess(code, '2001:db8::1');
-    expect(refused).toMatchObject({ status: 429, code: 'rate_limited' });
-    expect(Number(refused.headers.get('retry-after'))).toBeGreaterThan(0);
-    expect((await guess(code, '2001:db8:1::1')).status).toBe(200);
-    expect(await server.metric('roomkeep_http_limited_total', { limit: 'guesses' })).toBe(1);
-  });
-
-  it('believe no forwarded header unless told to', async () => {
-    const server = await serverForTest();
-    const guess = (n) => server.get('/api/admin/hosts', { token: 'wrong', ...from(`203.0.113.${n}`) });
-    for (let n = 0; n < PER_MINUTE.admin_guesses; n++) expect((await guess(n)).status).toBe(401);
-    expect((await guess(255)).status).toBe(429);
-  });
-
-  it('keep one address from filling a host, by create or by quick join, until a room of theirs ends', async () => {
-    const server = await serverForTest({ trustProxy: ['127.0.0.1'] });
-    const greedy = from('203.0.113.1');
-    const rooms = await times(AT_ONCE.rooms, () => create(server, { private: true }, greedy));
-    expect((await server.post('/api/rooms', { game: 'quad' }, greedy)).code).toBe('rate_limited');
-    expect((await server.post('/api/quick-join', { game: 'quad', name: 'Bo' }, greedy)).code).toBe('rate_limited');
-    await create(server, {}, from('203.0.113.2'));
-    await close(server, rooms[0]);
-    await create(server, {}, greedy);
-  });
-
-  it('bound watchers, until one goes', async () => {
-    const server = await serverForTest();
-    const watch = () => fetch(`${server.url}/api/rooms/watch`);
-    const watchers = await times(AT_ONCE.watchers, watch);
-    onTestFinished(() => Promise.allSettled(watchers.map(({ body }) => body.cancel())));
-    expect((await watch()).status).toBe(429);
-    await watchers[0].body.cancel();
-    await expect.poll(() => server.metric('roomkeep_lobby_watchers')).toBe(AT_ONCE.watchers - 1);
-    watchers.push(await watch());
-    expect(watchers.at(-1).status).toBe(200);
   });
 });
 

@@ -1,6 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
+import { connect } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
+import { WebSocket } from 'ws';
 import { ADMIN_TOKEN, fromRoot, startTestServer } from '../support/server.js';
 
 export const gameFolders = (...ids: string[]) => ids.map((id) => fromRoot(`test/lobby/games/${id}`));
@@ -30,6 +33,15 @@ export async function join(server, { path }, request = {}, call = {}) {
 }
 
 export const close = (server, { room }) => server.post(`/api/admin/rooms/${room.id}/close`, undefined, admin);
+
+export const relay = (server, path: string, token?: string) =>
+  new WebSocket(`${server.url.replace('http', 'ws')}${path}`, token);
+
+export function sendRaw(server, bytes: string) {
+  const socket = connect(server.port, '127.0.0.1');
+  socket.write(bytes);
+  return text(socket);
+}
 
 export const times = <T>(count: number, make: (index: number) => Promise<T>) =>
   Promise.all(Array.from({ length: count }, (_, index) => make(index)));

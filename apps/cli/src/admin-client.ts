@@ -1,7 +1,7 @@
 import { ADMIN_TOKEN_KEY, type ErrorBody } from '#api';
 import { peekKey } from '#directory';
 import { Failure } from './failure.js';
-import { variable } from './flags.js';
+import { variable, withHome } from './flags.js';
 
 export interface AdminFlags {
   url?: string;
@@ -19,7 +19,7 @@ const setting = (flags: AdminFlags, name: Exclude<keyof AdminFlags, 'json'>) => 
 export async function findAdminToken(flags: AdminFlags): Promise<string> {
   const given = setting(flags, 'adminToken');
   if (given) return given;
-  const dataDir = setting(flags, 'dataDir') ?? '.roomkeep';
+  const dataDir = withHome(setting(flags, 'dataDir') ?? '.roomkeep');
   const redisUrl = setting(flags, 'redis');
   const stored = await peekKey({ dataDir, redisUrl }, ADMIN_TOKEN_KEY).catch((error: Error) => {
     throw new Failure(error.message);

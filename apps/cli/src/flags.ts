@@ -1,4 +1,5 @@
 // The flags of `roomkeep serve`, and how their text is read. The server checks the values and holds the defaults.
+import { homedir } from 'node:os';
 import { delimiter } from 'node:path';
 import type { ServerOptions, SettingName } from '#server';
 import { Failure } from './failure.js';
@@ -22,6 +23,8 @@ const addresses = (text: string): string[] =>
     : lowerCase(text)
         .split(/[\s,]+/)
         .filter(Boolean);
+/** No shell expands it in a variable's file, or after `=`. */
+export const withHome = (path: string): string => path.replace(/^~(?=$|[\\/])/, () => homedir());
 const hostOfUrl = (text: string): string => withoutBrackets(text.replace(/^https?:\/\//i, '').replace(/\/+$/, ''));
 
 function seconds(text: string): number {
@@ -42,13 +45,18 @@ function asBoolean(text: string): boolean | undefined {
 export const FLAGS: readonly Flag[] = [
   { name: 'port', value: 'number', help: 'for HTTP (default: 8080)', read: number },
   { name: 'bind', value: 'address', help: 'to listen on (default: all interfaces)', read: withoutBrackets },
-  { name: 'urlFile', value: 'file', help: 'gets the URL once the server is ready, for --port 0' },
+  { name: 'urlFile', value: 'file', help: 'gets the URL once the server is ready, for --port 0', read: withHome },
   { name: 'udpBind', value: 'address', help: 'for rooms to listen on (default: as --bind)', read: withoutBrackets },
   { name: 'udpPorts', value: 'range', help: 'one for each room (default: 8081-8180)', read: portRange },
   { name: 'publicHost', value: 'name', help: 'where UDP clients find this host', read: hostOfUrl },
   { name: 'maxRooms', value: 'number', help: 'on this host (default: 100)', read: number },
   { name: 'matchesPerThread', value: 'number', help: 'trades isolation for density (default: 1)', read: number },
-  { name: 'dataDir', value: 'folder', help: 'for checkpoints, replays and builds (default: .roomkeep)' },
+  {
+    name: 'dataDir',
+    value: 'folder',
+    help: 'for checkpoints, replays and builds (default: .roomkeep)',
+    read: withHome,
+  },
   { name: 'redis', value: 'url', help: 'makes this process part of a cluster' },
   { name: 'role', value: 'role', help: 'all, lobby or host (default: all)', read: lowerCase },
   { name: 'seatTimeout', value: 'seconds', help: 'for a seat that was never used (default: 15)', read: seconds },
@@ -85,7 +93,7 @@ export function readSettings(games: string[], flags: Record<string, unknown>, va
   const switchedOff = readSwitch('noRateLimit', variables) ?? readSwitch('rateLimit', variables) === false;
   return {
     ...Object.fromEntries(settings),
-    games: games.length > 0 ? games : listed.map((folder) => folder.trim()).filter(Boolean),
+    games: games.length > 0 ? games : listed.map((folder) => withHome(folder.trim())).filter(Boolean),
     rateLimit: flags.rateLimit !== false && !switchedOff,
   };
 }

@@ -1,9 +1,13 @@
 // Each command's code is loaded only when it runs, so that the others start fast.
+import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { botsCommand } from './bots.js';
 import { flagOf, FLAGS } from './flags.js';
 
-const program = new Command('roomkeep').description('A lobby and room server for real-time multiplayer games');
+const { version } = createRequire(import.meta.url)('roomkeep/package.json') as { version: string };
+const program = new Command('roomkeep')
+  .version(version)
+  .description('A lobby and room server for real-time multiplayer games');
 
 const serve = program
   .command('serve')

@@ -4,7 +4,7 @@ import { authorsPart, buildGame, BuildStore, type BuiltGame, bundledGameFolders,
 import { describeReplay, type ReplayInfo, verifyReplay } from '#record';
 import type { Game } from '#sim';
 import { Failure } from './failure.js';
-import { variable } from './flags.js';
+import { variable, withHome } from './flags.js';
 import { table } from './table.js';
 
 interface Flags {
@@ -42,7 +42,7 @@ export async function verify(file: string, flags: Flags): Promise<void> {
   const bytes = await read(file);
   const replay = describeReplay(bytes);
   const source = flags.game ? await buildGame(flags.game) : await bundledSource(replay);
-  const dataDir = flags.dataDir ?? variable('dataDir') ?? '.roomkeep';
+  const dataDir = withHome(flags.dataDir ?? variable('dataDir') ?? '.roomkeep');
   const games = new Map<string, Game>();
   for (const { build } of replay.builds) {
     games.set(build, source && (flags.game || source.build === build) ? source.game : await keptRules(dataDir, build));

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Game } from '#sim';
 import { browserVersion, linkForBrowser } from './browser.js';
@@ -13,7 +13,7 @@ import { type BrowserModule, BuildError, type BuiltGame, MissingBuildError } fro
 const RULES_FILE = 'rules.cjs';
 const BROWSER_FILE = 'browser.js';
 
-/** Keeps every build that was served, by hash, so that its replays still play. Several processes may share the folder. */
+/** Keeps the builds that were served, by hash, so that their replays still play. Several processes may share the folder. */
 export class BuildStore {
   readonly #folder: string;
   readonly #served = new Map<string, BuiltGame>();
@@ -26,9 +26,7 @@ export class BuildStore {
 
   async add(gameFolder: string): Promise<BuiltGame> {
     const game = await buildGame(gameFolder);
-    await mkdir(join(this.#folder, game.build), { recursive: true, mode: 0o700 });
-    await this.#write(game.build, RULES_FILE, game.code);
-    await this.#write(game.build, BROWSER_FILE, game.browserCode);
+    await this.#keep(game);
     this.#served.set(game.build, game);
     return game;
   }
@@ -47,6 +45,17 @@ export class BuildStore {
     return games;
   }
 
+  /** Removes the builds that no process has served for this long. Each marks its own when it calls this. */
+  async prune(unservedMs: number): Promise<void> {
+    for (const game of this.#served.values()) await this.#keep(game);
+    for (const build of (await readdir(this.#folder)).filter(isDigest)) {
+      const folder = join(this.#folder, build);
+      // Another process may have removed it meanwhile.
+      const marked = await stat(folder).catch(() => undefined);
+      if (marked && Date.now() - marked.mtimeMs > unservedMs) await rm(folder, { recursive: true, force: true });
+    }
+  }
+
   async rules(build: string): Promise<Game> {
     const code = this.#served.get(build)?.code ?? (await this.#read(build, RULES_FILE));
     if (digest(code) !== build) throw new BuildError(`${join(this.#folder, build, RULES_FILE)} is damaged`);
@@ -59,7 +68,9 @@ export class BuildStore {
     const authorsHalf = served?.browserCode ?? (await this.#read(build, BROWSER_FILE));
     const version = served?.browserVersion ?? (await browserVersion(authorsHalf));
 
-    const code = this.#linked.get(version) ?? linkForBrowser(authorsHalf, served?.folder);
+    const code =
+      this.#linked.get(version) ??
+      (served ? linkForBrowser(authorsHalf, served.folder) : this.#linkOnce(build, version, authorsHalf));
     this.#linked.delete(version);
     this.#linked.set(version, code);
     const [oldest] = this.#linked.keys();
@@ -70,6 +81,24 @@ export class BuildStore {
       this.#linked.delete(version);
       throw error;
     }
+  }
+
+  /** Anyone may ask for more old builds than memory holds, and must not cost a second of linking each time. */
+  async #linkOnce(build: string, version: string, authorsHalf: string): Promise<string> {
+    const name = `linked-${version}.js`;
+    const kept = await this.#read(build, name).catch(() => undefined);
+    if (kept) return kept;
+    const code = await linkForBrowser(authorsHalf, undefined);
+    await Promise.allSettled([this.#write(build, name, code)]);
+    return code;
+  }
+
+  async #keep({ build, code, browserCode }: BuiltGame): Promise<void> {
+    const folder = join(this.#folder, build);
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await utimes(folder, new Date(), new Date());
+    await this.#write(build, RULES_FILE, code);
+    await this.#write(build, BROWSER_FILE, browserCode);
   }
 
   async #read(build: string, name: string): Promise<string> {

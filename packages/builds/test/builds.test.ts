@@ -1,4 +1,15 @@
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -120,6 +131,8 @@ describe('BuildStore', () => {
     const module = await importText(code);
     expect([module.game.schema.maxEntities, module.view()]).toEqual([4, 'old view']);
 
+    expect(readFileSync(join(kept, old.build, `linked-${version}.js`), 'utf8')).toBe(code);
+
     const file = join(kept, old.build, 'rules.cjs');
     expect(statSync(file).mode & 0o077).toBe(0);
     writeFileSync(file, readFileSync(file, 'utf8').slice(0, 50));
@@ -143,6 +156,22 @@ describe('BuildStore', () => {
     const { code } = await store.browserModule(second.build);
     expect(code).not.toMatch(/(from|import)\s*\(?"(pixi\.js|roomkeep)/);
     expect(code).toMatch(/_unsafeEvalCheck\(\)\{\}/);
+  });
+
+  it('prunes the builds that nobody has served for long, and no other', async () => {
+    const kept = join(root, 'pruned');
+    const store = new BuildStore(kept);
+    async function addAged(to, days, max) {
+      const { build } = await to.add(folderOf('aging', { 'rules.ts': rules({ fields: `{ x: int(0, ${max}) }` }) }));
+      const then = new Date(Date.now() - days * 86_400_000);
+      utimesSync(join(kept, build), then, then);
+      return build;
+    }
+    const served = await addAged(store, 9, 1);
+    const recent = await addAged(new BuildStore(kept), 7, 2);
+    await addAged(new BuildStore(kept), 9, 3);
+    await store.prune(8 * 86_400_000);
+    expect(readdirSync(kept).sort()).toEqual([served, recent].sort());
   });
 
   it('refuses two games with one id', async () => {

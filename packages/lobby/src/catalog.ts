@@ -23,6 +23,11 @@ export class Catalog {
     return [...this.games.values()].map(describe);
   }
 
+  /** Whether new rooms get this build. Any other is read from the disk. */
+  isCurrent(build: string): boolean {
+    return [...this.games.values()].some((game) => game.build === build);
+  }
+
   async detail(id: string, build?: string): Promise<GameDetail> {
     const game = this.get(id);
     const schema = !build || this.sharesSchema(game, build) ? game.schema : (await this.builds.rules(build)).schema;

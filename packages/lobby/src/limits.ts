@@ -5,8 +5,14 @@ export const IPV6_PREFIX_BITS = 56;
 export const PER_MINUTE = {
   /** A match that moves makes each of its players rejoin, with retries. */
   requests: 12_000,
-  /** Each starts a thread. */
+  /** By any route. Each starts a thread, and leaves a result. */
   creates: 120,
+  /** Right or wrong, each takes about 10 ms to hash. */
+  passwords: 600,
+  /** With a filter that few match, one answer reads a thousand records. */
+  results: 300,
+  /** Replay files, and the builds of earlier deploys that they need. */
+  replays: 600,
   /** Wrong codes and passwords, with the tries still being checked. */
   guesses: 200,
   /** Counted apart, so that players behind the operator's address cannot lock the operator out by mistyping. */
@@ -24,14 +30,17 @@ export const AT_ONCE = {
   connections: 2000,
 } as const;
 
+/** An idle room costs by its tick rate, so one that ticks faster than this counts as several. */
+export const TICK_RATE_OF_ONE_ROOM = 60;
+
 /** Addresses whose rates are remembered. */
 export const MAX_TRACKED_ADDRESSES = 50_000;
 export const QUOTA_SWEEP_MS = 30_000;
 
 /** Over all addresses. */
 export const MAX_WATCHERS = 5000;
-/** A few of the largest pages. A watcher further behind is dropped, and starts afresh when it connects again. */
-export const MAX_WATCHER_BACKLOG_BYTES = 4 * 2 ** 20;
+/** A watcher that is behind for this long is dropped, and starts afresh when it connects again. */
+export const STALLED_WATCHER_MS = 30_000;
 /** Changes within this time go out as one. */
 export const LIVE_LIST_INTERVAL_MS = 200;
 /** Well under the 60 s after which proxies commonly close an idle connection. */
@@ -44,7 +53,7 @@ export const INDEX_RELOAD_MS = 60_000;
 /** Kept so that a late answer cannot bring a room back, and so that results are known while the directory is away. */
 export const MAX_REMEMBERED_ENDS = 1000;
 /** Pages read for one answer from the results, when a filter matches few. */
-export const MAX_RESULT_PAGES = 10;
+export const MAX_RESULT_PAGES = 5;
 
 /** A host tells of a match's end a moment before the last of its replay is stored. */
 export const REPLAY_STORED_WITHIN_MS = 1500;

@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
 import type { RoomPageChange, RoomQuery } from '#api';
 import type { RoomPage, RoomRecord } from '#directory';
-import { HEARTBEAT_MS, LIVE_LIST_INTERVAL_MS, MAX_WATCHER_BACKLOG_BYTES, MAX_WATCHERS } from './limits.js';
+import { HEARTBEAT_MS, LIVE_LIST_INTERVAL_MS, MAX_WATCHERS, STALLED_WATCHER_MS } from './limits.js';
 import type { Listing } from './listing.js';
 import { LimitError } from './refusals.js';
 import { toRoom } from './views.js';
@@ -9,7 +9,7 @@ import { toRoom } from './views.js';
 /** Those who watch the same page. It is worked out once for all of them. */
 interface Audience {
   readonly query: RoomQuery;
-  readonly watchers: Set<Writable>;
+  readonly watchers: Set<Watcher>;
   page: RoomPage;
 }
 
@@ -21,7 +21,10 @@ export class LiveList {
   private readonly heartbeat = setInterval(() => this.audiences.forEach((each) => send(each, ':\n\n')), HEARTBEAT_MS);
   private pending: NodeJS.Timeout | undefined;
 
-  constructor(private readonly listing: Listing) {}
+  constructor(
+    private readonly listing: Listing,
+    private readonly onStalled: () => void,
+  ) {}
 
   /** `open` starts the response. It is called only if the query is good and there is room for another watcher. */
   add(query: RoomQuery, open: () => Writable): void {
@@ -30,12 +33,12 @@ export class LiveList {
     const audience = this.audiences.get(key) ?? { query, watchers: new Set(), page: { rooms: [], next: null } };
     this.update(audience);
 
-    const watcher = open();
-    watcher.write(event(audience.page, audience.page.rooms));
+    const stream = open();
+    const watcher = new Watcher(stream, () => event(audience.page, audience.page.rooms), this.onStalled);
     this.audiences.set(key, audience);
     audience.watchers.add(watcher);
     this.watchers++;
-    watcher.once('close', () => {
+    stream.once('close', () => {
       this.watchers--;
       audience.watchers.delete(watcher);
       if (audience.watchers.size === 0) this.audiences.delete(key);
@@ -53,7 +56,7 @@ export class LiveList {
   stop(): void {
     clearInterval(this.heartbeat);
     clearTimeout(this.pending);
-    for (const { watchers } of this.audiences.values()) for (const watcher of watchers) watcher.destroy();
+    for (const { watchers } of this.audiences.values()) for (const { stream } of watchers) stream.destroy();
   }
 
   private update(audience: Audience): void {
@@ -72,8 +75,34 @@ function event({ rooms, next }: RoomPage, changed: RoomRecord[]): Buffer {
 }
 
 function send({ watchers }: Audience, chunk: Buffer | string): void {
-  for (const watcher of watchers) {
-    if (watcher.writableLength > MAX_WATCHER_BACKLOG_BYTES) watcher.destroy();
-    else watcher.write(chunk);
+  for (const watcher of watchers) watcher.send(chunk);
+}
+
+/** Nothing is queued for one who is behind: once it has read what it was sent, it gets the whole page as it is then. */
+class Watcher {
+  private missed = false;
+  private stall: NodeJS.Timeout | undefined;
+
+  constructor(
+    readonly stream: Writable,
+    wholePage: () => Buffer,
+    private readonly onStalled: () => void,
+  ) {
+    stream.once('close', () => clearTimeout(this.stall));
+    stream.on('drain', () => {
+      clearTimeout(this.stall);
+      this.stall = undefined;
+      if (this.missed) this.send(wholePage());
+    });
+    this.send(wholePage());
+  }
+
+  send(chunk: Buffer | string): void {
+    this.missed = this.stall !== undefined;
+    if (this.missed || this.stream.write(chunk)) return;
+    this.stall = setTimeout(() => {
+      this.onStalled();
+      this.stream.destroy();
+    }, STALLED_WATCHER_MS);
   }
 }

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { Gauge, type Registry } from 'prom-client';
+import { Counter, Gauge, type Registry } from 'prom-client';
 import type { WebSocket } from 'ws';
 import { ApiError } from '#api';
 import type { CreatedRoom, CreateRequest, JoinRequest, QuickJoinRequest, Room, RoomStats } from '#api';
@@ -50,16 +50,21 @@ export class LobbyManager {
   private readonly matchmaker: Matchmaker;
 
   constructor({ directory, pool, games, builds, hooks, quotas, registry, log }: LobbyOptions) {
+    const droppedWatchers = new Counter({
+      name: 'roomkeep_lobby_watchers_dropped_total',
+      help: 'Clients that stopped reading the live list',
+      registers: [registry],
+    });
     const index = (this.index = new RoomIndex(directory, log));
     const listing = (this.listing = new Listing(index, pool, directory));
-    const liveList = (this.liveList = new LiveList(listing));
+    const liveList = (this.liveList = new LiveList(listing, () => droppedWatchers.inc()));
     const locator = (this.locator = new Locator(directory, pool, index));
     this.directory = directory;
     this.quotas = quotas;
     this.catalog = new Catalog(games, builds, pool);
     this.doorkeeper = new Doorkeeper(hooks);
     this.operator = new Operator(pool, index, listing, locator, log);
-    this.seating = new Seating(pool, index, locator, this.doorkeeper, quotas);
+    this.seating = new Seating(this.catalog, pool, index, locator, this.doorkeeper, quotas);
     this.matchmaker = new Matchmaker(pool, index, listing, new Rendezvous(directory, locator), this.seating);
 
     index.onChange = () => liveList.changed();

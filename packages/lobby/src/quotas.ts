@@ -7,27 +7,39 @@ export interface Claim {
   stillHeld?: () => boolean;
 }
 
+/** An address's claims on one quota. */
+interface Holding {
+  readonly claims: Set<Claim>;
+  total: number;
+}
+
 /** Bounds what each address holds at once. */
 export class Quotas {
-  private readonly claims = new Map<string, Set<Claim>>();
-  private readonly sweeper = setInterval(() => this.claims.forEach(releaseEnded), QUOTA_SWEEP_MS).unref();
+  private readonly holdings = new Map<string, Holding>();
+  private readonly sweeper = setInterval(() => this.holdings.forEach(releaseEnded), QUOTA_SWEEP_MS).unref();
 
   constructor(private readonly enabled: boolean) {}
 
-  take(quota: keyof typeof AT_ONCE, address: string): Claim {
+  /** `weight` is how many of its kind the claim counts as: a whole number. */
+  take(quota: keyof typeof AT_ONCE, address: string, weight = 1): Claim {
     if (!this.enabled) return { release() {} };
     const key = `${quota} ${address}`;
-    const max = AT_ONCE[quota];
-    const held = this.claims.get(key) ?? new Set();
-    if (held.size >= max) releaseEnded(held);
-    if (held.size >= max) throw new LimitError(quota, `One address may have at most ${max} ${quota} at once.`);
+    const max = Math.floor(AT_ONCE[quota] / weight);
+    const held = this.holdings.get(key) ?? { claims: new Set(), total: 0 };
+    const fits = () => held.total + weight <= AT_ONCE[quota];
+    if (!fits()) releaseEnded(held);
+    if (!fits()) {
+      throw new LimitError(quota, `One address may have at most ${max} ${weight > 1 ? 'such ' : ''}${quota} at once.`);
+    }
 
     const claim = {
       release: () => {
-        if (held.delete(claim) && held.size === 0) this.claims.delete(key);
+        if (held.claims.delete(claim) && (held.total -= weight) === 0) this.holdings.delete(key);
       },
     };
-    this.claims.set(key, held.add(claim));
+    held.claims.add(claim);
+    held.total += weight;
+    this.holdings.set(key, held);
     return claim;
   }
 
@@ -36,6 +48,6 @@ export class Quotas {
   }
 }
 
-function releaseEnded(claims: Set<Claim>): void {
+function releaseEnded({ claims }: Holding): void {
   for (const claim of claims) if (claim.stillHeld?.() === false) claim.release();
 }

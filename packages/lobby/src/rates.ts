@@ -6,8 +6,11 @@ import { isRefusal, LimitError } from './refusals.js';
 type Rate = keyof typeof PER_MINUTE;
 type Limiter = ReturnType<FastifyInstance['createRateLimit']>;
 
+/** Some proxies forward an address with its port, which is new for every connection. */
+const WITH_PORT = /^(?:\[(.*)\](?::\d+)?|([\d.]+):\d+)$/;
+
 /** What the limits count an address as. A socket that has already closed has none. */
-export const addressKey = (ip = ''): string => normalizeIP(ip, IPV6_PREFIX_BITS);
+export const addressKey = (ip = ''): string => normalizeIP(ip.replace(WITH_PORT, '$1$2'), IPV6_PREFIX_BITS);
 
 /** Bounds what each address does in a minute. */
 export class Rates {

@@ -1,7 +1,9 @@
 import { randomInt } from 'node:crypto';
 import type { RoomRecord, RoomSettings } from '#directory';
 import type { Grant, HostPool, JoinRequest } from '#host';
+import type { Catalog } from './catalog.js';
 import type { CreateAttempt, Doorkeeper, Player } from './hooks.js';
+import { TICK_RATE_OF_ONE_ROOM } from './limits.js';
 import type { Locator } from './locator.js';
 import type { Claim, Quotas } from './quotas.js';
 import type { RoomIndex } from './room-index.js';
@@ -12,6 +14,8 @@ export interface Caller extends Player {
   readonly address: string;
   /** Whether the connection has closed, so that no answer can reach them. */
   isGone(): boolean;
+  /** Rejects if the address has created too many rooms lately. */
+  countCreate(): Promise<void>;
 }
 
 /** No vowels, so no words, and none of 0, O, 1, I and L, which are misread. */
@@ -28,6 +32,7 @@ export class Seating {
   private readonly pending = new Map<string, number>();
 
   constructor(
+    private readonly catalog: Catalog,
     private readonly pool: HostPool,
     private readonly index: RoomIndex,
     private readonly locator: Locator,
@@ -39,13 +44,15 @@ export class Seating {
   async create(
     settings: RoomSettings,
     cause: CreateAttempt['cause'],
-    { address, identity }: Caller,
+    { address, identity, countCreate }: Caller,
     expectedPlayers?: number,
   ): Promise<{ room: RoomRecord; creatorKey: string }> {
     const { game, name, options } = settings;
+    await countCreate();
     await this.doorkeeper.checkCreate({ cause, identity, game, name, private: settings.private, options });
 
-    const claim = this.quotas.take('rooms', address);
+    const weight = Math.ceil(this.catalog.get(game).layout.tickRate / TICK_RATE_OF_ONE_ROOM);
+    const claim = this.quotas.take('rooms', address, weight);
     const id = randomText(ID_LENGTH).toLowerCase();
     const code = randomText(CODE_LENGTH);
     try {

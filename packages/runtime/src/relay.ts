@@ -47,12 +47,6 @@ export class Relay {
       levels.addInbound(ringBytesFor(frame.length));
       if (this.#signals.takeWakeForFrames()) this.#wakeThread();
     });
-    // `ws` answers each ping by itself, however much is still unsent.
-    socket.on('ping', () => {
-      if (socket.bufferedAmount <= 2 * limits.MAX_UNSENT_SOCKET_BYTES) return;
-      drop('flood');
-      socket.terminate();
-    });
     // `ws` closes the socket after any frame that breaks its protocol.
     socket.on('error', ({ code }: NodeJS.ErrnoException) => {
       if (code?.startsWith('WS_ERR_')) drop(code.endsWith('_LENGTH') ? 'size' : 'type');

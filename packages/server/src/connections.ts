@@ -1,8 +1,9 @@
 import type { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import type { ApiError } from '#api';
-import { addressKey, type Quotas } from '#lobby';
+import { addressKey, LimitError, type Quotas } from '#lobby';
 import { addressList } from './addresses.js';
+import { MAX_FRAMES_PER_SECOND } from './limits.js';
 import { toRefusal } from './refusals.js';
 
 /** Behind a proxy every connection is the proxy's, and so it is for the proxy to limit them. */
@@ -26,4 +27,20 @@ export function limitConnections(
   });
   // Players' sockets have a limit of their own, and those that a lobby passes to a host must have none.
   app.websocketServer.on('connection', (_, { socket }) => releases.get(socket)?.());
+}
+
+/** A room drops what is too much for it, but only after this thread has read it. */
+export function limitFrames(app: FastifyInstance, count: (refusal: ApiError) => void): void {
+  app.websocketServer.on('connection', (socket) => {
+    let frames = 0;
+    let secondEndsMs = 0;
+    function countFrame(): void {
+      const nowMs = performance.now();
+      if (nowMs >= secondEndsMs) [frames, secondEndsMs] = [0, nowMs + 1000];
+      if (frames++ !== MAX_FRAMES_PER_SECOND) return;
+      count(new LimitError('frames', 'Too many frames.'));
+      socket.terminate();
+    }
+    socket.on('message', countFrame).on('ping', countFrame).on('pong', countFrame);
+  });
 }

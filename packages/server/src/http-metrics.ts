@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import { Counter, Histogram, type Registry } from 'prom-client';
 import { ERROR_STATUS, type ApiError } from '#api';
 import { LimitError } from '#lobby';
+import { MAX_SCRAPE_PAUSE_MS, MAX_SCRAPE_SHARE } from './limits.js';
 
 export function refusalCounter(registry: Registry): (refusal: ApiError) => void {
   const counter = (name: string, help: string, label: string) =>
@@ -29,4 +31,21 @@ export function timeRequests(app: FastifyInstance, registry: Registry): void {
     if (/^\/api\/(?!.*\/(watch|relay)$)/.test(route)) durations.observe({ method, route }, reply.elapsedTime / 1000);
     done();
   });
+}
+
+/** Anyone may ask, so renderings are spaced out, and those who wait share the next. None is given an old one. */
+export function serveMetrics(app: FastifyInstance, registry: Registry): void {
+  let rested: Promise<unknown> = Promise.resolve();
+  let next: Promise<Buffer> | undefined;
+
+  function render(): Promise<Buffer> {
+    next = undefined;
+    const startedMs = performance.now();
+    const text = registry.metrics();
+    const rest = () => sleep(Math.min((performance.now() - startedMs) / MAX_SCRAPE_SHARE, MAX_SCRAPE_PAUSE_MS));
+    rested = text.then(rest, rest);
+    return text.then((lines) => Buffer.from(lines));
+  }
+
+  app.get('/metrics', async (_, reply) => reply.type(registry.contentType).send(await (next ??= rested.then(render))));
 }

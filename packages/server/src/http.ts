@@ -1,4 +1,5 @@
 // What holds for every route: limits on requests, headers, and the one shape of a refusal.
+import { isUtf8 } from 'node:buffer';
 import { IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import websocket from '@fastify/websocket';
@@ -8,7 +9,7 @@ import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
 import { ApiError, MAX_HANDLE_LENGTH } from '#api';
 import { LimitError, type Quotas } from '#lobby';
-import { limitConnections } from './connections.js';
+import { limitConnections, limitFrames } from './connections.js';
 import { refusalCounter, timeRequests } from './http-metrics.js';
 import * as limits from './limits.js';
 import { notFound, toConnectionRefusal, toRefusal } from './refusals.js';
@@ -102,7 +103,7 @@ export async function createApp({ trustProxy, quotas, registry, log }: HttpOptio
   timeRequests(app, registry);
 
   await app.register(websocket, {
-    options: { maxPayload: limits.MAX_FRAME_BYTES, perMessageDeflate: false },
+    options: { maxPayload: limits.MAX_FRAME_BYTES, maxFragments: limits.MAX_FRAGMENTS, perMessageDeflate: false },
     errorHandler(error, socket) {
       const { code } = error as NodeJS.ErrnoException;
       if (code?.startsWith('WS_ERR_')) count(new ApiError('bad_request', error.message));
@@ -114,6 +115,7 @@ export async function createApp({ trustProxy, quotas, registry, log }: HttpOptio
     if (ws && !/^\/internal\/|\/relay$/.test(routeOptions.url ?? '')) throw notFound();
   });
   limitConnections(app, quotas, trustProxy, refuseConnection);
+  limitFrames(app, count);
   return app;
 }
 
@@ -121,11 +123,10 @@ export async function createApp({ trustProxy, quotas, registry, log }: HttpOptio
 function readBodiesAsJson(app: FastifyInstance): void {
   const parse = app.getDefaultJsonParser('error', 'error');
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser<string>('*', { parseAs: 'string' }, (request, body, done) => {
-    if (body === '') done(null, undefined);
-    else
-      void parse(request, body, (error, value) =>
-        done(error && new ApiError('bad_request', 'body: must be JSON'), value),
-      );
+  app.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, (request, body, done) => {
+    const refusal = (problem: string) => new ApiError('bad_request', `body: ${problem}`);
+    if (body.length === 0) return done(null, undefined);
+    if (!isUtf8(body)) return done(refusal('must be UTF-8'));
+    void parse(request, body.toString(), (error, value) => done(error && refusal('must be JSON'), value));
   });
 }

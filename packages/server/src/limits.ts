@@ -2,6 +2,14 @@
 export const MAX_BODY_BYTES = 64 * 1024;
 /** A frame is one datagram of at most 1,200 bytes. One a little over is dropped and counted; past this, the socket is closed. */
 export const MAX_FRAME_BYTES = 4096;
+/** An honest client sends a frame whole. */
+export const MAX_FRAGMENTS = 16;
+/** Many seconds of a player's frames, as arrive together after a stall. One thread reads every socket's. */
+export const MAX_FRAMES_PER_SECOND = 2000;
+/** Of the main thread's time, however often `/metrics` is asked for. */
+export const MAX_SCRAPE_SHARE = 0.1;
+/** A rendering that took longer than a tenth of this was held up by something else. */
+export const MAX_SCRAPE_PAUSE_MS = 250;
 /** For a request's headers and body to arrive. */
 export const REQUEST_TIMEOUT_MS = 10_000;
 export const REQUEST_CHECK_INTERVAL_MS = 1000;
@@ -27,3 +35,7 @@ export const WEBHOOK_TIMEOUT_MS = 15_000;
 
 /** A week, which a timer can still count in milliseconds. */
 export const MAX_TIMEOUT_SECONDS = 604_800;
+
+/** A match may go on, under a newer build, after the one that its replay starts with was last served. */
+export const BUILD_GRACE_DAYS = 1;
+export const BUILD_PRUNE_INTERVAL_MS = 3_600_000;

@@ -56,7 +56,7 @@ const Settings = z.strictObject({
   rejoinTimeout: seconds.default(60),
   emptyTimeout: someSeconds.default(30),
   drainTimeout: seconds.default(30),
-  keepDays: amount('days', 36_500).optional(),
+  keepDays: amount('days', 36_500).default(7),
   keepMegabytes: amount('megabytes', 1e9).optional(),
   rateLimit: z.boolean().default(true),
   trustProxy: z

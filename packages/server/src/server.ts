@@ -9,8 +9,10 @@ import { Host, HostPool, internalRoutes } from '#host';
 import { LobbyManager, lobbyRoutes, Quotas } from '#lobby';
 import { GameInstanceManager, MACHINE_ID } from '#runtime';
 import { AdminToken } from './admin-token.js';
+import { pruneBuilds } from './build-pruning.js';
 import { addDiscovery } from './discovery.js';
 import { checkGames } from './game-check.js';
+import { serveMetrics } from './http-metrics.js';
 import { createApp } from './http.js';
 import { checkUdpBind, listen, stopListening, type Addresses } from './listen.js';
 import { createLog } from './log.js';
@@ -75,7 +77,7 @@ export async function assemble(options: ServerOptions, extension?: Extension): P
       const ready = started && !closing && (host?.ready ?? true);
       return reply.code(ready ? 200 : 503).send({ status: ready ? 'ready' : 'unready' });
     });
-    app.get('/metrics', async (_, reply) => reply.type(registry.contentType).send(await registry.metrics()));
+    serveMetrics(app, registry);
 
     const addresses = await listen(app, settings);
     if (host) {
@@ -112,6 +114,7 @@ async function openBase(
   const builds = new BuildStore(join(dataDir, 'builds'));
   const games = givenGames ?? (await builds.addAll(settings.games));
   await checkGames(games.values(), log);
+  onClose(await pruneBuilds(builds, settings.keepDays, log));
 
   const pool = new HostPool({ directory, log, registry });
   onClose(() => pool.stop());
@@ -139,6 +142,8 @@ async function addHost({ settings, hooks, log, registry, directory, pool, games,
   const manager = new GameInstanceManager({ udpPorts, bind, maxRooms, matchesPerThread, hostsCores, registry, log });
   onClose(() => manager.close());
   await manager.warm();
+  const ports = udpPorts.last - udpPorts.first + 1;
+  if (ports < maxRooms) log.warn(`Each room needs a UDP port, so this host can run ${ports} rooms, not ${maxRooms}`);
 
   const host = new Host({
     directory,
@@ -153,7 +158,7 @@ async function addHost({ settings, hooks, log, registry, directory, pool, games,
     emptyTimeoutMs: settings.emptyTimeout * 1000,
     drainTimeoutMs: settings.drainTimeout * 1000,
     retention: {
-      ...(keepDays !== undefined && { maxAgeMs: keepDays * 86_400_000 }),
+      maxAgeMs: keepDays * 86_400_000,
       ...(keepMegabytes !== undefined && { maxReplayBytes: keepMegabytes * 2 ** 20 }),
     },
     onResult: resultReceiver(settings, hooks),

@@ -34,13 +34,14 @@ export function requireBearer(request: FastifyRequest): string {
   return token;
 }
 
-export const guestOf = (request: FastifyRequest): Caller => ({
+export const guestOf = (request: FastifyRequest, rates: Rates): Caller => ({
   address: addressKey(request.ip),
   isGone: () => request.socket.destroyed,
+  countCreate: () => rates.count('creates', request),
 });
 
-export async function playerOf(request: FastifyRequest, lobby: LobbyManager): Promise<Caller> {
-  const guest = guestOf(request);
+export async function playerOf(request: FastifyRequest, lobby: LobbyManager, rates: Rates): Promise<Caller> {
+  const guest = guestOf(request, rates);
   const credentials = { token: bearerOf(request), headers: request.headers, address: request.ip };
   return { ...guest, ...(await lobby.doorkeeper.authenticate(credentials)) };
 }

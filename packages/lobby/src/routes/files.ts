@@ -8,9 +8,10 @@ import { gzipOnce } from './gzip.js';
 const PAGES = ['/', '/rooms/*', '/join/*', '/replays', '/replays/*', '/admin'];
 
 /** The web app, and what it loads of each game. */
-export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { catalog }, webApp }) => {
+export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { catalog }, rates, webApp }) => {
   const hidden = { schema: { hide: true } };
-  await app.register(fastifyStatic, { serve: false, index: false });
+  // Its default would serve a `.env` or a `.git` that lies among a game's assets.
+  await app.register(fastifyStatic, { serve: false, index: false, dotfiles: 'ignore' });
   app.addHook('onSend', gzipOnce());
   // A path that leaves its folder, or that no file can have.
   app.setErrorHandler<FastifyError>((error, _request, reply) => {
@@ -30,6 +31,7 @@ export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { ca
 
   // A view can change while the build of the rules does not, so a browser asks each time whether its copy is current.
   app.get<{ Params: { build: string } }>('/games/:game/builds/:build.js', hidden, async (request, reply) => {
+    if (!catalog.isCurrent(request.params.build)) await rates.count('replays', request);
     const { version, code } = await catalog.browserModule(request.params.build);
     const etag = `W/"${request.params.build}-${version}"`;
     reply.headers({ etag, 'cache-control': 'public, no-cache' });

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { GameDetail, GameInfo, Handle } from '#api';
 import { params, refusals, type Context } from './context.js';
 
-export const gameRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby }) => {
+export const gameRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, rates }) => {
   app.get(
     '/api/games',
     { schema: { summary: 'The games', response: { 200: z.object({ games: z.array(GameInfo) }), ...refusals } } },
@@ -20,6 +20,10 @@ export const gameRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby })
         response: { 200: GameDetail, ...refusals },
       },
     },
-    ({ params, query }) => lobby.catalog.detail(params.id, query.build),
+    async (request) => {
+      const { build } = request.query;
+      if (build && !lobby.catalog.isCurrent(build)) await rates.count('replays', request);
+      return lobby.catalog.detail(request.params.id, build);
+    },
   );
 };

@@ -1,3 +1,4 @@
+import { normalize } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
@@ -31,10 +32,10 @@ export function gzipOnce(): onSendAsyncHookHandler<Readable | string | Buffer> {
     reply.header('vary', 'accept-encoding');
     if (request.method !== 'GET' || !ACCEPTS_GZIP.test(request.headers['accept-encoding'] ?? '')) return body;
 
-    // A file's tag is only its size and time, which two files may share.
+    // A file's tag is only its size and time, which two files may share. Its path has endless spellings.
     const { game, '*': path } = request.params as Record<string, string>;
     const isAsset = request.routeOptions.url!.includes('/assets/');
-    const key = JSON.stringify(isAsset ? [etag, game, path] : [etag]);
+    const key = JSON.stringify(isAsset ? [etag, game, normalize(`/${path}`)] : [etag]);
     const bytes =
       cache.get(key) ?? keep(key, await promisify(gzip)(body instanceof Readable ? await buffer(body) : body));
     if (body instanceof Readable) body.destroy();

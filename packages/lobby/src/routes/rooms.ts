@@ -53,8 +53,8 @@ export const roomRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     '/api/rooms',
     { schema: { summary: 'Create a room', body: CreateRequest, response: { 201: CreatedRoom, ...refusals } } },
     async (request, reply) => {
-      const player = await playerOf(request, lobby);
-      await rates.count('creates', request);
+      const player = await playerOf(request, lobby, rates);
+      if (request.body.password) await rates.count('passwords', request);
       return reply.code(201).send(await lobby.create(request.body, player));
     },
   );
@@ -75,6 +75,7 @@ export const roomRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     '/api/rooms/:id/replay',
     { schema: { summary: 'The replay file, once the match has ended', params, querystring } },
     async (request, reply) => {
+      await rates.count('replays', request);
       const replay = await opening(request, (id, access) => lobby.replay(id, access));
       const disposition = `attachment; filename="${request.params.id}.replay"`;
       return reply.type('application/octet-stream').header('content-disposition', disposition).send(replay);
@@ -103,6 +104,9 @@ export const roomRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
         response: { 200: RoomPage, ...refusals },
       },
     },
-    async ({ query }) => toPage(await lobby.listing.results(query)),
+    async (request) => {
+      await rates.count('results', request);
+      return toPage(await lobby.listing.results(request.query));
+    },
   );
 };

@@ -36,7 +36,8 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     { schema: { summary: 'Take a seat, or watch', params, body: JoinRequest, response: seat } },
     async (request) => {
       const { params, body } = request;
-      const player = await playerOf(request, lobby);
+      const player = await playerOf(request, lobby, rates);
+      if (body.password) await rates.count('passwords', request);
       const join = () => lobby.join(params.id, body, player);
       return answer(await (body.code || body.password ? rates.guess('guesses', request, join) : join()), request);
     },
@@ -53,7 +54,7 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     },
     async (request) => {
       const { body, ip: address } = request;
-      const player = await playerOf(request, lobby);
+      const player = await playerOf(request, lobby, rates);
       const companions = (body.party ?? []).map(async ({ name, auth: token }) => {
         return { name, ...(await lobby.doorkeeper.authenticate({ token, headers: {}, address })) };
       });
@@ -73,7 +74,10 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     '/api/rooms/:id/again',
     { schema: { summary: 'A seat in the room that follows this ended one', params, security, response: seat } },
     async (request) => {
-      return answer(await lobby.playAgain(request.params.id, await secretOf(request), guestOf(request)), request);
+      return answer(
+        await lobby.playAgain(request.params.id, await secretOf(request), guestOf(request, rates)),
+        request,
+      );
     },
   );
 
