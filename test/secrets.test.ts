@@ -48,7 +48,7 @@ it('keeps every file of the data folder private, and no seat or password in any'
 });
 
 it("serves no hidden file among a game's assets, and no path of the server in its module", async (test) => {
-  const folder = join(tempFolder(test), 'quad');
+  const folder = join(tempFolder(test), '.cache/quad');
   cpSync(gameFolders('quad')[0], folder, { recursive: true });
   mkdirSync(join(folder, 'assets/.git'));
   const files = { '.env': 404, '.git/config': 404, 'shown.txt': 200 };

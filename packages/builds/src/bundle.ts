@@ -1,5 +1,7 @@
 // Turns an author's files into single files of JavaScript. The engine is left out of each, so that a build outlives
 // upgrades of the server and its hash names the author's code alone.
+import { isUtf8 } from 'node:buffer';
+import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { BuildFailure, BuildOptions, Message, Plugin, StdinOptions } from 'esbuild';
 import { MAX_REPORTED_ERRORS } from './limits.js';
@@ -25,6 +27,18 @@ const refuseOtherEntryPoints: Plugin = {
       path === 'roomkeep/game'
         ? { external: true }
         : { errors: [{ text: `Rules run in browsers and replays too, so they cannot import "${path}"` }] },
+    );
+  },
+};
+
+/** The bundler would garble the texts of any other encoding, or stop at a byte that no editor shows. */
+const refuseOtherEncodings: Plugin = {
+  name: 'sources-are-utf-8',
+  setup(build) {
+    build.onLoad({ filter: /\.ts$/, namespace: 'file' }, async ({ path }) =>
+      isUtf8(await readFile(path))
+        ? undefined
+        : { errors: [{ text: 'save it as UTF-8', location: { file: path, line: 1 } }] },
     );
   },
 };
@@ -76,6 +90,7 @@ export async function bundle(folder: string, options: BuildOptions): Promise<Bun
   try {
     const { outputFiles, metafile } = await build({
       ...options,
+      plugins: [...(options.plugins ?? []), refuseOtherEncodings],
       absWorkingDir: folder,
       bundle: true,
       target: 'es2022',

@@ -53,6 +53,11 @@ describe('buildGame', () => {
     expect(game.layout.maxPlayers).toBe(2);
   });
 
+  it.each(['latin1', 'utf16le'])('asks for UTF-8 when a file is in %s', async (encoding) => {
+    const text = Buffer.from(rules({ top: `export const about = { title: 'Café' };` }), encoding);
+    expect(await failureOf(buildGame(folderOf('encoded', { 'rules.ts': text })))).toMatch(/rules\.ts.*UTF-8$/);
+  });
+
   it.each([{ fields: 'ownerOnly({ x: int(0, 9) })' }, { hooks: 'systems: [], interest() {}' }])(
     'knows that %o hides state',
     async (parts) => {

@@ -114,7 +114,8 @@ async function openBase(
   const builds = new BuildStore(join(dataDir, 'builds'));
   const games = givenGames ?? (await builds.addAll(settings.games));
   await checkGames(games.values(), log);
-  onClose(await pruneBuilds(builds, settings.keepDays, log));
+  // Only hosts are told how long replays are kept. A lobby just marks its own builds as served.
+  onClose(await pruneBuilds(builds, settings.role === 'lobby' ? Infinity : settings.keepDays, log));
 
   const pool = new HostPool({ directory, log, registry });
   onClose(() => pool.stop());
