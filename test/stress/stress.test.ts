@@ -8,3 +8,12 @@ it.each(Object.keys(TRIALS))('%s: the first seeds pass', (name) => {
   expect(failures).toEqual([]);
   expect(inputs).toBeGreaterThanOrEqual(count);
 });
+
+it.each([
+  ['rows that are malformed', 'room-packets', 5],
+  ["a restored lockstep match that comes to a client's tick by another way", 'rooms', 148],
+  ['a count of commands that goes back', 'room-packets', 229],
+  ["a newcomer who drops while the world still has their seat's last occupant", 'rooms', 1653],
+])('%s: a later seed that has it passes', (_, name, seed) => {
+  expect(runTrial(name, 1, seed).failures).toEqual([]);
+});

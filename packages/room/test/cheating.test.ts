@@ -292,6 +292,21 @@ describe('seeing what the rules hide', () => {
     expect(next.state().players.at(-1).hand).toBeGreaterThan(0);
   });
 
+  it('a client that lets its socket back up does not go on hearing what has left its view', () => {
+    const { schema, rules } = pawns();
+    const interest = (w, _, see) => w.tick < 70 && [...w.query(w.Pawn)].forEach((pawn) => see(pawn));
+    const { room, w, cheat } = playing(defineGame(schema, { ...rules, interest }));
+    const footsteps = [];
+    cheat.on('event', (_, { word }) => footsteps.push(word));
+    room.join();
+    room.runUntil(() => w.tick === 65);
+    cheat.backlogBytes = 2000;
+    room.runUntil(() => w.tick === 85);
+    cheat.backlogBytes = 0;
+    room.run(1000);
+    expect(footsteps.at(-1)).toBe(70);
+  });
+
   it('a lockstep game, whose clients have the whole world, cannot claim to hide anything', () => {
     expect(() => pawns({ lockstep: true, match: serverOnly({ deck: int(0, 9) }) })).toThrow('cannot be hidden');
     const { schema, rules } = pawns({ lockstep: true });

@@ -144,11 +144,11 @@ export class CommandLog {
     if (this.next === undefined) {
       // Where the counts cannot be matched up, another page has used the seat or the log is too short.
       first = Math.min(count, Math.max(first, count - messages.length));
-      this.next = count;
+      this.next = this.confirmed = count;
     } else if (count > this.next) {
       throw new MalformedError('the room counts commands that were never sent');
     }
-    this.confirmed = count;
+    this.confirmed = Math.max(this.confirmed, count);
     this.first = first + messages.splice(0, count - first - MAX_WAITING_COMMANDS).length;
   }
 }

@@ -64,6 +64,9 @@ export class SnapshotFeed implements Body {
   private readonly sparePackets: SentPacket[] = [];
   /** The client has a tick to reckon from, so the low bits of the next will do. */
   private knowsTick = false;
+  private skipped = false;
+  /** While a backed-up socket gets no packets its view stands still, and this is what `interest` says meanwhile. */
+  private weightsWhileSkipped: Float32Array | undefined;
 
   constructor(
     private readonly source: FeedSource,
@@ -88,13 +91,20 @@ export class SnapshotFeed implements Body {
     this.commands?.close(this.outlet);
   }
 
+  /** Called before each round of packets. */
+  prepare(): void {
+    if (this.skipped) this.weightsWhileSkipped = this.source.weightsFor(this.player)?.slice();
+    this.skipped = true;
+  }
+
   /** Queues the event if this client is in its audience. */
   offer(encoded: EncodedEvent): void {
     const { to, at, atOwner, atGeneration, unreliable } = encoded.event;
     const { player } = this;
     if (to && !to.includes(player)) return;
-    if (at !== 0 && atOwner !== player && this.source.isFiltered(player) && !this.entities.view.sees(at, atGeneration))
-      return;
+    if (at !== 0 && atOwner !== player && this.source.isFiltered(player)) {
+      if (!this.entities.view.sees(at, atGeneration) || this.weightsWhileSkipped?.[at] === 0) return;
+    }
     if (!unreliable) {
       messageWriter.truncate();
       encoded.write(messageWriter, player);
@@ -108,6 +118,8 @@ export class SnapshotFeed implements Body {
     const { tick } = this.source.entities.state;
     const { newestTick } = this.inputs;
     const sent = this.track(counter);
+    this.skipped = false;
+    this.weightsWhileSkipped = undefined;
     writer.writeFlag(this.knowsTick);
     writer.write(tick, this.knowsTick ? 16 : 32);
     writer.writeFlag(this.source.running);

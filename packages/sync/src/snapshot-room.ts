@@ -69,7 +69,8 @@ export class SnapshotRoom implements RoomSync, FeedSource {
     const { atRest, lagIndex } = this.inputFormat;
     for (let player = 1; player < this.seated.length; player++) {
       const inputs = this.seated[player]?.inputs;
-      if (!inputs && state.presence[player] !== CONNECTED) continue;
+      // A newcomer who dropped before their first tick has not joined, and their commands wait until they do.
+      if (!inputs && (state.presence[player] !== CONNECTED || this.isAnothers(player))) continue;
       if (inputs?.take(state.tick + 1)) this.counters.inputsOnTime++;
       else if (inputs && inputs.newestTick > 0) this.counters.inputsMissed++;
       const codes = inputs?.current ?? atRest;
@@ -90,6 +91,7 @@ export class SnapshotRoom implements RoomSync, FeedSource {
   publish(running: boolean): void {
     const { state, everyone } = this.entities;
     this.running = running;
+    for (const feed of this.feeds) feed.prepare();
     if (this.publication > 0 && everyone.now.tick === state.tick) return;
     this.publication++;
     this.entities.publish(this.publication);
