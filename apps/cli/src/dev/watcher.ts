@@ -23,7 +23,7 @@ export class Watcher {
   renew(others: Iterable<string>): void {
     const old = this.watchers;
     this.watchers = [...new Set([...foldersUnder(this.folder), ...others])].flatMap((folder) =>
-      unlessGone(() => [watch(folder, (_, name) => this.note(folder, name ?? '')).on('error', () => {})]),
+      ifReadable(() => [watch(folder, (_, name) => this.note(folder, name ?? '')).on('error', () => {})]),
     );
     for (const watcher of old) watcher.close();
   }
@@ -40,16 +40,16 @@ export class Watcher {
 }
 
 function foldersUnder(folder: string): string[] {
-  const entries = unlessGone(() => readdirSync(folder, { withFileTypes: true }));
+  const entries = ifReadable(() => readdirSync(folder, { withFileTypes: true }));
   const inner = entries.filter((entry) => entry.isDirectory() && !IGNORED.test(entry.name));
   return [folder, ...inner.flatMap(({ name }) => foldersUnder(join(folder, name)))];
 }
 
-function unlessGone<T>(read: () => T[]): T[] {
+function ifReadable<T>(read: () => T[]): T[] {
   try {
     return read();
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+    if (['ENOENT', 'EACCES'].includes((error as NodeJS.ErrnoException).code!)) return [];
     throw error;
   }
 }
