@@ -84,7 +84,13 @@ export function simulateRoom(chance) {
     (client) => client?.changeAddress(),
     (client) => client?.rejoin(),
     (client) => client && room.instance.peerClosed(client.address),
-    () => (room.move(), (saves.length = 0)),
+    () => {
+      // A client that missed a restore, and stands on this very tick of the lost timeline, learns so only by the hash.
+      for (const client of lockstep && restored ? present() : [])
+        client.astray ||= client.run !== room.instance.run && client.sync.replica.newestTick === room.world.tick;
+      room.move();
+      saves.length = 0;
+    },
     () => {
       // The newest checkpoint may be torn, and the one before it is then used.
       if (saves.length > 1 && chance.below(3) === 0) saves.pop();
@@ -126,7 +132,8 @@ export function simulateRoom(chance) {
     if (room.nowMs > endMs) assert.fail(`player ${lagging.player} never agrees: ${difference(room, game, lagging)}`);
   }
   if (lockstep)
-    for (const { stats } of room.clients) assert.equal(stats.corrections, 0, 'a sound client had to be repaired');
+    for (const { stats, astray } of room.clients)
+      assert(astray || stats.corrections === 0, 'a sound client was repaired');
 
   room.instance.end('closed');
   const verdict = verifyReplay(room.replay(), () => game);
