@@ -12,7 +12,8 @@ const DEBIAN_PACKAGES = {
 type Program = keyof typeof DEBIAN_PACKAGES;
 
 export const findProgram = (program: Program) =>
-  process.env.PATH!.split(delimiter)
+  process.env
+    .PATH!.split(delimiter)
     .map((folder) => join(folder, program))
     .find(existsSync);
 

@@ -73,7 +73,9 @@ function pullTrigger(w: World, ship: Entity, state: World['Primary'], weaponId: 
       {
         Shot: { weapon: weaponId },
         Position: { x: w.Position.x[ship] + dx * muzzle, y: w.Position.y[ship] + dy * muzzle, heading },
-        Velocity: launched ? { x: w.Velocity.x[ship] + dx * weapon.speed, y: w.Velocity.y[ship] + dy * weapon.speed } : {},
+        Velocity: launched
+          ? { x: w.Velocity.x[ship] + dx * weapon.speed, y: w.Velocity.y[ship] + dy * weapon.speed }
+          : {},
         Lifetime: { endsAt: w.tick + ticks(weapon.lifeSeconds) },
       },
       w.owner(ship),

@@ -28,7 +28,11 @@ function addCard(parent: HTMLElement, model: number): HTMLElement {
 
   add(card, 'div', 'font-size:1.2em', `${model + 1}  ${ship.name}`);
   add(card, 'div', 'font-size:.8em;font-weight:400;color:#aab6d8', ship.role);
-  const figures = add(card, 'div', 'display:grid;grid-template-columns:auto 1fr;gap:.2em .6em;width:100%;margin:.3em 0');
+  const figures = add(
+    card,
+    'div',
+    'display:grid;grid-template-columns:auto 1fr;gap:.2em .6em;width:100%;margin:.3em 0',
+  );
   for (const figure of Object.keys(FIGURES) as (keyof typeof FIGURES)[]) {
     const percent = (100 * ship[figure]) / Math.max(...SHIPS.map((other) => other[figure]));
     const fill = `linear-gradient(90deg,#5fd0ff ${percent}%,#fff2 0)`;
@@ -40,9 +44,16 @@ function addCard(parent: HTMLElement, model: number): HTMLElement {
 }
 
 /** Returns what to call on each frame: with a heading to show it, and with none to hide it. */
-export function createHangar(hud: Hud, choose: (model: number) => void): (heading: string | null, marked: number) => void {
+export function createHangar(
+  hud: Hud,
+  choose: (model: number) => void,
+): (heading: string | null, marked: number) => void {
   const title = hud.text('center', 1.5);
-  const row = add(hud.stack('center'), 'div', 'display:none;flex-wrap:wrap;justify-content:center;gap:.7em;margin-top:.4em');
+  const row = add(
+    hud.stack('center'),
+    'div',
+    'display:none;flex-wrap:wrap;justify-content:center;gap:.7em;margin-top:.4em',
+  );
   const cards = SHIPS.map((_, model) => addCard(row, model));
   cards.forEach((card, model) => card.addEventListener('click', () => choose(model)));
 

@@ -49,6 +49,7 @@ export function createSky(stage: Stage): (rimRadius: number) => void {
     for (const star of stars) {
       star.sprite.position.set(x + wrap(star.x - x * star.nearness), y + wrap(star.y - y * star.nearness));
     }
-    for (const post of posts) post.position.set(Math.cos(post.rotation) * rimRadius, Math.sin(post.rotation) * rimRadius);
+    for (const post of posts)
+      post.position.set(Math.cos(post.rotation) * rimRadius, Math.sin(post.rotation) * rimRadius);
   };
 }

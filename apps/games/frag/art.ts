@@ -94,7 +94,13 @@ function drawFighter(pen: Pen): void {
 function drawSplat(pen: Pen): void {
   for (let drop = 0; drop < 18; drop++) {
     const away = (drop / 18) * 0.75;
-    disc(pen, Math.cos(drop * 2.4) * away, Math.sin(drop * 2.4) * away, (0.85 - away) * (0.15 + Math.random() * 0.25), '#fff');
+    disc(
+      pen,
+      Math.cos(drop * 2.4) * away,
+      Math.sin(drop * 2.4) * away,
+      (0.85 - away) * (0.15 + Math.random() * 0.25),
+      '#fff',
+    );
   }
 }
 

@@ -1,5 +1,15 @@
 import type { GameView, Scene } from 'roomkeep/client';
-import { Controls, createStage, formatSeconds, Hud, MOVE_STICK, playerColor, playerName, Sound, Standings } from 'roomkeep/view';
+import {
+  Controls,
+  createStage,
+  formatSeconds,
+  Hud,
+  MOVE_STICK,
+  playerColor,
+  playerName,
+  Sound,
+  Standings,
+} from 'roomkeep/view';
 import type { Tone } from 'roomkeep/view';
 import { ITEM_COLORS } from './art.js';
 import { Level } from './level.js';
@@ -60,7 +70,10 @@ const view: GameView<Frag> = async (context) => {
     const share = eye && scene.has(eye, scene.Fighter) ? scene.Fighter.health[eye] / FULL_HEALTH : null;
     health.set(share, share && share > 0.4 ? ITEM_COLORS[Item.medkit] : DANGER_COLOR);
     const chargedTicks = eye && scene.has(eye, scene.Overcharge) ? scene.Overcharge.endsAt[eye] - scene.tick : 0;
-    overcharge.set(chargedTicks > 0 ? `One shot, one frag  ${formatSeconds(chargedTicks / TICK_RATE)}` : null, ITEM_COLORS[Item.overcharge]);
+    overcharge.set(
+      chargedTicks > 0 ? `One shot, one frag  ${formatSeconds(chargedTicks / TICK_RATE)}` : null,
+      ITEM_COLORS[Item.overcharge],
+    );
   }
 
   return {

@@ -12,7 +12,8 @@ function pageAt([section, id]: string[]): VNode {
   if (!section) return <Home />;
   if (section === 'join' && id) return <Invitation code={id} />;
   if (section === 'rooms' && id) return <RoomPage roomId={id} />;
-  if (section === 'replays') return id ? <Lazy load={() => import('./replay/ReplayPage.js')} props={{ roomId: id }} /> : <Results />;
+  if (section === 'replays')
+    return id ? <Lazy load={() => import('./replay/ReplayPage.js')} props={{ roomId: id }} /> : <Results />;
   if (section === 'admin') return <Lazy load={() => import('./admin/AdminPage.js')} props={{}} />;
   return <Message title="No such page">Part of the address may be missing.</Message>;
 }

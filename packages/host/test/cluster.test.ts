@@ -7,7 +7,9 @@ describeWith('redis-server', 'hosts that share a Redis', (program) => {
   async function startHosts(test: TestContext, ...each: Parameters<typeof startHost>[1][]) {
     const redis = await startRedis(program);
     test.onTestFinished(redis.stop);
-    const hosts = await Promise.all(each.map((given) => startHost(test, { redisUrl: redis.url, drainTimeoutMs: 0, ...given })));
+    const hosts = await Promise.all(
+      each.map((given) => startHost(test, { redisUrl: redis.url, drainTimeoutMs: 0, ...given })),
+    );
     await Promise.all(hosts.map(({ pool }) => pool.refresh()));
     return hosts;
   }
@@ -27,7 +29,9 @@ describeWith('redis-server', 'hosts that share a Redis', (program) => {
       const request = createRequest();
       await first.host.create(request);
       await second.host.create({ ...request, epoch: 2 });
-      test.expect(await refusal(first.host.join({ roomId: request.id, party: [{ name: 'Ann' }] }))).toBe('NotOwnerError');
+      test
+        .expect(await refusal(first.host.join({ roomId: request.id, party: [{ name: 'Ann' }] })))
+        .toBe('NotOwnerError');
       await test.expect.poll(() => first.manager.load().rooms).toBe(0);
       test.expect(await refusal(first.host.create(request))).toBe('unavailable');
       test.expect(await first.directory.room(request.id)).toMatchObject({ host: second.host.id, seats: [] });

@@ -36,7 +36,12 @@ describe.concurrent('seats, asked for over internal HTTP', () => {
     ];
     const stored = (await directory.room(roomId))!;
     test.expect(stored.seats.map(({ creator }) => creator)).toEqual([false, true, true]);
-    for (const secret of ['noir', creatorKey, lease.secret, ...grants.flatMap(({ token, ticket }) => [token, ticket])]) {
+    for (const secret of [
+      'noir',
+      creatorKey,
+      lease.secret,
+      ...grants.flatMap(({ token, ticket }) => [token, ticket]),
+    ]) {
       test.expect(JSON.stringify([stored, logged])).not.toContain(secret);
     }
   });
@@ -52,7 +57,9 @@ describe.concurrent('seats, asked for over internal HTTP', () => {
     test.expect(await refusal(remote.rejoin({ roomId, token: first.token }))).toBe('seat_expired');
     test.expect(await refusal(join({ identity: 'ann' }, { spectator: true }))).toBe('already_seated');
 
-    test.expect(await refusal(remote.kick({ roomId, by: { secret: token }, seatId: creator.seatId }))).toBe('forbidden');
+    test
+      .expect(await refusal(remote.kick({ roomId, by: { secret: token }, seatId: creator.seatId })))
+      .toBe('forbidden');
     await remote.kick({ roomId, by: { secret: creator.token }, seatId });
     test.expect(await refusal(remote.rejoin({ roomId, token }))).toBe('kicked');
     test.expect(await refusal(join({ identity: 'ann' }))).toBe('kicked');

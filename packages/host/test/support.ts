@@ -33,7 +33,13 @@ export async function startHost(
   const registry = new Registry();
   const first = randomInt(10_000, 32_000);
   const directory = await openDirectory({ dataDir, redisUrl, log });
-  const manager = new GameInstanceManager({ udpPorts: { first, last: first + 99 }, bind: '127.0.0.1', maxRooms, registry, log });
+  const manager = new GameInstanceManager({
+    udpPorts: { first, last: first + 99 },
+    bind: '127.0.0.1',
+    maxRooms,
+    registry,
+    log,
+  });
   const pool = new HostPool({ directory, log, registry });
   const timeouts = { seatTimeoutMs: 60_000, rejoinTimeoutMs: 60_000, emptyTimeoutMs: 60_000, drainTimeoutMs: 10_000 };
   const games = new Map([[tally.id, tally]]);
@@ -60,14 +66,22 @@ export async function startHost(
 }
 
 export function createRequest(settings: Partial<RoomSettings> = {}) {
-  const defaults = { game: 'tally', name: 'Room', private: false, options: {}, holdStart: false, allowSpectators: true };
+  const defaults = {
+    game: 'tally',
+    name: 'Room',
+    private: false,
+    options: {},
+    holdStart: false,
+    allowSpectators: true,
+  };
   return { id: randomUUID(), code: randomUUID(), epoch: 1, settings: { ...defaults, ...settings } };
 }
 
 export async function openRoom(host: HostService, settings?: Partial<RoomSettings>) {
   const { room, creatorKey } = await host.create(createRequest(settings));
   const roomId = room.id;
-  const join = async (joiner = {}, more = {}) => (await host.join({ roomId, party: [{ name: 'Ann', ...joiner }], ...more }))[0];
+  const join = async (joiner = {}, more = {}) =>
+    (await host.join({ roomId, party: [{ name: 'Ann', ...joiner }], ...more }))[0];
   return { roomId, creatorKey, join };
 }
 

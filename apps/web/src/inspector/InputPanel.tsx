@@ -34,7 +34,11 @@ export function InputPanel({ schema, controls }: { schema: Schema; controls: Con
         );
       })}
       {Object.entries((schema.commands ?? {}) as unknown as Record<string, Specs>).map(([command, fields]) => (
-        <Form key={command} class="inline-form" onSubmit={(form) => sending.run(async () => controls.command(command, valuesIn(form, fields)))}>
+        <Form
+          key={command}
+          class="inline-form"
+          onSubmit={(form) => sending.run(async () => controls.command(command, valuesIn(form, fields)))}
+        >
           {Object.keys(fields).map((name) => (
             <input key={name} name={name} aria-label={`${command} ${name}`} placeholder={name} autocomplete="off" />
           ))}
@@ -48,7 +52,11 @@ export function InputPanel({ schema, controls }: { schema: Schema; controls: Con
 
 function valuesIn(form: FormData, fields: Specs): Record<string, Value> {
   const parse = (typed: string, spec: FieldSpec): Value => {
-    if (spec.kind === 'list') return typed.split(/[\s,]+/).filter(Boolean).map((item) => parse(item, spec.item!));
+    if (spec.kind === 'list')
+      return typed
+        .split(/[\s,]+/)
+        .filter(Boolean)
+        .map((item) => parse(item, spec.item!));
     return spec.kind === 'text' ? typed : Number(typed);
   };
   return Object.fromEntries(Object.entries(fields).map(([name, spec]) => [name, parse(String(form.get(name)), spec)]));

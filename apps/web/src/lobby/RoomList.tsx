@@ -48,7 +48,9 @@ export function RoomList(): VNode {
     <section class="paper register" aria-label="Rooms">
       <header>
         <h2>Open rooms</h2>
-        <span class={error || !page ? 'pulse off' : 'pulse'}>{error ? 'Reconnecting' : page ? 'Live' : 'Connecting'}</span>
+        <span class={error || !page ? 'pulse off' : 'pulse'}>
+          {error ? 'Reconnecting' : page ? 'Live' : 'Connecting'}
+        </span>
         <label class="search">
           <Icon name="search" />
           <input
@@ -78,7 +80,9 @@ export function RoomList(): VNode {
         </p>
       )}
       <ul class="rows">
-        {page?.rooms.map((room) => <RoomRow key={room.id} room={room} />)}
+        {page?.rooms.map((room) => (
+          <RoomRow key={room.id} room={room} />
+        ))}
       </ul>
       {page?.rooms.length === 0 && (
         <div class="empty">

@@ -68,7 +68,11 @@ export function Match({ connection, module: firstModule }: { connection: Connect
   else if (buildError) banner = explain(buildError);
 
   return (
-    <div class="match" data-tint={useAbout(room.game).tint} data-in-play={(!pageHasKeyboard && !!module.view) || undefined}>
+    <div
+      class="match"
+      data-tint={useAbout(room.game).tint}
+      data-in-play={(!pageHasKeyboard && !!module.view) || undefined}
+    >
       {started && module.view && <Stage view={module.view} show={show} />}
       {underWay && !module.view && (
         <Inspector read={() => connection.state()}>
@@ -84,7 +88,13 @@ export function Match({ connection, module: firstModule }: { connection: Connect
             <MuteButton />
             <IconButton icon="menu" label="Menu" onClick={() => setPanel('menu')} />
           </div>
-          <Chat connection={connection} lines={lines} floating open={panel === 'chat'} onDone={() => setPanel(undefined)} />
+          <Chat
+            connection={connection}
+            lines={lines}
+            floating
+            open={panel === 'chat'}
+            onDone={() => setPanel(undefined)}
+          />
           {!show.playing && <p class="glass spectating">Spectating</p>}
           {scoresShown && !panel && (
             <div class="paper scores-overlay">
@@ -92,7 +102,13 @@ export function Match({ connection, module: firstModule }: { connection: Connect
             </div>
           )}
           {panel === 'menu' && (
-            <Menu connection={connection} schema={module.game.schema} roster={roster} onNetwork={toggleNetwork} onClose={() => setPanel(undefined)} />
+            <Menu
+              connection={connection}
+              schema={module.game.schema}
+              roster={roster}
+              onNetwork={toggleNetwork}
+              onClose={() => setPanel(undefined)}
+            />
           )}
         </>
       )}

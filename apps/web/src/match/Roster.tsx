@@ -21,13 +21,19 @@ export function Roster({ connection, roster, vacancies = 0 }: Props): VNode {
   const mayRemove = isCreator(connection, roster);
   const entry = ({ id, player, name, creator, connected }: RosterEntry) => (
     <li key={id}>
-      <span class={connected ? 'seat-number lit' : 'seat-number'}>{player || <Icon name="eye" label="Spectator" />}</span>
+      <span class={connected ? 'seat-number lit' : 'seat-number'}>
+        {player || <Icon name="eye" label="Spectator" />}
+      </span>
       <bdi>{name}</bdi>
       {id === seat.memberId && <span class="badge">You</span>}
       {creator && <span class="badge">Creator</span>}
       {!connected && <small>away</small>}
       {mayRemove && id !== seat.memberId && (
-        <button class="small danger" aria-label={`Remove ${name}`} onClick={() => removal.run(() => lobby.kick(seat, id))}>
+        <button
+          class="small danger"
+          aria-label={`Remove ${name}`}
+          onClick={() => removal.run(() => lobby.kick(seat, id))}
+        >
           Remove
         </button>
       )}
@@ -36,7 +42,10 @@ export function Roster({ connection, roster, vacancies = 0 }: Props): VNode {
   return (
     <>
       <ul class="roster" aria-label="In this room">
-        {roster.filter(({ player }) => player).sort((a, b) => a.player - b.player).map(entry)}
+        {roster
+          .filter(({ player }) => player)
+          .sort((a, b) => a.player - b.player)
+          .map(entry)}
         {Array.from({ length: vacancies }, (_, index) => (
           <li key={`vacant ${index}`} class="soft" aria-hidden="true">
             <span class="seat-number" /> Free seat

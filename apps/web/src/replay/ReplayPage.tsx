@@ -37,11 +37,13 @@ async function open(roomId: string): Promise<{ replay: ReplayPlayer; view?: Game
 
 export default function ReplayPage({ roomId }: { roomId: string }): VNode {
   const { value, error } = useLoaded(() => open(roomId), [roomId]);
-  if (value?.replay.lastTick === 0) return <Message title="Nothing to replay">The room closed before its match began.</Message>;
+  if (value?.replay.lastTick === 0)
+    return <Message title="Nothing to replay">The room closed before its match began.</Message>;
   if (value) return <Theatre {...value} />;
   if (!error) return <Loading>Loading the replay…</Loading>;
   if (error instanceof RecordError) return <Message title={PROBLEMS[error.problem]}>{error.message}</Message>;
-  if (isRefusal(error, 'room_not_ended')) return <Message title="No replay yet">It can be watched once the match has ended.</Message>;
+  if (isRefusal(error, 'room_not_ended'))
+    return <Message title="No replay yet">It can be watched once the match has ended.</Message>;
   if (isRefusal(error, 'replay_not_found', 'room_not_found')) {
     return (
       <Message title="No such replay">

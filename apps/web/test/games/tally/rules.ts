@@ -1,5 +1,16 @@
 // A game that costs nothing to draw: walk along a line, and be the first to press Space often enough.
-import { defineGame, defineSchema, fixed, flag, initially, int, moving, playerRef, predicted, press } from 'roomkeep/game';
+import {
+  defineGame,
+  defineSchema,
+  fixed,
+  flag,
+  initially,
+  int,
+  moving,
+  playerRef,
+  predicted,
+  press,
+} from 'roomkeep/game';
 
 const POINTS_A_PRESS = 1;
 
