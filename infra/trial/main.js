@@ -19,7 +19,7 @@ const PATIENCE_MS = 120_000;
 // The games of `examples/` stand for an operator's own. A match of `drift` never ends by itself.
 const DRIFT = { play: ['--game=drift', '--option=rocks=20'], env: { GAMES: join(ROOT, 'examples') } };
 const ARRANGEMENTS = {
-  plain: { overrides: [], play: ['--game=raid'], url: 'http://127.0.0.1:8080', transport: 'ws', open: ['8080'] },
+  plain: { overrides: [], play: ['--game=arena'], url: 'http://127.0.0.1:8080', transport: 'ws', open: ['8080'] },
   udp: {
     overrides: ['udp', 'games'],
     play: DRIFT.play,
