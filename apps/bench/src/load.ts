@@ -1,14 +1,18 @@
 // Roomkeep's clients, in a process of their own. It says 'ready', is told when the measuring begins and ends, and answers
 // with a verdict.
 import { once } from 'node:events';
-import { connect, connectAdmin, playWithBot } from 'roomkeep/client';
-import type { Bot, Connection } from 'roomkeep/client';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connect, connectAdmin, LobbyError, playWithBot } from 'roomkeep/client';
+import type { Bot, Connection, CreatedRoom, CreateRequest } from 'roomkeep/client';
 import { buildGame, loadBot } from '#builds';
 import type { Schema } from '#sim';
 import { judge, sampleOf } from './judge.js';
 import type { Sample } from './judge.js';
 import { ADMIN_TOKEN, folderOf } from './setting.js';
 import type { Verdict, Workload } from './workload.js';
+
+const CREATE_RETRY_MS = 250;
+const MAX_CREATE_TRIES = 120;
 
 const { url, workload } = JSON.parse(process.argv[2]) as { url: string; workload: Workload };
 const { game: gameId, options, transport, rttMs, loss, burnMs } = workload;
@@ -32,8 +36,20 @@ async function join(roomId: string, index: number): Promise<Connection> {
   return connection;
 }
 
+/** A host refuses while its core is busy compiling the code of the rooms that it has just started. */
+async function create(request: CreateRequest): Promise<CreatedRoom> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await lobby.create(request);
+    } catch (error) {
+      if (!(error instanceof LobbyError) || error.code !== 'no_capacity' || tries === MAX_CREATE_TRIES) throw error;
+      await sleep(CREATE_RETRY_MS);
+    }
+  }
+}
+
 async function fillRoom(): Promise<Connection[]> {
-  const { room } = await lobby.create({ game: gameId, options });
+  const { room } = await create({ game: gameId, options });
   const players = workload.players - (workload.staleness ? 1 : 0);
   return Promise.all(Array.from({ length: players }, (_, index) => join(room.id, index)));
 }
@@ -56,7 +72,7 @@ async function verdictOn(roomId: string, samples: Sample[], watched: Sample[]): 
 
 const rooms: Connection[][] = [];
 while (rooms.length < workload.rooms) rooms.push(await fillRoom());
-if (burnMs) await lobby.quickJoin('burner', { name: 'Burner', options: { burnMs } });
+if (burnMs) await lobby.join((await create({ game: 'burner', options: { burnMs } })).room.id, { name: 'Burner' });
 const roomIds = rooms.map(([first]) => first.seat.room.id);
 const watching = workload.staleness ? await watch(roomIds[0]) : [];
 

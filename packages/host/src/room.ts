@@ -155,9 +155,13 @@ export class HostedRoom {
         void this.journal.write();
       },
       ended: (outcome, lastSave) => {
-        if (!lastSave) return this.abort(this.endOf(outcome));
-        this.keep(lastSave);
-        this.finish(this.endOf(outcome));
+        if (lastSave) {
+          this.keep(lastSave);
+          this.finish(this.endOf(outcome));
+        } else {
+          this.abort(this.endOf(outcome));
+        }
+        return this.journal.writePromptly();
       },
       interrupted: () => {
         this.stopSeats();

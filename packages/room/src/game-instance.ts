@@ -4,7 +4,7 @@ import type { Channel, ClientControl, Phase, RoomControl } from '#wire';
 import type { Connection } from './connection.js';
 import { DROP_REASONS } from './contract.js';
 import type { Admission, GameInstanceConfig, MatchEnd, Peer, RemovalReason, RoomCounters, Save } from './contract.js';
-import { MAX_CATCH_UP_MS, RESUME_WAIT_MS } from './limits.js';
+import { END_STORED_WAIT_MS, MAX_CATCH_UP_MS, RESUME_WAIT_MS } from './limits.js';
 import { Match } from './match.js';
 import { Roster } from './roster.js';
 import { Schedule } from './schedule.js';
@@ -29,6 +29,8 @@ export class GameInstance {
   private suspended = false;
   /** What every connection is told once the room is over, or has moved. */
   private farewell: Uint8Array | undefined;
+  /** Nothing is sent before this time. */
+  private muteUntilMs = -Infinity;
   private nowMs: number;
 
   constructor(
@@ -105,7 +107,7 @@ export class GameInstance {
       if (sending && this.isReadyToPlay()) this.play();
       if (this.running) this.counters.skippedTicks += schedule.skipHopeless(nowMs);
       while (this.running && schedule.takeTick(nowMs)) this.step();
-      if (!sending) return;
+      if (!sending || nowMs < this.muteUntilMs) return;
       if (!this.match.broken) this.match.sync.publish(this.running, nowMs);
       switchboard.send(nowMs);
     } catch (error) {
@@ -119,6 +121,11 @@ export class GameInstance {
     const result = this.match.tick > 0 && reason !== 'empty' ? this.match.result() : undefined;
     this.match.noteEnd(reason);
     this.conclude({ reason, tick: this.match.tick, result }, { type: 'goodbye', reason, result });
+  }
+
+  /** The end is on record. Clients are told only now, so that whatever they ask the lobby next, it knows of the end. */
+  endStored(): void {
+    this.muteUntilMs = -Infinity;
   }
 
   save(): Save {
@@ -193,6 +200,7 @@ export class GameInstance {
 
   private conclude(end: MatchEnd, goodbye: RoomControl): void {
     this.phase = 'ended';
+    this.muteUntilMs = this.nowMs + END_STORED_WAIT_MS;
     // The last snapshot goes beside the goodbye. Lockstep's small packets would only hold the goodbye up.
     this.dismissAll(goodbye, end.reason === 'finished' && !this.match.simulation.layout.lockstep);
     this.config.notify({ type: 'ended', end });

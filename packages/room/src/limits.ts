@@ -7,6 +7,9 @@ export const SILENCE_MS = 5000;
 /** How long a restored match waits for those who were playing before time runs again. */
 export const RESUME_WAIT_MS = 2000;
 
+/** The longest that the goodbye of an ended match waits for the end to be stored. */
+export const END_STORED_WAIT_MS = 500;
+
 /** How long a last message is repeated for a client that does not acknowledge it. */
 export const GOODBYE_MS = 900;
 

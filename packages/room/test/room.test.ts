@@ -58,6 +58,16 @@ describe('a match', () => {
     expect(verifyReplay(room.replay(), () => coins)).toMatchObject({ ok: true });
   });
 
+  it('tells of its end only once that is stored, or has taken too long to be', () => {
+    const { room, clients } = playing(1);
+    room.instance.endStored = () => {};
+    room.instance.end('closed');
+    room.run(450);
+    expect(clients[0].status).toBe('connected');
+    room.run(150);
+    expect(clients[0].closeReason).toBe('closed');
+  });
+
   it.each([
     ['a system', { systems: [(w) => w.tick === 90 && w.missing.field] }],
     ['interest', { interest: (w) => w.tick === 90 && w.missing.field }],

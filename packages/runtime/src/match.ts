@@ -169,7 +169,8 @@ export class Match implements RunningMatch, Tenant {
       this.#stage === 'reserved' && 'error' in outcome
         ? new MatchStartError(`${this.game.id} could not start: ${outcome.error}`)
         : new Error(`The match has ended: ${outcome.reason}`);
-    this.#finish(why)?.ended(outcome, lastSave);
+    const stored = Promise.resolve(this.#finish(why)?.ended(outcome, lastSave));
+    void stored.then(() => this.#thread.post({ slot: this.slot, order: { type: 'endStored' } }));
   }
 
   /** Returns the listener, if it is still owed a last word. */

@@ -25,7 +25,7 @@ export type Order =
   | { readonly type: 'attach'; readonly socketId: number; readonly levels: SharedArrayBuffer }
   | { readonly type: 'detach'; readonly socketId: number }
   /** `suspend` is answered with a `Save`. */
-  | { readonly type: 'releaseStart' | 'suspend' | 'redirect' | 'kill' };
+  | { readonly type: 'releaseStart' | 'suspend' | 'redirect' | 'endStored' | 'kill' };
 
 /** A slot names a match within this process. An order with a `request` gets an answer. Null only wakes the thread. */
 export type Command = { readonly slot: number; readonly order: Order; readonly request?: number } | null;

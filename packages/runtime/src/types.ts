@@ -35,8 +35,11 @@ export interface MatchListener {
   notice(notice: Exclude<Notice, { type: 'ended' }>): void;
   /** Every second. Each holds the part of the replay since the one before. */
   save(save: Save): void;
-  /** `lastSave` completes the replay. After a crash its checkpoint is empty. A hang or a thread's death leaves none. */
-  ended(outcome: MatchOutcome, lastSave: Save | undefined): void;
+  /**
+   * `lastSave` completes the replay. After a crash its checkpoint is empty. A hang or a thread's death leaves none.
+   * Clients are told of the end once the promise, which must not reject, has resolved.
+   */
+  ended(outcome: MatchOutcome, lastSave: Save | undefined): Promise<unknown> | void;
   /** Another match took down the thread that this one shared. Restore it from its last save. */
   interrupted(): void;
 }

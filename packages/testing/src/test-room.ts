@@ -205,7 +205,9 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
 
   private hear(notice: Notice): void {
     if (notice.type === 'left') this.members.delete(notice.memberId);
-    if (notice.type === 'ended') this.end = notice.end;
+    if (notice.type !== 'ended') return;
+    this.end = notice.end;
+    this.instance.endStored();
   }
 
   private freeSeat(): number {

@@ -83,6 +83,8 @@ export class HostedMatch implements Network {
         return this.#instance?.end(order.reason);
       case 'redirect':
         return this.#instance?.redirect();
+      case 'endStored':
+        return this.#instance?.endStored();
       case 'attach':
         return this.#thread.relay.attach(order.socketId, order.levels, this);
       case 'detach':
