@@ -70,9 +70,11 @@ async function verdictOn(roomId: string, samples: Sample[], watched: Sample[]): 
   return judge(game, (await lobby.replay(roomId)).bytes, samples, watched);
 }
 
+// A busy host would refuse it later. It waits, and burns nothing, until it is joined.
+const burner = burnMs ? await create({ game: 'burner', options: { burnMs } }) : undefined;
 const rooms: Connection[][] = [];
 while (rooms.length < workload.rooms) rooms.push(await fillRoom());
-if (burnMs) await lobby.join((await create({ game: 'burner', options: { burnMs } })).room.id, { name: 'Burner' });
+if (burner) await lobby.join(burner.room.id, { name: 'Burner' });
 const roomIds = rooms.map(([first]) => first.seat.room.id);
 const watching = workload.staleness ? await watch(roomIds[0]) : [];
 

@@ -40,7 +40,7 @@ if (trials.some(({ contender }) => contender === 'colyseus')) {
 const results = new Map([...jobs.keys()].map((name) => [name, [] as Measurement[]]));
 for (let run = 1; run <= (options.tiny ? 1 : Number(options.runs)); run++) {
   for (const [name, job] of jobs) {
-    const measurement = await job();
+    const measurement = await job().catch((error: Error) => ({ figures: {}, flaws: [error.message] }));
     results.get(name)!.push(measurement);
     console.error(
       `${name}, run ${run}: ${JSON.stringify(measurement, (_, value) => (typeof value === 'number' ? Number(value.toFixed(1)) : value))}`,

@@ -54,6 +54,7 @@ export async function startServer(
     port,
     bind: '127.0.0.1',
     'data-dir': dataDir,
+    'empty-timeout': 600,
     'admin-token': ADMIN_TOKEN,
     'matches-per-thread': trial.matchesPerThread ?? 1,
   };

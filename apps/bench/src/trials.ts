@@ -1,9 +1,8 @@
 import type { Trial, Workload } from './workload.js';
 
 const MOTIONS = ['DRIFT', 'JITTER', 'STILL'];
-/** Forty threads each compile their own code, on the one core, and take this long to settle. */
-const LONG = { warmUpSeconds: 18, seconds: 8 };
-const SHORT = { warmUpSeconds: 5, seconds: 5 };
+/** Past the compiler's busiest time, and the full collection that V8 makes about 8 s after a thread starts. */
+const CPU = { warmUpSeconds: 12, seconds: 5 };
 /** Bytes do not depend on the compiler. */
 const BYTES = { warmUpSeconds: 1, seconds: 4 };
 
@@ -24,7 +23,7 @@ function sideBySide(
   name: string,
   workload: Workload,
   transports: readonly Workload['transport'][],
-  times: typeof LONG,
+  times: typeof CPU,
 ): Trial[] {
   return [
     { name: `${name}: Colyseus`, contender: 'colyseus', workload, ...times },
@@ -34,7 +33,7 @@ function sideBySide(
   ];
 }
 
-const roomkeep = (name: string, workload: Workload, times = SHORT): Trial => ({
+const roomkeep = (name: string, workload: Workload, times = CPU): Trial => ({
   name,
   contender: 'roomkeep',
   workload,
@@ -42,23 +41,19 @@ const roomkeep = (name: string, workload: Workload, times = SHORT): Trial => ({
 });
 
 const bundled = (game: string, rooms: number, players: number, options: Workload['options'] = {}): Trial =>
-  roomkeep(
-    `games: ${game}, ${rooms} of ${players} bots`,
-    { game, rooms, players, options, transport: 'udp' },
-    { warmUpSeconds: 8, seconds: 6 },
-  );
+  roomkeep(`games: ${game}, ${rooms} of ${players} bots`, { game, rooms, players, options, transport: 'udp' });
 
 export const TRIALS: readonly Trial[] = [
-  ...sideBySide('40 rooms', drift(40, 4, 200), ['ws', 'udp'], LONG),
-  { ...roomkeep('40 rooms: UDP, 8 a thread', drift(40, 4, 200), LONG), matchesPerThread: 8 },
-  ...sideBySide('64 players', drift(1, 64, 1000, { rttMs: [20, 150] }), ['ws', 'udp'], SHORT),
-  ...sideBySide('bad neighbour', drift(40, 4, 200, { burnMs: 10 }), ['udp'], LONG),
+  ...sideBySide('40 rooms', drift(40, 4, 200), ['ws', 'udp'], CPU),
+  { ...roomkeep('40 rooms: UDP, 8 a thread', drift(40, 4, 200)), matchesPerThread: 8 },
+  ...sideBySide('64 players', drift(1, 64, 1000, { rttMs: [20, 150] }), ['ws', 'udp'], CPU),
+  ...sideBySide('bad neighbour', drift(40, 4, 200, { burnMs: 10 }), ['udp'], CPU),
   ...MOTIONS.flatMap((name, motion) => sideBySide(`bytes, 200 ${name}`, far(200, motion), ['udp'], BYTES)),
   ...[0, 1].map((motion) => roomkeep(`bytes, 1,000 ${MOTIONS[motion]}: UDP`, far(1000, motion), BYTES)),
   roomkeep('scaling: 3 rooms, 5 players, 200 rocks', drift(3, 5, 200)),
   roomkeep('scaling: 2,000 rocks', drift(3, 5, 2000)),
   roomkeep('scaling: 50 players', drift(3, 50, 200)),
-  roomkeep('scaling: 30 rooms', drift(30, 5, 200), LONG),
+  roomkeep('scaling: 30 rooms', drift(30, 5, 200)),
   bundled('raid', 20, 4),
   bundled('arena', 1, 64, { killLimit: 200 }),
   bundled('frag', 1, 16, { fragLimit: 100 }),

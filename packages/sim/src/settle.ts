@@ -41,9 +41,13 @@ export class Settler {
     const { quantum, minCode, maxCode } = column;
     const isReference = column.kind === 'entityRef';
     for (let entity = 0; entity <= highWater; entity++) {
-      let code = 0;
-      if ((mask[entity] & bit) !== 0) {
-        const value = values[entity];
+      let code = codes[entity];
+      const value = values[entity];
+      const has = (mask[entity] & bit) !== 0;
+      // Most fields of most entities are untouched. Zero takes the long way: it may be -0, or out of range.
+      if (has && code !== 0 && value === code * quantum && !isReference) continue;
+      code = 0;
+      if (has) {
         const nearest = Math.floor(value / quantum + 0.5);
         if (nearest >= minCode && nearest <= maxCode) code = nearest | 0;
         else code = this.codeOfOutlier(column, value, component, column.name, 'entity', entity) | 0;
