@@ -16,7 +16,8 @@ export function chart(results: Results): string {
   for (const { title, prefix, figure } of PANELS) {
     const bars = [...results]
       .filter(([name]) => name.startsWith(prefix))
-      .map(([name, runs]) => ({ name: name.slice(prefix.length), values: valuesOf(runs, figure) }));
+      .map(([name, runs]) => ({ name: name.slice(prefix.length), values: valuesOf(runs, figure) }))
+      .filter(({ values }) => values.length > 0);
     if (bars.length === 0) continue;
     const xOf = (value: number): number =>
       Math.round(LABEL_WIDTH + (BAR_WIDTH * value) / Math.max(...bars.flatMap(({ values }) => values)));

@@ -38,8 +38,9 @@ export const median = (values: readonly number[]): number => values.toSorted((a,
 export const show = (value: number): string =>
   value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
 
+/** Of the runs that count. */
 export const valuesOf = (runs: readonly Measurement[], figure: string): number[] =>
-  runs.flatMap(({ figures }) => figures[figure] ?? []);
+  runs.flatMap(({ figures, flaws }) => (flaws.length === 0 ? (figures[figure] ?? []) : []));
 
 function cell(values: readonly number[]): string {
   if (values.length === 0) return '';
