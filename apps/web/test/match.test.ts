@@ -97,6 +97,8 @@ describePage('a match', (open) => {
     const tickOnReturn = await serverTick(page);
     await devtools.send('Debugger.resume');
 
+    // Until then it is working through what its dead connection had queued.
+    await expect.poll(() => membersOf(page)).toMatchObject([{ connected: true }]);
     await expect.poll(async () => (await drawn(page)).tick).toBeGreaterThan(tickOnReturn);
     await score(page, 1);
     expect(await membersOf(page)).toMatchObject([{ id, connected: true }]);

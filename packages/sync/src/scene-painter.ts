@@ -46,7 +46,7 @@ export class ScenePainter implements Picture {
     while (index > 0 && tables[index].tick > tick) index--;
     const from = tables[index];
     const to = tables[index + 1] ?? from;
-    this.tick = tick = Math.max(tick, from.tick);
+    this.tick = tick = Math.min(Math.max(tick, from.tick), entities.newest.tick + this.maxGuessTicks);
     const share = to === from ? 0 : (tick - from.tick) / (to.tick - from.tick);
 
     this.begin(steered);

@@ -160,6 +160,13 @@ describe('interpolation', () => {
     expect(teleports).toBe(3);
   });
 
+  it('stands still a quarter of a second into an outage', () => {
+    const { room, client } = settled();
+    client.link.loss = 1;
+    room.run(1000);
+    expect(client.scene().tick).toBe(client.state().tick + 15);
+  });
+
   it('waits longer on an uneven link, and less again when it clears', () => {
     const { room, client } = settled(game, { latencyMs: 20 });
     expect(client.stats.interpolationDelayMs).toBeLessThan(30);
