@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Game } from '#sim';
@@ -48,6 +49,8 @@ export class BuildStore {
   /** Removes the builds that no process has served for this long. Each marks its own when it calls this. */
   async prune(unservedMs: number): Promise<void> {
     for (const game of this.#served.values()) await this.#keep(game);
+    // There is no folder until the first build is kept.
+    if (!existsSync(this.#folder)) return;
     for (const build of (await readdir(this.#folder)).filter(isDigest)) {
       const folder = join(this.#folder, build);
       // Another process may have removed it meanwhile.

@@ -172,6 +172,7 @@ describe('BuildStore', () => {
       utimesSync(join(kept, build), then, then);
       return build;
     }
+    await expect(store.prune(0)).resolves.toBeUndefined();
     const served = await addAged(store, 9, 1);
     const recent = await addAged(new BuildStore(kept), 7, 2);
     await addAged(new BuildStore(kept), 9, 3);
