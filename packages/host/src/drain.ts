@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunningMatch } from '#runtime';
 import type { HostContext } from './context.js';
-import { CONCURRENT_MOVES, DRAIN_POLL_MS, DRAIN_RETRY_MS, DRAIN_SAVING_MS, MIN_SAVING_MS } from './limits.js';
+import * as limits from './limits.js';
 import { restoreNeeds } from './pool.js';
 import type { HostedRoom } from './room.js';
 import type { RoomTable } from './rooms.js';
@@ -34,13 +34,13 @@ export class Drain {
   async finish(deadlineMs: number): Promise<void> {
     const { pool, drainTimeoutMs } = this.host;
     const leftMs = () => deadlineMs - performance.now();
-    const movingMs = () => leftMs() - Math.min(DRAIN_SAVING_MS, drainTimeoutMs / 2);
+    const movingMs = () => leftMs() - Math.min(limits.DRAIN_SAVING_MS, drainTimeoutMs / 2);
     while (movingMs() > 0 && !(this.rooms.isIdle && this.unstored().length === 0)) {
       // With nobody to take the rooms, the sooner this process has gone, the sooner its successor resumes them.
       if ((await pool.refresh()) && !this.hasPeer()) break;
-      await sleep(Math.min(movingMs(), DRAIN_POLL_MS));
+      await sleep(Math.min(movingMs(), limits.DRAIN_POLL_MS));
     }
-    await within(Math.max(leftMs(), MIN_SAVING_MS), this.saveAll());
+    await within(Math.max(leftMs(), limits.MIN_SAVING_MS), this.saveAll());
   }
 
   private hasPeer(): boolean {
@@ -53,14 +53,31 @@ export class Drain {
 
   /** A room that no host will take plays on here, and is offered again. */
   private async moveAll(): Promise<void> {
+    const lanes = Math.ceil(this.host.manager.load().cores / limits.CORES_PER_MOVE);
     while (!this.stopped && !this.rooms.isIdle) {
-      const queue = this.rooms.openRooms.values();
-      const lane = async () => {
-        for (const room of queue) if (!this.stopped) await this.move(room);
-      };
-      await Promise.all(Array.from({ length: CONCURRENT_MOVES }, lane));
-      if (!this.rooms.isIdle) await sleep(DRAIN_RETRY_MS, undefined, { ref: false });
+      const rooms = this.rooms.openRooms;
+      while (!this.stopped && rooms.length > 0)
+        await this.moveBatch(rooms.splice(0, lanes * limits.MOVES_PER_BATCH), lanes);
+      if (!this.rooms.isIdle) await sleep(limits.DRAIN_RETRY_MS, undefined, { ref: false });
     }
+  }
+
+  /** All the threads are started first, while the matches still play. */
+  private async moveBatch(rooms: HostedRoom[], lanes: number): Promise<void> {
+    const peers = await Promise.all(
+      rooms.map((room) => this.prepare(room).catch((error: Error) => this.report(room, error))),
+    );
+    const queue = rooms.entries();
+    const lane = async () => {
+      for (const [index, room] of queue) {
+        const peer = peers[index];
+        if (!peer || this.stopped) continue;
+        const move = () => this.handOver(room, peer);
+        await this.rooms.exclusively(room.record.id, move).catch((error: Error) => this.report(room, error));
+        await sleep(limits.REJOINING_MS);
+      }
+    };
+    await Promise.all(Array.from({ length: lanes }, lane));
   }
 
   /** Stops every match and stores it, to be restored by whichever host its players find next. */
@@ -82,22 +99,20 @@ export class Drain {
     });
   }
 
-  private async move(room: HostedRoom): Promise<void> {
-    const { id, settings } = room.record;
+  /** Resolves to the host that has readied a thread for the room. */
+  private async prepare({ record, journal, isRunning }: HostedRoom): Promise<PeerService | undefined> {
     // A move goes through the directory.
-    if (!room.isRunning || room.journal.state !== 'written') return;
-    try {
-      const needs = { ...restoreNeeds(room.record), except: [this.host.id] };
-      const peer = await this.host.pool.place(needs, async (service) => {
-        await service.prepare({ roomId: id, game: settings.game });
-        return service;
-      });
-      await this.rooms.exclusively(id, () => this.handOver(room, peer));
-    } catch (error) {
-      if (this.reported.has(room) || !this.hasPeer()) return;
-      room.log.warn(`The room stays here for now. ${(error as Error).message}`);
-      this.reported.add(room);
-    }
+    if (!isRunning || journal.state !== 'written') return undefined;
+    return this.host.pool.place({ ...restoreNeeds(record), except: [this.host.id] }, async (service) => {
+      await service.prepare({ roomId: record.id, game: record.settings.game });
+      return service;
+    });
+  }
+
+  private report(room: HostedRoom, error: Error): void {
+    if (this.reported.has(room) || !this.hasPeer()) return;
+    room.log.warn(`The room stays here for now. ${error.message}`);
+    this.reported.add(room);
   }
 
   private async handOver(room: HostedRoom, peer: PeerService): Promise<void> {

@@ -8,7 +8,7 @@ import type { HostContext, HostOptions } from './context.js';
 import { Drain } from './drain.js';
 import { Failover } from './failover.js';
 import { LeaseKeeper } from './lease.js';
-import { LAST_DELIVERIES_MS } from './limits.js';
+import { LAST_DELIVERIES_MS, WARMING_PATIENCE_MS } from './limits.js';
 import { registerHostMetrics } from './metrics.js';
 import { Reservations } from './reservations.js';
 import type { HostedRoom } from './room.js';
@@ -151,11 +151,14 @@ export class Host implements PeerService {
     });
   }
 
-  prepare({ roomId, game }: RequestOf<'prepare'>): Promise<void> {
-    return this.takeOn(roomId, async () => {
+  async prepare({ roomId, game }: RequestOf<'prepare'>): Promise<void> {
+    const { manager } = this.context;
+    await this.takeOn(roomId, async () => {
       this.reservations.take(roomId)?.cancel();
-      this.reservations.hold(roomId, await this.context.manager.reserve({ id: roomId, game: this.starter.game(game) }));
+      this.reservations.hold(roomId, await manager.reserve({ id: roomId, game: this.starter.game(game) }));
     });
+    // The spare threads are replaced now, and not while the match is paused.
+    await within(WARMING_PATIENCE_MS, manager.warm());
   }
 
   adopt({ roomId, epoch }: RequestOf<'adopt'>): Promise<void> {

@@ -56,8 +56,14 @@ export const MAX_RESTORES_IN_A_ROW = 2;
 /** …none of which was followed by this much play. */
 export const PROVEN_AFTER_SECONDS = 5;
 
-/** Rooms moved at a time. More would start threads on the new host while other matches wait to resume there. */
-export const CONCURRENT_MOVES = 2;
+/** A move pauses its match while hosts, lobbies and clients all work on it, so each two cores take one at a time. */
+export const CORES_PER_MOVE = 2;
+/** Threads readied ahead for each of those. Starting one takes a core, which a paused match would have to wait for. */
+export const MOVES_PER_BATCH = 8;
+/** A host that is busy with creates may never be done starting threads. */
+export const WARMING_PATIENCE_MS = 1000;
+/** Time for a moved match's players to come back before the next move competes with them. */
+export const REJOINING_MS = 50;
 /** How often a room that no host took is offered again, and how often a shutdown looks whether it is done. */
 export const DRAIN_RETRY_MS = 500;
 export const DRAIN_POLL_MS = 100;

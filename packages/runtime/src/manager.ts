@@ -4,8 +4,7 @@ import { Match } from './match.js';
 import { Metrics } from './metrics.js';
 import { Ports } from './ports.js';
 import { ThreadPool } from './thread-pool.js';
-import type { HostLoad, ManagerOptions, MatchIdentity, MatchListener, MatchSetup } from './types.js';
-import { NoCapacityError, type Reservation, type RunningMatch } from './types.js';
+import { type HostLoad, type ManagerOptions, type MatchIdentity, NoCapacityError, type Reservation } from './types.js';
 
 /** Gives each match a thread and a UDP port, watches it, and takes both back. */
 export class GameInstanceManager {
@@ -28,20 +27,41 @@ export class GameInstanceManager {
     this.#metrics = new Metrics(options.registry, this.#matches, this.#pool.threads, this.#ports);
   }
 
-  /** Resolves once a thread is ready for the first match. */
+  /** Resolves once the spare threads are ready, and no other is starting. */
   warm(): Promise<void> {
     return this.#pool.warm();
   }
 
-  /** Resolves once the match accepts players. Rejects with `NoCapacityError`, `MatchStartError` or the signal's reason. */
-  async start(spec: MatchIdentity & MatchSetup, listener: MatchListener, signal?: AbortSignal): Promise<RunningMatch> {
-    const reservation = await this.#reserve(spec, spec.restore === undefined, signal);
-    return reservation.start(spec, listener, signal);
-  }
+  /**
+   * Does all that can be done before a match's state is known, so that the pause of one that moves here is short.
+   * Rejects with `NoCapacityError` or `MatchStartError`.
+   */
+  async reserve(identity: MatchIdentity): Promise<Reservation> {
+    if (this.#closing) throw new NoCapacityError('rooms');
+    const { shortage } = this.load();
+    // A match that has players already is better run late than lost. A create looks at `load` first.
+    if (shortage && shortage !== 'cpu') throw new NoCapacityError(shortage);
 
-  /** Does all that can be done before a match that is moving here has stopped, so that its pause is short. */
-  reserve(identity: MatchIdentity, signal?: AbortSignal): Promise<Reservation> {
-    return this.#reserve(identity, false, signal);
+    const match = new Match(identity, ++this.#lastSlot, this.#pool.threadFor(identity.game.build));
+    this.#matches.add(match);
+    void match.closed.then(() => {
+      this.#matches.delete(match);
+      this.#metrics.retire(match);
+      this.#ports.release(match.udpPort);
+    });
+    this.#pool.tidy();
+
+    const orKill = (error: unknown): never => {
+      match.kill(error);
+      throw error;
+    };
+    await match.load().catch(orKill);
+    await this.#bind(match).catch(orKill);
+    return {
+      udpPort: match.udpPort,
+      cancel: () => match.kill(),
+      start: (setup, listener) => match.start(setup, listener).then(() => match, orKill),
+    };
   }
 
   load(): HostLoad {
@@ -53,36 +73,6 @@ export class GameInstanceManager {
   close(): Promise<void> {
     for (const match of this.#matches) match.kill();
     return (this.#closing ??= this.#pool.close().finally(() => clearInterval(this.#watchdog)));
-  }
-
-  async #reserve(identity: MatchIdentity, isNew: boolean, signal: AbortSignal | undefined): Promise<Reservation> {
-    signal?.throwIfAborted();
-    if (this.#closing) throw new NoCapacityError('rooms');
-    const { shortage } = this.load();
-    // A match that has players already is better run late than lost.
-    if (shortage && (isNew || shortage !== 'cpu')) throw new NoCapacityError(shortage);
-
-    const match = new Match(identity, ++this.#lastSlot, this.#pool.threadFor(identity.game.build));
-    this.#matches.add(match);
-    void match.closed.then(() => {
-      this.#matches.delete(match);
-      this.#metrics.retire(match);
-      this.#ports.release(match.udpPort);
-    });
-    this.#pool.tidy();
-
-    await orKill(match, signal, async () => {
-      await match.load();
-      await this.#bind(match);
-    });
-    return {
-      udpPort: match.udpPort,
-      cancel: () => match.kill(),
-      async start(setup, listener, signal) {
-        await orKill(match, signal, () => match.start(setup, listener));
-        return match;
-      },
-    };
   }
 
   /** A match keeps its port for a moment after its end, to say goodbye. That is worth waiting for. */
@@ -106,20 +96,5 @@ export class GameInstanceManager {
     this.#watchedMs = nowMs;
     const startedThreads = this.#pool.takeStartedThreads();
     this.#meter.sample(elapsedMs, this.#pool.watch(elapsedMs), startedThreads);
-  }
-}
-
-/** Kills the match if the step fails or is aborted. */
-async function orKill(match: Match, signal: AbortSignal | undefined, step: () => Promise<void>): Promise<void> {
-  const abort = (): void => match.kill(signal?.reason);
-  signal?.addEventListener('abort', abort);
-  try {
-    signal?.throwIfAborted();
-    await step();
-  } catch (error) {
-    match.kill(error);
-    throw error;
-  } finally {
-    signal?.removeEventListener('abort', abort);
   }
 }

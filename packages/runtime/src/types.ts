@@ -81,7 +81,8 @@ export interface RunningMatch {
 /** A thread with the rules loaded and a bound port. It counts as a room until it is cancelled. */
 export interface Reservation {
   readonly udpPort: number;
-  start(setup: MatchSetup, listener: MatchListener, signal?: AbortSignal): Promise<RunningMatch>;
+  /** Resolves once the match accepts players. Rejects with `MatchStartError`. */
+  start(setup: MatchSetup, listener: MatchListener): Promise<RunningMatch>;
   cancel(): void;
 }
 

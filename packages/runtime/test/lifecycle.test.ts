@@ -25,14 +25,16 @@ describe('starting', () => {
   });
 
   it('R2: aborted starts leave no room, thread or port behind', async () => {
-    const { start, emptied, metric } = await startRig();
+    const { manager, start, emptied, metric } = await startRig();
     const starts = Array.from({ length: 50 }, async (_, index) => {
-      const aborter = new AbortController();
-      setTimeout(() => aborter.abort('gone'), index * 4);
-      (await start({ signal: aborter.signal })).match.kill();
+      const reservation = await manager.reserve({ id: `aborted${index}`, game: faulty });
+      const starting = start({}, reservation);
+      if (index % 2) await starting;
+      reservation.cancel();
+      await starting;
     });
     const refusals = (await Promise.allSettled(starts)).filter(({ status }) => status === 'rejected');
-    expect(new Set(refusals.map(({ reason }) => reason))).toEqual(new Set(['gone']));
+    expect(refusals.map(({ reason }) => reason.message)).toEqual(Array(25).fill('The match was stopped'));
     await emptied();
     await expect.poll(() => metric('roomkeep_threads')).toBe(1);
   });
@@ -98,7 +100,7 @@ describe('running', () => {
     expect(decodeCheckpoint(checkpoint).tick).toBe(tick);
 
     const members = [{ id: 1, player: 1, name: 'P1', creator: false }];
-    const to = await start({ restore: { checkpoint, members } }, reservation.start);
+    const to = await start({ restore: { checkpoint, members } }, reservation);
     from.match.redirect();
     expect(to.match.udpPort).toBe(reservation.udpPort);
     expect(to.match.stats().tick).toBe(tick);

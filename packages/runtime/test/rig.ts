@@ -52,8 +52,7 @@ export async function startRig({ ports = 200, ...options } = {}) {
     http.close().closeAllConnections();
   });
 
-  /** `launch` starts the match in the manager, given its spec and listener. */
-  async function start({ game = faulty, signal, ...setup } = {}, launch = (...args) => manager.start(...args)) {
+  async function start({ game = faulty, ...setup } = {}, readied = undefined) {
     const id = `room${++serial}`;
     const heard = { notices: [], saves: [] };
     let settle;
@@ -64,7 +63,8 @@ export async function startRig({ ports = 200, ...options } = {}) {
       ended: (end, lastSave) => settle({ ...end, lastSave }),
       interrupted: () => settle({ reason: 'interrupted' }),
     };
-    const match = await launch({ id, game, seed: 1, options: {}, holdStart: false, ...setup }, listener, signal);
+    const reservation = readied ?? (await manager.reserve({ id, game }));
+    const match = await reservation.start({ seed: 1, options: {}, holdStart: false, ...setup }, listener);
     matches.set(id, match);
     void match.closed.then(() => matches.delete(id));
 
