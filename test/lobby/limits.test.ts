@@ -2,13 +2,20 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { AT_ONCE, PER_MINUTE } from '../../packages/lobby/src/limits.js';
+import { HostPool } from '#host';
+import { AT_ONCE, AT_ONCE_WHEN_BUSY, PER_MINUTE } from '../../packages/lobby/src/limits.js';
 import { MAX_FRAMES_PER_SECOND } from '../../packages/server/src/limits.js';
 import { fromRoot } from '../support/server.js';
-import { close, create, join, relay, sendRaw, serverForTest, times } from './support.js';
+import { admin, close, create, join, relay, sendRaw, serverForTest, times } from './support.js';
 
 const from = (address: string) => ({ headers: { 'x-forwarded-for': address } });
 const limited = (server, limit: string) => server.metric('roomkeep_http_limited_total', { limit });
+
+/** So that a test gives the same on any machine, whatever else runs on it. */
+function idleHosts(cores: number) {
+  const capacity = vi.spyOn(HostPool.prototype, 'capacity').mockReturnValue({ cores, headroom: 1 });
+  onTestFinished(() => capacity.mockRestore());
+}
 
 async function inBatches(count: number, act: (index: number) => Promise<unknown>) {
   for (let done = 0; done < count; done += 20) await times(Math.min(20, count - done), (n) => act(done + n));
@@ -36,15 +43,51 @@ describe('limits for each address', () => {
     expect((await guess(255)).status).toBe(429);
   });
 
-  it('keep one address from filling a host, by create or by quick join, until a room of theirs ends', async () => {
+  it.each([
+    [1, 25],
+    [2, 40],
+    [8, 64],
+  ])('on %d cores bound rooms to %d, by create or by quick join, until one ends', async (cores, most) => {
+    idleHosts(cores);
     const server = await serverForTest({ trustProxy: ['127.0.0.1'] });
     const greedy = from('203.0.113.1');
-    const rooms = await times(AT_ONCE.rooms, () => create(server, { private: true }, greedy));
+    const rooms = await times(most, () => create(server, { private: true }, greedy));
     expect((await server.post('/api/rooms', { game: 'quad' }, greedy)).code).toBe('rate_limited');
     expect((await server.post('/api/quick-join', { game: 'quad', name: 'Bo' }, greedy)).code).toBe('rate_limited');
+    expect(await limited(server, 'rooms')).toBe(2);
     await create(server, {}, from('203.0.113.2'));
     await close(server, rooms[0]);
     await create(server, {}, greedy);
+  });
+
+  it('let in a party of 250, four to a room, where the hosts have room to spare', async () => {
+    idleHosts(8);
+    const server = await serverForTest();
+    const quickJoin = (n) => server.post('/api/quick-join', { game: 'quad', name: `P${n}` });
+    await inBatches(250, async (n) => expect((await quickJoin(n)).status).toBe(200));
+    expect(await server.metric('roomkeep_rooms')).toBe(63);
+  });
+
+  it('keep the last third of a host for those who hold little, until it is free again', async () => {
+    const server = await serverForTest({ trustProxy: ['loopback'], maxRooms: 48 });
+    const [greedy, modest] = [from('203.0.113.1'), from('203.0.113.2')];
+    const own = await times(AT_ONCE_WHEN_BUSY.rooms, () => create(server, {}, greedy));
+    await inBatches(AT_ONCE_WHEN_BUSY.seats, (n) => join(server, own[n % own.length], {}, greedy));
+    const others = await times(17, (n) => create(server, {}, from(`198.51.100.${n}`)));
+    const headroom = async () => (await server.get('/api/admin/hosts', admin)).body.hosts[0].headroom;
+    await expect.poll(headroom).toBeLessThan(1 / 3);
+
+    const askForRoom = () => server.post('/api/rooms', { game: 'quad' }, greedy);
+    expect(await askForRoom()).toMatchObject({
+      status: 429,
+      body: { error: { message: 'While the server is this busy, one address may have at most 16 rooms.' } },
+    });
+    expect((await server.post(`${others[0].path}/join`, { name: 'Bo' }, greedy)).status).toBe(429);
+    expect([await limited(server, 'rooms_when_busy'), await limited(server, 'seats_when_busy')]).toEqual([1, 1]);
+    await join(server, await create(server, {}, modest), {}, modest);
+
+    await Promise.all(others.map((room) => close(server, room)));
+    await expect.poll(async () => (await askForRoom()).status, { interval: 250 }).toBe(201);
   });
 
   it('bound watchers, until one goes', async () => {
@@ -60,10 +103,11 @@ describe('limits for each address', () => {
   });
 
   it('count a room that ticks fast as several', async () => {
+    idleHosts(2);
     const server = await serverForTest({ games: [fromRoot('apps/games/arena')] });
-    await times(AT_ONCE.rooms / 4, () => create(server, { game: 'arena' }));
+    await times(10, () => create(server, { game: 'arena' }));
     const refused = await server.post('/api/rooms', { game: 'arena' });
-    expect(refused.body.error.message).toBe('One address may have at most 12 such rooms at once.');
+    expect(refused.body.error.message).toBe('One address may have at most 10 such rooms at once.');
   });
 
   it('bound creates by every route, whatever port a proxy forwards', async () => {
@@ -102,6 +146,7 @@ describe('limits for each address', () => {
   });
 
   it('bound seats, spectators included, and their sockets', async () => {
+    idleHosts(2);
     const server = await serverForTest();
     const rooms = await times(AT_ONCE.seats / 30, () => create(server));
     const seats = [];

@@ -223,6 +223,7 @@ export class Host implements PeerService {
       maxRooms,
       headroom,
       machine: MACHINE_ID,
+      cores,
       coresUsed: cores * cpuShare,
       draining: this.drainer.started,
     };

@@ -17,6 +17,13 @@ export interface Needs {
   readonly lastResort?: string;
 }
 
+/** Of the hosts that take new rooms. */
+export interface Capacity {
+  readonly cores: number;
+  /** Their mean, from 0 to 1. */
+  readonly headroom: number;
+}
+
 export function restoreNeeds({ settings, schemaHash, build, needsSameBuild, host }: RoomRecord): Needs {
   return { game: settings.game, schemaHash, build: needsSameBuild ? build : undefined, lastResort: host };
 }
@@ -86,6 +93,17 @@ export class HostPool {
   /** By all the hosts on that machine. */
   coresUsedOn(machine: string): number {
     return this.entries.reduce((sum, host) => sum + (host.live && host.machine === machine ? host.coresUsed : 0), 0);
+  }
+
+  /** Undefined while no host takes new rooms. */
+  capacity(): Capacity | undefined {
+    const open = this.entries.filter(({ live, draining }) => live && !draining);
+    if (open.length === 0) return undefined;
+    const coresByMachine = new Map(open.map(({ machine, cores }) => [machine, cores]));
+    return {
+      cores: [...coresByMachine.values()].reduce((sum, cores) => sum + cores),
+      headroom: open.reduce((sum, { headroom }) => sum + headroom, 0) / open.length,
+    };
   }
 
   /** Called when a host has come, lapsed or gone. */

@@ -20,8 +20,8 @@ export const PER_MINUTE = {
 } as const;
 
 export const AT_ONCE = {
-  /** Under half of a host's default, so that one address cannot fill it. */
-  rooms: 48,
+  /** Four to a room, and under two thirds of a host's default. */
+  rooms: 64,
   seats: 300,
   /** Two a seat, since a rejoin overlaps the socket that it replaces. */
   sockets: 600,
@@ -29,6 +29,18 @@ export const AT_ONCE = {
   /** A browser opens up to six. */
   connections: 2000,
 } as const;
+
+/**
+ * For each core of the hosts, up to `AT_ONCE.rooms`. Load shows only once rooms are played in, so this bounds an address
+ * that opens them all first: that many full rooms of `raid` take three fifths of a core.
+ */
+export const ROOMS_PER_CORE = 20;
+/** However few the cores: a hundred people, four to a room. */
+export const MIN_ROOMS_AT_ONCE = 25;
+/** With less headroom than this the hosts are busy, and the rest is kept for addresses that hold little… */
+export const BUSY_BELOW_HEADROOM = 1 / 3;
+/** …which is this much: one full arena, or as many people four to a room. */
+export const AT_ONCE_WHEN_BUSY = { rooms: 16, seats: 64 } as const;
 
 /** An idle room costs by its tick rate, so one that ticks faster than this counts as several. */
 export const TICK_RATE_OF_ONE_ROOM = 60;

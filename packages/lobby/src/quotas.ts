@@ -1,5 +1,15 @@
-import { AT_ONCE, QUOTA_SWEEP_MS } from './limits.js';
+import type { Capacity } from '#host';
+import {
+  AT_ONCE,
+  AT_ONCE_WHEN_BUSY,
+  BUSY_BELOW_HEADROOM,
+  MIN_ROOMS_AT_ONCE,
+  QUOTA_SWEEP_MS,
+  ROOMS_PER_CORE,
+} from './limits.js';
 import { LimitError } from './refusals.js';
+
+type Quota = keyof typeof AT_ONCE;
 
 export interface Claim {
   release(): void;
@@ -18,18 +28,24 @@ export class Quotas {
   private readonly holdings = new Map<string, Holding>();
   private readonly sweeper = setInterval(() => this.holdings.forEach(releaseEnded), QUOTA_SWEEP_MS).unref();
 
-  constructor(private readonly enabled: boolean) {}
+  constructor(
+    private readonly enabled: boolean,
+    private readonly capacity: () => Capacity | undefined,
+  ) {}
 
   /** `weight` is how many of its kind the claim counts as: a whole number. */
-  take(quota: keyof typeof AT_ONCE, address: string, weight = 1): Claim {
+  take(quota: Quota, address: string, weight = 1): Claim {
     if (!this.enabled) return { release() {} };
     const key = `${quota} ${address}`;
-    const max = Math.floor(AT_ONCE[quota] / weight);
+    const { max, busy } = this.allowance(quota);
     const held = this.holdings.get(key) ?? { claims: new Set(), total: 0 };
-    const fits = () => held.total + weight <= AT_ONCE[quota];
+    const fits = () => held.total + weight <= max;
     if (!fits()) releaseEnded(held);
     if (!fits()) {
-      throw new LimitError(quota, `One address may have at most ${max} ${weight > 1 ? 'such ' : ''}${quota} at once.`);
+      const most = `at most ${Math.floor(max / weight)} ${weight > 1 ? 'such ' : ''}${quota}`;
+      throw busy
+        ? new LimitError(`${quota}_when_busy`, `While the server is this busy, one address may have ${most}.`)
+        : new LimitError(quota, `One address may have ${most} at once.`);
     }
 
     const claim = {
@@ -45,6 +61,15 @@ export class Quotas {
 
   stop(): void {
     clearInterval(this.sweeper);
+  }
+
+  /** Rooms and seats cost what their game does, so how many is too many depends on the hosts. */
+  private allowance(quota: Quota): { max: number; busy?: boolean } {
+    if (quota !== 'rooms' && quota !== 'seats') return { max: AT_ONCE[quota] };
+    const { cores = Infinity, headroom = 1 } = this.capacity() ?? {};
+    if (headroom < BUSY_BELOW_HEADROOM) return { max: AT_ONCE_WHEN_BUSY[quota], busy: true };
+    if (quota === 'seats') return { max: AT_ONCE.seats };
+    return { max: Math.min(AT_ONCE.rooms, Math.max(MIN_ROOMS_AT_ONCE, ROOMS_PER_CORE * cores)) };
   }
 }
 

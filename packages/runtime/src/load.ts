@@ -44,13 +44,14 @@ export class LoadMeter {
   }
 
   read(rooms: number, maxRooms: number, ports: number, startingThreads: number): HostLoad {
-    const { totalBytes, freeBytes } = memory();
+    const { usedBytes, freeBytes } = memory();
     const spareBytes = freeBytes - limits.MIN_FREE_MEMORY_BYTES - startingThreads * limits.THREAD_MEMORY_BYTES;
     // CPU comes last, since it is the one shortage that a restore overlooks.
     const left: [Shortage, number][] = [
       ['rooms', 1 - rooms / maxRooms],
       ['ports', 1 - rooms / ports],
-      ['memory', spareBytes / totalBytes],
+      // Of what this host could have: other programs' memory is none of its load.
+      ['memory', spareBytes / (usedBytes + freeBytes)],
       ['cpu', 1 - Math.max(this.#cpuShare, this.#machineShare) / limits.MAX_CPU_SHARE],
     ];
     return {

@@ -42,7 +42,8 @@ export function usableCores(root = '/'): number {
 }
 
 /** A cgroup's own figure for its use counts cached files, which it would give up, so the resident size stands in. */
-export function memory(): { readonly totalBytes: number; readonly freeBytes: number } {
+export function memory(): { readonly usedBytes: number; readonly freeBytes: number } {
   const totalBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  return { totalBytes, freeBytes: Math.max(Math.min(freemem(), totalBytes - process.memoryUsage.rss()), 0) };
+  const usedBytes = process.memoryUsage.rss();
+  return { usedBytes, freeBytes: Math.max(Math.min(freemem(), totalBytes - usedBytes), 0) };
 }

@@ -121,7 +121,7 @@ async function openBase(
   onClose(() => pool.stop());
   await pool.start();
 
-  const quotas = new Quotas(settings.rateLimit);
+  const quotas = new Quotas(settings.rateLimit, () => pool.capacity());
   onClose(() => quotas.stop());
   const app = await createApp({ trustProxy, quotas, registry, log });
   onClose(() => stopListening(app));
