@@ -7,7 +7,7 @@ const MAY_IMPORT = {
   lockstep: ['sim', 'wire', 'sync', 'record'],
   room: ['sim', 'wire', 'sync', 'lockstep', 'record'],
   session: ['sim', 'wire', 'sync', 'lockstep'],
-  testing: ['sim', 'wire', 'sodium', 'sync', 'lockstep', 'record', 'room', 'session'],
+  testing: ['sim', 'wire', 'sodium', 'record', 'room', 'session'],
   sodium: ['wire'],
   api: ['sim', 'lockstep'],
   builds: ['sim'],

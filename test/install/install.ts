@@ -67,7 +67,7 @@ describe('from `npm pack`', () => {
     await installAndPlay(fromPack, join(scratch, tarball));
   });
 
-  it('has a client that Vite bundles with no polyfills, in under 40 kB gzipped until lockstep is needed', async () => {
+  it('has a client that Vite bundles with no polyfills, in under 40 kB gzipped, lockstep included', async () => {
     await tool(fromPack, 'vite/bin/vite.js', 'build');
     const assets = join(fromPack, 'dist/assets');
     const names = await readdir(assets);
@@ -75,16 +75,9 @@ describe('from `npm pack`', () => {
     expect(chunks.join('')).toContain('api/quick-join');
     expect(chunks.join('').match(/browser-external|\bnode:\w+|\bBuffer\.|\bprocess\.|\brequire\(/g)).toBeNull();
 
-    const gzipBytes = (lockstep: boolean) =>
-      chunks.reduce(
-        (sum, code, at) => sum + (names[at].startsWith('lockstep') === lockstep ? gzipSync(code).length : 0),
-        0,
-      );
-    console.log(
-      `The client is ${gzipBytes(false)} bytes gzipped, and a game in lockstep loads ${gzipBytes(true)} more`,
-    );
-    expect(await readFile(join(fromPack, 'dist/index.html'), 'utf8')).not.toContain('lockstep');
-    expect(gzipBytes(false)).toBeLessThan(MAX_CLIENT_GZIP_BYTES);
+    const gzipBytes = chunks.reduce((sum, code) => sum + gzipSync(code).length, 0);
+    console.log(`The client is ${gzipBytes} bytes gzipped`);
+    expect(gzipBytes).toBeLessThan(MAX_CLIENT_GZIP_BYTES);
   });
 
   it('writes a project whose own commands work', async () => {

@@ -85,9 +85,6 @@ export function simulateRoom(chance) {
     (client) => client?.rejoin(),
     (client) => client && room.instance.peerClosed(client.address),
     () => {
-      // A client that missed a restore, and stands on this very tick of the lost timeline, learns so only by the hash.
-      for (const client of lockstep && restored ? present() : [])
-        client.astray ||= client.run !== room.instance.run && client.sync.replica.newestTick === room.world.tick;
       room.move();
       saves.length = 0;
     },
@@ -131,9 +128,7 @@ export function simulateRoom(chance) {
     if (!lagging) break;
     if (room.nowMs > endMs) assert.fail(`player ${lagging.player} never agrees: ${difference(room, game, lagging)}`);
   }
-  if (lockstep)
-    for (const { stats, astray } of room.clients)
-      assert(astray || stats.corrections === 0, 'a sound client was repaired');
+  if (lockstep) for (const { stats } of room.clients) assert(stats.corrections === 0, 'a sound client was repaired');
 
   room.instance.end('closed');
   const verdict = verifyReplay(room.replay(), () => game);

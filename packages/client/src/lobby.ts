@@ -15,8 +15,9 @@ import type {
 } from '#api';
 import type { LinkOptions } from '#session';
 import type { Game, Schema } from '#sim';
-import { enter, type Connection, type Platform } from './connection.js';
+import { enter, type Connection } from './connection.js';
 import { Http, type LobbyError, type LobbyOptions } from './http.js';
+import type { Platform } from './platform.js';
 import { watchRooms } from './watch.js';
 
 export interface EnterOptions<S extends Schema = Schema> {

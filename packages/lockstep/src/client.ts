@@ -17,7 +17,6 @@ export class LockstepClient implements ClientSync {
   private readonly pictures: Pictures;
   private readonly replica: Replica;
   private link: ClientLink | undefined;
-  private playing = false;
 
   constructor(private readonly context: SyncContext) {
     const { layout } = context;
@@ -85,27 +84,16 @@ export class LockstepClient implements ClientSync {
 
   /** Runs the ticks that are due. Returns false if one is due whose turn has not come. */
   private play(nowMs: number): boolean {
-    // A listener may ask for the scene.
-    if (this.playing) return true;
     const { clock, replica, pictures, context } = this;
     const shownTick = pictures.tick;
     const onTime = clock.play(nowMs, replica.newestTick);
-    this.playing = true;
-    try {
-      replica.tend();
-      if (!context.game) pictures.showTick(replica.newestTick);
-      const lastTick = Math.min(
-        Math.floor(clock.playTick),
-        replica.newestTick,
-        (replica.tick ?? 0) + MAX_TICKS_AT_ONCE,
-      );
-      while (replica.tick !== undefined && replica.tick < lastTick) replica.step();
-      if (pictures.tick !== shownTick) {
-        context.stats.snapshots++;
-        context.listener.snapshot(pictures.tick);
-      }
-    } finally {
-      this.playing = false;
+    replica.tend();
+    if (!context.game) pictures.showTick(replica.newestTick);
+    const lastTick = Math.min(Math.floor(clock.playTick), replica.newestTick, (replica.tick ?? 0) + MAX_TICKS_AT_ONCE);
+    while (replica.tick !== undefined && replica.tick < lastTick) replica.step();
+    if (pictures.tick !== shownTick) {
+      context.stats.snapshots++;
+      context.listener.snapshot(pictures.tick);
     }
     return onTime;
   }

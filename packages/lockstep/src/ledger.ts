@@ -1,8 +1,9 @@
 // A world on one tick, cut into small rows that can be compared and sent one by one: first everything that is not an
 // entity, in rows of equal length, and then a row for each entity's slot.
-import { digestBytes, WorldState } from '#sim';
-import type { Layout, Simulation } from '#sim';
-import { BitReader, bitsFor, BitWriter, codeBits, readCode, writeCode } from '#wire';
+import { CONNECTED, digestBytes, WorldState } from '#sim';
+import type { Layout, Scalar } from '#sim';
+import { CellMap } from '#sync';
+import { BitReader, bitsFor, BitWriter, codeBits, MalformedError, readCode, writeCode } from '#wire';
 import { MAX_DIGESTS } from './limits.js';
 
 const COMMON_ROW_WORDS = 16;
@@ -27,13 +28,13 @@ const commonArrays = (state: WorldState) => [
 export const tickOfRows = (rows: Uint8Array): number => new BitReader(rows).read(32);
 
 export class Ledger {
-  private readonly layout: Layout;
-  private readonly commonRowCount: number;
-  private readonly rows: Int32Array[] = [];
+  readonly layout: Layout;
+  readonly commonRowCount: number;
+  readonly rows: Int32Array[] = [];
 
   constructor(
     state: WorldState,
-    private readonly tick: number,
+    readonly tick: number,
   ) {
     this.layout = state.layout;
     const common = [
@@ -64,68 +65,81 @@ export class Ledger {
     return writer.bytes();
   }
 
-  /** The rows that a ledger with those digests lacks. With no digests, that is all of them. */
-  rowsUnlike(digests: Uint8Array): Uint8Array {
-    const theirs = new BitReader(digests);
-    const writer = new BitWriter();
-    writer.write(this.tick, 32);
-    writer.writeGolomb(this.rows.length);
-    const previous = this.blankRow(this.commonRowCount);
-    let skipped = 0;
-    this.rows.forEach((row, index) => {
-      if (theirs.bitsLeft >= DIGEST_BITS && theirs.read(DIGEST_BITS) === this.digestOf(row)) return skipped++;
-      writer.writeGolomb(skipped);
-      skipped = 0;
-      if (index < this.commonRowCount) writeCommonRow(writer, row);
-      else writeSlot(writer, this.layout, row, previous);
-    });
-    writer.writeGolomb(skipped);
-    return writer.bytes();
-  }
-
-  /** Takes in what `rowsUnlike` gave for this ledger's digests, and makes that the simulation's world. */
-  mend(bytes: Uint8Array, simulation: Simulation): void {
-    const { rows, layout, commonRowCount } = this;
-    const reader = new BitReader(bytes);
-    const tick = reader.read(32);
-    rows.length = reader.readGolomb(0, commonRowCount + layout.maxEntities);
-    const previous = this.blankRow(commonRowCount);
-    for (let index = reader.readGolomb(); index < rows.length; index += 1 + reader.readGolomb()) {
-      rows[index] = this.blankRow(index);
-      if (index < commonRowCount) readCommonRow(reader, rows[index]);
-      else readSlot(reader, layout, rows[index], previous);
-    }
-    simulation.state.overwriteWith(this.toState(tick));
-    // This derives the values from the codes, and whatever else the simulation keeps beside its state.
-    simulation.restore(simulation.save());
-  }
-
-  private toState(tick: number): WorldState {
-    const state = new WorldState(this.layout);
-    const common = this.rows.slice(0, this.commonRowCount).flatMap((row) => [...row]);
-    state.tick = tick;
-    state.finished = common[0] === 1;
-    state.joinable = common[1] === 1;
-    let offset = 2;
-    for (const array of commonArrays(state)) array.set(common.slice(offset, (offset += array.length)));
-
-    this.rows.slice(this.commonRowCount).forEach((row, index) => {
-      const entity = index + 1;
-      state.generation[entity] = row[GENERATION];
-      if (!row[ALIVE]) return;
-      state.place(entity, row[MASK], row[OWNER]);
-      state.codes.forEach((column, place) => (column[entity] = row[FIRST_COLUMN + place]));
-    });
-    return state;
-  }
-
-  private blankRow(index: number): Int32Array {
-    return new Int32Array(index < this.commonRowCount ? COMMON_ROW_WORDS : FIRST_COLUMN + this.layout.columns.length);
-  }
-
-  private digestOf(row: Int32Array): number {
+  digestOf(row: Int32Array): number {
     return digestBytes(new Uint8Array(Int32Array.of(this.tick, ...row).buffer)) >>> (32 - DIGEST_BITS);
   }
+
+  blankRow(index: number): Int32Array {
+    return new Int32Array(index < this.commonRowCount ? COMMON_ROW_WORDS : FIRST_COLUMN + this.layout.columns.length);
+  }
+}
+
+/** In the room: the rows that a client's ledger with those digests lacks. With no digests, that is all of them. */
+export function rowsUnlike(ledger: Ledger, digests: Uint8Array): Uint8Array {
+  const { rows, layout, commonRowCount } = ledger;
+  const theirs = new BitReader(digests);
+  const writer = new BitWriter();
+  writer.write(ledger.tick, 32);
+  writer.writeGolomb(rows.length);
+  const previous = ledger.blankRow(commonRowCount);
+  let skipped = 0;
+  rows.forEach((row, index) => {
+    if (theirs.bitsLeft >= DIGEST_BITS && theirs.read(DIGEST_BITS) === ledger.digestOf(row)) return skipped++;
+    writer.writeGolomb(skipped);
+    skipped = 0;
+    if (index < commonRowCount) writeCommonRow(writer, row);
+    else writeSlot(writer, layout, row, previous);
+  });
+  writer.writeGolomb(skipped);
+  return writer.bytes();
+}
+
+/** On a client: takes what `rowsUnlike` gave into the ledger, and returns that world. Throws a MalformedError. */
+export function mendedWorld(ledger: Ledger, bytes: Uint8Array): WorldState {
+  const { rows, layout, commonRowCount } = ledger;
+  const reader = new BitReader(bytes);
+  const tick = reader.read(32);
+  rows.length = reader.readGolomb(0, commonRowCount + layout.maxEntities);
+  const previous = ledger.blankRow(commonRowCount);
+  for (let index = reader.readGolomb(); index < rows.length; index += 1 + reader.readGolomb()) {
+    rows[index] = ledger.blankRow(index);
+    if (index < commonRowCount) readCommonRow(reader, rows[index]);
+    else readSlot(reader, layout, rows[index], previous);
+  }
+  return worldOf(ledger, tick);
+}
+
+function worldOf({ rows, layout, commonRowCount }: Ledger, tick: number): WorldState {
+  const state = new WorldState(layout);
+  const common = rows.slice(0, commonRowCount).flatMap((row) => [...row]);
+  state.tick = tick;
+  state.finished = common[0] === 1;
+  state.joinable = common[1] === 1;
+  let offset = 2;
+  for (const array of commonArrays(state)) array.set(common.slice(offset, (offset += array.length)));
+  checkCommon(state);
+
+  rows.slice(commonRowCount).forEach((row, index) => {
+    const entity = index + 1;
+    state.generation[entity] = row[GENERATION];
+    if (!row[ALIVE]) return;
+    state.place(entity, row[MASK], row[OWNER]);
+    state.codes.forEach((column, place) => (column[entity] = row[FIRST_COLUMN + place]));
+  });
+  state.expandColumns();
+  state.expandCells();
+  return state;
+}
+
+/** Rules count on their ranges. A slot's fields are checked as they are read, but a common row is just words. */
+function checkCommon({ layout, optionCodes, presence, cells }: WorldState): void {
+  const fits = ({ minCode, maxCode }: Scalar, code: number): boolean => code >= minCode && code <= maxCode;
+  const map = new CellMap(layout);
+  const sound =
+    presence.every((seat) => seat <= CONNECTED) &&
+    optionCodes.every((code, index) => fits(layout.options[index], code)) &&
+    cells.every((code, cell) => code === 0 || fits(map.runOf(cell).field.cell, code));
+  if (!sound) throw new MalformedError('a row holds a value that is out of range');
 }
 
 /** Each word as its difference from the one before, so that the runs of a grid take a bit a cell. */

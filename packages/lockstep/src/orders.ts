@@ -1,5 +1,6 @@
 // An order is a command on its way. Its body, the command's type and values, passes through the room unchanged.
-import type { FrameCommand, Layout, MessageValueLayout, MessageValues, Value } from '#sim';
+import { mapEntities } from '#sim';
+import type { FrameCommand, Layout, MessageValues } from '#sim';
 import { BitReader, bitsFor, BitWriter, expand16, MalformedError, readValues, writeValues } from '#wire';
 
 export interface Order {
@@ -31,13 +32,7 @@ export function decodeBody(
   if (type >= layout.commands.length) throw new MalformedError('an order is of no known type');
   const values = readValues(reader, layout.commands[type]);
   if (reader.bitsLeft >= 8) throw new MalformedError('bytes follow the end of an order');
-
-  const clear = (shape: MessageValueLayout, value: Value): Value => {
-    if (shape.shape === 'list') return (value as Value[]).map((item) => clear(shape.item, item));
-    return shape.shape === 'scalar' && shape.scalar.kind === 'entityRef' && gone(value as number) ? 0 : value;
-  };
-  for (const { name, value } of layout.commands[type].fields) values[name] = clear(value, values[name]);
-  return { player, type, values };
+  return { player, type, values: mapEntities(layout.commands[type], values, (entity) => (gone(entity) ? 0 : entity)) };
 }
 
 export function encodeOrder({ seenTick, dueTick, body }: Order): Uint8Array {

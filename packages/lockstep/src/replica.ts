@@ -1,11 +1,11 @@
 // A client's own run of the match. Damage spreads as a world runs on, so a repair does not chase the present: both
 // ends pin one tick, the client gets the rows that differ on that tick, and runs again from there.
-import { Frame, RulesFault, SaveError, Simulation } from '#sim';
+import { Frame, RulesFault, Stepper } from '#sim';
 import type { EmittedEvent, Game } from '#sim';
 import type { Outlet, SyncContext } from '#sync';
 import { MalformedError } from '#wire';
 import { concatenate } from './courier.js';
-import { Ledger, tickOfRows } from './ledger.js';
+import { Ledger, mendedWorld, tickOfRows } from './ledger.js';
 import { MAX_BEHIND_SECONDS } from './limits.js';
 import type { Pictures } from './pictures.js';
 import { FromClient, FromRoom } from './turns.js';
@@ -29,13 +29,15 @@ export class Replica {
   newestTick = 0;
   /** The last tick run; undefined while there is no world to go on from. */
   tick: number | undefined;
-  private simulation: Simulation | undefined;
+  private stepper: Stepper | undefined;
   private game: Game | undefined;
   private readonly frame: Frame;
   /** Up to `newestTick`: those still to run, and those that the open request may need again. */
   private readonly turns: Turn[] = [];
   /** The room's, by tick. */
   private readonly hashes = new Map<number, number>();
+  /** Where the last connection's turns end and this one's begin, until the world has got there. */
+  private seam: Pick<Setup, 'tick' | 'hash'> | undefined;
   private outlet: Outlet | undefined;
   private request: Request | undefined;
 
@@ -51,9 +53,9 @@ export class Replica {
   }
 
   /** A new connection's turns follow `tick`. If none was missed, as in a move, the world goes on with no load. */
-  connect(outlet: Outlet, { firstTick, tick }: Pick<Setup, 'firstTick' | 'tick'>): void {
-    // A restored room may have come to the same tick by another way.
-    if (tick !== this.newestTick || tick !== firstTick) this.abandon();
+  connect(outlet: Outlet, { tick, hash }: Pick<Setup, 'tick' | 'hash'>): void {
+    if (tick !== this.newestTick) this.abandon();
+    this.seam = this.tick === undefined ? undefined : { tick, hash };
     this.newestTick = tick;
     this.outlet = outlet;
     this.request = undefined;
@@ -87,31 +89,41 @@ export class Replica {
   tend(): void {
     if (this.game !== this.context.game) {
       this.game = this.context.game;
-      this.simulation = this.game && new Simulation(this.game, { seed: 0 });
+      this.stepper = this.game && new Stepper(this.game, { seed: 0 });
       this.abandon();
     }
+    this.checkSeam();
     const { kind, rows, pinned } = this.request ?? {};
     // Rows travel apart from turns, and may overtake them.
     if (rows && tickOfRows(rows) <= this.newestTick) this.mend(rows, pinned);
     else if (kind === FromClient.repair && !pinned && this.tick === undefined) this.request = undefined;
-    if (this.simulation && this.tick === undefined) this.ask(FromClient.load);
+    if (this.stepper && this.tick === undefined) this.ask(FromClient.load);
     if (!this.request) this.turns.splice(0, this.turns.length - this.ticksBehind);
     this.sendDigests();
   }
 
   /** Runs and shows the next tick, whose turn must have arrived. */
   step(): void {
-    const simulation = this.simulation!;
-    const events = this.run(simulation);
+    const stepper = this.stepper!;
+    const events = this.run(stepper);
     const hash = this.hashes.get(this.tick!);
     this.hashes.delete(this.tick!);
-    if (!events || (hash !== undefined && hash !== simulation.hash())) this.ask(FromClient.repair);
+    if (!events || (hash !== undefined && hash !== stepper.hash())) this.ask(FromClient.repair);
     this.sendDigests();
-    this.pictures.show(simulation.state, events ?? []);
+    this.pictures.show(stepper.state, events ?? []);
+    this.checkSeam();
+  }
+
+  /** A restored room may have come to the same tick by another way. */
+  private checkSeam(): void {
+    const { seam } = this;
+    if (!seam || seam.tick !== this.tick) return;
+    this.seam = undefined;
+    if (seam.hash !== this.stepper!.hash()) this.abandon();
   }
 
   /** Gives no events if the rules threw. They did not in the room, so this world must be damaged. */
-  private run(simulation: Simulation): readonly EmittedEvent[] | undefined {
+  private run(stepper: Stepper): readonly EmittedEvent[] | undefined {
     const { frame } = this;
     const { seatChanges, commands } = this.turns.at(this.tick! - this.newestTick)!;
     frame.clear();
@@ -119,8 +131,8 @@ export class Replica {
     frame.commands.push(...commands);
     this.tick!++;
     try {
-      simulation.step(frame);
-      return simulation.events;
+      stepper.step(frame);
+      return stepper.events;
     } catch (error) {
       if (!(error instanceof RulesFault)) throw error;
     }
@@ -135,31 +147,31 @@ export class Replica {
   private sendDigests(): void {
     const { request, tick } = this;
     if (!request || request.pinned || tick === undefined || tick !== request.pinTick) return;
-    request.pinned = new Ledger(this.simulation!.state, tick);
+    request.pinned = new Ledger(this.stepper!.state, tick);
     this.outlet!.send(FromClient.digests, request.pinned.digests());
   }
 
   private mend(rows: Uint8Array, pinned: Ledger | undefined): void {
-    const simulation = this.simulation!;
+    const stepper = this.stepper!;
     const shownTick = this.tick;
     this.request = undefined;
     try {
-      (pinned ?? new Ledger(simulation.state, 0)).mend(rows, simulation);
+      stepper.adopt(mendedWorld(pinned ?? new Ledger(stepper.state, 0), rows));
     } catch (error) {
       // A damaged row had the digest of a sound one, or the rows are not rows.
-      if (error instanceof SaveError || error instanceof MalformedError) return this.abandon();
+      if (error instanceof MalformedError) return this.abandon();
       throw error;
     }
-    this.tick = simulation.state.tick;
+    this.tick = stepper.state.tick;
     if (shownTick !== undefined) {
-      while (this.tick < shownTick) this.run(simulation);
+      while (this.tick < shownTick) this.run(stepper);
       this.context.stats.corrections++;
     }
-    this.pictures.show(simulation.state, []);
+    this.pictures.show(stepper.state, []);
   }
 
   private abandon(): void {
-    this.tick = undefined;
+    this.tick = this.seam = undefined;
     this.hashes.clear();
   }
 }

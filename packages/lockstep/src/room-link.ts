@@ -3,7 +3,7 @@ import type { Outlet } from '#sync';
 import { MalformedError, sealingBytes, STREAM_WINDOW_BYTES } from '#wire';
 import type { BitReader, BitWriter } from '#wire';
 import { Mailbox } from './courier.js';
-import { Ledger } from './ledger.js';
+import { Ledger, rowsUnlike } from './ledger.js';
 import { MAX_BACKLOG_PARCELS, MAX_ORDER_BYTES, MIN_STATE_GAP_MS } from './limits.js';
 import { Link } from './link.js';
 import { Loading } from './loading.js';
@@ -78,7 +78,7 @@ export class RoomLink extends Link {
   private answer(nowMs: number): void {
     const ledger = new Ledger(this.match.state, this.match.state.tick);
     if (this.asked === FromClient.load) {
-      this.unsentRows = ledger.rowsUnlike(new Uint8Array());
+      this.unsentRows = rowsUnlike(ledger, new Uint8Array());
       this.loading ??= new Loading(this.match.settings, this.outlet.rttMs);
     } else this.send(PIN);
     this.pinned = this.unsentRows ? undefined : ledger;
@@ -110,7 +110,7 @@ export class RoomLink extends Link {
     if (kind !== FromClient.digests) this.asked = kind;
     else if (!this.pinned) throw new MalformedError('digests came that were not asked for');
     else {
-      this.unsentRows = this.pinned.rowsUnlike(message);
+      this.unsentRows = rowsUnlike(this.pinned, message);
       this.pinned = undefined;
     }
   }

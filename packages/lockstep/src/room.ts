@@ -15,7 +15,6 @@ import type { Piece } from './turns.js';
 export class LockstepRoom implements RoomSync, Match {
   readonly state: WorldState;
   readonly settings: LockstepSettings;
-  hash = 0;
   private readonly firstTick: number;
   private readonly scheduler: Scheduler;
   private readonly links = new Set<RoomLink>();
@@ -23,6 +22,7 @@ export class LockstepRoom implements RoomSync, Match {
   private readonly speakers: (RoomLink | undefined)[] = [];
   private pieces: readonly Piece[] = [];
   private hashedTick = -1;
+  private lastHash = 0;
 
   constructor(
     private readonly simulation: Simulation,
@@ -39,12 +39,18 @@ export class LockstepRoom implements RoomSync, Match {
     return this.settings.packetsPerSecond;
   }
 
+  get hash(): number {
+    if (this.hashedTick !== this.state.tick) this.lastHash = this.simulation.hash();
+    this.hashedTick = this.state.tick;
+    return this.lastHash;
+  }
+
   open(player: number, outlet: Outlet): Body {
     const { firstTick, scheduler, state } = this;
     const { applied, orders } = scheduler.seats[player];
     const link = new RoomLink(this, player, outlet);
     const progress = { firstTick, tick: state.tick, applied, waiting: orders.length, pieces: scheduler.unfinished };
-    link.send(encodeSetup(state.layout, { ...this.settings, ...progress }));
+    link.send(encodeSetup(state.layout, { ...this.settings, ...progress, hash: this.hash }));
     this.links.add(link);
     this.speakers[player] = link;
     return link;
@@ -74,8 +80,6 @@ export class LockstepRoom implements RoomSync, Match {
   }
 
   publish(_running: boolean, nowMs: number): void {
-    if (this.hashedTick !== this.state.tick) this.hash = this.simulation.hash();
-    this.hashedTick = this.state.tick;
     this.scheduler.packetSent();
     for (const link of this.links) link.prepare(nowMs);
   }

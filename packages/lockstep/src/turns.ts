@@ -22,6 +22,8 @@ export interface Setup extends LockstepSettings {
   /** The tick from which this run of the room went on, and the last one before this connection's first turn. */
   readonly firstTick: number;
   readonly tick: number;
+  /** Of the room's world after `tick`. */
+  readonly hash: number;
   /** How many of this seat's orders have taken effect, and how many more the room holds. */
   readonly applied: number;
   readonly waiting: number;
@@ -74,6 +76,7 @@ export function encodeSetup(layout: Layout, setup: Setup): Uint8Array {
   const writer = new BitWriter();
   for (const name of SETUP_NUMBERS) writer.writeGolomb(setup[name], LENGTH_ORDER);
   writePieces(writer, layout, setup.pieces);
+  writer.write(setup.hash, 32);
   return writer.bytes();
 }
 
@@ -102,8 +105,8 @@ export class TurnReader {
     const reader = new BitReader(setup);
     const numbers = SETUP_NUMBERS.map((name) => [name, reader.readGolomb(LENGTH_ORDER)]);
     const given = Object.fromEntries(numbers) as typeof this.setup;
-    this.setup = { ...given, ...lockstepSettings(layout.lockstep!, given) };
     this.readPieces(reader);
+    this.setup = { ...given, ...lockstepSettings(layout.lockstep!, given), hash: reader.read(32) };
   }
 
   read(message: Uint8Array): Turn {

@@ -127,6 +127,23 @@ describe('a client', () => {
     expect(Math.max(...steps(ticks.map(({ atMs }) => atMs)))).toBeLessThan(300);
   });
 
+  it('loads the world if it missed a restore and a move then meets it on the same tick of the lost timeline', () => {
+    const { room, clients } = ordersRoom([{}, {}]);
+    const [absent] = clients;
+    const save = room.save();
+    absent.command('say', { id: 1, padding: [] });
+    room.run(3000);
+    absent.link.loss = 1;
+    const { newestTick } = absent.sync.replica;
+    room.restore(save);
+    room.runUntil(() => room.world.tick === newestTick);
+    room.move();
+    absent.link.loss = 0;
+    absent.rejoin();
+    room.run(4000);
+    expect([absent.stats.corrections, absent.state().match.orders, room.world.match.orders]).toEqual([0, 1, 1]);
+  });
+
   it('follows a restored match back to its earlier tick', () => {
     const { room, clients } = ordersRoom([{}]);
     const save = room.save();

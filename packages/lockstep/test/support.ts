@@ -1,15 +1,15 @@
 import { onTestFinished } from 'vitest';
-import { defineGame, defineSchema, entityRef, int, list, moving, Simulation } from '#sim';
+import { defineGame, defineSchema, entityRef, int, list, moving, Stepper } from '#sim';
 import { TestRoom } from '#testing';
 
 /** Calls `listener` after each step of every simulation, a client's too, until the test ends. */
 export function afterEachStep(listener) {
-  const { step } = Simulation.prototype;
-  Simulation.prototype.step = function (frame) {
+  const { step } = Stepper.prototype;
+  Stepper.prototype.step = function (frame) {
     step.call(this, frame);
     listener(this);
   };
-  onTestFinished(() => void (Simulation.prototype.step = step));
+  onTestFinished(() => void (Stepper.prototype.step = step));
 }
 
 /** A game that does no more than report each order, and move a marker at a steady pace. */

@@ -136,7 +136,7 @@ describe('moving faster', () => {
 
   it("in lockstep, a change to the cheat's own world reaches no other, and is undone", () => {
     const { room, w, cheat, honest } = playing(pawns({ lockstep: true }));
-    const { state } = cheat.sync.replica.simulation;
+    const { state } = cheat.sync.replica.stepper;
     state.codes[0][pawnOf(w, 1)] = state.values[0][pawnOf(w, 1)] = 5000;
     room.runUntil(() => cheat.stats.corrections === 1, 15_000);
     const places = (client) => client.state().entities.map(({ components }) => components.Pawn.x);

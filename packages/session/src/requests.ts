@@ -1,9 +1,6 @@
 // What a program asks of its session, checked against the schema so that a slip is named where it is made.
-import { normalizeValues, toCode, ValueError } from '#sim';
+import { findNamed, normalizeValues, toCode, ValueError } from '#sim';
 import type { Layout, MessageValueLayout, MessageValues } from '#sim';
-
-const namesOf = (named: readonly { readonly name: string }[]): string =>
-  named.map(({ name }) => name).join(', ') || 'none';
 
 /** Fills `codes`. A number out of range is clamped, as it would be in the world. */
 export function encodeInput(
@@ -11,10 +8,7 @@ export function encodeInput(
   input: Readonly<Record<string, unknown>>,
   codes: Int32Array,
 ): void {
-  for (const name in input) {
-    if (!fields.some((field) => field.name === name))
-      throw new ValueError(`this game has no input "${name}"; it has ${namesOf(fields)}`);
-  }
+  for (const name in input) findNamed(fields, name, 'this game has no input');
   for (let index = 0; index < fields.length; index++) {
     const field = fields[index];
     const value = input[field.name];
@@ -31,8 +25,7 @@ export function prepareCommand(
   name: string,
   given?: Readonly<Record<string, unknown>>,
 ): [number, MessageValues] {
-  const command = commands.find((candidate) => candidate.name === name);
-  if (!command) throw new ValueError(`this game has no command "${name}"; it has ${namesOf(commands)}`);
+  const command = findNamed(commands, name, 'this game has no command');
   const values = normalizeValues(command, given);
   for (const field of command.fields) refuseExcess(field.value, given?.[field.name], `${name}.${field.name}`);
   return [command.index, values];

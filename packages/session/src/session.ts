@@ -1,4 +1,5 @@
-import { compileSchema, createSight, ValueError } from '#sim';
+import { LockstepClient } from '#lockstep';
+import { createSight, layoutOf, ValueError } from '#sim';
 import type { Game, Layout, MatchResult, MutableSight, Player, Schema } from '#sim';
 import { Meter, SnapshotClient } from '#sync';
 import type { ClientSync, Picture, SyncContext, SyncListener } from '#sync';
@@ -13,6 +14,7 @@ import type {
   CloseReason,
   GameCommand,
   Input,
+  Mutable,
   Playing,
   Scene,
   SessionEvents,
@@ -20,13 +22,7 @@ import type {
   State,
   Status,
 } from './types.js';
-
-/** Long enough for a burst of loss, and short enough to be back within 5 s of a host's death. */
-const SILENCE_MS = 1250;
-/** Time during which this program was itself not running is not the room's silence. */
-const MAX_COUNTED_GAP_MS = 300;
-const CONGESTED_LOSS = 0.1;
-const CLEAR_LOSS = 0.04;
+import { Vitals } from './vitals.js';
 
 export interface SessionOptions<S extends Schema> {
   readonly schema: S;
@@ -34,26 +30,19 @@ export interface SessionOptions<S extends Schema> {
   /** 0 for a spectator. */
   readonly player: number;
   readonly cipher: Cipher;
-  /** Needed for a game in lockstep: see `loadLockstep`. */
-  readonly Lockstep: (new (context: SyncContext) => ClientSync) | undefined;
 }
-
-export async function loadLockstep(schema: Schema): Promise<SessionOptions<Schema>['Lockstep']> {
-  return schema.lockstep && (await import('./lockstep.js')).LockstepClient;
-}
-
-type Mutable<T> = { -readonly [K in keyof T]: T[K] };
 
 /** One seat at a match, across all its connections. A subclass supplies the clock and the way to the room. */
 export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   readonly player: Player;
-  readonly stats: Mutable<SessionStats> = newStats();
+  readonly stats: SessionStats;
   status: Status = 'reconnecting';
   build = '';
   closeReason: CloseReason | undefined;
   result: MatchResult | undefined;
   protected readonly events = new Emitter<SessionEvents<Schema>>();
   protected line: Line | undefined;
+  private readonly vitals = new Vitals((congested) => this.events.emit('congestion', congested));
   private readonly layout: Layout;
   private readonly cipher: Cipher;
   private readonly attendance: Attendance;
@@ -66,13 +55,11 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   private welcomed = false;
   private newestTick = 0;
   private tickAtOpen = 0;
-  private silentMs = 0;
-  private advancedMs = 0;
-  private congested = false;
 
-  constructor({ schema, game, player, cipher, Lockstep }: SessionOptions<S>) {
-    const layout = (this.layout = compileSchema(schema));
+  constructor({ schema, game, player, cipher }: SessionOptions<S>) {
+    const layout = (this.layout = layoutOf(schema));
     this.player = player as Player;
+    this.stats = this.vitals.stats;
     this.cipher = cipher;
     this.attendance = new Attendance(layout.maxPlayers, this.events);
     this.inputCodes = new Int32Array(layout.input.length);
@@ -84,10 +71,10 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
       options: {},
       phase: 'waiting',
       presence,
-      stats: this.stats,
+      stats: this.vitals.stats,
       listener: this.syncListener(),
     };
-    this.sync = layout.lockstep ? new Lockstep!(this.context) : new SnapshotClient(this.context);
+    this.sync = layout.lockstep ? new LockstepClient(this.context) : new SnapshotClient(this.context);
   }
 
   protected abstract nowMs(): number;
@@ -155,7 +142,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
 
   /** Predicts with another build of the rules. It must have the same schema. */
   useGame(game: Game<S>): void {
-    if (compileSchema(game.schema).hash !== this.layout.hash) throw new ValueError('these rules have another schema');
+    if (layoutOf(game.schema).hash !== this.layout.hash) throw new ValueError('these rules have another schema');
     this.context.game = game;
   }
 
@@ -174,15 +161,12 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   }
 
   protected receive(datagram: Uint8Array): void {
-    const { line, stats } = this;
+    const { line } = this;
     if (!line?.receive(datagram, this.nowMs())) return;
-    stats.packetsIn++;
-    stats.bytesIn += datagram.length;
-    this.silentMs = 0;
-    this.advancedMs = this.nowMs();
+    this.vitals.heard(datagram, this.nowMs());
     while (line.inbox.length > 0 && this.line === line) this.obey(line.inbox.shift()!, line);
     if (this.line && this.welcomed) this.setStatus('connected');
-    if (line.channel) this.measure(line.channel.rttMs, line.channel.loss);
+    if (line.channel) this.vitals.measure(line.channel);
     // Answering at once keeps a tab connected while its timers are slowed.
     this.advance();
   }
@@ -190,12 +174,10 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   protected advance(): void {
     const { line } = this;
     const nowMs = this.nowMs();
-    this.silentMs += Math.min(nowMs - this.advancedMs, MAX_COUNTED_GAP_MS);
-    this.advancedMs = nowMs;
     if (!line?.channel) line?.greet(nowMs);
     else if (line.channel.overflowed) this.interrupt();
     else if (this.sync.advance(nowMs)) this.send(line.channel.write(nowMs));
-    if (this.status === 'connected' && this.silentMs > SILENCE_MS) this.setStatus('reconnecting');
+    if (this.vitals.isSilent(nowMs)) this.setStatus('reconnecting');
     this.settle();
   }
 
@@ -254,16 +236,8 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     this.setPhase(phase);
   }
 
-  private measure(rttMs: number, loss: number): void {
-    this.stats.rttMs = rttMs;
-    this.stats.loss = loss;
-    if (this.congested ? loss > CLEAR_LOSS : loss < CONGESTED_LOSS) return;
-    this.congested = !this.congested;
-    this.events.emit('congestion', this.congested);
-  }
-
   private send(datagram: Uint8Array): void {
-    this.stats.bytesOut += datagram.length;
+    this.vitals.stats.bytesOut += datagram.length;
     this.transmit(datagram);
   }
 
@@ -290,17 +264,4 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
       fault: (error) => events.emit('fault', error),
     };
   }
-}
-
-function newStats(): Mutable<SessionStats> {
-  const link = { rttMs: 0, bytesIn: 0, bytesOut: 0, packetsIn: 0, loss: 0, sendRate: 0 };
-  return {
-    ...link,
-    snapshots: 0,
-    corrections: 0,
-    interpolationDelayMs: 0,
-    inputSlackTicks: 0,
-    frames: 0,
-    extrapolatedFrames: 0,
-  };
 }

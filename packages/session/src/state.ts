@@ -1,5 +1,4 @@
-import { fromCode, readRow } from '#sim';
-import type { Visibility } from '#sim';
+import { fromCode, maySee, readRow } from '#sim';
 import type { Picture } from '#sync';
 import type { RosterEntry } from '#wire';
 import type { State } from './types.js';
@@ -11,22 +10,17 @@ export function copyState(
   roster: readonly RosterEntry[],
 ): State {
   const { layout, cells } = state;
-  const shownOf =
-    (owner: number) =>
-    ({ visibility }: { readonly visibility: Visibility }): boolean =>
-      visibility === 'everyone' || (visibility === 'owner' && viewer !== 0 && owner === viewer);
 
   const entities: State['entities'] = [];
   for (let id = 1; id <= state.highWater; id++) {
     if (!state.alive[id]) continue;
     const owner = state.owner[id];
-    const isShown = shownOf(owner);
     const components: Record<string, Record<string, number>> = {};
     for (const { name, bit, columns } of layout.components) {
       if ((state.mask[id] & bit) === 0) continue;
       const fields: Record<string, number> = (components[name] = {});
       for (const column of columns)
-        if (isShown(column)) fields[column.name] = fromCode(column, state.codes[column.index][id]);
+        if (maySee(viewer, owner, column)) fields[column.name] = fromCode(column, state.codes[column.index][id]);
     }
     entities.push({ id, owner, components });
   }
@@ -36,8 +30,8 @@ export function copyState(
     .map(({ player, name }) => ({
       player,
       name,
-      ...readRow(layout.player, cells, state.rowOffset(player), shownOf(player)),
+      ...readRow(layout.player, cells, state.rowOffset(player), (field) => maySee(viewer, player, field)),
     }))
     .sort((a, b) => a.player - b.player);
-  return { tick, match: readRow(layout.match, cells, 0, shownOf(0)), players, entities };
+  return { tick, match: readRow(layout.match, cells, 0, (field) => maySee(viewer, 0, field)), players, entities };
 }

@@ -23,6 +23,8 @@ export type Scene<S extends Schema> = Sight<S> & {
   key(entity: Entity): number;
 };
 
+export type Mutable<T> = { -readonly [K in keyof T]: T[K] };
+
 export type Status = 'connected' | 'reconnecting' | 'closed';
 
 /** How the room ended, or why this client is no longer in it. */

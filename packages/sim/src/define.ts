@@ -14,6 +14,7 @@ export function defineSchema<const S extends Schema>(schema: S & Checked<S>): S 
 }
 
 export function defineGame<S extends Schema>(schema: S, rules: NoInfer<Rules<S>>): Game<S> {
+  compileSchema(schema);
   const hooks = ['start', 'join', 'leave', 'interest'] as const;
   checkKeys('rules', rules, [...hooks, 'systems']);
   for (const hook of hooks) if (rules[hook] !== undefined) checkFunction(`rules.${hook}`, rules[hook]);

@@ -1,7 +1,8 @@
 // What the players ask of one tick, in the form that rules read.
 import type { Frame } from './frame.js';
-import { fromCode, type MessageValueLayout, type Value } from './layout.js';
+import { fromCode, type Value } from './layout.js';
 import { ABSENT, CONNECTED, type WorldState } from './state.js';
+import { mapEntities } from './values.js';
 
 type Input = Record<string, number>;
 export type AnyCommand = Record<string, Value> & { type: string; player: number };
@@ -54,20 +55,15 @@ export class Inputs {
     const commands: AnyCommand[] = [];
     for (const { player, type, values } of frame.commands) {
       if ((presence[player] ?? ABSENT) === ABSENT && player !== this.predictFor) continue;
-      const { name, fields } = layout.commands[type];
-      const command: AnyCommand = { type: name, player };
-      for (const field of fields) command[field.name] = this.copy(field.value, values[field.name]);
-      commands.push(command);
+      const message = layout.commands[type];
+      commands.push({
+        type: message.name,
+        player,
+        ...mapEntities(message, values, (entity) => this.liveReference(entity)),
+      });
       commandCount[player]++;
     }
     return commands.sort((a, b) => a.player - b.player);
-  }
-
-  private copy(layout: MessageValueLayout, value: Value): Value {
-    if (layout.shape === 'list') return (value as Value[]).map((item) => this.copy(layout.item, item));
-    return layout.shape === 'scalar' && layout.scalar.kind === 'entityRef'
-      ? this.liveReference(value as number)
-      : value;
   }
 
   /** No player can have meant an entity that was born on this tick. */

@@ -102,3 +102,17 @@ export function toCode(scalar: Scalar, value: number): number {
 export function fromCode(scalar: Scalar, code: number): number {
   return code * scalar.quantum;
 }
+
+/** The value `share` of the way from one to another. An angle goes the shorter way round. */
+export function interpolate(scalar: Scalar, from: number, to: number, share: number): number {
+  return scalar.kind === 'angle' ? wrapAngle(from + wrapAngle(to - from) * share) : from + (to - from) * share;
+}
+
+function wrapAngle(radians: number): number {
+  return radians - 2 * Math.PI * Math.floor(radians / (2 * Math.PI) + 0.5);
+}
+
+/** `owner` is whose entity or row the field is in. Both are 0 for nobody, and a spectator owns nothing. */
+export function maySee(viewer: number, owner: number, { visibility }: { readonly visibility: Visibility }): boolean {
+  return visibility === 'everyone' || (visibility === 'owner' && viewer !== 0 && viewer === owner);
+}

@@ -1,5 +1,9 @@
-import { type Column, type Scalar } from './layout.js';
+// Lag compensation: the last few ticks are kept, so that rules can judge by what a player saw.
+import { VIEW_LAG_STEPS } from './frame.js';
+import { type Column, interpolate } from './layout.js';
+import { Queries } from './queries.js';
 import type { WorldState } from './state.js';
+import type { AnyView, Lens, LensMaker, WorldParts } from './worlds.js';
 
 /** Keeps the moving fields of the tick that has just ended. */
 export function recordHistory(state: WorldState): void {
@@ -13,17 +17,30 @@ export function recordHistory(state: WorldState): void {
   }
 }
 
-/** The value `share` of the way from one to another. An angle goes the shorter way round. */
-export function interpolate(scalar: Scalar, from: number, to: number, share: number): number {
-  return scalar.kind === 'angle' ? wrapAngle(from + wrapAngle(to - from) * share) : from + (to - from) * share;
-}
-
-function wrapAngle(radians: number): number {
-  return radians - 2 * Math.PI * Math.floor(radians / (2 * Math.PI) + 0.5);
+/** What `w.seenBy` is. */
+export function createSeenBy(
+  { state, viewLag, hasPrediction }: WorldParts,
+  present: AnyView,
+  lensOn: LensMaker,
+): (player: number) => AnyView {
+  const { rewindTicks } = state.layout;
+  const byPlayer: (Lens & { readonly past: Past })[] = [];
+  const createPast = (): (typeof byPlayer)[number] => {
+    const past = new Past(state);
+    return { past, ...lensOn(new Queries(state, past.shown), past.values) };
+  };
+  return (player) => {
+    if (rewindTicks === 0 || !state.presence[player]) return present;
+    const { past, view, index } = (byPlayer[player] ??= createPast());
+    const lagTicks = Math.min(viewLag[player] / VIEW_LAG_STEPS, rewindTicks);
+    past.rewind(state.tick - lagTicks, hasPrediction ? player : undefined);
+    index.forget();
+    return view;
+  };
 }
 
 /** The moving fields as they were a moment ago, worked out during a tick. */
-export class Past {
+class Past {
   /** By entity: 1 if it was there. */
   readonly shown: Uint8Array;
   /** By column. Those that do not move are the present's own. */

@@ -14,8 +14,8 @@ export function checkKeys(path: string, value: unknown, known: readonly string[]
   if (unknown !== undefined) throw new SchemaError(`${path}.${unknown}`, `is not one of ${known.join(', ')}`);
 }
 
-export function wholeNumber(path: string, value: unknown, min: number, max: number): number {
-  if (typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max) return value + 0;
+export function checkWhole(path: string, value: unknown, min: number, max: number): void {
+  if (typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max) return;
   throw new SchemaError(path, `must be a whole number from ${min} to ${max}, not ${show(value)}`);
 }
 

@@ -1,23 +1,12 @@
-import { digestBytes } from './digest.js';
+// Finds the mistakes in a schema, and names the field of each.
 import { SchemaError } from './errors.js';
-import type { FieldSpec } from './fields.js';
-import type {
-  Column,
-  ComponentLayout,
-  Layout,
-  MessageLayout,
-  MessageValueLayout,
-  NamedScalar,
-  RowField,
-  RowLayout,
-  Visibility,
-} from './layout.js';
+import { checkField, type Context, type Place } from './field-checks.js';
+import { DEFAULT_TICK_RATE, layoutOf } from './flatten.js';
+import type { Layout } from './layout.js';
 import * as limits from './limits.js';
-import { asSpec, type Bounds, compileScalar } from './scalars.js';
-import { checkKeys, membersOf, wholeNumber } from './schema-checks.js';
+import { checkKeys, checkWhole, membersOf } from './schema-checks.js';
 import type { Schema } from './types.js';
 
-const DEFAULT_TICK_RATE = 60;
 const SETTINGS = [
   'players',
   'maxEntities',
@@ -29,154 +18,67 @@ const SETTINGS = [
   'catalogue',
 ];
 const SECTIONS = ['options', 'match', 'player', 'input', 'commands', 'components', 'events'];
-const BYTE: FieldSpec = { kind: 'int', min: 0, max: 255 };
-
-interface Context extends Bounds {
-  readonly lockstep: Layout['lockstep'];
-}
 
 /** Checks a schema, or its JSON, and flattens it. A mistake throws a `SchemaError`. */
 export function compileSchema(schema: Schema): Layout {
   checkKeys('schema', schema, [...SETTINGS, ...SECTIONS]);
-  const settings = compileSettings(schema);
-  const components = compileComponents(schema.components, settings);
-  const layout = {
-    ...settings,
-    options: compileScalars('options', schema.options, settings),
-    input: compileScalars('input', schema.input, settings),
-    components,
-    columns: components.flatMap((component) => component.columns),
-    match: compileRow('match', schema.match, [], settings),
-    player: compileRow('player', schema.player, ['player', 'name'], settings),
-    commands: compileMessages('commands', schema.commands, ['type', 'player'], settings),
-    events: compileMessages('events', schema.events, [], settings),
-  };
+  checkSettings(schema);
+  checkSections(schema);
+  const layout = layoutOf(schema);
   checkSizes(layout);
   if (layout.lockstep && (layout.input.length > 0 || layout.rewindTicks > 0)) {
     const path = layout.input.length > 0 ? 'input' : 'rewindMs';
     throw new SchemaError(path, 'cannot be used in lockstep, where only commands are sent');
   }
-  return { hash: digestBytes(new TextEncoder().encode(JSON.stringify(layout))), ...layout };
+  return layout;
 }
 
-function compileSettings(schema: Schema) {
-  checkKeys('players', schema.players, ['min', 'max']);
-  const maxPlayers = wholeNumber('players.max', schema.players.max, 1, limits.MAX_PLAYERS);
-  const tickRate = wholeNumber('tickRate', schema.tickRate ?? DEFAULT_TICK_RATE, 1, limits.MAX_TICK_RATE);
-  const { bytesPerSecond } = schema;
-  const rewindMs = wholeNumber('rewindMs', schema.rewindMs ?? 0, 0, limits.MAX_REWIND_MS);
-  if (schema.lockstep !== undefined) checkKeys('lockstep', schema.lockstep, ['delayMs']);
-  return {
-    minPlayers: wholeNumber('players.min', schema.players.min, 0, maxPlayers),
-    maxPlayers,
-    maxEntities: wholeNumber('maxEntities', schema.maxEntities, 0, limits.MAX_ENTITIES),
-    tickRate,
-    sendRate: wholeNumber('sendRate', schema.sendRate ?? tickRate, 1, tickRate),
-    bytesPerSecond:
-      bytesPerSecond === undefined
-        ? undefined
-        : wholeNumber('bytesPerSecond', bytesPerSecond, limits.MIN_BYTES_PER_SECOND, limits.MAX_BYTES_PER_SECOND),
-    lockstep: schema.lockstep && {
-      delayMs: wholeNumber('lockstep.delayMs', schema.lockstep.delayMs, 0, limits.MAX_LOCKSTEP_DELAY_MS),
-    },
-    // Rounded down, so that no view goes back further than the author allowed, unless that is less than a tick.
-    rewindTicks: rewindMs && Math.max(1, Math.floor((rewindMs * tickRate) / 1000)),
-  };
-}
-
-function visibilityOf(path: string, spec: FieldSpec, context: Context): Visibility {
-  if (spec.visibility === undefined) return 'everyone';
-  if (context.lockstep)
-    throw new SchemaError(path, 'cannot be hidden in lockstep, where every client has the whole world');
-  return spec.visibility === 'owner' ? 'owner' : 'server';
-}
-
-/** Ignoring a mark would show what its author meant to hide. */
-function unmarkedSpec(path: string, value: unknown): FieldSpec {
-  const spec = asSpec(path, value);
-  if (spec.visibility === undefined) return spec;
-  throw new SchemaError(path, 'ownerOnly and serverOnly are only for the fields of components, match and player');
-}
-
-function compileScalars(section: 'options' | 'input', fields: unknown, context: Context): NamedScalar[] {
-  return membersOf(section, fields).map(({ name, path, value }) => ({
-    name,
-    ...compileScalar(path, unmarkedSpec(path, value), section, context),
-  }));
-}
-
-function compileComponents(section: unknown, context: Context): ComponentLayout[] {
-  let columnCount = 0;
-  return membersOf('components', section).map((component, index) => {
-    if (!/^\p{Lu}/u.test(component.name)) throw new SchemaError(component.path, 'must begin with a capital letter');
-    if (index === limits.MAX_COMPONENTS) {
-      throw new SchemaError(component.path, `is one more than the ${limits.MAX_COMPONENTS} components allowed`);
-    }
-    const columns = membersOf(component.path, component.value).map(({ name, path, value }): Column => {
-      const spec = asSpec(path, value);
-      const scalar = compileScalar(path, spec, 'components', context);
-      return { name, ...scalar, index: columnCount++, visibility: visibilityOf(path, spec, context) };
-    });
-    const widest = (['everyone', 'owner', 'server'] as const).find((visibility) =>
-      columns.some((column) => column.visibility === visibility),
-    );
-    return { name: component.name, bit: 1 << index, visibility: widest ?? 'everyone', columns };
-  });
-}
-
-function fieldsOf(path: string, fields: unknown, reserved: readonly string[]): ReturnType<typeof membersOf> {
-  const members = membersOf(path, fields);
-  const taken = members.find(({ name }) => reserved.includes(name));
-  if (taken) throw new SchemaError(taken.path, `needs another name: the engine adds "${taken.name}" itself`);
-  return members;
-}
-
-function compileRow(section: string, row: unknown, reserved: readonly string[], context: Context): RowLayout {
-  let cellCount = 0;
-  const fields = fieldsOf(section, row, reserved).map(({ name, path, value }): RowField => {
-    const spec = asSpec(path, value);
-    const { shape, item, length } = cellsOf(path, spec);
-    const cell = compileScalar(path, item, 'row', context);
-    const firstCell = cellCount;
-    cellCount += length;
-    return { name, shape, cell, firstCell, cellCount: length, visibility: visibilityOf(path, spec, context) };
-  });
-  return { fields, cellCount };
-}
-
-function cellsOf(path: string, spec: FieldSpec): { shape: RowField['shape']; item: FieldSpec; length: number } {
-  if (spec.kind === 'text') return { shape: 'text', item: BYTE, length: lengthOf(path, spec, 'maxBytes') };
-  if (spec.kind !== 'array') return { shape: 'scalar', item: spec, length: 1 };
-  return { shape: 'array', item: unmarkedSpec(`${path}.item`, spec.item), length: lengthOf(path, spec, 'length') };
-}
-
-function lengthOf(path: string, spec: FieldSpec, key: 'length' | 'maxLength' | 'maxBytes'): number {
-  if (spec.initial !== undefined || spec.moving) {
-    throw new SchemaError(path, `initially() and moving() take a number field, not ${spec.kind}()`);
+function checkSettings(schema: Schema): void {
+  const { players, bytesPerSecond, lockstep } = schema;
+  const tickRate = schema.tickRate ?? DEFAULT_TICK_RATE;
+  checkKeys('players', players, ['min', 'max']);
+  checkWhole('players.max', players.max, 1, limits.MAX_PLAYERS);
+  checkWhole('players.min', players.min, 0, players.max);
+  checkWhole('maxEntities', schema.maxEntities, 0, limits.MAX_ENTITIES);
+  checkWhole('tickRate', tickRate, 1, limits.MAX_TICK_RATE);
+  checkWhole('sendRate', schema.sendRate ?? tickRate, 1, tickRate);
+  checkWhole('rewindMs', schema.rewindMs ?? 0, 0, limits.MAX_REWIND_MS);
+  if (bytesPerSecond !== undefined) {
+    checkWhole('bytesPerSecond', bytesPerSecond, limits.MIN_BYTES_PER_SECOND, limits.MAX_BYTES_PER_SECOND);
   }
-  return wholeNumber(`${path}.${key}`, spec[key], 1, limits.MAX_LENGTH);
+  if (lockstep !== undefined) {
+    checkKeys('lockstep', lockstep, ['delayMs']);
+    checkWhole('lockstep.delayMs', lockstep.delayMs, 0, limits.MAX_LOCKSTEP_DELAY_MS);
+  }
 }
 
-function compileMessages(section: string, kinds: unknown, reserved: string[], context: Context): MessageLayout[] {
-  return membersOf(section, kinds).map((message, index) => ({
-    name: message.name,
-    index,
-    fields: fieldsOf(message.path, message.value, reserved).map(({ name, path, value }) => ({
-      name,
-      value: compileMessageValue(path, value, context),
-    })),
-  }));
+function checkSections(schema: Schema): void {
+  const { players, maxEntities, lockstep } = schema;
+  const context: Context = { maxPlayers: players.max, maxEntities, lockstep: lockstep !== undefined };
+  const checkFields = (section: string, fields: unknown, place: Place, reserved: readonly string[] = []): void => {
+    for (const { name, path, value } of membersOf(section, fields)) {
+      if (reserved.includes(name)) throw new SchemaError(path, `needs another name: the engine adds "${name}" itself`);
+      checkField(path, value, place, context);
+    }
+  };
+
+  membersOf('components', schema.components).forEach(({ name, path, value }, index) => {
+    if (!/^\p{Lu}/u.test(name)) throw new SchemaError(path, 'must begin with a capital letter');
+    if (index === limits.MAX_COMPONENTS) {
+      throw new SchemaError(path, `is one more than the ${limits.MAX_COMPONENTS} components allowed`);
+    }
+    checkFields(path, value, 'component');
+  });
+  checkFields('options', schema.options, 'options');
+  checkFields('input', schema.input, 'input');
+  checkFields('match', schema.match, 'row');
+  checkFields('player', schema.player, 'row', ['player', 'name']);
+  for (const { path, value } of membersOf('commands', schema.commands))
+    checkFields(path, value, 'message', ['type', 'player']);
+  for (const { path, value } of membersOf('events', schema.events)) checkFields(path, value, 'message');
 }
 
-function compileMessageValue(path: string, value: unknown, context: Context): MessageValueLayout {
-  const spec = unmarkedSpec(path, value);
-  if (spec.kind === 'text') return { shape: 'text', maxBytes: lengthOf(path, spec, 'maxBytes') };
-  if (spec.kind !== 'list') return { shape: 'scalar', scalar: compileScalar(path, spec, 'message', context) };
-  const item = compileMessageValue(`${path}.item`, spec.item, context);
-  return { shape: 'list', item, maxLength: lengthOf(path, spec, 'maxLength') };
-}
-
-function checkSizes({ columns, input, match, player, maxPlayers }: Omit<Layout, 'hash'>): void {
+function checkSizes({ columns, input, match, player, maxPlayers }: Layout): void {
   const atMost = (path: string, size: number, limit: number, what: string): void => {
     if (size > limit) throw new SchemaError(path, `${size} ${what} are more than the ${limit} allowed`);
   };

@@ -7,7 +7,7 @@ import { cutText } from './text.js';
 
 /** Every option, in natural units, with defaults for those left out. Throws a `ValueError` that names a bad one. */
 export function resolveOptions(layout: Layout, given: Readonly<Record<string, unknown>> = {}): Record<string, number> {
-  refuseUnknown(given, layout.options, 'this game has no option');
+  for (const name in given) findNamed(layout.options, name, 'this game has no option');
   const options: Record<string, number> = {};
   for (const option of layout.options) {
     const value = numberFromBoolean(given[option.name]) ?? fromCode(option, option.initialCode);
@@ -27,7 +27,8 @@ export function normalizeValues(message: MessageLayout, given: Readonly<Record<s
   if (typeof given !== 'object' || given === null) {
     throw new ValueError(`"${message.name}" takes an object, not ${show(given)}`);
   }
-  refuseUnknown(given, message.fields, `"${message.name}" has no field`);
+  const refusal = `"${message.name}" has no field`;
+  for (const name in given) findNamed(message.fields, name, refusal);
   const values: MessageValues = {};
   for (const { name, value } of message.fields) values[name] = normalize(value, given[name], message.name, name);
   return values;
@@ -54,9 +55,23 @@ function normalize(layout: MessageValueLayout, given: unknown, message: string, 
 
 const numberFromBoolean = (value: unknown): unknown => (typeof value === 'boolean' ? Number(value) : value);
 
-function refuseUnknown(given: object, known: readonly { readonly name: string }[], refusal: string): void {
-  for (const key in given) {
-    if (known.some(({ name }) => name === key)) continue;
-    throw new ValueError(`${refusal} ${show(key)}; it has ${known.map(({ name }) => name).join(', ') || 'none'}`);
-  }
+/** Throws a `ValueError` that begins with `refusal` and lists the names that there are. */
+export function findNamed<T extends { readonly name: string }>(known: readonly T[], name: string, refusal: string): T {
+  for (const candidate of known) if (candidate.name === name) return candidate;
+  throw new ValueError(`${refusal} ${show(name)}; it has ${known.map(({ name }) => name).join(', ') || 'none'}`);
+}
+
+/** A copy of the values with each entity in them replaced, in the order in which they are sent. */
+export function mapEntities(
+  message: MessageLayout,
+  values: MessageValues,
+  replace: (entity: number) => number,
+): MessageValues {
+  const map = (layout: MessageValueLayout, value: Value): Value => {
+    if (layout.shape === 'list') return (value as readonly Value[]).map((item) => map(layout.item, item));
+    return layout.shape === 'scalar' && layout.scalar.kind === 'entityRef' && value !== 0
+      ? replace(value as number)
+      : value;
+  };
+  return Object.fromEntries(message.fields.map(({ name, value }) => [name, map(value, values[name])]));
 }

@@ -2,18 +2,16 @@
 import { bitOf, type Component, createComponents } from './components.js';
 import type { AnyInit, Entities } from './entities.js';
 import { createEmitters, type EmittedEvent } from './events.js';
-import { VIEW_LAG_STEPS } from './frame.js';
 import { type AnyCommand, type Inputs, NO_COMMANDS } from './inputs.js';
 import { type Column, fromCode } from './layout.js';
 import { SpatialIndex } from './near.js';
 import { Queries } from './queries.js';
 import { nextRandom } from './random.js';
-import { Past } from './rewind.js';
 import { createRows, unreadable } from './rows.js';
 import { combine, createReader, type Reader } from './sight.js';
 import type { WorldState } from './state.js';
 
-interface AnyView extends Reader {
+export interface AnyView extends Reader {
   commands: readonly AnyCommand[];
 }
 
@@ -24,18 +22,22 @@ export interface WorldParts {
   readonly events: EmittedEvent[];
   /** By player, as in a frame. */
   readonly viewLag: Uint16Array;
-  /** This is a client's guess at the world: it has no past, and cannot end. */
+  /** This is a client's guess at the world: it cannot end. */
   readonly isPrediction: boolean;
   /** Some system is predicted, so players draw what they own in the present. */
   readonly hasPrediction: boolean;
+  readonly createSeenBy?: (parts: WorldParts, present: AnyView, lensOn: LensMaker) => (player: number) => AnyView;
   spawnFailed(): void;
 }
 
 /** A view and what lies behind it. */
-interface Lens {
+export interface Lens {
   readonly view: AnyView;
   readonly index: SpatialIndex;
 }
+
+/** `values` are by column. */
+export type LensMaker = (queries: Queries, values: readonly Float64Array[]) => Lens;
 
 export class Worlds {
   /** For hooks and ordinary systems. */
@@ -104,7 +106,8 @@ export class Worlds {
   }
 
   private createWorld(view: AnyView, predicted: boolean): AnyView {
-    const { state, entities, events, isPrediction, spawnFailed } = this.parts;
+    const { state, entities, events, isPrediction, spawnFailed, createSeenBy } = this.parts;
+    const lensOn: LensMaker = (queries, values) => this.createLens(queries, values, predicted);
     const random = predicted ? refuseRandom : (): number => nextRandom(state.random);
     const world = combine(view, {
       emit: createEmitters(state, events, predicted),
@@ -121,30 +124,13 @@ export class Worlds {
       random,
       randomInt: (min: number, max: number) =>
         Math.ceil(min) + Math.floor(random() * (Math.floor(max) - Math.ceil(min) + 1)),
-      seenBy: isPrediction || state.layout.rewindTicks === 0 ? () => view : this.createSeenBy(view, predicted),
+      seenBy: createSeenBy?.(this.parts, view, lensOn) ?? (() => view),
       setJoinable: (joinable: boolean) => void (state.joinable = joinable),
       finish: () => void (state.finished = !isPrediction),
     });
     this.views.push(world);
     // Sealed, because a property that rules added would be state that no save holds.
     return Object.seal(world);
-  }
-
-  private createSeenBy(present: AnyView, predicted: boolean): (player: number) => AnyView {
-    const { state, viewLag, hasPrediction } = this.parts;
-    const byPlayer: (Lens & { readonly past: Past })[] = [];
-    const createPast = (): (typeof byPlayer)[number] => {
-      const past = new Past(state);
-      return { past, ...this.createLens(new Queries(state, past.shown), past.values, predicted) };
-    };
-    return (player) => {
-      if (!state.presence[player]) return present;
-      const { past, view, index } = (byPlayer[player] ??= createPast());
-      const lagTicks = Math.min(viewLag[player] / VIEW_LAG_STEPS, state.layout.rewindTicks);
-      past.rewind(state.tick - lagTicks, hasPrediction ? player : undefined);
-      index.forget();
-      return view;
-    };
   }
 }
 

@@ -1,5 +1,5 @@
 import * as game from 'roomkeep/game';
-import { Frame, normalizeValues, seededRandom, Simulation } from '#sim';
+import { Frame, normalizeValues, seededRandom, Simulation, Stepper } from '#sim';
 
 const { angle, array, entityRef, fixed, initially, int, list, moving, ownerOnly, serverOnly, text } = game;
 
@@ -7,7 +7,7 @@ const { angle, array, entityRef, fixed, initially, int, list, moving, ownerOnly,
 export function stage(schema, rules = {}, settings = {}) {
   let acting;
   const act = (w) => acting?.(w);
-  const simulation = new Simulation(
+  const simulation = new (settings.predictFor ? Stepper : Simulation)(
     game.defineGame(
       { players: { min: 1, max: 4 }, maxEntities: 16, components: {}, ...schema },
       { ...rules, systems: [settings.predicted ? game.predicted(act) : act, ...(rules.systems ?? [])] },

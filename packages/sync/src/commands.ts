@@ -1,6 +1,7 @@
 // Commands ride the reliable channel. A seat's commands are counted from 0; each new connection begins with the room
 // saying how many it has, and the client sends the rest. So none is lost or doubled by a rejoin, a move or a restore.
-import type { Frame, Layout, MessageLayout, MessageValueLayout, MessageValues, Value, WorldState } from '#sim';
+import { mapEntities } from '#sim';
+import type { Frame, Layout, MessageValues, WorldState } from '#sim';
 import { BitReader, bitsFor, BitWriter, MalformedError, readValues, STREAM_WINDOW_BYTES, writeValues } from '#wire';
 import type { Outlet } from './contract.js';
 import { GENERATION_BITS, GENERATION_MASK } from './entities/format.js';
@@ -11,21 +12,6 @@ export const COMMAND_MESSAGE = 1;
 
 /** The room reports its count again after this many, so that a client can forget them. */
 const CONFIRM_EVERY_COMMANDS = 32;
-
-/** A copy of the values with each entity in them replaced, in the order in which they are sent. */
-export function mapEntities(
-  message: MessageLayout,
-  values: MessageValues,
-  replace: (entity: number) => number,
-): MessageValues {
-  const map = (layout: MessageValueLayout, value: Value): Value => {
-    if (layout.shape === 'list') return (value as readonly Value[]).map((item) => map(layout.item, item));
-    return layout.shape === 'scalar' && layout.scalar.kind === 'entityRef' && value !== 0
-      ? replace(value as number)
-      : value;
-  };
-  return Object.fromEntries(message.fields.map(({ name, value }) => [name, map(value, values[name])]));
-}
 
 interface ReceivedCommand {
   readonly type: number;

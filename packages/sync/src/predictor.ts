@@ -1,6 +1,6 @@
 // Runs a game's predicted systems ahead of the room. After each snapshot it starts again from what the room said, and
 // repeats the inputs that the room had not yet run.
-import { Frame, Simulation, WorldState } from '#sim';
+import { Frame, Stepper, WorldState } from '#sim';
 import type { Game } from '#sim';
 import type { SyncContext } from './contract.js';
 import { packBirth } from './entities/format.js';
@@ -20,7 +20,7 @@ export class Predictor {
   readonly steered = new Set<number>();
   /** At the last tick whose input is final. */
   current: Pose;
-  private readonly simulation: Simulation;
+  private readonly stepper: Stepper;
   private readonly frame: Frame;
   /** The newest snapshot, without the local player's entities. */
   private readonly others: WorldState;
@@ -45,7 +45,7 @@ export class Predictor {
   ) {
     const { layout, options, player } = context;
     const newPose = (): Pose => new Pose(layout.columns.length);
-    this.simulation = new Simulation(game, { seed: 0, options, predictFor: player });
+    this.stepper = new Stepper(game, { seed: 0, options, predictFor: player });
     this.frame = new Frame(layout);
     this.others = new WorldState(layout);
     this.keys = new Int32Array(layout.maxEntities + 1);
@@ -101,7 +101,7 @@ export class Predictor {
     const base = (this.current = this.poseAt(state.tick));
     base.capture(state, this.context.player, keys);
     others.copyFrom(state);
-    others.optionCodes.set(this.simulation.state.optionCodes);
+    others.optionCodes.set(this.stepper.state.optionCodes);
     for (let index = 0; index < base.count; index++) others.unplace(base.slot(index));
 
     while (this.current.tick < Math.min(before.tick, this.inputs.newestTick)) this.advance();
@@ -121,22 +121,22 @@ export class Predictor {
     if (tick <= this.firedTick) return;
     this.firedTick = tick;
     const { player } = this.context;
-    for (const event of [...this.simulation.events]) {
+    for (const event of this.stepper.events) {
       const echo = event.to && !event.to.includes(player) ? Echo.never : echoFor(player, event);
       if (echo !== Echo.never) this.inbox.firePredicted({ tick, echo, type: event.type, values: event.values });
     }
   }
 
   private step(from: Pose, input: Int32Array, to: Pose): void {
-    const { simulation, frame, keys } = this;
-    const { state } = simulation;
+    const { stepper, frame, keys } = this;
+    const { state } = stepper;
     const { player, layout } = this.context;
     state.copyFrom(this.others);
     keys.set(this.known.keys.subarray(0, state.highWater + 1));
     from.placeIn(state, player, keys);
     for (let field = 0; field < layout.input.length; field++)
       frame.inputs[player * layout.input.length + field] = input[field];
-    simulation.step(frame);
+    stepper.step(frame);
     for (let entity = 1; entity <= state.highWater; entity++) {
       if (state.bornTick[entity] === state.tick) keys[entity] = packBirth(state.tick, state.spawnOrder[entity]);
     }

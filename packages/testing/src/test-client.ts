@@ -1,5 +1,4 @@
 import type { Member, Peer } from '#room';
-import { LockstepClient } from '#lockstep';
 import { Session, SimulatedLink } from '#session';
 import type { LinkOptions } from '#session';
 import type { Game, Schema } from '#sim';
@@ -34,7 +33,7 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
     game: Game<S> | undefined,
     readonly link: LinkOptions,
   ) {
-    super({ schema, game, player: member.player, cipher, Lockstep: LockstepClient });
+    super({ schema, game, player: member.player, cipher });
     this.address = world.newAddress();
     this.up = new SimulatedLink(link, 'up');
     this.down = new SimulatedLink(link, 'down');

@@ -1,9 +1,10 @@
 // `match` and `player`, cell by cell. A client is sent each cell that has changed since it last acknowledged that
 // cell's page, so a large grid costs what changes in it, and reaches a late joiner over as many packets as it takes.
+import { maySee } from '#sim';
 import type { WorldState } from '#sim';
 import { bitsFor, writeCode } from '#wire';
 import type { BitWriter } from '#wire';
-import { CellMap, maySee } from './map.js';
+import { CellMap, zeroIsApart } from './map.js';
 
 const PAGE_CELLS = 32;
 
@@ -91,16 +92,14 @@ export class CellFeed {
     for (let cell = page * PAGE_CELLS; cell < end; cell++) {
       if (cellChanged[cell] <= this.acked[page]) continue;
       const run = map.runOf(cell);
-      if (!maySee(this.player, run)) continue;
+      if (!maySee(this.player, run.player, run.field)) continue;
       writer.writeFlag(true);
       if (this.nextCell < 0) writer.write(cell, bitsFor(cells.length - 1));
       else writer.writeGolomb((cell - this.nextCell + cells.length) % cells.length);
       this.nextCell = cell + 1;
-      // The row of an empty seat is zeros, which need not be in its fields' ranges.
       const scalar = run.field.cell;
-      const zeroIsApart = scalar.minCode > 0 || scalar.maxCode < 0;
-      if (zeroIsApart) writer.writeFlag(cells[cell] === 0);
-      if (!zeroIsApart || cells[cell] !== 0) writeCode(writer, scalar, cells[cell]);
+      if (zeroIsApart(scalar)) writer.writeFlag(cells[cell] === 0);
+      if (!zeroIsApart(scalar) || cells[cell] !== 0) writeCode(writer, scalar, cells[cell]);
     }
   }
 }

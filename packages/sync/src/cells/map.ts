@@ -1,4 +1,4 @@
-import type { Layout, RowField } from '#sim';
+import type { Layout, RowField, Scalar } from '#sim';
 
 /** Where a field of `match` or of one player's row lies among a world's cells. */
 export interface CellRun {
@@ -32,6 +32,5 @@ export class CellMap {
   }
 }
 
-export function maySee(player: number, { field, player: rowOwner }: CellRun): boolean {
-  return field.visibility === 'everyone' || (field.visibility === 'owner' && player !== 0 && player === rowOwner);
-}
+/** The row of an empty seat is zeros, which need not be in its fields' ranges. Such a cell has a flag for zero. */
+export const zeroIsApart = ({ minCode, maxCode }: Scalar): boolean => minCode > 0 || maxCode < 0;

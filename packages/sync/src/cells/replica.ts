@@ -2,7 +2,7 @@ import type { Layout, WorldState } from '#sim';
 import { MalformedError, readCode } from '#wire';
 import type { BitReader } from '#wire';
 import type { Meter } from '../meter.js';
-import { CellMap } from './map.js';
+import { CellMap, zeroIsApart } from './map.js';
 
 /** A client's copy of `match` and `player`. */
 export class CellReplica {
@@ -34,8 +34,7 @@ export class CellReplica {
       cell = cell < 0 ? reader.readUpTo(map.cellCount - 1) : (cell + 1 + reader.readGolomb()) % map.cellCount;
       if (map.cellCount === 0) throw new MalformedError('this game has no cells');
       const { field, player } = map.runOf(cell);
-      const zeroIsApart = field.cell.minCode > 0 || field.cell.maxCode < 0;
-      received[cell] = zeroIsApart && reader.readFlag() ? 0 : readCode(reader, field.cell);
+      received[cell] = zeroIsApart(field.cell) && reader.readFlag() ? 0 : readCode(reader, field.cell);
       meter?.charge(reader, `${player === 0 ? 'match' : 'player'}.${field.name}`);
       if (received[cell] === shown[cell]) continue;
       if (field.shape === 'text') {

@@ -4,7 +4,7 @@ import type { WorldState } from '#sim';
 import { BitWriter } from '#wire';
 import { BIRTH, LIFE, MASK, ownerOf, packBirth, packLife, RowTable, STAMP } from './format.js';
 import type { RowFormat, WireField } from './format.js';
-import { RecordCoder } from './records.js';
+import { RecordWriter } from './records.js';
 import { Trajectories } from './trajectories.js';
 
 const LENGTH_BITS = 14;
@@ -35,7 +35,7 @@ export class RowHistory {
   /** Rewritten by each publication. Its records are the whole ones. */
   readonly now: Published;
   /** One for everyone, or one by owner: a coder's orders are sent, and tell how its entities move. */
-  private readonly coders: (RecordCoder | undefined)[] = [];
+  private readonly coders: (RecordWriter | undefined)[] = [];
   private readonly byOwner: boolean;
   private readonly past: Published[];
   private readonly trajectories: Trajectories[];
@@ -78,8 +78,8 @@ export class RowHistory {
     this.forgetRecords();
   }
 
-  coderFor(player: number): RecordCoder {
-    return (this.coders[this.byOwner ? player : 0] ??= new RecordCoder(this.format));
+  coderFor(player: number): RecordWriter {
+    return (this.coders[this.byOwner ? player : 0] ??= new RecordWriter(this.format));
   }
 
   /** Undefined if that publication is too old. */

@@ -38,10 +38,10 @@ const SPEED_ORDER = 4;
 const SHORT_CHANGE_MIN_BITS = 6;
 
 /**
- * Writes and reads the records of one format. Each moving field has two Golomb orders, for its change of slope and for
+ * Writes the records of one format. Each moving field has two Golomb orders, for its change of slope and for
  * its error. The room fits them to what it has lately sent, and each packet states them.
  */
-export class RecordCoder {
+export class RecordWriter {
   private readonly orders: Uint8Array;
   private readonly sampledBits: Int32Array;
   private readonly samples: Int32Array;
@@ -71,10 +71,6 @@ export class RecordCoder {
     for (let index = 0; index < this.orders.length; index++) writer.write(this.orders[index], ORDER_BITS);
   }
 
-  readOrders(reader: BitReader): void {
-    for (let index = 0; index < this.orders.length; index++) this.orders[index] = reader.read(ORDER_BITS);
-  }
-
   writeWhole(writer: BitWriter, { rows, tick }: RowTable, row: number): void {
     const { format } = this;
     const life = rows[row + LIFE];
@@ -93,27 +89,6 @@ export class RecordCoder {
       if (field.moving) writer.writeFlag(slope !== 0);
       if (slope !== 0) writer.writeSigned(slope, SPEED_ORDER + field.column.fineBits);
       writer.write((rows[row + field.offset] + Math.imul(slope, tick)) >>> field.shift, field.bits - field.shift);
-    }
-  }
-
-  /** The start of a whole record, which is alike for both readers: its owner says which coder reads the rest. */
-  readLife(reader: BitReader): number {
-    const owner = reader.readFlag() ? reader.readUpTo(this.format.layout.maxPlayers) : 0;
-    return packLife(owner, reader.read(GENERATION_BITS), reader.readGolomb(0, MAX_TELEPORTS));
-  }
-
-  readWhole(reader: BitReader, { rows, tick, stride }: RowTable, row: number, life: number, meter?: Meter): void {
-    const { format } = this;
-    rows.fill(0, row, row + stride);
-    rows[row + LIFE] = life;
-    rows[row + MASK] = reader.read(format.layout.components.length) & format.visibleMask;
-    if (format.reader === 'owner' && reader.readFlag()) rows[row + BIRTH] = reader.read(32);
-    meter?.charge(reader, ENTITY_FRAMING);
-    for (const field of format.fieldsOf(rows[row + MASK])) {
-      const slope = field.moving && reader.readFlag() ? reader.readSigned(SPEED_ORDER + field.column.fineBits) : 0;
-      rows[row + field.offset] = originOf(field, reader.read(field.bits - field.shift), slope, tick);
-      if (field.moving) rows[row + field.offset + 1] = slope;
-      meter?.charge(reader, format.componentOf(field));
     }
   }
 
@@ -144,6 +119,59 @@ export class RecordCoder {
     }
   }
 
+  private needsFlags(fields: readonly WireField[], rows: Int32Array, old: Int32Array, row: number): boolean {
+    let wastedBits = 0;
+    for (let index = 0; index < fields.length; index++) {
+      const field = fields[index];
+      const changed = differs(field, rows, old, row + field.offset);
+      if (changed && !field.moving) return true;
+      if (field.moving && !changed)
+        wastedBits += this.orders[2 * field.movingIndex] + this.orders[2 * field.movingIndex + 1] + 2;
+    }
+    return wastedBits > fields.length + 1;
+  }
+
+  private writeSampled(writer: BitWriter, value: number, index: number): void {
+    const zigzag = (value << 1) ^ (value >> 31);
+    writer.writeGolomb(zigzag, this.orders[index]);
+    this.sampledBits[index] += bitsFor(zigzag);
+    this.samples[index]++;
+  }
+}
+
+/** Reads what a `RecordWriter` of the same format wrote. */
+export class RecordReader {
+  private readonly orders: Uint8Array;
+
+  constructor(readonly format: RowFormat) {
+    this.orders = new Uint8Array(2 * format.movingFields.length);
+  }
+
+  readOrders(reader: BitReader): void {
+    for (let index = 0; index < this.orders.length; index++) this.orders[index] = reader.read(ORDER_BITS);
+  }
+
+  /** The start of a whole record, which is alike for both readers: its owner says which format has the rest. */
+  readLife(reader: BitReader): number {
+    const owner = reader.readFlag() ? reader.readUpTo(this.format.layout.maxPlayers) : 0;
+    return packLife(owner, reader.read(GENERATION_BITS), reader.readGolomb(0, MAX_TELEPORTS));
+  }
+
+  readWhole(reader: BitReader, { rows, tick, stride }: RowTable, row: number, life: number, meter?: Meter): void {
+    const { format } = this;
+    rows.fill(0, row, row + stride);
+    rows[row + LIFE] = life;
+    rows[row + MASK] = reader.read(format.layout.components.length) & format.visibleMask;
+    if (format.reader === 'owner' && reader.readFlag()) rows[row + BIRTH] = reader.read(32);
+    meter?.charge(reader, ENTITY_FRAMING);
+    for (const field of format.fieldsOf(rows[row + MASK])) {
+      const slope = field.moving && reader.readFlag() ? reader.readSigned(SPEED_ORDER + field.column.fineBits) : 0;
+      rows[row + field.offset] = originOf(field, reader.read(field.bits - field.shift), slope, tick);
+      if (field.moving) rows[row + field.offset + 1] = slope;
+      meter?.charge(reader, format.componentOf(field));
+    }
+  }
+
   readDelta(reader: BitReader, now: RowTable, baseline: RowTable, row: number, flagged: boolean, meter?: Meter): void {
     const { rows, tick } = now;
     const old = baseline.rows;
@@ -163,25 +191,6 @@ export class RecordCoder {
       }
       meter?.charge(reader, this.format.componentOf(field));
     }
-  }
-
-  private needsFlags(fields: readonly WireField[], rows: Int32Array, old: Int32Array, row: number): boolean {
-    let wastedBits = 0;
-    for (let index = 0; index < fields.length; index++) {
-      const field = fields[index];
-      const changed = differs(field, rows, old, row + field.offset);
-      if (changed && !field.moving) return true;
-      if (field.moving && !changed)
-        wastedBits += this.orders[2 * field.movingIndex] + this.orders[2 * field.movingIndex + 1] + 2;
-    }
-    return wastedBits > fields.length + 1;
-  }
-
-  private writeSampled(writer: BitWriter, value: number, index: number): void {
-    const zigzag = (value << 1) ^ (value >> 31);
-    writer.writeGolomb(zigzag, this.orders[index]);
-    this.sampledBits[index] += bitsFor(zigzag);
-    this.samples[index]++;
   }
 }
 

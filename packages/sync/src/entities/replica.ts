@@ -9,13 +9,13 @@ import type { Meter } from '../meter.js';
 import { GAP_ORDER_BITS } from './agenda.js';
 import { AGE_ORDER, COUNT_ORDER } from './feed.js';
 import { BIRTH, generationOf, LIFE, MASK, ownerOf, RowFormat, RowTable, STAMP } from './format.js';
-import { Op, RecordCoder } from './records.js';
+import { Op, RecordReader } from './records.js';
 
 export class EntityReplica {
   /** Oldest first. There is always one. */
   readonly tables: RowTable[];
-  private readonly everyone: RecordCoder;
-  private readonly owners: RecordCoder;
+  private readonly everyone: RecordReader;
+  private readonly owners: RecordReader;
   /** A snapshot is read into this, so that a bad one changes nothing. */
   private draft: RowTable;
   /** The last snapshot's entities and what it did to each. */
@@ -33,8 +33,8 @@ export class EntityReplica {
     private readonly player: number,
     private readonly depth: number,
   ) {
-    this.everyone = new RecordCoder(new RowFormat(layout, 'everyone'));
-    this.owners = new RecordCoder(new RowFormat(layout, 'owner'));
+    this.everyone = new RecordReader(new RowFormat(layout, 'everyone'));
+    this.owners = new RecordReader(new RowFormat(layout, 'owner'));
     this.draft = new RowTable(this.everyone.format.stride);
     this.tables = [new RowTable(this.draft.stride)];
     this.announced = new Int32Array(layout.maxEntities + 1);
@@ -49,7 +49,7 @@ export class EntityReplica {
   }
 
   formatOf(life: number): RowFormat {
-    return this.coderOf(life).format;
+    return this.recordsOf(life).format;
   }
 
   restart(): void {
@@ -112,7 +112,7 @@ export class EntityReplica {
       } else {
         const baseline = lag === 0 ? usual : this.baselineAt(usualAge + lag);
         if (!baseline?.has(entity)) throw new MalformedError(`entity ${entity} has no baseline`);
-        this.coderOf(baseline.rows[row + LIFE]).readDelta(reader, draft, baseline, row, op === Op.changes, meter);
+        this.recordsOf(baseline.rows[row + LIFE]).readDelta(reader, draft, baseline, row, op === Op.changes, meter);
       }
       draft.rows[row + STAMP] = draft.tick;
       if (op !== Op.motion && op !== Op.changes) this.touch(entity, op);
@@ -123,7 +123,7 @@ export class EntityReplica {
     const { draft, newest } = this;
     const row = entity * draft.stride;
     const life = this.everyone.readLife(reader);
-    this.coderOf(life).readWhole(reader, draft, row, life, meter);
+    this.recordsOf(life).readWhole(reader, draft, row, life, meter);
     if (newest.has(entity) && generationOf(newest.rows[row + LIFE]) === generationOf(life)) {
       draft.rows[row + BIRTH] = newest.rows[row + BIRTH];
     } else if (draft.rows[row + BIRTH] === 0) {
@@ -160,7 +160,7 @@ export class EntityReplica {
     return undefined;
   }
 
-  private coderOf(life: number): RecordCoder {
+  private recordsOf(life: number): RecordReader {
     return this.isOwn(life) ? this.owners : this.everyone;
   }
 }
