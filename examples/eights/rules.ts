@@ -1,5 +1,6 @@
 // Crazy eights: a turn-based game with hidden hands. It has commands and no input, and ticks five times a second.
-import { array, defineGame, defineSchema, flag, int, ownerOnly, playerRef, serverOnly } from 'roomkeep/game';
+import { array, defineGame, defineSchema, flag, int, NO_PLAYER, playerRef } from 'roomkeep/game';
+import { notInResult, ownerOnly, serverOnly } from 'roomkeep/game';
 import type { Player, WorldOf } from 'roomkeep/game';
 
 export const about = {
@@ -24,8 +25,7 @@ const schema = defineSchema({
   maxEntities: 0,
   components: {},
   match: {
-    top: int(0, 51),
-    turn: playerRef(),
+    ...notInResult({ top: int(0, 51), turn: playerRef() }),
     winner: playerRef(),
     ...serverOnly({ turnEndsAt: int(0, 2 ** 31 - 1) }),
   },
@@ -47,7 +47,7 @@ function draw(w: World, player: Player): void {
 
 function passTurn(w: World): void {
   const players = [...w.players()];
-  w.match.turn = players.find((player) => player > w.match.turn) ?? players[0];
+  w.match.turn = players.find((player) => player > w.match.turn) ?? players[0] ?? NO_PLAYER;
   w.match.turnEndsAt = w.tick + TURN_TICKS;
 }
 

@@ -21,6 +21,6 @@ test('a bot digs its way to a win', () => {
   room.runUntil(() => miner.result !== undefined, 120_000);
 
   // A result leaves long arrays out.
-  expect(miner.result?.match).toEqual({});
+  expect(miner.result?.match).toEqual({ winner: miner.player });
   expect(miner.result?.players[0].gold).toBe(GOAL);
 });

@@ -1,5 +1,5 @@
 // Miners blast through a grid of 128 by 128 tiles. The grid is one field: only the cells that change are sent.
-import { array, defineGame, defineSchema, fixed, int, moving, predicted, press } from 'roomkeep/game';
+import { array, defineGame, defineSchema, fixed, int, moving, playerRef, predicted, press } from 'roomkeep/game';
 import type { WorldOf } from 'roomkeep/game';
 
 export const about = {
@@ -21,7 +21,7 @@ const schema = defineSchema({
   tickRate: 30,
   maxEntities: 16,
   input: { dx: int(-1, 1), dy: int(-1, 1), blast: press() },
-  match: { tiles: array(int(AIR, GOLD), SIZE * SIZE) },
+  match: { tiles: array(int(AIR, GOLD), SIZE * SIZE), winner: playerRef() },
   player: { gold: int(0, GOAL) },
   components: { Position: { x: along, y: along }, Miner: {}, Charge: { fuse: int(0, FUSE_TICKS) } },
 });
@@ -66,7 +66,9 @@ function explode(w: World): void {
     const gold = w.player.gold[player] + carve(w, w.Position.x[charge], w.Position.y[charge]);
     w.player.gold[player] = Math.min(gold, GOAL);
     w.despawn(charge);
-    if (gold >= GOAL) w.finish();
+    if (gold < GOAL) continue;
+    w.match.winner = player;
+    return w.finish();
   }
 }
 

@@ -7,6 +7,7 @@ import {
   initially,
   int,
   moving,
+  notInResult,
   ownerOnly,
   playerRef,
   serverOnly,
@@ -21,7 +22,7 @@ export const ticks = (seconds: number): number => Math.round(seconds * TICK_RATE
 export const VIEW_RANGE = 1200;
 export const EARSHOT = 850;
 /** Coordinates end here, beyond the rim of the fullest universe. */
-export const EXTENT = 2560;
+const EXTENT = 2560;
 const MAX_MINUTES = 30;
 
 export const Sound = { fire: 0, hit: 1, blast: 2, bump: 3, explosion: 4, warp: 5, repair: 6 } as const;
@@ -44,7 +45,7 @@ export const schema = defineSchema({
   bytesPerSecond: 11_800,
   catalogue: { ships: SHIPS, weapons: WEAPONS },
   options: { killLimit: initially(20, int(1, 200)), minutes: initially(6, int(1, MAX_MINUTES)) },
-  match: { winner: playerRef(), radius: int(0, EXTENT) },
+  match: { winner: playerRef(), ...notInResult({ radius: int(0, EXTENT) }) },
   player: {
     kills: int(0, 999),
     deaths: int(0, 999),

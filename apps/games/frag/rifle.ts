@@ -4,7 +4,7 @@ import { distanceToWall } from './map.js';
 import { RADIUS, RANGE, ticks } from './schema.js';
 import type { Frag, World } from './schema.js';
 
-export const RELOAD_TICKS = ticks(0.3);
+const RELOAD_TICKS = ticks(0.3);
 const DAMAGE = 34;
 const OVERCHARGED_DAMAGE = 100;
 const RESPAWN_SECONDS = 2;

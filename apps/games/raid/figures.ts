@@ -36,8 +36,8 @@ export const VOLLEYS = [
 export const BULLET = { radius: 5 };
 export const BOMB_DAMAGE = 20;
 /** Each this many kills without being hit raise the multiplier of the score by one. */
-export const KILLS_PER_MULTIPLE = 10;
-export const MAX_MULTIPLIER = 5;
+const KILLS_PER_MULTIPLE = 10;
+const MAX_MULTIPLIER = 5;
 export const multiplier = (streak: number): number =>
   Math.min(MAX_MULTIPLIER, 1 + Math.floor(streak / KILLS_PER_MULTIPLE));
 

@@ -1,5 +1,5 @@
 import { angle, defineSchema, fixed, flag, initially, int, moving, playerRef, press } from 'roomkeep/game';
-import { serverOnly } from 'roomkeep/game';
+import { notInResult, serverOnly } from 'roomkeep/game';
 import type { WorldOf } from 'roomkeep/game';
 import {
   DIFFICULTIES,
@@ -49,7 +49,7 @@ export const schema = defineSchema({
     kills: int(0, 9999),
     deaths: int(0, 999),
     /** Kills since last being hit. */
-    streak: int(0, 999),
+    ...notInResult({ streak: int(0, 999) }),
     ...serverOnly({ respawnIn: ticks, power }),
   },
   input: { dx: tilt, dy: tilt, fire: flag(), bomb: press() },

@@ -35,7 +35,7 @@ export function keepOf(w: Land, player: Player): Entity {
 export const nearestVein = (at: Point): Point => VEINS.reduce((a, b) => (distance(a, at) <= distance(b, at) ? a : b));
 
 /** Troops in the field, in training and paid for. */
-export function armySize(w: Land, keep: Entity): number {
+function armySize(w: Land, keep: Entity): number {
   const player = w.owner(keep);
   let size = troopsOf(w, player).length;
   QUEUES.forEach((queue, kind) => (size += w.Realm[queue][keep] * KINDS[kind].squad));

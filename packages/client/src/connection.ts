@@ -88,7 +88,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     // What the first packet brought is told once the caller has had the chance to listen.
     setTimeout(() => {
       this.events.paused = false;
-      this.settle();
+      this.flush();
     });
   }
 
@@ -101,7 +101,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
       (await this.conditions.until(() => this.status !== 'connected', LEAVE_MS)) &&
       this.closeReason;
     this.close('left');
-    this.settle();
+    this.flush();
     if (!confirmed) await Promise.allSettled([this.options.leave(this.seat)]);
   }
 
@@ -153,7 +153,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     this.failure = cause;
     this.route.close();
     this.interrupt();
-    this.settle();
+    this.flush();
   }
 
   private async recover(giveUpMs: number): Promise<void> {
@@ -167,7 +167,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
       await this.conditions.until(recovered, Math.min(MAX_RETRY_MS, Math.max(MIN_RETRY_MS, elapsedMs / 30)));
     }
     this.busy = false;
-    this.settle();
+    this.flush();
   }
 
   private async tryRejoin(): Promise<void> {

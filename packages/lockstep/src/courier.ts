@@ -1,6 +1,6 @@
 // Carries messages once and in order, like the channel's reliable stream, but sooner: they do not queue behind chat,
 // and each is repeated while there is room, so that a lost packet costs the wait for the next and not a round trip.
-import { expand16, golombBits, MalformedError } from '#wire';
+import { concatenate, expand16, golombBits, MalformedError } from '#wire';
 import type { BitReader, BitWriter } from '#wire';
 import { MAX_COPIES, REMEMBERED_PACKETS, WINDOW_PARCELS } from './limits.js';
 
@@ -20,16 +20,6 @@ const NUMBER_BITS = 16;
 
 /** Without its number. */
 const bitsOf = ({ bytes: { length } }: Parcel): number => 1 + golombBits(length, 0) + Number(length > 0) + 8 * length;
-
-export function concatenate(parts: readonly Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    whole.set(part, offset);
-    offset += part.length;
-  }
-  return whole;
-}
 
 export class Courier {
   /** From the oldest that has not arrived. */

@@ -1,5 +1,5 @@
-import { interpolate, WorldState } from '#sim';
-import type { EmittedEvent, Layout } from '#sim';
+import { glide, WorldState } from '#sim';
+import type { EmittedEvent } from '#sim';
 import type { Picture, SyncContext } from '#sync';
 
 /** An event that no scene has drawn by then is stale, as after a spell in a background tab. */
@@ -18,8 +18,8 @@ export class Pictures {
   private readonly key = (entity: number): number => this.keys[entity];
 
   constructor(private readonly context: SyncContext) {
-    const blank = (layout: Layout) => new WorldState(layout);
-    [this.present, this.past, this.drawn] = [context.layout, context.layout, context.layout].map(blank);
+    const blank = () => new WorldState(context.layout);
+    [this.present, this.past, this.drawn] = [blank(), blank(), blank()];
     this.keys = new Float64Array(context.layout.maxEntities + 1);
   }
 
@@ -65,17 +65,7 @@ export class Pictures {
     const { past, present, drawn } = this;
     if (!this.drawnIsCurrent) drawn.copyFrom(present);
     this.drawnIsCurrent = true;
-    for (const { bit, columns } of present.layout.components) {
-      for (const column of columns) {
-        if (!column.moving) continue;
-        const [from, to, between] = [past, present, drawn].map((state) => state.values[column.index]);
-        for (let entity = 1; entity <= present.highWater; entity++) {
-          const glides = past.mask[entity] & bit && this.isSame(entity) && present.jumpTick[entity] !== present.tick;
-          if (glides && present.mask[entity] & bit)
-            between[entity] = interpolate(column, from[entity], to[entity], share);
-        }
-      }
-    }
+    glide(drawn, past, present, share);
     for (const { type, values } of this.undrawn.splice(0)) this.context.listener.drawn(type, values);
     return { state: drawn, tick: this.tick + share, key: this.key };
   }

@@ -3,8 +3,7 @@
 import { Frame, RulesFault, Stepper } from '#sim';
 import type { EmittedEvent, Game } from '#sim';
 import type { Outlet, SyncContext } from '#sync';
-import { MalformedError } from '#wire';
-import { concatenate } from './courier.js';
+import { concatenate, MalformedError } from '#wire';
 import { Ledger, mendedWorld, tickOfRows } from './ledger.js';
 import { MAX_BEHIND_SECONDS } from './limits.js';
 import type { Pictures } from './pictures.js';

@@ -1,7 +1,7 @@
 // What a room's courier carries: a setup, and then a turn for each tick, with now and then a pin between two.
+import { SEAT_CHANGES } from '#sim';
 import type { FrameCommand, Layout, SeatChange } from '#sim';
-import { BitReader, bitsFor, BitWriter } from '#wire';
-import { concatenate } from './courier.js';
+import { BitReader, bitsFor, BitWriter, concatenate } from '#wire';
 import { decodeBody } from './orders.js';
 import { lockstepSettings } from './settings.js';
 import type { LockstepSettings } from './settings.js';
@@ -46,7 +46,6 @@ const SETUP_NUMBERS = [
   'applied',
   'waiting',
 ] as const;
-const SEAT_CHANGES = ['join', 'leave', 'drop', 'return'] as const;
 const LENGTH_ORDER = 3;
 const QUIET_TURN: Turn = { seatChanges: [], commands: [] };
 const QUIET = new Uint8Array(0);

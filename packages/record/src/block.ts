@@ -1,10 +1,10 @@
 // The envelope of a checkpoint, a replay's header and a chunk. It is the same in every version of their formats, which
 // is how a newer file is told from a damaged one.
 import { digestBytes } from '#sim';
-import { BitReader, BitWriter, MalformedError, readText } from '#wire';
+import { BitReader, BitWriter, concatenate, MalformedError, readText } from '#wire';
 import { RecordError } from './errors.js';
 
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 const CHECKSUM_AT = 4;
 const VERSION_AT = 8;
@@ -22,17 +22,11 @@ export type BlockKind = keyof typeof MAGIC;
 const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 export function writeBlock(kind: BlockKind, ...parts: Uint8Array[]): Uint8Array {
-  const length = parts.reduce((sum, part) => sum + part.length, 0);
-  const block = new Uint8Array(ENVELOPE_BYTES + length);
+  const block = concatenate([new Uint8Array(ENVELOPE_BYTES), ...parts]);
   block.set(MAGIC[kind]);
-  let at = ENVELOPE_BYTES;
-  for (const part of parts) {
-    block.set(part, at);
-    at += part.length;
-  }
   const view = viewOf(block);
   view.setUint16(VERSION_AT, FORMAT_VERSION, true);
-  view.setUint32(LENGTH_AT, length, true);
+  view.setUint32(LENGTH_AT, block.length - ENVELOPE_BYTES, true);
   view.setUint32(CHECKSUM_AT, digestBytes(block.subarray(VERSION_AT)), true);
   return block;
 }

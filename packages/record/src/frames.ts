@@ -1,9 +1,9 @@
 // A frame, as what changed since the one before. A tick on which nothing did is one bit.
-import type { Frame, Layout, SeatChange } from '#sim';
+import { SEAT_CHANGES } from '#sim';
+import type { Frame, Layout } from '#sim';
 import { bitsFor, MalformedError, readCode, readValues, writeCode, writeValues } from '#wire';
 import type { BitReader, BitWriter } from '#wire';
 
-const SEAT_CHANGES: readonly SeatChange['change'][] = ['join', 'leave', 'drop', 'return'];
 /** A view's lag wanders by a few sixteenths of a tick. */
 const LAG_ORDER = 2;
 

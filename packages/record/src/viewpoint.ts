@@ -1,6 +1,6 @@
 // What one player of a replayed match could see.
-import { ABSENT, createSight, interpolate, WorldState } from '#sim';
-import type { Column, EmittedEvent, Entity, Layout, MutableSight, Schema, Simulation, Visibility } from '#sim';
+import { ABSENT, createSight, glide, maySee, WorldState } from '#sim';
+import type { EmittedEvent, Entity, Layout, MutableSight, Schema, Simulation } from '#sim';
 
 export type ReplayScene<S extends Schema> = MutableSight<S> & { key(entity: Entity): number };
 
@@ -56,9 +56,7 @@ export class Viewpoint<S extends Schema> {
   draw(previous: WorldState, present: WorldState, share: number): ReplayScene<S> {
     const { drawn } = this;
     drawn.copyFrom(present);
-    for (const { bit, columns } of this.layout.components) {
-      for (const column of columns) if (column.moving) this.blend(column, bit, previous, share);
-    }
+    if (share < 1) glide(drawn, previous, present, share);
     if (this.player !== 0) {
       for (let entity = present.highWater; entity > 0; entity--) this.conceal(entity);
       this.concealRows();
@@ -67,40 +65,27 @@ export class Viewpoint<S extends Schema> {
     return this.scene;
   }
 
-  private blend(column: Column, bit: number, previous: WorldState, share: number): void {
-    const { mask, jumpTick, highWater, tick } = this.drawn;
-    const from = previous.values[column.index];
-    const values = this.drawn.values[column.index];
-    for (let entity = 1; share < 1 && entity <= highWater; entity++) {
-      if (mask[entity] & bit && jumpTick[entity] < tick)
-        values[entity] = interpolate(column, from[entity], values[entity], share);
-    }
-  }
-
-  private isHidden(visibility: Visibility, owner: number): boolean {
-    return visibility === 'server' || (visibility === 'owner' && owner !== this.player);
-  }
-
   private conceal(entity: number): void {
     const { drawn } = this;
     if (!drawn.alive[entity]) return;
     if (!(this.seen[entity] & SEEN_NOW)) return drawn.unplace(entity);
     const owner = drawn.owner[entity];
-    for (const { bit, visibility, columns } of this.layout.components) {
-      if (this.isHidden(visibility, owner)) drawn.mask[entity] &= ~bit;
-      for (const column of columns) if (this.isHidden(column.visibility, owner)) drawn.values[column.index][entity] = 0;
+    for (const component of this.layout.components) {
+      if (!maySee(this.player, owner, component)) drawn.mask[entity] &= ~component.bit;
+      for (const column of component.columns)
+        if (!maySee(this.player, owner, column)) drawn.values[column.index][entity] = 0;
     }
   }
 
   private concealRows(): void {
     const { drawn, layout } = this;
-    layout.match.fields.forEach(({ visibility }, index) => {
-      if (visibility !== 'everyone') drawn.matchValues[index].fill(0);
+    layout.match.fields.forEach((field, index) => {
+      if (!maySee(this.player, 0, field)) drawn.matchValues[index].fill(0);
     });
-    layout.player.fields.forEach(({ visibility, cellCount }, index) => {
+    layout.player.fields.forEach((field, index) => {
       for (let row = 1; row <= layout.maxPlayers; row++) {
-        if (drawn.presence[row] === ABSENT || !this.isHidden(visibility, row)) continue;
-        drawn.playerValues[index].fill(0, row * cellCount, (row + 1) * cellCount);
+        if (drawn.presence[row] === ABSENT || maySee(this.player, row, field)) continue;
+        drawn.playerValues[index].fill(0, row * field.cellCount, (row + 1) * field.cellCount);
       }
     });
   }

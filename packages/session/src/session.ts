@@ -1,14 +1,15 @@
 import { LockstepClient } from '#lockstep';
-import { createSight, layoutOf, ValueError } from '#sim';
-import type { Game, Layout, MatchResult, MutableSight, Player, Schema } from '#sim';
+import { layoutOf, ValueError } from '#sim';
+import type { Game, Layout, MatchResult, Player, Schema } from '#sim';
 import { Meter, SnapshotClient } from '#sync';
-import type { ClientSync, Picture, SyncContext, SyncListener } from '#sync';
+import type { ClientSync, SyncContext, SyncListener } from '#sync';
 import { MAX_CHAT_LENGTH } from '#wire';
 import type { Cipher, Credentials, Phase, RoomControl, RosterEntry } from '#wire';
 import { Attendance } from './attendance.js';
 import { Emitter } from './emitter.js';
 import { Line } from './line.js';
 import { encodeInput, prepareCommand } from './requests.js';
+import { Scenery } from './scenery.js';
 import { copyState } from './state.js';
 import type {
   CloseReason,
@@ -49,8 +50,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   private readonly context: Mutable<SyncContext>;
   private readonly sync: ClientSync;
   private readonly inputCodes: Int32Array;
-  private sight: (MutableSight<S> & Pick<Picture, 'key'>) | undefined;
-  private sightOf: Picture | undefined;
+  private readonly scenery = new Scenery<S>();
   private run: number | undefined;
   private welcomed = false;
   private newestTick = 0;
@@ -100,40 +100,29 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   }
 
   scene(): Scene<S> {
-    const picture = this.sync.scene(this.nowMs());
-    if (!this.sight || this.sightOf?.state !== picture.state) {
-      const key = (entity: number): number => this.sightOf!.key(entity);
-      this.sight = Object.assign(createSight<S>(this.layout, picture.state, this.context.options), { key });
-    }
-    const { sight } = this;
-    this.sightOf = picture;
-    sight.tick = picture.tick;
-    this.settle();
-    return sight as Scene<S>;
+    const scene = this.scenery.show(this.sync.scene(this.nowMs()), this.context);
+    this.flush();
+    return scene;
   }
 
   setInput(input: Input<S>): void {
     encodeInput(this.layout, input, this.inputCodes);
     this.sync.setInput(this.inputCodes, this.nowMs());
-    this.settle();
+    this.flush();
   }
 
   command(...[name, values]: GameCommand<S>): void {
-    const [type, normalized] = prepareCommand(
-      this.layout,
-      name as string,
-      values as Record<string, unknown> | undefined,
-    );
+    const [type, normalized] = prepareCommand(this.layout, name as string, values as Record<string, unknown>);
     if (this.player === 0) throw new ValueError('a spectator gives no commands');
     if (this.status !== 'closed') this.sync.command(type, normalized, this.nowMs());
-    this.settle();
+    this.flush();
   }
 
   chat(text: string): void {
     if (text.length > MAX_CHAT_LENGTH) throw new ValueError(`a chat line has at most ${MAX_CHAT_LENGTH} characters`);
     if (this.status === 'connected') this.line?.tell({ type: 'chat', text });
     else this.events.emit('refused', 'That line was not sent: there is no connection.');
-    this.settle();
+    this.flush();
   }
 
   meter(): ReadonlyMap<string, number> {
@@ -178,7 +167,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     else if (line.channel.overflowed) this.interrupt();
     else if (this.sync.advance(nowMs)) this.send(line.channel.write(nowMs));
     if (this.vitals.isSilent(nowMs)) this.setStatus('reconnecting');
-    this.settle();
+    this.flush();
   }
 
   /** This connection is no more: only a new ticket leads back to the match. */
@@ -197,7 +186,8 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     this.events.emit('closed', reason);
   }
 
-  protected settle(): void {
+  /** Ends a piece of work: the subclass reacts to it, and then listeners hear of it. */
+  protected flush(): void {
     this.changed();
     this.events.flush();
   }
@@ -225,12 +215,13 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   }
 
   private acceptWelcome({ build, run, firstTick, phase, options, roster }: RoomControl & { type: 'welcome' }): void {
-    if (this.run === undefined) this.sight = undefined;
-    else if (run !== this.run && firstTick < this.tickAtOpen) this.events.emit('reset', firstTick);
-    if (this.run !== undefined && build !== this.build) this.events.emit('build', build);
+    if (this.run === undefined) this.context.options = options;
+    else {
+      if (run !== this.run && firstTick < this.tickAtOpen) this.events.emit('reset', firstTick);
+      if (build !== this.build) this.events.emit('build', build);
+    }
     this.run = run;
     this.build = build;
-    this.context.options = options;
     this.welcomed = true;
     this.attendance.replace(roster);
     this.setPhase(phase);

@@ -1,6 +1,7 @@
 // Fields are plain JSON, so that a schema can be sent to a client. They are checked by `compileSchema`, which knows
 // their names.
 import type { ScalarKind } from './layout.js';
+import { MAX_RESULT_LENGTH } from './limits.js';
 
 declare const brand: unique symbol;
 
@@ -36,6 +37,7 @@ export interface FieldSpec {
   readonly initial?: number;
   readonly moving?: boolean;
   readonly visibility?: 'owner' | 'server';
+  readonly notInResult?: boolean;
   readonly item?: FieldSpec;
   readonly length?: number;
   readonly maxLength?: number;
@@ -74,16 +76,24 @@ export const initially = (value: number, field: Field): Field => fieldOf({ ...sp
 /** For a component's field that changes smoothly: it is extrapolated on the wire, interpolated, and rewound by `seenBy`. */
 export const moving = (field: Field): Field => fieldOf({ ...specOf(field), moving: true });
 
-function mark<F extends Fields>(fields: F, visibility: 'owner' | 'server'): F {
+function mark<F extends Fields>(fields: F, marks: Partial<FieldSpec>): F {
   const marked = Object.entries(fields).map(([name, field]) => {
     const spec = specOf(field);
     // The stricter of two marks holds, so that wrapping a group never reveals part of it.
-    return [name, spec?.visibility === 'server' ? spec : { ...spec, visibility }];
+    return [name, spec?.visibility === 'server' ? spec : { ...spec, ...marks }];
   });
   return Object.fromEntries(marked) as F;
 }
 
 /** Each of these fields is sent only to the entity's owner or, in `player`, to that player. It is not in the result. */
-export const ownerOnly = <F extends Fields>(fields: F): F => mark(fields, 'owner');
+export const ownerOnly = <F extends Fields>(fields: F): F => mark(fields, { visibility: 'owner' });
 /** None of these fields is sent or is in the result. A predicted system that reads one is at fault. */
-export const serverOnly = <F extends Fields>(fields: F): F => mark(fields, 'server');
+export const serverOnly = <F extends Fields>(fields: F): F => mark(fields, { visibility: 'server' });
+/** For fields of `match` or `player` that clients need, but that say nothing of how a match went: whose turn it is. */
+export const notInResult = <F extends Fields>(fields: F): F => mark(fields, { notInResult: true });
+
+/** For a field of `match` or `player`. */
+export function isInResult(field: Field<unknown>): boolean {
+  const { visibility, notInResult, maxBytes, length } = specOf(field);
+  return !visibility && !notInResult && (maxBytes ?? length ?? 1) <= MAX_RESULT_LENGTH;
+}

@@ -1,8 +1,11 @@
 import type { Layout, MessageValues } from './layout.js';
 
+/** Replays and lockstep's turns number them in this order. */
+export const SEAT_CHANGES = ['join', 'leave', 'drop', 'return'] as const;
+
 /** A change to who is in the match. `join` also connects; `drop` and `return` are a held seat's two edges. */
 export interface SeatChange {
-  readonly change: 'join' | 'leave' | 'drop' | 'return';
+  readonly change: (typeof SEAT_CHANGES)[number];
   readonly player: number;
 }
 

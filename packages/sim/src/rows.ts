@@ -1,10 +1,10 @@
 // What `w.match` and `w.player` are: named ways into the values of the rows.
 import { show } from './errors.js';
+import { type Fields, isInResult } from './fields.js';
 import { fromCode, type MessageValues, type RowField, type RowLayout } from './layout.js';
-import { MAX_RESULT_LENGTH } from './limits.js';
 import { ABSENT, type WorldState } from './state.js';
 import { encodeText, textOfCells } from './text.js';
-import type { MatchResult } from './types.js';
+import type { MatchResult, Schema } from './types.js';
 
 export interface Rows {
   readonly match: object;
@@ -103,13 +103,16 @@ export function readRow(
   return values;
 }
 
-export function resultOf(state: WorldState): MatchResult {
+export function resultOf(state: WorldState, schema: Schema): MatchResult {
   const { layout, cells } = state;
-  const isKept = (field: RowField): boolean => field.visibility === 'everyone' && field.cellCount <= MAX_RESULT_LENGTH;
+  const keptOf =
+    (fields: Fields = {}) =>
+    ({ name }: RowField): boolean =>
+      isInResult(fields[name]);
   const players = [];
   for (let player = 1; player <= layout.maxPlayers; player++) {
     if (state.presence[player] === ABSENT) continue;
-    players.push({ player, ...readRow(layout.player, cells, state.rowOffset(player), isKept) });
+    players.push({ player, ...readRow(layout.player, cells, state.rowOffset(player), keptOf(schema.player)) });
   }
-  return { match: readRow(layout.match, cells, 0, isKept), players };
+  return { match: readRow(layout.match, cells, 0, keptOf(schema.match)), players };
 }

@@ -14,7 +14,10 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
   /** The game's `interest`, to be called between ticks. It throws a `RulesFault` if the rules throw. */
   readonly interest: Interest | undefined;
 
-  constructor(game: Game<S>, { seed, options }: Pick<StepperOptions, 'seed' | 'options'>) {
+  constructor(
+    private readonly game: Game<S>,
+    { seed, options }: Pick<StepperOptions, 'seed' | 'options'>,
+  ) {
     super(game, { seed, options, createSeenBy });
     const { rules } = game;
     this.interest =
@@ -34,7 +37,7 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
   }
 
   result(): MatchResult {
-    return resultOf(this.state);
+    return resultOf(this.state, this.game.schema);
   }
 
   /** Everything that the next step depends on, the options and the random generator included. */

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { RulesFault } from '#sim';
 import { stage } from './support.js';
 
-const { angle, array, entityRef, fixed, flag, initially, int, ownerOnly, serverOnly, text } = game;
+const { angle, array, entityRef, fixed, flag, initially, int, notInResult, ownerOnly, serverOnly, text } = game;
 
 describe('a field', () => {
   it('starts as near to 0 as it can, or where it is told to', () => {
@@ -112,6 +112,7 @@ describe('rows', () => {
       story: text(257),
       ...ownerOnly({ a: flag() }),
       ...serverOnly({ b: flag() }),
+      ...notInResult({ c: flag() }),
     };
     const { w, tick, seat, simulation } = stage({ match: row, player: row });
     seat('join', 1, 2, 3);

@@ -6,7 +6,7 @@ import type { Bot, LinkOptions } from '#session';
 import { seededRandom } from '#sim';
 import type { Game, Schema, Simulation, WorldOf } from '#sim';
 import { cipher } from '#sodium';
-import { newCredentials } from '#wire';
+import { concatenate, newCredentials } from '#wire';
 import type { Credentials } from '#wire';
 import { TestClient } from './test-client.js';
 import type { ClientWorld } from './test-client.js';
@@ -144,8 +144,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
       seed: this.seed,
       options,
     };
-    const parts = [replayHeader({ ...header, roomName: 'Test room', startedAt: 0 }), ...this.replayChunks];
-    return Uint8Array.from(parts.flatMap((part) => [...part]));
+    return concatenate([replayHeader({ ...header, roomName: 'Test room', startedAt: 0 }), ...this.replayChunks]);
   }
 
   newAddress(): Peer {

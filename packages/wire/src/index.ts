@@ -1,4 +1,5 @@
 export * from './bits.js';
+export * from './bytes.js';
 export * from './channel.js';
 export * from './control.js';
 export * from './handshake.js';

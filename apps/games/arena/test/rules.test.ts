@@ -135,6 +135,6 @@ describe('arena', () => {
     const room = new TestRoom(game, { options: { minutes: 1 } });
     const pilots = [room.join({ rules: false }), room.join({ rules: false })];
     room.run(61_000);
-    expect([pilots[0].closeReason, pilots[0].result.match.winner]).toEqual(['finished', 0]);
+    expect([pilots[0].closeReason, pilots[0].result.match]).toEqual(['finished', { winner: 0 }]);
   });
 });

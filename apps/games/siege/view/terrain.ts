@@ -4,7 +4,7 @@ import { CENTRE, homeOf, LAKES, MAP_SIZE, VEINS, WOODS } from '../map.js';
 import { line, oval, shadow, shape } from './pen.js';
 import type { Pen } from './pen.js';
 
-export const GRASS = '#4f7d3a';
+const GRASS = '#4f7d3a';
 export const WATER = '#3a7ca8';
 export const LEAVES = '#24512e';
 export const GOLD = '#ffd447';
