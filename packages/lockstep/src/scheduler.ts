@@ -3,7 +3,7 @@
 import { ABSENT } from '#sim';
 import type { Frame, WorldState } from '#sim';
 import { BitReader, BitWriter, MalformedError } from '#wire';
-import { KEPT_ORDERS, MAX_WAITING_ORDERS, ORDERS_SHARE } from './limits.js';
+import { MAX_HELD_ORDERS, ORDERS_SHARE } from './limits.js';
 import { decodeBody } from './orders.js';
 import type { Order } from './orders.js';
 import { parcelBytesOf } from './settings.js';
@@ -51,7 +51,7 @@ export class Scheduler {
   add(player: number, { seenTick, dueTick, body }: Order): void {
     const { layout, tick } = this.state;
     const { orders } = this.seats[player];
-    if (orders.length >= MAX_WAITING_ORDERS + KEPT_ORDERS) throw new MalformedError('too many orders are waiting');
+    if (orders.length >= MAX_HELD_ORDERS) throw new MalformedError('too many orders are waiting');
     decodeBody(layout, player, body, () => false);
     const latestTick = tick + 1 + Math.ceil((this.settings.delayMs * layout.tickRate) / 1000);
     orders.push({ seenTick: Math.min(seenTick, tick), dueTick: Math.min(dueTick, latestTick), body });

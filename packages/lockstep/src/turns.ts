@@ -1,7 +1,8 @@
 // What a room's courier carries: a setup, and then a turn for each tick, with now and then a pin between two.
 import { SEAT_CHANGES } from '#sim';
 import type { FrameCommand, Layout, SeatChange } from '#sim';
-import { BitReader, bitsFor, BitWriter, concatenate } from '#wire';
+import { BitReader, bitsFor, BitWriter, concatenate, MalformedError } from '#wire';
+import { MAX_HELD_ORDERS } from './limits.js';
 import { decodeBody } from './orders.js';
 import { lockstepSettings } from './settings.js';
 import type { LockstepSettings } from './settings.js';
@@ -104,6 +105,7 @@ export class TurnReader {
     const reader = new BitReader(setup);
     const numbers = SETUP_NUMBERS.map((name) => [name, reader.readGolomb(LENGTH_ORDER)]);
     const given = Object.fromEntries(numbers) as typeof this.setup;
+    if (given.waiting > MAX_HELD_ORDERS) throw new MalformedError('a setup counts more orders than a room holds');
     this.readPieces(reader);
     this.setup = { ...given, ...lockstepSettings(layout.lockstep!, given), hash: reader.read(32) };
   }
