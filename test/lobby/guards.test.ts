@@ -82,6 +82,15 @@ describe('C10', () => {
     await join(server, created, {}, asCurlSends);
   });
 
+  it('a WebSocket that is refused is closed, whatever was wrong with it', async () => {
+    const server = await serverForTest();
+    const targets = ['GET /%zz', `GET /api/rooms/${'x'.repeat(500)}/relay`, 'GET /nothing', 'POST /api/rooms'];
+    for (const target of targets) {
+      const request = `${target} HTTP/1.1\r\nhost: x\r\nconnection: upgrade\r\nupgrade: websocket\r\n\r\n`;
+      expect(await sendRaw(server, request)).toMatch(/^HTTP\/1.1 40[04].*"error"/s);
+    }
+  });
+
   it('the relay takes only a seat, and only frames of a datagram', async () => {
     const server = await serverForTest();
     const created = await create(server);

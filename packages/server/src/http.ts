@@ -87,7 +87,13 @@ export async function createApp({ trustProxy, quotas, registry, log }: HttpOptio
     },
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: MAX_HANDLE_LENGTH },
     return503OnClosing: false,
-    frameworkErrors: refuse,
+    frameworkErrors(error, request, reply) {
+      // No hook runs for a bad URL, so the plugin does not close a refused WebSocket, and Node has let go of it.
+      if (request.raw instanceof WebSocketOnlyRequest && request.raw.upgrade) {
+        reply.raw.once('finish', () => request.socket.destroy());
+      }
+      refuse(error, request, reply);
+    },
     clientErrorHandler: (error, socket) =>
       socket.writable && error.code !== 'ECONNRESET'
         ? refuseConnection(toConnectionRefusal(error), socket)
