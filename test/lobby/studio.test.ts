@@ -66,6 +66,18 @@ describe('JWTs', () => {
     await create(server, {}, { token });
     expect((await server.post('/api/rooms', { game: 'quad' }, await as('ada'))).code).toBe('unauthorized');
   });
+
+  it('that name no key are checked against each, as during a rotation', async () => {
+    const [old, next, strangers] = await times(3, () => generateKeyPair('ES256'));
+    const keys = JSON.stringify({ keys: [await exportJWK(old.publicKey), await exportJWK(next.publicKey)] });
+    const server = await serverForTest({ jwksUrl: await httpServer((_, response) => response.end(keys)), ...AUDIENCE });
+    const statusWith = async ({ privateKey }, fault = {}) => {
+      const token = await sign({ ...claimsOf('ada'), ...fault }, privateKey, 'ES256');
+      return (await server.post('/api/rooms', { game: 'quad' }, { token })).status;
+    };
+    const statuses = [statusWith(old), statusWith(next), statusWith(strangers), statusWith(next, { exp: 1 })];
+    expect(await Promise.all(statuses)).toEqual([201, 201, 401, 401]);
+  });
 });
 
 describe('hooks', () => {

@@ -1,4 +1,11 @@
-import { createRemoteJWKSet, errors, jwtVerify, type JWTVerifyGetKey } from 'jose';
+import {
+  createRemoteJWKSet,
+  errors,
+  jwtVerify,
+  type JWTVerifyGetKey,
+  type JWTVerifyOptions,
+  type JWTVerifyResult,
+} from 'jose';
 import { ApiError } from '#api';
 import type { AuthRequest, Player } from '#lobby';
 import { JWT_CLOCK_TOLERANCE_SECONDS, MAX_SUBJECT_LENGTH } from './limits.js';
@@ -14,13 +21,30 @@ export function jwtAuthenticator(settings: Settings): (request: AuthRequest) => 
 
   return async ({ token }) => {
     if (!token) throw new ApiError('unauthorized', 'Sign in to play here.');
-    const { payload } = await jwtVerify(token, getKey, checks).catch((error: unknown) => {
+    const { payload } = await verify(token, getKey, checks).catch((error: unknown) => {
       throw error instanceof errors.JOSEError ? refuse(error.message) : error;
     });
     const { sub } = payload;
     if (typeof sub === 'string' && sub && sub.length <= MAX_SUBJECT_LENGTH) return { identity: sub };
     throw refuse(`"sub" must be a string of 1 to ${MAX_SUBJECT_LENGTH} characters`);
   };
+}
+
+/** While keys are being rotated, a token that names none matches several, and jose leaves it to us to try each. */
+async function verify(token: string, getKey: JWTVerifyGetKey, checks: JWTVerifyOptions): Promise<JWTVerifyResult> {
+  try {
+    return await jwtVerify(token, getKey, checks);
+  } catch (error) {
+    if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error;
+    for await (const key of error) {
+      try {
+        return await jwtVerify(token, key, checks);
+      } catch (failure) {
+        if (!(failure instanceof errors.JWSSignatureVerificationFailed)) throw failure;
+      }
+    }
+    throw new errors.JWSSignatureVerificationFailed();
+  }
 }
 
 /** Tells a token that matches no key from keys that could not be fetched, which is not the player's fault. */
