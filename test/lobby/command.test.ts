@@ -25,6 +25,14 @@ describe('settings', () => {
     [{ ROOMKEEP_TRUST_PROXY: 'false' }, { trustProxy: [] }],
     [{ ROOMKEEP_PUBLIC_HOST: 'https://play.example.com/' }, { publicHost: 'play.example.com' }],
     [{ ROOMKEEP_DATA_DIR: '~/rooms' }, { dataDir: `${homedir()}/rooms` }],
+    [
+      { roomkeep_port: '8090', Roomkeep_Log_Level: 'WARN' },
+      { port: 8090, logLevel: 'warn' },
+    ],
+    [
+      { ROOMKEEP_DATA_DIR: '"/srv/my data"', ROOMKEEP_PORT: "'8090'", ROOMKEEP_MAX_ROOMS: '""' },
+      { dataDir: '/srv/my data', port: 8090, maxRooms: 100 },
+    ],
     [{ ROOMKEEP_BIND: '[::1]' }, { bind: '::1' }],
     [
       { ROOMKEEP_SEAT_TIMEOUT: '2 m', ROOMKEEP_DRAIN_TIMEOUT: '0', ROOMKEEP_EMPTY_TIMEOUT: '.5s' },
@@ -72,7 +80,10 @@ describe('roomkeep serve', () => {
   });
 
   it('is operated with the token that it made, logs no secret, and drains on SIGTERM', async () => {
-    const server = await spawnServer({ ...OPTIONS, adminToken: undefined, logLevel: 'trace' });
+    const server = await spawnServer(
+      { ...OPTIONS, adminToken: undefined, logLevel: 'trace' },
+      { ROOMKEEP_MAX_ROOM: '5', ROOMKEEP_MAX_ROOMS: '5' },
+    );
     onTestFinished(server.stop);
     const run = (...args) => runCommand([...args, '--url', `${server.url}/`, '--data-dir', server.options.dataDir]);
     const created = await create(server, { name: 'Den', private: true, password: 'open sesame' });
@@ -91,6 +102,7 @@ describe('roomkeep serve', () => {
     const adminToken = (await run('token')).stdout.trim();
     expect((await server.kill('SIGTERM')).code).toBe(0);
     expect(server.output()).toContain(id);
+    expect(server.output()).toContain('no such setting: ROOMKEEP_MAX_ROOM"');
     for (const secret of [created.code, created.creatorKey, 'open sesame', seat.token, seat.ticket, adminToken]) {
       expect(server.output()).not.toContain(secret);
     }

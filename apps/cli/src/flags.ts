@@ -79,9 +79,23 @@ export const FLAGS: readonly Flag[] = [
 export const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
 export const variableOf = (name: string): string => `ROOMKEEP_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
 
-/** An empty variable is one that is not set, as Compose passes those. */
-export const variable = (name: string, variables: Variables = process.env): string | undefined =>
-  variables[variableOf(name)]?.trim() || undefined;
+/** An empty variable is one that is not set, as Compose passes those. `docker run --env-file` leaves quotes on. */
+export function variable(name: string, variables: Variables = process.env): string | undefined {
+  const wanted = variableOf(name);
+  const text = variables[wanted] ?? Object.entries(variables).find(([key]) => key.toUpperCase() === wanted)?.[1];
+  return (
+    text
+      ?.trim()
+      .replace(/^(["'])(.*)\1$/, '$2')
+      .trim() || undefined
+  );
+}
+
+/** Those that look meant for Roomkeep, but that nothing reads. */
+export function unknownVariables(variables: Variables): string[] {
+  const known = [...FLAGS.map(({ name }) => name), 'games', 'rateLimit', 'noRateLimit', 'url'].map(variableOf);
+  return Object.keys(variables).filter((key) => /^ROOMKEEP_/i.test(key) && !known.includes(key.toUpperCase()));
+}
 
 /** A flag comes before its variable. */
 export function readSettings(games: string[], flags: Record<string, unknown>, variables: Variables): ServerOptions {

@@ -1,7 +1,7 @@
 import { BuildError } from '#builds';
 import { SettingError, startServer, type Server } from '#server';
 import { Failure } from './failure.js';
-import { flagOf, readSettings, variable, variableOf } from './flags.js';
+import { flagOf, readSettings, unknownVariables, variable, variableOf } from './flags.js';
 
 /** npm passes on the Ctrl-C that the terminal has already sent, so one press can arrive twice. */
 const SAME_PRESS_MS = 500;
@@ -9,7 +9,9 @@ const SAME_PRESS_MS = 500;
 export async function serve(games: string[], flags: Record<string, unknown>): Promise<void> {
   const starting = explained(startServer(readSettings(games, flags, process.env)), flags);
   closeOnSignal(starting);
-  await starting;
+  const { log } = await starting;
+  const unknown = unknownVariables(process.env);
+  if (unknown.length > 0) log.warn(`Ignored, since Roomkeep has no such setting: ${unknown.join(', ')}`);
 }
 
 /** Words a failure to start in terms of the command's flags. */
