@@ -1,4 +1,8 @@
-import { describe, expect, it } from 'vitest';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { describe, expect, it, vi } from 'vitest';
+import { buildGame, BuildStore } from '#builds';
+import { tempFolder } from '../../../test/support/cluster.js';
 import { scratchGames } from '../../../test/support/rules.js';
 import { runCommand, startTestServer } from '../../../test/support/server.js';
 
@@ -8,7 +12,7 @@ const HIDDEN = { top: 'let steps = 0;', body: 'w.match.n = ++steps;' };
 describe('roomkeep check', () => {
   it('passes a sound game, and mentions what was clamped', async () => {
     const { code, stdout } = await runCommand(['check', write({ body: 'if (++w.Dot.x[1] > 9) w.finish();' })]);
-    expect(stdout).toMatch(/Dot\.x +3 +10 +10\n[^]*passed: 30 ticks in 3 matches, and 12 restored copies/);
+    expect(stdout).toMatch(/Dot\.x +4 +10 +10\n[^]*passed: 40 ticks in 4 matches, and 16 restored copies/);
     expect(code).toBe(0);
   });
 
@@ -26,6 +30,19 @@ describe('roomkeep check', () => {
 describe('a server that starts', () => {
   it('refuses a game with hidden state', async () => {
     await expect(startTestServer({ games: [write(HIDDEN)] })).rejects.toThrow('after wander: match.n');
+  });
+
+  it('checks a build until it has passed once', async (test) => {
+    const dataDir = tempFolder(test);
+    const games = [write({}), write({ body: 'throw 1;' })];
+    const log = pino({ level: 'silent' });
+    const warn = vi.spyOn(log, 'warn');
+    for (let starts = 0; starts < 2; starts++) await (await startTestServer({ games, dataDir, log })).stop();
+
+    const store = new BuildStore(join(dataDir, 'builds'));
+    const built = await Promise.all(games.map(buildGame));
+    expect(built.map(({ build }) => store.hasPassedCheck(build))).toEqual([true, false]);
+    expect(warn.mock.calls.map(([{ game }]) => game)).toEqual([built[1].id, built[1].id]);
   });
 
   it('serves games that throw or hang', async () => {

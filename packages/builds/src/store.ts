@@ -13,6 +13,7 @@ import { type BrowserModule, BuildError, type BuiltGame, MissingBuildError } fro
 
 const RULES_FILE = 'rules.cjs';
 const BROWSER_FILE = 'browser.js';
+const PASSED_FILE = 'passed-check';
 
 /** Keeps the builds that were served, by hash, so that their replays still play. Several processes may share the folder. */
 export class BuildStore {
@@ -57,6 +58,16 @@ export class BuildStore {
       const marked = await stat(folder).catch(() => undefined);
       if (marked && Date.now() - marked.mtimeMs > unservedMs) await rm(folder, { recursive: true, force: true });
     }
+  }
+
+  /** Whether any process has found this build sound. */
+  hasPassedCheck(build: string): boolean {
+    return existsSync(join(this.#folder, build, PASSED_FILE));
+  }
+
+  /** Never rejects: without the note, the build is only checked again. */
+  async notePassedCheck(build: string): Promise<void> {
+    await Promise.allSettled([this.#write(build, PASSED_FILE, '')]);
   }
 
   async rules(build: string): Promise<Game> {

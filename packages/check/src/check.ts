@@ -40,29 +40,38 @@ export async function checkGame(game: BuiltGame, { short, seed = 1 }: CheckOptio
   const effort = short ? SHORT : FULL;
   const report: CheckReport = { matches: 0, ticks: 0, restores: 0, clamped: {} };
   while (report.matches < effort.matches && !report.problem) {
-    const job = jobOf(game, effort, seed * effort.matches + report.matches, report.matches === 0);
+    const job = jobOf(game, effort, seed, report.matches);
     report.matches++;
     const problem = await checkMatch(game, job, report).catch((error: unknown): Problem => {
       if (error instanceof ProcessDied) return { kind: 'died', message: error.message };
       throw error;
     });
-    const setting = `In a match of ${job.players}, with ${report.matches === 1 ? 'default options' : JSON.stringify(job.options)}`;
-    report.problem = problem && { ...problem, message: `${setting}: ${problem.message}` };
+    report.problem = problem && { ...problem, message: `${describeMatch(job)}: ${problem.message}` };
   }
   return report;
 }
 
-function jobOf({ build, code, layout }: BuiltGame, effort: Effort, seed: number, isPlain: boolean): Job {
+function jobOf({ build, code, layout }: BuiltGame, effort: Effort, checksSeed: number, match: number): Job {
+  const seed = checksSeed * effort.matches + match;
+  const isPlain = match === 0;
+  const isDeserted = !isPlain && match === effort.matches - 1;
   return {
     rules: { build, code },
     seed,
     players: Math.max(layout.minPlayers, Math.min(layout.maxPlayers, isPlain ? 2 : MAX_RANDOM_PLAYERS)),
     options: isPlain ? {} : randomOptions(layout, seed),
-    lastTick: Math.max(MIN_MATCH_TICKS, effort.matchSeconds * layout.tickRate),
+    lastTick: isDeserted ? 2 * MIN_MATCH_TICKS : Math.max(MIN_MATCH_TICKS, effort.matchSeconds * layout.tickRate),
+    leavingFromTick: isDeserted ? MIN_MATCH_TICKS : Infinity,
     playMs: effort.playMs,
     hangMs: effort.hangMs,
     saves: effort.restoresPerMatch,
   };
+}
+
+function describeMatch({ players, leavingFromTick, lastTick, options }: Job): string {
+  const leaving = leavingFromTick < lastTick ? ` who leave from tick ${leavingFromTick}` : '';
+  const chosen = Object.keys(options).length > 0 ? JSON.stringify(options) : 'default options';
+  return `In a match of ${players}${leaving}, with ${chosen}`;
 }
 
 async function checkMatch(game: BuiltGame, job: Job, report: CheckReport): Promise<Problem | undefined> {

@@ -1,5 +1,6 @@
 /** How much is played. A match stops at whichever of its two bounds it meets first. */
 export interface Effort {
+  /** If there are several, the last is a short one that everyone leaves. */
   readonly matches: number;
   readonly matchSeconds: number;
   readonly playMs: number;
@@ -9,11 +10,11 @@ export interface Effort {
 }
 
 /** For an author, who can wait some seconds. A tick gets as long as the watchdog gives it. */
-export const FULL: Effort = { matches: 3, matchSeconds: 120, playMs: 3_000, restoresPerMatch: 4, hangMs: 3_000 };
+export const FULL: Effort = { matches: 4, matchSeconds: 120, playMs: 3_000, restoresPerMatch: 4, hangMs: 3_000 };
 /** For a server that is starting, and should listen within a second or so. */
 export const SHORT: Effort = { matches: 1, matchSeconds: 5, playMs: 200, restoresPerMatch: 1, hangMs: 500 };
 
-/** Even a game of slow turns gets this many. */
+/** Even a game of slow turns gets this many. A match that everyone leaves has as many again after that. */
 export const MIN_MATCH_TICKS = 200;
 /** Enough to crowd most games, and few enough to leave time for many ticks. */
 export const MAX_RANDOM_PLAYERS = 16;

@@ -30,6 +30,7 @@ export class RandomPlay {
     private readonly state: WorldState,
     private readonly seed: number,
     private readonly players: number,
+    private readonly leavingFromTick: number,
   ) {
     this.frame = new Frame(state.layout);
   }
@@ -44,7 +45,8 @@ export class RandomPlay {
       this.steer(player, tick, random);
       if (random() * state.layout.tickRate < COMMANDS_PER_SECOND) this.command(player, random);
     }
-    if (tick > 1 && random() * SECONDS_BETWEEN_SEAT_CHANGES * state.layout.tickRate < 1) this.changeSeat(random);
+    if (tick >= this.leavingFromTick) this.seeOneOut();
+    else if (tick > 1 && random() * SECONDS_BETWEEN_SEAT_CHANGES * state.layout.tickRate < 1) this.changeSeat(random);
     return frame;
   }
 
@@ -82,6 +84,11 @@ export class RandomPlay {
     const { owner, highWater } = this.state;
     const entity = below(random, highWater + 1);
     return random() < 0.5 ? entity : Math.max(0, owner.indexOf(player, entity));
+  }
+
+  private seeOneOut(): void {
+    const player = this.state.presence.findIndex((presence) => presence !== ABSENT);
+    if (player > 0) this.frame.seatChanges.push({ change: 'leave', player });
   }
 
   private changeSeat(random: Random): void {

@@ -16,6 +16,8 @@ export interface Job {
   readonly players: number;
   readonly options: Readonly<Record<string, number>>;
   readonly lastTick: number;
+  /** From this tick on a player leaves on each, and nobody joins. */
+  readonly leavingFromTick: number;
   readonly playMs: number;
   readonly hangMs: number;
   readonly from?: Save;
@@ -67,7 +69,7 @@ export function runJob(job: Job): Run {
 
 function play(job: Job, simulation: Simulation, run: Run): void {
   const { state } = simulation;
-  const players = new RandomPlay(state, job.seed, job.players);
+  const players = new RandomPlay(state, job.seed, job.players, job.leavingFromTick);
   const random = seededRandom(job.seed);
   const stopAtMs = performance.now() + job.playMs;
   simulation.probe = {

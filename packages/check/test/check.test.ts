@@ -55,6 +55,12 @@ describe('the check', () => {
     expect((await check({ body: `if (w.tick === 2) ${statement}` })).problem).toMatchObject(problem);
   });
 
+  it('finds rules that need someone to be there', async () => {
+    const body = 'if (w.tick > 250) w.finish(); if (w.tick > 1) w.players()[0].toFixed();';
+    const { problem } = await checkGame(await buildGame(write({ body })));
+    expect(problem).toMatchObject({ kind: 'throw', message: expect.stringContaining('who leave from tick 200') });
+  });
+
   it('passes every bundled game', async () => {
     for (const folder of (await bundledGameFolders()).values()) {
       const { problem, ticks } = await checkGame(await buildGame(folder), { short: scaled(true, false) });

@@ -113,7 +113,7 @@ async function openBase(
   onClose(() => directory.close());
   const builds = new BuildStore(join(dataDir, 'builds'));
   const games = givenGames ?? (await builds.addAll(settings.games));
-  await checkGames(games.values(), log);
+  await checkGames(games.values(), builds, log);
   // Only hosts are told how long replays are kept. A lobby just marks its own builds as served.
   onClose(await pruneBuilds(builds, settings.role === 'lobby' ? Infinity : settings.keepDays, log));
 
