@@ -1,16 +1,37 @@
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig } from 'vitest/config';
 
-export default defineConfig(({ mode }) => ({
-  ssr: { resolve: { conditions: ['roomkeep-source', 'node'] } },
-  test: {
-    // Installing takes minutes and the network, so it has a command of its own.
-    include: [mode === 'install' ? 'test/install/install.ts' : '{packages,apps,examples,test}/**/*.test.ts'],
-    // Worker threads and child processes run the built code.
-    globalSetup: mode === 'install' ? [] : 'test/support/build.ts',
-    env: { ROOMKEEP_TEST_LONG: mode === 'long' ? '1' : '' },
-    testTimeout: mode === 'long' ? 3_600_000 : 120_000,
-    hookTimeout: 120_000,
-    expect: { poll: { timeout: 60_000, interval: 25 } },
-    maxWorkers: 2,
-  },
-}));
+/** Tests on the simulated clock. They open nothing and mock nothing, so they share processes and load the engine once. */
+const SIMULATED = [
+  'packages/{sim,wire,sync,lockstep,record,room,session,testing}/test/*.test.ts',
+  'apps/games/*/test/{rules,network}.test.ts',
+  '{examples/*,apps/cli/template,test/stress}/*.test.ts',
+];
+
+export default defineConfig(({ mode }) => {
+  const project = (test) => ({
+    ssr: { resolve: { conditions: ['roomkeep-source', 'node'] } },
+    test: {
+      env: { ROOMKEEP_TEST_LONG: mode === 'long' ? '1' : '' },
+      testTimeout: mode === 'long' ? 3_600_000 : 120_000,
+      hookTimeout: 120_000,
+      expect: { poll: { timeout: 60_000, interval: 25 } },
+      ...test,
+    },
+  });
+  // Installing takes minutes and the network, so it has a command of its own.
+  if (mode === 'install') return project({ include: ['test/install/install.ts'] });
+
+  const exclude = [...configDefaults.exclude, ...SIMULATED];
+  return {
+    test: {
+      // Worker threads and child processes run the built code.
+      globalSetup: 'test/support/build.ts',
+      // Tests of real parts wait for much of their time, so three keep two cores busy. The long forms time things.
+      maxWorkers: mode === 'long' ? 2 : 3,
+      projects: [
+        project({ name: 'real', include: ['{packages,apps,test}/**/*.test.ts'], exclude }),
+        project({ name: 'simulated', include: SIMULATED, isolate: false }),
+      ],
+    },
+  };
+});

@@ -30,8 +30,14 @@ export const launchChromium = (executablePath: string, webgl = true) =>
 /** Opens a page for a person of its own, with no storage in common with any other. It closes with the test. */
 export type OpenPage = (url: string, options?: BrowserContextOptions) => Promise<Page>;
 
+type Suite = (open: OpenPage) => void;
+
+export const describeInBrowser = (name: string, suite: Suite) => describeInChromium(name, suite, true);
+/** Without WebGL, since an emulated GPU makes every page slow to paint. */
+export const describePage = (name: string, suite: Suite) => describeInChromium(name, suite, false);
+
 /** A suite with one Chromium. A test fails if a page throws, breaks its content security policy or calls another origin. */
-export function describeInBrowser(name: string, suite: (open: OpenPage) => void, webgl = true) {
+function describeInChromium(name: string, suite: Suite, webgl: boolean) {
   describeWith('chromium', name, (path) => {
     let browser: Browser;
     beforeAll(async () => void (browser = await launchChromium(path, webgl)));

@@ -11,7 +11,7 @@ const DEBIAN_PACKAGES = {
 };
 type Program = keyof typeof DEBIAN_PACKAGES;
 
-export const findProgram = (program: Program) =>
+const findProgram = (program: Program) =>
   process.env
     .PATH!.split(delimiter)
     .map((folder) => join(folder, program))

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect } from 'roomkeep/client';
 import { expect, it, onTestFinished } from 'vitest';
-import { createRoom, describeInBrowser } from '../../../test/support/browser.js';
+import { createRoom, describePage } from '../../../test/support/browser.js';
 import { clientOf, fromRoot, spawnCommand, startTestServer } from '../../../test/support/server.js';
 
 const FILES = {
@@ -114,6 +114,8 @@ it('carries a match and its bots over saves, and reports each mistake at its lin
   await expect.poll(async () => (await lobby.game('meter')).options[2].max).toBe(4);
   const again = await lobby.enter(await lobby.playAgain(ada.seat));
   onTestFinished(() => again.leave());
+  // Or it would wait for the bot.
+  await lobby.start(again.seat);
   expect(again.seat.room.options).toEqual({ lives: 5, speed: 2, size: 1 });
 
   await dev.edit(
@@ -146,72 +148,68 @@ it('leaves none of its routes or its page in `serve`', async () => {
   expect((await server.get('/')).text).toBe(await readFile(fromRoot('dist/apps/web/index.html'), 'utf8'));
 });
 
-describeInBrowser(
-  'the page of `roomkeep dev`',
-  (open) => {
-    it('follows saves, shows mistakes, and has tools', async () => {
-      const dev = await startDev();
-      const page = await open(dev.url);
-      const click = (name: string) => page.getByRole('button', { name, exact: true }).click();
-      const sees = (text: string | RegExp) => page.getByText(text).first().waitFor();
-      const drawn = async () =>
-        JSON.parse(
-          (await page
-            .getByText(/^drawn/)
-            .last()
-            .textContent())!.slice('drawn'.length),
-        );
-      const problems = page.locator('.dev-problems');
-      await createRoom(page, 'Meter');
-      await click('Add a bot');
-      await sees('1 bot');
-      await click('Start the match');
+describePage('the page of `roomkeep dev`', (open) => {
+  it('follows saves, shows mistakes, and has tools', async () => {
+    const dev = await startDev();
+    const page = await open(dev.url);
+    const click = (name: string) => page.getByRole('button', { name, exact: true }).click();
+    const sees = (text: string | RegExp) => page.getByText(text).first().waitFor();
+    const drawn = async () =>
+      JSON.parse(
+        (await page
+          .getByText(/^drawn/)
+          .last()
+          .textContent())!.slice('drawn'.length),
+      );
+    const problems = page.locator('.dev-problems');
+    await createRoom(page, 'Meter');
+    await click('Add a bot');
+    await sees('1 bot');
+    await click('Start the match');
 
-      // With no view there is the inspector. Two entities change 16 bits each on every tick.
-      await page.getByRole('button', { name: 'Noise 2' }).waitFor();
-      const noise = page.getByRole('table', { name: 'Bytes received' }).getByRole('row', { name: 'Noise' });
-      await expect.poll(async () => Number(await noise.getByRole('cell').last().textContent())).toBeGreaterThan(50);
+    // With no view there is the inspector. Two entities change 16 bits each on every tick.
+    await page.getByRole('button', { name: 'Noise 2' }).waitFor();
+    const noise = page.getByRole('table', { name: 'Bytes received' }).getByRole('row', { name: 'Noise' });
+    await expect.poll(async () => Number(await noise.getByRole('cell').last().textContent())).toBeGreaterThan(50);
 
-      await dev.save('view.ts', VIEW);
-      await expect.poll(drawn).toMatchObject({ level: 1 });
-      const { born } = await drawn();
-      const address = page.url();
-      await dev.save('parts/level.ts', 'export const LEVEL = Math.random();');
-      await sees(/parts\/level\.ts:1:22: Math\.random is not repeatable/);
-      await dev.save('parts/level.ts', 'export const LEVEL = 2;');
-      await expect.poll(drawn).toEqual({ level: 2, born });
-      expect([page.url(), await problems.textContent()]).toEqual([address, '']);
+    await dev.save('view.ts', VIEW);
+    await expect.poll(drawn).toMatchObject({ level: 1 });
+    const { born } = await drawn();
+    const address = page.url();
+    await dev.save('parts/level.ts', 'export const LEVEL = Math.random();');
+    await sees(/parts\/level\.ts:1:22: Math\.random is not repeatable/);
+    await dev.save('parts/level.ts', 'export const LEVEL = 2;');
+    await expect.poll(drawn).toEqual({ level: 2, born });
+    expect([page.url(), await problems.textContent()]).toEqual([address, '']);
 
-      await dev.edit('rules.ts', 'maxEntities: 8', 'maxEntities: 9');
-      await page.waitForURL((url) => url.href !== address);
-      await expect.poll(async () => [0, born].includes((await drawn()).born)).toBe(false);
-      await sees('1 bot');
-      await click('Inspect');
-      await page.getByRole('button', { name: 'Noise 2' }).waitFor();
-      await click('Inspect');
+    await dev.edit('rules.ts', 'maxEntities: 8', 'maxEntities: 9');
+    await page.waitForURL((url) => url.href !== address);
+    await expect.poll(async () => [0, born].includes((await drawn()).born)).toBe(false);
+    await sees('1 bot');
+    await click('Inspect');
+    await page.getByRole('button', { name: 'Noise 2' }).waitFor();
+    await click('Inspect');
 
-      await page.keyboard.press('Backquote');
-      await page.getByLabel('Latency').fill('400');
-      await page.getByLabel('Loss').fill('30');
-      const figure = async (pattern: RegExp) =>
-        Number(pattern.exec((await page.getByLabel('Network').textContent())!)?.[1]);
-      await expect.poll(() => figure(/(\d+) ms/)).toBeGreaterThan(350);
-      await expect.poll(() => figure(/Loss([\d.]+)%/)).toBeGreaterThan(10);
-      await page.getByLabel('Loss').fill('0');
+    await page.keyboard.press('Backquote');
+    await page.getByLabel('Latency').fill('400');
+    await page.getByLabel('Loss').fill('30');
+    const figure = async (pattern: RegExp) =>
+      Number(pattern.exec((await page.getByLabel('Network').textContent())!)?.[1]);
+    await expect.poll(() => figure(/(\d+) ms/)).toBeGreaterThan(350);
+    await expect.poll(() => figure(/Loss([\d.]+)%/)).toBeGreaterThan(10);
+    await page.getByLabel('Loss').fill('0');
 
-      // The suite fails a page that throws, unless the error is marked as handled.
-      await page.context().addInitScript(() => addEventListener('error', (event) => event.preventDefault()));
-      await dev.edit('view.ts', 'draw(w) {', 'draw(w) {\n    w.missing.field();');
-      await expect.poll(() => problems.textContent()).toMatch(/The page threw.*at view\.ts:3:.*> 3 \| +w\.missing/s);
-      await dev.prints(/The page threw: TypeError.*\n +at view\.ts:3:/);
-      await dev.edit('view.ts', 'w.missing.field();', '');
+    // The suite fails a page that throws, unless the error is marked as handled.
+    await page.context().addInitScript(() => addEventListener('error', (event) => event.preventDefault()));
+    await dev.edit('view.ts', 'draw(w) {', 'draw(w) {\n    w.missing.field();');
+    await expect.poll(() => problems.textContent()).toMatch(/The page threw.*at view\.ts:3:.*> 3 \| +w\.missing/s);
+    await dev.prints(/The page threw: TypeError.*\n +at view\.ts:3:/);
+    await dev.edit('view.ts', 'w.missing.field();', '');
 
-      await dev.edit('rules.ts', 'w.match.level = LEVEL', 'w.match.level = w.missing.field');
-      await expect.poll(() => problems.textContent()).toMatch(/The match crashed.*rules\.ts:14:/s);
-      await dev.edit('rules.ts', 'w.missing.field', '6');
-      await expect.poll(drawn).toMatchObject({ level: 6 });
-      expect(await problems.textContent()).toBe('');
-    }, 240_000);
-  },
-  false,
-);
+    await dev.edit('rules.ts', 'w.match.level = LEVEL', 'w.match.level = w.missing.field');
+    await expect.poll(() => problems.textContent()).toMatch(/The match crashed.*rules\.ts:14:/s);
+    await dev.edit('rules.ts', 'w.missing.field', '6');
+    await expect.poll(drawn).toMatchObject({ level: 6 });
+    expect(await problems.textContent()).toBe('');
+  }, 240_000);
+});

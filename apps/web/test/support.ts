@@ -1,12 +1,11 @@
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { createRoom, describeInBrowser, type OpenPage } from '../../../test/support/browser.js';
+import { createRoom } from '../../../test/support/browser.js';
 import { fromRoot, startTestServer, type TestServer } from '../../../test/support/server.js';
 
 export const TALLY = fromRoot('apps/web/test/games/tally');
 
-/** Without WebGL, since an emulated GPU makes every page slow to paint. */
-export const describePage = (name: string, suite: (open: OpenPage) => void) => describeInBrowser(name, suite, false);
+export { describePage } from '../../../test/support/browser.js';
 
 /** One server for the suite, with `tally`, and `coins`, which has no view. */
 export function useServer(options = {}) {
