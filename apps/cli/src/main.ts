@@ -1,7 +1,7 @@
 // Each command's code is loaded only when it runs, so that the others start fast.
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { botsCommand } from './bots.js';
+import { botsCommand } from './bots/command.js';
 import { flagOf, FLAGS } from './flags.js';
 
 const { version } = createRequire(import.meta.url)('roomkeep/package.json') as { version: string };

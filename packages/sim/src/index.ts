@@ -7,7 +7,6 @@ export { digestBytes } from './digest.js';
 export { RulesFault, SaveError, SchemaError, ValueError } from './errors.js';
 export { type FieldSpec, isInResult } from './fields.js';
 export { layoutOf } from './flatten.js';
-export { MAX_RESULT_LENGTH } from './limits.js';
 export { seededRandom } from './random.js';
 export { compileSchema } from './schema.js';
 export { cutText } from './text.js';

@@ -2,8 +2,8 @@ import { randomInt } from 'node:crypto';
 import { playWithBot, type Bot, type Connection, type Lobby } from 'roomkeep/client';
 import type { BuiltGame, LoadedBot } from '#builds';
 import type { Host } from '#host';
-import { guard } from '../bots-game.js';
-import { playAtRandom } from '../bots-random.js';
+import { guard } from '../bots/game.js';
+import { playAtRandom } from '../bots/random.js';
 
 export interface BotsListener {
   changed(): void;

@@ -26,7 +26,7 @@ async function visit(roomId: string): Promise<Visit> {
     const module = await loadGame(seat.room);
     return { at: 'seat', module, connection: await lobby.enter(seat, { game: module.game }) };
   } catch (error) {
-    if (isRefusal(error, 'unreachable', 'unavailable', 'no_capacity')) return { at: 'retrying', error };
+    if (isRefusal(error, 'unreachable', 'unavailable', 'no_capacity', 'rate_limited')) return { at: 'retrying', error };
     if (isRefusal(error, 'room_ended')) return { at: 'result', room: await lobby.room(roomId, kept), seat: kept };
     if (isRefusal(error, 'seat_expired', 'kicked', 'room_not_found')) forgetSeat(roomId);
     if (!isRefusal(error, 'seat_expired')) throw error;

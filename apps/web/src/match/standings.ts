@@ -1,6 +1,6 @@
 // Reads a game's `match` and `player` rows as a result that people can follow, by its schema alone.
 import type { Fields, Schema } from 'roomkeep/game';
-import { MAX_RESULT_LENGTH, type FieldSpec } from '#sim';
+import { isInResult, type FieldSpec } from '#sim';
 import { formatNumber, toWords } from '../shell/format.js';
 
 export interface PlayerRow extends Record<string, unknown> {
@@ -22,12 +22,10 @@ const SHOWN_KINDS: FieldSpec['kind'][] = ['int', 'fixed', 'flag', 'playerRef', '
 const OUTCOMES = ['winner', 'won'];
 
 export function columnsOf(fields: Fields = {}): Column[] {
-  return Object.entries(fields as unknown as Record<string, FieldSpec>)
-    .filter(
-      ([, { kind, visibility, maxBytes = 0 }]) =>
-        !visibility && SHOWN_KINDS.includes(kind) && maxBytes <= MAX_RESULT_LENGTH,
-    )
-    .map(([name, { kind }]) => ({ name, label: toWords(name), kind }));
+  return Object.entries(fields)
+    .filter(([, field]) => isInResult(field))
+    .map(([name, field]) => ({ name, label: toWords(name), kind: (field as unknown as FieldSpec).kind }))
+    .filter(({ kind }) => SHOWN_KINDS.includes(kind));
 }
 
 export const factsOf = (schema: Schema): Column[] =>

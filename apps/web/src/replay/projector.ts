@@ -21,19 +21,16 @@ export class Projector {
   error: unknown;
   /** The fractional tick that is shown, or sought. Tick 0 comes before the rules have set anything up. */
   position = 1;
+  /** Whether the replay has yet to reach `position`. */
+  seeking = true;
 
   private readonly listeners = new Set<(...event: GameEvent<Schema>) => void>();
-  private sought = true;
   private lastMs: number | undefined;
 
   constructor(readonly replay: ReplayPlayer) {}
 
   get ended(): boolean {
     return this.position >= this.replay.lastTick;
-  }
-
-  get seeking(): boolean {
-    return this.sought;
   }
 
   togglePause(): void {
@@ -44,7 +41,7 @@ export class Projector {
 
   seek(tick: number): void {
     this.position = Math.max(1, Math.min(Math.round(tick), this.replay.lastTick));
-    this.sought = true;
+    this.seeking = true;
   }
 
   onDrawn(listener: (...event: GameEvent<Schema>) => void): () => void {
@@ -56,11 +53,11 @@ export class Projector {
     const elapsedMs = Math.min(nowMs - (this.lastMs ?? nowMs), MAX_FRAME_MS);
     this.lastMs = nowMs;
     try {
-      if (this.sought) this.goOnSeeking();
+      if (this.seeking) this.goOnSeeking();
       else if (!this.paused && !this.error) this.play(elapsedMs);
     } catch (error) {
       this.error = error;
-      this.sought = false;
+      this.seeking = false;
     }
     this.position = Math.min(this.position, this.replay.lastTick);
     return this.replay.scene(this.player, this.position);
@@ -68,7 +65,7 @@ export class Projector {
 
   /** The same moment as plain values, for a game with no view. */
   state(nowMs: number): State {
-    const inView = new Set<number>((this.scene(nowMs) as unknown as { query(): Iterable<number> }).query());
+    const inView = new Set<number>(this.scene(nowMs).query());
     const { simulation, tick } = this.replay;
     const all = copyState({ state: simulation.state, tick }, this.player, this.roster());
     return { ...all, entities: all.entities.filter(({ id }) => inView.has(id)) };
@@ -87,8 +84,8 @@ export class Projector {
 
   private goOnSeeking(): void {
     const deadlineMs = performance.now() + SEEK_MS_A_FRAME;
-    do this.sought = !this.replay.seek(this.position, SEEK_STEPS);
-    while (this.sought && performance.now() < deadlineMs);
+    do this.seeking = !this.replay.seek(this.position, SEEK_STEPS);
+    while (this.seeking && performance.now() < deadlineMs);
   }
 
   private play(elapsedMs: number): void {

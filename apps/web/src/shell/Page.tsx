@@ -53,7 +53,7 @@ export function Message(props: { title: string; action?: ComponentChildren; chil
         <p>{props.children}</p>
         <div class="actions">
           {props.action}
-          <BackToLobby />
+          {location.pathname !== '/' && <BackToLobby />}
         </div>
       </section>
     </Page>

@@ -46,7 +46,7 @@ export function useAction(): Action {
 }
 
 /** For listeners and timers that outlive the render that made them. */
-export function useLatest<T>(value: T): { readonly current: T } {
+function useLatest<T>(value: T): { readonly current: T } {
   const latest = useRef(value);
   latest.current = value;
   return latest;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JoinOptions, Lobby } from 'roomkeep/client';
-import type { BotGame } from './bots-game.js';
-import { type BotFailure, BotPlayer } from './bots-player.js';
+import type { BotGame } from './game.js';
+import { type BotFailure, BotPlayer } from './player.js';
 
 const SAMPLE_MS = 250;
 /** Rooms being filled at once. More would measure a stampede on the lobby, and not the play. */

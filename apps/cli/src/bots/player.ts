@@ -1,7 +1,7 @@
 import { type Connection, playWithBot } from 'roomkeep/client';
 import type { Schema } from '#sim';
-import { type BotGame, guard } from './bots-game.js';
-import { playAtRandom } from './bots-random.js';
+import { type BotGame, guard } from './game.js';
+import { playAtRandom } from './random.js';
 
 const MIN_SHARE_OF_PACKETS_DUE = 0.9;
 /** Those that may be on their way when the count is taken. */

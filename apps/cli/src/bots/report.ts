@@ -1,5 +1,5 @@
-import type { BotFailure, BotPlayer } from './bots-player.js';
-import type { BotRun } from './bots-run.js';
+import type { BotFailure, BotPlayer } from './player.js';
+import type { BotRun } from './run.js';
 
 interface Spread {
   readonly median: number;

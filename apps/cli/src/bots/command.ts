@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { BotPlan, BotRun } from './bots-run.js';
+import type { BotPlan, BotRun } from './run.js';
 
 const DEFAULT_PLAYERS = 4;
 /** On a terminal each line replaces the last. In a log they pile up. */
@@ -55,8 +55,8 @@ export function botsCommand(): Command {
 /** The SDK and the bundler are imported here, so that other commands start without them. */
 async function prepare(flags: Flags): Promise<BotRun> {
   const { connect } = await import('roomkeep/client');
-  const { findBotGame } = await import('./bots-game.js');
-  const { BotRun } = await import('./bots-run.js');
+  const { findBotGame } = await import('./game.js');
+  const { BotRun } = await import('./run.js');
 
   const lobby = connect(flags.url);
   const room = flags.room === undefined ? undefined : await lobby.room(flags.room, { code: flags.code });
@@ -75,7 +75,7 @@ async function prepare(flags: Flags): Promise<BotRun> {
 }
 
 async function play(run: BotRun, json: boolean): Promise<void> {
-  const { describeReport, progressLine, reportOn } = await import('./bots-report.js');
+  const { describeReport, progressLine, reportOn } = await import('./report.js');
   const { stderr } = process;
   const progress = setInterval(
     () => stderr.write(stderr.isTTY ? CLEAR_LINE + progressLine(run) : `${progressLine(run)}\n`),
