@@ -15,7 +15,7 @@ services:
       ROOMKEEP_BIND: host.docker.internal
       ROOMKEEP_PORT: 0
       # The hosts share one range, and each skips the ports that another has.
-      ROOMKEEP_UDP_BIND: '::'
+      ROOMKEEP_UDP_BIND: '${ROOMKEEP_UDP_BIND:-::}'
       ROOMKEEP_UDP_PORTS: ${ROOMKEEP_UDP_PORTS:-8081-9080}
   lobby: *machine
   prometheus: *machine

@@ -10,7 +10,6 @@ const FLAGS = [
   '--disable-background-networking',
   '--disable-component-update',
   '--disable-sync',
-
   '--no-proxy-server',
 ];
 

@@ -97,6 +97,7 @@ export interface HostLease {
   readonly headroom: number;
   /** The same for hosts that share their cores. */
   readonly machine: string;
+  /** That it may use, and that it does. */
   readonly cores: number;
   readonly coresUsed: number;
   readonly draining: boolean;

@@ -67,7 +67,7 @@ export const MAX_REMEMBERED_ENDS = 1000;
 /** Pages read for one answer from the results, when a filter matches few. */
 export const MAX_RESULT_PAGES = 5;
 
-/** A host answers that a room has ended while it is still storing the last of the replay. A slow disk takes this long. */
+/** A host that is asked says that a room has ended while it is still storing the last of the replay. */
 export const REPLAY_STORED_WITHIN_MS = 1500;
 export const REPLAY_POLL_MS = 50;
 

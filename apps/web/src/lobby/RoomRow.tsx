@@ -6,7 +6,6 @@ import { useAction } from '../shell/hooks.js';
 import { Problem } from '../shell/refusals.js';
 import { Link, navigate } from '../shell/router.js';
 import { asksPassword, joinRoom, keptSeat } from '../shell/seats.js';
-
 import { Icon } from '../ui/Icon.js';
 import { Names } from '../ui/Names.js';
 import { playerName } from './name.js';

@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { MAX_CHAT_LENGTH, type Connection } from 'roomkeep/client';
-
 import { Form } from '../ui/Form.js';
 import type { Line } from './useMatch.js';
 

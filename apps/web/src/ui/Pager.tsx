@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { Icon } from '../ui/Icon.js';
+import { Icon } from './Icon.js';
 
 export interface Paging {
   /** The cursors that led to the present page. */
