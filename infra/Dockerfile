@@ -1,4 +1,4 @@
-# Debian rather than Alpine: sodium-native's binaries need glibc.
+# Debian rather than Alpine: sodium-native's binaries and the rooms' sockets need glibc.
 FROM node:24.11.1-bookworm-slim AS base
 WORKDIR /opt/roomkeep
 COPY .npmrc package.json package-lock.json ./
@@ -28,8 +28,6 @@ RUN find . -name node_modules -prune -o ! -perm -o=r -exec chmod a+rX {} + \
   && install -d -o node -g node -m 700 /data
 
 ENV NODE_ENV=production ROOMKEEP_DATA_DIR=/data ROOMKEEP_URL_FILE=/tmp/roomkeep-url
-# Fixed at its starting value. Left to rise, it makes glibc keep the memory of threads that have ended.
-ENV MALLOC_MMAP_THRESHOLD_=131072
 # The image's `node`, by number so that Kubernetes can tell that it is not root.
 USER 1000:1000
 EXPOSE 8080

@@ -23,12 +23,14 @@ await build({
   outfile: 'dist/worker.cjs',
   bundle: true,
   conditions: ['roomkeep-source'],
-  external: ['sodium-native', 'esbuild'],
+  external: ['sodium-native', 'koffi', 'esbuild'],
   platform: 'node',
   // Importing libsodium from an ES module would cost each thread 3 MB more, for the parser that finds its exports.
   format: 'cjs',
   logOverride: { 'empty-import-meta': 'silent' },
   target: 'es2022',
+  // Each thread keeps its own copy of the text.
+  minifyWhitespace: true,
   sourcemap: true,
 });
 

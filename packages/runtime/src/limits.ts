@@ -24,6 +24,8 @@ export const HEAP_MB = { base: 96, perMatch: 32 };
 export const BUFFERS_MB = { base: 256, perMatch: 256 };
 /** A tick leaves little garbage, and V8's default would let each thread grow by 32 MB. */
 export const YOUNG_HEAP_MB = 3;
+/** Blocks from this size come straight from the system and go back to it. Node reads a socket into 64 KB. */
+export const SYSTEM_ALLOCATION_BYTES = 128 * KB;
 
 // A thread's loop.
 
@@ -32,10 +34,12 @@ export const SAVE_INTERVAL_MS = 1000;
 export const MAX_SLEEP_MS = 1000;
 /** A longer sleep is spent in the event loop, where a datagram ends it, so that a slow room still answers at once. */
 export const MAX_DEAF_SLEEP_MS = 60;
-/** libuv reads no more than this from one socket in a turn of the event loop. */
-export const DATAGRAMS_PER_TURN = 32;
+/** libuv reads no more than this from one socket in a turn of the event loop, and a raw socket is read alike. */
+export const DATAGRAMS_PER_READ = 32;
 /** 512 datagrams from each port. After that the tick runs, and the rest wait in the kernel. */
-export const MAX_TURNS_PER_WAKE = 16;
+export const MAX_READS_PER_WAKE = 16;
+/** A crowded room's first players need not wait until its last one's packet is written. */
+export const DATAGRAMS_PER_SEND = 16;
 /** 6,000 datagrams a second: 100 players at 60 Hz, and about what Linux's default buffer holds between two ticks. */
 export const CROWDED = { windowMs: 100, datagrams: 600 };
 /** A crowded port is read this often, so that junk cannot fill its buffer and push the players' datagrams out. */
@@ -43,9 +47,8 @@ export const CROWDED_SLEEP_MS = 2;
 
 // UDP.
 
-/** Asked for; the kernel grants up to `net.core.rmem_max`. */
-export const RECEIVE_BUFFER_BYTES = 1 * MB;
-export const SEND_SLAB_BYTES = 16 * KB;
+/** Asked for; the kernel grants up to `net.core.rmem_max` and `wmem_max`. */
+export const SOCKET_BUFFER_BYTES = 1 * MB;
 /** Waiting for room in the kernel. Past this the link is saturated, and old snapshots are worth nothing. */
 export const MAX_UNSENT_UDP_BYTES = 256 * KB;
 

@@ -2,7 +2,9 @@ import type { WebSocket } from 'ws';
 import type { BuiltGame } from '#builds';
 import type { Admission, DropReason, RemovalReason, Save } from '#room';
 import { Figures } from './figures.js';
+import { MAX_DEAF_SLEEP_MS } from './limits.js';
 import type { MatchReport, Order } from './protocol.js';
+import { canOpenRawSocket, closeRawSocket, openRawSocket } from './raw-socket.js';
 import { SocketLevels } from './signals.js';
 import type { Failure, Tenant, Thread } from './thread.js';
 import type { MatchIdentity, MatchListener, MatchOutcome, MatchSetup, MatchStats, RunningMatch } from './types.js';
@@ -28,6 +30,7 @@ export class Match implements RunningMatch, Tenant {
   #listener: MatchListener | undefined;
   #resolveClosed!: () => void;
   #lastRequest = 0;
+  #descriptor: number | undefined;
   readonly #thread: Thread;
   readonly #requests = new Map<number, Request>();
   readonly #sockets = new Map<number, WebSocket>();
@@ -59,8 +62,17 @@ export class Match implements RunningMatch, Tenant {
     await this.#ask({ type: 'load', rules: { build, code }, figures: this.figures.buffer });
   }
 
-  bind(address: string, port: number): Promise<string | undefined> {
-    return this.#ask({ type: 'bind', address, port });
+  /** Resolves to the code of the system's error, if there was one. */
+  async bind(address: string, port: number): Promise<string | undefined> {
+    // Only a socket of Node's can wake a thread that sleeps in the event loop.
+    const sleepsListening = 1000 / this.game.layout.sendRate > MAX_DEAF_SLEEP_MS;
+    if (sleepsListening || !canOpenRawSocket(address)) return this.#ask({ type: 'bind', address, port });
+    this.throwIfOver();
+    const opened = openRawSocket(address, port);
+    if (typeof opened === 'string') return opened;
+    this.#descriptor = opened;
+    this.#tell({ type: 'useSocket', descriptor: opened });
+    return undefined;
   }
 
   async start({ seed, options, holdStart, lockstep, restore }: MatchSetup, listener: MatchListener): Promise<void> {
@@ -160,6 +172,8 @@ export class Match implements RunningMatch, Tenant {
       socket.close(GOING_AWAY);
     }
     this.#sockets.clear();
+    if (this.#descriptor !== undefined) closeRawSocket(this.#descriptor);
+    this.#descriptor = undefined;
     this.#resolveClosed();
   }
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { Piscina } from 'piscina';
 import { packageFolder } from '#builds';
+import { fixAllocatorThresholds, returnFreeMemory } from './allocator.js';
 import * as limits from './limits.js';
 import { RelayPump } from './relay.js';
 import { Thread, type ThreadContext } from './thread.js';
@@ -15,11 +16,14 @@ export class ThreadPool {
   #round = 0;
   /** The rounds in which the latest spare threads were taken. */
   #takenInRounds: number[] = [];
+  /** Soon after threads have started or ended, which leaves much memory free. */
+  #returnMemoryInRound = 0;
   #startedThreads = false;
   #closing = false;
   readonly #waiting: (() => void)[] = [];
 
   constructor(matchesPerThread: number, log: Logger) {
+    fixAllocatorThresholds();
     const piscina = new Piscina({
       filename: join(packageFolder(), 'dist', 'worker.cjs'),
       // Each thread is one endless task, so this class alone decides how many there are.
@@ -39,7 +43,10 @@ export class ThreadPool {
       piscina,
       pump: new RelayPump(),
       matchesPerThread,
-      changed: () => this.tidy(),
+      changed: () => {
+        if (this.#returnMemoryInRound <= this.#round) this.#returnMemoryInRound = this.#round + limits.SPARE_ROUNDS;
+        this.tidy();
+      },
       failed: ({ error }) => log.error({ error }, 'A thread failed, and no running match was to blame'),
     };
   }
@@ -81,6 +88,7 @@ export class ThreadPool {
     let busyMs = 0;
     for (const thread of this.threads) busyMs += thread.watch(elapsedMs);
     this.#restock();
+    if (this.#round === this.#returnMemoryInRound) returnFreeMemory();
     return busyMs;
   }
 

@@ -1,17 +1,44 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { describe, expect, it } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { buildGame } from '#builds';
 import { cipher } from '#sodium';
 import { PacketType, Sealer, sealHello } from '#wire';
 import { scaled } from '../../../test/support/scale.js';
 import { MAX_UNSENT_SOCKET_BYTES, RELAY_POLLING } from '../src/limits.js';
-import { bindUdp, expectHeard, expectTicking, startRig, tickLead } from './rig.js';
+import { canOpenRawSocket } from '../src/raw-socket.js';
+import { bindUdp, expectHeard, expectTicking, fault, startRig, tickLead } from './rig.js';
+
+vi.mock('../src/raw-socket.js', { spy: true });
 
 const droppedBy = (match) => Object.values(match.stats().dropped).reduce((sum, count) => sum + count);
 
-describe('UDP', () => {
+describe.each(['a raw socket, where the system has them', 'node:dgram'])('UDP by %s', (kind) => {
+  beforeEach(() => void (kind === 'node:dgram' && canOpenRawSocket.mockReturnValue(false)));
+  afterEach(() => void canOpenRawSocket.mockReset());
+
+  it('tells apart more players than one call carries', async () => {
+    const { match, admit } = await (await startRig()).start();
+    const greetings = Array.from({ length: 100 }, async () => {
+      const socket = await bindUdp();
+      const sealer = new Sealer('client', admit().credentials, cipher);
+      return { socket, sealer, hello: Buffer.from(sealHello(sealer)), answer: once(socket, 'message') };
+    });
+    const peers = await Promise.all(greetings);
+    for (const { socket, hello } of peers) socket.send(hello, match.udpPort, '127.0.0.1');
+    for (const { sealer, answer } of peers) expect(sealer.open((await answer)[0])).not.toBeTypeOf('string');
+    await expect.poll(() => match.stats()).toMatchObject({ receivedPackets: 100, sentPackets: 100, unsentPackets: 0 });
+  });
+
+  it('ends a hung match that has datagrams waiting, and frees its port', async () => {
+    const { play } = await startRig();
+    const { match, outcome } = await play(fault('hang', { at: 10 }));
+    expect(await outcome).toMatchObject({ reason: 'hung' });
+    await match.closed;
+    await bindUdp(match.udpPort);
+  });
+
   it("R4: ignores an ended room's packets on the port that it had", async () => {
     const { start, play } = await startRig({ ports: 1 });
     const socket = await bindUdp();

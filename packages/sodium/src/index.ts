@@ -2,13 +2,16 @@
 import sodium from 'sodium-native';
 import type { Cipher } from '#wire';
 
+const { crypto_aead_chacha20poly1305_ietf_encrypt: encrypt, crypto_aead_chacha20poly1305_ietf_decrypt: decrypt } =
+  sodium;
+
 export const cipher: Cipher = {
   seal(sealed, plain, header, nonce, key) {
-    sodium.crypto_aead_chacha20poly1305_ietf_encrypt(sealed, plain, header, null, nonce, key);
+    encrypt(sealed, plain, header, null, nonce, key);
   },
   open(plain, sealed, header, nonce, key) {
     try {
-      sodium.crypto_aead_chacha20poly1305_ietf_decrypt(plain, null, sealed, header, nonce, key);
+      decrypt(plain, null, sealed, header, nonce, key);
       return true;
     } catch {
       return false;

@@ -9,8 +9,10 @@ import { SAVE_INTERVAL_MS } from '../limits.js';
 import { type MatchReport, type Order, stagger } from '../protocol.js';
 import type { Signals } from '../signals.js';
 import type { MatchSetup } from '../types.js';
+import { BatchedPort } from './batched-port.js';
+import { DgramPort } from './dgram-port.js';
 import { RELAY_ADDRESS, type RelayEnd } from './relay-end.js';
-import { UdpPort } from './udp-port.js';
+import type { PortListener, UdpPort } from './udp-port.js';
 
 /** What a match needs of the thread that runs it. */
 export interface Surroundings {
@@ -37,6 +39,13 @@ export class HostedMatch implements Network {
   #unreportedEnd: MatchEnd | undefined;
   #binding = false;
   #killed = false;
+  readonly #portListener: PortListener = {
+    receive: (datagram, from, nowMs) => {
+      this.#thread.heardDatagram();
+      this.receive(datagram, from, nowMs);
+    },
+    countUnsent: () => this.#figures.countUnsent(),
+  };
 
   constructor(slot: number, thread: Surroundings) {
     this.slot = slot;
@@ -71,6 +80,9 @@ export class HostedMatch implements Network {
         this.#build = order.rules.build;
         this.#game = loadRules(order.rules, this.slot).game;
         return;
+      case 'useSocket':
+        this.udp = new BatchedPort(order.descriptor, this.#portListener);
+        return;
       case 'start':
         return this.#start(order.setup, order.sendMs, order.tickMs);
       case 'admit':
@@ -98,10 +110,7 @@ export class HostedMatch implements Network {
     let failure: string | undefined;
     this.#binding = true;
     try {
-      this.udp = await UdpPort.bind(address, port, (datagram, from) => {
-        this.#thread.heardDatagram();
-        this.receive(datagram, from);
-      });
+      this.udp = await DgramPort.open(address, port, this.#portListener);
     } catch (error) {
       failure = (error as NodeJS.ErrnoException).code;
     }
@@ -137,10 +146,10 @@ export class HostedMatch implements Network {
     this.#answer(request, this.#instance?.suspend());
   }
 
-  receive(datagram: Uint8Array, from: Peer): void {
+  receive(datagram: Uint8Array, from: Peer, nowMs: number): void {
     this.#thread.signals.enter(this.slot);
     try {
-      this.#instance?.receive(datagram, from, performance.now());
+      this.#instance?.receive(datagram, from, nowMs);
     } catch (error) {
       this.#crash(error);
     }
@@ -181,8 +190,8 @@ export class HostedMatch implements Network {
   }
 
   send(datagram: Uint8Array, to: Peer): void {
-    const way = to.address === RELAY_ADDRESS ? this.#thread.relay : this.udp;
-    if (!way?.send(datagram, to)) this.#figures.countUnsent();
+    if (to.address !== RELAY_ADDRESS) this.udp?.send(datagram, to);
+    else if (!this.#thread.relay.send(datagram, to)) this.#figures.countUnsent();
   }
 
   backlogBytes(to: Peer): number {
@@ -203,6 +212,7 @@ export class HostedMatch implements Network {
 
   /** An end is reported from here, since the instance cannot be saved in the middle of the call that ended it. */
   #leave(): void {
+    this.udp?.flush();
     const end = this.#unreportedEnd;
     if (end) {
       this.#unreportedEnd = undefined;

@@ -13,20 +13,23 @@ const countLeftovers = (): number =>
 
 /**
  * A thread's life: sleep until a match is due, read what has come, advance, and sleep again.
- * Node reads sockets only between callbacks, so each pass is a chain of `setImmediate`s.
+ * It is a chain of `setImmediate`s and not an async function: if a thread is ended inside a promise's callback, the next
+ * datagram that `node:dgram` reads aborts the whole process.
  */
 export class Loop implements Surroundings {
   readonly phase: number;
   readonly signals: Signals;
   readonly relay: RelayEnd;
   readonly #task: ThreadTask;
-  readonly #bySlot = new Map<number, HostedMatch>();
+  /** Replaced rather than changed, since a match may come or go in the middle of a loop over them. */
+  #matches: readonly HostedMatch[] = [];
   readonly #leftoversAtStart = countLeftovers();
   #bell = 0;
-  #obeyed = false;
+  /** A blocked thread runs no callbacks, so those of a command, of Node's own sockets and of V8 are given a turn. */
+  #owesTurn = false;
   #wokeMs = performance.now();
-  #turns = 0;
-  #nextMemoryCheckMs = 0;
+  #nextUpkeepMs = 0;
+  #reads = 0;
   /** Set while the thread sleeps in the event loop. */
   #alarm: NodeJS.Timeout | undefined;
 
@@ -42,7 +45,7 @@ export class Loop implements Surroundings {
       this.#interruptSleep();
       this.#obey(command);
     });
-    this.#wake();
+    setImmediate(this.#work);
   }
 
   report(slot: number, report: MatchReport): void {
@@ -64,63 +67,80 @@ export class Loop implements Surroundings {
 
   #obey(command: Command): void {
     if (!command) return;
-    this.#obeyed = true;
+    this.#owesTurn = true;
     const { slot, order, request } = command;
-    if (order.type === 'load') this.#bySlot.set(slot, new HostedMatch(slot, this));
-    this.#bySlot.get(slot)?.obey(order, request);
+    if (order.type === 'load') this.#matches = [...this.#matches, new HostedMatch(slot, this)];
+    this.#matches.find((match) => match.slot === slot)?.obey(order, request);
   }
 
-  readonly #wake = (): void => {
-    this.#wokeMs = performance.now();
-    this.#turns = 0;
-    setImmediate(this.#turn);
+  /** Goes round for as long as the event loop need not turn. */
+  readonly #work = (): void => {
+    do {
+      if (this.#readPorts() && ++this.#reads < limits.MAX_READS_PER_WAKE) continue;
+      this.#advance();
+      if (this.#owesTurn) {
+        this.#owesTurn = false;
+        setImmediate(this.#sleepAfterTurn);
+        return;
+      }
+      if (!this.#sleep()) return;
+    } while (!this.#needsEventLoop());
+    setImmediate(this.#work);
   };
 
-  readonly #turn = (): void => {
-    let mostRead = 0;
-    for (const { udp } of this.#bySlot.values()) mostRead = Math.max(mostRead, udp?.takeRead() ?? 0);
-    if (mostRead >= limits.DATAGRAMS_PER_TURN && ++this.#turns < limits.MAX_TURNS_PER_WAKE) {
-      setImmediate(this.#turn);
-      return;
-    }
+  readonly #sleepAfterTurn = (): void => {
+    // A command that came during the turn is acted on first.
+    if (this.#owesTurn || this.#sleep()) setImmediate(this.#work);
+  };
 
+  #needsEventLoop(): boolean {
+    for (const { udp } of this.#matches) if (udp?.needsEventLoop) return true;
+    return false;
+  }
+
+  /** Returns whether any may have more. */
+  #readPorts(): boolean {
+    let more = false;
+    for (const { udp } of this.#matches) if (udp && udp.read() >= limits.DATAGRAMS_PER_READ) more = true;
+    return more;
+  }
+
+  #advance(): void {
     this.signals.enter(0);
     this.#obeyCommands();
     this.relay.deliver();
-    let sending = false;
-    for (const match of this.#bySlot.values()) {
+    for (const match of this.#matches) {
       match.advance();
       if (match.finished) this.#close(match);
-      else sending ||= match.udp?.sending === true;
+      else this.#owesTurn ||= match.udp?.needsEventLoop === true;
     }
     if (this.relay.hasOutbound && this.signals.takeReportDatagrams())
       this.#task.port.postMessage(null satisfies Report);
+    if (this.#wokeMs >= this.#nextUpkeepMs) this.#upkeep();
+  }
 
-    // A blocked thread runs no callbacks, so those of a command or a queued send get a turn first.
-    if (sending || this.#obeyed) setImmediate(this.#sleep);
-    else this.#sleep();
-    this.#obeyed = false;
-  };
-
-  readonly #sleep = (): void => {
+  /** Returns true once it has woken, or false at once if it is to sleep in the event loop. */
+  #sleep(): boolean {
     const nowMs = performance.now();
     this.signals.addBusy(nowMs - this.#wokeMs);
-    if (nowMs >= this.#nextMemoryCheckMs) this.#checkMemory(nowMs);
-
     let sleepMs = limits.MAX_SLEEP_MS;
-    for (const match of this.#bySlot.values()) {
+    for (const match of this.#matches) {
       sleepMs = Math.min(sleepMs, match.udp?.crowded(nowMs) ? limits.CROWDED_SLEEP_MS : sleepMs, match.dueMs - nowMs);
     }
-    if (sleepMs > limits.MAX_DEAF_SLEEP_MS) return this.#sleepListening(sleepMs);
+    if (sleepMs > limits.MAX_DEAF_SLEEP_MS) {
+      this.#sleepListening(sleepMs);
+      return false;
+    }
     if (sleepMs > 0) this.signals.sleep(this.#bell, sleepMs);
-    this.#wake();
-  };
+    this.#noteWaking();
+    return true;
+  }
 
   #sleepListening(sleepMs: number): void {
     // Timers are good to a millisecond, so this one rings early and the last of the sleep is an exact one.
     this.#alarm = setTimeout(this.#interruptSleep, sleepMs - 1);
     this.signals.wakeForFrames(true);
-    if (this.relay.hasInbound || this.#obeyed) this.#interruptSleep();
+    if (this.relay.hasInbound) this.#interruptSleep();
   }
 
   readonly #interruptSleep = (): void => {
@@ -128,18 +148,25 @@ export class Loop implements Surroundings {
     clearTimeout(this.#alarm);
     this.#alarm = undefined;
     this.signals.wakeForFrames(false);
-    this.#wake();
+    this.#noteWaking();
+    setImmediate(this.#work);
   };
+
+  #noteWaking(): void {
+    this.#wokeMs = performance.now();
+    this.#reads = 0;
+  }
 
   #close(match: HostedMatch): void {
     match.close();
-    this.#bySlot.delete(match.slot);
+    this.#matches = this.#matches.filter((other) => other !== match);
     this.report(match.slot, { type: 'closed', tidy: countLeftovers() === this.#leftoversAtStart });
   }
 
-  /** The limits that a worker is started with cover its heap, but not the bytes of typed arrays. */
-  #checkMemory(nowMs: number): void {
-    this.#nextMemoryCheckMs = nowMs + limits.MAX_SLEEP_MS;
+  #upkeep(): void {
+    this.#nextUpkeepMs = this.#wokeMs + limits.MAX_SLEEP_MS;
+    this.#owesTurn = true;
+    // The limits that a worker is started with cover its heap, but not the bytes of typed arrays.
     const { maxBufferBytes } = this.#task;
     if (getHeapStatistics().external_memory > maxBufferBytes) {
       throw new Error(`Out of memory: the thread holds more than ${maxBufferBytes / 2 ** 20} MB of typed arrays`);

@@ -3,9 +3,11 @@
 import { threadId } from 'node:worker_threads';
 import type { Report, ThreadTask } from '../protocol.js';
 import { Loop } from './loop.js';
+import { rehearse } from './rehearsal.js';
 
 /** Never settles: the main thread aborts the task when it is done with the thread. */
 export default function serve(task: ThreadTask): Promise<never> {
+  rehearse();
   task.port.postMessage({ type: 'ready', threadId } satisfies Report);
   new Loop(task).run();
   return new Promise(() => {});

@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import type { Peer } from '#room';
 import { MAX_UNSENT_SOCKET_BYTES } from '../limits.js';
 import { Ring, ringBytesFor } from '../ring.js';
@@ -7,7 +8,7 @@ import { SocketLevels } from '../signals.js';
 export const RELAY_ADDRESS = 'relay';
 
 interface Receiver {
-  receive(datagram: Uint8Array, from: Peer): void;
+  receive(datagram: Uint8Array, from: Peer, nowMs: number): void;
   peerClosed(peer: Peer): void;
 }
 
@@ -24,6 +25,7 @@ export class RelayEnd {
   readonly #obeyCommands: () => void;
   readonly #sockets = new Map<number, RelayedSocket>();
   readonly #detached: number[] = [];
+  #readAtMs = 0;
 
   constructor(inbound: SharedArrayBuffer, outbound: SharedArrayBuffer, obeyCommands: () => void) {
     this.#inbound = new Ring(inbound);
@@ -55,6 +57,8 @@ export class RelayEnd {
 
   /** Hands each match what has come for it. */
   deliver(): void {
+    if (!this.hasInbound) return;
+    this.#readAtMs = performance.now();
     let closing = this.#detached.length;
     this.#inbound.read(this.#deliverOne);
     while (closing-- > 0) {
@@ -69,7 +73,7 @@ export class RelayEnd {
     this.#obeyCommands();
     const socket = this.#sockets.get(socketId);
     socket?.levels.addInbound(-ringBytesFor(datagram.length));
-    socket?.receiver.receive(datagram, socket.peer);
+    socket?.receiver.receive(datagram, socket.peer, this.#readAtMs);
   };
 
   /** False if it was dropped for want of room. */
