@@ -39,8 +39,9 @@ export class Frame {
 
   /** Inputs and view lags stay as they are until they are overwritten. */
   clear(): void {
-    this.seatChanges.length = 0;
-    this.commands.length = 0;
+    // Setting a length calls into the engine, even if it stays the same.
+    if (this.seatChanges.length > 0) this.seatChanges.length = 0;
+    if (this.commands.length > 0) this.commands.length = 0;
   }
 }
 

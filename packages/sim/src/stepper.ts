@@ -110,7 +110,7 @@ export class Stepper<S extends Schema = Schema> {
   step(frame: Frame): void {
     const { state, worlds } = this;
     state.tick++;
-    this.emitted.length = 0;
+    if (this.emitted.length > 0) this.emitted.length = 0;
     this.entities.beginTick();
     this.inputs.beginTick(frame);
     this.viewLag.set(frame.viewLag);

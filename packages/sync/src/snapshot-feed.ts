@@ -55,9 +55,9 @@ const messageWriter = new BitWriter();
 export class SnapshotFeed implements Body {
   readonly padded = false;
   readonly inputs: InputBuffer;
+  readonly entities: EntityFeed;
   packetBytes: number;
   private readonly fullPacketBytes: number;
-  private readonly entities: EntityFeed;
   private readonly cells: CellFeed;
   private readonly events: EncodedEvent[] = [];
   private readonly inFlight: SentPacket[] = [];
@@ -173,7 +173,7 @@ export class SnapshotFeed implements Body {
       if (writer.bitLength > endBit) writer.truncate(startBit);
     }
     writer.writeFlag(false);
-    this.events.length = 0;
+    if (this.events.length > 0) this.events.length = 0;
   }
 }
 

@@ -91,10 +91,14 @@ export class SnapshotRoom implements RoomSync, FeedSource {
   publish(running: boolean): void {
     const { state, everyone } = this.entities;
     this.running = running;
-    for (const feed of this.feeds) feed.prepare();
+    let oldestWanted = this.publication;
+    for (const feed of this.feeds) {
+      feed.prepare();
+      oldestWanted = Math.min(oldestWanted, feed.entities.oldestWanted);
+    }
     if (this.publication > 0 && everyone.now.tick === state.tick) return;
     this.publication++;
-    this.entities.publish(this.publication);
+    this.entities.publish(this.publication, oldestWanted);
     this.cells.publish(this.publication);
   }
 

@@ -55,6 +55,11 @@ export class EntityFeed implements Pricer {
     this.lastChosen = new Int32Array(publisher.changed.length);
   }
 
+  /** The oldest publication that a later packet could build on. A row that was left out may need any. */
+  get oldestWanted(): number {
+    return this.fullySentSince <= this.baseline ? this.baseline : 0;
+  }
+
   /** `weights` is each entity's priority, with 0 for out of view; without it, all are in view and alike. */
   write(
     writer: BitWriter,

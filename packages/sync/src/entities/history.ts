@@ -37,7 +37,11 @@ export class RowHistory {
   /** One for everyone, or one by owner: a coder's orders are sent, and tell how its entities move. */
   private readonly coders: (RecordWriter | undefined)[] = [];
   private readonly byOwner: boolean;
+  /** At `publication % depth`, from the `oldest` on. */
   private readonly past: Published[];
+  private oldest = 1;
+  /** The last to be freed is used first, while it is still in the processor's cache. */
+  private readonly freed: Published[] = [];
   private readonly trajectories: Trajectories[];
   private readonly live: { slots: Uint16Array; count: number; fresh: Uint8Array };
   private readonly records = new BitWriter(4096);
@@ -45,19 +49,20 @@ export class RowHistory {
 
   constructor(
     readonly format: RowFormat,
-    depth: number,
+    private readonly depth: number,
     /** By entity: raised to each publication in which its row changes or empties. */
     private readonly changed: Int32Array,
   ) {
     const slotCount = format.layout.maxEntities + 1;
     this.byOwner = format.reader === 'owner';
     this.now = new Published(format.stride);
-    this.past = Array.from({ length: depth }, () => new Published(format.stride));
+    this.past = new Array<Published>(depth).fill(this.now);
     this.trajectories = format.movingFields.map((field) => new Trajectories(field, slotCount));
     this.live = { slots: new Uint16Array(slotCount), count: 0, fresh: new Uint8Array(slotCount) };
   }
 
-  publish(state: WorldState, publication: number): void {
+  /** Publications are numbered 1, 2, 3… Those before `oldestWanted` are forgotten. */
+  publish(state: WorldState, publication: number, oldestWanted: number): void {
     const { now, format } = this;
     const elapsedTicks = state.tick - now.tick;
     now.tick = state.tick;
@@ -70,10 +75,7 @@ export class RowHistory {
     }
 
     this.noteChanged();
-
-    const kept = this.past[publication % this.past.length];
-    kept.copyFrom(now);
-    kept.publication = publication;
+    this.keep(oldestWanted);
     for (const coder of this.coders) coder?.refitOrders();
     this.forgetRecords();
   }
@@ -84,8 +86,7 @@ export class RowHistory {
 
   /** Undefined if that publication is too old. */
   at(publication: number): Published | undefined {
-    const published = this.past[publication % this.past.length];
-    return publication > 0 && published.publication === publication ? published : undefined;
+    return publication >= this.oldest ? this.past[publication % this.depth] : undefined;
   }
 
   /** Call it before encoding a packet's records. It may make all earlier ones invalid. */
@@ -122,6 +123,15 @@ export class RowHistory {
 
   writeRecord(writer: BitWriter, record: number): void {
     writer.append(this.records, recordStartBit(record), recordBits(record));
+  }
+
+  private keep(oldestWanted: number): void {
+    const { now, past, depth } = this;
+    const oldest = Math.max(Math.min(oldestWanted, now.publication), now.publication - depth + 1);
+    for (; this.oldest < oldest; this.oldest++) this.freed.push(past[this.oldest % depth]);
+    const kept = (past[now.publication % depth] = this.freed.pop() ?? new Published(now.stride));
+    kept.copyFrom(now);
+    kept.publication = now.publication;
   }
 
   private forgetRecords(): void {

@@ -48,10 +48,10 @@ export class EntityPublisher implements PublishedEntities {
     this.lastOwned = new Int32Array(layout.maxPlayers + 1);
   }
 
-  publish(publication: number): void {
+  publish(publication: number, oldestWanted: number): void {
     const { state, owners } = this;
-    this.everyone.publish(state, publication);
-    owners.publish(state, publication);
+    this.everyone.publish(state, publication, oldestWanted);
+    owners.publish(state, publication, oldestWanted);
     for (let entity = 1; entity <= owners.now.top; entity++) {
       if (owners.now.has(entity)) this.lastOwned[state.owner[entity]] = publication;
     }

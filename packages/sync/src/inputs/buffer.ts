@@ -64,7 +64,7 @@ export class InputBuffer {
     else current.set(tick - this.latestArrivalTick <= this.holdTicks ? this.latest : format.atRest);
 
     // A late press takes this tick, with the aim and the view that went with it.
-    const late = this.latePresses.shift();
+    const late = this.latePresses.length > 0 && this.latePresses.shift();
     if (late) {
       this.keepIfPressed(current, tick);
       current.set(late.codes);
