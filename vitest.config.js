@@ -1,10 +1,13 @@
 import { configDefaults, defineConfig } from 'vitest/config';
 
-/** Tests on the simulated clock. They open nothing and mock nothing, so they share processes and load the engine once. */
+/** Tests that replace a module or the timers, or measure their own process, get a process each. The rest share theirs. */
+const ISOLATED = ['packages/{runtime,lobby}/test/*.test.ts', 'test/lobby/{guards,sdk}.test.ts', 'test/soak.test.ts'];
+/** Tests on the simulated clock. They never wait, so they come last and keep the cores busy to the end. */
 const SIMULATED = [
   'packages/{sim,wire,sync,lockstep,record,room,session,testing}/test/*.test.ts',
   'apps/games/*/test/{rules,network}.test.ts',
   '{examples/*,apps/cli/template,test/stress}/*.test.ts',
+  'test/deserted.test.ts',
 ];
 
 export default defineConfig(({ mode }) => {
@@ -14,14 +17,14 @@ export default defineConfig(({ mode }) => {
       env: { ROOMKEEP_TEST_LONG: mode === 'long' ? '1' : '' },
       testTimeout: mode === 'long' ? 3_600_000 : 120_000,
       hookTimeout: 120_000,
-      expect: { poll: { timeout: 60_000, interval: 25 } },
+      expect: { poll: { timeout: 60_000, interval: 50 } },
       ...test,
     },
   });
   // Installing takes minutes and the network, so it has a command of its own.
   if (mode === 'install') return project({ include: ['test/install/install.ts'] });
 
-  const exclude = [...configDefaults.exclude, ...SIMULATED];
+  const exclude = [...configDefaults.exclude, ...ISOLATED, ...SIMULATED];
   return {
     test: {
       // Worker threads and child processes run the built code.
@@ -29,7 +32,8 @@ export default defineConfig(({ mode }) => {
       // Tests of real parts wait for much of their time, so three keep two cores busy. The long forms time things.
       maxWorkers: mode === 'long' ? 2 : 3,
       projects: [
-        project({ name: 'real', include: ['{packages,apps,test}/**/*.test.ts'], exclude }),
+        project({ name: 'isolated', include: ISOLATED }),
+        project({ name: 'real', include: ['{packages,apps,test}/**/*.test.ts'], exclude, isolate: false }),
         project({ name: 'simulated', include: SIMULATED, isolate: false }),
       ],
     },

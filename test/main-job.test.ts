@@ -12,7 +12,7 @@ const ROOMS_BESIDE = scaled(2, 10);
 const BOTS_IN_EACH = scaled(2, 4);
 const SECONDS_MEASURED = scaled(2, 30);
 /** Without a GPU, every pixel is taken from the cores that the rooms run on. */
-const SMALL = { viewport: { width: 640, height: 400 }, deviceScaleFactor: 0.5 };
+const SMALL = { viewport: { width: 640, height: 400 } };
 
 describeInBrowser('the main job', (open) => {
   it('two pages and two UDP bots play one raid beside rooms of bots, and leave nothing behind', async () => {

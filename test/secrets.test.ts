@@ -36,7 +36,7 @@ async function play(server) {
 
 it('keeps every file of the data folder private, and no seat or password in any', async (test) => {
   const dataDir = join(tempFolder(test), 'new data');
-  const server = await serverForTest({ dataDir });
+  const server = await serverForTest({ dataDir, checkGames: true });
   const { secrets } = await play(server);
   await server.close();
 

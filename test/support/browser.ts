@@ -2,10 +2,19 @@ import { chromium, type Browser, type BrowserContextOptions, type Page } from 'p
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { describeWith } from './programs.js';
 
-/** Small, since WebGL is drawn in software. */
-const VIEWPORT = { width: 800, height: 500 };
+/** Few pixels, since each is drawn in software. */
+const SCREEN = { viewport: { width: 800, height: 500 }, deviceScaleFactor: 0.5 };
 const ACTION_TIMEOUT_MS = 60_000;
+const DISABLED_FEATURES = [
+  // Each window would load its address bar's pop-ups as pages, for a second of CPU.
+  'WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI',
+  'SpareRendererForSitePerProcess',
+  // This list replaces Playwright's own, of which these matter here.
+  'HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding,DestroyProfileOnBrowserClose',
+  'AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch',
+];
 const FLAGS = [
+  `--disable-features=${DISABLED_FEATURES.join()}`,
   '--disable-quic',
   '--disable-background-networking',
   '--disable-component-update',
@@ -48,7 +57,7 @@ function describeInChromium(name: string, suite: Suite, webgl: boolean) {
 async function openPage(browser: Browser, url: string, options?: BrowserContextOptions) {
   const address = new URL(url);
   address.hostname = LAN_NAME;
-  const context = await browser.newContext({ viewport: VIEWPORT, reducedMotion: 'reduce', ...options });
+  const context = await browser.newContext({ ...SCREEN, reducedMotion: 'reduce', ...options });
   context.setDefaultTimeout(ACTION_TIMEOUT_MS);
 
   const faults: string[] = [];

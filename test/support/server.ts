@@ -2,12 +2,13 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { flagOf } from '../../apps/cli/src/flags.js';
+import { buildGame, BuildStore } from '#builds';
 import type { ServerOptions } from '#server';
 
 export const fromRoot = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -59,7 +60,18 @@ export function clientOf(url: string) {
   };
 }
 
-async function withDefaults(given: ServerOptions) {
+/** The start-up check takes two processes for each game, so a server runs it only where a test asks for it. */
+type Checking = { checkGames?: boolean };
+
+async function noteAsChecked(folders: string[], dataDir: string) {
+  const store = new BuildStore(join(dataDir, 'builds'));
+  for (const { build } of await Promise.all(folders.map(buildGame))) {
+    await mkdir(join(dataDir, 'builds', build), { recursive: true });
+    await store.notePassedCheck(build);
+  }
+}
+
+async function withDefaults({ checkGames, ...given }: ServerOptions & Checking) {
   const first = randomInt(10_000, 32_000);
   const dataDir = given.dataDir ?? (await mkdtemp(join(tmpdir(), 'roomkeep-')));
   const options = {
@@ -71,12 +83,13 @@ async function withDefaults(given: ServerOptions) {
     ...given,
     dataDir,
   };
+  if (!checkGames) await noteAsChecked(options.games, dataDir);
   const removeData = async () => given.dataDir ?? rm(dataDir, { recursive: true, force: true, maxRetries: 3 });
   return { options, removeData };
 }
 
 /** In this process. It serves `coins` unless told otherwise; `games: []` is the bundled ones. */
-export async function startTestServer(given: ServerOptions = {}) {
+export async function startTestServer(given: ServerOptions & Checking = {}) {
   const { startServer } = await import('#server');
   const { options, removeData } = await withDefaults({ logLevel: 'silent', drainTimeout: 1, ...given });
   const server = await startServer(options).catch(async (error) => {
@@ -129,7 +142,10 @@ function asArguments({ games = [], udpPorts, rateLimit, ...others }: ServerOptio
  * `roomkeep serve` as a real process, with the same defaults. To restart one, `kill` it and spawn another with
  * `{ ...first.options, port: first.port }`; `stop` both at the end.
  */
-export async function spawnServer(given: Omit<ServerOptions, 'hooks' | 'log'> = {}, env?: Record<string, string>) {
+export async function spawnServer(
+  given: Omit<ServerOptions, 'hooks' | 'log'> & Checking = {},
+  env?: Record<string, string>,
+) {
   const { options, removeData } = await withDefaults(given);
   const { child, exited, output } = spawnCommand(['serve', ...asArguments(options)], env);
   const ready = new Promise<{ url: string; host?: string }>((resolve, reject) => {

@@ -29,7 +29,9 @@ describe('roomkeep check', () => {
 
 describe('a server that starts', () => {
   it('refuses a game with hidden state', async () => {
-    await expect(startTestServer({ games: [write(HIDDEN)] })).rejects.toThrow('after wander: match.n');
+    await expect(startTestServer({ games: [write(HIDDEN)], checkGames: true })).rejects.toThrow(
+      'after wander: match.n',
+    );
   });
 
   it('checks a build until it has passed once', async (test) => {
@@ -37,7 +39,8 @@ describe('a server that starts', () => {
     const games = [write({}), write({ body: 'throw 1;' })];
     const log = pino({ level: 'silent' });
     const warn = vi.spyOn(log, 'warn');
-    for (let starts = 0; starts < 2; starts++) await (await startTestServer({ games, dataDir, log })).stop();
+    for (let starts = 0; starts < 2; starts++)
+      await (await startTestServer({ games, dataDir, log, checkGames: true })).stop();
 
     const store = new BuildStore(join(dataDir, 'builds'));
     const built = await Promise.all(games.map(buildGame));
@@ -46,7 +49,10 @@ describe('a server that starts', () => {
   });
 
   it('serves games that throw or hang', async () => {
-    const server = await startTestServer({ games: [write({ body: 'throw 1;' }), write({ body: 'for (;;);' })] });
+    const server = await startTestServer({
+      games: [write({ body: 'throw 1;' }), write({ body: 'for (;;);' })],
+      checkGames: true,
+    });
     try {
       expect((await fetch(`${server.url}/healthz`)).status).toBe(200);
     } finally {
