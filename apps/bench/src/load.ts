@@ -1,4 +1,4 @@
-// Roomkeep's clients, in a process of their own. It says 'ready', is told when the measuring begins and ends, and answers
+// Roomkeep's clients, in a process of their own. It says how many rooms it has, is told when the measuring begins and ends, and answers
 // with a verdict.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -13,6 +13,9 @@ import type { Verdict, Workload } from './workload.js';
 
 const CREATE_RETRY_MS = 250;
 const MAX_CREATE_TRIES = 120;
+/** A host's load shows a new room after this long. */
+const FILL_GAP_MS = 2000;
+const MAX_FILL_TRIES = 20;
 
 const { url, workload } = JSON.parse(process.argv[2]) as { url: string; workload: Workload };
 const { game: gameId, options, transport, rttMs, loss, burnMs } = workload;
@@ -36,20 +39,22 @@ async function join(roomId: string, index: number): Promise<Connection> {
   return connection;
 }
 
+const isFull = (error: unknown): boolean => error instanceof LobbyError && error.code === 'no_capacity';
+
 /** A host refuses while its core is busy compiling the code of the rooms that it has just started. */
-async function create(request: CreateRequest): Promise<CreatedRoom> {
+async function create(request: CreateRequest, maxTries = MAX_CREATE_TRIES): Promise<CreatedRoom> {
   for (let tries = 1; ; tries++) {
     try {
       return await lobby.create(request);
     } catch (error) {
-      if (!(error instanceof LobbyError) || error.code !== 'no_capacity' || tries === MAX_CREATE_TRIES) throw error;
+      if (!isFull(error) || tries === maxTries) throw error;
       await sleep(CREATE_RETRY_MS);
     }
   }
 }
 
-async function fillRoom(): Promise<Connection[]> {
-  const { room } = await create({ game: gameId, options });
+async function fillRoom(maxTries?: number): Promise<Connection[]> {
+  const { room } = await create({ game: gameId, options }, maxTries);
   const players = workload.players - (workload.staleness ? 1 : 0);
   return Promise.all(Array.from({ length: players }, (_, index) => join(room.id, index)));
 }
@@ -74,11 +79,16 @@ async function verdictOn(roomId: string, samples: Sample[], watched: Sample[]): 
 const burner = burnMs ? await create({ game: 'burner', options: { burnMs } }) : undefined;
 const rooms: Connection[][] = [];
 while (rooms.length < workload.rooms) rooms.push(await fillRoom());
+try {
+  for (; workload.fill; await sleep(FILL_GAP_MS)) rooms.push(await fillRoom(MAX_FILL_TRIES));
+} catch (error) {
+  if (!isFull(error)) throw error;
+}
 if (burner) await lobby.join(burner.room.id, { name: 'Burner' });
 const roomIds = rooms.map(([first]) => first.seat.room.id);
 const watching = workload.staleness ? await watch(roomIds[0]) : [];
 
-process.send!('ready');
+process.send!(rooms.length);
 await once(process, 'message');
 await once(process, 'message');
 

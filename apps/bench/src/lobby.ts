@@ -5,8 +5,8 @@ import { startServer } from './processes.js';
 import { median } from './report.js';
 
 const CREATES = 12;
-/** Time for the next warm thread to start. */
-const CREATE_GAP_MS = 300;
+/** A host notices within 250 ms that a warm thread was taken, and the next is ready about 150 ms after that. */
+const CREATE_GAP_MS = 500;
 const JOINERS = 16;
 const JOIN_SECONDS = 3;
 

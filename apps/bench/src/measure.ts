@@ -4,7 +4,7 @@ import { BUCKET_SECONDS } from '#runtime';
 import { spawnPinned, startServer, stop } from './processes.js';
 import type { Server } from './processes.js';
 import { fromRoot } from './setting.js';
-import type { Trial, Verdict } from './workload.js';
+import type { Trial, Verdict, Workload } from './workload.js';
 
 const MIN_SHARE = 0.99;
 const LOADS = { roomkeep: 'dist/apps/bench/src/load.js', colyseus: 'apps/bench/colyseus/load.js' };
@@ -24,7 +24,7 @@ export async function measure(trial: Trial): Promise<Measurement> {
     JSON.stringify({ url: server.url, workload }),
   ]);
   try {
-    await nextMessage(load);
+    const rooms = (await nextMessage(load)) as number;
     await sleep(trial.warmUpSeconds * 1000);
     load.send('begin');
     const before = await read(server, workload.game);
@@ -34,10 +34,10 @@ export async function measure(trial: Trial): Promise<Measurement> {
     load.send('end');
     const verdict = (await nextMessage(load)) as Verdict;
     return summarise(
-      trial,
+      { ...workload, rooms },
       (name) => after(name) - before(name),
       verdict,
-      { memoryMb, roomMb: (memoryMb - idleMb) / workload.rooms },
+      { memoryMb, roomMb: (memoryMb - idleMb) / rooms },
       await tickRateOf(trial, server),
     );
   } finally {
@@ -46,7 +46,7 @@ export async function measure(trial: Trial): Promise<Measurement> {
 }
 
 function summarise(
-  { workload }: Trial,
+  workload: Workload,
   rise: Reading,
   verdict: Verdict,
   memory: Record<string, number>,
@@ -66,6 +66,7 @@ function summarise(
   const figures = {
     tickMicroseconds: (rise('cpuSeconds') * 1e6) / ticks,
     corePercent: (100 * rise('cpuSeconds')) / rise('seconds'),
+    rooms: workload.rooms,
     ...memory,
     lateMs: latenessMs(rise),
     ticksPerSecond,

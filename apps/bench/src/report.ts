@@ -6,6 +6,7 @@ export type Results = ReadonlyMap<string, readonly Measurement[]>;
 const TITLES: Record<string, string> = {
   tickMicroseconds: 'µs a room-tick',
   corePercent: '% of the core',
+  rooms: 'Rooms',
   memoryMb: 'MB',
   roomMb: 'MB a room',
   lateMs: 'Lateness, p99 ms',
@@ -29,7 +30,7 @@ const TABLES: readonly [prefixes: string[], figures: string[]][] = [
     ['tickBytes', 'staleTicks', 'firstViewTicks'],
   ],
   [['scaling'], ['corePercent']],
-  [['games'], ['corePercent', 'secondBytes', 'roomMb', 'ticksPerSecond']],
+  [['games'], ['rooms', 'corePercent', 'secondBytes', 'roomMb', 'lateMs', 'ticksPerSecond']],
   [['lobby'], ['createMs', 'joinsPerSecond']],
 ];
 

@@ -3,6 +3,8 @@ export type Contender = 'roomkeep' | 'colyseus';
 export interface Workload {
   readonly game: string;
   readonly rooms: number;
+  /** After `rooms`, more are added one by one for as long as the host takes them. */
+  readonly fill?: boolean;
   readonly players: number;
   readonly options: Readonly<Record<string, number>>;
   readonly transport: 'udp' | 'ws';

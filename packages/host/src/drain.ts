@@ -4,7 +4,7 @@ import type { HostContext } from './context.js';
 import * as limits from './limits.js';
 import { restoreNeeds } from './pool.js';
 import type { HostedRoom } from './room.js';
-import type { RoomTable } from './rooms.js';
+import type { RoomTable } from './room-table.js';
 import type { PeerService } from './service.js';
 import type { Starter } from './starter.js';
 import { within } from './timing.js';

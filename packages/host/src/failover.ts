@@ -3,8 +3,8 @@ import { ApiError } from '#api';
 import { LEASE_MS, type RoomRecord } from '#directory';
 import type { HostContext } from './context.js';
 import { SWEEP_BATCH } from './limits.js';
-import type { RoomTable } from './rooms.js';
-import { requireSeat } from './seating.js';
+import type { RoomTable } from './room-table.js';
+import { requireSeat } from './seat-rules.js';
 import { HostUnreachableError, NotOwnerError } from './service.js';
 import type { Starter } from './starter.js';
 

@@ -8,7 +8,7 @@ import type { HostContext } from './context.js';
 import { Journal } from './journal.js';
 import { PROVEN_AFTER_SECONDS } from './limits.js';
 import type { ReplayTail } from './replay.js';
-import { roomEnded } from './seating.js';
+import { roomEnded } from './seat-rules.js';
 import { memberOf, Seats } from './seats.js';
 import { NotOwnerError } from './service.js';
 

@@ -5,12 +5,10 @@ import { ApiError } from '#api';
 import type { Host } from './host.js';
 import { MAX_CALL_BYTES } from './limits.js';
 import { METHODS, NOT_OWNER_STATUS, REFUSED_STATUS, SECRET_HEADER, TOKEN_HEADER } from './remote.js';
-import { requireSeat } from './seating.js';
+import { requireSeat } from './seat-rules.js';
 import { NotOwnerError } from './service.js';
 
 export async function internalRoutes(app: FastifyInstance, { host }: { host: Host }): Promise<void> {
-  const unlisted = { schema: { hide: true } as object, config: { rateLimit: false, cors: false } as object };
-
   app.addHook('onRequest', async (request, reply) => {
     if (host.isSecret(String(request.headers[SECRET_HEADER]))) return;
     return reply.code(404).send(new ApiError('not_found', 'There is nothing at this address.').toJSON());
@@ -24,7 +22,7 @@ export async function internalRoutes(app: FastifyInstance, { host }: { host: Hos
   });
 
   for (const method of METHODS) {
-    app.post(`/internal/${method}`, { ...unlisted, bodyLimit: MAX_CALL_BYTES }, async ({ body }) => ({
+    app.post(`/internal/${method}`, { bodyLimit: MAX_CALL_BYTES }, async ({ body }) => ({
       value: await host[method](body as never),
     }));
   }
@@ -38,7 +36,7 @@ export async function internalRoutes(app: FastifyInstance, { host }: { host: Hos
     const seat = seatIn(request);
     requireSeat(await host.room(seat), seat.token);
   };
-  app.get('/internal/relay/:roomId', { ...unlisted, websocket: true, preHandler }, (socket, request) => {
+  app.get('/internal/relay/:roomId', { websocket: true, preHandler }, (socket, request) => {
     host.attachRelay(seatIn(request), socket).catch(() => socket.close());
   });
 }

@@ -7,7 +7,7 @@ import type { WebSocket } from 'ws';
 import type { HostOptions } from './context.js';
 import { GROUP_WAIT_MS, MAX_REMEMBERED_KICKS } from './limits.js';
 import { Lines } from './lines.js';
-import { isPlayer, requireSeat, seatParty } from './seating.js';
+import { isPlayer, requireSeat, seatParty } from './seat-rules.js';
 import type { Grant, JoinRequest } from './service.js';
 import { Deadlines, type Deadline } from './timing.js';
 

@@ -11,7 +11,7 @@ import { meetsNeeds, restoreNeeds } from './pool.js';
 import { ReplayTail } from './replay.js';
 import { unpackResumePoint, type ResumePoint } from './resume-point.js';
 import { HostedRoom, type Ending, type RoomEvents } from './room.js';
-import type { RoomTable } from './rooms.js';
+import type { RoomTable } from './room-table.js';
 import { NotOwnerError, type CreateRequest } from './service.js';
 
 const RESTORE_LOOP: Ending = {

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { describe, it, vi } from 'vitest';
 import { openReplay } from '#host';
 import { describeReplay } from '#record';
-import { MAX_QUEUED_REPLAY_BYTES, RETAINED_REPLAY_BYTES } from '../src/limits.js';
+import { MAX_DELIVERIES, MAX_QUEUED_REPLAY_BYTES, RETAINED_REPLAY_BYTES } from '../src/limits.js';
 import { ReplayTail } from '../src/replay.js';
 import { packResumePoint, unpackResumePoint } from '../src/resume-point.js';
 import { openRoom, refusal, startHost } from './support.js';
@@ -54,6 +54,21 @@ describe.concurrent('a host with a data folder', () => {
     renameSync(away, rooms);
     await test.expect.poll(() => readFileSync(join(rooms, `${roomId}.json`), 'utf8')).toContain('"closed"');
     test.expect(describeReplay(await buffer((await openReplay(directory, record))!)).end?.reason).toBe('closed');
+  });
+
+  it('has no more results on their way than its limit, when many rooms end at once', async (test) => {
+    const answers = [];
+    const { host, directory } = await startHost(test, {
+      maxRooms: 40,
+      onResult: () => new Promise((answer) => answers.push(answer)),
+    });
+    const rooms = await Promise.all(Array.from({ length: MAX_DELIVERIES + 2 }, () => openRoom(host)));
+    const allEnded = Promise.all(rooms.map((room) => host.close({ ...room, by: 'operator' })));
+    const takeResults = directory.takeResults.bind(directory);
+    vi.spyOn(directory, 'takeResults').mockImplementation((...args) => allEnded.then(() => takeResults(...args)));
+    await test.expect.poll(() => answers.length).toBeGreaterThan(0);
+    test.expect(answers).toHaveLength(MAX_DELIVERIES);
+    await test.expect.poll(() => answers.map((answer) => answer()).length).toBe(rooms.length);
   });
 
   it('offers a result to the hook until it is taken, across a restart', async (test) => {
