@@ -9,7 +9,6 @@ import { type Signals, SocketLevels } from './signals.js';
 interface RelayedSocket {
   readonly socket: WebSocket;
   readonly levels: SocketLevels;
-  readonly written: () => void;
 }
 
 const BINARY = { binary: true };
@@ -36,10 +35,12 @@ export class Relay {
   /** Returns the socket's id. */
   attach(socket: WebSocket, levels: SocketLevels, sendRate: number, drop: (reason: DropReason) => void): number {
     const socketId = ++this.#lastSocketId;
-    this.#sockets.set(socketId, { socket, levels, written: () => levels.setUnwritten(socket.bufferedAmount) });
+    this.#sockets.set(socketId, { socket, levels });
     this.#pump.add(this, sendRate);
 
     socket.on('message', (frame: Buffer, isBinary) => {
+      // A client answers what it is sent, so this notices a backlog clearing, for less than a callback on each send.
+      levels.setUnwritten(socket.bufferedAmount);
       if (!isBinary) return drop('type');
       if (frame.length > MAX_DATAGRAM_BYTES) return drop('size');
       if (levels.inboundBytes > limits.MAX_UNREAD_SOCKET_BYTES) return drop('flood');
@@ -70,8 +71,8 @@ export class Relay {
     if (!relayed) return;
     const frame = Buffer.allocUnsafe(datagram.length);
     frame.set(datagram);
-    relayed.socket.send(frame, BINARY, relayed.written);
-    relayed.written();
+    relayed.socket.send(frame, BINARY);
+    relayed.levels.setUnwritten(relayed.socket.bufferedAmount);
     relayed.levels.addOutbound(-frame.length);
   };
 }

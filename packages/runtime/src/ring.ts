@@ -5,7 +5,8 @@ const HEADER_WORDS = 2;
 /** In place of a length: the next record did not fit before the end, and is at the beginning. */
 const WRAP = -1;
 
-const wordsFor = (bytes: number): number => HEADER_WORDS + ((bytes + 3) >> 2);
+/** Records begin on a multiple of 8 bytes, since shared memory is otherwise copied a byte at a time. */
+const wordsFor = (bytes: number): number => HEADER_WORDS + 2 * ((bytes + 7) >> 3);
 
 /** What a datagram of this length takes up in a ring. */
 export const ringBytesFor = (bytes: number): number => wordsFor(bytes) * 4;

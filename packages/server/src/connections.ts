@@ -33,13 +33,16 @@ export function limitConnections(
 export function limitFrames(app: FastifyInstance, count: (refusal: ApiError) => void): void {
   app.websocketServer.on('connection', (socket) => {
     let frames = 0;
-    let secondEndsMs = 0;
+    let countedSinceMs = performance.now();
     function countFrame(): void {
-      const nowMs = performance.now();
-      if (nowMs >= secondEndsMs) [frames, secondEndsMs] = [0, nowMs + 1000];
       if (frames++ !== MAX_FRAMES_PER_SECOND) return;
-      count(new LimitError('frames', 'Too many frames.'));
-      socket.terminate();
+      const nowMs = performance.now();
+      if (nowMs - countedSinceMs >= 1000) {
+        [frames, countedSinceMs] = [0, nowMs];
+      } else {
+        count(new LimitError('frames', 'Too many frames.'));
+        socket.terminate();
+      }
     }
     socket.on('message', countFrame).on('ping', countFrame).on('pong', countFrame);
   });
