@@ -1,4 +1,4 @@
-# Debian rather than Alpine: sodium-native's binaries and the rooms' sockets need glibc.
+# Debian rather than Alpine: glibc is what Roomkeep is tested and measured on.
 FROM node:24.11.1-bookworm-slim AS base
 WORKDIR /opt/roomkeep
 COPY .npmrc package.json package-lock.json ./
@@ -13,6 +13,7 @@ FROM base AS dependencies
 RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund \
   && find node_modules -type f \( -name '*.map' -o -name '*.d.ts' \) -delete \
   && find node_modules/sodium-native/prebuilds -mindepth 1 -maxdepth 1 ! -name "linux-$(node -p process.arch)" -exec rm -r {} + \
+  && find node_modules/koffi/build/koffi -mindepth 1 -maxdepth 1 ! -name "linux_$(node -p process.arch)" -exec rm -r {} + \
   && rm -r node_modules/pixi.js/dist
 
 FROM base

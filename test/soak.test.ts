@@ -56,6 +56,7 @@ async function measure(name: string, node: ServerProcess) {
     [`${name} memory, MB`]: Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`${proc}/status`, 'utf8'))![1]) / 1024,
     [`${name} threads`]: readdirSync(`${proc}/task`).length,
     [`${name} descriptors`]: readdirSync(`${proc}/fd`).length,
+    [`${name} memory maps`]: readFileSync(`${proc}/maps`, 'utf8').split('\n').length,
     [`${name} series`]: series,
   };
 }

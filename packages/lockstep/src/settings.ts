@@ -20,6 +20,7 @@ export function lockstepBounds(game: { readonly delayMs: number }): LockstepBoun
     delayMs: { min: game.delayMs, max: Math.max(game.delayMs, MAX_DELAY_MS) },
     // With 28 bytes of IP and UDP headers, 20 packets of 62 bytes are 14,400 bits.
     packetBytes: { min: 62, max: 1200 },
+    // A room's thread hears nothing between two sends, which must therefore come often.
     packetsPerSecond: { min: 20, max: 60 },
   };
 }

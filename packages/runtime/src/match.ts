@@ -4,7 +4,7 @@ import type { Admission, DropReason, RemovalReason, Save } from '#room';
 import { Figures } from './figures.js';
 import { MAX_DEAF_SLEEP_MS } from './limits.js';
 import type { MatchReport, Order } from './protocol.js';
-import { canOpenRawSocket, closeRawSocket, openRawSocket } from './raw-socket.js';
+import { canOpenBareSocket, closeBareSocket, openBareSocket } from './bare-socket.js';
 import { SocketLevels } from './signals.js';
 import type { Failure, Tenant, Thread } from './thread.js';
 import type { MatchIdentity, MatchListener, MatchOutcome, MatchSetup, MatchStats, RunningMatch } from './types.js';
@@ -64,11 +64,12 @@ export class Match implements RunningMatch, Tenant {
 
   /** Resolves to the code of the system's error, if there was one. */
   async bind(address: string, port: number): Promise<string | undefined> {
-    // Only a socket of Node's can wake a thread that sleeps in the event loop.
-    const sleepsListening = 1000 / this.game.layout.sendRate > MAX_DEAF_SLEEP_MS;
-    if (sleepsListening || !canOpenRawSocket(address)) return this.#ask({ type: 'bind', address, port });
+    // Only a socket of Node's can wake a thread that sleeps in the event loop. Lockstep sends too often ever to do that.
+    const { sendRate, lockstep } = this.game.layout;
+    const sleepsListening = !lockstep && 1000 / sendRate > MAX_DEAF_SLEEP_MS;
+    if (sleepsListening || !canOpenBareSocket(address)) return this.#ask({ type: 'bind', address, port });
     this.throwIfOver();
-    const opened = openRawSocket(address, port);
+    const opened = openBareSocket(address, port);
     if (typeof opened === 'string') return opened;
     this.#descriptor = opened;
     this.#tell({ type: 'useSocket', descriptor: opened });
@@ -172,7 +173,7 @@ export class Match implements RunningMatch, Tenant {
       socket.close(GOING_AWAY);
     }
     this.#sockets.clear();
-    if (this.#descriptor !== undefined) closeRawSocket(this.#descriptor);
+    if (this.#descriptor !== undefined) closeBareSocket(this.#descriptor);
     this.#descriptor = undefined;
     this.#resolveClosed();
   }

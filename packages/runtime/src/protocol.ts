@@ -18,7 +18,7 @@ export type Order =
   | { readonly type: 'load'; readonly rules: RulesBundle; readonly figures: SharedArrayBuffer }
   /** Answered with the code of the error, if there was one. */
   | { readonly type: 'bind'; readonly address: string; readonly port: number }
-  /** In place of `bind`: a raw socket, which stays open until the match has closed. */
+  /** In place of `bind`: a bare socket, which stays open until the match has closed. */
   | { readonly type: 'useSocket'; readonly descriptor: number }
   | { readonly type: 'start'; readonly setup: MatchSetup; readonly sendMs: number; readonly tickMs: number }
   | { readonly type: 'admit'; readonly admission: Admission }

@@ -7,16 +7,19 @@ import { cipher } from '#sodium';
 import { PacketType, Sealer, sealHello } from '#wire';
 import { scaled } from '../../../test/support/scale.js';
 import { MAX_UNSENT_SOCKET_BYTES, RELAY_POLLING } from '../src/limits.js';
-import { canOpenRawSocket } from '../src/raw-socket.js';
+import { canOpenBareSocket, openBareSocket } from '../src/bare-socket.js';
 import { bindUdp, expectHeard, expectTicking, fault, startRig, tickLead } from './rig.js';
 
-vi.mock('../src/raw-socket.js', { spy: true });
+vi.mock('../src/bare-socket.js', { spy: true });
 
 const droppedBy = (match) => Object.values(match.stats().dropped).reduce((sum, count) => sum + count);
 
-describe.each(['a raw socket, where the system has them', 'node:dgram'])('UDP by %s', (kind) => {
-  beforeEach(() => void (kind === 'node:dgram' && canOpenRawSocket.mockReturnValue(false)));
-  afterEach(() => void canOpenRawSocket.mockReset());
+describe.each(['a bare socket, where the system has them', 'node:dgram'])('UDP by %s', (kind) => {
+  beforeEach(() => void (kind === 'node:dgram' && canOpenBareSocket.mockReturnValue(false)));
+  afterEach(() => {
+    expect(openBareSocket.mock.calls.length > 0).toBe(kind !== 'node:dgram' && process.platform === 'linux');
+    vi.resetAllMocks();
+  });
 
   it('tells apart more players than one call carries', async () => {
     const { match, admit } = await (await startRig()).start();

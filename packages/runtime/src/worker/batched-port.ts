@@ -1,6 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import type { Peer } from '#room';
-import { libc } from '../libc.js';
+import { sockets } from '../libc.js';
 import { DATAGRAMS_PER_READ, DATAGRAMS_PER_SEND } from '../limits.js';
 import { DatagramBatch } from './datagram-batch.js';
 import { type PortListener, UdpPort } from './udp-port.js';
@@ -9,7 +9,7 @@ import { type PortListener, UdpPort } from './udp-port.js';
 const incoming = new DatagramBatch(DATAGRAMS_PER_READ);
 const outgoing = new DatagramBatch(DATAGRAMS_PER_SEND);
 
-/** A raw socket: one system call reads a tick's datagrams and one sends them, and the event loop never turns. */
+/** A bare socket: one system call reads a tick's datagrams and one sends them, and the event loop never turns. */
 export class BatchedPort extends UdpPort {
   readonly needsEventLoop = false;
   readonly #descriptor: number;
@@ -30,7 +30,7 @@ export class BatchedPort extends UdpPort {
   /** The kernel stops at the first datagram that it refuses, for its address or for want of room. That one is lost. */
   override flush(): void {
     for (let next = 0; next < this.#waiting;) {
-      const sent = libc!.sendmmsg(this.#descriptor, outgoing.pointerTo(next), this.#waiting - next, 0);
+      const sent = sockets!.sendmmsg(this.#descriptor, outgoing.pointerTo(next), this.#waiting - next, 0);
       if (sent < 1) this.#listener.countUnsent();
       next += Math.max(sent, 1);
     }
@@ -38,7 +38,7 @@ export class BatchedPort extends UdpPort {
   }
 
   protected readBatch(): number {
-    const count = libc!.recvmmsg(this.#descriptor, incoming.pointer, incoming.capacity, 0, null);
+    const count = sockets!.recvmmsg(this.#descriptor, incoming.pointer, incoming.capacity, 0, null);
     if (count < 1) return 0;
     const nowMs = performance.now();
     for (let index = 0; index < count; index++) {

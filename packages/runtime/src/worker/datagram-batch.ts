@@ -25,7 +25,8 @@ export class DatagramBatch {
     this.#bytes = new Uint8Array(buffer);
     this.#halves = new Uint16Array(buffer);
     this.#words = new Int32Array(buffer);
-    this.pointer = koffi.address(buffer);
+    // V8 never moves the bytes of a buffer that was made as one, and this object keeps it alive.
+    this.pointer = koffi.address(this.#bytes);
 
     const view = new DataView(buffer);
     const point = (at: number, to: number): void => view.setBigUint64(at, this.pointer + BigInt(to), true);

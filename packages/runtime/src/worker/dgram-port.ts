@@ -18,7 +18,12 @@ export class DgramPort extends UdpPort {
   /** Rejects with the system's error if the port cannot be had. */
   static async open(address: string, port: number, listener: PortListener): Promise<DgramPort> {
     const type = address.includes(':') ? 'udp6' : 'udp4';
-    const socket = createSocket({ type, lookup, recvBufferSize: SOCKET_BUFFER_BYTES });
+    const socket = createSocket({
+      type,
+      lookup,
+      recvBufferSize: SOCKET_BUFFER_BYTES,
+      sendBufferSize: SOCKET_BUFFER_BYTES,
+    });
     try {
       await Promise.all([once(socket, 'listening'), socket.bind(port, address)]);
     } catch (error) {

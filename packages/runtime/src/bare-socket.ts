@@ -2,7 +2,7 @@
 import { isIPv6 } from 'node:net';
 import { getSystemErrorName } from 'node:util';
 import koffi from 'koffi';
-import { libc } from './libc.js';
+import { sockets } from './libc.js';
 import { SOCKET_BUFFER_BYTES } from './limits.js';
 
 const SOCK_DGRAM = 2;
@@ -16,11 +16,11 @@ const IPV4 = { family: 2, bytes: 16, hostAt: 4 };
 const IPV6 = { family: 10, bytes: 28, hostAt: 8 };
 
 /** A link-local address names its interface, which is left to `node:dgram`. */
-export const canOpenRawSocket = (address: string): boolean => libc !== undefined && !address.includes('%');
+export const canOpenBareSocket = (address: string): boolean => sockets !== undefined && !address.includes('%');
 
 /** Returns the socket's descriptor, or the code of the system's error. */
-export function openRawSocket(address: string, port: number): number | string {
-  const { socket, setsockopt, bind, inet_pton } = libc!;
+export function openBareSocket(address: string, port: number): number | string {
+  const { socket, setsockopt, bind, inet_pton } = sockets!;
   const { family, bytes, hostAt } = isIPv6(address) ? IPV6 : IPV4;
   const name = Buffer.alloc(bytes);
   name.writeUInt16LE(family);
@@ -33,12 +33,12 @@ export function openRawSocket(address: string, port: number): number | string {
   for (const option of [SO_RCVBUF, SO_SNDBUF]) setsockopt(descriptor, SOL_SOCKET, option, size, size.byteLength);
   if (bind(descriptor, name, bytes) === 0) return descriptor;
   const error = lastError();
-  closeRawSocket(descriptor);
+  closeBareSocket(descriptor);
   return error;
 }
 
-export function closeRawSocket(descriptor: number): void {
-  libc!.close(descriptor);
+export function closeBareSocket(descriptor: number): void {
+  sockets!.close(descriptor);
 }
 
 const lastError = (): string => getSystemErrorName(-koffi.errno());
