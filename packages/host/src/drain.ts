@@ -1,13 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiError } from '#api';
 import type { RunningMatch } from '#runtime';
 import type { HostContext } from './context.js';
 import * as limits from './limits.js';
 import { restoreNeeds } from './pool.js';
 import type { HostedRoom } from './room.js';
 import type { RoomTable } from './room-table.js';
-import type { PeerService } from './service.js';
+import { HostUnreachableError, type PeerService } from './service.js';
 import type { Starter } from './starter.js';
 import { within } from './timing.js';
+
+/** Any other refusal may concern one room alone. */
+const isAboutTheHost = (error: unknown): boolean =>
+  error instanceof HostUnreachableError || (error instanceof ApiError && error.code === 'no_capacity');
 
 /** Empties a host: it moves each room to another host, or saves it for a host that is yet to start. */
 export class Drain {
@@ -53,7 +58,8 @@ export class Drain {
 
   /** A room that no host will take plays on here, and is offered again. */
   private async moveAll(): Promise<void> {
-    const lanes = Math.ceil(this.host.manager.load().cores / limits.CORES_PER_MOVE);
+    const { cores } = this.host.manager.load();
+    const lanes = Math.min(Math.ceil(cores / limits.CORES_PER_MOVE), limits.MAX_MOVES_AT_ONCE);
     while (!this.stopped && !this.rooms.isIdle) {
       const rooms = this.rooms.openRooms;
       while (!this.stopped && rooms.length > 0)
@@ -64,16 +70,21 @@ export class Drain {
 
   /** All the threads are started first, while the matches still play. */
   private async moveBatch(rooms: HostedRoom[], lanes: number): Promise<void> {
-    const peers = await Promise.all(
-      rooms.map((room) => this.prepare(room).catch((error: Error) => this.report(room, error))),
-    );
+    const prepare = (room: HostedRoom) => this.prepare(room).catch((error: Error) => this.report(room, error));
+    const peers = await Promise.all(rooms.map((room) => within(limits.BATCH_PATIENCE_MS, prepare(room))));
+    const failed = new Set<PeerService>();
     const queue = rooms.entries();
     const lane = async () => {
       for (const [index, room] of queue) {
         const peer = peers[index];
-        if (!peer || this.stopped) continue;
-        const move = () => this.handOver(room, peer);
-        await this.rooms.exclusively(room.record.id, move).catch((error: Error) => this.report(room, error));
+        // A handover that fails has paused its match for nothing.
+        if (!peer || failed.has(peer) || !this.host.pool.takesRooms(peer) || this.stopped) continue;
+        try {
+          await this.rooms.exclusively(room.record.id, () => this.handOver(room, peer));
+        } catch (error) {
+          if (isAboutTheHost(error)) failed.add(peer);
+          this.report(room, error as Error);
+        }
         await sleep(limits.REJOINING_MS);
       }
     };

@@ -174,6 +174,7 @@ export class Host implements PeerService {
 
   async drain(): Promise<void> {
     this.drainer.start();
+    this.reservations.cancelAll();
     await this.lease.renew();
   }
 

@@ -58,8 +58,12 @@ export const PROVEN_AFTER_SECONDS = 5;
 
 /** A move pauses its match while hosts, lobbies and clients all work on it, so each two cores take one at a time. */
 export const CORES_PER_MOVE = 2;
+/** However many cores this host has, the others may have few. */
+export const MAX_MOVES_AT_ONCE = 4;
 /** Threads readied ahead for each of those. Starting one takes a core, which a paused match would have to wait for. */
 export const MOVES_PER_BATCH = 8;
+/** A batch waits no longer for a host to ready a thread, so that the threads which others readied are still kept. */
+export const BATCH_PATIENCE_MS = 4000;
 /** A host that is busy with creates may never be done starting threads. */
 export const WARMING_PATIENCE_MS = 1000;
 /** Time for a moved match's players to come back before the next move competes with them. */

@@ -90,6 +90,12 @@ export class HostPool {
     return this.entries.some(({ id, live }) => id === hostId && live);
   }
 
+  takesRooms(service: PeerService): boolean {
+    return this.entries.some(
+      ({ id, live, draining }) => live && !draining && this.services.get(id)?.service === service,
+    );
+  }
+
   /** By all the hosts on that machine. */
   coresUsedOn(machine: string): number {
     return this.entries.reduce((sum, host) => sum + (host.live && host.machine === machine ? host.coresUsed : 0), 0);

@@ -7,8 +7,11 @@ export class Reservations {
 
   hold(roomId: string, reservation: Reservation): void {
     const expiry = setTimeout(() => this.take(roomId)?.cancel(), RESERVATION_KEPT_MS).unref();
-    this.take(roomId)?.cancel();
     this.held.set(roomId, { reservation, expiry });
+  }
+
+  cancelAll(): void {
+    for (const roomId of this.held.keys()) this.take(roomId)?.cancel();
   }
 
   take(roomId: string): Reservation | undefined {

@@ -66,17 +66,19 @@ describeWith('redis-server', 'hosts that share a Redis', (program) => {
       test.expect([owner.host.ready, await refusal(openRoom(owner.host))]).toEqual([false, 'no_capacity']);
     });
 
-    it('take a room back when its move falls through', async (test) => {
+    it('take a room back when its move falls through, and pause no other for that host', async (test) => {
       const [owner, other] = await startHosts(test, {}, {});
       const { roomId, join } = await openRoom(owner.host);
       const { token } = await join();
-      // The other host begins to drain between readying its thread and being handed the match.
-      const prepare = other.host.prepare.bind(other.host);
-      other.host.prepare = (request) => prepare(request).then(() => other.host.drain());
+      await Promise.all([openRoom(owner.host), openRoom(owner.host)]);
+      // The other host begins to drain just as it is handed the first match.
+      const adopt = other.host.adopt.bind(other.host);
+      other.host.adopt = (request) => other.host.drain().then(() => adopt(request));
       await owner.host.drain();
-      await test.expect.poll(() => owner.metric('restores_total', 'interrupted')).toBe(1);
+      await test.expect.poll(() => owner.metric('restores_total', 'interrupted')).toBeGreaterThan(0);
+      await test.expect.poll(() => other.manager.load().rooms).toBe(0);
+      test.expect(await owner.metric('restores_total', 'interrupted')).toBe(1);
       test.expect((await owner.host.rejoin({ roomId, token })).room).toMatchObject({ host: owner.host.id, epoch: 2 });
-      test.expect(other.manager.load().rooms).toBe(0);
     });
   });
 });

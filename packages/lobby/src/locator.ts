@@ -1,8 +1,17 @@
 import { ApiError } from '#api';
 import { DirectoryError, type Directory, type RoomRecord } from '#directory';
-import { HostUnreachableError, isCreatorKey, NotOwnerError, restoreNeeds, sameSecret, seatOf, wasKicked } from '#host';
+import {
+  HostUnreachableError,
+  isCreatorKey,
+  NotOwnerError,
+  restoreNeeds,
+  sameSecret,
+  seatOf,
+  wasKicked,
+  roomEnded,
+} from '#host';
 import type { HostPool, HostService } from '#host';
-import { hostAway, isRefusal, roomEnded, roomNotFound } from './refusals.js';
+import { hostAway, isRefusal, roomNotFound } from './refusals.js';
 import type { RoomIndex } from './room-index.js';
 
 /** What a request shows, to open a private room. */

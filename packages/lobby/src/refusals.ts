@@ -5,7 +5,6 @@ export const isRefusal = (error: unknown, ...codes: ErrorCode[]): boolean =>
 
 /** Also the answer for a private room, to whoever cannot open it. */
 export const roomNotFound = (): ApiError => new ApiError('room_not_found', 'There is no such room.');
-export const roomEnded = (): ApiError => new ApiError('room_ended', 'This room has ended.');
 export const seatExpired = (): ApiError => new ApiError('seat_expired', 'This seat is no longer held.');
 export const hostAway = (): ApiError => new ApiError('unavailable', "This room's host is not answering. Try again.");
 
