@@ -13,7 +13,8 @@ import { type BrowserModule, BuildError, type BuiltGame, MissingBuildError } fro
 
 const RULES_FILE = 'rules.cjs';
 const BROWSER_FILE = 'browser.js';
-const PASSED_FILE = 'passed-check';
+/** A build outlives an upgrade of Roomkeep, whose check may be stricter. */
+const passedFile = (version: string): string => `passed-check-${version}`;
 
 /** Keeps the builds that were served, by hash, so that their replays still play. Several processes may share the folder. */
 export class BuildStore {
@@ -61,13 +62,13 @@ export class BuildStore {
   }
 
   /** Whether any process has found this build sound. */
-  hasPassedCheck(build: string): boolean {
-    return existsSync(join(this.#folder, build, PASSED_FILE));
+  hasPassedCheck(build: string, version: string): boolean {
+    return existsSync(join(this.#folder, build, passedFile(version)));
   }
 
   /** Never rejects: without the note, the build is only checked again. */
-  async notePassedCheck(build: string): Promise<void> {
-    await Promise.allSettled([this.#write(build, PASSED_FILE, '')]);
+  async notePassedCheck(build: string, version: string): Promise<void> {
+    await Promise.allSettled([this.#write(build, passedFile(version), '')]);
   }
 
   async rules(build: string): Promise<Game> {

@@ -4,9 +4,10 @@ import type { Playing, SessionStats } from '#session';
 import type { Game, MatchResult, Schema } from '#sim';
 import { decodeTicket } from '#wire';
 import type { Platform } from './platform.js';
-import { closeReasonOf, isFinal, refusalToEnter, spendTicket } from './refusals.js';
+import { closeReasonOf, isFinal, refusalToEnter } from './refusals.js';
 import { Route } from './route.js';
 import type { RouteOptions, Transport } from './route.js';
+import { spendTicket } from './tickets.js';
 import { Conditions, within } from './waiting.js';
 
 const ENTER_MS = 12_000;

@@ -2,18 +2,6 @@
 import type { CloseReason } from '#session';
 import { LobbyError } from './http.js';
 
-const MAX_REMEMBERED_TICKETS = 10_000;
-
-/** A second connection with the same keys would repeat their nonces. */
-const usedTickets = new Set<string>();
-
-export function spendTicket(ticket: string): void {
-  if (usedTickets.has(ticket))
-    throw new LobbyError('bad_request', 0, 'This ticket has been used: rejoin to get a new one.');
-  usedTickets.add(ticket);
-  if (usedTickets.size > MAX_REMEMBERED_TICKETS) usedTickets.delete(usedTickets.values().next().value!);
-}
-
 /** Whether asking the lobby again would get the same answer. */
 export const isFinal = (error: unknown): error is LobbyError =>
   error instanceof LobbyError && error.status >= 400 && error.status < 500 && error.status !== 429;

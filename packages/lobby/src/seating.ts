@@ -3,7 +3,7 @@ import type { RoomRecord, RoomSettings } from '#directory';
 import type { Grant, HostPool, JoinRequest } from '#host';
 import type { Catalog } from './catalog.js';
 import type { CreateAttempt, Doorkeeper, Player } from './hooks.js';
-import { TICK_RATE_OF_ONE_ROOM } from './limits.js';
+import { AT_ONCE_WHEN_BUSY, TICK_RATE_OF_ONE_ROOM } from './limits.js';
 import type { Locator } from './locator.js';
 import type { Claim, Quotas } from './quotas.js';
 import type { RoomIndex } from './room-index.js';
@@ -51,7 +51,8 @@ export class Seating {
     await countCreate();
     await this.doorkeeper.checkCreate({ cause, identity, game, name, private: settings.private, options });
 
-    const weight = Math.ceil(this.catalog.get(game).layout.tickRate / TICK_RATE_OF_ONE_ROOM);
+    const { tickRate } = this.catalog.get(game).layout;
+    const weight = Math.min(Math.ceil(tickRate / TICK_RATE_OF_ONE_ROOM), AT_ONCE_WHEN_BUSY.rooms);
     const claim = this.quotas.take('rooms', address, weight);
     const id = randomText(ID_LENGTH).toLowerCase();
     const code = randomText(CODE_LENGTH);
