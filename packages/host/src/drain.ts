@@ -21,6 +21,7 @@ export class Drain {
   private readonly farewells: Promise<void>[] = [];
   private readonly reported = new WeakSet<HostedRoom>();
   private stopped = false;
+  private movesEndMs = Infinity;
 
   constructor(
     private readonly host: HostContext,
@@ -39,7 +40,8 @@ export class Drain {
   async finish(deadlineMs: number): Promise<void> {
     const { pool, drainTimeoutMs } = this.host;
     const leftMs = () => deadlineMs - performance.now();
-    const movingMs = () => leftMs() - Math.min(limits.DRAIN_SAVING_MS, drainTimeoutMs / 2);
+    this.movesEndMs = deadlineMs - Math.min(limits.DRAIN_SAVING_MS, drainTimeoutMs / 2);
+    const movingMs = () => this.movesEndMs - performance.now();
     while (movingMs() > 0 && !(this.rooms.isIdle && this.unstored().length === 0)) {
       // With nobody to take the rooms, the sooner this process has gone, the sooner its successor resumes them.
       if ((await pool.refresh()) && !this.hasPeer()) break;
@@ -88,7 +90,8 @@ export class Drain {
         await sleep(limits.REJOINING_MS);
       }
     };
-    await Promise.all(Array.from({ length: lanes }, lane));
+    const hurried = this.rooms.openRooms.length * limits.UNHURRIED_MOVE_MS > this.movesEndMs - performance.now();
+    await Promise.all(Array.from({ length: hurried ? rooms.length : lanes }, lane));
   }
 
   /** Stops every match and stores it, to be restored by whichever host its players find next. */

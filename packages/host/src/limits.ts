@@ -68,6 +68,8 @@ export const BATCH_PATIENCE_MS = 4000;
 export const WARMING_PATIENCE_MS = 1000;
 /** Time for a moved match's players to come back before the next move competes with them. */
 export const REJOINING_MS = 50;
+/** What a move takes with all that care. A shutdown that has less left for each room makes them all at once. */
+export const UNHURRIED_MOVE_MS = 300;
 /** How often a room that no host took is offered again, and how often a shutdown looks whether it is done. */
 export const DRAIN_RETRY_MS = 500;
 export const DRAIN_POLL_MS = 100;

@@ -37,7 +37,7 @@ export async function startRig({ ports = 200, ...options } = {}) {
     ...options,
   });
   const matches = new Map();
-  const connections = [];
+  const connections = new Set();
   let serial = 0;
 
   const http = createServer((_, response) => response.writeHead(503).end());
@@ -46,7 +46,7 @@ export async function startRig({ ports = 200, ...options } = {}) {
   await once(http.listen(0, '127.0.0.1'), 'listening');
   const address = `127.0.0.1:${http.address().port}`;
   onTestFinished(async () => {
-    await Promise.allSettled(connections.map((connection) => connection.leave()));
+    await Promise.allSettled([...connections].map((connection) => connection.leave()));
     await manager.close();
     for (const socket of relay.clients) socket.terminate();
     http.close().closeAllConnections();
@@ -86,7 +86,8 @@ export async function startRig({ ports = 200, ...options } = {}) {
         ticket: encodeTicket(credentials),
       };
       const connection = await connect(address).enter(seat, { game: game.game, transport });
-      connections.push(connection);
+      connections.add(connection);
+      connection.on('status', (status) => status === 'closed' && connections.delete(connection));
       return connection;
     }
     async function openSocket() {
