@@ -38,8 +38,7 @@ for (let index = 0; index < rooms; index++) {
 }
 if (burnMs) await lobby.create('burner', { burnMs });
 
-process.send('ready');
-await once(process, 'message');
+process.send(rooms);
 await once(process, 'message');
 const states = decoders.map(({ state }) => state.toJSON());
 process.send({ wrongStates: states.filter((state) => !isRight(state)).length });

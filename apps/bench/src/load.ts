@@ -1,5 +1,5 @@
-// Roomkeep's clients, in a process of their own. It says how many rooms it has, is told when the measuring begins and ends, and answers
-// with a verdict.
+// Roomkeep's clients, in a process of their own. It says how many rooms it has, is told when the measuring is over, and
+// answers with a verdict.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, connectAdmin, LobbyError, playWithBot } from 'roomkeep/client';
@@ -89,7 +89,6 @@ const roomIds = rooms.map(([first]) => first.seat.room.id);
 const watching = workload.staleness ? await watch(roomIds[0]) : [];
 
 process.send!(rooms.length);
-await once(process, 'message');
 await once(process, 'message');
 
 const unwell = rooms.flat().filter(({ status }) => status !== 'connected').length;

@@ -20,6 +20,7 @@ const command = new Command('npm run bench --')
   .option('--tiny', 'one small run of Roomkeep, to see that the benchmark works')
   .parse();
 const options = command.opts<{ runs: string; chart?: string; tiny?: boolean }>();
+if (!/^[1-9]\d*$/.test(options.runs)) command.error(`--runs takes a whole number from 1 up, not ${options.runs}.`);
 const only = new RegExp(command.processedArgs[0] as string, 'i');
 const trials = options.tiny ? [TINY] : TRIALS.filter(({ name }) => only.test(name));
 const jobs = new Map(trials.map((trial) => [trial.name, () => measure(trial)]));

@@ -26,11 +26,11 @@ export async function measure(trial: Trial): Promise<Measurement> {
   try {
     const rooms = (await nextMessage(load)) as number;
     await sleep(trial.warmUpSeconds * 1000);
-    load.send('begin');
     const before = await read(server, workload.game);
     await sleep(trial.seconds * 1000);
     const after = await read(server, workload.game);
     const memoryMb = server.memoryMb();
+    if (!load.connected) throw new Error('The clients have exited.');
     load.send('end');
     const verdict = (await nextMessage(load)) as Verdict;
     return summarise(
@@ -61,7 +61,7 @@ function summarise(
   const flaws = [
     wrongStates > 0 && `${wrongStates} states were wrong`,
     inputShare < MIN_SHARE && `${(100 * inputShare).toFixed(1)}% of inputs were applied`,
-    ticksPerSecond < MIN_SHARE * tickRate && `it ran at ${ticksPerSecond.toFixed(1)} Hz`,
+    !(ticksPerSecond >= MIN_SHARE * tickRate) && `it ran at ${ticksPerSecond.toFixed(1)} Hz`,
   ];
   const figures = {
     tickMicroseconds: (rise('cpuSeconds') * 1e6) / ticks,

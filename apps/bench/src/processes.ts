@@ -74,8 +74,7 @@ export async function startServer(
         ],
   );
   const base = `http://127.0.0.1:${metricsPort}`;
-  await untilReady(`${base}/readyz`, child);
-  return {
+  const server: Server = {
     url: `http://127.0.0.1:${port}`,
     metricsUrl: `${base}/metrics`,
     cpuSeconds() {
@@ -88,14 +87,18 @@ export async function startServer(
       rmSync(dataDir, { recursive: true, force: true });
     },
   };
+  if (await becomesReady(`${base}/readyz`, child)) return server;
+  await server.stop();
+  throw new Error('The server did not start.');
 }
 
-async function untilReady(url: string, child: ChildProcess): Promise<void> {
+async function becomesReady(url: string, child: ChildProcess): Promise<boolean> {
   const endMs = performance.now() + START_MS;
   while (!(await fetch(url).catch(() => undefined))?.ok) {
-    if (!children.has(child) || performance.now() > endMs) throw new Error('The server did not start.');
+    if (!children.has(child) || performance.now() > endMs) return false;
     await sleep(50);
   }
+  return true;
 }
 
 async function freePort(): Promise<number> {
