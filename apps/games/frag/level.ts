@@ -89,13 +89,14 @@ export class Level {
     this.newShots.push(shot);
   }
 
-  hit({ x, y, aim, victim, fatal }: Values<Events['hit']>): void {
+  hit({ x, y, victim, fatal }: Values<Events['hit']>): void {
     const color = playerColor(victim);
-    this.particles.burst({ x, y, color, angle: aim, spread: 1.2, count: 10, speed: 7, size: 0.4, seconds: 0.4 });
+    this.particles.burst({ x, y, color, count: 10, speed: 5, size: 0.4, seconds: 0.4 });
     if (!fatal) return;
     this.particles.burst({ x, y, color, shape: 'spark', count: 28, speed: 11, size: 0.7, seconds: 0.6 });
     this.particles.burst({ x, y, color, shape: 'ring', size: 0.6, grow: 7, seconds: 0.45 });
-    this.splats.addChild(new Sprite({ texture: this.art.splat, x, y, tint: color, rotation: aim, alpha: 0.3 }));
+    const rotation = Math.random() * 2 * Math.PI;
+    this.splats.addChild(new Sprite({ texture: this.art.splat, x, y, tint: color, rotation, alpha: 0.3 }));
     if (this.splats.children.length > MAX_SPLATS) this.splats.children[0].destroy();
   }
 

@@ -57,14 +57,15 @@ export function judgeShots(w: World): void {
   for (const shooter of w.query(w.Fighter)) {
     if (w.Rifle.readyAt[shooter] !== w.tick + RELOAD_TICKS) continue;
     const shot = shotOf(w, shooter);
-    const { by, aim } = shot;
+    const { by } = shot;
     const { target } = trace(w.seenBy(by), shot);
     if (!target || health[target] <= 0) continue;
 
     health[target] -= shot.overcharged ? OVERCHARGED_DAMAGE : DAMAGE;
     const victim = w.owner(target);
     const fatal = Number(health[target] <= 0);
-    w.emit.hit({ by, victim, aim, fatal, x: w.Position.x[target], y: w.Position.y[target] }, { at: target });
+    // Without the shot's direction, which would lead an onlooker to a shooter whom they cannot see.
+    w.emit.hit({ by, victim, fatal, x: w.Position.x[target], y: w.Position.y[target] }, { at: target });
     if (!fatal) continue;
     w.player.frags[by] += 1;
     w.player.deaths[victim] += 1;

@@ -62,7 +62,7 @@ export const schema = defineSchema({
   },
   events: {
     shot: { by: playerRef(), x, y, aim: angle(), overcharged: flag() },
-    hit: { by: playerRef(), victim: playerRef(), x, y, aim: angle(), fatal: flag() },
+    hit: { by: playerRef(), victim: playerRef(), x, y, fatal: flag() },
     picked: { by: playerRef(), item, x, y },
     /** Everyone gets this one, so it names no place. */
     fragged: { by: playerRef(), victim: playerRef() },

@@ -11,14 +11,16 @@ export function start(w: World): void {
   w.match.largestCrew = 1;
 }
 
-/** A newcomer is armed as well as anyone, and brings a spare life, unless they only fill a place that was left. */
+/** A newcomer is armed as well as anyone, and brings a ship and a spare, unless they only fill a place that was left. */
 export function join(w: World, player: Player): void {
   const crew = w.players().length;
+  const bringsShip = crew > w.match.largestCrew || w.tick === 1;
   w.match.lives += Math.max(0, crew - w.match.largestCrew);
   w.match.largestCrew = Math.max(crew, w.match.largestCrew);
   let power = 0;
   for (const ship of w.query(w.Ship)) power = Math.max(power, w.Ship.power[ship]);
-  launchShip(w, player, power);
+  if (bringsShip) launchShip(w, player, power);
+  else w.player.power[player] = power;
 }
 
 export function respawnShips(w: World): void {

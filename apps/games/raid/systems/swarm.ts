@@ -4,7 +4,7 @@ import type { Entity } from 'roomkeep/game';
 import { BULLET, DIFFICULTIES, Gift, HEALTH_PER_ALLY, MONSTERS } from '../figures.js';
 import type { World } from '../schema.js';
 
-/** Bullets leave this many entities free, so that a full world never costs a player a ship or a missile. */
+/** Bullets stop at this many, so that a full world never costs a player a ship or a missile. */
 const MAX_BULLETS = 130;
 
 export const pace = (w: World): number => DIFFICULTIES[w.options.difficulty].pace;

@@ -134,12 +134,15 @@ describe('ships', () => {
     expect(w.count(w.Monster)).toBe(1);
   });
 
-  it('a newcomer is armed like the crew and brings a life, but not by leaving and joining again', () => {
+  it('a newcomer is armed like the crew and brings a life, but spends one by leaving and joining again', () => {
     const { match, w, ship } = facing(Kind.Drone);
     w.Ship.power[ship] = VOLLEYS.length - 1;
     const { lives } = w.match;
-    for (const change of ['join', 'leave', 'join']) match.seat(change, 2);
-    expect([w.Ship.power[shipOf(w, 2)], w.match.lives]).toEqual([VOLLEYS.length - 1, lives + 1]);
+    const powerAndLives = () => [w.Ship.power[shipOf(w, 2)], w.match.lives];
+    match.seat('join', 2);
+    expect(powerAndLives()).toEqual([VOLLEYS.length - 1, lives + 1]);
+    for (const change of ['leave', 'join']) match.seat(change, 2);
+    expect(powerAndLives()).toEqual([VOLLEYS.length - 1, lives]);
   });
 
   it('a dropped player is safe, the level waits for them, and they return shielded', () => {
