@@ -1,5 +1,6 @@
 // What each `sound` event sounds and looks like.
 import type { Values } from 'roomkeep/game';
+import { melody } from 'roomkeep/view';
 import type { Burst, Tone } from 'roomkeep/view';
 import { REPAIR_COLOR, WEAPON_COLORS } from './art.js';
 import { WEAPONS } from './catalogue.js';
@@ -30,19 +31,9 @@ const EXPLOSION: Tone[] = [
   { wave: 'sine', hz: 110, toHz: 28, seconds: 0.8, volume: 0.5 },
 ];
 const WARP: Tone[] = [{ wave: 'sine', hz: 160, toHz: 1300, seconds: 0.45, volume: 0.16 }];
-const REPAIR = [520, 660, 880].map((hz, note): Tone => ({
-  wave: 'sine',
-  hz,
-  seconds: 0.18,
-  delaySeconds: note * 0.06,
-}));
+const REPAIR = melody({ wave: 'sine', seconds: 0.18 }, 0.06, 520, 660, 880);
 
-export const KILL = [440, 660].map((hz, note): Tone => ({
-  wave: 'triangle',
-  hz,
-  seconds: 0.25,
-  delaySeconds: note * 0.09,
-}));
+export const KILL = melody({ wave: 'triangle', seconds: 0.25 }, 0.09, 440, 660);
 
 export function effectOf({ kind, weapon }: Values<Arena['events']['sound']>, pilotColor: number): Effect {
   const color = WEAPON_COLORS[weapon];

@@ -1,34 +1,28 @@
 // The catalogue of ships, as cards to choose from.
+import { addElement } from 'roomkeep/view';
 import type { Hud } from 'roomkeep/view';
 import { drawShip } from './art.js';
 import { SHIPS, WEAPONS } from './catalogue.js';
 
 const FIGURES = { health: 'Hull', topSpeed: 'Speed', acceleration: 'Thrust', turnRate: 'Turning' } as const;
 
-function add<Tag extends keyof HTMLElementTagNameMap>(parent: HTMLElement, tag: Tag, style: string, text = '') {
-  const element = parent.appendChild(document.createElement(tag));
-  element.style.cssText = style;
-  element.textContent = text;
-  return element;
-}
-
 function addCard(parent: HTMLElement, model: number): HTMLElement {
   const ship = SHIPS[model];
-  const card = add(
+  const card = addElement(
     parent,
     'button',
     `pointer-events:auto;cursor:pointer;font:inherit;color:#fff;width:11.5em;padding:.7em .9em .9em;display:grid;
      gap:.25em;justify-items:center;border:2px solid;border-radius:.9em;background:#0c1228e6`,
   );
-  const picture = add(card, 'canvas', 'width:4.6em;height:4.6em');
+  const picture = addElement(card, 'canvas', 'width:4.6em;height:4.6em');
   picture.width = picture.height = 200;
   const pen = picture.getContext('2d')!;
   pen.setTransform(0, -64, 64, 0, 100, 112);
   drawShip(pen, model);
 
-  add(card, 'div', 'font-size:1.2em', `${model + 1}  ${ship.name}`);
-  add(card, 'div', 'font-size:.8em;font-weight:400;color:#aab6d8', ship.role);
-  const figures = add(
+  addElement(card, 'div', 'font-size:1.2em', `${model + 1}  ${ship.name}`);
+  addElement(card, 'div', 'font-size:.8em;font-weight:400;color:#aab6d8', ship.role);
+  const figures = addElement(
     card,
     'div',
     'display:grid;grid-template-columns:auto 1fr;gap:.2em .6em;width:100%;margin:.3em 0',
@@ -36,10 +30,15 @@ function addCard(parent: HTMLElement, model: number): HTMLElement {
   for (const figure of Object.keys(FIGURES) as (keyof typeof FIGURES)[]) {
     const percent = (100 * ship[figure]) / Math.max(...SHIPS.map((other) => other[figure]));
     const fill = `linear-gradient(90deg,#5fd0ff ${percent}%,#fff2 0)`;
-    add(figures, 'div', 'font-size:.75em;font-weight:400;text-align:left', FIGURES[figure]);
-    add(figures, 'div', `height:.35em;align-self:center;border-radius:1em;background:${fill}`);
+    addElement(figures, 'div', 'font-size:.75em;font-weight:400;text-align:left', FIGURES[figure]);
+    addElement(figures, 'div', `height:.35em;align-self:center;border-radius:1em;background:${fill}`);
   }
-  add(card, 'div', 'font-size:.8em;color:#ffd166', ship.weapons.map((weapon) => WEAPONS[weapon].name).join(' + '));
+  addElement(
+    card,
+    'div',
+    'font-size:.8em;color:#ffd166',
+    ship.weapons.map((weapon) => WEAPONS[weapon].name).join(' + '),
+  );
   return card;
 }
 
@@ -49,7 +48,7 @@ export function createHangar(
   choose: (model: number) => void,
 ): (heading: string | null, marked: number) => void {
   const title = hud.text('center', 1.5);
-  const row = add(
+  const row = addElement(
     hud.stack('center'),
     'div',
     'display:none;flex-wrap:wrap;justify-content:center;gap:.7em;margin-top:.4em',

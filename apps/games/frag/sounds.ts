@@ -1,7 +1,7 @@
+import { melody } from 'roomkeep/view';
 import type { Tone } from 'roomkeep/view';
 
-const chime = (...pitches: number[]) =>
-  pitches.map((hz, note): Tone => ({ wave: 'triangle', hz, seconds: 0.2, delaySeconds: note * 0.07 }));
+const chime = (...pitches: number[]) => melody({ wave: 'triangle', seconds: 0.2 }, 0.07, ...pitches);
 
 export const SHOT: Tone[] = [
   { wave: 'noise', hz: 6000, toHz: 400, seconds: 0.16, volume: 0.35 },

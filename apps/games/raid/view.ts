@@ -74,7 +74,7 @@ const view: GameView<Raid> = async (context) => {
         bomb: controls.held('bomb'),
       });
     },
-    draw(scene, elapsedSeconds) {
+    draw(scene, seconds) {
       const atQueen = scene.match.sector === SECTORS.length;
       if (scene.match.sector !== sector && (sector = scene.match.sector)) {
         hud.announce(SECTORS[sector - 1].name, atQueen ? MONSTER_COLORS[Kind.Queen] : 0xffffff);
@@ -83,7 +83,6 @@ const view: GameView<Raid> = async (context) => {
       const beatNow = Math.floor(scene.tick / (atQueen ? QUEEN_BEAT_TICKS : BEAT_TICKS));
       if (beatNow !== beat && !scene.match.won) playBeat(effects.sound, (beat = beatNow));
 
-      const seconds = Math.min(elapsedSeconds, 0.1);
       backdrop.draw(sector, seconds);
       actors.draw(scene, seconds);
       drawDashboard(scene);

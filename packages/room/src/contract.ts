@@ -1,4 +1,5 @@
 // What a GameInstance needs from whoever runs it, and what it tells them.
+import type { LockstepSettings } from '#lockstep';
 import type { Game, MatchResult } from '#sim';
 import type { Cipher, Credentials } from '#wire';
 
@@ -46,7 +47,7 @@ export interface GameInstanceConfig {
   /** Wait for `releaseStart()` as well as for `players.min`. */
   readonly holdStart: boolean;
   /** The creator's choices for a lockstep game, each in place of its default. */
-  readonly lockstep?: LockstepSettings;
+  readonly lockstep?: Partial<LockstepSettings>;
   /** Goes on from a checkpoint. Whoever was playing then and is not among `members` now leaves the match. */
   readonly restore?: { readonly checkpoint: Uint8Array; readonly members: readonly Member[] };
   readonly cipher: Cipher;
@@ -54,12 +55,6 @@ export interface GameInstanceConfig {
   readonly randomUint32: () => number;
   readonly network: Network;
   readonly notify: (notice: Notice) => void;
-}
-
-export interface LockstepSettings {
-  readonly delayMs?: number;
-  readonly packetBytes?: number;
-  readonly packetsPerSecond?: number;
 }
 
 /** A member, with the secrets of their next connection. It replaces their present one as soon as it is used. */

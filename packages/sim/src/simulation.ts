@@ -4,6 +4,7 @@ import type { Frame } from './frame.js';
 import { createSeenBy, recordHistory } from './rewind.js';
 import { resultOf } from './rows.js';
 import { loadState, saveState } from './save.js';
+import { compileSchema } from './schema.js';
 import { Stepper, type StepperOptions } from './stepper.js';
 import type { Game, MatchResult, Schema, View } from './types.js';
 
@@ -18,6 +19,8 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
     private readonly game: Game<S>,
     { seed, options }: Pick<StepperOptions, 'seed' | 'options'>,
   ) {
+    // A test may have changed a game's schema since it was defined.
+    compileSchema(game.schema);
     super(game, { seed, options, createSeenBy });
     const { rules } = game;
     this.interest =

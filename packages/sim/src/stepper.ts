@@ -45,7 +45,7 @@ export class Stepper<S extends Schema = Schema> {
 
   protected readonly worlds: Worlds;
   private readonly emitted: EmittedEvent[] = [];
-  /** Left out on a client, which runs no hooks. */
+  /** Left out when predicting. */
   private readonly hooks: Rules<S> | undefined;
   private readonly stages: readonly Stage<S>[];
   private readonly entities: Entities;

@@ -1,6 +1,6 @@
 import { replayHeader } from '#record';
 import { GameInstance } from '#room';
-import type { LockstepSettings, MatchEnd, Member, Notice, Peer, RoomCounters, Save } from '#room';
+import type { GameInstanceConfig, MatchEnd, Member, Notice, Peer, RoomCounters, Save } from '#room';
 import { playWithBot } from '#session';
 import type { Bot, LinkOptions } from '#session';
 import { seededRandom } from '#sim';
@@ -22,7 +22,7 @@ export interface TestRoomOptions {
   /** The link of every client that names none of its own. */
   link?: LinkOptions;
   holdStart?: boolean;
-  lockstep?: LockstepSettings;
+  lockstep?: GameInstanceConfig['lockstep'];
 }
 
 export interface TestJoinOptions<S extends Schema> {

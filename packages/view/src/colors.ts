@@ -1,7 +1,7 @@
 const PLAYER_COLORS = [0x4cc9ff, 0xffb238, 0x6df08a, 0xff6fb5, 0xb28dff, 0xf4ef5a, 0xff6b57, 0x45e8d4];
 const NOBODY_COLOR = 0xaab2c5;
 
-/** A bright colour for a seat, on a dark background. They repeat after eight; no player is grey. */
+/** A bright colour for a seat, on a dark background. They repeat after eight; `NO_PLAYER` is grey. */
 export const playerColor = (player: number): number =>
   player ? PLAYER_COLORS[(player - 1) % PLAYER_COLORS.length] : NOBODY_COLOR;
 

@@ -54,6 +54,7 @@ export class Controls<Button extends string = never, Stick extends string = neve
   private readonly thumbTilt: Partial<Record<'left' | 'right', PointData>> = {};
   private readonly touchPad: TouchPad;
   private wheelSincePoll = 0;
+  private padIsInMenu = false;
 
   constructor(
     private readonly stage: Stage,
@@ -133,14 +134,15 @@ export class Controls<Button extends string = never, Stick extends string = neve
 
   private listenToPointer(): void {
     const { container, frame, signal } = this.stage;
+    const canvas = frame.querySelector('canvas')!;
     const onPointer = (event: PointerEvent) => {
       this.use(event.pointerType === 'touch' ? 'touch' : 'mouse');
-      if (!(event.target instanceof HTMLCanvasElement) || !event.isPrimary) return;
+      if (event.target !== canvas || !event.isPrimary) return;
       const { left, top } = frame.getBoundingClientRect();
       this.pointer.x = event.clientX - left;
       this.pointer.y = event.clientY - top;
       if (event.type === 'pointerdown') {
-        event.target.setPointerCapture(event.pointerId);
+        canvas.setPointerCapture(event.pointerId);
         this.pointer.downX = this.pointer.x;
         this.pointer.downY = this.pointer.y;
       }
@@ -156,7 +158,11 @@ export class Controls<Button extends string = never, Stick extends string = neve
 
   private readGamepad(): void {
     // Some browsers offer gamepads only over HTTPS.
-    const pad = navigator.getGamepads?.().find((pad) => pad?.mapping === 'standard');
+    const connected = navigator.getGamepads?.().find((pad) => pad?.mapping === 'standard');
+    // The button that closes a menu is still down when the menu has gone.
+    const stillPressed = this.padIsInMenu && !!connected?.buttons.some(({ pressed }) => pressed);
+    this.padIsInMenu = stillPressed || document.querySelector('dialog[open]') !== null;
+    const pad = this.padIsInMenu ? undefined : connected;
     for (let button = 0; button < 16; button++) {
       const down = pad?.buttons[button]?.pressed ?? false;
       this.switches.set(`pad ${button}`, down);

@@ -1,8 +1,14 @@
 export const FONT = 'system-ui, sans-serif';
 
 /** Styles are set through the object model, which a strict content security policy allows. */
-export function addElement(parent: HTMLElement, style: string, tag = 'div'): HTMLElement {
+export function addElement<Tag extends keyof HTMLElementTagNameMap>(
+  parent: HTMLElement,
+  tag: Tag,
+  style: string,
+  text = '',
+): HTMLElementTagNameMap[Tag] {
   const element = document.createElement(tag);
   element.style.cssText = style;
+  element.textContent = text;
   return parent.appendChild(element);
 }

@@ -29,6 +29,7 @@ export class Hud {
   constructor(stage: Stage) {
     this.root = addElement(
       stage.frame,
+      'div',
       `position:absolute;inset:0;z-index:2;pointer-events:none;user-select:none;-webkit-user-select:none;color:#fff;
        font:600 clamp(12px,2.3vmin,22px)/1.25 ${FONT};font-variant-numeric:tabular-nums;text-shadow:0 1px 2px #000`,
     );
@@ -38,13 +39,14 @@ export class Hud {
   stack(spot: Spot): HTMLElement {
     return (this.stacks[spot] ??= addElement(
       this.root,
+      'div',
       `position:absolute;display:flex;flex-direction:column;gap:.3em;${SPOTS[spot]}`,
     ));
   }
 
   /** `size` is a multiple of the usual size. */
   text(spot: Spot, size = 1): HudItem<string> {
-    const element = addElement(this.stack(spot), `font-size:${size}em;white-space:pre-wrap`);
+    const element = addElement(this.stack(spot), 'div', `font-size:${size}em;white-space:pre-wrap`);
     return item(element, (text) => (element.textContent = text));
   }
 
@@ -52,18 +54,19 @@ export class Hud {
   bar(spot: Spot, widthEm = 12): HudItem<number> {
     const element = addElement(
       this.stack(spot),
+      'div',
       `width:${widthEm}em;height:.55em;border-radius:1em;overflow:hidden;background:#fff3`,
     );
-    const fill = addElement(element, 'height:100%;background:currentColor;transform-origin:left');
+    const fill = addElement(element, 'div', 'height:100%;background:currentColor;transform-origin:left');
     return item(element, (share) => (fill.style.transform = `scaleX(${Math.max(0, Math.min(1, share))})`));
   }
 
   button(spot: Spot, onClick: () => void): HudItem<string> {
     const element = addElement(
       this.stack(spot),
+      'button',
       `pointer-events:auto;cursor:pointer;font:inherit;color:inherit;white-space:pre-wrap;min-height:44px;
        padding:.4em 1em;border:1px solid;border-radius:.5em;background:#0b1020cc`,
-      'button',
     );
     element.addEventListener('click', onClick);
     return item(element, (text) => (element.textContent = text));

@@ -1,9 +1,11 @@
 // `roomkeep/view`: an optional kit for a game's view, on pixi.js.
 export { cssColor, playerColor } from './colors.js';
 export { Controls, MOVE_STICK, type ButtonBinding, type StickBinding } from './controls.js';
+export { addElement } from './dom.js';
 export { Hud, type HudItem, type Spot } from './hud.js';
 export { Particles, type Burst } from './particles.js';
-export { Sound, type PlayOptions, type Tone } from './sound.js';
+export { melody, Sound, type PlayOptions, type Tone } from './sound.js';
 export { Sprites } from './sprites.js';
 export { createStage, type Stage, type StageOptions } from './stage.js';
-export { formatSeconds, playerName, Standings } from './standings.js';
+export { Standings } from './standings.js';
+export { formatSeconds, playerName } from './words.js';

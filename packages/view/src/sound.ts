@@ -20,6 +20,10 @@ export interface PlayOptions {
   pan?: number;
 }
 
+/** The same tone at each pitch in turn. */
+export const melody = (tone: Omit<Tone, 'hz'>, gapSeconds: number, ...pitchesHz: number[]): Tone[] =>
+  pitchesHz.map((hz, note) => ({ ...tone, hz, delaySeconds: note * gapSeconds }));
+
 const ATTACK_SECONDS = 0.004;
 const SILENT = 0.001;
 

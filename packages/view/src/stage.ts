@@ -64,7 +64,11 @@ export class Stage {
     this.container = place.container;
     this.playing = place.playing;
     this.camera = { x: options.width / 2, y: options.height / 2, zoom: 1 };
-    this.frame = addElement(this.container, 'position:absolute;inset:0;margin:auto;overflow:hidden;touch-action:none');
+    this.frame = addElement(
+      this.container,
+      'div',
+      'position:absolute;inset:0;margin:auto;overflow:hidden;touch-action:none',
+    );
     this.frame.append(renderer.canvas);
     this.resizing.observe(this.container);
     this.fit();

@@ -1,22 +1,7 @@
-import type { RosterEntry } from '#session';
 import type { Player } from '#sim';
 import { playerColor } from './colors.js';
 import type { Hud, HudItem, Spot } from './hud.js';
-
-/** The part of a view's context that knows who is who. */
-interface People {
-  readonly player: Player;
-  roster(): readonly RosterEntry[];
-}
-
-export const playerName = (context: People, player: number): string =>
-  context.roster().find((entry) => entry.player === player)?.name ?? `Player ${player}`;
-
-/** As a clock shows it: 2:05. */
-export function formatSeconds(seconds: number): string {
-  const whole = Math.max(0, Math.ceil(seconds));
-  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, '0')}`;
-}
+import { type People, playerName } from './words.js';
 
 /** The few players with the highest scores. The last row is one's own if that is further down. */
 export class Standings {

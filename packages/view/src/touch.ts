@@ -13,6 +13,7 @@ export class TouchPad {
   constructor(private readonly stage: Stage) {
     this.root = addElement(
       stage.container,
+      'div',
       'position:absolute;inset:0;z-index:1;pointer-events:none;touch-action:none;user-select:none;-webkit-user-select:none',
     );
     this.show(matchMedia('(pointer: coarse)').matches);
@@ -26,13 +27,18 @@ export class TouchPad {
   /** A stick that centres itself wherever a thumb lands in its half of the screen. Returns its live tilt. */
   addStick(side: 'left' | 'right'): PointData {
     const tilt = { x: 0, y: 0 };
-    const zone = addElement(this.root, `position:absolute;top:0;bottom:0;${side}:0;width:50%;pointer-events:auto`);
+    const zone = addElement(
+      this.root,
+      'div',
+      `position:absolute;top:0;bottom:0;${side}:0;width:50%;pointer-events:auto`,
+    );
     const size = STICK_RADIUS_PIXELS * 2;
     const base = addElement(
       zone,
+      'div',
       `position:absolute;${side}:32px;bottom:40px;width:${size}px;height:${size}px;${ROUND}`,
     );
-    const knob = addElement(base, `position:absolute;inset:25%;${ROUND};background:#fff5`);
+    const knob = addElement(base, 'div', `position:absolute;inset:25%;${ROUND};background:#fff5`);
     zone.dataset.stick = side;
     let thumb: { id: number; x: number; y: number } | undefined;
 
@@ -66,10 +72,12 @@ export class TouchPad {
     const bottom = this.root.querySelector('[data-stick=right]') ? 150 : 40;
     this.buttons ??= addElement(
       this.root,
+      'div',
       `position:absolute;right:28px;bottom:${bottom}px;display:flex;flex-direction:column-reverse;gap:14px`,
     );
     const button = addElement(
       this.buttons,
+      'div',
       `width:72px;height:72px;display:grid;place-items:center;pointer-events:auto;color:#fffd;font:600 14px ${FONT};${ROUND}`,
     );
     button.role = 'button';

@@ -59,6 +59,13 @@ describeInBrowser('the view kit, under a strict content security policy', (open)
       navigator.getGamepads = () => [null, { mapping: 'standard', buttons: [{ pressed: true }], axes: [0.5, 0, 0, 0] }];
     });
     expect(await frame()).toMatchObject({ x: 0.5, held: true });
+
+    await page.evaluate(() => document.body.appendChild(document.createElement('dialog')).showModal());
+    expect(await frame(), 'in a menu').toMatchObject({ x: 0, held: false });
+    await page.evaluate(() => document.querySelector('dialog').close());
+    expect(await frame(), 'the button that closed it').toMatchObject({ held: false });
+    await page.evaluate(() => (navigator.getGamepads = () => [{ mapping: 'standard', buttons: [], axes: [0.5, 0] }]));
+    expect(await frame(), 'once it is let go').toMatchObject({ x: 0.5 });
   });
 
   it('on an upright phone, turns the world and the stick with it', async () => {

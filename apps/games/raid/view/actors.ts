@@ -2,7 +2,7 @@ import { Container, Sprite } from 'pixi.js';
 import type { Text } from 'pixi.js';
 import type { Scene, ViewContext } from 'roomkeep/client';
 import type { Entity } from 'roomkeep/game';
-import { playerColor, Sprites } from 'roomkeep/view';
+import { playerColor, playerName, Sprites } from 'roomkeep/view';
 import type { Stage } from 'roomkeep/view';
 import { Kind, MISSILE, MONSTERS, SECOND } from '../figures.js';
 import type { Raid } from '../schema.js';
@@ -90,7 +90,7 @@ export class Actors {
   private makeShip(w: World, ship: Entity): ShipSprite {
     const player = w.owner(ship);
     const color = playerColor(player);
-    const name = this.context.roster().find((entry) => entry.player === player)?.name ?? '';
+    const name = playerName(this.context, player);
     const parts = {
       flame: this.light('spark', 0xffc98a, 40, 11),
       hull: new Sprite(this.art.ships[player]),

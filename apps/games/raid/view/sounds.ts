@@ -1,7 +1,8 @@
+import { melody } from 'roomkeep/view';
 import type { Sound, Tone } from 'roomkeep/view';
 
 const arpeggio = (notesHz: number[], gap: number): Tone[] =>
-  notesHz.map((hz, i) => ({ wave: 'triangle', hz, seconds: gap * 3, delaySeconds: i * gap }));
+  melody({ wave: 'triangle', seconds: gap * 3 }, gap, ...notesHz);
 
 export const SOUNDS = {
   shot: [{ wave: 'square', hz: 1100, toHz: 320, seconds: 0.08, volume: 0.035 }],

@@ -2,7 +2,7 @@
 import { Sprite } from 'pixi.js';
 import type { Container, Texture } from 'pixi.js';
 import type { GameEvent } from 'roomkeep/client';
-import { Particles, playerColor, Sound } from 'roomkeep/view';
+import { melody, Particles, playerColor, Sound } from 'roomkeep/view';
 import type { Stage, Tone } from 'roomkeep/view';
 import { CATAPULT, isTroop, KINDS, KNIGHT, PIKEMAN } from '../kinds.js';
 import { distance } from '../map.js';
@@ -12,7 +12,7 @@ import type { Wardrobe } from './field.js';
 import { line } from './pen.js';
 
 const notes = (wave: Tone['wave'], gapSeconds: number, seconds: number, ...pitches: number[]): Tone[] =>
-  pitches.map((hz, index) => ({ wave, hz, seconds, volume: 0.12, delaySeconds: index * gapSeconds }));
+  melody({ wave, seconds, volume: 0.12 }, gapSeconds, ...pitches);
 
 export const SOUNDS = {
   clash: [

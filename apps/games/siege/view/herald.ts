@@ -1,7 +1,7 @@
 // The words on the screen: gold, the clock, the ready check, advice and news.
 import type { Entity, Player } from 'roomkeep/game';
 import type { ViewContext } from 'roomkeep/client';
-import { playerColor } from 'roomkeep/view';
+import { formatSeconds, playerColor, playerName } from 'roomkeep/view';
 import type { Hud } from 'roomkeep/view';
 import { KINDS, MAX_TROOPS, MINE, TICK_RATE } from '../kinds.js';
 import { buildingsOf, clockOf, phaseOf } from '../realm.js';
@@ -42,7 +42,7 @@ export class Herald {
   }
 
   keepFell(player: Player): void {
-    const whose = player === this.context.player ? 'Your' : `${this.nameOf(player)}’s`;
+    const whose = player === this.context.player ? 'Your' : `${playerName(this.context, player)}’s`;
     this.hud.announce(`${whose} keep has fallen`, playerColor(player));
   }
 
@@ -50,7 +50,7 @@ export class Herald {
     const { keep } = commander;
     const phase = phaseOf(land);
     const left = Math.ceil(land.Clock.ticksLeft[clockOf(land)] / TICK_RATE);
-    const time = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, '0')}`;
+    const time = formatSeconds(left);
     this.isReady = land.Realm.ready[keep] === 1;
     this.purse.set(
       keep ? `${land.Realm.gold[keep]} gold\n${commander.army.length} of ${MAX_TROOPS} troops` : null,
@@ -69,7 +69,7 @@ export class Herald {
     const { winner } = land.match;
     if (phase === COUNTDOWN) this.announceOnce(String(left));
     else if (phase === BATTLE) this.announceOnce('To battle!');
-    else if (phase === OVER) this.announceOnce(winner ? `${this.nameOf(winner)} wins` : 'A draw');
+    else if (phase === OVER) this.announceOnce(winner ? `${playerName(this.context, winner)} wins` : 'A draw');
   }
 
   private adviceFor(land: Land, { tool, selected }: Commander, touch: boolean): string | null {
@@ -85,11 +85,7 @@ export class Herald {
   }
 
   private readinessOf(land: Land, keep: Entity): string {
-    return `${land.Realm.ready[keep] ? '✓' : '…'} ${this.nameOf(land.owner(keep))}`;
-  }
-
-  private nameOf(player: Player): string {
-    return this.context.roster().find((entry) => entry.player === player)?.name ?? `Player ${player}`;
+    return `${land.Realm.ready[keep] ? '✓' : '…'} ${playerName(this.context, land.owner(keep))}`;
   }
 
   private announceOnce(text: string): void {

@@ -34,7 +34,11 @@ export class Minimap {
       y: (event.offsetY / canvas.clientHeight) * MAP_SIZE,
     });
     const look = (event: PointerEvent) => event.buttons === 1 && Object.assign(stage.camera, placeOf(event));
-    canvas.onpointerdown = (event) => (event.button === 2 ? order(placeOf(event), event.shiftKey) : look(event));
+    canvas.onpointerdown = (event) => {
+      canvas.setPointerCapture(event.pointerId);
+      if (event.button === 2) order(placeOf(event), event.shiftKey);
+      else look(event);
+    };
     canvas.onpointermove = look;
   }
 

@@ -1,4 +1,4 @@
-import { cssColor, playerColor } from 'roomkeep/view';
+import { addElement, cssColor, playerColor } from 'roomkeep/view';
 import { isTroop, KINDS, TOWER } from '../kinds.js';
 import { QUEUES } from '../realm.js';
 import type { Land } from '../schema.js';
@@ -29,30 +29,23 @@ export const ACTIONS: readonly Action[] = [
 const ICON_PIXELS = 96;
 const EDGE = '#6b5a3a';
 
-function add<Tag extends keyof HTMLElementTagNameMap>(parent: HTMLElement, tag: Tag, style: string, text = '') {
-  const element = parent.appendChild(document.createElement(tag));
-  element.style.cssText = style;
-  element.textContent = text;
-  return element;
-}
-
 /** A button for each action: orders in one row, purchases in another. */
 export class Toolbar {
   private readonly root: HTMLElement;
   private readonly buttons: { action: Action; button: HTMLElement; count: HTMLElement }[];
 
   constructor(parent: HTMLElement, player: number, run: (action: Action) => void) {
-    this.root = add(
+    this.root = addElement(
       parent,
       'div',
       'display:flex;flex-wrap:wrap;justify-content:center;align-items:end;gap:.3em 1em;width:100%',
     );
     const row = 'display:flex;gap:.25em;max-width:100%';
-    const [orders, purchases] = [add(this.root, 'div', row), add(this.root, 'div', row)];
+    const [orders, purchases] = [addElement(this.root, 'div', row), addElement(this.root, 'div', row)];
     const keyboard = matchMedia('(hover: hover)').matches;
     this.buttons = ACTIONS.map((action) => {
       const { name, hint, key, kind } = action;
-      const button = add(
+      const button = addElement(
         kind === undefined ? orders : purchases,
         'button',
         `display:block;pointer-events:auto;cursor:pointer;position:relative;width:5.4em;min-width:0;min-height:44px;padding:.25em 0;font:inherit;
@@ -62,15 +55,20 @@ export class Toolbar {
       button.onclick = () => run(action);
       // Focus would make Space press this button again.
       button.onmousedown = (event) => event.preventDefault();
-      if (kind !== undefined) paintIcon(add(button, 'canvas', 'display:block;margin:auto;width:2.9em'), kind, player);
-      add(button, 'div', '', name);
+      if (kind !== undefined)
+        paintIcon(addElement(button, 'canvas', 'display:block;margin:auto;width:2.9em'), kind, player);
+      addElement(button, 'div', '', name);
       const shortcut = keyboard ? key.replace(/^(Key|Digit)/, '') : '';
-      if (kind === undefined) add(button, 'div', 'opacity:.6;font-size:.85em', shortcut);
+      if (kind === undefined) addElement(button, 'div', 'opacity:.6;font-size:.85em', shortcut);
       else {
-        add(button, 'div', `color:${GOLD}`, String(KINDS[kind].gold));
-        add(button, 'div', 'position:absolute;top:.1em;left:.35em;opacity:.6;font-size:.85em', shortcut);
+        addElement(button, 'div', `color:${GOLD}`, String(KINDS[kind].gold));
+        addElement(button, 'div', 'position:absolute;top:.1em;left:.35em;opacity:.6;font-size:.85em', shortcut);
       }
-      return { action, button, count: add(button, 'div', 'position:absolute;top:.1em;right:.35em;color:#7be06a') };
+      return {
+        action,
+        button,
+        count: addElement(button, 'div', 'position:absolute;top:.1em;right:.35em;color:#7be06a'),
+      };
     });
   }
 
