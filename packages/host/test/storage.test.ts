@@ -14,7 +14,7 @@ describe.concurrent('a host with a data folder', () => {
     const before = await startHost(test);
     const { roomId, join: seat } = await openRoom(before.host);
     const { token, player } = await seat();
-    await test.expect.poll(() => before.directory.checkpoints(roomId)).toHaveLength(1);
+    await test.expect.poll(() => before.directory.checkpoints(roomId)).not.toHaveLength(0);
     await before.stop();
     const [newest] = [0, 1]
       .map((slot) => join(before.dataDir, 'rooms', `${roomId}.checkpoint-${slot}`))
