@@ -7,6 +7,8 @@ import { fromRoot } from './setting.js';
 import type { Trial, Verdict, Workload } from './workload.js';
 
 const MIN_SHARE = 0.99;
+/** Fewer are lost in the noise of the main thread's heap. */
+const MIN_ROOMS_TO_WEIGH = 10;
 const LOADS = { roomkeep: 'dist/apps/bench/src/load.js', colyseus: 'apps/bench/colyseus/load.js' };
 
 export interface Measurement {
@@ -37,7 +39,7 @@ export async function measure(trial: Trial): Promise<Measurement> {
       { ...workload, rooms },
       (name) => after(name) - before(name),
       verdict,
-      { memoryMb, roomMb: (memoryMb - idleMb) / rooms },
+      { memoryMb, roomMb: rooms >= MIN_ROOMS_TO_WEIGH ? (memoryMb - idleMb) / rooms : undefined },
       await tickRateOf(trial, server),
     );
   } finally {
@@ -49,7 +51,7 @@ function summarise(
   workload: Workload,
   rise: Reading,
   verdict: Verdict,
-  memory: Record<string, number>,
+  memory: Measurement['figures'],
   tickRate: number,
 ): Measurement {
   const { wrongStates, staleTicks, firstViewTicks } = verdict;
