@@ -10,7 +10,6 @@ import { fileURLToPath } from 'node:url';
 import { flagOf } from '../../apps/cli/src/flags.js';
 import { buildGame, BuildStore } from '#builds';
 import type { ServerOptions } from '#server';
-import { version } from '../../package.json';
 
 export const fromRoot = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const ADMIN_TOKEN = 'admin-token-of-the-tests';
@@ -68,7 +67,7 @@ async function noteAsChecked(folders: string[], dataDir: string) {
   const store = new BuildStore(join(dataDir, 'builds'));
   for (const { build } of await Promise.all(folders.map(buildGame))) {
     await mkdir(join(dataDir, 'builds', build), { recursive: true });
-    await store.notePassedCheck(build, version);
+    await store.notePassedCheck(build);
   }
 }
 

@@ -1,8 +1,8 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { describe, expect, it, vi } from 'vitest';
 import { buildGame, BuildStore } from '#builds';
-import { version } from '../../../package.json';
 import { tempFolder } from '../../../test/support/cluster.js';
 import { scratchGames } from '../../../test/support/rules.js';
 import { runCommand, startTestServer } from '../../../test/support/server.js';
@@ -45,15 +45,16 @@ describe('a server that starts', () => {
 
     const store = new BuildStore(join(dataDir, 'builds'));
     const built = await Promise.all(games.map(buildGame));
-    expect(built.map(({ build }) => store.hasPassedCheck(build, version))).toEqual([true, false]);
+    expect(built.map(({ build }) => store.hasPassedCheck(build))).toEqual([true, false]);
     expect(warn.mock.calls.map(([{ game }]) => game)).toEqual([built[1].id, built[1].id]);
 
     // Only a note from this version spares a game its check.
     const hidden = await buildGame(write(HIDDEN));
     const start = () => startTestServer({ games: [hidden.folder], dataDir, checkGames: true });
-    await store.notePassedCheck(hidden.build, '0.0.0');
+    mkdirSync(join(dataDir, 'builds', hidden.build));
+    writeFileSync(join(dataDir, 'builds', hidden.build, 'passed-check-0.0.0'), '');
     await expect(start()).rejects.toThrow('failed its check');
-    await store.notePassedCheck(hidden.build, version);
+    await store.notePassedCheck(hidden.build);
     await (await start()).stop();
   });
 

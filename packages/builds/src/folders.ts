@@ -9,6 +9,10 @@ export function packageFolder(): string {
   return dirname(createRequire(import.meta.url).resolve('roomkeep/package.json'));
 }
 
+export function packageVersion(): string {
+  return (createRequire(import.meta.url)('roomkeep/package.json') as { version: string }).version;
+}
+
 /** The games that come with Roomkeep, by id. */
 export async function bundledGameFolders(): Promise<Map<string, string>> {
   const games = join(packageFolder(), 'apps', 'games');

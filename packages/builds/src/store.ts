@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Game } from '#sim';
 import { browserVersion, linkForBrowser } from './browser.js';
 import { digest, isDigest } from './digest.js';
-import { bundledGameFolders } from './folders.js';
+import { bundledGameFolders, packageVersion } from './folders.js';
 import { buildGame } from './game.js';
 import { MAX_CACHED_BROWSER_MODULES } from './limits.js';
 import { loadRules } from './load.js';
@@ -14,7 +14,7 @@ import { type BrowserModule, BuildError, type BuiltGame, MissingBuildError } fro
 const RULES_FILE = 'rules.cjs';
 const BROWSER_FILE = 'browser.js';
 /** A build outlives an upgrade of Roomkeep, whose check may be stricter. */
-const passedFile = (version: string): string => `passed-check-${version}`;
+const passedFile = (): string => `passed-check-${packageVersion()}`;
 
 /** Keeps the builds that were served, by hash, so that their replays still play. Several processes may share the folder. */
 export class BuildStore {
@@ -62,13 +62,13 @@ export class BuildStore {
   }
 
   /** Whether any process has found this build sound. */
-  hasPassedCheck(build: string, version: string): boolean {
-    return existsSync(join(this.#folder, build, passedFile(version)));
+  hasPassedCheck(build: string): boolean {
+    return existsSync(join(this.#folder, build, passedFile()));
   }
 
   /** Never rejects: without the note, the build is only checked again. */
-  async notePassedCheck(build: string, version: string): Promise<void> {
-    await Promise.allSettled([this.#write(build, passedFile(version), '')]);
+  async notePassedCheck(build: string): Promise<void> {
+    await Promise.allSettled([this.#write(build, passedFile(), '')]);
   }
 
   async rules(build: string): Promise<Game> {

@@ -51,7 +51,7 @@ export class Drain {
   }
 
   private hasPeer(): boolean {
-    return this.host.pool.hosts().some(({ id, live, draining }) => id !== this.host.id && live && !draining);
+    return this.host.pool.openHosts().some(({ id }) => id !== this.host.id);
   }
 
   private unstored(): HostedRoom[] {

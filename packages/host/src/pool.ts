@@ -90,10 +90,13 @@ export class HostPool {
     return this.entries.some(({ id, live }) => id === hostId && live);
   }
 
+  /** Those that take new rooms. */
+  openHosts(): HostEntry[] {
+    return this.entries.filter(({ live, draining }) => live && !draining);
+  }
+
   takesRooms(service: PeerService): boolean {
-    return this.entries.some(
-      ({ id, live, draining }) => live && !draining && this.services.get(id)?.service === service,
-    );
+    return this.openHosts().some(({ id }) => this.services.get(id)?.service === service);
   }
 
   /** By all the hosts on that machine. */
@@ -103,7 +106,7 @@ export class HostPool {
 
   /** Undefined while no host takes new rooms. */
   capacity(): Capacity | undefined {
-    const open = this.entries.filter(({ live, draining }) => live && !draining);
+    const open = this.openHosts();
     if (open.length === 0) return undefined;
     const coresByMachine = new Map(open.map(({ machine, cores }) => [machine, cores]));
     return {
@@ -163,8 +166,8 @@ export class HostPool {
   private best(needs: Needs): HostEntry | undefined {
     const recent = ({ id }: HostEntry) => this.recentPlacements.get(id) ?? 0;
     const score = (host: HostEntry) => (host.id === needs.lastResort ? -1 : host.headroom / (1 + recent(host)));
-    return this.entries
-      .filter((host) => host.live && !host.draining && meetsNeeds(host, needs))
+    return this.openHosts()
+      .filter((host) => meetsNeeds(host, needs))
       .sort((a, b) => score(b) - score(a) || a.rooms + recent(a) - b.rooms - recent(b))[0];
   }
 

@@ -1,7 +1,4 @@
 import { randomInt, randomUUID } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import websocket from '@fastify/websocket';
 import fastify from 'fastify';
 import { pino } from 'pino';
@@ -11,16 +8,11 @@ import { buildGame } from '#builds';
 import { openDirectory, type RoomSettings } from '#directory';
 import { Host, HostPool, internalRoutes, type HostOptions, type HostService } from '#host';
 import { GameInstanceManager } from '#runtime';
+import { tempFolder } from '../../../test/support/cluster.js';
 import { fromRoot } from '../../../test/support/server.js';
 import { remoteHost } from '../src/remote.js';
 
 export const tally = await buildGame(fromRoot('test/games/tally'));
-
-export function tempFolder({ onTestFinished }: TestContext) {
-  const folder = mkdtempSync(join(tmpdir(), 'roomkeep-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 /** A real host with real threads, and `remote`: the same host as another node calls it. */
 export async function startHost(

@@ -1,14 +1,11 @@
 // As frozen.test.ts, for a game in lockstep. Its checkpoint also holds orders that had not yet taken effect.
-import { readFileSync } from 'node:fs';
 import { TestRoom } from 'roomkeep/testing';
 import { describe, expect, it } from 'vitest';
-import { decodeCheckpoint, ReplayPlayer, verifyReplay } from '#record';
-import { Simulation } from '#sim';
+import { verifyReplay } from '#record';
 import game from './frozen-lockstep/rules.js';
+import { readFrozen, restoredAndReplayed } from './support.js';
 
-const [checkpoint, replay] = ['checkpoint', 'replay'].map((kind) =>
-  readFileSync(new URL(`frozen-lockstep/match.${kind}`, import.meta.url)),
-);
+const [checkpoint, replay] = readFrozen('frozen-lockstep');
 /** The checkpoint was taken while these two orders waited: one not yet due, and one partly sent. */
 const ORDERED = { motto: 'früh übt sich', mural: Array.from({ length: 120 }, (_, cell) => cell + 1) };
 
@@ -22,17 +19,13 @@ describe('format 1, in lockstep,', () => {
   });
 
   it('has a checkpoint that holds the world of that replay', () => {
-    const { tick, seed, world } = decodeCheckpoint(checkpoint);
-    const restored = new Simulation(game, { seed });
-    restored.restore(world);
-    const player = new ReplayPlayer(replay, () => game);
-    player.seek(tick);
+    const { restored, replayed } = restoredAndReplayed(game, checkpoint, replay);
     expect([restored.world.options.speed, restored.world.match.motto, restored.world.match.mural[0]]).toEqual([
       7.5,
       '',
       0,
     ]);
-    expect(restored.save()).toEqual(player.simulation.save());
+    expect(restored.save()).toEqual(replayed.save());
   });
 
   it('has a checkpoint that a room goes on from, with its waiting orders, and its clients in step', () => {

@@ -1,14 +1,11 @@
 // Files that an earlier version wrote. If one of these fails, matches and replays would be lost in an upgrade.
-import { readFileSync } from 'node:fs';
 import { TestRoom } from 'roomkeep/testing';
 import { describe, expect, it } from 'vitest';
-import { decodeCheckpoint, ReplayPlayer, verifyReplay } from '#record';
-import { Simulation } from '#sim';
+import { verifyReplay } from '#record';
 import game from './frozen/rules.js';
+import { readFrozen, restoredAndReplayed } from './support.js';
 
-const [checkpoint, replay] = ['checkpoint', 'replay'].map((kind) =>
-  readFileSync(new URL(`frozen/match.${kind}`, import.meta.url)),
-);
+const [checkpoint, replay] = readFrozen('frozen');
 
 describe('format 1', () => {
   it('has a replay that verifies, through a restore, to its result', () => {
@@ -20,13 +17,9 @@ describe('format 1', () => {
   });
 
   it('has a checkpoint that holds the world of that replay', () => {
-    const { tick, seed, world } = decodeCheckpoint(checkpoint);
-    const restored = new Simulation(game, { seed });
-    restored.restore(world);
-    const player = new ReplayPlayer(replay, () => game);
-    player.seek(tick);
+    const { tick, restored, replayed } = restoredAndReplayed(game, checkpoint, replay);
     expect([tick, restored.world.options.speed]).toEqual([120, 3.5]);
-    expect(restored.save()).toEqual(player.simulation.save());
+    expect(restored.save()).toEqual(replayed.save());
   });
 
   it('has a checkpoint that a room goes on from', () => {

@@ -1,4 +1,5 @@
-import { Recorder, replayHeader } from '#record';
+import { readFileSync } from 'node:fs';
+import { decodeCheckpoint, Recorder, replayHeader, ReplayPlayer } from '#record';
 import { compileSchema, digestBytes, RulesFault, Simulation } from '#sim';
 
 export const concat = (parts) => new Uint8Array(Buffer.concat(parts));
@@ -63,4 +64,18 @@ export function problemOf(action) {
     if (error.name !== 'RecordError') throw error;
     return error.problem;
   }
+}
+
+/** The checkpoint and the replay in one of the frozen folders. */
+export const readFrozen = (folder) =>
+  ['checkpoint', 'replay'].map((kind) => readFileSync(new URL(`${folder}/match.${kind}`, import.meta.url)));
+
+/** The checkpoint's world, and the replay's on the same tick. */
+export function restoredAndReplayed(game, checkpoint, replay) {
+  const { tick, seed, world } = decodeCheckpoint(checkpoint);
+  const restored = new Simulation(game, { seed });
+  restored.restore(world);
+  const player = new ReplayPlayer(replay, () => game);
+  player.seek(tick);
+  return { tick, restored, replayed: player.simulation };
 }

@@ -1,22 +1,19 @@
-import { createRequire } from 'node:module';
 import type { Logger } from 'pino';
 import { BuildError, type BuildStore, type BuiltGame, bundledGameFolders } from '#builds';
 import { checkGame } from '#check';
-
-const { version } = createRequire(import.meta.url)('roomkeep/package.json') as { version: string };
 
 /** Refuses a game with hidden state, which would spoil restores and replays with nobody noticing. */
 export async function checkGames(games: Iterable<BuiltGame>, builds: BuildStore, log: Logger): Promise<void> {
   // These are checked by the project's own tests.
   const bundled = new Set((await bundledGameFolders()).values());
   const checks = [...games]
-    .filter(({ folder, build }) => !bundled.has(folder) && !builds.hasPassedCheck(build, version))
+    .filter(({ folder, build }) => !bundled.has(folder) && !builds.hasPassedCheck(build))
     .map(async (game) => {
       const { problem } = await checkGame(game, { short: true });
       if (problem?.kind === 'hidden-state') throw new BuildError(`${game.folder} failed its check. ${problem.message}`);
       // Any other problem ends only the match that meets it.
       if (problem) log.warn({ game: game.id }, `The game failed its start-up check. ${problem.message}`);
-      else await builds.notePassedCheck(game.build, version);
+      else await builds.notePassedCheck(game.build);
     });
   await Promise.all(checks);
 }
