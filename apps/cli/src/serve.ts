@@ -8,7 +8,7 @@ const SAME_PRESS_MS = 500;
 
 export async function serve(games: string[], flags: Record<string, unknown>): Promise<void> {
   const starting = explained(startServer(readSettings(games, flags, process.env)), flags);
-  closeOnSignal(starting);
+  closeOnSignal(starting, ['SIGINT', 'SIGTERM']);
   const { log } = await starting;
   const unknown = unknownVariables(process.env);
   if (unknown.length > 0) log.warn(`Ignored, since Roomkeep has no such setting: ${unknown.join(', ')}`);
@@ -27,7 +27,8 @@ export async function explained(starting: Promise<Server>, flags: Record<string,
   }
 }
 
-function closeOnSignal(starting: Promise<Server>): void {
+/** The server is closed first, since an exit while one of its threads is starting can abort the process. */
+export function closeOnSignal(starting: Promise<Server>, signals: NodeJS.Signals[]): void {
   let firstAtMs: number | undefined;
 
   async function close(signal: NodeJS.Signals): Promise<void> {
@@ -45,5 +46,5 @@ function closeOnSignal(starting: Promise<Server>): void {
     process.exit(0);
   }
 
-  for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, () => void close(signal));
+  for (const signal of signals) process.on(signal, () => void close(signal));
 }

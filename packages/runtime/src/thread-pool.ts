@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import type { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
 import { Piscina } from 'piscina';
 import { packageFolder } from '#builds';
@@ -96,7 +97,7 @@ export class ThreadPool {
   tidy(): void {
     for (const thread of this.threads) {
       if (thread.state === 'exited') this.threads.delete(thread);
-      else if (this.#closing || isUseless(thread)) retire(thread);
+      else if (this.#closing || isUseless(thread)) this.#retire(thread);
     }
     // Starting a thread takes a core for a tenth of a second, and the running matches need theirs.
     const vacancies = availableParallelism() - this.#where(({ state }) => state === 'booting').length;
@@ -117,9 +118,18 @@ export class ThreadPool {
     const taken = this.#takenInRounds.filter((round) => this.#round - round < limits.SPARE_ROUNDS).length;
     const wanted = this.#closing ? 0 : Math.max(taken, 1);
     const fresh = this.#where(({ alive, build }) => alive && build === undefined);
-    for (const thread of fresh.slice(wanted)) retire(thread);
+    for (const thread of fresh.slice(wanted)) this.#retire(thread);
     for (let count = fresh.length; count < wanted; count++) this.#add();
     this.tidy();
+  }
+
+  /**
+   * Ending a worker while it loads a native library aborts the whole process, and piscina does not say which worker a
+   * booting thread will get. So such a thread waits for a later look, unless every worker that was to come has died.
+   */
+  #retire(thread: Thread): void {
+    const loading = (worker: Worker): boolean => this.#where((other) => other.worker === worker).length === 0;
+    if (thread.state !== 'booting' || !this.#context.piscina.threads.some(loading)) thread.stop();
   }
 
   #add(): Thread {
@@ -137,12 +147,8 @@ export class ThreadPool {
   }
 }
 
-/** Ending a worker while it loads modules can abort the whole process, so one that is booting waits for a later look. */
-function retire(thread: Thread): void {
-  if (thread.state !== 'booting') thread.stop();
-}
-
-function isUseless({ build, state, tenants, reusable, idleRounds }: Thread): boolean {
+function isUseless({ failed, build, state, tenants, reusable, idleRounds }: Thread): boolean {
+  if (failed) return true;
   if (build === undefined) return false;
   if (state === 'queued') return [...tenants.values()].every(({ over }) => over);
   return tenants.size === 0 && (!reusable || idleRounds >= limits.SPARE_ROUNDS);

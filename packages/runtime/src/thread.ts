@@ -26,7 +26,7 @@ export interface ThreadContext {
   readonly piscina: Piscina;
   readonly pump: RelayPump;
   readonly matchesPerThread: number;
-  /** The thread has become ready, lost a tenant, or exited. */
+  /** The thread has become ready, lost a tenant, failed or exited. */
   changed(): void;
   /** It died with no match to blame. */
   failed(failure: Failure): void;
@@ -37,8 +37,12 @@ export class Thread {
   state: 'queued' | 'booting' | 'ready' | 'stopping' | 'exited' = 'queued';
   /** The one build that it runs, once it has been given a match. */
   build: string | undefined;
+  /** Known once it is ready. */
+  worker: Worker | undefined;
   /** Whether another match may be put in it. */
   reusable = true;
+  /** It has died or hung. The pool stops it as soon as that is safe. */
+  failed = false;
   idleRounds = 0;
   /** The share of recent time that it was awake. */
   load = 0;
@@ -49,7 +53,6 @@ export class Thread {
   readonly #signals = new Signals();
   readonly #channel = new MessageChannel();
   readonly #abort = new AbortController();
-  #worker: Worker | undefined;
   #matchesRun = 0;
   #heartbeat = 0;
   #silentRounds = 0;
@@ -62,7 +65,7 @@ export class Thread {
   }
 
   get alive(): boolean {
-    return this.state !== 'stopping' && this.state !== 'exited';
+    return !this.failed && this.state !== 'stopping' && this.state !== 'exited';
   }
 
   boot(): void {
@@ -114,7 +117,7 @@ export class Thread {
 
   /** Ends the thread, whatever it is doing. Its tenants are released once it has exited, and its ports with it. */
   stop(): void {
-    if (!this.alive) return;
+    if (this.state === 'stopping' || this.state === 'exited') return;
     this.state = 'stopping';
     this.#abort.abort();
     this.#channel.port1.close();
@@ -125,24 +128,27 @@ export class Thread {
       this.#context.changed();
     };
     // A worker that has already exited has an id of -1, and no event left to wait for.
-    if (this.#worker && this.#worker.threadId !== -1) this.#worker.once('exit', exited);
+    if (this.worker && this.worker.threadId !== -1) this.worker.once('exit', exited);
     else queueMicrotask(exited);
   }
 
   #hear(report: Report): void {
+    if (report?.type === 'ready') return this.#becomeReady(report.threadId);
     if (!this.alive) return;
     if (report === null) return this.relay.flush();
-    if (report.type === 'ready') {
-      this.state = 'ready';
-      this.#worker = this.#context.piscina.threads.find(({ threadId }) => threadId === report.threadId);
-      return this.#context.changed();
-    }
     const tenant = this.tenants.get(report.slot);
     if (report.type === 'ended' && report.end.reason === 'crashed') this.reusable = false;
     if (report.type !== 'closed') return tenant?.hear(report);
     this.reusable &&= report.tidy;
     this.tenants.delete(report.slot);
     tenant?.release();
+    this.#context.changed();
+  }
+
+  #becomeReady(threadId: number): void {
+    if (this.state !== 'booting') return;
+    this.state = 'ready';
+    this.worker = this.#context.piscina.threads.find((worker) => worker.threadId === threadId);
     this.#context.changed();
   }
 
@@ -156,7 +162,8 @@ export class Thread {
     const suspect = this.#signals.runningSlot || copyInStack(failure.error);
     const guilty = suspect === 0 && tenants.length === 1 ? tenants[0] : this.tenants.get(suspect);
     if (!guilty || guilty.over) this.#context.failed(failure);
-    this.stop();
+    this.failed = true;
+    this.#context.changed();
     for (const tenant of tenants) tenant.evict(tenant === guilty ? failure : undefined);
   }
 }

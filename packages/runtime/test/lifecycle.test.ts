@@ -39,6 +39,14 @@ describe('starting', () => {
     await expect.poll(() => metric('roomkeep_threads')).toBe(1);
   });
 
+  it('skips a port in use for a slow room, whose thread binds it', async () => {
+    const { start, udpPorts } = await startRig();
+    await bindUdp(udpPorts.first);
+    const { match, join } = await start({ game: await buildGame('test/games/slow-rate') });
+    expect(match.udpPort).toBeGreaterThan(udpPorts.first);
+    await join();
+  });
+
   it('R3: skips ports that are in use, and refuses when none is left', async () => {
     const { start, udpPorts, metric } = await startRig({ ports: 4 });
     await bindUdp(udpPorts.first);

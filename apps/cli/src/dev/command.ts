@@ -5,16 +5,18 @@ import { pino, type Logger } from 'pino';
 import { packageFolder, realGameFolder, type BuiltGame } from '#builds';
 import { assemble, type Extension } from '#server/assembly';
 import { readSettings } from '../flags.js';
-import { explained } from '../serve.js';
+import { closeOnSignal, explained } from '../serve.js';
 import { devRoutes } from './routes.js';
 import { Workshop } from './workshop.js';
 
+/** No saved match is of any use afterwards, so a hung one must not hold up Ctrl-C. */
+const DRAIN_SECONDS = 1;
+
 export async function dev(path: string, flags: Record<string, unknown>): Promise<void> {
   const folder = await realGameFolder(path);
-  // Nothing outlives the command, so it can run beside `serve` and has nothing to drain.
+  // Nothing outlives the command, so it can run beside `serve`.
   const dataDir = mkdtempSync(join(tmpdir(), 'roomkeep-dev-'));
   process.on('exit', () => rmSync(dataDir, { recursive: true, force: true, maxRetries: 3 }));
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(0));
 
   let workshop!: Workshop;
   const games = new Map<string, BuiltGame>();
@@ -29,7 +31,9 @@ export async function dev(path: string, flags: Record<string, unknown>): Promise
   const log = authorsLog((error) => workshop.problems.report('match', error));
   // No variables: those set for `serve` would join this to a cluster, or open it to the network.
   const options = { bind: '127.0.0.1', ...readSettings([], flags, {}), dataDir, rateLimit: false, log };
-  const { url, networkUrl } = await explained(assemble(options, extension), flags);
+  const starting = explained(assemble({ ...options, drainTimeout: DRAIN_SECONDS }, extension), flags);
+  closeOnSignal(starting, ['SIGINT', 'SIGTERM', 'SIGHUP']);
+  const { url, networkUrl } = await starting;
 
   await workshop.rebuild([folder]);
   console.log(`Play at ${[...new Set([url, networkUrl])].join(' or ')}. Save a file to rebuild; Ctrl-C stops.`);

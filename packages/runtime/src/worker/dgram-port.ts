@@ -1,11 +1,10 @@
 import { createSocket, type Socket, type SocketOptions } from 'node:dgram';
-import { once } from 'node:events';
 import { performance } from 'node:perf_hooks';
 import type { Peer } from '#room';
 import { MAX_UNSENT_UDP_BYTES, SOCKET_BUFFER_BYTES } from '../limits.js';
 import { type PortListener, UdpPort } from './udp-port.js';
 
-/** Every address here is numeric. Node's own lookup would put off each send until the next turn of the event loop. */
+/** Every address here is numeric. With Node's own lookup, a bind or a send would wait for the event loop to turn. */
 const lookup: SocketOptions['lookup'] = (address, _options, found) => found(null, address, 0);
 
 /** A port of `node:dgram`'s. It works on any system, and a datagram wakes a thread that sleeps in the event loop. */
@@ -15,8 +14,8 @@ export class DgramPort extends UdpPort {
   readonly #listener: PortListener;
   #delivered = 0;
 
-  /** Rejects with the system's error if the port cannot be had. */
-  static async open(address: string, port: number, listener: PortListener): Promise<DgramPort> {
+  /** Returns the code of the system's error if the port cannot be had. */
+  static open(address: string, port: number, listener: PortListener): DgramPort | string {
     const type = address.includes(':') ? 'udp6' : 'udp4';
     const socket = createSocket({
       type,
@@ -24,13 +23,12 @@ export class DgramPort extends UdpPort {
       recvBufferSize: SOCKET_BUFFER_BYTES,
       sendBufferSize: SOCKET_BUFFER_BYTES,
     });
-    try {
-      await Promise.all([once(socket, 'listening'), socket.bind(port, address)]);
-    } catch (error) {
-      socket.close();
-      throw error;
-    }
-    return new DgramPort(socket, listener);
+    let failure: string | undefined;
+    socket.once('error', ({ code }: NodeJS.ErrnoException) => (failure = code));
+    socket.bind({ address, port, exclusive: true });
+    if (failure === undefined) return new DgramPort(socket, listener);
+    socket.close();
+    return failure;
   }
 
   private constructor(socket: Socket, listener: PortListener) {

@@ -37,7 +37,6 @@ export class HostedMatch implements Network {
   /** Infinity unless the match is running. */
   #nextSaveMs = Infinity;
   #unreportedEnd: MatchEnd | undefined;
-  #binding = false;
   #killed = false;
   readonly #portListener: PortListener = {
     receive: (datagram, from, nowMs) => {
@@ -53,7 +52,7 @@ export class HostedMatch implements Network {
   }
 
   get finished(): boolean {
-    return (this.#killed && !this.#binding) || this.#instance?.done === true;
+    return this.#killed || this.#instance?.done === true;
   }
 
   get dueMs(): number {
@@ -64,8 +63,7 @@ export class HostedMatch implements Network {
     if (this.#killed) return;
     this.#thread.signals.enter(this.slot);
     try {
-      if (order.type === 'bind') void this.#bind(order.address, order.port, request);
-      else if (order.type === 'suspend') this.#suspend(request);
+      if (order.type === 'suspend') this.#suspend(request);
       else this.#answer(request, this.#carryOut(order));
     } catch (error) {
       this.#crash(error);
@@ -73,13 +71,16 @@ export class HostedMatch implements Network {
     this.#leave();
   }
 
-  #carryOut(order: Order): void {
+  /** Returns the order's answer, if it has one. */
+  #carryOut(order: Order): string | void {
     switch (order.type) {
       case 'load':
         this.#figures = new Figures(order.figures);
         this.#build = order.rules.build;
         this.#game = loadRules(order.rules, this.slot).game;
         return;
+      case 'bind':
+        return this.#bind(order.address, order.port);
       case 'useSocket':
         this.udp = new BatchedPort(order.descriptor, this.#portListener);
         return;
@@ -106,16 +107,12 @@ export class HostedMatch implements Network {
     }
   }
 
-  async #bind(address: string, port: number, request: number | undefined): Promise<void> {
-    let failure: string | undefined;
-    this.#binding = true;
-    try {
-      this.udp = await DgramPort.open(address, port, this.#portListener);
-    } catch (error) {
-      failure = (error as NodeJS.ErrnoException).code;
-    }
-    this.#binding = false;
-    this.#answer(request, failure);
+  /** Returns the code of the system's error, if there was one. */
+  #bind(address: string, port: number): string | undefined {
+    const opened = DgramPort.open(address, port, this.#portListener);
+    if (typeof opened === 'string') return opened;
+    this.udp = opened;
+    return undefined;
   }
 
   #start(setup: MatchSetup, sendMs: number, tickMs: number): void {

@@ -1,0 +1,48 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { pino } from 'pino';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { BOOT_ROUNDS, WATCHDOG_ROUND_MS } from '../src/limits.js';
+import { ThreadPool } from '../src/thread-pool.js';
+
+function poolWithBootingThread() {
+  const pool = new ThreadPool(1, pino({ enabled: false }));
+  const tenant = { slot: 1, over: false, hear() {}, evict: vi.fn(), release: vi.fn() };
+  const thread = pool.threadFor('build');
+  thread.add(tenant, 'build');
+  pool.tidy();
+  return { pool, thread, tenant };
+}
+
+function giveUpOnBooting(pool) {
+  for (let round = 0; round < BOOT_ROUNDS; round++) pool.watch(WATCHDOG_ROUND_MS);
+}
+
+// Ending a worker while it loads a native library aborts the process.
+it('fails the match of a thread that is too slow to start, and ends the thread only once it has started', async () => {
+  const terminate = vi.spyOn(Worker.prototype, 'terminate');
+  onTestFinished(() => terminate.mockRestore());
+  const { pool, thread, tenant } = poolWithBootingThread();
+
+  giveUpOnBooting(pool);
+  expect(tenant.evict).toHaveBeenCalledExactlyOnceWith({ reason: 'hung', error: expect.stringContaining('30 s') });
+  expect(pool.threadFor('build')).not.toBe(thread);
+  const closed = pool.close();
+  await Promise.resolve();
+  expect(terminate).not.toHaveBeenCalled();
+
+  await closed;
+  expect(terminate.mock.contexts).toContain(thread.worker);
+  expect(tenant.release).toHaveBeenCalledOnce();
+});
+
+it('does not wait for a thread whose worker died as it started', async () => {
+  const created = once(process, 'worker');
+  const { pool, tenant } = poolWithBootingThread();
+  const [worker] = await created;
+  // At once, before it can have loaded anything.
+  await worker.terminate();
+
+  await pool.close();
+  expect(tenant.release).toHaveBeenCalledOnce();
+});
