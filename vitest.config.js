@@ -29,6 +29,7 @@ export default defineConfig(({ mode }) => {
     test: {
       // Worker threads and child processes run the built code.
       globalSetup: 'test/support/build.ts',
+      reporters: ['default', './test/support/unfinished.js'],
       // Tests of real parts wait for much of their time, so three keep two cores busy. The long forms time things.
       maxWorkers: mode === 'long' ? 2 : 3,
       projects: [
