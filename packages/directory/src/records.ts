@@ -64,6 +64,8 @@ export interface RoomRecord {
   readonly lastSeatId: number;
   /** The latest who were removed, so that they can be told why and an identity cannot come back. */
   readonly kicked: readonly Pick<SeatRecord, 'tokenHash' | 'identity'>[];
+  /** The latest players who went while the match ran. */
+  readonly departed?: Room['departed'];
   /** Present exactly when `state` is `ended`. */
   readonly end?: RoomEnd;
 }

@@ -138,6 +138,30 @@ function contract(fresh: () => Promise<Directory>) {
     expect([await directory.room('2'), await directory.roomByCode('CODE2')]).toEqual([undefined, undefined]);
   });
 
+  it('keeps half of the rooms and of the replays for each kind, however many of the other come', async () => {
+    const directory = await fresh();
+    const reasons = ['finished', 'crashed', 'finished', 'empty', 'closed', 'empty', 'empty', 'closed'];
+    const end = (index, reason) =>
+      directory.writeRoom(
+        ended(room(`${index}`), { reason, atMs: Date.now() - 1000 * (99 - index) }),
+        progress(0, '01'),
+      );
+    for (const [index, reason] of reasons.entries()) await end(index, reason);
+    const withReplay = async () => {
+      const kept = await listed(directory, 'ended');
+      const replays = await Promise.all(kept.map((id) => directory.readReplay(id, 0, 9)));
+      return kept.filter((_, index) => replays[index].length > 0);
+    };
+
+    await directory.prune({ ...keepAll, maxRooms: 6, maxReplayBytes: 8 });
+    expect(await listed(directory, 'ended')).toEqual(['7', '6', '5', '2', '1', '0']);
+    expect(await withReplay()).toEqual(['7', '6', '2', '1']);
+    for (const index of [8, 9]) await end(index, 'finished');
+    await directory.prune({ ...keepAll, maxRooms: 6, maxReplayBytes: 8 });
+    expect(await listed(directory, 'ended')).toEqual(['9', '8', '7', '6', '5', '2']);
+    expect(await withReplay()).toEqual(['9', '8', '7', '6']);
+  });
+
   it('offers a result again until it is settled', async () => {
     const directory = await fresh();
     await directory.writeRoom(ended(room('quiet')));

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { Directory, Progress, Retention, RoomPage, Watcher, WriteOutcome } from '../directory.js';
+import { beyondBound } from '../kinds.js';
 import { UNUSED_CLAIM_KEPT_MS } from '../limits.js';
 import { positionOf } from '../order.js';
 import type { HostEntry, HostLease, RoomRecord } from '../records.js';
@@ -31,6 +32,8 @@ export class EmbeddedDirectory implements Directory {
   private readonly values: Values;
   private readonly watchers = new Set<Watcher>();
   private readonly turns = new Turns();
+  /** Until it changes. Anyone may ask for pages of it, and sorting it takes tens of milliseconds. */
+  private endedList: StoredRoom[] | undefined;
 
   private constructor(
     private readonly folder: DataFolder,
@@ -105,6 +108,7 @@ export class EmbeddedDirectory implements Directory {
         // The lobby hears of the change even if the disk is full.
         if (record.end?.announce && !room.record.end) room.resultDueMs = 0;
         Object.assign(room, { record, listed: true, writtenAtMs: Date.now() });
+        if (record.end) this.endedList = undefined;
         if (changed) this.publish(record);
       }
       return 'written';
@@ -132,9 +136,10 @@ export class EmbeddedDirectory implements Directory {
   }
 
   async listRooms(list: 'live' | 'ended', { limit, cursor }: { limit: number; cursor?: string }): Promise<RoomPage> {
-    const rest = this.newestFirst(list).filter(({ record }) => !cursor || positionOf(record) < cursor);
-    const rooms = rest.slice(0, limit).map(({ record }) => record);
-    return { rooms, next: rest.length > limit ? positionOf(rooms[limit - 1]) : null };
+    const all = this.newestFirst(list);
+    const first = cursor ? firstAfter(all, cursor) : 0;
+    const rooms = all.slice(first, first + limit).map(({ record }) => record);
+    return { rooms, next: all.length > first + limit ? positionOf(rooms[limit - 1]) : null };
   }
 
   async silentRooms(silentMs: number, limit: number): Promise<RoomRecord[]> {
@@ -156,17 +161,16 @@ export class EmbeddedDirectory implements Directory {
     for (const room of this.rooms.values()) {
       if (!room.listed && now - room.writtenAtMs > UNUSED_CLAIM_KEPT_MS) this.forget(room.record);
     }
-    let replayBytes = 0;
-    for (const [place, room] of this.newestFirst('ended').entries()) {
-      const { id, end } = room.record;
-      replayBytes += room.replayBytes;
-      if (place >= maxRooms || now - end!.atMs > maxAgeMs) {
-        await this.turns.take(id, () => this.folder.removeRoom(id, room.files));
-        this.forget(room.record);
-      } else if (room.replayBytes > 0 && replayBytes > maxReplayBytes) {
-        await this.turns.take(id, () => room.files.removeReplay());
-        room.replayBytes = 0;
-      }
+    const ended = this.newestFirst('ended');
+    const isOld = ({ record }: StoredRoom): boolean => now - record.end!.atMs > maxAgeMs;
+    const recent = ended.filter((room) => !isOld(room));
+    for (const { record, files } of [...ended.filter(isOld), ...beyondBound(recent, () => 1, maxRooms)]) {
+      await this.turns.take(record.id, () => this.folder.removeRoom(record.id, files));
+      this.forget(record);
+    }
+    for (const room of beyondBound(this.newestFirst('ended'), ({ replayBytes }) => replayBytes, maxReplayBytes)) {
+      await this.turns.take(room.record.id, () => room.files.removeReplay());
+      room.replayBytes = 0;
     }
   }
 
@@ -218,19 +222,35 @@ export class EmbeddedDirectory implements Directory {
   private forget(record: RoomRecord): void {
     this.rooms.delete(record.id);
     this.idsByCode.delete(record.code);
+    this.endedList = undefined;
   }
 
   private publish(record: RoomRecord): void {
     for (const watcher of this.watchers) watcher.changed(record);
   }
 
-  private newestFirst(list: 'live' | 'ended'): StoredRoom[] {
+  private newestFirst(list: 'live' | 'ended'): readonly StoredRoom[] {
+    return list === 'ended' ? (this.endedList ??= this.sorted(list)) : this.sorted(list);
+  }
+
+  private sorted(list: 'live' | 'ended'): StoredRoom[] {
     return [...this.rooms.values()]
       .filter(({ listed, record }) => listed && !!record.end === (list === 'ended'))
       .map((room) => ({ room, position: positionOf(room.record) }))
       .sort((a, b) => (a.position < b.position ? 1 : -1))
       .map(({ room }) => room);
   }
+}
+
+/** The index at which the page after that cursor starts. */
+function firstAfter(newestFirst: readonly StoredRoom[], cursor: string): number {
+  let [low, high] = [0, newestFirst.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (positionOf(newestFirst[middle].record) < cursor) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }
 
 /** The highest (epoch, host) owns a room. Its end is final: the one who wrote it may only say it again. */

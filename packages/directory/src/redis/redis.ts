@@ -8,6 +8,7 @@ import {
   type Watcher,
   type WriteOutcome,
 } from '../directory.js';
+import { kindOf } from '../kinds.js';
 import { REDIS_DEADLINE_MS } from '../limits.js';
 import { listKey, positionOf, timeKey } from '../order.js';
 import type { HostEntry, HostLease, RoomRecord } from '../records.js';
@@ -62,6 +63,7 @@ export class RedisDirectory implements Directory {
       listKey(record.createdAtMs, record.id),
       positionOf(record),
       record.end?.atMs ?? '',
+      kindOf(record),
       record.end?.announce ? 1 : '',
       asArgument(progress?.checkpoint),
       progress?.replay.offset ?? 0,

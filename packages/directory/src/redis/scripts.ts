@@ -6,10 +6,12 @@
 //   code:CODE        the id of the room that has it
 //   replay:ID        the replay's bytes
 //   live, ended      rooms' places in their list (sorted sets, by text)
-//   replays          the places of ended rooms that have a replay; `replay-bytes` is their total size
+//   ended:KIND       the places of the ended rooms of one kind: see kinds.ts
+//   replays:KIND     those of them that have a replay; `replay-bytes:KIND` is their total size
 //   written          when each live room was last written (sorted set)
 //   outbox           when each unsettled result is next due (sorted set)
 //   value:KEY        compare-and-set values
+import { KINDS } from '../kinds.js';
 import { LAPSED_HOST_KEPT_MS, LEASE_MS, PRUNE_BATCH, UNUSED_CLAIM_KEPT_MS } from '../limits.js';
 
 export const PREFIX = 'roomkeep:';
@@ -71,8 +73,8 @@ const BODIES = {
     return 1`,
 
   writeRoom: `
-    local id, code, epoch, host, record, channel, livePlace, endedPlace, endedAt, announce, checkpoint, offset, bytes =
-      unpack(ARGV)
+    local id, code, epoch, host, record, channel, livePlace, endedPlace, endedAt, kind, announce,
+      checkpoint, offset, bytes = unpack(ARGV)
     local room, replay, ends = key('room', id), key('replay', id), endedAt ~= ''
     local heldEpoch, heldHost, heldEnd, heldRecord =
       unpack(redis.call('HMGET', room, 'epoch', 'host', 'endedAt', 'record'))
@@ -106,10 +108,11 @@ const BODIES = {
     redis.call('ZREM', key('written'), id)
     redis.call('ZREM', key('live'), livePlace)
     redis.call('ZADD', key('ended'), 0, endedPlace)
+    redis.call('ZADD', key('ended', kind), 0, endedPlace)
     if announce ~= '' then redis.call('ZADD', key('outbox'), now, id) end
     if redis.call('EXISTS', replay) == 1 then
-      redis.call('ZADD', key('replays'), 0, endedPlace)
-      redis.call('INCRBY', key('replay-bytes'), redis.call('STRLEN', replay))
+      redis.call('ZADD', key('replays', kind), 0, endedPlace)
+      redis.call('INCRBY', key('replay-bytes', kind), redis.call('STRLEN', replay))
     end
     return 'written'`,
 
@@ -134,27 +137,36 @@ const BODIES = {
 
   prune: `
     local oldestKept, maxRooms, maxReplayBytes = unpack(ARGV)
-    local function dropReplay(place)
-      if redis.call('ZREM', key('replays'), place) == 0 then return end
-      redis.call('DECRBY', key('replay-bytes'), redis.call('STRLEN', key('replay', idAt(place))))
+    local kinds = {'${KINDS.join("', '")}'}
+    local function oldest(list) return redis.call('ZRANGE', list, 0, 0)[1] end
+    local function rooms(kind) return redis.call('ZCARD', key('ended', kind)) end
+    local function replayBytes(kind) return tonumber(redis.call('GET', key('replay-bytes', kind)) or 0) end
+    local function kindBeyond(sizeOf, bound)
+      local first, second = sizeOf(kinds[1]), sizeOf(kinds[2])
+      return first + second > tonumber(bound) and kinds[first >= second and 1 or 2]
+    end
+    local function dropReplay(place, kind)
+      if redis.call('ZREM', key('replays', kind), place) == 0 then return end
+      redis.call('DECRBY', key('replay-bytes', kind), redis.call('STRLEN', key('replay', idAt(place))))
       redis.call('UNLINK', key('replay', idAt(place)))
     end
     local function dropRoom(place)
       local id = idAt(place)
-      dropReplay(place)
+      for _, kind in ipairs(kinds) do
+        dropReplay(place, kind)
+        redis.call('ZREM', key('ended', kind), place)
+      end
       redis.call('DEL', key('code', redis.call('HGET', key('room', id), 'code') or ''), key('room', id))
       redis.call('ZREM', key('ended'), place)
       redis.call('ZREM', key('outbox'), id)
     end
     for _ = 1, ${PRUNE_BATCH} do
-      local room, replay = redis.call('ZRANGE', key('ended'), 0, 0)[1], redis.call('ZRANGE', key('replays'), 0, 0)[1]
-      if room and (room < oldestKept or redis.call('ZCARD', key('ended')) > tonumber(maxRooms)) then
-        dropRoom(room)
-      elseif replay and tonumber(redis.call('GET', key('replay-bytes'))) > tonumber(maxReplayBytes) then
-        dropReplay(replay)
-      else
-        return 0
-      end
+      local room = oldest(key('ended'))
+      local tooMany, tooLarge = kindBeyond(rooms, maxRooms), kindBeyond(replayBytes, maxReplayBytes)
+      if room and room < oldestKept then dropRoom(room)
+      elseif tooMany then dropRoom(oldest(key('ended', tooMany)))
+      elseif tooLarge then dropReplay(oldest(key('replays', tooLarge)), tooLarge)
+      else return 0 end
     end
     return 1`,
 
