@@ -3,9 +3,10 @@ export interface Effort {
   /** If there are several, the last is a short one that everyone leaves. */
   readonly matches: number;
   readonly matchSeconds: number;
+  /** On the clock and on the CPU. */
   readonly playMs: number;
   readonly restoresPerMatch: number;
-  /** A tick that is still running this long after `playMs` has hung. */
+  /** A tick that is still running this long after the time for play has hung. */
   readonly hangMs: number;
 }
 
@@ -13,6 +14,9 @@ export interface Effort {
 export const FULL: Effort = { matches: 4, matchSeconds: 120, playMs: 3_000, restoresPerMatch: 4, hangMs: 3_000 };
 /** For a server that is starting, and should listen within a second or so. */
 export const SHORT: Effort = { matches: 1, matchSeconds: 5, playMs: 200, restoresPerMatch: 1, hangMs: 500 };
+
+/** How much longer a process may play if the machine is too busy to give it its `playMs` of CPU. */
+export const STARVED_PLAY_MS = 2_000;
 
 /** Even a game of slow turns gets this many. A match that everyone leaves has as many again after that. */
 export const MIN_MATCH_TICKS = 200;

@@ -2,6 +2,7 @@
 import { runInNewContext } from 'node:vm';
 import { loadRules, type RulesBundle } from '#builds';
 import { CONNECTED, RulesFault, seededRandom, Simulation } from '#sim';
+import { STARVED_PLAY_MS } from './limits.js';
 import { RandomPlay } from './random-play.js';
 import { captureStage, type Stage } from './stages.js';
 
@@ -49,7 +50,8 @@ export function runJob(job: Job): Run {
   if (job.from) simulation.restore(job.from.bytes);
   try {
     // Only for its timeout, which can interrupt a loop.
-    runInNewContext('play()', { play: () => play(job, simulation, run) }, { timeout: job.playMs + job.hangMs });
+    const timeout = job.playMs + STARVED_PLAY_MS + job.hangMs;
+    runInNewContext('play()', { play: () => play(job, simulation, run) }, { timeout });
   } catch (error) {
     const { tick } = simulation.state;
     if (error instanceof RulesFault) {
@@ -71,7 +73,7 @@ function play(job: Job, simulation: Simulation, run: Run): void {
   const { state } = simulation;
   const players = new RandomPlay(state, job.seed, job.players, job.leavingFromTick);
   const random = seededRandom(job.seed);
-  const stopAtMs = performance.now() + job.playMs;
+  const hasTime = timeForPlay(job.playMs);
   simulation.probe = {
     afterSystem(system) {
       if (job.staged && state.tick === job.lastTick) run.stages.push(captureStage(system, state));
@@ -83,7 +85,7 @@ function play(job: Job, simulation: Simulation, run: Run): void {
     },
     spawnFailed: () => void (run.failedSpawns ??= { count: 0, firstTick: state.tick }).count++,
   };
-  while (state.tick < job.lastTick && !simulation.finished && performance.now() < stopAtMs) {
+  while (state.tick < job.lastTick && !simulation.finished && hasTime()) {
     if (job.saves && state.tick > 0) sampleSave(simulation, run.saves, job, random);
     // Replays never ask for interest, so restored runs do not: whatever it changes then shows as a difference.
     if (!job.from) askInterest(simulation);
@@ -91,6 +93,16 @@ function play(job: Job, simulation: Simulation, run: Run): void {
     simulation.step(players.nextFrame());
     run.hashes.push(simulation.hash());
   }
+}
+
+/** By the clock alone, one stall would end the match before its first save, and the check would prove nothing. */
+function timeForPlay(playMs: number): () => boolean {
+  const dueMs = performance.now() + playMs;
+  const usageAtStart = process.cpuUsage();
+  return () => {
+    const overMs = performance.now() - dueMs;
+    return overMs < 0 || (overMs < STARVED_PLAY_MS && process.cpuUsage(usageAtStart).user < playMs * 1000);
+  };
 }
 
 function askInterest({ state, interest }: Simulation): void {

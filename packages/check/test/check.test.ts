@@ -15,6 +15,12 @@ describe('the check', () => {
     expect(problem.message).toContain(`match.n is 1, not ${problem.tick}`);
   });
 
+  it('is not cut short by a stall', async () => {
+    const stall = 'if (w.tick === 1) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);';
+    const { problem } = await check({ top: 'let steps = 0;', body: `${stall} w.match.n = ++steps;` });
+    expect(problem).toMatchObject({ kind: 'hidden-state' });
+  });
+
   it('finds state on the global object', async () => {
     const { problem } = await check({ body: 'w.Dot.x[1] = (globalThis.started ??= w.tick) === 1 ? 3 : 4;' });
     expect(problem).toMatchObject({ kind: 'hidden-state', field: 'Dot.x[1]' });
