@@ -2,7 +2,7 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { connect } from 'roomkeep/client';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import coins from '../examples/coins/rules.js';
 import { startTestServer } from './support/server.js';
 
@@ -158,6 +158,17 @@ it('rejoins by itself when its way to the room dies, and nobody sees it leave', 
   await ticksPass(connection);
   expect([heard.slice(-2), runnerOf(connection).id]).toEqual([['reconnecting', 'connected'], id]);
   expect(heard).not.toContain('leave');
+});
+
+it("keeps trying through a proxy's 404", async () => {
+  const box = await router(await reserve());
+  const connection = await enter(box.seat, { transport: 'udp' });
+  const fetching = vi.spyOn(globalThis, 'fetch').mockResolvedValueOnce(new Response('no route', { status: 404 }));
+  onTestFinished(() => fetching.mockRestore());
+  box.blocked = true;
+  await expect.poll(() => connection.closeReason ?? connection.seat.ticket).not.toBe(box.seat.ticket);
+  expect(connection.closeReason).toBeUndefined();
+  await ticksPass(connection);
 });
 
 it('learns from the lobby how a room ended while it was cut off', async () => {

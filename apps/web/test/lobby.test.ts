@@ -122,6 +122,17 @@ describePage('the lobby', (open) => {
     await button(ada, 'Start the match').waitFor();
   });
 
+  it('offers a private room again to someone whose seat has gone', async () => {
+    const page = await open(server.url);
+    await createRoom(page, 'Tally', () => page.getByLabel('Private').check());
+    const [{ room, token }] = await page.evaluate(() => JSON.parse(sessionStorage['roomkeep.seats']));
+    await server.post(`/api/rooms/${room.id}/leave`, undefined, { token });
+    await page.reload();
+    await sees(page, 'your seat was given up');
+    await button(page, 'Join the room').click();
+    await button(page, 'Start the match').waitFor();
+  });
+
   it('can be worked with a gamepad', async () => {
     const page = await open(server.url);
     await sees(page, 'Open rooms');

@@ -11,6 +11,8 @@ describePage('replays', (open) => {
     const id = roomIdOf(page);
     await score(page, 1);
     await score(page, 2);
+    // Long enough that the replay is still playing when it is paused.
+    await expect.poll(async () => (await drawn(page)).tick).toBeGreaterThan(120);
     await page.keyboard.press('Space');
     await sees(page, 'You win');
 

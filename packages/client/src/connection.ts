@@ -164,7 +164,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     while (!recovered()) {
       await this.tryRejoin();
       const elapsedMs = this.nowMs() - startedMs;
-      if (!recovered() && elapsedMs > giveUpMs) this.close('lost');
+      if (!recovered() && elapsedMs > giveUpMs) this.close('unreachable');
       await this.conditions.until(recovered, Math.min(MAX_RETRY_MS, Math.max(MIN_RETRY_MS, elapsedMs / 30)));
     }
     this.busy = false;
@@ -178,8 +178,8 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
       if (seat && this.status === 'reconnecting' && !this.leaving) await this.dial(seat);
     } catch (error) {
       if (!isFinal(error)) return;
-      const room = error.code === 'room_ended' ? await this.options.room(this.seat).catch(() => undefined) : undefined;
-      this.close(room?.endReason ?? closeReasonOf(error), room?.result as MatchResult | undefined);
+      const room = await this.options.room(this.seat).catch(() => undefined);
+      this.close(closeReasonOf(error, room), room?.result as MatchResult | undefined);
     }
   }
 }

@@ -143,7 +143,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
         relayUrl: ({ room }: Seat) => http.url(at(room.id, '/relay')).replace(/^http/, 'ws'),
         rejoin: lobby.renew,
         leave: lobby.leave,
-        room: ({ room, token }: Seat) => lobby.room(room.id, { token }),
+        room: (seat: Seat) => lobby.room(seat.room.id, seat),
       });
     },
   };

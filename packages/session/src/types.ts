@@ -28,7 +28,7 @@ export type Mutable<T> = { -readonly [K in keyof T]: T[K] };
 export type Status = 'connected' | 'reconnecting' | 'closed';
 
 /** How the room ended, or why this client is no longer in it. */
-export type CloseReason = GoodbyeReason | 'hung' | 'lost';
+export type CloseReason = GoodbyeReason | 'hung' | 'lost' | 'unreachable';
 
 /** Bytes are datagram payloads: the protocol's header and tag count, IP and UDP headers don't. */
 export interface SessionStats {

@@ -14,6 +14,11 @@ const PARTINGS: Record<Parting, { title: string; why: string; again?: string }> 
     why: 'It stayed down for too long, so your seat was given up.',
     again: 'Join again',
   },
+  unreachable: {
+    title: 'The server cannot be reached',
+    why: 'It has not answered for five minutes. If it was stopped, the match goes on once it is started again.',
+    again: 'Try again',
+  },
   replaced: {
     title: 'You are playing elsewhere',
     why: 'Your seat was opened in another tab or window.',

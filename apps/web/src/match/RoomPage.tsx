@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Connection, Room } from 'roomkeep/client';
+import { LobbyError, type Connection, type Room } from 'roomkeep/client';
 import { CannotOpen, Door } from '../lobby/Door.js';
-import { Loading, Page } from '../shell/Page.js';
+import { Loading, Message, Page } from '../shell/Page.js';
 import { isRefusal } from '../shell/refusals.js';
 import { claimFreshSeat, forgetSeat, keptSeat, type KeptSeat } from '../shell/seats.js';
 import { loadGame, lobby, type GameModule } from '../shell/server.js';
@@ -10,6 +10,7 @@ import { Match } from './Match.js';
 import { Result } from './Result.js';
 
 const RETRY_MS = 1500;
+const SEAT_EXPIRED = new LobbyError('seat_expired', 0, 'This seat is no longer held.');
 
 type Visit =
   | { readonly at: 'seat'; readonly connection: Connection; readonly module: GameModule }
@@ -29,8 +30,10 @@ async function visit(roomId: string): Promise<Visit> {
     if (isRefusal(error, 'unreachable', 'unavailable', 'no_capacity', 'rate_limited')) return { at: 'retrying', error };
     if (isRefusal(error, 'room_ended')) return { at: 'result', room: await lobby.room(roomId, kept), seat: kept };
     if (isRefusal(error, 'seat_expired', 'kicked', 'room_not_found')) forgetSeat(roomId);
-    if (!isRefusal(error, 'seat_expired')) throw error;
-    return { at: 'door', room: await lobby.room(roomId, { code: kept.code }), code: kept.code, refusal: error };
+    // A private room is not found by a seat that has expired, but its code still opens it.
+    if (!isRefusal(error, 'seat_expired', 'room_not_found')) throw error;
+    const room = await lobby.room(roomId, { code: kept.code });
+    return { at: 'door', room, code: kept.code, refusal: SEAT_EXPIRED };
   }
 }
 
@@ -63,7 +66,7 @@ export function RoomPage({ roomId }: { roomId: string }): VNode {
     case undefined:
       return <Loading>Opening the room…</Loading>;
     case 'retrying':
-      return <Loading>The server is not answering. Trying to get your seat back…</Loading>;
+      return <Message title="Trying to get your seat back…">{(state.error as Error).message}</Message>;
     case 'seat':
       return <Match connection={state.connection} module={state.module} />;
     case 'door':
