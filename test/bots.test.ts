@@ -12,6 +12,7 @@ beforeAll(async () => {
   server = await startTestServer({
     games: [fromRoot('test/games/faulty'), fromRoot('test/games/orders')],
     rateLimit: false,
+    seatTimeout: 300,
   });
 });
 afterAll(async () => {

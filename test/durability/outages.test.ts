@@ -89,7 +89,7 @@ describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
 
   it.concurrent('K7: on SIGTERM with one room hung, the others move and the host exits in time', async (test) => {
     const count = scaled(4, 100);
-    const timeouts = { emptyTimeout: 600, drainTimeout: 30 };
+    const timeouts = { drainTimeout: 30 };
     const { lobby, hosts, games, addHost, hostsAre } = await startCluster(test, redisProgram, 1, timeouts);
     const hung = await startMatch(test, lobby.url, games[0]);
     const ids = await createRooms(lobby, count - 1);

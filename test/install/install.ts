@@ -6,7 +6,8 @@ import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { fromRoot } from '../support/server.js';
-import { copyRepository, run, serving, someUdpPort } from './support.js';
+import { someUdpPorts } from '../support/ports.js';
+import { copyRepository, run, serving } from './support.js';
 
 const MAX_CLIENT_GZIP_BYTES = 40_000;
 
@@ -29,7 +30,7 @@ async function installAndPlay(folder: string, source: string) {
   const tsc = tool(folder, 'typescript/bin/tsc', ...strictly, 'play.ts', 'types.ts');
   const errors = await tsc.then(String, String);
   expect(errors.match(/^(?!node_modules\/(?!roomkeep\/))\S.*error TS.*/gm)).toBeNull();
-  expect(JSON.parse(await run(folder, process.execPath, 'play.js', `${someUdpPort()}`))).toEqual([
+  expect(JSON.parse(await run(folder, process.execPath, 'play.js', `${someUdpPorts().first}`))).toEqual([
     [30, 0],
     [30, 0],
   ]);

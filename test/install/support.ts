@@ -1,11 +1,11 @@
 import { execFile, spawn } from 'node:child_process';
-import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished } from 'vitest';
+import { someUdpPorts } from '../support/ports.js';
 import { clientOf, fromRoot } from '../support/server.js';
 
 /** As in a user's own shell: nothing of this checkout's, of the npm that runs the tests, or of vitest's. */
@@ -21,8 +21,6 @@ const ENV = {
   npm_config_prefer_offline: 'true',
   NO_COLOR: '1',
 };
-
-export const someUdpPort = () => randomInt(10_000, 32_000);
 
 /** Gives its standard output. */
 export async function run(cwd: string, command: string, ...args: string[]) {
@@ -55,7 +53,7 @@ export async function copyRepository(target: string) {
 
 /** Runs a command that serves, in a process group of its own, as a terminal would. */
 export async function serving(cwd: string, command: string, ...args: string[]) {
-  const first = someUdpPort();
+  const { first } = someUdpPorts();
   const flags = ['--port=0', '--bind=127.0.0.1', `--udp-ports=${first}-${first + 99}`];
   const child = spawn(command, [...args, ...flags], { cwd, env: ENV, detached: true });
   let output = '';

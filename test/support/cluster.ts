@@ -14,6 +14,9 @@ type Options = Parameters<typeof spawnServer>[0];
 /** A client's queue of commands is bounded, and a restart on a busy machine could fill it. */
 const MAX_UNCOUNTED = 100;
 
+/** So that no empty room or unused seat expires under a test on a busy machine. */
+const PATIENT = { emptyTimeout: 600, seatTimeout: 600 };
+
 export function tempFolder({ onTestFinished }: TestContext) {
   const folder = mkdtempSync(join(tmpdir(), 'roomkeep-'));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
@@ -36,7 +39,7 @@ export function tallyGames(test: TestContext, version = 1) {
 }
 
 export async function spawnNode(test: TestContext, options: Options) {
-  const node = await spawnServer({ rateLimit: false, ...options });
+  const node = await spawnServer({ rateLimit: false, ...PATIENT, ...options });
   test.onTestFinished(node.stop);
   test.onTestFailed(() => void process.stderr.write(node.output()));
   return node;

@@ -1,6 +1,5 @@
 // Servers for tests: each on a free port, with its own UDP range and data folder.
 import { spawn, type ChildProcess } from 'node:child_process';
-import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -10,6 +9,7 @@ import { fileURLToPath } from 'node:url';
 import { flagOf } from '../../apps/cli/src/flags.js';
 import { buildGame, BuildStore } from '#builds';
 import type { ServerOptions } from '#server';
+import { someUdpPorts } from './ports.js';
 
 export const fromRoot = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const ADMIN_TOKEN = 'admin-token-of-the-tests';
@@ -72,13 +72,12 @@ async function noteAsChecked(folders: string[], dataDir: string) {
 }
 
 async function withDefaults({ checkGames, ...given }: ServerOptions & Checking) {
-  const first = randomInt(10_000, 32_000);
   const dataDir = given.dataDir ?? (await mkdtemp(join(tmpdir(), 'roomkeep-')));
   const options = {
     games: [fromRoot('examples/coins')],
     port: 0,
     bind: '127.0.0.1',
-    udpPorts: { first, last: first + 199 },
+    udpPorts: someUdpPorts(),
     adminToken: ADMIN_TOKEN,
     ...given,
     dataDir,

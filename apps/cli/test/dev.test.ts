@@ -1,10 +1,10 @@
-import { randomInt } from 'node:crypto';
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect } from 'roomkeep/client';
 import { expect, it, onTestFinished } from 'vitest';
 import { createRoom, describePage } from '../../../test/support/browser.js';
+import { someUdpPorts } from '../../../test/support/ports.js';
 import { clientOf, fromRoot, spawnCommand, startTestServer } from '../../../test/support/server.js';
 
 const FILES = {
@@ -56,8 +56,8 @@ async function startDev(changes = {}) {
   }
   for (const [name, text] of Object.entries({ ...FILES, ...changes })) await save(name, text);
 
-  const first = randomInt(10_000, 32_000);
-  const command = spawnCommand(['dev', folder, '--port=0', `--udp-ports=${first}-${first + 99}`], { TMPDIR: scratch });
+  const { first, last } = someUdpPorts();
+  const command = spawnCommand(['dev', folder, '--port=0', `--udp-ports=${first}-${last}`], { TMPDIR: scratch });
   onTestFinished(async () => {
     command.child.kill('SIGKILL');
     await command.exited;

@@ -63,7 +63,10 @@ describe.concurrent('a host with a data folder', () => {
       onResult: () => new Promise((answer) => answers.push(answer)),
     });
     const rooms = await Promise.all(Array.from({ length: MAX_DELIVERIES + 2 }, () => openRoom(host)));
-    const allEnded = Promise.all(rooms.map((room) => host.close({ ...room, by: 'operator' })));
+    const stored = async () => (await directory.listRooms('ended', { limit: 100 })).rooms;
+    const allEnded = Promise.all(rooms.map((room) => host.close({ ...room, by: 'operator' }))).then(() =>
+      vi.waitFor(async () => test.expect(await stored()).toHaveLength(rooms.length), 60_000),
+    );
     const takeResults = directory.takeResults.bind(directory);
     vi.spyOn(directory, 'takeResults').mockImplementation((...args) => allEnded.then(() => takeResults(...args)));
     await test.expect.poll(() => answers.length).toBeGreaterThan(0);

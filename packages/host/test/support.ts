@@ -1,4 +1,4 @@
-import { randomInt, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import websocket from '@fastify/websocket';
 import fastify from 'fastify';
 import { pino } from 'pino';
@@ -9,6 +9,7 @@ import { openDirectory, type RoomSettings } from '#directory';
 import { Host, HostPool, internalRoutes, type HostOptions, type HostService } from '#host';
 import { GameInstanceManager } from '#runtime';
 import { tempFolder } from '../../../test/support/cluster.js';
+import { someUdpPorts } from '../../../test/support/ports.js';
 import { fromRoot } from '../../../test/support/server.js';
 import { remoteHost } from '../src/remote.js';
 
@@ -23,10 +24,9 @@ export async function startHost(
   const logged: string[] = [];
   const log = pino({}, { write: (line) => logged.push(line) });
   const registry = new Registry();
-  const first = randomInt(10_000, 32_000);
   const directory = await openDirectory({ dataDir, redisUrl, log });
   const manager = new GameInstanceManager({
-    udpPorts: { first, last: first + 99 },
+    udpPorts: someUdpPorts(100),
     bind: '127.0.0.1',
     maxRooms,
     registry,

@@ -170,7 +170,7 @@ describe('threads', () => {
   });
 
   it('R9: memory, threads, descriptors and series level off over waves of rooms', async () => {
-    const { start, emptied, registry } = await startRig();
+    const { start, emptied, registry, manager } = await startRig();
     const [waves, roomsAWave] = scaled([15, 4], [102, 10]);
     const levels = [];
     for (let wave = 0; wave < waves; wave++) {
@@ -178,6 +178,7 @@ describe('threads', () => {
       await Promise.all(rooms.map(({ join }, index) => join(index % 2 ? 'ws' : 'udp')));
       for (const { match } of rooms) match.end('closed');
       await emptied();
+      await manager.warm();
       const series = (await registry.metrics()).split('\n').length;
       levels.push({ memory: process.memoryUsage.rss(), threads: count('task'), descriptors: count('fd'), series });
     }

@@ -1,5 +1,5 @@
 // A manager with real threads and sockets, and just enough around it for the SDK to enter its matches.
-import { randomBytes, randomInt } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
@@ -13,6 +13,7 @@ import { buildGame } from '#builds';
 import { GameInstanceManager } from '#runtime';
 import { encodeTicket, newCredentials } from '#wire';
 import { FAULTS } from '../../../test/games/faulty/rules.js';
+import { someUdpPorts } from '../../../test/support/ports.js';
 
 export const faulty = await buildGame('test/games/faulty');
 export const fault = (name, others = {}) => ({ options: { fault: FAULTS.indexOf(name), ...others } });
@@ -25,10 +26,8 @@ export async function bindUdp(port = 0) {
 }
 
 export async function startRig({ ports = 200, ...options } = {}) {
-  // Below the ranges of the tests that start whole servers.
-  const first = randomInt(2000, 9800);
   const registry = new Registry();
-  const udpPorts = { first, last: first + ports - 1 };
+  const udpPorts = someUdpPorts(ports);
   const manager = new GameInstanceManager({
     udpPorts,
     maxRooms: 100,

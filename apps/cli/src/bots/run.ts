@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as socketsRead, setTimeout as sleep } from 'node:timers/promises';
 import type { JoinOptions, Lobby } from 'roomkeep/client';
 import type { BotGame } from './game.js';
 import { type BotFailure, BotPlayer } from './player.js';
@@ -58,6 +58,8 @@ export class BotRun {
       await sleep(Math.min(SAMPLE_MS, endMs - performance.now()));
     }
     clearInterval(sampler);
+    // If this process has stalled, what waits in its sockets is no fault of the server's.
+    await socketsRead();
     for (const player of this.players) player.sample();
     await Promise.all(this.players.map((player) => player.leave()));
   }
