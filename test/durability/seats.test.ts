@@ -33,15 +33,20 @@ it('R6: a join while the room closes is refused clearly, and no listing or port 
   for (const port of ports) await expect.poll(() => isFree(port)).toBe(true);
 });
 
-it("holds a dropped player's seat until its timeout, and names the others in the result", async () => {
+it("holds a dropped player's seat in a private room until its timeout, and says who stayed and who went", async () => {
   const hooks = { authenticate: ({ token }) => ({ identity: token }) };
   const server = await startTestServer({ games: [fromRoot('test/games/tally')], rejoinTimeout: 0.2, hooks });
   onTestFinished(server.stop);
   const lobby = connect(server.url, { auth: 'ann' });
-  const ann = await lobby.quickJoin('tally', { name: 'Ann' });
+  const { room, code } = await lobby.create({ game: 'tally', private: true });
+  const join = (name: string, how = {}) =>
+    connect(server.url, { auth: name.toLowerCase() }).join(room.id, { name, code, ...how });
+  const ann = await join('Ann');
   const link = { loss: 0 };
-  const bob = await connect(server.url, { auth: 'bob' }).quickJoin('tally', { name: 'Bob', transport: 'ws', link });
-  await expect.poll(() => ann.state().players).toHaveLength(2);
+  const bob = await join('Bob', { transport: 'ws', link });
+  const cy = await join('Cy');
+  await expect.poll(() => ann.state().players).toHaveLength(3);
+  await cy.leave();
 
   // From here Bob's packets are lost, and two more sockets for his seat close the one that he had.
   link.loss = 1;
@@ -51,8 +56,15 @@ it("holds a dropped player's seat until its timeout, and names the others in the
   await expect.poll(() => ann.state().players).toHaveLength(1);
 
   ann.command('finish');
-  const result = async () => (await lobby.room(ann.seat.room.id)).result;
-  await expect.poll(result).toMatchObject({ players: [{ player: 1, name: 'Ann', identity: 'ann' }] });
+  await expect
+    .poll(() => lobby.room(room.id, { code }))
+    .toMatchObject({
+      result: { players: [{ player: 1, name: 'Ann', identity: 'ann' }] },
+      departed: [
+        { player: 3, name: 'Cy', identity: 'cy', reason: 'left' },
+        { player: 2, name: 'Bob', identity: 'bob', reason: 'timed-out' },
+      ],
+    });
 });
 
 function isFree(port: number) {

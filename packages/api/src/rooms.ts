@@ -24,6 +24,10 @@ export const RoomMember = z.object({
 });
 export type RoomMember = z.infer<typeof RoomMember>;
 
+const Departure = RoomMember.pick({ player: true, name: true, identity: true }).extend({
+  reason: z.enum(['left', 'timed-out', 'kicked']),
+});
+
 const Result = z.object({
   match: z.record(z.string(), z.any() as z.ZodType<Value>),
   players: z.array(z.looseObject({ player: z.int(), name: z.string() })),
@@ -54,6 +58,7 @@ export const Room = z.object({
   endedAt: Time.optional(),
   endReason: z.enum(END_REASONS).optional(),
   result: Result.optional(),
+  departed: z.array(Departure).optional().describe('After the end: players who went while the match ran'),
 });
 export type Room = z.infer<typeof Room>;
 

@@ -134,7 +134,7 @@ export class Host implements PeerService {
   }
 
   room({ roomId }: RequestOf<'room'>): Promise<RoomRecord> {
-    return this.rooms.use(roomId, ({ record }) => record);
+    return this.rooms.use(roomId, (room) => room.settledRecord());
   }
 
   stats({ roomId }: RequestOf<'stats'>): Promise<RoomStats> {

@@ -4,6 +4,8 @@ import { LEASE_MS, type Retention } from '#directory';
 export const MAX_SPECTATORS = 32;
 /** Kicks that a room remembers. They are part of its record, which is written on every change. */
 export const MAX_REMEMBERED_KICKS = 64;
+/** Players who went while the match ran, each identity once. They are part of the record too. */
+export const MAX_REMEMBERED_DEPARTURES = 64;
 /** How long the first of a group that plays again waits for the others: time to read the result and decide. */
 export const GROUP_WAIT_MS = 15_000;
 /** The socket in use and the one that replaces it. A third closes the oldest. */

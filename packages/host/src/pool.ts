@@ -34,6 +34,9 @@ export function meetsNeeds({ id, games }: Pick<HostEntry, 'id' | 'games'>, needs
   return (needs.schemaHash ?? game.schemaHash) === game.schemaHash && (needs.build ?? game.build) === game.build;
 }
 
+export const otherVersion = (): ApiError =>
+  new ApiError('no_capacity', 'No server runs the version of the game that this match needs.');
+
 /** One node's view of the hosts. It is a copy, so rooms can be reached while the directory is away. */
 export class HostPool {
   private entries: HostEntry[] = [];
@@ -41,6 +44,7 @@ export class HostPool {
   private readonly services = new Map<string, { service: PeerService; seenAtMs: number }>();
   private readonly recentPlacements = new Map<string, number>();
   private readonly listeners: (() => void)[] = [];
+  private readonly warnings = new Set<string>();
   private directoryUp = true;
   private stopPolling: (() => void) | undefined;
 
@@ -142,6 +146,7 @@ export class HostPool {
     const except = [...(needs.except ?? [])];
     let refusal = new ApiError('no_capacity', 'No server can take this room now. Try again shortly.');
     if (!this.best(needs)) await this.refresh();
+    if (!this.best(needs) && this.best({ game: needs.game, except })) throw this.lackOfVersion(needs);
     for (let attempt = 1; attempt <= MAX_PLACEMENT_ATTEMPTS; attempt++) {
       const host = this.best({ ...needs, except });
       if (!host) break;
@@ -169,6 +174,15 @@ export class HostPool {
     return this.openHosts()
       .filter((host) => meetsNeeds(host, needs))
       .sort((a, b) => score(b) - score(a) || a.rooms + recent(a) - b.rooms - recent(b))[0];
+  }
+
+  /** The operator is told once, while there is still time to start the old version again. */
+  private lackOfVersion({ game, schemaHash, build }: Needs): ApiError {
+    const version = build ? `build ${build}` : `the schema with the hash ${schemaHash}`;
+    const warning = `Matches of ${game} need ${version}, which no host that takes rooms has`;
+    if (!this.warnings.has(warning)) this.options.log.warn(warning);
+    this.warnings.add(warning);
+    return otherVersion();
   }
 
   private countPlacement(hostId: string, change: number): void {

@@ -56,6 +56,12 @@ export class HostedRoom {
     return !!this.running && !this.closing;
   }
 
+  /** Whoever was told that the room has ended asks next how, which is not known while it is closing. */
+  async settledRecord(): Promise<RoomRecord> {
+    if (this.closing) await this.over;
+    return this.record;
+  }
+
   /** Starts the match, from `checkpoint` if there is one. */
   async launch(game: BuiltGame, reservation: Reservation): Promise<void> {
     const { checkpoint } = this;

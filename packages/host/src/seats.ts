@@ -5,7 +5,7 @@ import type { RunningMatch } from '#runtime';
 import { encodeTicket } from '#wire';
 import type { WebSocket } from 'ws';
 import type { HostOptions } from './context.js';
-import { GROUP_WAIT_MS, MAX_REMEMBERED_KICKS } from './limits.js';
+import { GROUP_WAIT_MS, MAX_REMEMBERED_DEPARTURES, MAX_REMEMBERED_KICKS } from './limits.js';
 import { Lines } from './lines.js';
 import { isPlayer, requireSeat, seatParty } from './seat-rules.js';
 import type { Grant, JoinRequest } from './service.js';
@@ -83,7 +83,7 @@ export class Seats {
   }
 
   notice({ type, memberId }: Extract<Notice, { memberId: number }>): void {
-    if (type === 'left') return this.free(memberId);
+    if (type === 'left') return this.free(memberId, 'left');
     this.change({
       seats: this.room.record.seats.map((seat) => (seat.id === memberId ? { ...seat, status: type } : seat)),
     });
@@ -113,12 +113,20 @@ export class Seats {
   private remove(seat: SeatRecord, reason: RemovalReason): void {
     const seen = this.match.remove(seat.id, reason).then(() => this.leaving.delete(seat));
     this.leaving.set(seat, seen);
-    this.free(seat.id);
+    this.free(seat.id, reason);
   }
 
-  private free(seatId: number): void {
+  private free(seatId: number, reason: RemovalReason): void {
+    const { seats, state, departed = [] } = this.room.record;
+    const seat = seats.find(({ id }) => id === seatId);
     this.lines.free(seatId);
-    this.change({ seats: this.room.record.seats.filter(({ id }) => id !== seatId) });
+    // A result has no row for a player who has gone, and quitting must not hide a loss.
+    if (seat && state === 'playing' && isPlayer(seat) && seat.status !== 'reserved') {
+      const { player, name, identity } = seat;
+      const others = departed.filter((other) => identity === undefined || other.identity !== identity);
+      this.room.change({ departed: [...others, { player, name, identity, reason }].slice(-MAX_REMEMBERED_DEPARTURES) });
+    }
+    this.change({ seats: seats.filter((other) => other !== seat) });
   }
 
   private change(changes: Partial<RoomRecord>): void {

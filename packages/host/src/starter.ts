@@ -7,7 +7,7 @@ import { NoCapacityError, type Reservation } from '#runtime';
 import type { HostContext } from './context.js';
 import { MAX_RESTORES_IN_A_ROW } from './limits.js';
 import type { RestoreCause } from './metrics.js';
-import { meetsNeeds, restoreNeeds } from './pool.js';
+import { meetsNeeds, otherVersion, restoreNeeds } from './pool.js';
 import { ReplayTail } from './replay.js';
 import { unpackResumePoint, type ResumePoint } from './resume-point.js';
 import { HostedRoom, type Ending, type RoomEvents } from './room.js';
@@ -46,9 +46,7 @@ export class Starter {
   /** Takes a room from its owner and goes on from its checkpoint. A drain brings the thread that it had readied. */
   async takeOver(stored: RoomRecord, cause: 'drain' | 'failover', reservation?: Reservation): Promise<void> {
     const game = this.game(stored.settings.game);
-    if (!this.canRun(stored, game)) {
-      throw new ApiError('no_capacity', 'No server runs the version of the game that this match needs.');
-    }
+    if (!this.canRun(stored, game)) throw otherVersion();
     const counted = cause === 'failover' ? 1 : 0;
     if (stored.restoresInARow + counted > MAX_RESTORES_IN_A_ROW) return this.bury(stored, RESTORE_LOOP);
 

@@ -9,22 +9,26 @@ export interface Deadline {
 
 /** Timers that follow from some state: each runs from the first time that it is wanted until it no longer is. */
 export class Deadlines {
-  private readonly timers = new Map<string, NodeJS.Timeout>();
+  private readonly timers = new Map<string, { timer: NodeJS.Timeout; firstDueMs: number }>();
 
   keepOnly(wanted: readonly Deadline[]): void {
     const keys = new Set(wanted.map(({ key }) => key));
-    for (const [key, timer] of this.timers) {
+    for (const [key, { timer }] of this.timers) {
       if (keys.has(key)) continue;
       clearTimeout(timer);
       this.timers.delete(key);
     }
     for (const { key, afterMs, expire } of wanted) {
-      if (!this.timers.has(key)) this.timers.set(key, setTimeout(expire, Math.min(afterMs, MAX_TIMER_MS)).unref());
+      if (this.timers.has(key)) continue;
+      const timer = setTimeout(expire, Math.min(afterMs, MAX_TIMER_MS)).unref();
+      this.timers.set(key, { timer, firstDueMs: performance.now() + afterMs });
     }
   }
 
+  /** Only until it was first due, so that nobody can put it off for ever. */
   restart(key: string): void {
-    this.timers.get(key)?.refresh();
+    const deadline = this.timers.get(key);
+    if (deadline && performance.now() < deadline.firstDueMs) deadline.timer.refresh();
   }
 }
 

@@ -61,7 +61,9 @@ describeWith('redis-server', 'hosts that share a Redis', (program) => {
       const [owner] = await startHosts(test, {}, { games: new Map([['tally', changed]]) });
       const { join } = await openRoom(owner.host);
       await owner.host.drain();
-      await test.expect.poll(() => owner.logged.join()).toContain('stays here');
+      await test.expect
+        .poll(() => owner.logged.join())
+        .toMatch(/need the schema.*stays here.*No server runs the version/s);
       test.expect((await join()).room).toMatchObject({ host: owner.host.id, epoch: 1 });
       test.expect([owner.host.ready, await refusal(openRoom(owner.host))]).toEqual([false, 'no_capacity']);
     });

@@ -83,6 +83,20 @@ describe.concurrent('seats, asked for over internal HTTP', () => {
     test.expect([await metric('rooms_ended_total', 'empty'), manager.load().rooms]).toEqual([1, 0]);
   });
 
+  it('lets no number of rejoins hold a seat that is never used', async (test) => {
+    const { host } = await startHost(test, { seatTimeoutMs: 300 });
+    const { roomId, join } = await openRoom(host);
+    const { token } = await join();
+    await test.expect.poll(() => refusal(host.rejoin({ roomId, token }))).toBe('seat_expired');
+  });
+
+  it('says how a room ended to whoever asks while it is closing', async (test) => {
+    const { host } = await startHost(test);
+    const { roomId } = await openRoom(host);
+    const [, record] = await Promise.all([host.close({ roomId, by: 'operator' }), host.room({ roomId })]);
+    test.expect(record.end?.reason).toBe('closed');
+  });
+
   it('holds the start for the creator, but not for one who never comes', async (test) => {
     const { remote } = await startHost(test, { rejoinTimeoutMs: 100 });
     const held = await openRoom(remote, { holdStart: true });

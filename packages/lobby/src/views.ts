@@ -35,6 +35,7 @@ export function toRoom(record: RoomRecord): Room {
     endedAt: end?.atMs,
     endReason: end?.reason,
     result: end?.result,
+    departed: end && (record.departed ?? []),
   };
 }
 
