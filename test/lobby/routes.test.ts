@@ -1,7 +1,9 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { scratchGames } from '../support/rules.js';
 import { startTestServer } from '../support/server.js';
 import { admin, close, create, gameFolders, join, OPTIONS, serverForTest, times } from './support.js';
 
+const write = scratchGames();
 let server;
 beforeAll(async () => {
   server = await startTestServer({ ...OPTIONS, games: gameFolders('quad', 'hands', 'orders'), rateLimit: false });
@@ -93,6 +95,7 @@ describe('lists', () => {
     expect((await own.get('/api/rooms?cursor=junk')).code).toBe('bad_request');
 
     for (const room of [rooms[1], hands, rooms[2]]) await close(own, room);
+    await expect.poll(async () => (await own.get('/api/results')).body.rooms).toHaveLength(4);
     const results = [];
     for (let cursor = ''; cursor !== null;) {
       const { body } = await own.get(`/api/results?game=quad&limit=2&cursor=${encodeURIComponent(cursor)}`);
@@ -159,6 +162,17 @@ describe('the server', () => {
       expect([path, status, headers.get('content-type')]).toEqual([path, 200, 'text/html; charset=utf-8']);
       expect(headers.get('content-security-policy')).toMatch(/^default-src 'self'(?!.*unsafe)/);
     }
+  });
+
+  it('serves each its own view, of two games with the same rules', async () => {
+    const colours = ['crimson', 'teal'];
+    const games = colours.map((colour) => write({ files: { 'view.ts': `export default () => '${colour}';` } }));
+    const own = await serverForTest({ games });
+    const modules = (await own.get('/api/games')).body.games.map(async ({ id, build }) => {
+      const { text } = await own.get(`/games/${id}/builds/${build}.js`);
+      return colours.filter((colour) => text.includes(colour));
+    });
+    expect(await Promise.all(modules)).toEqual([['crimson'], ['teal']]);
   });
 
   it("serves a game's module and assets, compressed and cacheable, and nothing else of its folder", async () => {

@@ -169,6 +169,12 @@ describe('quick join', () => {
     expect((await quickJoin(own, { options: { hard: 1 } })).room).toMatchObject({ players: 1, options: { hard: 1 } });
   });
 
+  it('seats nobody where a spectator would see what the rules hide', async () => {
+    const watched = await create(server, { game: 'hands', spectators: true });
+    await times(5, () => join(server, watched));
+    expect((await quickJoin(server, { game: 'hands' })).room.spectators).toBe(false);
+  });
+
   it('seats a party together or not at all', async () => {
     const party = (size) => ({
       options: { level: 9 },

@@ -77,9 +77,9 @@ export class BuildStore {
     return loadRules({ build, code }).game;
   }
 
-  /** Linked on first use, which takes about a second. */
-  async browserModule(build: string): Promise<BrowserModule> {
-    const served = this.#served.get(build);
+  /** Linked on first use, which takes about a second. Games with the same rules share a build, but not its view. */
+  async browserModule(build: string, game?: BuiltGame): Promise<BrowserModule> {
+    const served = game?.build === build ? game : this.#served.get(build);
     const authorsHalf = served?.browserCode ?? (await this.#read(build, BROWSER_FILE));
     const version = served?.browserVersion ?? (await browserVersion(authorsHalf));
 

@@ -41,8 +41,8 @@ export class Catalog {
     };
   }
 
-  browserModule(build: string): Promise<BrowserModule> {
-    return this.builds.browserModule(build);
+  browserModule(id: string, build: string): Promise<BrowserModule> {
+    return this.builds.browserModule(build, this.games.get(id));
   }
 
   async settings(request: CreateRequest): Promise<RoomSettings> {

@@ -35,6 +35,8 @@ export class Matchmaker {
       required.every((name) => record.settings.options[name] === options[name]) &&
       this.listing.isListed(record) &&
       record.settings.passwordHash === undefined &&
+      // Where a game hides things, a spectator could tell a player what they see.
+      (settings.allowSpectators || !record.settings.allowSpectators) &&
       !record.startHeld &&
       freeSeats(record) >= party.length &&
       !refusedRooms.has(record.id) &&

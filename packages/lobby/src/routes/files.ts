@@ -30,12 +30,17 @@ export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { ca
   );
 
   // A view can change while the build of the rules does not, so a browser asks each time whether its copy is current.
-  app.get<{ Params: { build: string } }>('/games/:game/builds/:build.js', hidden, async (request, reply) => {
-    if (!catalog.isCurrent(request.params.build)) await rates.count('replays', request);
-    const { version, code } = await catalog.browserModule(request.params.build);
-    const etag = `W/"${request.params.build}-${version}"`;
-    reply.headers({ etag, 'cache-control': 'public, no-cache' });
-    if (request.headers['if-none-match'] === etag) return reply.code(304).send();
-    return reply.type('text/javascript; charset=utf-8').send(code);
-  });
+  app.get<{ Params: { game: string; build: string } }>(
+    '/games/:game/builds/:build.js',
+    hidden,
+    async (request, reply) => {
+      const { game, build } = request.params;
+      if (!catalog.isCurrent(build)) await rates.count('replays', request);
+      const { version, code } = await catalog.browserModule(game, build);
+      const etag = `W/"${build}-${version}"`;
+      reply.headers({ etag, 'cache-control': 'public, no-cache' });
+      if (request.headers['if-none-match'] === etag) return reply.code(304).send();
+      return reply.type('text/javascript; charset=utf-8').send(code);
+    },
+  );
 };

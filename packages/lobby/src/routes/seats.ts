@@ -55,6 +55,8 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     async (request) => {
       const { body, ip: address } = request;
       const player = await playerOf(request, lobby, rates);
+      // Each is a call to the studio's hook.
+      await Promise.all((body.party ?? []).map(() => rates.count('requests', request)));
       const companions = (body.party ?? []).map(async ({ name, auth: token }) => {
         return { name, ...(await lobby.doorkeeper.authenticate({ token, headers: {}, address })) };
       });
