@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { AdminClient } from '../../apps/cli/src/admin-client.js';
 import { flagOf, FLAGS, readSettings } from '../../apps/cli/src/flags.js';
 import { checkSettings } from '../../packages/server/src/options.js';
 import { fromRoot, runCommand, spawnServer } from '../support/server.js';
@@ -59,6 +60,15 @@ describe('settings', () => {
 
   it('take a flag before its variable', () => {
     expect(settingsFrom({ ROOMKEEP_PORT: '1' }, { port: '2' }).port).toBe(2);
+  });
+
+  it.each([
+    ['0.0.0.0', 'http://localhost:9000'],
+    ['::1', 'http://[::1]:9000'],
+  ])('tell the operating commands where a server that binds %s is', async (bind, base) => {
+    vi.stubEnv('ROOMKEEP_BIND', bind).stubEnv('ROOMKEEP_PORT', '9000');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect(await AdminClient.open({ adminToken: 'token' })).toMatchObject({ base });
   });
 
   it('are all in the manual', () => {

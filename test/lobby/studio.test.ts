@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { ApiError } from 'roomkeep/server';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { sendResult } from '../../packages/server/src/webhook.js';
 import { scaled } from '../support/scale.js';
 import { spawnServer } from '../support/server.js';
 import { close, create, gameFolders, httpServer, join, OPTIONS, serverForTest, times } from './support.js';
@@ -132,6 +133,11 @@ describe('hooks', () => {
       });
     }
   });
+});
+
+it('names the cause when the webhook cannot be reached', async () => {
+  const url = await httpServer(({ socket }) => socket.destroy());
+  await expect(sendResult(url, 'c2VjcmV0', { id: 'room', endedAt: 0 })).rejects.toThrow(/reached: other side closed/);
 });
 
 it('a result reaches the webhook, signed and under one id, across a refusal and a kill', async () => {

@@ -23,6 +23,10 @@ export async function sendResult(url: string, secret: string, room: Room): Promi
     // Following one would turn the POST into a GET, and take its 200 for a receipt.
     redirect: 'manual',
     signal: AbortSignal.timeout(WEBHOOK_TIMEOUT_MS),
+  }).catch((error: Error) => {
+    // All that `fetch` itself says is that it failed.
+    const { message, code } = (error.cause ?? error) as NodeJS.ErrnoException;
+    throw new Error(`The webhook could not be reached: ${message || code}`);
   });
   await response.body?.cancel();
   if (!response.ok) throw new Error(`The webhook answered with status ${response.status}`);
