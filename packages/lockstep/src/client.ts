@@ -61,12 +61,11 @@ export class LockstepClient implements ClientSync {
 
   command(type: number, values: MessageValues, nowMs: number): void {
     const seenTick = this.pictures.tick;
-    const order = {
+    const order = this.outbox.add({
       seenTick,
       dueTick: this.clock.dueTick(nowMs, seenTick),
       body: encodeBody(this.context.layout, type, values),
-    };
-    this.outbox.add(order);
+    });
     this.link?.send(order);
   }
 
@@ -92,6 +91,7 @@ export class LockstepClient implements ClientSync {
     const lastTick = Math.min(Math.floor(clock.playTick), replica.newestTick, (replica.tick ?? 0) + MAX_TICKS_AT_ONCE);
     while (replica.tick !== undefined && replica.tick < lastTick) replica.step();
     if (pictures.tick !== shownTick) {
+      this.outbox.caughtUp();
       context.stats.snapshots++;
       context.listener.snapshot(pictures.tick);
     }

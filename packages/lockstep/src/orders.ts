@@ -1,4 +1,4 @@
-// An order is a command on its way. Its body, the command's type and values, passes through the room unchanged.
+// An order is a command on its way. Its body, the command's type and values, is laid out alike in both directions.
 import { mapEntities } from '#sim';
 import type { FrameCommand, Layout, MessageValues } from '#sim';
 import { BitReader, bitsFor, BitWriter, expand16, MalformedError, readValues, writeValues } from '#wire';

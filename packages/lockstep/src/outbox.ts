@@ -1,3 +1,5 @@
+import { forkTickOf } from '#wire';
+import type { Run } from '#wire';
 import { KEPT_ORDERS, MAX_ORDER_BYTES, MAX_WAITING_ORDERS } from './limits.js';
 import type { Order } from './orders.js';
 import type { Setup } from './turns.js';
@@ -8,10 +10,13 @@ export class Outbox {
   /** Counted from the seat's first order: the number of `orders[0]`, and how many have taken effect. */
   private firstNumber = 0;
   private applied = 0;
-  /** The tick from which the room of the last connection went on. */
-  private roomFirstTick: number | undefined;
+  /** Of the last connection. */
+  private runs: readonly Run[] | undefined;
+  /** What the client shows of later ticks than this may never happen: the match was restored. */
+  private forkTick = Infinity;
 
-  add(order: Order): void {
+  /** Returns the order as it is to be sent. */
+  add(order: Order): Order {
     if (order.body.length > MAX_ORDER_BYTES) {
       throw new RangeError(
         `a command of ${order.body.length} bytes is longer than the ${MAX_ORDER_BYTES} that lockstep allows`,
@@ -20,7 +25,14 @@ export class Outbox {
     if (this.firstNumber + this.orders.length - this.applied >= MAX_WAITING_ORDERS) {
       throw new RangeError(`${MAX_WAITING_ORDERS} commands are already waiting to take effect`);
     }
-    this.orders.push(order);
+    const sound = this.beforeFork(order);
+    this.orders.push(sound);
+    return sound;
+  }
+
+  /** The client shows a tick of the present run. */
+  caughtUp(): void {
+    this.forkTick = Infinity;
   }
 
   tookEffect(): void {
@@ -28,19 +40,23 @@ export class Outbox {
   }
 
   /** Returns the orders that a new connection's room lacks. */
-  resume({ applied, waiting, firstTick, tick }: Omit<Setup, 'pieces'>): Order[] {
+  resume({ applied, waiting, runs, tick }: Omit<Setup, 'pieces'>): Order[] {
     const received = applied + waiting;
-    if (this.roomFirstTick === undefined) {
+    if (!this.runs) {
       // These were given before the client knew of any tick, and any that the seat had came from an earlier client.
       this.firstNumber = received;
       this.orders = this.orders.map(({ body }) => ({ seenTick: tick, dueTick: tick, body }));
-    } else if (firstTick !== this.roomFirstTick) {
-      // What the client saw after the tick of a restore may never happen.
-      this.orders = this.orders.map((order) => ({ ...order, seenTick: Math.min(order.seenTick, firstTick) }));
+    } else {
+      this.forkTick = Math.min(this.forkTick, forkTickOf(this.runs, runs));
+      this.orders = this.orders.map((order) => this.beforeFork(order));
     }
-    this.roomFirstTick = firstTick;
+    this.runs = runs;
     this.applied = applied;
     this.firstNumber = Math.min(Math.max(this.firstNumber, received - this.orders.length), received);
     return this.orders.slice(received - this.firstNumber);
+  }
+
+  private beforeFork(order: Order): Order {
+    return { ...order, seenTick: Math.min(order.seenTick, this.forkTick) };
   }
 }

@@ -13,7 +13,7 @@ import type { LockstepSettings } from './settings.js';
 import { FromClient, FromRoom, PIN } from './turns.js';
 
 /** What a room's links share. */
-export interface Match {
+export interface LinkSource {
   readonly state: WorldState;
   readonly settings: LockstepSettings;
   /** Of the present tick. */
@@ -30,7 +30,7 @@ const ROWS_MESSAGE_PACKETS = 4;
 /** The room's end of one connection. */
 export class RoomLink extends Link {
   private readonly mailbox = new Mailbox(ORDER_HEADER_BYTES + MAX_ORDER_BYTES, (order) =>
-    this.match.takeOrder(this, order),
+    this.source.takeOrder(this, order),
   );
   private loading: Loading | undefined;
   private asked: number | undefined;
@@ -40,16 +40,16 @@ export class RoomLink extends Link {
   private unsentRows: Uint8Array | undefined;
 
   constructor(
-    private readonly match: Match,
+    private readonly source: LinkSource,
     readonly player: number,
     private readonly outlet: Outlet,
   ) {
     super('room');
-    this.loading = new Loading(match.settings, outlet.rttMs);
+    this.loading = new Loading(source.settings, outlet.rttMs);
   }
 
   get packetBytes(): number {
-    return (this.loading ?? this.match.settings).packetBytes;
+    return (this.loading ?? this.source.settings).packetBytes;
   }
 
   get padded(): boolean {
@@ -58,7 +58,7 @@ export class RoomLink extends Link {
 
   send(turn: Uint8Array): void {
     if (this.courier.backlog >= MAX_BACKLOG_PARCELS) this.outlet.overflowed = true;
-    else this.courier.send(turn, parcelBytesOf(this.match.settings));
+    else this.courier.send(turn, parcelBytesOf(this.source.settings));
   }
 
   /** Between ticks, before each packet. */
@@ -66,7 +66,7 @@ export class RoomLink extends Link {
     if (!this.unsentRows && this.outlet.unacknowledgedBytes === 0 && this.loading?.drained) this.loading = undefined;
     if (this.asked && !this.unsentRows && nowMs - this.answeredAtMs >= MIN_STATE_GAP_MS) this.answer(nowMs);
 
-    const { packetBytes } = this.match.settings;
+    const { packetBytes } = this.source.settings;
     const aheadBytes = this.loading ? STREAM_WINDOW_BYTES : ROWS_AHEAD_PACKETS * packetBytes;
     while (this.unsentRows && this.outlet.unacknowledgedBytes < aheadBytes) {
       const rows = this.unsentRows.subarray(0, ROWS_MESSAGE_PACKETS * packetBytes);
@@ -76,10 +76,10 @@ export class RoomLink extends Link {
   }
 
   private answer(nowMs: number): void {
-    const ledger = new Ledger(this.match.state, this.match.state.tick);
+    const ledger = new Ledger(this.source.state, this.source.state.tick);
     if (this.asked === FromClient.load) {
       this.unsentRows = rowsUnlike(ledger, new Uint8Array());
-      this.loading ??= new Loading(this.match.settings, this.outlet.rttMs);
+      this.loading ??= new Loading(this.source.settings, this.outlet.rttMs);
     } else this.send(PIN);
     this.pinned = this.unsentRows ? undefined : ledger;
     this.asked = undefined;
@@ -91,8 +91,8 @@ export class RoomLink extends Link {
     const hashFits = writer.bitLength + HASH_BITS < endBit;
     writer.writeFlag(hashFits);
     if (hashFits) {
-      writer.write(this.match.state.tick, 16);
-      writer.write(this.match.hash, 32);
+      writer.write(this.source.state.tick, 16);
+      writer.write(this.source.hash, 32);
     }
     this.loading?.sent(counter, writer.byteLength + sealingBytes('room'));
   }

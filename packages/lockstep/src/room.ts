@@ -1,21 +1,27 @@
 import type { Frame, Simulation, WorldState } from '#sim';
 import type { Outlet, RoomSync } from '#sync';
 import { MalformedError } from '#wire';
-import type { Body } from '#wire';
+import type { Body, Run } from '#wire';
 import { decodeOrder } from './orders.js';
 import { RoomLink } from './room-link.js';
-import type { Match } from './room-link.js';
+import type { LinkSource } from './room-link.js';
 import { Scheduler } from './scheduler.js';
 import { lockstepSettings } from './settings.js';
 import type { LockstepSettings } from './settings.js';
 import { encodeSetup, encodeTurn } from './turns.js';
 import type { Piece } from './turns.js';
 
+interface LockstepStart {
+  readonly settings?: Partial<LockstepSettings>;
+  readonly saved?: Uint8Array;
+  readonly runs: readonly Run[];
+}
+
 /** The room's end of lockstep: it schedules the orders, runs them itself, and tells every client what it ran. */
-export class LockstepRoom implements RoomSync, Match {
+export class LockstepRoom implements RoomSync, LinkSource {
   readonly state: WorldState;
   readonly settings: LockstepSettings;
-  private readonly firstTick: number;
+  private readonly runs: readonly Run[];
   private readonly scheduler: Scheduler;
   private readonly links = new Set<RoomLink>();
   /** By player: the one link whose orders count. */
@@ -26,10 +32,10 @@ export class LockstepRoom implements RoomSync, Match {
 
   constructor(
     private readonly simulation: Simulation,
-    { settings, saved }: { readonly settings?: Partial<LockstepSettings>; readonly saved?: Uint8Array },
+    { settings, saved, runs }: LockstepStart,
   ) {
     this.state = simulation.state;
-    this.firstTick = this.state.tick;
+    this.runs = runs;
     this.settings = lockstepSettings(simulation.layout.lockstep!, settings);
     this.scheduler = new Scheduler(this.state, this.settings);
     if (saved) this.scheduler.restore(saved);
@@ -46,10 +52,10 @@ export class LockstepRoom implements RoomSync, Match {
   }
 
   open(player: number, outlet: Outlet): Body {
-    const { firstTick, scheduler, state } = this;
+    const { runs, scheduler, state } = this;
     const { applied, orders } = scheduler.seats[player];
     const link = new RoomLink(this, player, outlet);
-    const progress = { firstTick, tick: state.tick, applied, waiting: orders.length, pieces: scheduler.unfinished };
+    const progress = { runs, tick: state.tick, applied, waiting: orders.length, pieces: scheduler.unfinished };
     link.send(encodeSetup(state.layout, { ...this.settings, ...progress, hash: this.hash }));
     this.links.add(link);
     this.speakers[player] = link;

@@ -1,10 +1,10 @@
-// Decides on which tick each order takes effect. A turn holds no more than a packet can carry, so no order, however
-// large, makes anybody wait for a turn: it goes ahead in pieces, and takes effect with its last.
+// Decides on which tick each order takes effect. A turn holds no more of them than a packet can carry, so nobody waits
+// for a large one: it goes ahead in pieces, and takes effect with its last.
 import { ABSENT } from '#sim';
-import type { Frame, WorldState } from '#sim';
-import { BitReader, BitWriter, MalformedError } from '#wire';
+import type { Frame, FrameCommand, WorldState } from '#sim';
+import { BitReader, bitsFor, BitWriter, MalformedError } from '#wire';
 import { MAX_HELD_ORDERS, ORDERS_SHARE } from './limits.js';
-import { decodeBody } from './orders.js';
+import { decodeBody, encodeBody } from './orders.js';
 import type { Order } from './orders.js';
 import { parcelBytesOf } from './settings.js';
 import type { LockstepSettings } from './settings.js';
@@ -110,23 +110,39 @@ export class Scheduler {
 
   private takePiece(seat: Seat, length: number, frame: Frame): Piece {
     const { player } = seat;
-    const { body, seenTick } = seat.orders[0];
-    const bytes = body.subarray(seat.sentBytes, (seat.sentBytes += length));
-    const cost = length + PIECE_OVERHEAD_BYTES;
-    this.packetBytesLeft -= cost;
-    this.shareBytesLeft -= cost;
-    seat.usage += cost;
+    if (seat.sentBytes === 0) this.clearReused(seat);
+    const bytes = seat.orders[0].body.subarray(seat.sentBytes, (seat.sentBytes += length));
+    this.charge(seat, length + PIECE_OVERHEAD_BYTES);
     if (seat.unsentBytes > 0) return { player, bytes };
 
-    // The simulation clears a reference to an empty slot by itself, but cannot tell that a slot has a new occupant.
-    const reused = new Set<number>();
-    const isReused = (entity: number) =>
-      this.state.bornTick[entity] > Math.max(seenTick, 0) && Boolean(reused.add(entity));
-    frame.commands.push(decodeBody(this.state.layout, player, body, isReused));
+    const { command, reused } = this.decodeFirst(seat);
+    this.charge(seat, (reused.size * bitsFor(this.state.layout.maxEntities)) / 8);
+    frame.commands.push(command);
     seat.orders.shift();
     seat.sentBytes = 0;
     seat.applied++;
     return { player, bytes, reused: [...reused] };
+  }
+
+  private charge(seat: Seat, costBytes: number): void {
+    this.packetBytesLeft -= costBytes;
+    this.shareBytesLeft -= costBytes;
+    seat.usage += costBytes;
+  }
+
+  /** Until a piece has left, this is free. A list of them in the turn could be as long as the order. */
+  private clearReused(seat: Seat): void {
+    const { command, reused } = this.decodeFirst(seat);
+    if (reused.size === 0) return;
+    seat.orders[0] = { ...seat.orders[0], body: encodeBody(this.state.layout, command.type, command.values) };
+  }
+
+  /** The simulation clears a reference to an empty slot by itself, but cannot tell that a slot has a new occupant. */
+  private decodeFirst({ player, orders: [{ body, seenTick }] }: Seat): { command: FrameCommand; reused: Set<number> } {
+    const { bornTick, layout } = this.state;
+    const reused = new Set<number>();
+    const isReused = (entity: number) => bornTick[entity] > Math.max(seenTick, 0) && Boolean(reused.add(entity));
+    return { command: decodeBody(layout, player, body, isReused), reused };
   }
 
   /** Pieces that were sent are sent again after a restore, since every connection is then new. */

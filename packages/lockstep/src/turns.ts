@@ -1,7 +1,8 @@
 // What a room's courier carries: a setup, and then a turn for each tick, with now and then a pin between two.
 import { SEAT_CHANGES } from '#sim';
 import type { FrameCommand, Layout, SeatChange } from '#sim';
-import { BitReader, bitsFor, BitWriter, concatenate, MalformedError } from '#wire';
+import { BitReader, bitsFor, BitWriter, concatenate, KEPT_RUNS, MalformedError } from '#wire';
+import type { Run } from '#wire';
 import { MAX_HELD_ORDERS } from './limits.js';
 import { decodeBody } from './orders.js';
 import { lockstepSettings } from './settings.js';
@@ -15,13 +16,14 @@ export const FromRoom = { rows: 1, lastRows: 2 } as const;
 export interface Piece {
   readonly player: number;
   readonly bytes: Uint8Array;
-  /** Only on the last piece, with which the order takes effect: its entities whose numbers have since been reused. */
+  /** Only on the last piece, with which the order takes effect: its entities whose numbers were reused since its first. */
   readonly reused?: readonly number[];
 }
 
 export interface Setup extends LockstepSettings {
-  /** The tick from which this run of the room went on, and the last one before this connection's first turn. */
-  readonly firstTick: number;
+  /** As in the welcome, which may come much later on a thin link. */
+  readonly runs: readonly Run[];
+  /** The last one before this connection's first turn. */
   readonly tick: number;
   /** Of the room's world after `tick`. */
   readonly hash: number;
@@ -38,15 +40,7 @@ export interface Turn {
   readonly commands: readonly FrameCommand[];
 }
 
-const SETUP_NUMBERS = [
-  'delayMs',
-  'packetBytes',
-  'packetsPerSecond',
-  'firstTick',
-  'tick',
-  'applied',
-  'waiting',
-] as const;
+const SETUP_NUMBERS = ['delayMs', 'packetBytes', 'packetsPerSecond', 'tick', 'applied', 'waiting'] as const;
 const LENGTH_ORDER = 3;
 const QUIET_TURN: Turn = { seatChanges: [], commands: [] };
 const QUIET = new Uint8Array(0);
@@ -75,6 +69,11 @@ function writePieces(writer: BitWriter, layout: Layout, pieces: readonly Piece[]
 export function encodeSetup(layout: Layout, setup: Setup): Uint8Array {
   const writer = new BitWriter();
   for (const name of SETUP_NUMBERS) writer.writeGolomb(setup[name], LENGTH_ORDER);
+  writer.writeGolomb(setup.runs.length);
+  for (const [id, firstTick] of setup.runs) {
+    writer.write(id, 32);
+    writer.writeGolomb(firstTick, LENGTH_ORDER);
+  }
   writePieces(writer, layout, setup.pieces);
   writer.write(setup.hash, 32);
   return writer.bytes();
@@ -106,8 +105,10 @@ export class TurnReader {
     const numbers = SETUP_NUMBERS.map((name) => [name, reader.readGolomb(LENGTH_ORDER)]);
     const given = Object.fromEntries(numbers) as typeof this.setup;
     if (given.waiting > MAX_HELD_ORDERS) throw new MalformedError('a setup counts more orders than a room holds');
+    const length = reader.readGolomb(0, KEPT_RUNS);
+    const runs = Array.from({ length }, (): Run => [reader.read(32), reader.readGolomb(LENGTH_ORDER)]);
     this.readPieces(reader);
-    this.setup = { ...given, ...lockstepSettings(layout.lockstep!, given), hash: reader.read(32) };
+    this.setup = { ...given, ...lockstepSettings(layout.lockstep!, given), runs, hash: reader.read(32) };
   }
 
   read(message: Uint8Array): Turn {

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { seededRandom } from '#sim';
+import { defineGame, defineSchema, entityRef, list, seededRandom } from '#sim';
+import { TestRoom } from '#testing';
 import { MAX_BACKLOG_PARCELS } from '../src/limits.js';
 import { encodeOrder } from '../src/orders.js';
 import { ordersRoom } from './support.js';
@@ -22,6 +23,38 @@ it('refuses or runs any bytes that a seated player seals, and keeps the others i
   expect(room.world.match.orders).toBeGreaterThan(10);
   expect([room.end, clients[0].status, clients[0].stats.corrections]).toEqual([undefined, 'connected', 0]);
   expect(room.world.tick - clients[0].state().tick).toBeLessThan(3);
+});
+
+it.each([
+  ['are dated before their entities were born', false, 1],
+  ['name entities that are reborn while they are on their way', true, 6],
+])('keeps the others up with a player whose orders %s', (_, churns, mostTicksBehind) => {
+  const schema = defineSchema({
+    players: { min: 2, max: 2 },
+    maxEntities: 1000,
+    tickRate: 20,
+    lockstep: { delayMs: 150 },
+    components: { Unit: {} },
+    commands: { move: { units: list(entityRef(), 100) } },
+  });
+  function renew(w) {
+    if (w.count(w.Unit) === 0) for (let count = 0; count < 100; count++) w.spawn({ Unit: {} });
+    else if (churns && w.tick % 4 === 0) for (const unit of w.query(w.Unit)) w.despawn(unit);
+  }
+  const room = new TestRoom(defineGame(schema, { systems: [renew] }));
+  const [cheat, honest] = [room.join(), room.join({ rules: false })];
+  room.run(2000);
+  const send = linkOf(cheat).send.bind(linkOf(cheat));
+  linkOf(cheat).send = (order) => send({ ...order, seenTick: 0 });
+  for (let count = 0; count < 60; count++)
+    cheat.command('move', { units: Array.from({ length: 100 }, (_, at) => at + 1) });
+  let ticksBehind = 0;
+  room.runUntil(() => {
+    ticksBehind = Math.max(ticksBehind, room.world.tick - honest.state().tick);
+    return room.nowMs > 12_000;
+  });
+  expect(room.simulation.state.commandCount[1]).toBeGreaterThan(10);
+  expect(ticksBehind).toBeLessThanOrEqual(mostTicksBehind);
 });
 
 it('takes no order from a spectator', () => {

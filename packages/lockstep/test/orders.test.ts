@@ -166,6 +166,31 @@ describe('an order', () => {
     },
   );
 
+  it.each(['before', 'after'])(
+    'given %s a second restore from one checkpoint loses an entity that it undid',
+    (when) => {
+      const { room, clients } = ordersRoom([at(20), at(0)]);
+      const [client, other] = clients;
+      const aimed = [];
+      other.on('event', (name, { at }) => name === 'aimed' && aimed.push(at));
+      const save = room.save();
+      room.restore(save);
+      room.run(3000);
+      other.command('add');
+      room.run(4000);
+      client.link.loss = 1;
+      if (when === 'before') client.command('aim', { at: 2, padding: [] });
+      room.restore(save);
+      room.run(10_000);
+      client.link.loss = 0;
+      // It is back, and shows the undone world until it has loaded the new one.
+      room.runUntil(() => client.sync.replica.tick === undefined);
+      if (when === 'after') client.command('aim', { at: 2, padding: [] });
+      room.run(1000);
+      expect([room.world.count(room.world.Marker), aimed]).toEqual([2, [0]]);
+    },
+  );
+
   it('is refused at once if it is too long, or if too many are waiting', () => {
     const { room, clients } = ordersRoom([at(0)]);
     expect(() => clients[0].command('say', { id: 0, padding: padding(3000) })).toThrow('longer than the 2048');

@@ -1,6 +1,6 @@
-import { MalformedError } from '#wire';
+import { MalformedError, type Run } from '#wire';
 import { blockLength, bytesOf, decoding, readBlock, readJson, readStart, writeBlock, writeJson } from './block.js';
-import { inShape, isCount, isNumber, isOptions, isText, type Shape } from './shapes.js';
+import { inShape, isCount, isNumber, isOptions, isText, listOf, optional, type Shape } from './shapes.js';
 
 export interface Checkpoint {
   readonly build: string;
@@ -8,6 +8,10 @@ export interface Checkpoint {
   readonly tick: number;
   readonly seed: number;
   readonly options: Readonly<Record<string, number>>;
+  /** The match's last runs, oldest first. */
+  readonly runs?: readonly Run[];
+  /** The ids of the members who had come into the room. */
+  readonly attendees?: readonly number[];
   /** From `Simulation.save()`. */
   readonly world: Uint8Array;
   /** Whatever else the room needs in order to go on. */
@@ -15,17 +19,20 @@ export interface Checkpoint {
 }
 
 type Description = Omit<Checkpoint, 'world' | 'room'> & { readonly worldBytes: number };
+const isRun = (value: unknown): boolean => listOf(isCount)(value) && (value as number[]).length === 2;
 const DESCRIPTION: Shape<Description> = {
   build: isText,
   layoutHash: isCount,
   tick: isCount,
   seed: isNumber,
   options: isOptions,
+  runs: optional(listOf(isRun)),
+  attendees: optional(listOf(isCount)),
   worldBytes: isCount,
 };
 
-export function encodeCheckpoint({ build, layoutHash, tick, seed, options, world, room }: Checkpoint): Uint8Array {
-  const description: Description = { build, layoutHash, tick, seed, options, worldBytes: world.length };
+export function encodeCheckpoint({ world, room, ...described }: Checkpoint): Uint8Array {
+  const description: Description = { ...described, worldBytes: world.length };
   const start = bytesOf((writer) => writeJson(writer, description));
   return writeBlock('checkpoint', start, world, room);
 }

@@ -9,6 +9,10 @@ export const isText: Check = (value) => typeof value === 'string';
 export const isNumber: Check = (value) => typeof value === 'number';
 export const isCount: Check = (value) => Number.isSafeInteger(value) && (value as number) >= 0;
 export const isOptions: Check = (value) => isObject(value) && Object.values(value).every(isNumber);
+export const listOf =
+  (check: Check): Check =>
+  (value) =>
+    Array.isArray(value) && value.every(check);
 export const optional =
   (check: Check): Check =>
   (value) =>

@@ -1,19 +1,20 @@
 // What one player of a replayed match could see.
-import { ABSENT, createSight, glide, maySee, WorldState } from '#sim';
-import type { EmittedEvent, Entity, Layout, MutableSight, Schema, Simulation } from '#sim';
+import { ABSENT, createSight, glide, isInAudience, isPublic, maySee, WorldState } from '#sim';
+import type { EmittedEvent, Entity, Layout, MutableSight, Onlooker, Schema, Simulation } from '#sim';
 
 export type ReplayScene<S extends Schema> = MutableSight<S> & { key(entity: Entity): number };
 
 const SEEN_NOW = 1;
 const SEEN_BEFORE = 2;
 
-export class Viewpoint<S extends Schema> {
+export class Viewpoint<S extends Schema> implements Onlooker {
+  /** 0 sees everything. */
+  player = 0;
+  filtered = false;
   private readonly drawn: WorldState;
   private readonly scene: ReplayScene<S>;
   /** By entity: `SEEN_NOW` and `SEEN_BEFORE`. */
   private readonly seen: Uint8Array;
-  /** 0 sees everything. */
-  private player = 0;
   private tick = -1;
 
   constructor(
@@ -32,24 +33,29 @@ export class Viewpoint<S extends Schema> {
     if (player === this.player && state.tick === this.tick) return;
     const { seen } = this;
     const continues = player === this.player && state.tick > this.tick;
-    const seesAll = player === 0 || !interest;
+    const mayShow = (entity: number): boolean => isPublic(this.layout, state.mask[entity]);
+    this.filtered = interest !== undefined;
     this.player = player;
     this.tick = state.tick;
     for (let entity = 1; entity < seen.length; entity++) {
       const before = continues && seen[entity] & SEEN_NOW ? SEEN_BEFORE : 0;
-      seen[entity] = before | (seesAll || state.owner[entity] === player ? SEEN_NOW : 0);
+      const isSeen = player === 0 || state.owner[entity] === player || (!interest && mayShow(entity));
+      seen[entity] = before | (isSeen ? SEEN_NOW : 0);
     }
-    if (seesAll || !state.presence[player]) return;
+    if (player === 0 || !interest || !state.presence[player]) return;
     try {
-      interest(player, (entity) => void (seen[entity] |= SEEN_NOW));
+      interest(player, (entity) => void (mayShow(entity) && (seen[entity] |= SEEN_NOW)));
     } catch {
       // This may be how the match crashed. What it named until then can still be watched.
     }
   }
 
-  receives({ to, at, atOwner }: EmittedEvent): boolean {
-    if (this.player === 0) return to?.length !== 0;
-    return (!to || to.includes(this.player)) && (at === 0 || atOwner === this.player || this.seen[at] !== 0);
+  hadInView(entity: number): boolean {
+    return this.seen[entity] !== 0;
+  }
+
+  receives(event: EmittedEvent): boolean {
+    return this.player === 0 ? event.to?.length !== 0 : isInAudience(this, event, this.layout);
   }
 
   /** `present` as it looks from here, with its moving fields `share` of the way from those of `previous`. */

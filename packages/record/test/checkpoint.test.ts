@@ -13,6 +13,8 @@ const checkpoints = fc.record({
     fc.constantFrom('a', 'b'),
     fc.integer().map((code) => code / 2560),
   ),
+  runs: fc.array(fc.tuple(fc.nat(), fc.nat()), { maxLength: 2 }),
+  attendees: fc.array(fc.nat(), { maxLength: 2 }),
   world: fc.uint8Array(),
   room: fc.uint8Array(),
 });

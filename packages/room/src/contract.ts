@@ -51,7 +51,7 @@ export interface GameInstanceConfig {
   /** Goes on from a checkpoint. Whoever was playing then and is not among `members` now leaves the match. */
   readonly restore?: { readonly checkpoint: Uint8Array; readonly members: readonly Member[] };
   readonly cipher: Cipher;
-  /** Unpredictable 32-bit numbers, for address challenges. */
+  /** Unpredictable 32-bit numbers, for address challenges and the run's id. */
   readonly randomUint32: () => number;
   readonly network: Network;
   readonly notify: (notice: Notice) => void;

@@ -20,8 +20,6 @@ export class GameInstance {
   private readonly roster = new Roster();
   private readonly switchboard: Switchboard;
   private readonly schedule: Schedule;
-  private readonly run: number;
-  private readonly firstTick: number;
   private readonly resumeByMs: number;
   private phase: Phase;
   private held: boolean;
@@ -46,18 +44,20 @@ export class GameInstance {
     });
     this.schedule = new Schedule(match.simulation.layout.tickRate, packetsPerSecond, nowMs);
     this.nowMs = nowMs;
-    this.run = config.randomUint32();
-    this.firstTick = this.counters.tick = match.tick;
+    this.counters.tick = match.tick;
     this.phase = match.tick > 0 ? 'resuming' : 'waiting';
     this.resumeByMs = nowMs + RESUME_WAIT_MS;
     this.held = config.holdStart;
     // A restored room reports it on its first tick, since the host's record may be ahead of the checkpoint.
     this.joinable = config.restore ? undefined : true;
 
-    for (const member of config.restore?.members ?? [])
-      if (match.hasJoined(member)) this.roster.setConnection(member, undefined);
+    const members = config.restore?.members ?? [];
+    const joined = members.filter((member) => match.hasJoined(member));
+    for (const member of members)
+      if (joined.includes(member) || match.earlierAttendees.includes(member.id))
+        this.roster.setConnection(member, undefined);
     match.simulation.state.presence.forEach((_, player) => {
-      if (player > 0 && !this.roster.seatedAs(player)) match.sync.vacate(player);
+      if (player > 0 && !joined.some((member) => member.player === player)) match.sync.vacate(player);
     });
   }
 
@@ -107,9 +107,7 @@ export class GameInstance {
       if (sending && this.isReadyToPlay()) this.play();
       if (this.running) this.counters.skippedTicks += schedule.skipHopeless(nowMs);
       while (this.running && schedule.takeTick(nowMs)) this.step();
-      if (!sending || nowMs < this.muteUntilMs) return;
-      if (!this.match.broken) this.match.sync.publish(this.running, nowMs);
-      switchboard.send(nowMs);
+      if (sending && nowMs >= this.muteUntilMs) this.send();
     } catch (error) {
       if (!(error instanceof RulesFault)) throw error;
       this.crash(error);
@@ -167,7 +165,14 @@ export class GameInstance {
     return !awaited || this.nowMs >= this.resumeByMs;
   }
 
+  private send(): void {
+    if (!this.match.broken) this.match.sync.publish(this.running, this.nowMs);
+    this.switchboard.send(this.nowMs);
+  }
+
   private play(): void {
+    // The last to return has had no packet, and so has nothing in view for the events of the coming tick to be at.
+    if (this.phase === 'resuming') this.send();
     this.phase = 'playing';
     this.schedule.startTicking();
     this.roster.broadcast({ type: 'phase', phase: this.phase });
@@ -226,7 +231,7 @@ export class GameInstance {
   }
 
   private welcome(connection: Connection, channel: Channel, layoutHash: number): void {
-    const { match, roster, run, firstTick, phase } = this;
+    const { match, roster, phase } = this;
     const { member } = connection;
     if (this.farewell) return this.dismiss(connection, this.farewell);
     if (layoutHash !== match.simulation.layout.hash)
@@ -238,8 +243,7 @@ export class GameInstance {
     connection.tell({
       type: 'welcome',
       build: this.config.build,
-      run,
-      firstTick,
+      runs: match.runs,
       phase,
       options: match.options,
       roster: roster.entries(),

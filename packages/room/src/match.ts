@@ -5,7 +5,8 @@ import { ABSENT, CONNECTED, Frame, resolveOptions, Simulation } from '#sim';
 import type { MatchResult } from '#sim';
 import { SnapshotRoom } from '#sync';
 import type { RoomSync } from '#sync';
-import { BitReader, BitWriter } from '#wire';
+import { BitReader, BitWriter, KEPT_RUNS } from '#wire';
+import type { Run } from '#wire';
 import type { GameInstanceConfig, MatchEnd, Member, RoomCounters, Save } from './contract.js';
 import { HASH_INTERVAL_MS } from './limits.js';
 import type { Roster } from './roster.js';
@@ -14,6 +15,10 @@ export class Match {
   readonly simulation: Simulation;
   readonly sync: RoomSync;
   readonly options: Readonly<Record<string, number>>;
+  /** Oldest first. The last is this one. */
+  readonly runs: readonly Run[];
+  /** The ids of the members who were in the room at the checkpoint. */
+  readonly earlierAttendees: readonly number[];
   private readonly seed: number;
   private readonly frame: Frame;
   private readonly recorder: Recorder;
@@ -45,13 +50,18 @@ export class Match {
       throw new RecordError('other-schema', 'The checkpoint was saved by rules with another schema.');
     }
     if (checkpoint) this.simulation.restore(checkpoint.world);
+    this.runs = [...(checkpoint?.runs ?? []), [config.randomUint32(), this.tick] as const].slice(-KEPT_RUNS);
+    this.earlierAttendees = checkpoint?.attendees ?? [];
     const saved = new BitReader(checkpoint?.room ?? new Uint8Array());
     this.occupants = decoding('checkpoint', () =>
       Array.from(state.presence, (presence) => (presence === ABSENT ? 0 : saved.readGolomb())),
     );
     const syncSave = checkpoint?.room.subarray(checkpoint.room.length - (saved.bitsLeft >> 3));
     this.sync = layout.lockstep
-      ? decoding('checkpoint', () => new LockstepRoom(this.simulation, { settings: config.lockstep, saved: syncSave }))
+      ? decoding(
+          'checkpoint',
+          () => new LockstepRoom(this.simulation, { settings: config.lockstep, saved: syncSave, runs: this.runs }),
+        )
       : new SnapshotRoom(this.simulation, counters);
   }
 
@@ -115,6 +125,8 @@ export class Match {
       tick,
       seed,
       options,
+      runs: this.runs,
+      attendees: this.roster.all().map(({ member }) => member.id),
       world: simulation.save(),
       room: room.bytes(),
     });

@@ -3,8 +3,8 @@ import { layoutOf, ValueError } from '#sim';
 import type { Game, Layout, MatchResult, Player, Schema } from '#sim';
 import { Meter, SnapshotClient } from '#sync';
 import type { ClientSync, SyncContext, SyncListener } from '#sync';
-import { MAX_CHAT_LENGTH } from '#wire';
-import type { Cipher, Credentials, Phase, RoomControl, RosterEntry } from '#wire';
+import { forkTickOf, MAX_CHAT_LENGTH } from '#wire';
+import type { Cipher, Credentials, Phase, RoomControl, RosterEntry, Run } from '#wire';
 import { Attendance } from './attendance.js';
 import { Emitter } from './emitter.js';
 import { Line } from './line.js';
@@ -51,9 +51,10 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   private readonly sync: ClientSync;
   private readonly inputCodes: Int32Array;
   private readonly scenery = new Scenery<S>();
-  private run: number | undefined;
+  private runs: readonly Run[] | undefined;
   private welcomed = false;
   private newestTick = 0;
+  /** How far this client had followed `runs` when it left them. */
   private tickAtOpen = 0;
 
   constructor({ schema, game, player, cipher }: SessionOptions<S>) {
@@ -144,8 +145,8 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   protected open(credentials: Credentials): void {
     const owner = { transmit: (datagram: Uint8Array) => this.send(datagram), openBody: this.sync.open.bind(this.sync) };
     this.line = new Line(credentials, this.cipher, this.layout, owner, this.nowMs());
+    if (this.welcomed) this.tickAtOpen = this.newestTick;
     this.welcomed = false;
-    this.tickAtOpen = this.newestTick;
     this.setStatus('reconnecting');
   }
 
@@ -153,6 +154,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     const { line } = this;
     if (!line?.receive(datagram, this.nowMs())) return;
     this.vitals.heard(datagram, this.nowMs());
+    this.sync.received?.();
     while (line.inbox.length > 0 && this.line === line) this.obey(line.inbox.shift()!, line);
     if (this.line && this.welcomed) this.setStatus('connected');
     if (line.channel) this.vitals.measure(line.channel);
@@ -214,13 +216,14 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     }
   }
 
-  private acceptWelcome({ build, run, firstTick, phase, options, roster }: RoomControl & { type: 'welcome' }): void {
-    if (this.run === undefined) this.context.options = options;
+  private acceptWelcome({ build, runs, phase, options, roster }: RoomControl & { type: 'welcome' }): void {
+    if (!this.runs) this.context.options = options;
     else {
-      if (run !== this.run && firstTick < this.tickAtOpen) this.events.emit('reset', firstTick);
+      const forkTick = forkTickOf(this.runs, runs);
+      if (forkTick < this.tickAtOpen) this.events.emit('reset', (this.newestTick = forkTick));
       if (build !== this.build) this.events.emit('build', build);
     }
-    this.run = run;
+    this.runs = runs;
     this.build = build;
     this.welcomed = true;
     this.attendance.replace(roster);

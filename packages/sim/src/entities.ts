@@ -18,6 +18,8 @@ export class Entities {
   readonly despawned: Uint8Array;
   private readonly despawnedList: Uint16Array;
   private despawnedCount = 0;
+  /** By entity: the components that it had when it was despawned. */
+  private readonly lastMask: Int32Array;
   /** No slot below this is free. None is freed during a tick, so all of a tick's spawns make one pass. */
   private firstFree = 1;
   /** By player: what predicted systems have spawned for them on this tick. */
@@ -28,6 +30,7 @@ export class Entities {
     const { maxEntities, maxPlayers, components } = state.layout;
     this.despawned = new Uint8Array(maxEntities + 1);
     this.despawnedList = new Uint16Array(maxEntities);
+    this.lastMask = new Int32Array(maxEntities + 1);
     this.predictedSpawns = new Uint16Array(maxPlayers + 1);
     for (const { name, bit, columns } of components) {
       this.recipes.set(name, {
@@ -72,9 +75,15 @@ export class Entities {
 
   despawn(entity: number): void {
     if (!this.state.alive[entity]) return;
+    this.lastMask[entity] = this.state.mask[entity];
     this.state.retire(entity);
     this.despawned[entity] = 1;
     this.despawnedList[this.despawnedCount++] = entity;
+  }
+
+  /** Its components, even if it was despawned on this tick. */
+  maskOf(entity: number): number {
+    return (this.despawned[entity] ? this.lastMask : this.state.mask)[entity];
   }
 
   despawnOwnedBy(player: number): void {

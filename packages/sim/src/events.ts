@@ -1,3 +1,4 @@
+import type { Entities } from './entities.js';
 import type { MessageLayout, MessageValues } from './layout.js';
 import { MAX_EVENTS_PER_TICK } from './limits.js';
 import type { WorldState } from './state.js';
@@ -14,6 +15,7 @@ export interface EmittedEvent {
   readonly at: number;
   readonly atOwner: number;
   readonly atGeneration: number;
+  readonly atMask: number;
   readonly unreliable: boolean;
   /** A predicted system emitted it, so a client may have fired it already. */
   readonly predicted: boolean;
@@ -22,7 +24,12 @@ export interface EmittedEvent {
 type Emit = (data: MessageValues, audience?: Audience) => void;
 
 /** What `w.emit` is. */
-export function createEmitters(state: WorldState, events: EmittedEvent[], predicted: boolean): Record<string, Emit> {
+export function createEmitters(
+  state: WorldState,
+  entities: Entities,
+  events: EmittedEvent[],
+  predicted: boolean,
+): Record<string, Emit> {
   const emitterOf =
     (message: MessageLayout): Emit =>
     (data, audience) => {
@@ -39,6 +46,7 @@ export function createEmitters(state: WorldState, events: EmittedEvent[], predic
         at: isPlaced ? at : 0,
         atOwner: isPlaced ? state.owner[at] : 0,
         atGeneration: isPlaced ? state.generation[at] : 0,
+        atMask: isPlaced ? entities.maskOf(at) : 0,
         unreliable: audience?.unreliable === true,
         predicted,
       });

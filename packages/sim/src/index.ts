@@ -1,6 +1,7 @@
 export * from './game.js';
 export * from './frame.js';
 export * from './layout.js';
+export { isInAudience, isPublic, type Onlooker } from './audience.js';
 export { glide } from './glide.js';
 export { isPredicted } from './define.js';
 export { digestBytes } from './digest.js';

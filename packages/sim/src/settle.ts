@@ -12,7 +12,10 @@ export class Settler {
     private readonly isGone: (entity: number) => boolean,
   ) {}
 
-  /** It also zeroes whatever was written where nothing lives, which would otherwise be state that no save holds. */
+  /**
+   * It also zeroes whatever was written where nothing lives, which would otherwise be state that no save holds. It stops
+   * at `highWater`, so that a tick's cost does not follow `maxEntities`: no query or reference leads beyond.
+   */
   settle(probe: Probe | undefined): void {
     const { state } = this;
     const { components, match, player, maxPlayers } = state.layout;

@@ -110,7 +110,7 @@ export class Worlds {
     const lensOn: LensMaker = (queries, values) => this.createLens(queries, values, predicted);
     const random = predicted ? refuseRandom : (): number => nextRandom(state.random);
     const world = combine(view, {
-      emit: createEmitters(state, events, predicted),
+      emit: createEmitters(state, entities, events, predicted),
       spawn(init: AnyInit, owner = 0): number {
         const entity = entities.spawn(init, owner, predicted);
         if (entity === 0) spawnFailed();

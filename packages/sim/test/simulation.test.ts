@@ -89,6 +89,7 @@ describe('a tick', () => {
       at: 0,
       atOwner: 0,
       atGeneration: 0,
+      atMask: 0,
       unreliable: false,
       predicted: false,
     };

@@ -90,6 +90,8 @@ export interface SyncContext {
 export interface ClientSync {
   /** The body of a new connection, which may lead to a restored match at an earlier tick. */
   open(outlet: Outlet): Body;
+  /** A packet has been read. A connection's last ones have messages and no body. */
+  received?(): void;
   /** Moves its clocks on. Returns whether a packet is due, which the session then sends. */
   advance(nowMs: number): boolean;
   /** When `advance` next has something to do. */

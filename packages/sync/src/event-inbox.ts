@@ -9,18 +9,25 @@ const ECHO_WINDOW_MS = 250;
 /** A predicted event that the room has not echoed after this long never happened there. */
 const ECHO_WAIT_MS = 3000;
 
+interface PredictedEvent extends TimedEvent {
+  /** It was predicted on an earlier connection, for a tick that will be predicted again. */
+  repeats?: boolean;
+}
+
 /** Fires each of a client's events once, whether it was predicted or came from the room, and again when it is drawn. */
 export class EventInbox {
   private readonly arrived: TimedEvent[] = [];
-  private readonly awaitingEcho: TimedEvent[] = [];
+  private readonly awaitingEcho: PredictedEvent[] = [];
   private readonly undrawn: TimedEvent[] = [];
   private readonly ticksPerMs: number;
+  private readonly windowTicks: number;
 
   constructor(
     tickRate: number,
     private readonly listener: SyncListener,
   ) {
     this.ticksPerMs = tickRate / 1000;
+    this.windowTicks = Math.max(1, ECHO_WINDOW_MS * this.ticksPerMs);
   }
 
   /** Held until `flush`, so that a listener sees the state that came with it. */
@@ -29,8 +36,13 @@ export class EventInbox {
   }
 
   firePredicted(event: TimedEvent): void {
-    this.awaitingEcho.push(event);
-    this.fire({ ...event, tick: 0 });
+    const { awaitingEcho } = this;
+    const fired = awaitingEcho.findIndex(
+      ({ repeats, type, tick }) => repeats && type === event.type && event.tick <= tick + this.windowTicks,
+    );
+    if (fired >= 0) awaitingEcho.splice(fired, 1);
+    else this.fire({ ...event, tick: 0 });
+    awaitingEcho.push(event);
   }
 
   /** After a correction, the room's copy of a predicted event may differ in its values. */
@@ -60,9 +72,11 @@ export class EventInbox {
     }
   }
 
-  /** A new connection may lead to another timeline. */
-  restart(): void {
-    this.awaitingEcho.length = this.undrawn.length = 0;
+  /** A new connection predicts anew from `ranTick`, which is Infinity if it leads to another timeline. */
+  resume(ranTick: number): void {
+    if (ranTick === Infinity) this.awaitingEcho.length = 0;
+    for (const event of this.awaitingEcho) event.repeats = event.tick > ranTick;
+    for (const event of this.undrawn) event.tick = 0;
   }
 
   private fire(event: TimedEvent): void {
@@ -71,7 +85,7 @@ export class EventInbox {
   }
 
   private findPredicted(copy: TimedEvent, correctedTick: number): number {
-    const windowTicks = Math.max(1, ECHO_WINDOW_MS * this.ticksPerMs);
+    const { windowTicks } = this;
     const mayDiffer = copy.echo === Echo.own || Math.abs(correctedTick - copy.tick) <= windowTicks;
     const sameValues = (event: TimedEvent): boolean => JSON.stringify(event.values) === JSON.stringify(copy.values);
     const exact = this.awaitingEcho.findIndex(

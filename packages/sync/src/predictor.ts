@@ -105,7 +105,7 @@ export class Predictor {
     for (let index = 0; index < base.count; index++) others.unplace(base.slot(index));
 
     while (this.current.tick < Math.min(before.tick, this.inputs.newestTick)) this.advance();
-    if (this.current.tick === before.tick) this.smoothing.absorb(before, this.current);
+    if (this.current.tick === before.tick) this.smoothing.absorb(before, this.current, this.steered);
     for (const key of this.steered) if (base.indexOf(key, 0) < 0 && this.current.indexOf(key, 0) < 0) this.retire(key);
   }
 

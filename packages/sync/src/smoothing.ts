@@ -14,13 +14,13 @@ export class Smoothing {
 
   constructor(private readonly layout: Layout) {}
 
-  /** Two poses of the same tick, from before and after a correction. */
-  absorb(before: Pose, after: Pose): void {
+  /** Two poses of the same tick, from before and after a correction. Only what is `steered` is drawn from them. */
+  absorb(before: Pose, after: Pose, steered: ReadonlySet<number>): void {
     const { columns } = this.layout;
     for (let index = 0; index < after.count; index++) {
       const key = after.key(index);
       const old = before.indexOf(key, index);
-      if (old < 0) continue;
+      if (old < 0 || !steered.has(key)) continue;
       if (
         ((before.teleports(old) ^ after.teleports(index)) & MAX_TELEPORTS) !== 0 ||
         before.mask(old) !== after.mask(index)

@@ -82,10 +82,13 @@ export class SnapshotClient implements ClientSync, Body {
     this.sendDueMs = 0;
     this.entities.restart();
     this.cells.restart();
-    this.inbox.restart();
-    this.inputs.restart();
+    this.inputs.pause();
     this.commands.open(outlet);
     return this;
+  }
+
+  received(): void {
+    this.inbox.flush(this.entities.newest.tick, this.predictor?.correctedTick ?? -Infinity);
   }
 
   advance(nowMs: number): boolean {
@@ -152,6 +155,7 @@ export class SnapshotClient implements ClientSync, Body {
       meter?.skip(reader);
       this.entities.read(reader, tick, meter);
       stats.snapshots++;
+      if (!this.hasSnapshot) this.resume(tick < previousTick ? Infinity : tick);
       this.hasSnapshot = true;
       if (running && !this.running) this.startClocks(tick, nowMs);
       else if (running && tick > previousTick) this.follow(tick, previousTick, ackedTick, nowMs);
@@ -159,7 +163,6 @@ export class SnapshotClient implements ClientSync, Body {
       this.entities.announce(listener);
       listener.snapshot(tick);
     }
-    if (this.hasSnapshot) this.inbox.flush(tick, this.predictor?.correctedTick ?? -Infinity);
   }
 
   settle(): void {
@@ -183,10 +186,15 @@ export class SnapshotClient implements ClientSync, Body {
     this.inbox.receive(event);
   }
 
+  /** What was done ahead of `ranTick` on the last connection is still to come. Infinity, after a restore, drops it all. */
+  private resume(ranTick: number): void {
+    this.inputs.resume(ranTick);
+    this.inbox.resume(ranTick);
+  }
+
   private startClocks(tick: number, nowMs: number): void {
     this.drawClock.start(tick, nowMs);
     this.inputClock.start(tick, this.outlet?.rttMs ?? 0, nowMs);
-    this.inputs.restart();
     this.inputTick = tick;
     this.predictor = undefined;
   }

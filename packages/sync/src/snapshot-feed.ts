@@ -1,3 +1,5 @@
+import { isInAudience } from '#sim';
+import type { Onlooker } from '#sim';
 import { BitWriter, MalformedError, MAX_DATAGRAM_BYTES, sealingBytes } from '#wire';
 import type { BitReader, Body } from '#wire';
 import { CellFeed } from './cells/feed.js';
@@ -52,8 +54,9 @@ interface SentPacket extends SentEntities, SentPages {
 const messageWriter = new BitWriter();
 
 /** The room's side of one connection: snapshots and events out, inputs and commands in. */
-export class SnapshotFeed implements Body {
+export class SnapshotFeed implements Body, Onlooker {
   readonly padded = false;
+  readonly filtered: boolean;
   readonly inputs: InputBuffer;
   readonly entities: EntityFeed;
   packetBytes: number;
@@ -77,6 +80,7 @@ export class SnapshotFeed implements Body {
     const { bytesPerSecond = Infinity, tickRate } = source.entities.state.layout;
     this.fullPacketBytes = Math.min(MAX_DATAGRAM_BYTES, bytesPerSecond / source.packetsPerSecond);
     this.packetBytes = this.budgetAt(0);
+    this.filtered = source.isFiltered(player);
     this.inputs = new InputBuffer(source.inputFormat, Math.ceil((INPUT_HOLD_MS * tickRate) / 1000) + 1);
     this.entities = new EntityFeed(source.entities, player);
     this.cells = new CellFeed(source.cells, player);
@@ -97,17 +101,19 @@ export class SnapshotFeed implements Body {
     this.skipped = true;
   }
 
+  hadInView(entity: number, generation: number): boolean {
+    const { view } = this.entities;
+    // A backed-up socket's view stands still, so it is checked against what would have been sent.
+    const isShown = this.source.entities.everyone.now.has(entity) && this.weightsWhileSkipped?.[entity] !== 0;
+    return isShown && view.sees(entity, generation);
+  }
+
   /** Queues the event if this client is in its audience. */
   offer(encoded: EncodedEvent): void {
-    const { to, at, atOwner, atGeneration, unreliable } = encoded.event;
-    const { player } = this;
-    if (to && !to.includes(player)) return;
-    if (at !== 0 && atOwner !== player && this.source.isFiltered(player)) {
-      if (!this.entities.view.sees(at, atGeneration) || this.weightsWhileSkipped?.[at] === 0) return;
-    }
-    if (!unreliable) {
+    if (!isInAudience(this, encoded.event, this.source.entities.state.layout)) return;
+    if (!encoded.event.unreliable) {
       messageWriter.truncate();
-      encoded.write(messageWriter, player);
+      encoded.write(messageWriter, this.player);
       this.outlet.send(EVENT_MESSAGE, messageWriter.bytes());
     } else if (this.events.length < MAX_WAITING_EVENTS) {
       this.events.push(encoded);

@@ -129,6 +129,15 @@ describe('prediction', () => {
     expect(Math.max(...stepsTo(400))).toBeGreaterThan(349);
   });
 
+  it('keeps no correction for an own entity that only the room moves', () => {
+    const drift = (w) => {
+      if (w.tick % 6 === 0) w.spawn({ At: {}, Comet: {} }, 1);
+      for (const comet of w.query(w.Comet)) if (++w.At.x[comet] > 12) w.despawn(comet);
+    };
+    const { client } = settled(defineGame(game.schema, { systems: [predicted(() => {}), drift] }));
+    expect(client.sync.predictor.smoothing.offsets.size).toBe(0);
+  });
+
   it('goes on without prediction if the rules throw on the client alone', () => {
     const picky = predicted((w) => {
       if (w.count(w.Comet) === 0) throw new Error('no comet');

@@ -2,6 +2,7 @@
 import { resolveOptions } from '#sim';
 import type { Layout, MatchResult } from '#sim';
 import { MalformedError } from './bits.js';
+import type { Run } from './runs.js';
 import { readText } from './values.js';
 
 export interface RosterEntry {
@@ -39,9 +40,8 @@ export type RoomControl =
   | {
       readonly type: 'welcome';
       readonly build: string;
-      /** Differs after each restore, which went on from `firstTick`. */
-      readonly run: number;
-      readonly firstTick: number;
+      /** The match's last runs, oldest first. The last is this one. */
+      readonly runs: readonly Run[];
       readonly phase: Phase;
       readonly options: Readonly<Record<string, number>>;
       readonly roster: readonly RosterEntry[];
@@ -82,7 +82,8 @@ export function decodeRoomControl(message: Uint8Array, layout: Layout): RoomCont
   try {
     if (control.type === 'welcome') resolveOptions(layout, control.options);
     const entries = control.type === 'welcome' ? control.roster : control.type === 'member' ? [control.member] : [];
-    if (entries.every(isEntry)) return control;
+    const runs = control.type === 'welcome' ? control.runs : [];
+    if (entries.every(isEntry) && runs.every(([, firstTick]) => Number.isInteger(firstTick))) return control;
   } catch {
     // Refused below.
   }

@@ -31,9 +31,18 @@ export class InputLog {
     held.set(codes);
   }
 
-  /** Forgets what was sampled, for a clock that starts again. */
-  restart(): void {
-    this.changes.length = this.newestTick = this.ackedTick = 0;
+  /** Sends nothing more of what was sampled: a new connection's clock starts again. */
+  pause(): void {
+    this.newestTick = this.ackedTick = 0;
+  }
+
+  /** Forgets what was sampled. A press for a tick after `ranTick` cannot have been applied, and waits for another. */
+  resume(ranTick: number): void {
+    const { format, latched } = this;
+    const presses = this.changes.splice(0).filter(({ tick, codes }) => tick > ranTick && format.hasPress(codes));
+    for (const press of presses) press.tick -= press.codes[format.lagIndex] / VIEW_LAG_STEPS;
+    latched.unshift(...presses);
+    latched.splice(MAX_LATE_PRESSES);
   }
 
   dropPresses(): void {
