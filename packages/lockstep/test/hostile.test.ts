@@ -39,7 +39,7 @@ it.each([
   });
   function renew(w) {
     if (w.count(w.Unit) === 0) for (let count = 0; count < 100; count++) w.spawn({ Unit: {} });
-    else if (churns && w.tick % 4 === 0) for (const unit of w.query(w.Unit)) w.despawn(unit);
+    else if (churns && w.tick % 5 === 0) for (const unit of w.query(w.Unit)) w.despawn(unit);
   }
   const room = new TestRoom(defineGame(schema, { systems: [renew] }));
   const [cheat, honest] = [room.join(), room.join({ rules: false })];
