@@ -35,8 +35,9 @@ export class LoadMeter {
   /** Hosts and lobbies that share a machine can fill it between them, while each uses only a part. */
   #sampleMachine(startedThreads: boolean): void {
     const before = this.#machine;
-    const { cores, idle, total } = (this.#machine = machineTimes());
+    const { cores, idle, total } = machineTimes();
     if (total <= before.total) return;
+    this.#machine = { cores, idle, total };
     const hostsShare = Math.max(this.hostsCores(), this.#cpuShare * this.#cores) / cores;
     let share = hostsShare < limits.MIN_HOSTS_SHARE ? 0 : 1 - (idle - before.idle) / (total - before.total);
     if (startedThreads) share = Math.min(share, Math.max(hostsShare, this.#machineShare));

@@ -1,9 +1,18 @@
 // What this process may use of its machine. In a container, that is less than the machine has.
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { availableParallelism, freemem, hostname, totalmem } from 'node:os';
 import { dirname, join } from 'node:path';
 
-const readIfThere = (file: string): string => (existsSync(file) ? readFileSync(file, 'utf8') : '');
+/** A file may be missing, and none can be read while the process is out of descriptors. */
+function readOr<T>(otherwise: T, read: () => T): T {
+  try {
+    return read();
+  } catch {
+    return otherwise;
+  }
+}
+
+const readIfThere = (file: string): string => readOr('', () => readFileSync(file, 'utf8'));
 
 /** The same in every container on one machine. */
 export const MACHINE_ID = readIfThere('/proc/sys/kernel/random/boot_id').trim() || hostname();
@@ -44,6 +53,6 @@ export function usableCores(root = '/'): number {
 /** A cgroup's own figure for its use counts cached files, which it would give up, so the resident size stands in. */
 export function memory(): { readonly usedBytes: number; readonly freeBytes: number } {
   const totalBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  const usedBytes = process.memoryUsage.rss();
+  const usedBytes = readOr(0, process.memoryUsage.rss);
   return { usedBytes, freeBytes: Math.max(Math.min(freemem(), totalBytes - usedBytes), 0) };
 }

@@ -1,6 +1,5 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import type { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
 import { Piscina } from 'piscina';
 import { packageFolder } from '#builds';
@@ -39,7 +38,10 @@ export class ThreadPool {
         maxYoungGenerationSizeMb: limits.YOUNG_HEAP_MB,
       },
     });
-    piscina.on('error', (err: unknown) => log.error({ err }, 'A thread failed to start'));
+    piscina.on('error', (err: unknown) => {
+      // A worker died before it had a task. If another is still to come, piscina then starts one more by itself.
+      if (!this.#isLoading()) for (const thread of this.#inState('booting')) thread.crash(err);
+    });
     this.#context = {
       piscina,
       pump: new RelayPump(),
@@ -54,7 +56,7 @@ export class ThreadPool {
 
   /** Threads that have yet to start. */
   get starting(): number {
-    return this.#where(({ state }) => state === 'queued' || state === 'booting').length;
+    return this.#inState('queued').length + this.#inState('booting').length;
   }
 
   /** Whether any thread was starting since the last call. */
@@ -100,8 +102,8 @@ export class ThreadPool {
       else if (this.#closing || isUseless(thread)) this.#retire(thread);
     }
     // Starting a thread takes a core for a tenth of a second, and the running matches need theirs.
-    const vacancies = availableParallelism() - this.#where(({ state }) => state === 'booting').length;
-    for (const thread of this.#where(({ state }) => state === 'queued').slice(0, vacancies)) thread.boot();
+    const vacancies = availableParallelism() - this.#inState('booting').length;
+    for (const thread of this.#inState('queued').slice(0, vacancies)) thread.boot();
     this.#startedThreads ||= this.starting > 0;
     for (const wake of this.#waiting.splice(0)) wake();
   }
@@ -128,14 +130,23 @@ export class ThreadPool {
    * booting thread will get. So such a thread waits for a later look, unless every worker that was to come has died.
    */
   #retire(thread: Thread): void {
-    const loading = (worker: Worker): boolean => this.#where((other) => other.worker === worker).length === 0;
-    if (thread.state !== 'booting' || !this.#context.piscina.threads.some(loading)) thread.stop();
+    if (thread.state !== 'booting' || !this.#isLoading()) thread.stop();
+  }
+
+  /** Whether any worker has yet to say which thread it is. */
+  #isLoading(): boolean {
+    const known = new Set(Array.from(this.threads, ({ worker }) => worker));
+    return this.#context.piscina.threads.some((worker) => !known.has(worker));
   }
 
   #add(): Thread {
     const thread = new Thread(++this.#lastSerial, this.#context);
     this.threads.add(thread);
     return thread;
+  }
+
+  #inState(wanted: Thread['state']): Thread[] {
+    return this.#where(({ alive, state }) => alive && state === wanted);
   }
 
   #where(test: (thread: Thread) => boolean): Thread[] {

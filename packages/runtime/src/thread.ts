@@ -5,6 +5,7 @@ import * as limits from './limits.js';
 import { type Command, type MatchReport, type Report, stagger, type ThreadTask } from './protocol.js';
 import { Relay, type RelayPump } from './relay.js';
 import { Signals } from './signals.js';
+import { NoCapacityError } from './types.js';
 
 export interface Failure {
   readonly reason: 'crashed' | 'hung';
@@ -18,6 +19,8 @@ export interface Tenant {
   hear(report: MatchReport): void;
   /** The thread is lost. Without a failure, it was not this match's doing. */
   evict(failure: Failure | undefined): void;
+  /** The thread never started. */
+  kill(reason: NoCapacityError): void;
   /** Its port is free. */
   release(): void;
 }
@@ -52,7 +55,7 @@ export class Thread {
   readonly #context: ThreadContext;
   readonly #signals = new Signals();
   readonly #channel = new MessageChannel();
-  readonly #abort = new AbortController();
+  #abort: AbortController | undefined;
   #matchesRun = 0;
   #heartbeat = 0;
   #silentRounds = 0;
@@ -69,7 +72,7 @@ export class Thread {
   }
 
   boot(): void {
-    const { piscina, matchesPerThread } = this.#context;
+    const { matchesPerThread } = this.#context;
     const task: ThreadTask = {
       port: this.#channel.port2,
       signals: this.#signals.buffer,
@@ -79,10 +82,20 @@ export class Thread {
       maxBufferBytes: (limits.BUFFERS_MB.base + limits.BUFFERS_MB.perMatch * matchesPerThread) * 2 ** 20,
     };
     this.state = 'booting';
-    piscina.run(task, { transferList: [task.port], signal: this.#abort.signal }).catch((thrown: unknown) => {
-      const error = thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown);
-      this.#fail({ reason: 'crashed', error });
-    });
+    this.#run(task).catch((thrown: unknown) => this.crash(thrown));
+  }
+
+  /** If the system refuses a thread, piscina throws at once, and an abort would then reject a promise that nobody has. */
+  async #run(task: ThreadTask): Promise<void> {
+    const abort = new AbortController();
+    const running = this.#context.piscina.run(task, { transferList: [task.port], signal: abort.signal });
+    this.#abort = abort;
+    await running;
+  }
+
+  crash(thrown: unknown): void {
+    const error = thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown);
+    this.#fail({ reason: 'crashed', error });
   }
 
   add(tenant: Tenant, build: string): void {
@@ -119,7 +132,7 @@ export class Thread {
   stop(): void {
     if (this.state === 'stopping' || this.state === 'exited') return;
     this.state = 'stopping';
-    this.#abort.abort();
+    this.#abort?.abort();
     this.#channel.port1.close();
     const exited = (): void => {
       this.state = 'exited';
@@ -161,9 +174,13 @@ export class Thread {
     const tenants = [...this.tenants.values()];
     const suspect = this.#signals.runningSlot || copyInStack(failure.error);
     const guilty = suspect === 0 && tenants.length === 1 ? tenants[0] : this.tenants.get(suspect);
-    if (!guilty || guilty.over) this.#context.failed(failure);
+    const started = this.state !== 'booting';
+    if (!started || !guilty || guilty.over) this.#context.failed(failure);
     this.failed = true;
     this.#context.changed();
-    for (const tenant of tenants) tenant.evict(tenant === guilty ? failure : undefined);
+    for (const tenant of tenants) {
+      if (started) tenant.evict(tenant === guilty ? failure : undefined);
+      else tenant.kill(new NoCapacityError('threads'));
+    }
   }
 }

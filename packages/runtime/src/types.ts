@@ -86,7 +86,7 @@ export interface Reservation {
   cancel(): void;
 }
 
-export type Shortage = 'rooms' | 'ports' | 'cpu' | 'memory';
+export type Shortage = 'rooms' | 'ports' | 'cpu' | 'memory' | 'threads';
 
 /** Shares are of the cores that this process may use, over the last few seconds. */
 export interface HostLoad {
@@ -109,6 +109,7 @@ const SHORTAGES: Record<Shortage, string> = {
   ports: 'This host has no free UDP port',
   cpu: 'This host is short of CPU',
   memory: 'This host is short of memory',
+  threads: 'This host could not start a thread',
 };
 
 export class NoCapacityError extends Error {

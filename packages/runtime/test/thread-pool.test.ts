@@ -1,13 +1,15 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { pino } from 'pino';
+import { Piscina } from 'piscina';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { BOOT_ROUNDS, WATCHDOG_ROUND_MS } from '../src/limits.js';
 import { ThreadPool } from '../src/thread-pool.js';
+import { NoCapacityError } from '../src/types.js';
 
 function poolWithBootingThread() {
   const pool = new ThreadPool(1, pino({ enabled: false }));
-  const tenant = { slot: 1, over: false, hear() {}, evict: vi.fn(), release: vi.fn() };
+  const tenant = { slot: 1, over: false, hear() {}, kill: vi.fn(), release: vi.fn() };
   const thread = pool.threadFor('build');
   thread.add(tenant, 'build');
   pool.tidy();
@@ -25,7 +27,7 @@ it('fails the match of a thread that is too slow to start, and ends the thread o
   const { pool, thread, tenant } = poolWithBootingThread();
 
   giveUpOnBooting(pool);
-  expect(tenant.evict).toHaveBeenCalledExactlyOnceWith({ reason: 'hung', error: expect.stringContaining('30 s') });
+  expect(tenant.kill).toHaveBeenCalledExactlyOnceWith(new NoCapacityError('threads'));
   expect(pool.threadFor('build')).not.toBe(thread);
   const closed = pool.close();
   await Promise.resolve();
@@ -45,4 +47,18 @@ it('does not wait for a thread whose worker died as it started', async () => {
 
   await pool.close();
   expect(tenant.release).toHaveBeenCalledOnce();
+});
+
+it('refuses a match when the system refuses a thread, and goes on', async () => {
+  const refusal = vi.spyOn(Piscina.prototype, 'run').mockImplementationOnce((_, { signal }) => {
+    signal.addEventListener('abort', () => void Promise.reject(new Error('nobody holds this promise')));
+    throw new Error('EAGAIN');
+  });
+  onTestFinished(() => refusal.mockRestore());
+  const { pool, tenant } = poolWithBootingThread();
+  await expect.poll(() => tenant.kill).toHaveBeenCalledExactlyOnceWith(new NoCapacityError('threads'));
+
+  await pool.warm();
+  expect([...pool.threads].map(({ state }) => state)).toEqual(['ready']);
+  await pool.close();
 });
