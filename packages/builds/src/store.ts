@@ -12,13 +12,15 @@ import { loadRules } from './load.js';
 import { type BrowserModule, BuildError, type BuiltGame, MissingBuildError } from './types.js';
 
 const RULES_FILE = 'rules.cjs';
-const BROWSER_FILE = 'browser.js';
+/** Games with the same rules share a build, but not its view. An id may be any text. */
+const browserFile = (gameId: string): string => `browser-${digest(gameId)}.js`;
 /** A build outlives an upgrade of Roomkeep, whose check may be stricter. */
 const passedFile = (): string => `passed-check-${packageVersion()}`;
 
 /** Keeps the builds that were served, by hash, so that their replays still play. Several processes may share the folder. */
 export class BuildStore {
   readonly #folder: string;
+  /** By build and id. */
   readonly #served = new Map<string, BuiltGame>();
   /** By version, least recently used first. */
   readonly #linked = new Map<string, Promise<string>>();
@@ -30,7 +32,7 @@ export class BuildStore {
   async add(gameFolder: string): Promise<BuiltGame> {
     const game = await buildGame(gameFolder);
     await this.#keep(game);
-    this.#served.set(game.build, game);
+    this.#served.set(`${game.build} ${game.id}`, game);
     return game;
   }
 
@@ -72,15 +74,16 @@ export class BuildStore {
   }
 
   async rules(build: string): Promise<Game> {
-    const code = this.#served.get(build)?.code ?? (await this.#read(build, RULES_FILE));
+    const served = [...this.#served.values()].find((game) => game.build === build);
+    const code = served?.code ?? (await this.#read(build, RULES_FILE));
     if (digest(code) !== build) throw new BuildError(`${join(this.#folder, build, RULES_FILE)} is damaged`);
     return loadRules({ build, code }).game;
   }
 
-  /** Linked on first use, which takes about a second. Games with the same rules share a build, but not its view. */
-  async browserModule(build: string, game?: BuiltGame): Promise<BrowserModule> {
-    const served = game?.build === build ? game : this.#served.get(build);
-    const authorsHalf = served?.browserCode ?? (await this.#read(build, BROWSER_FILE));
+  /** Linked on first use, which takes about a second. */
+  async browserModule(gameId: string, build: string): Promise<BrowserModule> {
+    const served = this.#served.get(`${build} ${gameId}`);
+    const authorsHalf = served?.browserCode ?? (await this.#read(build, browserFile(gameId)));
     const version = served?.browserVersion ?? (await browserVersion(authorsHalf));
 
     const code =
@@ -108,12 +111,12 @@ export class BuildStore {
     return code;
   }
 
-  async #keep({ build, code, browserCode }: BuiltGame): Promise<void> {
+  async #keep({ id, build, code, browserCode }: BuiltGame): Promise<void> {
     const folder = join(this.#folder, build);
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await utimes(folder, new Date(), new Date());
     await this.#write(build, RULES_FILE, code);
-    await this.#write(build, BROWSER_FILE, browserCode);
+    await this.#write(build, browserFile(id), browserCode);
   }
 
   async #read(build: string, name: string): Promise<string> {

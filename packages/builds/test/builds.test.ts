@@ -131,7 +131,7 @@ describe('BuildStore', () => {
 
     const store = new BuildStore(kept);
     expect((await store.rules(old.build)).schema.maxEntities).toBe(4);
-    const { code, version } = await store.browserModule(old.build);
+    const { code, version } = await store.browserModule(old.id, old.build);
     expect(version).toBe(old.browserVersion);
     const module = await importText(code);
     expect([module.game.schema.maxEntities, module.view()]).toEqual([4, 'old view']);
@@ -147,7 +147,7 @@ describe('BuildStore', () => {
   it.each(['0123456789abcdef', '../kept', ''])('has no build %j', async (build) => {
     const store = new BuildStore(join(root, 'kept'));
     await expect(store.rules(build)).rejects.toThrow(MissingBuildError);
-    await expect(store.browserModule(build)).rejects.toThrow(MissingBuildError);
+    await expect(store.browserModule('coins', build)).rejects.toThrow(MissingBuildError);
   });
 
   it("gives a new view a new version of the same build, with the server's Pixi inside", async () => {
@@ -158,7 +158,7 @@ describe('BuildStore', () => {
     expect(second.build).toBe(first.build);
     expect(second.browserVersion).not.toBe(first.browserVersion);
 
-    const { code } = await store.browserModule(second.build);
+    const { code } = await store.browserModule(second.id, second.build);
     expect(code).not.toMatch(/(from|import)\s*\(?"(pixi\.js|roomkeep)/);
     expect(code).toMatch(/_unsafeEvalCheck\(\)\{\}/);
   });

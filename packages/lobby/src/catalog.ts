@@ -42,7 +42,7 @@ export class Catalog {
   }
 
   browserModule(id: string, build: string): Promise<BrowserModule> {
-    return this.builds.browserModule(build, this.games.get(id));
+    return this.builds.browserModule(id, build);
   }
 
   async settings(request: CreateRequest): Promise<RoomSettings> {
