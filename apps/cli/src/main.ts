@@ -62,7 +62,7 @@ const operating = (usage: string, description: string) =>
   program
     .command(usage)
     .description(description)
-    .option('--url <url>', 'a lobby (default: http://localhost:8080)')
+    .option('--url <url>', 'a lobby (default: the one that `serve` would start here)')
     .option('--admin-token <token>', "default: ROOMKEEP_ADMIN_TOKEN, or else the one in the server's directory")
     .option('--data-dir <folder>', "the server's, to find the token in (default: .roomkeep)")
     .option('--redis <url>', "the cluster's, to find the token in")

@@ -6,6 +6,7 @@ import { Failure } from './failure.js';
 import { table } from './table.js';
 
 const DRAIN_POLL_MS = 250;
+const MISSING_HOST_MS = 15_000;
 
 const print = ({ json }: AdminFlags, data: unknown, text: string) => console.log(json ? JSON.stringify(data) : text);
 const roomPath = (id: string) => `rooms/${encodeURIComponent(id.trim().toLowerCase())}`;
@@ -66,10 +67,19 @@ export async function drain(hostId: string | undefined, flags: AdminFlags & { wa
   if (!hostId && hosts.length !== 1) throw new Failure(`name the host to drain\n${hostTable(hosts)}`);
   const id = hostId?.trim() ?? hosts[0].id;
   await admin.call('POST', `hosts/${encodeURIComponent(id)}/drain`);
-  const isBusy = (host: AdminHost) => host.id === id && (host.rooms > 0 || !host.draining);
-  while (flags.wait && (await liveHosts(admin)).some(isBusy)) await sleep(DRAIN_POLL_MS);
+  if (flags.wait) await untilDrained(admin, id);
   const status = flags.wait ? 'drained' : 'draining';
   print(flags, { host: id, status }, `${id} is ${status}, and takes no new rooms.`);
+}
+
+/** A host that is not listed may only be out of touch, with its rooms still on it. */
+async function untilDrained(admin: AdminClient, id: string): Promise<void> {
+  for (let seenAtMs = performance.now(); ; await sleep(DRAIN_POLL_MS)) {
+    const host = (await liveHosts(admin)).find((host) => host.id === id);
+    if (host?.draining && host.rooms === 0) return;
+    if (host) seenAtMs = performance.now();
+    else if (performance.now() - seenAtMs > MISSING_HOST_MS) throw new Failure(`${id} vanished before it was empty`);
+  }
 }
 
 function roomTable(rooms: AdminRoom[]): string {
