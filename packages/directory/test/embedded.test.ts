@@ -45,14 +45,16 @@ it('reports a failing disk, answers from memory meanwhile, and catches up', asyn
   const dataDir = tempFolder();
   const directory = await open({ dataDir });
   rmSync(join(dataDir, 'rooms'), { recursive: true });
-  const record = ended(room('1'));
+  const record = ended(room('1'), { announce: true });
   expect(await directory.claimRoom(room('1'))).toBe(true);
   await expect(directory.writeRoom(record, progress(0, 'replay'))).rejects.toThrow(DirectoryError);
   expect(await directory.room('1')).toEqual(record);
+  expect(await directory.takeResults(10, 0)).toEqual([]);
 
   mkdirSync(join(dataDir, 'rooms'));
   expect(await directory.writeRoom(record, progress(0, 'replay'))).toBe('written');
   expect(readdirSync(join(dataDir, 'rooms')).sort()).toEqual(['1.json', '1.replay']);
+  expect(await directory.takeResults(10, 0)).toEqual([record]);
 });
 
 it.each([

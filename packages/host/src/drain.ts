@@ -48,6 +48,8 @@ export class Drain {
       await sleep(Math.min(movingMs(), limits.DRAIN_POLL_MS));
     }
     await within(Math.max(leftMs(), limits.MIN_SAVING_MS), this.saveAll());
+    for (const { log, record } of this.unstored())
+      log.error(`Stopping before ${record.end ? "the room's result" : 'the room'} could be saved`);
   }
 
   private hasPeer(): boolean {
@@ -109,6 +111,7 @@ export class Drain {
       if (!match) return;
       room.change({ restoresInARow: 0 });
       if ((await room.journal.write()) === 'written') room.log.info('Room saved');
+      else room.log.error('Stopping before the room could be saved');
       this.sendOff(room, match);
     });
   }

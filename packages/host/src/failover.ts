@@ -2,7 +2,7 @@
 import { ApiError } from '#api';
 import { LEASE_MS, type RoomRecord } from '#directory';
 import type { HostContext } from './context.js';
-import { SWEEP_BATCH } from './limits.js';
+import { MIN_RETURN_MS, SWEEP_BATCH } from './limits.js';
 import type { RoomTable } from './room-table.js';
 import { requireSeat } from './seat-rules.js';
 import { HostUnreachableError, NotOwnerError } from './service.js';
@@ -39,7 +39,7 @@ export class Failover {
    * been in touch with the directory, since until then nobody could ask.
    */
   async sweep(inTouchForMs: number): Promise<void> {
-    const graceMs = this.host.rejoinTimeoutMs + LEASE_MS;
+    const graceMs = Math.max(this.host.rejoinTimeoutMs, MIN_RETURN_MS) + LEASE_MS;
     if (inTouchForMs < graceMs) return;
     const silent = await this.host.directory.silentRooms(graceMs, SWEEP_BATCH);
     await Promise.all(silent.map((record) => this.loseIfAbandoned(record)));

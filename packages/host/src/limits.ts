@@ -8,6 +8,8 @@ export const MAX_REMEMBERED_KICKS = 64;
 export const MAX_REMEMBERED_DEPARTURES = 64;
 /** How long the first of a group that plays again waits for the others: time to read the result and decide. */
 export const GROUP_WAIT_MS = 15_000;
+/** Players get this long to find a match that has moved or lost its host, however short the rejoin timeout. */
+export const MIN_RETURN_MS = 5000;
 /** The socket in use and the one that replaces it. A third closes the oldest. */
 export const MAX_RELAY_SOCKETS_PER_SEAT = 2;
 /** A freed seat's sockets stay open this long, so that its player can be told why. */

@@ -43,7 +43,7 @@ export class Outbox {
         (error: unknown) => {
           this.delivering.delete(record.id);
           metrics.delivery('failed');
-          log.warn({ room: record.id }, `The result was not delivered and will be tried again: ${String(error)}`);
+          log.warn({ room: record.id }, `The result will be sent again: ${String(error)}`);
         },
       );
   }

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { ApiError } from '#api';
 import type { BuiltGame } from '#builds';
 import type { RoomEnd, RoomRecord } from '#directory';
 import { endChunk } from '#record';
@@ -48,7 +49,8 @@ export class HostedRoom {
   /** The match and its seats, or the refusal that says why there are none. */
   get live(): { match: RunningMatch; seats: Seats } {
     if (this.gone) throw new NotOwnerError();
-    if (this.closing || !this.running) throw roomEnded();
+    if (this.closing || this.record.end) throw roomEnded();
+    if (!this.running) throw new ApiError('unavailable', 'The match is being restored. Try again in a moment.');
     return this.running;
   }
 
@@ -79,6 +81,8 @@ export class HostedRoom {
       seats: seats.map((seat) => (seat.status === 'connected' ? { ...seat, status: 'dropped' } : seat)),
     });
     this.running = { match, seats: new Seats(this.host, this, match) };
+    // It was closed between two of its matches.
+    if (this.closing) match.end('closed');
   }
 
   change(changes: Partial<RoomRecord>): void {

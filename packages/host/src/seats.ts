@@ -5,7 +5,7 @@ import type { RunningMatch } from '#runtime';
 import { encodeTicket } from '#wire';
 import type { WebSocket } from 'ws';
 import type { HostOptions } from './context.js';
-import { GROUP_WAIT_MS, MAX_REMEMBERED_DEPARTURES, MAX_REMEMBERED_KICKS } from './limits.js';
+import { GROUP_WAIT_MS, MAX_REMEMBERED_DEPARTURES, MAX_REMEMBERED_KICKS, MIN_RETURN_MS } from './limits.js';
 import { Lines } from './lines.js';
 import { isPlayer, requireSeat, seatParty } from './seat-rules.js';
 import type { Grant, JoinRequest } from './service.js';
@@ -33,7 +33,7 @@ export class Seats {
     private readonly match: RunningMatch,
   ) {
     this.lines = new Lines(room.record.maxPlayers);
-    this.watch();
+    this.watch(MIN_RETURN_MS);
   }
 
   /** Whoever the match knows by that number. */
@@ -134,7 +134,8 @@ export class Seats {
     this.watch();
   }
 
-  private watch(): void {
+  /** `minHoldMs` is for the seats that are found dropped now. */
+  private watch(minHoldMs = 0): void {
     if (this.closed) return;
     const { seats, startHeld, settings, expectedPlayers } = this.room.record;
     const { seatTimeoutMs, rejoinTimeoutMs, emptyTimeoutMs } = this.options;
@@ -142,7 +143,7 @@ export class Seats {
       .filter((seat) => seat.status !== 'connected')
       .map((seat) => ({
         key: deadlineKey(seat),
-        afterMs: seat.status === 'reserved' ? seatTimeoutMs : rejoinTimeoutMs,
+        afterMs: seat.status === 'reserved' ? seatTimeoutMs : Math.max(rejoinTimeoutMs, minHoldMs),
         expire: () => this.remove(seat, 'timed-out'),
       }));
     if (!seats.some(isPlayer)) {

@@ -46,10 +46,11 @@ describeWith('redis-server', 'hosts that share a Redis', (program) => {
       test.expect(await other.directory.room(roomId)).toMatchObject({ epoch: 1 });
     });
 
-    it('move a room in a drain, with its seats', async (test) => {
-      const [owner, other] = await startHosts(test, {}, {});
+    it('move a room in a drain, with its seats, however short the rejoin timeout', async (test) => {
+      const [owner, other] = await startHosts(test, {}, { rejoinTimeoutMs: 0 });
       const { roomId, join } = await openRoom(owner.host);
       const { token, seatId } = await join();
+      owner.host.rooms.peek(roomId).live.seats.notice({ type: 'connected', memberId: seatId });
       await owner.host.drain();
       await test.expect.poll(() => refusal(owner.host.room({ roomId }))).toBe('NotOwnerError');
       test.expect(await other.host.rejoin({ roomId, token })).toMatchObject({ seatId, room: { epoch: 2 } });

@@ -97,6 +97,18 @@ describe.concurrent('seats, asked for over internal HTTP', () => {
     test.expect(record.end?.reason).toBe('closed');
   });
 
+  it('asks for patience between two matches of a room, and closes it there too', async (test) => {
+    const { host, metric } = await startHost(test);
+    const { roomId, join } = await openRoom(host);
+    const { token } = await join();
+    const room = host.rooms.peek(roomId);
+    (await room.suspend()).kill();
+    test.expect(await refusal(host.rejoin({ roomId, token }))).toBe('unavailable');
+    const closed = host.close({ roomId, by: 'operator' });
+    await host.starter.restart(room);
+    test.expect([(await closed).end.reason, await metric('rooms_ended_total', 'closed')]).toEqual(['closed', 1]);
+  });
+
   it('holds the start for the creator, but not for one who never comes', async (test) => {
     const { remote } = await startHost(test, { rejoinTimeoutMs: 100 });
     const held = await openRoom(remote, { holdStart: true });

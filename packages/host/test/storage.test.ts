@@ -56,6 +56,16 @@ describe.concurrent('a host with a data folder', () => {
     test.expect(describeReplay(await buffer((await openReplay(directory, record))!)).end?.reason).toBe('closed');
   });
 
+  it('names each room that it stops without saving', async (test) => {
+    const { host, dataDir, logged, stop } = await startHost(test);
+    const [running, ended] = [await openRoom(host), await openRoom(host)];
+    renameSync(join(dataDir, 'rooms'), join(dataDir, 'away'));
+    await host.close({ ...ended, by: 'operator' });
+    await stop();
+    const named = logged.map((line) => JSON.parse(line)).filter(({ msg }) => msg.startsWith('Stopping before'));
+    test.expect(named.map(({ room }) => room)).toEqual([running.roomId, ended.roomId]);
+  });
+
   it('has no more results on their way than its limit, when many rooms end at once', async (test) => {
     const answers = [];
     const { host, directory } = await startHost(test, {

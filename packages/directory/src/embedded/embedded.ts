@@ -106,7 +106,6 @@ export class EmbeddedDirectory implements Directory {
         await this.writeFiles(room, record, progress);
       } finally {
         // The lobby hears of the change even if the disk is full.
-        if (record.end?.announce && !room.record.end) room.resultDueMs = 0;
         Object.assign(room, { record, listed: true, writtenAtMs: Date.now() });
         if (record.end) this.endedList = undefined;
         if (changed) this.publish(record);
@@ -123,6 +122,8 @@ export class EmbeddedDirectory implements Directory {
     }
     if (!room.onDisk) await this.folder.writeRoom({ record });
     room.onDisk = true;
+    // No sooner: an end that a restart forgot would be followed by another.
+    if (record.end?.announce) room.resultDueMs = 0;
     if (record.end) await room.files.removeCheckpoints();
     else if (progress?.checkpoint) await room.files.writeCheckpoint(progress.checkpoint);
   }
@@ -211,9 +212,8 @@ export class EmbeddedDirectory implements Directory {
   }
 
   private add(record: RoomRecord): StoredRoom {
-    const resultDueMs = record.end?.announce ? 0 : undefined;
     const files = this.folder.matchFiles(record.id);
-    const room = { record, files, listed: false, onDisk: false, writtenAtMs: Date.now(), replayBytes: 0, resultDueMs };
+    const room = { record, files, listed: false, onDisk: false, writtenAtMs: Date.now(), replayBytes: 0 };
     this.rooms.set(record.id, room);
     this.idsByCode.set(record.code, record.id);
     return room;
