@@ -23,6 +23,8 @@ export interface EmittedEvent {
 
 type Emit = (data: MessageValues, audience?: Audience) => void;
 
+const EVERYONE: Audience = {};
+
 /** What `w.emit` is. */
 export function createEmitters(
   state: WorldState,
@@ -32,34 +34,35 @@ export function createEmitters(
 ): Record<string, Emit> {
   const emitterOf =
     (message: MessageLayout): Emit =>
-    (data, audience) => {
+    (data, audience = EVERYONE) => {
       if (events.length === MAX_EVENTS_PER_TICK) {
         throw new RangeError(`more than ${MAX_EVENTS_PER_TICK} events were emitted on one tick`);
       }
-      const at = audience?.at;
+      if (typeof audience !== 'object') throw new TypeError('an audience is an object, such as { to: player }');
+      const { at } = audience;
       const isPlaced = at !== undefined && at > 0 && state.owner[at] !== undefined;
       events.push({
         type: message.index,
         values: normalizeValues(message, data),
-        // Nobody owns or sees NO_ENTITY.
-        to: at === undefined || isPlaced ? recipients(state, audience) : [],
+        // Nobody owns or sees NO_ENTITY. A lookup that found nothing must not make a secret public either.
+        to: isPlaced || !('at' in audience) ? recipients(state, audience) : [],
         at: isPlaced ? at : 0,
         atOwner: isPlaced ? state.owner[at] : 0,
         atGeneration: isPlaced ? state.generation[at] : 0,
         atMask: isPlaced ? entities.maskOf(at) : 0,
-        unreliable: audience?.unreliable === true,
+        unreliable: audience.unreliable === true,
         predicted,
       });
     };
   return Object.fromEntries(state.layout.events.map((message) => [message.name, emitterOf(message)]));
 }
 
-function recipients(state: WorldState, audience: Audience | undefined): number[] | undefined {
-  const to = audience?.to;
-  if (to === undefined) return undefined;
+function recipients(state: WorldState, audience: Audience): number[] | undefined {
+  if (!('to' in audience)) return undefined;
+  const { to = [] } = audience;
   // This leaves NO_PLAYER out, so that an event for an unowned entity's owner does not go to the spectators.
   const players: number[] = (typeof to === 'number' ? [to] : [...new Set(to)]).filter(
     (player) => state.presence[player],
   );
-  return audience?.spectators ? [0, ...players] : players;
+  return audience.spectators ? [0, ...players] : players;
 }

@@ -79,6 +79,8 @@ describe('a tick', () => {
         { at: 1, unreliable: true },
         { at: 0 },
         { to: 1, spectators: true },
+        { to: undefined },
+        { at: undefined },
       ]) {
         w.emit.boom({ n: 20 }, audience);
       }
@@ -94,7 +96,7 @@ describe('a tick', () => {
       predicted: false,
     };
     const placed = { at: 1, atOwner: 2, atGeneration: 1, unreliable: true };
-    const differences = [{}, { to: [1] }, { to: [2] }, placed, { to: [] }, { to: [0, 1] }];
+    const differences = [{}, { to: [1] }, { to: [2] }, placed, { to: [] }, { to: [0, 1] }, { to: [] }, { to: [] }];
     expect(simulation.events).toEqual(differences.map((difference) => ({ ...plain, ...difference })));
     tick();
     expect(simulation.events).toEqual([]);
@@ -103,6 +105,11 @@ describe('a tick', () => {
         for (;;) w.emit.boom({ n: 1 });
       }),
     ).toThrow('events were emitted on one tick');
+  });
+
+  it('refuses a bare player as an audience', () => {
+    const { w, tick } = stage({ events: { boom: { n: int(0, 9) } } });
+    expect(() => tick(() => w.emit.boom({ n: 1 }, 1))).toThrow('{ to: player }');
   });
 
   it('draws whole numbers with both ends, from the seed', () => {
