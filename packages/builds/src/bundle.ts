@@ -35,7 +35,7 @@ const refuseOtherEntryPoints: Plugin = {
 const refuseOtherEncodings: Plugin = {
   name: 'sources-are-utf-8',
   setup(build) {
-    build.onLoad({ filter: /\.ts$/, namespace: 'file' }, async ({ path }) =>
+    build.onLoad({ filter: /\.([cm]?[jt]sx?|json|txt)$/, namespace: 'file' }, async ({ path }) =>
       isUtf8(await readFile(path))
         ? undefined
         : { errors: [{ text: 'save it as UTF-8', location: { file: path, line: 1 } }] },
@@ -90,6 +90,8 @@ export async function bundle(folder: string, options: BuildOptions): Promise<Bun
   try {
     const { outputFiles, metafile } = await build({
       ...options,
+      // Libraries ask for it, and rules must get one answer on servers and in browsers.
+      define: { 'process.env.NODE_ENV': '"production"', ...options.define },
       plugins: [...(options.plugins ?? []), refuseOtherEncodings],
       absWorkingDir: folder,
       bundle: true,

@@ -8,6 +8,8 @@ import { BuildError } from './types.js';
 const RANDOM = 'is not repeatable: use w.random() or w.randomInt()';
 const CLOCK = 'is not repeatable: use w.tick and w.dt';
 const TIMER = 'runs outside the tick: keep the tick to wait for in a field, and compare it with w.tick';
+const LOCAL = 'differs between machines: use < or toLowerCase, or format text in the view';
+const OUTSIDE = 'is not repeatable: use an option, or the catalogue';
 const INEXACT = 'differs between JavaScript engines';
 
 const ADVICE: Record<string, string> = {
@@ -19,7 +21,10 @@ const ADVICE: Record<string, string> = {
   setImmediate: TIMER,
   queueMicrotask: TIMER,
   requestAnimationFrame: TIMER,
-  Intl: 'differs between machines: format text in the view',
+  Promise: TIMER,
+  Intl: LOCAL,
+  process: OUTSIDE,
+  fetch: OUTSIDE,
 };
 const EXACT_MATH = /^(abs|ceil|clz32|floor|fround|imul|max|min|round|sign|sqrt|trunc|[A-Z][A-Z\d_]*)$/;
 const REPLACED_MATH = /^(a?sin|a?cos|a?tan|atan2|exp|log|pow|hypot)$/;
@@ -31,7 +36,10 @@ const MARKED = Object.fromEntries(
 /** A global, with the names destructured from it or the member that follows it. */
 const GLOBAL_USE = new RegExp(String.raw`(?:\{([\w$,:]*)\}=)?${MARK}(\w+)(?:\.(\w+))?`, 'g');
 /** What the bundler makes of `**`, with its operands if both are whole literals. */
-const POWER_USE = /(?<![\w$.])__pow\((?:(\d+),(\d+)\))?/g;
+const POWER_USE = /(?<![\w$.])__pow\((?:([\de]+),([\de]+)\))?/g;
+/** What it makes of `async`. */
+const ASYNC_USE = /(?<![\w$.])__async(?:Generator)?\(/g;
+const LOCALE_USE = /(?<=\.)(?:localeCompare|toLocale\w+)(?=\()/g;
 
 interface Use {
   readonly index: number;
@@ -40,9 +48,10 @@ interface Use {
 
 /** Throws a `BuildError` that gives each file and line, and what to use instead. */
 export async function refuseNondeterminism(folder: string): Promise<void> {
-  const { code, map } = await bundleRules(folder, { define: MARKED, supported: { 'exponent-operator': false } });
+  const supported = { 'exponent-operator': false, 'async-await': false };
+  const { code, map } = await bundleRules(folder, { define: MARKED, supported });
   const locate = stackMapper(folder, MARK, map);
-  const uses = [...globalUses(code), ...powerUses(code)].sort((a, b) => a.index - b.index);
+  const uses = [...globalUses(code), ...powerUses(code), ...otherUses(code)].sort((a, b) => a.index - b.index);
   const reports = uses.slice(0, MAX_REPORTED_ERRORS).map(({ index, problem }) => {
     const lines = code.slice(0, index).split('\n');
     return `${locate(`${MARK}:${lines.length}:${lines[lines.length - 1].length + 1}`)}: ${problem}`;
@@ -72,4 +81,9 @@ function* powerUses(code: string): Generator<Use> {
     if (base && Number.isSafeInteger(Number(base) ** Number(exponent))) continue;
     yield { index, problem: `** ${INEXACT}: write x * x, or import { pow } from 'roomkeep/game'` };
   }
+}
+
+function* otherUses(code: string): Generator<Use> {
+  for (const { index } of code.matchAll(ASYNC_USE)) yield { index, problem: `async ${TIMER}` };
+  for (const { index, 0: name } of code.matchAll(LOCALE_USE)) yield { index, problem: `${name} ${LOCAL}` };
 }

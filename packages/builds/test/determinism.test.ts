@@ -19,6 +19,11 @@ describe('rules', () => {
     ['w.match.n = w.tick ** 1.5;', 'import { pow }'],
     ['w.match.n **= 2;', 'import { pow }'],
     ['w.match.n = 10 ** 30;', 'import { pow }'],
+    ['(async () => { await 0; w.match.n++; })();', 'async runs outside the tick'],
+    ['Promise.resolve().then(() => w.match.n++);', 'Promise runs outside the tick'],
+    ['w.match.n = `${w.tick}`.localeCompare("a");', 'localeCompare differs between machines'],
+    ['w.match.n = w.tick.toLocaleString().length;', 'toLocaleString differs between machines'],
+    ['w.match.n = process.env.EASY ? 1 : 2;', 'process is not repeatable'],
   ])('that say `%s` are refused with the line and what to use', async (body, advice) => {
     const folder = write({ body });
     const { message } = await buildGame(folder).catch((error) => error);
@@ -34,9 +39,15 @@ describe('rules', () => {
     await expect(buildGame(using('twice'))).resolves.toBeDefined();
   });
 
+  it('are refused for data that is not UTF-8', async () => {
+    const files = { 'words.json': Buffer.from('["café"]', 'latin1') };
+    const folder = write({ top: `import words from './words.json';`, body: 'w.match.n = words.length;', files });
+    await expect(buildGame(folder)).rejects.toThrow(/words\.json.*save it as UTF-8/);
+  });
+
   it('may use exact maths, and those names for other things', async () => {
     const top = `const { floor, PI } = Math; const setTimeout = (n) => n; // Math.random()`;
-    const body = `w.match.n = setTimeout(floor(Math.sqrt(2 ** 16) * PI * Math.SQRT2)) + { Date: 'Math.sin(x) ** 2' }.Date.length;`;
+    const body = `w.match.n = setTimeout(floor(Math.sqrt(2 ** 16 + 1000 ** 2 + process.env.NODE_ENV.length) * PI * Math.SQRT2)) + { Date: 'Math.sin(x) ** 2' }.Date.length;`;
     await expect(buildGame(write({ top, body }))).resolves.toBeDefined();
   });
 });

@@ -12,6 +12,9 @@ const schema = defineSchema({
   components: { Dot: { x: moving(int(0, 65_535)) } },
 });
 
+/** By a way that the build does not see. */
+const Later: PromiseConstructor = Reflect.get(globalThis, 'Promise');
+
 const hoard: unknown[] = [];
 
 /** Rules have no clock. This is the one way that they have to take a known time. */
@@ -41,7 +44,7 @@ export default defineGame(schema, {
       if (fault === 'finish') w.finish();
       if (fault === 'throw') throw new Error('thrown on purpose');
       if (fault === 'hang') for (;;);
-      if (fault === 'lateThrow') void Promise.reject(new Error('thrown late on purpose'));
+      if (fault === 'lateThrow') void Later.reject(new Error('thrown late on purpose'));
       if (fault === 'litter') Object.assign(globalThis, { litter: w.tick });
       if (fault === 'stall') block(1000);
     },
