@@ -8,12 +8,12 @@ export function scratchGames() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'roomkeep rules ')));
   afterAll(() => rmSync(root, { recursive: true }));
   let count = 0;
-  return ({ top = '', body = '', hooks = '', files = {} }) => {
+  return ({ top = '', body = '', hooks = '', schema = '', files = {} }) => {
     const folder = join(root, `game${++count}`);
     const rules = [
       `import { defineGame, int } from 'roomkeep/game';`,
       top,
-      `const schema = { players: { min: 1, max: 2 }, maxEntities: 4, match: { n: int(0, 1e6) }, components: { Dot: { x: int(0, 9) } } };`,
+      `const schema = { players: { min: 1, max: 2 }, maxEntities: 4, match: { n: int(0, 1e6) }, components: { Dot: { x: int(0, 9) } }, ${schema} };`,
       `function wander(w) {`,
       body,
       `}`,

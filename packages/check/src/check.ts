@@ -88,19 +88,24 @@ async function checkMatch(game: BuiltGame, job: Job, report: CheckReport): Promi
     report.restores++;
     const index = restored.hashes.findIndex((hash, at) => hash !== original.hashes[from.tick + at]);
     if (index >= 0) return diagnose(game, { ...rerun, lastTick: from.tick + index + 1 }, from);
-    // Only a throw is proof: on a busy machine a sound tick can pass for a hang.
-    if (restored.fault?.kind === 'throw') {
-      const { tick, system, error } = restored.fault;
-      const thrown = authorsPart(error, game.folder, game.mapStack);
+    if (restored.fault && (await isProof(restored.fault, { ...rerun, from }))) {
+      const { kind, tick, system, error } = restored.fault;
+      const what =
+        kind === 'hang' ? `hangs on tick ${tick}` : `throws in ${authorsPart(error, game.folder, game.mapStack)}`;
       return {
         kind: 'hidden-state',
         tick,
         system,
-        message: `only a copy restored at tick ${from.tick} throws in ${thrown}\n${ADVICE}`,
+        message: `only a copy restored at tick ${from.tick} ${what}\n${ADVICE}`,
       };
     }
   }
   return faultOf(game, original);
+}
+
+/** On a busy machine a sound tick can pass for a hang, but hardly the same one twice. */
+async function isProof({ kind, tick }: NonNullable<Run['fault']>, job: Job): Promise<boolean> {
+  return kind === 'throw' || (await runInFreshProcess(job)).fault?.tick === tick;
 }
 
 function faultOf(game: BuiltGame, { fault }: Run): Problem | undefined {

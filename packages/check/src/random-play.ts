@@ -1,10 +1,16 @@
 import { ABSENT, CONNECTED, Frame, fromCode, normalizeValues, seededRandom, VIEW_LAG_STEPS } from '#sim';
-import type { Layout, MessageValueLayout, Scalar, Value, WorldState } from '#sim';
+import type { Layout, MessageValueLayout, Scalar, Simulation, Value, WorldState } from '#sim';
 
 const HOLD_SECONDS = 0.4;
 const COMMANDS_PER_SECOND = 2;
 const SECONDS_BETWEEN_SEAT_CHANGES = 20;
 const MAX_ITEMS = 12;
+
+/** The fields of a world that hold text. */
+interface Texts {
+  readonly match: Record<string, string>;
+  readonly player: Record<string, readonly string[]>;
+}
 
 type Random = () => number;
 const below = (random: Random, limit: number): number => Math.floor(random() * limit);
@@ -25,14 +31,16 @@ export function randomOptions(layout: Layout, seed: number): Record<string, numb
  */
 export class RandomPlay {
   private readonly frame: Frame;
+  private readonly state: WorldState;
 
   constructor(
-    private readonly state: WorldState,
+    private readonly simulation: Simulation,
     private readonly seed: number,
     private readonly players: number,
     private readonly leavingFromTick: number,
   ) {
-    this.frame = new Frame(state.layout);
+    this.state = simulation.state;
+    this.frame = new Frame(this.state.layout);
   }
 
   nextFrame(): Frame {
@@ -75,7 +83,7 @@ export class RandomPlay {
   }
 
   private anyValue(layout: MessageValueLayout, player: number, random: Random): Value {
-    if (layout.shape === 'text') return 'añ 語😀'.repeat(below(random, MAX_ITEMS));
+    if (layout.shape === 'text') return this.anyText(random);
     if (layout.shape === 'list') {
       return Array.from({ length: below(random, MAX_ITEMS) }, () => this.anyValue(layout.item, player, random));
     }
@@ -84,6 +92,19 @@ export class RandomPlay {
     const { owner, highWater } = this.state;
     const entity = below(random, highWater + 1);
     return random() < 0.5 ? entity : Math.max(0, owner.indexOf(player, entity));
+  }
+
+  /** Often a text of the world's own, since rules branch on a right guess. */
+  private anyText(random: Random): string {
+    const { match, player } = this.state.layout;
+    const world = this.simulation.world as unknown as Texts;
+    const textsOf = ({ fields }: typeof match): string[] =>
+      fields.flatMap(({ name, shape }) => (shape === 'text' ? name : []));
+    const known = [
+      ...textsOf(match).map((name) => world.match[name]),
+      ...textsOf(player).map((name) => world.player[name][1 + below(random, this.players)]),
+    ];
+    return known[below(random, 2 * known.length)] ?? 'añ 語😀'.repeat(below(random, MAX_ITEMS));
   }
 
   private seeOneOut(): void {

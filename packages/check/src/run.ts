@@ -4,7 +4,7 @@ import { loadRules, type RulesBundle } from '#builds';
 import { CONNECTED, RulesFault, seededRandom, Simulation } from '#sim';
 import { STARVED_PLAY_MS } from './limits.js';
 import { RandomPlay } from './random-play.js';
-import { captureStage, type Stage } from './stages.js';
+import { captureStage, digestEvents, type Stage } from './stages.js';
 
 export interface Save {
   readonly tick: number;
@@ -34,7 +34,7 @@ export interface Tally {
 }
 
 export interface Run {
-  /** Of each tick that it completed. */
+  /** Of the world and the events of each tick that it completed. */
   readonly hashes: number[];
   readonly saves: Save[];
   readonly stages: Stage[];
@@ -71,12 +71,12 @@ export function runJob(job: Job): Run {
 
 function play(job: Job, simulation: Simulation, run: Run): void {
   const { state } = simulation;
-  const players = new RandomPlay(state, job.seed, job.players, job.leavingFromTick);
+  const players = new RandomPlay(simulation, job.seed, job.players, job.leavingFromTick);
   const random = seededRandom(job.seed);
   const hasTime = timeForPlay(job.playMs);
   simulation.probe = {
     afterSystem(system) {
-      if (job.staged && state.tick === job.lastTick) run.stages.push(captureStage(system, state));
+      if (job.staged && state.tick === job.lastTick) run.stages.push(captureStage(system, state, simulation.events));
     },
     clamped(field, firstValue) {
       const tally = run.clamped.get(field);
@@ -89,9 +89,10 @@ function play(job: Job, simulation: Simulation, run: Run): void {
     if (job.saves && state.tick > 0) sampleSave(simulation, run.saves, job, random);
     // Replays never ask for interest, so restored runs do not: whatever it changes then shows as a difference.
     if (!job.from) askInterest(simulation);
-    if (job.staged && state.tick + 1 === job.lastTick) run.stages.push(captureStage('interest', state));
+    if (job.staged && state.tick + 1 === job.lastTick)
+      run.stages.push(captureStage(simulation.interest ? 'interest' : 'the restore', state, []));
     simulation.step(players.nextFrame());
-    run.hashes.push(simulation.hash());
+    run.hashes.push(simulation.hash() ^ digestEvents(simulation.events));
   }
 }
 

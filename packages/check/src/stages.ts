@@ -1,5 +1,5 @@
 // The world part-way through a tick, for finding the system and the field at which two runs part.
-import type { Layout, WorldState } from '#sim';
+import { digestBytes, type EmittedEvent, type Layout, type WorldState } from '#sim';
 
 export interface Stage {
   /** What has just run. */
@@ -16,11 +16,15 @@ export interface Difference {
 }
 
 interface Part {
-  of(state: WorldState): ArrayLike<number>;
+  of(state: WorldState, events: readonly EmittedEvent[]): ArrayLike<number>;
   name(index: number): string;
 }
 
-function partsOf({ components, match, player }: Layout): Part[] {
+/** Hidden state may show in an event alone, which would spoil a replay as much. */
+export const digestEvents = (events: readonly EmittedEvent[]): number =>
+  events.length === 0 ? 0 : digestBytes(Buffer.from(JSON.stringify(events)));
+
+function partsOf({ components, match, player, events }: Layout): Part[] {
   const cell = (cellCount: number, index: number): string => (cellCount > 1 ? `[${index % cellCount}]` : '');
   return [
     { of: (state) => state.alive, name: (entity) => `whether entity ${entity} exists` },
@@ -44,11 +48,15 @@ function partsOf({ components, match, player }: Layout): Part[] {
     { of: (state) => [Number(state.finished)], name: () => 'whether the match has finished' },
     { of: (state) => [Number(state.joinable)], name: () => 'whether the match is joinable' },
     { of: (state) => state.random, name: () => "the random generator's state" },
+    ...events.map(({ name, index }): Part => ({
+      of: (_, emitted) => [digestEvents(emitted.filter(({ type }) => type === index))],
+      name: () => `the digest of the "${name}" events`,
+    })),
   ];
 }
 
-export function captureStage(system: string, state: WorldState): Stage {
-  return { system, parts: partsOf(state.layout).map((part) => Float64Array.from(part.of(state))) };
+export function captureStage(system: string, state: WorldState, events: readonly EmittedEvent[]): Stage {
+  return { system, parts: partsOf(state.layout).map((part) => Float64Array.from(part.of(state, events))) };
 }
 
 export function firstDifference(layout: Layout, original: Stage[], restored: Stage[]): Difference | undefined {

@@ -38,6 +38,28 @@ describe('the check', () => {
     });
   });
 
+  it('finds state that shows only in an event, and only after a right guess', async () => {
+    const { problem } = await check({
+      top: `import { text } from 'roomkeep/game'; let streak = 0;`,
+      schema:
+        'tickRate: 1, match: { word: text(9) }, commands: { guess: { word: text(9) } }, events: { right: { streak: int(0, 1e6) } }',
+      body: `w.match.word = 'otter'; for (const { word } of w.commands) if (word === 'otter') w.emit.right({ streak: ++streak });`,
+    });
+    expect(problem).toMatchObject({
+      kind: 'hidden-state',
+      system: 'wander',
+      field: expect.stringContaining('"right"'),
+    });
+  });
+
+  it('finds state without which a restored match hangs', async () => {
+    const { problem } = await check({
+      top: 'let ready;',
+      body: 'ready ||= w.tick === 1; while (!ready) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);',
+    });
+    expect(problem).toMatchObject({ kind: 'hidden-state', message: expect.stringContaining('hangs on tick') });
+  });
+
   it('blames an `interest` that writes', async () => {
     const { problem } = await check({ hooks: 'interest(w) { w.match.n++; }' });
     expect(problem).toMatchObject({ kind: 'hidden-state', system: 'interest', field: 'match.n' });
@@ -56,7 +78,7 @@ describe('the check', () => {
   it.each([
     ['throw new Error("oops")', { kind: 'throw', tick: 2, message: expect.stringMatching(/oops\n.*rules\.ts:5:/) }],
     ['for (;;);', { kind: 'hang', tick: 2 }],
-    ['process.exit(3)', { kind: 'died' }],
+    ['Reflect.get(globalThis, "process").exit(3)', { kind: 'died' }],
   ])('survives rules that say `%s`', async (statement, problem) => {
     expect((await check({ body: `if (w.tick === 2) ${statement}` })).problem).toMatchObject(problem);
   });
