@@ -73,6 +73,7 @@ describe('a match', () => {
     ['interest', { interest: (w) => w.tick === 90 && w.missing.field }],
   ])('ends as crashed when %s throws', (_, rules) => {
     const { room, clients } = playing(2, defineGame(coins.schema, { ...coins.rules, ...rules }));
+    expect(() => room.run(5000)).toThrow(/The match crashed.*reading 'field'/);
     room.runUntil(() => room.instance.done);
     expect(room.end).toMatchObject({ reason: 'crashed', tick: 90, error: expect.stringContaining("reading 'field'") });
     expect(clients.map(({ closeReason }) => closeReason)).toEqual(['crashed', 'crashed']);

@@ -142,7 +142,9 @@ describe('prediction', () => {
     const picky = predicted((w) => {
       if (w.count(w.Comet) === 0) throw new Error('no comet');
     });
-    const room = new TestRoom(defineGame(schema, { ...game.rules, systems: [picky], interest() {} }));
+    const room = new TestRoom(defineGame(schema, { ...game.rules, systems: [picky], interest() {} }), {
+      allowFaults: true,
+    });
     const client = room.join();
     const faults = [];
     client.on('fault', (error) => faults.push(error.message));

@@ -23,6 +23,8 @@ export interface TestRoomOptions {
   link?: LinkOptions;
   holdStart?: boolean;
   lockstep?: GameInstanceConfig['lockstep'];
+  /** Otherwise running the room throws when its rules do, on the server or on a client. */
+  allowFaults?: boolean;
 }
 
 export interface TestJoinOptions<S extends Schema> {
@@ -48,6 +50,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   private readonly members = new Map<number, Member>();
   private readonly replayChunks: Uint8Array[] = [];
   private serial = 0;
+  private readonly faults: Error[] = [];
 
   constructor(
     private readonly game: Game<S>,
@@ -86,6 +89,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     const client = new TestClient(this, member, this.game.schema, rules ? this.game : undefined, ownLink);
     this.members.set(id, member);
     this.clients.push(client);
+    client.on('fault', (error) => this.faults.push(error));
     if (bot) playWithBot(client, bot, ownLink.seed);
     client.rejoin();
     return client;
@@ -174,6 +178,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
       this.instance.advance(this.nowMs);
     }
     for (const client of clients) if (this.nowMs >= client.nextEventMs) client.wake();
+    if (this.faults.length > 0 && !this.settings.allowFaults) throw this.faults.shift();
   }
 
   private newInstance(checkpoint?: Uint8Array): GameInstance {
@@ -206,6 +211,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     if (notice.type === 'left') this.members.delete(notice.memberId);
     if (notice.type !== 'ended') return;
     this.end = notice.end;
+    if (notice.end.reason === 'crashed') this.faults.push(new Error(`The match crashed: ${notice.end.error}`));
     this.instance.endStored();
   }
 
