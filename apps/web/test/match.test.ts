@@ -61,9 +61,14 @@ describePage('a match', (open) => {
     await sees(ada, 'Bo left');
   });
 
-  it('says so when the rules crash', async () => {
+  it("leaves all keys to a view's text field, and says so when the rules crash", async () => {
     const page = await open(server.url);
     await startMatch(page);
+    await page.locator('.stage').evaluate((stage) => stage.appendChild(document.createElement('textarea')).focus());
+    await page.keyboard.type('Mammoth\nmoon`');
+    expect(await page.locator('textarea').inputValue()).toBe('Mammoth\nmoon`');
+    await page.locator('textarea').blur();
+
     await page.keyboard.press('c');
     await sees(page, 'The game crashed');
     await page.getByRole('link', { name: 'Watch the replay' }).click();

@@ -19,7 +19,7 @@ export function useMatchKeys({ pageHasKeyboard, play, escape, mute, network }: H
   useEffect(() => void (pageHasKeyboard && dispatchEvent(new Event('blur'))), [pageHasKeyboard]);
 
   useDocumentEvent('keydown', (event) => {
-    const typing = event.target instanceof HTMLInputElement;
+    const typing = event.target instanceof Element && event.target.matches('input, textarea, :read-write');
     if (pageHasKeyboard || typing) event.stopPropagation();
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
 
