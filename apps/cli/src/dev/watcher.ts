@@ -1,6 +1,6 @@
-import { readdirSync, watch, type FSWatcher } from 'node:fs';
+import { existsSync, readdirSync, watch, type FSWatcher } from 'node:fs';
 import { join } from 'node:path';
-import { SETTLE_MS } from './limits.js';
+import { MISSING_FOLDER_POLL_MS, SETTLE_MS } from './limits.js';
 
 /** Dependencies, hidden files, and what editors leave beside a file. */
 const IGNORED = /^(node_modules$|\.|#)|~$/;
@@ -13,6 +13,7 @@ export class Watcher {
   private watchers: FSWatcher[] = [];
   private paths: string[] = [];
   private timer: NodeJS.Timeout | undefined;
+  private poll: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly folder: string,
@@ -26,6 +27,9 @@ export class Watcher {
       ifReadable(() => [watch(folder, (_, name) => this.note(folder, name ?? '')).on('error', () => {})]),
     );
     for (const watcher of old) watcher.close();
+    clearInterval(this.poll);
+    if (existsSync(this.folder)) return;
+    this.poll = setInterval(() => existsSync(this.folder) && this.note(this.folder, ''), MISSING_FOLDER_POLL_MS);
   }
 
   private note(folder: string, name: string): void {
