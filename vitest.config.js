@@ -11,9 +11,11 @@ const SIMULATED = [
 ];
 
 export default defineConfig(({ mode }) => {
-  const project = (test) => ({
-    ssr: { resolve: { conditions: ['roomkeep-source', 'node'] } },
+  // Packages are imported as built, which is a fifth faster. Only from their source can their modules be replaced.
+  const project = ({ fromSource, ...test }) => ({
+    ssr: { resolve: { conditions: fromSource ? ['roomkeep-source', 'node'] : ['node'] } },
     test: {
+      server: { deps: { external: [/\/dist\/packages\//] } },
       env: { ROOMKEEP_TEST_LONG: mode === 'long' ? '1' : '' },
       testTimeout: mode === 'long' ? 3_600_000 : 120_000,
       hookTimeout: 120_000,
@@ -22,18 +24,17 @@ export default defineConfig(({ mode }) => {
     },
   });
   // Installing takes minutes and the network, so it has a command of its own.
-  if (mode === 'install') return project({ include: ['test/install/install.ts'] });
+  if (mode === 'install') return project({ include: ['test/install/install.ts'], fromSource: true });
 
   const exclude = [...configDefaults.exclude, ...ISOLATED, ...SIMULATED];
   return {
     test: {
-      // Worker threads and child processes run the built code.
       globalSetup: 'test/support/build.ts',
       reporters: ['default', './test/support/unfinished.js'],
       // Tests of real parts wait for much of their time, so three keep two cores busy. The long forms time things.
       maxWorkers: mode === 'long' ? 2 : 3,
       projects: [
-        project({ name: 'isolated', include: ISOLATED }),
+        project({ name: 'isolated', include: ISOLATED, fromSource: true }),
         project({ name: 'real', include: ['{packages,apps,test}/**/*.test.ts'], exclude, isolate: false }),
         project({ name: 'simulated', include: SIMULATED, isolate: false }),
       ],
