@@ -38,10 +38,7 @@ export class ThreadPool {
         maxYoungGenerationSizeMb: limits.YOUNG_HEAP_MB,
       },
     });
-    piscina.on('error', (err: unknown) => {
-      // A worker died before it had a task. If another is still to come, piscina then starts one more by itself.
-      if (!this.#isLoading()) for (const thread of this.#inState('booting')) thread.crash(err);
-    });
+    piscina.on('error', (error: unknown) => this.#loseTask(error));
     this.#context = {
       piscina,
       pump: new RelayPump(),
@@ -131,6 +128,16 @@ export class ThreadPool {
    */
   #retire(thread: Thread): void {
     if (thread.state !== 'booting' || !this.#isLoading()) thread.stop();
+  }
+
+  /**
+   * A worker died before it had a task. With a task too many, piscina would start workers in an endless loop, so one is
+   * withdrawn: the newest, which no worker can have yet.
+   */
+  #loseTask(error: unknown): void {
+    const newest = this.#where(({ state }) => state === 'booting').at(-1);
+    newest?.crash(error);
+    newest?.stop();
   }
 
   /** Whether any worker has yet to say which thread it is. */

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
+import threads, { Worker } from 'node:worker_threads';
 import { pino } from 'pino';
 import { Piscina } from 'piscina';
 import { expect, it, onTestFinished, vi } from 'vitest';
@@ -60,5 +60,26 @@ it('refuses a match when the system refuses a thread, and goes on', async () => 
 
   await pool.warm();
   expect([...pool.threads].map(({ state }) => state)).toEqual(['ready']);
+  await pool.close();
+});
+
+it('refuses one match when one of two starting workers dies, and starts no worker in its place', async () => {
+  const workers = [];
+  const starting = vi.spyOn(threads, 'Worker').mockImplementation(function (...args) {
+    if (workers.length === 2) throw new Error('a worker too many');
+    workers.push(new Worker(...args));
+    return workers.at(-1);
+  });
+  onTestFinished(() => starting.mockRestore());
+  const { pool, thread, tenant } = poolWithBootingThread();
+  const second = { ...tenant, slot: 2, kill: vi.fn() };
+  pool.threadFor('build').add(second, 'build');
+  // By hand, since a pool on one core would start them in turn.
+  [...pool.threads].at(-1).boot();
+
+  workers[0].emit('error', new Error('EMFILE'));
+  expect(second.kill).toHaveBeenCalledExactlyOnceWith(new NoCapacityError('threads'));
+  await expect.poll(() => thread.state).toBe('ready');
+  expect(tenant.kill).not.toHaveBeenCalled();
   await pool.close();
 });
