@@ -18,6 +18,9 @@ export interface Bundle {
 /** Without these, the bytes would depend on where the folder lies and on any tsconfig above it. */
 const REPRODUCIBLE: BuildOptions = { minifyWhitespace: true, legalComments: 'none', tsconfigRaw: {} };
 
+/** Libraries ask about it, and rules must get one answer on servers and in browsers. */
+const NO_PROCESS = { process: 'undefined', 'process.env.NODE_ENV': '"production"' };
+
 const FOR_A_THREAD: BuildOptions = { ...REPRODUCIBLE, format: 'cjs', banner: { js: '"use strict";' } };
 
 const refuseOtherEntryPoints: Plugin = {
@@ -36,7 +39,7 @@ const refuseOtherEncodings: Plugin = {
   name: 'sources-are-utf-8',
   setup(build) {
     build.onLoad({ filter: /\.([cm]?[jt]sx?|json|txt)$/, namespace: 'file' }, async ({ path }) =>
-      isUtf8(await readFile(path))
+      path.includes('node_modules') || isUtf8(await readFile(path))
         ? undefined
         : { errors: [{ text: 'save it as UTF-8', location: { file: path, line: 1 } }] },
     );
@@ -90,8 +93,7 @@ export async function bundle(folder: string, options: BuildOptions): Promise<Bun
   try {
     const { outputFiles, metafile } = await build({
       ...options,
-      // Libraries ask for it, and rules must get one answer on servers and in browsers.
-      define: { 'process.env.NODE_ENV': '"production"', ...options.define },
+      define: { ...(options.platform !== 'node' && NO_PROCESS), ...options.define },
       plugins: [...(options.plugins ?? []), refuseOtherEncodings],
       absWorkingDir: folder,
       bundle: true,

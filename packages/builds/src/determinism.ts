@@ -30,8 +30,10 @@ const EXACT_MATH = /^(abs|ceil|clz32|floor|fround|imul|max|min|round|sign|sqrt|t
 const REPLACED_MATH = /^(a?sin|a?cos|a?tan|atan2|exp|log|pow|hypot)$/;
 
 const MARK = '__roomkeep_global_';
+/** `process` itself is undefined in rules, so a library that tests for it first never reaches its `env`. */
+const usesOf = (name: string): string[] => [name === 'process' ? 'process.env' : name, `globalThis.${name}`];
 const MARKED = Object.fromEntries(
-  ['Math', ...Object.keys(ADVICE)].flatMap((name) => [name, `globalThis.${name}`].map((use) => [use, MARK + name])),
+  ['Math', ...Object.keys(ADVICE)].flatMap((name) => usesOf(name).map((use) => [use, MARK + name])),
 );
 /** A global, with the names destructured from it or the member that follows it. */
 const GLOBAL_USE = new RegExp(String.raw`(?:\{([\w$,:]*)\}=)?${MARK}(\w+)(?:\.(\w+))?`, 'g');

@@ -45,6 +45,11 @@ describe('rules', () => {
     await expect(buildGame(folder)).rejects.toThrow(/words\.json.*save it as UTF-8/);
   });
 
+  it("may hold a library's test for Node, which fails on a server as in a browser", async () => {
+    const top = `export const about = { title: typeof process === 'object' && process.env.PATH ? 'Node' : 'none' };`;
+    expect((await buildGame(write({ top }))).about.title).toBe('none');
+  });
+
   it('may use exact maths, and those names for other things', async () => {
     const top = `const { floor, PI } = Math; const setTimeout = (n) => n; // Math.random()`;
     const body = `w.match.n = setTimeout(floor(Math.sqrt(2 ** 16 + 1000 ** 2 + process.env.NODE_ENV.length) * PI * Math.SQRT2)) + { Date: 'Math.sin(x) ** 2' }.Date.length;`;
