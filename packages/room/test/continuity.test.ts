@@ -121,22 +121,26 @@ describe('a predicting client', () => {
     systems: [emit, (w) => (w.match.shots += w.input(1).fire)],
   });
 
-  it.each([0, 15, 30, 60, 90, 120])('has a press from %i ms before a move applied, and each event once', (beforeMs) => {
-    const room = new TestRoom(game, { link: { latencyMs: 40 } });
-    const client = room.join();
-    const heard = listen(client, 'event', (name, { tick }) => tick ?? name);
-    const fire = () => [{ fire: true }, {}].forEach((input) => client.setInput(input));
-    room.run(800);
-    fire();
-    room.run(beforeMs);
-    room.move();
-    room.run(800);
-    fire();
-    room.run(300);
-    const beats = heard.filter((each) => each !== 'shot').sort((a, b) => a - b);
-    expect([room.world.match.shots, heard.length - beats.length]).toEqual([2, 2]);
-    expect(beats).toEqual(beats.map((_, index) => 3 * index + 3));
-  });
+  const cases = [40, 200].flatMap((latencyMs) => [0, 15, 30, 60, 90, 120].map((beforeMs) => [beforeMs, latencyMs]));
+  it.each(cases)(
+    'has a press from %i ms before a move applied, and each event once, %i ms away',
+    (beforeMs, latencyMs) => {
+      const room = new TestRoom(game, { link: { latencyMs } });
+      const client = room.join();
+      const heard = listen(client, 'event', (name, { tick }) => tick ?? name);
+      const fire = () => [{ fire: true }, {}].forEach((input) => client.setInput(input));
+      room.run(2000);
+      fire();
+      room.run(beforeMs);
+      room.move();
+      room.run(2000);
+      fire();
+      room.run(600);
+      const beats = heard.filter((each) => each !== 'shot').sort((a, b) => a - b);
+      expect([room.world.match.shots, heard.length - beats.length]).toEqual([2, 2]);
+      expect(beats).toEqual(beats.map((_, index) => 3 * index + 3));
+    },
+  );
 });
 
 it('a waiting room moves with its roster, and without those who have yet to come', () => {

@@ -10,8 +10,8 @@ const ECHO_WINDOW_MS = 250;
 const ECHO_WAIT_MS = 3000;
 
 interface PredictedEvent extends TimedEvent {
-  /** It was predicted on an earlier connection, for a tick that will be predicted again. */
-  repeats?: boolean;
+  /** It was predicted on an earlier connection, and may be predicted again up to this tick. */
+  repeatsUntilTick?: number;
 }
 
 /** Fires each of a client's events once, whether it was predicted or came from the room, and again when it is drawn. */
@@ -38,7 +38,7 @@ export class EventInbox {
   firePredicted(event: TimedEvent): void {
     const { awaitingEcho } = this;
     const fired = awaitingEcho.findIndex(
-      ({ repeats, type, tick }) => repeats && type === event.type && event.tick <= tick + this.windowTicks,
+      ({ repeatsUntilTick = 0, type }) => type === event.type && event.tick <= repeatsUntilTick,
     );
     if (fired >= 0) awaitingEcho.splice(fired, 1);
     else this.fire({ ...event, tick: 0 });
@@ -73,9 +73,11 @@ export class EventInbox {
   }
 
   /** A new connection predicts anew from `ranTick`, which is Infinity if it leads to another timeline. */
-  resume(ranTick: number): void {
+  resume(ranTick: number, rttMs: number): void {
     if (ranTick === Infinity) this.awaitingEcho.length = 0;
-    for (const event of this.awaitingEcho) event.repeats = event.tick > ranTick;
+    for (const event of this.awaitingEcho)
+      // A press is given again a round trip later.
+      event.repeatsUntilTick = event.tick > ranTick ? event.tick + this.windowTicks + rttMs * this.ticksPerMs : 0;
     for (const event of this.undrawn) event.tick = 0;
   }
 

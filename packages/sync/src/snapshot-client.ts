@@ -189,7 +189,7 @@ export class SnapshotClient implements ClientSync, Body {
   /** What was done ahead of `ranTick` on the last connection is still to come. Infinity, after a restore, drops it all. */
   private resume(ranTick: number): void {
     this.inputs.resume(ranTick);
-    this.inbox.resume(ranTick);
+    this.inbox.resume(ranTick, this.outlet?.rttMs ?? 0);
   }
 
   private startClocks(tick: number, nowMs: number): void {

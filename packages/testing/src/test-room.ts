@@ -23,7 +23,7 @@ export interface TestRoomOptions {
   link?: LinkOptions;
   holdStart?: boolean;
   lockstep?: GameInstanceConfig['lockstep'];
-  /** Otherwise running the room throws when its rules do, on the server or on a client. */
+  /** Otherwise running the room throws when its rules do, on the server or in a client's prediction. */
   allowFaults?: boolean;
 }
 
