@@ -53,7 +53,7 @@ export class ThreadPool {
 
   /** Threads that have yet to start. */
   get starting(): number {
-    return this.#inState('queued').length + this.#inState('booting').length;
+    return this.#starting().length;
   }
 
   /** Whether any thread was starting since the last call. */
@@ -79,6 +79,7 @@ export class ThreadPool {
   /** Resolves once no thread is still starting. */
   async warm(): Promise<void> {
     this.#restock();
+    this.tidy();
     await this.#until(() => this.starting === 0);
   }
 
@@ -87,7 +88,9 @@ export class ThreadPool {
     this.#round++;
     let busyMs = 0;
     for (const thread of this.threads) busyMs += thread.watch(elapsedMs);
-    this.#restock();
+    // Starting spares would take the cores from matches that still wait for a thread, as many do after a failover.
+    if (this.#starting().every(({ build }) => build === undefined)) this.#restock();
+    this.tidy();
     if (this.#round === this.#returnMemoryInRound) returnFreeMemory();
     return busyMs;
   }
@@ -119,7 +122,6 @@ export class ThreadPool {
     const fresh = this.#where(({ alive, build }) => alive && build === undefined);
     for (const thread of fresh.slice(wanted)) this.#retire(thread);
     for (let count = fresh.length; count < wanted; count++) this.#add();
-    this.tidy();
   }
 
   /**
@@ -150,6 +152,10 @@ export class ThreadPool {
     const thread = new Thread(++this.#lastSerial, this.#context);
     this.threads.add(thread);
     return thread;
+  }
+
+  #starting(): Thread[] {
+    return [...this.#inState('queued'), ...this.#inState('booting')];
   }
 
   #inState(wanted: Thread['state']): Thread[] {

@@ -38,6 +38,16 @@ it('fails the match of a thread that is too slow to start, and ends the thread o
   expect(tenant.release).toHaveBeenCalledOnce();
 });
 
+it('starts no spare thread while a match waits for its own', async () => {
+  const { pool, thread } = poolWithBootingThread();
+  pool.watch(WATCHDOG_ROUND_MS);
+  expect(pool.threads.size).toBe(1);
+  await expect.poll(() => thread.state).toBe('ready');
+  pool.watch(WATCHDOG_ROUND_MS);
+  expect(pool.threads.size).toBe(2);
+  await pool.close();
+});
+
 it('does not wait for a thread whose worker died as it started', async () => {
   const created = once(process, 'worker');
   const { pool, tenant } = poolWithBootingThread();
