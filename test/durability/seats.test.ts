@@ -1,8 +1,11 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
+import { connect as connectTcp } from 'node:net';
 import { WebSocket } from 'ws';
 import { connect } from 'roomkeep/client';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { Host } from '#host';
+import { tempFolder } from '../support/cluster.js';
 import { scaled } from '../support/scale.js';
 import { ADMIN_TOKEN, fromRoot, startTestServer } from '../support/server.js';
 
@@ -65,6 +68,30 @@ it("holds a dropped player's seat in a private room until its timeout, and says 
         { player: 2, name: 'Bob', identity: 'bob', reason: 'timed-out' },
       ],
     });
+});
+
+it("grants no ticket for a rejoin that was given up during a restore, which would void the client's next", async (test) => {
+  const dataDir = tempFolder(test);
+  const first = await startTestServer({ dataDir });
+  const { room, token } = (await first.post('/api/quick-join', { game: 'coins', name: 'Ann' })).body;
+  await first.stop();
+  const server = await startTestServer({ dataDir });
+  onTestFinished(server.stop);
+  const path = `/api/rooms/${room.id}/rejoin`;
+  const impatient = connectTcp(server.port, '127.0.0.1');
+
+  const { restore } = Host.prototype;
+  const restoring = vi.spyOn(Host.prototype, 'restore').mockImplementationOnce(async function (request) {
+    await once(impatient.end().resume(), 'close');
+    await restore.call(this, request);
+  });
+  const rejoining = vi.spyOn(Host.prototype, 'rejoin');
+  onTestFinished(() => void vi.restoreAllMocks());
+  impatient.write(`POST ${path} HTTP/1.1\r\nhost: x\r\nauthorization: Bearer ${token}\r\n\r\n`);
+  await expect.poll(() => restoring.mock.settledResults).toMatchObject([{ type: 'fulfilled' }]);
+
+  expect((await server.post(path, undefined, { token })).status).toBe(200);
+  expect(rejoining).toHaveBeenCalledOnce();
 });
 
 function isFree(port: number) {

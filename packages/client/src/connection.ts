@@ -8,7 +8,7 @@ import { closeReasonOf, isFinal, refusalToEnter } from './refusals.js';
 import { Route } from './route.js';
 import type { RouteOptions, Transport } from './route.js';
 import { spendTicket } from './tickets.js';
-import { Conditions, within } from './waiting.js';
+import { Conditions } from './waiting.js';
 
 const ENTER_MS = 12_000;
 /** For each half of an attempt to connect: asking the lobby, and reaching the room. */
@@ -34,7 +34,7 @@ export interface ConnectionOptions<S extends Schema> extends RouteOptions {
   readonly seat: Seat;
   readonly schema: S;
   readonly game?: Game<S>;
-  rejoin(seat: Seat): Promise<Seat>;
+  rejoin(seat: Seat, signal: AbortSignal): Promise<Seat>;
   room(seat: Seat): Promise<Room>;
   leave(seat: Seat): Promise<void>;
 }
@@ -162,10 +162,12 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     const startedMs = this.nowMs();
     const recovered = (): boolean => this.status !== 'reconnecting' || this.leaving;
     while (!recovered()) {
+      const triedMs = this.nowMs();
       await this.tryRejoin();
       const elapsedMs = this.nowMs() - startedMs;
       if (!recovered() && elapsedMs > giveUpMs) this.close('unreachable');
-      await this.conditions.until(recovered, Math.min(MAX_RETRY_MS, Math.max(MIN_RETRY_MS, elapsedMs / 30)));
+      const gapMs = Math.min(MAX_RETRY_MS, Math.max(MIN_RETRY_MS, elapsedMs / 30));
+      await this.conditions.until(recovered, Math.max(0, triedMs + gapMs - this.nowMs()));
     }
     this.busy = false;
     this.flush();
@@ -173,9 +175,10 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
 
   private async tryRejoin(): Promise<void> {
     try {
-      const seat = await within(STEP_MS, this.options.rejoin(this.seat));
+      // Aborted and not just abandoned: a ticket that was granted late would void the next attempt's.
+      const seat = await this.options.rejoin(this.seat, AbortSignal.timeout(STEP_MS));
       // The old connection may have come back to life meanwhile.
-      if (seat && this.status === 'reconnecting' && !this.leaving) await this.dial(seat);
+      if (this.status === 'reconnecting' && !this.leaving) await this.dial(seat);
     } catch (error) {
       if (!isFinal(error)) return;
       const room = await this.options.room(this.seat).catch(() => undefined);

@@ -141,7 +141,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
         transport,
         link,
         relayUrl: ({ room }: Seat) => http.url(at(room.id, '/relay')).replace(/^http/, 'ws'),
-        rejoin: lobby.renew,
+        rejoin: ({ room, token }, signal) => http.post(at(room.id, '/rejoin'), { bearer: token, signal }),
         leave: lobby.leave,
         room: (seat: Seat) => lobby.room(seat.room.id, seat),
       });

@@ -31,7 +31,8 @@ export const CALL_DEADLINES_MS = {
   close: 5000,
   adopt: 3000,
   join: 1800,
-  rejoin: 1000,
+  // A client asks 1.25 s after its host froze, so this ends just as that host's lease has lapsed.
+  rejoin: 800,
   leave: 1000,
   kick: 1000,
   releaseStart: 1000,

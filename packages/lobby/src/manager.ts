@@ -17,7 +17,7 @@ import { Locator, type Access } from './locator.js';
 import { Matchmaker } from './matchmaker.js';
 import { Operator } from './operator.js';
 import type { Quotas } from './quotas.js';
-import { seatExpired } from './refusals.js';
+import { hostAway, seatExpired } from './refusals.js';
 import { Rendezvous } from './rendezvous.js';
 import { RoomIndex } from './room-index.js';
 import { Seating, type Caller } from './seating.js';
@@ -143,9 +143,13 @@ export class LobbyManager {
     return grant;
   }
 
-  async rejoin(roomId: string, token: string): Promise<Grant> {
+  async rejoin(roomId: string, token: string, caller: Caller): Promise<Grant> {
     const record = await this.locator.open(roomId, { secret: token });
-    const grant = await this.locator.atOwnerOrHeir(record, token, (host) => host.rejoin({ roomId, token }));
+    const grant = await this.locator.atOwnerOrHeir(record, token, (host) => {
+      // A restore can outlast the client's patience, and this ticket would then void the one that it has asked for since.
+      if (caller.isGone()) throw hostAway();
+      return host.rejoin({ roomId, token });
+    });
     this.index.note(grant.room);
     return grant;
   }

@@ -69,7 +69,8 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
   app.post(
     '/api/rooms/:id/rejoin',
     { schema: { summary: "A new ticket, and the room's present address", params, security, response: seat } },
-    async (request) => answer(await lobby.rejoin(request.params.id, await secretOf(request)), request),
+    async (request) =>
+      answer(await lobby.rejoin(request.params.id, await secretOf(request), guestOf(request, rates)), request),
   );
 
   app.post(
