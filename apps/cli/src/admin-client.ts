@@ -1,5 +1,4 @@
-import { isIPv6 } from 'node:net';
-import { ADMIN_TOKEN_KEY, type ErrorBody } from '#api';
+import { ADMIN_TOKEN_KEY, localUrl, type ErrorBody } from '#api';
 import { peekKey } from '#directory';
 import { Failure } from './failure.js';
 import { variable, withHome } from './flags.js';
@@ -16,12 +15,6 @@ const TIMEOUT_MS = 30_000;
 
 /** A flag, or else the variable that `serve` reads: in a server's container the commands then need no flags. */
 const setting = (flags: AdminFlags, name: Exclude<keyof AdminFlags, 'json'>) => flags[name]?.trim() || variable(name);
-
-/** A server that was given an address to bind answers on no other. */
-function localHost(): string {
-  const bind = variable('bind') ?? '::';
-  return bind === '::' || bind === '0.0.0.0' ? 'localhost' : isIPv6(bind) ? `[${bind}]` : bind;
-}
 
 export async function findAdminToken(flags: AdminFlags): Promise<string> {
   const given = setting(flags, 'adminToken');
@@ -44,7 +37,7 @@ export class AdminClient {
   ) {}
 
   static async open(flags: AdminFlags): Promise<AdminClient> {
-    const typed = setting(flags, 'url') ?? `${localHost()}:${variable('port') ?? 8080}`;
+    const typed = setting(flags, 'url') ?? localUrl(variable('bind'), variable('port') ?? 8080);
     const base = (typed.includes('://') ? typed : `http://${typed}`).replace(/\/+$/, '');
     if (!URL.canParse(base)) throw new Failure(`"${typed}" is not a URL`);
     return new AdminClient(base, await findAdminToken(flags));

@@ -1,3 +1,4 @@
+export * from './address.js';
 export * from './admin.js';
 export * from './errors.js';
 export * from './games.js';

@@ -26,7 +26,7 @@ export class LobbyError extends Error {
 
 type Query = Record<string, string | number | boolean | undefined>;
 
-interface Call {
+export interface Call {
   query?: Query;
   body?: object;
   bearer?: string;

@@ -16,7 +16,7 @@ import type {
 import type { LinkOptions } from '#session';
 import type { Game, Schema } from '#sim';
 import { enter, type Connection } from './connection.js';
-import { Http, type LobbyError, type LobbyOptions } from './http.js';
+import { Http, type Call, type LobbyError, type LobbyOptions } from './http.js';
 import type { Platform } from './platform.js';
 import { watchRooms } from './watch.js';
 
@@ -93,8 +93,8 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
   const part = encodeURIComponent;
   const at = (roomId: string, action = '') => `api/rooms/${part(roomId)}${action}`;
   const opening = ({ code, token }: Access = {}) => ({ query: { code }, bearer: token });
-  const act = <T>(holder: StoredSeat | CreatedRoom, action: string, body?: object) =>
-    http.post<T>(at(holder.room.id, action), { body, bearer: 'token' in holder ? holder.token : holder.creatorKey });
+  const act = <T>(holder: StoredSeat | CreatedRoom, action: string, call?: Call) =>
+    http.post<T>(at(holder.room.id, action), { ...call, bearer: 'token' in holder ? holder.token : holder.creatorKey });
 
   const lobby: Lobby = {
     games: async () => (await http.get<{ games: GameInfo[] }>('api/games')).games,
@@ -124,7 +124,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
     playAgain: (seat) => act(seat, '/again'),
     leave: (seat) => act(seat, '/leave'),
     start: (creator) => act(creator, '/start'),
-    kick: (creator, memberId) => act(creator, '/kick', { memberId }),
+    kick: (creator, memberId) => act(creator, '/kick', { body: { memberId } }),
 
     async join(roomId, { name, password, code, creatorKey, spectator, ...how }) {
       return enterNew(await lobby.reserve(roomId, { name, password, code, creatorKey, spectator }), how);
@@ -141,7 +141,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
         transport,
         link,
         relayUrl: ({ room }: Seat) => http.url(at(room.id, '/relay')).replace(/^http/, 'ws'),
-        rejoin: ({ room, token }, signal) => http.post(at(room.id, '/rejoin'), { bearer: token, signal }),
+        rejoin: (seat, signal) => act(seat, '/rejoin', { signal }),
         leave: lobby.leave,
         room: (seat: Seat) => lobby.room(seat.room.id, seat),
       });

@@ -14,6 +14,9 @@ import { within } from './timing.js';
 const isAboutTheHost = (error: unknown): boolean =>
   error instanceof HostUnreachableError || (error instanceof ApiError && error.code === 'no_capacity');
 
+const reportUnsaved = ({ log, record }: HostedRoom): void =>
+  log.error(`Stopping before ${record.end ? "the room's result" : 'the room'} could be saved`);
+
 /** Empties a host: it moves each room to another host, or saves it for a host that is yet to start. */
 export class Drain {
   started = false;
@@ -48,8 +51,7 @@ export class Drain {
       await sleep(Math.min(movingMs(), limits.DRAIN_POLL_MS));
     }
     await within(Math.max(leftMs(), limits.MIN_SAVING_MS), this.saveAll());
-    for (const { log, record } of this.unstored())
-      log.error(`Stopping before ${record.end ? "the room's result" : 'the room'} could be saved`);
+    this.unstored().forEach(reportUnsaved);
   }
 
   private hasPeer(): boolean {
@@ -111,7 +113,7 @@ export class Drain {
       if (!match) return;
       room.change({ restoresInARow: 0 });
       if ((await room.journal.write()) === 'written') room.log.info('Room saved');
-      else room.log.error('Stopping before the room could be saved');
+      else reportUnsaved(room);
       this.sendOff(room, match);
     });
   }

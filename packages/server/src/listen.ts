@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { isIPv6, type AddressInfo } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { FastifyInstance } from 'fastify';
+import { isOneAddress, localUrl } from '#api';
 import { CLOSE_GRACE_MS } from './limits.js';
 import { SettingError, type Settings } from './options.js';
 
@@ -26,12 +27,12 @@ export async function listen(app: FastifyInstance, { port: wanted, bind }: Setti
   });
 
   const { port } = app.server.address() as AddressInfo;
-  const at = (host: string) => `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
-  if (bind && bind !== '0.0.0.0' && bind !== '::') return { port, url: at(bind), networkUrl: at(bind) };
+  const url = localUrl(bind, port);
+  if (isOneAddress(bind)) return { port, url, networkUrl: url };
   const outward = Object.values(networkInterfaces())
     .flat()
     .find((each) => each?.family === 'IPv4' && !each.internal);
-  return { port, url: at('localhost'), networkUrl: at(outward?.address ?? '127.0.0.1') };
+  return { port, url, networkUrl: `http://${outward?.address ?? '127.0.0.1'}:${port}` };
 }
 
 /** Or a wrong address would show only when the first room is created. */
