@@ -1,56 +1,22 @@
-/** What each package may import, besides itself. */
-const MAY_IMPORT = {
-  sim: [],
-  wire: ['sim'],
-  sync: ['sim', 'wire'],
-  record: ['sim', 'wire'],
-  lockstep: ['sim', 'wire', 'sync', 'record'],
-  room: ['sim', 'wire', 'sync', 'lockstep', 'record'],
-  session: ['sim', 'wire', 'sync', 'lockstep'],
-  testing: ['sim', 'wire', 'sodium', 'record', 'room', 'session'],
-  sodium: ['wire'],
-  api: ['sim', 'lockstep'],
-  builds: ['sim'],
-  check: ['sim', 'builds'],
-  directory: ['api'],
-  runtime: ['sim', 'wire', 'record', 'room', 'sodium', 'builds'],
-  host: ['sim', 'wire', 'record', 'room', 'api', 'builds', 'directory', 'runtime'],
-  lobby: ['sim', 'lockstep', 'wire', 'record', 'api', 'builds', 'directory', 'host'],
-  server: ['check', 'sim', 'api', 'builds', 'directory', 'runtime', 'host', 'lobby'],
-  client: ['sim', 'wire', 'session', 'sodium', 'api'],
-  view: ['sim', 'session', 'client'],
-};
-const WITHOUT_IO = ['sim', 'wire', 'sync', 'lockstep', 'record', 'room', 'session', 'testing', 'api'];
+const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+const OWN = '^(packages|apps)/';
 
 module.exports = {
   forbidden: [
-    ...Object.entries(MAY_IMPORT).map(([name, allowed]) => ({
-      name: `${name}-imports`,
-      severity: 'error',
-      from: { path: `^packages/${name}/` },
-      to: { path: '^(packages|apps)/', pathNot: `^packages/(${[name, ...allowed].join('|')})/` },
-    })),
-    {
-      name: 'core-has-no-io',
-      severity: 'error',
-      from: { path: `^packages/(${WITHOUT_IO.join('|')})/` },
-      to: { dependencyTypes: ['core'] },
-    },
-    {
-      name: 'games-use-the-public-api',
-      severity: 'error',
-      from: { path: '^(apps/games/[^/]+)/' },
-      to: {
-        path: '^(packages|apps)/',
-        pathNot: ['^$1/', '^packages/(sim/src/game|client/src/node|view/src/index)\\.ts$'],
-      },
-    },
-    {
-      name: 'no-cycles',
-      severity: 'error',
-      from: {},
-      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
-    },
+    forbid('core-stands-alone', { path: '^packages/core/' }, { path: OWN, pathNot: '^packages/core/' }),
+    forbid('core-has-no-io', { path: '^packages/(core|sdk/testing)/' }, { dependencyTypes: ['core'] }),
+    forbid(
+      'server-and-sdk-share-only-the-core',
+      { path: '^packages/(server|sdk)/' },
+      { path: OWN, pathNot: '^packages/(core|$1)/' },
+    ),
+    forbid('lobbies-run-no-match', { path: '^packages/server/lobby/' }, { path: '^packages/server/runtime/' }),
+    forbid(
+      'games-use-the-public-api',
+      { path: '^(apps/games/[^/]+)/' },
+      { path: OWN, pathNot: ['^$1/', '^packages/(core/sim/src/game|sdk/client/src/node|sdk/view/src/index)\\.ts$'] },
+    ),
+    forbid('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
   ],
   options: {
     exclude: '/test/|\\.test\\.ts$',

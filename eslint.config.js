@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
 const TESTS = ['**/test/**', '**/*.test.ts'];
-const CORE = ['packages/{sim,wire,sync,lockstep,record,room,session,testing}/src/**'];
+const CORE = ['packages/core/*/src/**', 'packages/sdk/testing/src/**'];
 const AMBIENT = ['Date', 'performance', 'setTimeout', 'setInterval', 'crypto', 'process', 'Buffer'];
 
 export default defineConfig(

@@ -1,10 +1,14 @@
 import { configDefaults, defineConfig } from 'vitest/config';
 
 /** Tests that replace a module or the timers, or measure their own process, get a process each. The rest share theirs. */
-const ISOLATED = ['packages/{runtime,lobby}/test/*.test.ts', 'test/lobby/{guards,sdk}.test.ts', 'test/soak.test.ts'];
+const ISOLATED = [
+  'packages/server/{runtime,lobby}/test/*.test.ts',
+  'test/lobby/{guards,sdk}.test.ts',
+  'test/soak.test.ts',
+];
 /** Tests on the simulated clock. They never wait, so they come last and keep the cores busy to the end. */
 const SIMULATED = [
-  'packages/{sim,wire,sync,lockstep,record,room,session,testing}/test/*.test.ts',
+  'packages/{core/*,sdk/testing}/test/*.test.ts',
   'apps/games/*/test/{rules,network}.test.ts',
   '{examples/*,apps/cli/template,test/stress}/*.test.ts',
   'test/deserted.test.ts',

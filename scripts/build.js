@@ -19,7 +19,7 @@ await build({
 
 // Every match's thread loads this. As one file, it starts in a fraction of the time that a hundred modules take.
 await build({
-  entryPoints: ['packages/runtime/src/worker/main.ts'],
+  entryPoints: ['packages/server/runtime/src/worker/main.ts'],
   outfile: 'dist/worker.cjs',
   bundle: true,
   conditions: ['roomkeep-source'],

@@ -8,9 +8,9 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { build } from 'esbuild';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { verifyReplay } from '#record';
-import { Simulation } from '#sim';
-import { TestRoom } from '#testing';
+import { verifyReplay } from '#core/record';
+import { Simulation } from '#core/sim';
+import { TestRoom } from '#sdk/testing';
 import { launchChromium } from './support/browser.js';
 import { describeWith } from './support/programs.js';
 import { scaled } from './support/scale.js';
@@ -95,7 +95,7 @@ describe.each(Object.keys(BOTS))('%s', (id) => {
 async function expectSameVerdicts(visit) {
   const ids = Object.keys(runs);
   const contents = `
-    import { verifyReplay } from '#record';
+    import { verifyReplay } from '#core/record';
     ${ids.map((id) => `import ${id} from './apps/games/${id}/rules.ts';`).join('\n')}
     const verdicts = {};
     for (const [id, game] of Object.entries({ ${ids.join()} })) {

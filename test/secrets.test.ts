@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pino } from 'pino';
 import { connect } from 'roomkeep/client';
 import { expect, it } from 'vitest';
-import { openDirectory } from '#directory';
+import { openDirectory } from '#server/cluster';
 import { admin, gameFolders, serverForTest } from './lobby/support.js';
 import { spawnNode, tempFolder } from './support/cluster.js';
 import { describeWith } from './support/programs.js';

@@ -11,7 +11,7 @@ const runInShell = (before: string, script: string, after = '') =>
 
 describe.runIf(process.platform === 'linux')('a process', () => {
   it('logs to a full disk, and exits', async () => {
-    const script = `import { createLog } from './dist/packages/server/src/log.js';
+    const script = `import { createLog } from './dist/packages/server/app/src/log.js';
       const log = await createLog('info');
       log.info('lost');
       setTimeout(() => (log.info('lost too'), console.error('alive')), 10);`;
@@ -20,7 +20,7 @@ describe.runIf(process.platform === 'linux')('a process', () => {
 
   it('measures its load with no descriptor to spare', async () => {
     const script = `import { openSync, writeSync } from 'node:fs';
-      import { LoadMeter } from './dist/packages/runtime/src/load.js';
+      import { LoadMeter } from './dist/packages/server/runtime/src/load.js';
       const meter = new LoadMeter();
       try { for (;;) openSync('/dev/null'); } catch {}
       meter.sample(60_000, 0, false);

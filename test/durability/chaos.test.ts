@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { it } from 'vitest';
-import { seededRandom } from '#sim';
+import { seededRandom } from '#core/sim';
 import { startCluster, startMatch } from '../support/cluster.js';
 import { describeWith } from '../support/programs.js';
 import { scaled } from '../support/scale.js';

@@ -4,7 +4,7 @@ import { connect as connectTcp } from 'node:net';
 import { WebSocket } from 'ws';
 import { connect } from 'roomkeep/client';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { Host } from '#host';
+import { Host } from '#server/host';
 import { tempFolder } from '../support/cluster.js';
 import { scaled } from '../support/scale.js';
 import { ADMIN_TOKEN, fromRoot, startTestServer } from '../support/server.js';

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { connect } from 'roomkeep/client';
 import { expect, it, onTestFinished } from 'vitest';
-import { openDirectory } from '#directory';
+import { openDirectory } from '#server/cluster';
 import { describeWith } from '../support/programs.js';
 import { startRedis } from '../support/redis.js';
 import { scaled } from '../support/scale.js';

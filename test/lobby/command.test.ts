@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { AdminClient } from '../../apps/cli/src/admin-client.js';
 import { flagOf, FLAGS, readSettings } from '../../apps/cli/src/flags.js';
-import { checkSettings } from '../../packages/server/src/options.js';
+import { checkSettings } from '../../packages/server/app/src/options.js';
 import { fromRoot, runCommand, spawnServer } from '../support/server.js';
 import { create, join, OPTIONS, serverForTest } from './support.js';
 

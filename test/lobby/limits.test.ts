@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { HostPool } from '#host';
-import { AT_ONCE, AT_ONCE_WHEN_BUSY, PER_MINUTE } from '../../packages/lobby/src/limits.js';
-import { MAX_FRAMES_PER_SECOND } from '../../packages/server/src/limits.js';
+import { HostPool } from '#server/cluster';
+import { AT_ONCE, AT_ONCE_WHEN_BUSY, PER_MINUTE } from '../../packages/server/lobby/src/limits.js';
+import { MAX_FRAMES_PER_SECOND } from '../../packages/server/app/src/limits.js';
 import { fromRoot } from '../support/server.js';
 import { admin, close, create, join, relay, sendRaw, serverForTest, times } from './support.js';
 

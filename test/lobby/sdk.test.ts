@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect as connectTcp, createServer } from 'node:net';
 import { connect } from 'roomkeep/client';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { HEARTBEAT_MS } from '../../packages/lobby/src/limits.js';
+import { HEARTBEAT_MS } from '../../packages/server/lobby/src/limits.js';
 import { close, serverForTest } from './support.js';
 
 function watch(url: string, filter = {}) {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { ApiError } from 'roomkeep/server';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { sendResult } from '../../packages/server/src/webhook.js';
+import { sendResult } from '../../packages/server/app/src/webhook.js';
 import { scaled } from '../support/scale.js';
 import { spawnServer } from '../support/server.js';
 import { close, create, gameFolders, httpServer, join, OPTIONS, serverForTest, times } from './support.js';

@@ -1,4 +1,4 @@
-import { seededRandom } from '#sim';
+import { seededRandom } from '#core/sim';
 
 const EDGE_BYTES = [0, 1, 0x7f, 0x80, 0xff];
 

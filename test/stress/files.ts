@@ -1,10 +1,10 @@
 // Mutants of tickets, and of saved worlds, checkpoints and replays with their checksums made right again.
 import assert from 'node:assert/strict';
 import { TestRoom } from 'roomkeep/testing';
-import { decodeCheckpoint, describeReplay, encodeCheckpoint, verifyReplay } from '#record';
-import { digestBytes, Frame, Simulation } from '#sim';
-import { decodeTicket, encodeTicket, newCredentials } from '#wire';
-import { blockLength, ENVELOPE_BYTES, writeBlock } from '../../packages/record/src/block.js';
+import { decodeCheckpoint, describeReplay, encodeCheckpoint, verifyReplay } from '#core/record';
+import { digestBytes, Frame, Simulation } from '#core/sim';
+import { decodeTicket, encodeTicket, newCredentials } from '#core/wire';
+import { blockLength, ENVELOPE_BYTES, writeBlock } from '../../packages/core/record/src/block.js';
 import { LOCKSTEP_LINK, lockstepGame, snapshotGame } from './games.js';
 
 const GAMES = [snapshotGame({ tickRate: 10 }, true), lockstepGame];

@@ -1,7 +1,7 @@
 // One end of a live connection sends mutants of its own packets and messages, each under a valid seal.
 import assert from 'node:assert/strict';
 import { TestRoom } from 'roomkeep/testing';
-import { MAX_DATAGRAM_BYTES, PacketType, sealingBytes } from '#wire';
+import { MAX_DATAGRAM_BYTES, PacketType, sealingBytes } from '#core/wire';
 import { LOCKSTEP_LINK, lockstepGame, snapshotGame } from './games.js';
 
 const GAMES = [true, false].map((filtered) => snapshotGame({ tickRate: 10 }, filtered)).concat(lockstepGame);

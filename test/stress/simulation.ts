@@ -1,9 +1,9 @@
 // One seed of a room's life: members and links come and go, and the match moves and is restored. Then all must agree.
 import assert from 'node:assert/strict';
 import { TestRoom } from 'roomkeep/testing';
-import { verifyReplay } from '#record';
-import { copyState } from '#session';
-import { MAX_DATAGRAM_BYTES } from '#wire';
+import { verifyReplay } from '#core/record';
+import { copyState } from '#core/session';
+import { MAX_DATAGRAM_BYTES } from '#core/wire';
 import { isInView, LOCKSTEP_LINK, lockstepGame, snapshotGame } from './games.js';
 
 const RATES = [

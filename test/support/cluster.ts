@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect } from 'roomkeep/client';
 import type { TestContext } from 'vitest';
-import { BuildStore, buildGame } from '#builds';
-import { describeReplay, verifyReplay } from '#record';
+import { BuildStore, buildGame } from '#server/builds';
+import { describeReplay, verifyReplay } from '#core/record';
 import { startRedis } from './redis.js';
 import { ADMIN_TOKEN, fromRoot, spawnServer } from './server.js';
 

@@ -7,8 +7,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { flagOf } from '../../apps/cli/src/flags.js';
-import { buildGame, BuildStore } from '#builds';
-import type { ServerOptions } from '#server';
+import { buildGame, BuildStore } from '#server/builds';
+import type { ServerOptions } from '#server/app';
 import { someUdpPorts } from './ports.js';
 
 export const fromRoot = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -89,7 +89,7 @@ async function withDefaults({ checkGames, ...given }: ServerOptions & Checking) 
 
 /** In this process. It serves `coins` unless told otherwise; `games: []` is the bundled ones. */
 export async function startTestServer(given: ServerOptions & Checking = {}) {
-  const { startServer } = await import('#server');
+  const { startServer } = await import('#server/app');
   const { options, removeData } = await withDefaults({ logLevel: 'silent', drainTimeout: 1, ...given });
   const server = await startServer(options).catch(async (error) => {
     await removeData();

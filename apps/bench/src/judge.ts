@@ -1,7 +1,7 @@
 // Judges what clients of `drift` decoded against the server's own world, which the match's replay gives back.
-import { ReplayPlayer } from '#record';
-import type { State } from '#session';
-import type { Game } from '#sim';
+import { ReplayPlayer } from '#core/record';
+import type { State } from '#core/session';
+import type { Game } from '#core/sim';
 import type { Verdict } from './workload.js';
 
 /** A value from further back than this counts as one that the server never had. */

@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BUCKET_SECONDS } from '#runtime';
+import { BUCKET_SECONDS } from '#server/runtime';
 import { spawnPinned, startServer, stop } from './processes.js';
 import type { Server } from './processes.js';
 import { fromRoot } from './setting.js';

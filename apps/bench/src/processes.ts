@@ -8,7 +8,7 @@ import type { AddressInfo } from 'node:net';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BUCKET_SECONDS } from '#runtime';
+import { BUCKET_SECONDS } from '#server/runtime';
 import { ADMIN_TOKEN, folderOf, fromRoot } from './setting.js';
 import type { Trial } from './workload.js';
 

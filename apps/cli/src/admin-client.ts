@@ -1,5 +1,5 @@
-import { ADMIN_TOKEN_KEY, localUrl, type ErrorBody } from '#api';
-import { peekKey } from '#directory';
+import { ADMIN_TOKEN_KEY, localUrl, type ErrorBody } from '#core/api';
+import { peekKey } from '#server/cluster';
 import { Failure } from './failure.js';
 import { variable, withHome } from './flags.js';
 

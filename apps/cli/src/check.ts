@@ -1,5 +1,4 @@
-import { buildGame } from '#builds';
-import { checkGame, type CheckReport } from '#check';
+import { buildGame, checkGame, type CheckReport } from '#server/builds';
 import { Failure } from './failure.js';
 import { table } from './table.js';
 

@@ -1,7 +1,7 @@
 // The flags of `roomkeep serve`, and how their text is read. The server checks the values and holds the defaults.
 import { homedir } from 'node:os';
 import { delimiter } from 'node:path';
-import type { ServerOptions, SettingName } from '#server';
+import type { ServerOptions, SettingName } from '#server/app';
 import { Failure } from './failure.js';
 
 interface Flag {

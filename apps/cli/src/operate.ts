@@ -1,6 +1,6 @@
 // The commands that operate a running server.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MAX_PAGE_SIZE, type AdminHost, type AdminHosts, type AdminRoom, type AdminRooms } from '#api';
+import { MAX_PAGE_SIZE, type AdminHost, type AdminHosts, type AdminRoom, type AdminRooms } from '#core/api';
 import { AdminClient, findAdminToken, type AdminFlags } from './admin-client.js';
 import { Failure } from './failure.js';
 import { table } from './table.js';

@@ -1,8 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { authorsPart, buildGame, BuildStore, type BuiltGame, bundledGameFolders, MissingBuildError } from '#builds';
-import { describeReplay, type ReplayInfo, verifyReplay } from '#record';
-import type { Game } from '#sim';
+import {
+  authorsPart,
+  buildGame,
+  BuildStore,
+  type BuiltGame,
+  bundledGameFolders,
+  MissingBuildError,
+} from '#server/builds';
+import { describeReplay, type ReplayInfo, verifyReplay } from '#core/record';
+import type { Game } from '#core/sim';
 import { Failure } from './failure.js';
 import { variable, withHome } from './flags.js';
 import { table } from './table.js';

@@ -1,5 +1,5 @@
-import { BuildError } from '#builds';
-import { SettingError, startServer, type Server } from '#server';
+import { BuildError } from '#server/builds';
+import { SettingError, startServer, type Server } from '#server/app';
 import { Failure } from './failure.js';
 import { flagOf, readSettings, unknownVariables, variable, variableOf } from './flags.js';
 

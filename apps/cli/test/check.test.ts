@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { describe, expect, it, vi } from 'vitest';
-import { buildGame, BuildStore } from '#builds';
+import { buildGame, BuildStore } from '#server/builds';
 import { tempFolder } from '../../../test/support/cluster.js';
 import { scratchGames } from '../../../test/support/rules.js';
 import { runCommand, startTestServer } from '../../../test/support/server.js';

@@ -2,13 +2,13 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
-import { BuildStore } from '#builds';
-import { Frame } from '#sim';
-import { record } from '../../../packages/record/test/support.js';
+import { BuildStore } from '#server/builds';
+import { Frame } from '#core/sim';
+import { record } from '../../../packages/core/record/test/support.js';
 import { scratchGames } from '../../../test/support/rules.js';
 import { fromRoot, runCommand } from '../../../test/support/server.js';
 
-const FROZEN = fromRoot('packages/record/test/frozen');
+const FROZEN = fromRoot('packages/core/record/test/frozen');
 const FROZEN_REPLAY = join(FROZEN, 'match.replay');
 const write = scratchGames();
 const dataDir = mkdtempSync(join(tmpdir(), 'roomkeep replays '));

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { digestBytes } from '#sim';
+import { digestBytes } from '#core/sim';
 import { button, describePage, drawn, roomIdOf, score, sees, startMatch, useServer } from './support.js';
 
 describePage('replays', (open) => {

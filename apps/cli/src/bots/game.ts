@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { BuildError, buildGame, bundledGameFolders, loadBot, type LoadedBot } from '#builds';
+import { BuildError, buildGame, bundledGameFolders, loadBot, type LoadedBot } from '#server/builds';
 import type { Lobby } from 'roomkeep/client';
-import type { Bot } from '#session';
-import { compileSchema, type Game, type Layout } from '#sim';
+import type { Bot } from '#core/session';
+import { compileSchema, type Game, type Layout } from '#core/sim';
 
 /** What bots know of the game that they play. */
 export interface BotGame {

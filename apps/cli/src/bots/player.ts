@@ -1,5 +1,5 @@
 import { type Connection, playWithBot } from 'roomkeep/client';
-import type { Schema } from '#sim';
+import type { Schema } from '#core/sim';
 import { type BotGame, guard } from './game.js';
 import { playAtRandom } from './random.js';
 

@@ -1,5 +1,5 @@
 import type { Playing } from 'roomkeep/client';
-import { fromCode, type Layout, type MessageValueLayout, type Scalar, seededRandom, type Value } from '#sim';
+import { fromCode, type Layout, type MessageValueLayout, type Scalar, seededRandom, type Value } from '#core/sim';
 
 /** About as restless as a person. */
 const INPUT_CHANGES_PER_SECOND = 4;

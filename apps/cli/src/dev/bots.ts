@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { playWithBot, type Bot, type Connection, type Lobby } from 'roomkeep/client';
-import type { BuiltGame, LoadedBot } from '#builds';
-import type { Host } from '#host';
+import type { BuiltGame, LoadedBot } from '#server/builds';
+import type { Host } from '#server/host';
 import { guard } from '../bots/game.js';
 import { playAtRandom } from '../bots/random.js';
 

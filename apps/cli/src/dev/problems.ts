@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { sep } from 'node:path';
 import { stripVTControlCharacters, styleText } from 'node:util';
-import { packageFolder } from '#builds';
+import { packageFolder } from '#server/builds';
 import { EXCERPT_LINES, MAX_EXCERPT_COLUMNS, MAX_MESSAGE_CHARACTERS } from './limits.js';
 import type { Problem, Source } from './status.js';
 

@@ -1,8 +1,7 @@
 import { dirname, resolve, sep } from 'node:path';
 import type { Bot } from 'roomkeep/client';
-import { BuildError, linkForDebugging, loadBot, type BuildStore, type BuiltGame } from '#builds';
-import { checkGame } from '#check';
-import type { Host } from '#host';
+import { BuildError, checkGame, linkForDebugging, loadBot, type BuildStore, type BuiltGame } from '#server/builds';
+import type { Host } from '#server/host';
 import { Bots } from './bots.js';
 import { firstPlace, isAuthors, Problems } from './problems.js';
 import type { Status } from './status.js';

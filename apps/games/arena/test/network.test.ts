@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { TestRoom } from '#testing';
+import { TestRoom } from '#sdk/testing';
 import { scaled } from '../../../../test/support/scale.js';
 import bot from '../bot.js';
 import game from '../rules.js';

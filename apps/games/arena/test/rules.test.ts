@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { TestRoom } from '#testing';
+import { TestRoom } from '#sdk/testing';
 import bot from '../bot.js';
 import { MINE, SHIPS, WEAPONS } from '../catalogue.js';
 import game from '../rules.js';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { Frame, Simulation } from '#sim';
-import { TestRoom } from '#testing';
+import { Frame, Simulation } from '#core/sim';
+import { TestRoom } from '#sdk/testing';
 import { scaled } from '../../../../test/support/scale.js';
 import { isClear } from '../map.js';
 import game from '../rules.js';

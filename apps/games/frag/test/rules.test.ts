@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { seededRandom } from '#sim';
-import { TestRoom } from '#testing';
+import { seededRandom } from '#core/sim';
+import { TestRoom } from '#sdk/testing';
 import { scaled } from '../../../../test/support/scale.js';
 import bot from '../bot.js';
 import { distanceToWall, isClear, MEDKIT_POINTS, OVERCHARGE_POINT, pushOutOfWalls, SPAWN_POINTS } from '../map.js';

@@ -1,4 +1,4 @@
-import { Frame, seededRandom, Simulation } from '#sim';
+import { Frame, seededRandom, Simulation } from '#core/sim';
 import bot from '../bot.js';
 import { SECOND } from '../figures.js';
 import game from '../rules.js';

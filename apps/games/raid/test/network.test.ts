@@ -1,6 +1,6 @@
 import { TestRoom } from 'roomkeep/testing';
 import { expect, it } from 'vitest';
-import { buildGame } from '#builds';
+import { buildGame } from '#server/builds';
 import { scaled } from '../../../../test/support/scale.js';
 import bot from '../bot.js';
 import { ARRIVALS } from '../level.js';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Simulation } from '#sim';
+import { Simulation } from '#core/sim';
 import { scaled } from '../../../../test/support/scale.js';
 import { Gift, Kind, MONSTERS, SECOND, SHIP, VOLLEYS } from '../figures.js';
 import { ARRIVALS } from '../level.js';

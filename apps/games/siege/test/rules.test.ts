@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Frame, normalizeValues, seededRandom, Simulation } from '#sim';
+import { Frame, normalizeValues, seededRandom, Simulation } from '#core/sim';
 import bot from '../bot.js';
 import { ARCHER, BARRACKS, CATAPULT, KINDS, KNIGHT, MAX_TROOPS, MINE, PIKEMAN, TICK_RATE, TOWER } from '../kinds.js';
 import { distance, homeOf, OBSTACLES, VEINS } from '../map.js';

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Controls } from 'roomkeep/client';
 import type { Schema } from 'roomkeep/game';
-import type { FieldSpec, Value } from '#sim';
+import type { FieldSpec, Value } from '#core/sim';
 import { useAction } from '../shell/hooks.js';
 import { Problem } from '../shell/refusals.js';
 import { Form } from '../ui/Form.js';

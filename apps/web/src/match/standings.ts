@@ -1,6 +1,6 @@
 // Reads a game's `match` and `player` rows as a result that people can follow, by its schema alone.
 import type { Fields, Schema } from 'roomkeep/game';
-import { isInResult, type FieldSpec } from '#sim';
+import { isInResult, type FieldSpec } from '#core/sim';
 import { formatNumber, toWords } from '../shell/format.js';
 
 export interface PlayerRow extends Record<string, unknown> {

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { GameView } from 'roomkeep/client';
-import { describeReplay, RecordError, ReplayPlayer, type RecordProblem } from '#record';
+import { describeReplay, RecordError, ReplayPlayer, type RecordProblem } from '#core/record';
 import { useLoaded } from '../shell/hooks.js';
 import { Loading, Message, Reload } from '../shell/Page.js';
 import { explain, isRefusal } from '../shell/refusals.js';

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useMemo, useReducer } from 'preact/hooks';
 import type { GameView } from 'roomkeep/client';
 import type { Player } from 'roomkeep/game';
-import type { ReplayPlayer } from '#record';
+import type { ReplayPlayer } from '#core/record';
 import { Inspector } from '../inspector/Inspector.js';
 import { MuteButton } from '../match/MuteButton.js';
 import { Stage, type Show } from '../match/Stage.js';

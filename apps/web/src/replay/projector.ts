@@ -1,7 +1,7 @@
 import type { GameEvent, RosterEntry, Scene, State } from 'roomkeep/client';
 import type { Schema } from 'roomkeep/game';
-import type { ReplayPlayer } from '#record';
-import { copyState } from '#session';
+import type { ReplayPlayer } from '#core/record';
+import { copyState } from '#core/session';
 
 /** A longer gap between frames, as in a background tab, is not made up for. */
 const MAX_FRAME_MS = 500;

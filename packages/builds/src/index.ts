@@ -1,8 +1,0 @@
-export { loadBot, type LoadedBot } from './bot.js';
-export { linkForDebugging } from './browser.js';
-export { bundledGameFolders, packageFolder, realGameFolder } from './folders.js';
-export { buildGame } from './game.js';
-export { copyInStack, loadRules } from './load.js';
-export { authorsPart, stackMapper } from './stack.js';
-export { BuildStore } from './store.js';
-export * from './types.js';

@@ -1,1 +1,0 @@
-export { checkGame, type CheckReport } from './check.js';

@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import type { Layout, Schema } from '#core/sim';
+
+/** A number that a room's creator may choose: all that a form needs. */
+export const Setting = z.object({
+  name: z.string(),
+  kind: z.enum(['flag', 'number']),
+  min: z.number(),
+  max: z.number(),
+  step: z.number(),
+  default: z.number(),
+});
+export type Setting = z.infer<typeof Setting>;
+
+export const GameInfo = z.object({
+  id: z.string(),
+  build: z.string(),
+  title: z.string(),
+  description: z.string(),
+  controls: z.string(),
+  minPlayers: z.int(),
+  maxPlayers: z.int(),
+  tickRate: z.number(),
+  sendRate: z.number(),
+  options: z.array(Setting),
+  lockstep: z.array(Setting).nullable().describe('Null unless the game runs in lockstep'),
+  hides: z.boolean().describe('It hides something from players, so spectators are off by default'),
+  hasView: z.boolean(),
+});
+export type GameInfo = z.infer<typeof GameInfo>;
+
+export const GameDetail = GameInfo.extend({
+  schema: z.any() as z.ZodType<Schema>,
+  layout: z.any().describe('The schema, flattened into the tables that the protocol codes by') as z.ZodType<Layout>,
+  catalogue: z.unknown().optional(),
+});
+export type GameDetail = z.infer<typeof GameDetail>;

@@ -1,0 +1,111 @@
+// What the API answers with.
+import { z } from 'zod';
+import type { Value } from '#core/sim';
+
+export const END_REASONS = ['finished', 'empty', 'crashed', 'hung', 'closed', 'lost'] as const;
+export type EndReason = (typeof END_REASONS)[number];
+
+export const Options = z.record(z.string(), z.number());
+
+export const LockstepSettings = z.strictObject({
+  delayMs: z.int().optional(),
+  packetBytes: z.int().optional(),
+  packetsPerSecond: z.int().optional(),
+});
+export type LockstepSettings = z.infer<typeof LockstepSettings>;
+
+export const RoomMember = z.object({
+  id: z.int().describe('Never reused within a room'),
+  player: z.int().describe('0 for a spectator'),
+  name: z.string(),
+  creator: z.boolean(),
+  connected: z.boolean(),
+  identity: z.string().optional().describe('Who they are, where the server authenticates players'),
+});
+export type RoomMember = z.infer<typeof RoomMember>;
+
+const Departure = RoomMember.pick({ player: true, name: true, identity: true }).extend({
+  reason: z.enum(['left', 'timed-out', 'kicked']),
+});
+
+const Result = z.object({
+  match: z.record(z.string(), z.any() as z.ZodType<Value>),
+  players: z.array(z.looseObject({ player: z.int(), name: z.string() })),
+});
+
+const Time = z.number().describe('Milliseconds since 1970');
+
+export const Room = z.object({
+  id: z.string(),
+  game: z.string(),
+  build: z.string().describe('The hash of the rules that it runs'),
+  name: z.string(),
+  state: z.enum(['waiting', 'playing', 'ended']),
+  players: z.int().describe('Seats taken, reserved ones included'),
+  minPlayers: z.int(),
+  maxPlayers: z.int(),
+  members: z.array(RoomMember).describe('Players and spectators'),
+  joinable: z.boolean().describe('False while the rules take no new players'),
+  private: z.boolean(),
+  hasPassword: z.boolean(),
+  holdStart: z.boolean().describe('The match waits for its creator to start it'),
+  spectators: z.boolean().describe('Whether spectators are allowed'),
+  options: Options,
+  lockstep: LockstepSettings.optional(),
+  host: z.string().describe('The id of the host that runs it'),
+  udpPort: z.int(),
+  createdAt: Time,
+  endedAt: Time.optional(),
+  endReason: z.enum(END_REASONS).optional(),
+  result: Result.optional(),
+  departed: z.array(Departure).optional().describe('After the end: players who went while the match ran'),
+});
+export type Room = z.infer<typeof Room>;
+
+export const RoomPage = z.object({ rooms: z.array(Room), next: z.string().nullable() });
+export type RoomPage = z.infer<typeof RoomPage>;
+
+/** An event of the live list: the page's ids in order, and those of its rooms that the watcher lacks. */
+export interface RoomPageChange {
+  ids: string[];
+  changed: Room[];
+  next: string | null;
+}
+
+export const CreatedRoom = z.object({
+  room: Room,
+  code: z.string().describe('The invitation code'),
+  creatorKey: z.string().describe('Joins as the creator, starts the match and removes players'),
+});
+export type CreatedRoom = z.infer<typeof CreatedRoom>;
+
+export const Seat = z.object({
+  room: Room,
+  player: z.int().describe('0 for a spectator'),
+  memberId: z.int(),
+  creator: z.boolean(),
+  code: z.string().describe("The room's invitation code"),
+  token: z.string().describe('Proves this seat when rejoining'),
+  udp: z
+    .object({ host: z.string(), port: z.int() })
+    .nullable()
+    .describe('Null where the host has no public address: the relay is then the only way in'),
+  ticket: z.string().describe('Opaque: opens one connection, once'),
+});
+export type Seat = z.infer<typeof Seat>;
+
+export const PartySeats = Seat.extend({
+  party: z.array(Seat).optional().describe('The seats of the rest of the party, in the order asked for'),
+});
+export type PartySeats = z.infer<typeof PartySeats>;
+
+export const RoomStats = z.looseObject({
+  tick: z.number(),
+  ticks: z.number().describe('Ticks run on this host'),
+  tickSeconds: z.number().describe('Time spent in them'),
+  entities: z.number(),
+  players: z.number(),
+  sentBytes: z.number(),
+  receivedBytes: z.number(),
+});
+export type RoomStats = z.infer<typeof RoomStats>;

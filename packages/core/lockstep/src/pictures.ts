@@ -1,0 +1,79 @@
+import { glide, WorldState } from '#core/sim';
+import type { EmittedEvent } from '#core/sim';
+import type { Picture, SyncContext } from '#core/snapshot';
+
+/** An event that no scene has drawn by then is stale, as after a spell in a background tab. */
+const DRAWN_WITHIN_SECONDS = 0.5;
+
+/** What a client shows of its world: it tells of each change once, and draws the way from one tick to the next. */
+export class Pictures {
+  /** The last tick shown, and the one before. */
+  private present: WorldState;
+  private past: WorldState;
+  private readonly drawn: WorldState;
+  private drawnIsCurrent = false;
+  private readonly keys: Float64Array;
+  private nextKey = 1;
+  private undrawn: (EmittedEvent & { readonly tick: number })[] = [];
+  private readonly key = (entity: number): number => this.keys[entity];
+
+  constructor(private readonly context: SyncContext) {
+    const blank = () => new WorldState(context.layout);
+    [this.present, this.past, this.drawn] = [blank(), blank(), blank()];
+    this.keys = new Float64Array(context.layout.maxEntities + 1);
+  }
+
+  get tick(): number {
+    return this.present.tick;
+  }
+
+  /** For a client that has no world. */
+  showTick(tick: number): void {
+    this.present.tick = tick;
+  }
+
+  show(state: WorldState, events: readonly EmittedEvent[]): void {
+    const { listener, player, layout } = this.context;
+    [this.past, this.present] = [this.present, this.past];
+    const { past, present } = this;
+    present.copyFrom(state);
+    this.drawnIsCurrent = false;
+
+    const highWater = Math.max(past.highWater, present.highWater);
+    for (let entity = 1; entity <= highWater; entity++) {
+      if (this.isSame(entity)) continue;
+      if (past.alive[entity]) listener.despawn(entity, 'destroyed');
+      this.keys[entity] = present.alive[entity] && this.nextKey++;
+      if (present.alive[entity]) listener.spawn(entity);
+    }
+
+    const staleTick = present.tick - DRAWN_WITHIN_SECONDS * layout.tickRate;
+    this.undrawn = this.undrawn.filter(({ tick }) => tick >= staleTick && tick <= present.tick);
+    for (const event of events) {
+      if (event.to && !event.to.includes(player)) continue;
+      listener.event(event.type, event.values);
+      this.undrawn.push({ ...event, tick: present.tick });
+    }
+  }
+
+  newest(): Picture {
+    return { state: this.present, tick: this.tick, key: this.key };
+  }
+
+  /** The present tick, with whatever moves `share` of the way there from the tick before. */
+  scene(share: number): Picture {
+    const { past, present, drawn } = this;
+    if (!this.drawnIsCurrent) drawn.copyFrom(present);
+    this.drawnIsCurrent = true;
+    glide(drawn, past, present, share);
+    for (const { type, values } of this.undrawn.splice(0)) this.context.listener.drawn(type, values);
+    return { state: drawn, tick: this.tick + share, key: this.key };
+  }
+
+  /** Whether a slot has the occupant that it had on the tick before, or still none. */
+  private isSame(entity: number): boolean {
+    const { past, present } = this;
+    if (past.alive[entity] !== present.alive[entity]) return false;
+    return !present.alive[entity] || past.generation[entity] === present.generation[entity];
+  }
+}

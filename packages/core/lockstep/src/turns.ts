@@ -1,0 +1,144 @@
+// What a room's courier carries: a setup, and then a turn for each tick, with now and then a pin between two.
+import { SEAT_CHANGES } from '#core/sim';
+import type { FrameCommand, Layout, SeatChange } from '#core/sim';
+import { BitReader, bitsFor, BitWriter, concatenate, KEPT_RUNS, MalformedError } from '#core/wire';
+import type { Run } from '#core/wire';
+import { MAX_HELD_ORDERS } from './limits.js';
+import { decodeBody } from './orders.js';
+import { lockstepSettings } from './settings.js';
+import type { LockstepSettings } from './settings.js';
+
+/** The kinds of reliable message from a client, and from a room. */
+export const FromClient = { load: 1, repair: 2, digests: 3 } as const;
+export const FromRoom = { rows: 1, lastRows: 2 } as const;
+
+/** The next bytes of the body of a player's order. */
+export interface Piece {
+  readonly player: number;
+  readonly bytes: Uint8Array;
+  /** Only on the last piece, with which the order takes effect: its entities whose numbers were reused since its first. */
+  readonly reused?: readonly number[];
+}
+
+export interface Setup extends LockstepSettings {
+  /** As in the welcome, which may come much later on a thin link. */
+  readonly runs: readonly Run[];
+  /** The last one before this connection's first turn. */
+  readonly tick: number;
+  /** Of the room's world after `tick`. */
+  readonly hash: number;
+  /** How many of this seat's orders have taken effect, and how many more the room holds. */
+  readonly applied: number;
+  readonly waiting: number;
+  /** What earlier turns had of orders that are not yet whole. */
+  readonly pieces: readonly Piece[];
+}
+
+/** What a frame needs to be filled. */
+export interface Turn {
+  readonly seatChanges: readonly SeatChange[];
+  readonly commands: readonly FrameCommand[];
+}
+
+const SETUP_NUMBERS = ['delayMs', 'packetBytes', 'packetsPerSecond', 'tick', 'applied', 'waiting'] as const;
+const LENGTH_ORDER = 3;
+const QUIET_TURN: Turn = { seatChanges: [], commands: [] };
+const QUIET = new Uint8Array(0);
+
+/** Asks the client to note its world as it is after the turn before. It is a turn that is long yet says nothing. */
+export const PIN = new Uint8Array(1);
+export const isPin = (message: Uint8Array): boolean => message.length === 1 && message[0] === 0;
+
+/** About what a turn spends on a piece besides its bytes. */
+export const PIECE_OVERHEAD_BYTES = 2;
+
+function writePieces(writer: BitWriter, layout: Layout, pieces: readonly Piece[]): void {
+  for (const { player, bytes, reused } of pieces) {
+    writer.writeFlag(true);
+    writer.write(player, bitsFor(layout.maxPlayers));
+    writer.writeGolomb(bytes.length, LENGTH_ORDER);
+    writer.writeBytes(bytes);
+    writer.writeFlag(reused !== undefined);
+    if (!reused) continue;
+    writer.writeGolomb(reused.length);
+    for (const entity of reused) writer.write(entity, bitsFor(layout.maxEntities));
+  }
+  writer.writeFlag(false);
+}
+
+export function encodeSetup(layout: Layout, setup: Setup): Uint8Array {
+  const writer = new BitWriter();
+  for (const name of SETUP_NUMBERS) writer.writeGolomb(setup[name], LENGTH_ORDER);
+  writer.writeGolomb(setup.runs.length);
+  for (const [id, firstTick] of setup.runs) {
+    writer.write(id, 32);
+    writer.writeGolomb(firstTick, LENGTH_ORDER);
+  }
+  writePieces(writer, layout, setup.pieces);
+  writer.write(setup.hash, 32);
+  return writer.bytes();
+}
+
+export function encodeTurn(layout: Layout, seatChanges: readonly SeatChange[], pieces: readonly Piece[]): Uint8Array {
+  if (seatChanges.length === 0 && pieces.length === 0) return QUIET;
+  const writer = new BitWriter();
+  for (const { change, player } of seatChanges) {
+    writer.writeFlag(true);
+    writer.write(SEAT_CHANGES.indexOf(change), 2);
+    writer.write(player, bitsFor(layout.maxPlayers));
+  }
+  writer.writeFlag(false);
+  writePieces(writer, layout, pieces);
+  return writer.bytes();
+}
+
+/** Reads one connection's turns, and puts its orders together. */
+export class TurnReader {
+  readonly setup: Omit<Setup, 'pieces'>;
+  private readonly partsByPlayer = new Map<number, Uint8Array[]>();
+
+  constructor(
+    private readonly layout: Layout,
+    setup: Uint8Array,
+  ) {
+    const reader = new BitReader(setup);
+    const numbers = SETUP_NUMBERS.map((name) => [name, reader.readGolomb(LENGTH_ORDER)]);
+    const given = Object.fromEntries(numbers) as typeof this.setup;
+    if (given.waiting > MAX_HELD_ORDERS) throw new MalformedError('a setup counts more orders than a room holds');
+    const length = reader.readGolomb(0, KEPT_RUNS);
+    const runs = Array.from({ length }, (): Run => [reader.read(32), reader.readGolomb(LENGTH_ORDER)]);
+    this.readPieces(reader);
+    this.setup = { ...given, ...lockstepSettings(layout.lockstep!, given), runs, hash: reader.read(32) };
+  }
+
+  read(message: Uint8Array): Turn {
+    if (message.length === 0) return QUIET_TURN;
+    const reader = new BitReader(message);
+    const seatChanges: SeatChange[] = [];
+    while (reader.readFlag()) {
+      const change = SEAT_CHANGES[reader.read(2)];
+      const player = reader.readUpTo(this.layout.maxPlayers);
+      seatChanges.push({ change, player });
+      if (change === 'leave') this.partsByPlayer.delete(player);
+    }
+    return { seatChanges, commands: this.readPieces(reader) };
+  }
+
+  private readPieces(reader: BitReader): FrameCommand[] {
+    const { layout, partsByPlayer } = this;
+    const commands: FrameCommand[] = [];
+    while (reader.readFlag()) {
+      const player = reader.readUpTo(layout.maxPlayers);
+      const parts = partsByPlayer.get(player) ?? [];
+      parts.push(reader.readBytes(reader.readGolomb(LENGTH_ORDER)));
+      partsByPlayer.set(player, parts);
+      if (!reader.readFlag()) continue;
+
+      const length = reader.readGolomb(0, layout.maxEntities);
+      const reused = Array.from({ length }, () => reader.readUpTo(layout.maxEntities));
+      commands.push(decodeBody(layout, player, concatenate(parts), (entity) => reused.includes(entity)));
+      partsByPlayer.delete(player);
+    }
+    return commands;
+  }
+}

@@ -1,0 +1,70 @@
+import { Frame, type Layout } from '#core/sim';
+import { BitWriter } from '#core/wire';
+import { type BuildNote, encodeChunk, type HashNote, type NameNote, type ReplayEnd } from './chunk.js';
+import { writeFrame } from './frames.js';
+
+/** Turns a match's frames into the chunks of its replay. A restored match gets a new recorder. */
+export class Recorder {
+  private readonly writer = new BitWriter();
+  /** The first frame of a chunk is written against an empty one, so that the chunk stands alone. */
+  private previous: Frame;
+  private firstTick = 0;
+  private tickCount = 0;
+  private hashes: HashNote[] = [];
+  private names: NameNote[] = [];
+  private builds: BuildNote[] = [];
+  private end: ReplayEnd | undefined;
+  /** These take effect on the next tick that is recorded. */
+  private readonly comingNames = new Map<number, string>();
+  private comingBuild: string | undefined;
+
+  constructor(private readonly layout: Layout) {
+    this.previous = new Frame(layout);
+  }
+
+  /** Call it before the step that runs `tick`, so that a tick which throws is in the replay. */
+  record(frame: Frame, tick: number): void {
+    if (this.tickCount === 0) this.firstTick = tick;
+    const expected = this.firstTick + this.tickCount;
+    if (tick !== expected) throw new RangeError(`tick ${tick} was recorded where tick ${expected} was due`);
+    this.tickCount++;
+    writeFrame(this.writer, this.layout, frame, this.previous);
+    if (this.comingBuild !== undefined) this.builds.push({ tick, build: this.comingBuild });
+    this.comingBuild = undefined;
+    if (this.comingNames.size === 0) return;
+    for (const [player, name] of this.comingNames) this.names.push({ tick, player, name });
+    this.comingNames.clear();
+  }
+
+  /** The world's hash after that tick. */
+  noteHash(tick: number, hash: number): void {
+    this.hashes.push({ tick, hash });
+  }
+
+  noteName(player: number, name: string): void {
+    this.comingNames.set(player, name);
+  }
+
+  noteBuild(build: string): void {
+    this.comingBuild = build;
+  }
+
+  noteEnd(end: ReplayEnd): void {
+    this.end = end;
+  }
+
+  /** All that has happened since the last call. If nothing has, it is empty. */
+  takeChunk(): Uint8Array {
+    const { firstTick, tickCount, hashes, names, builds, end } = this;
+    if (tickCount === 0 && hashes.length === 0 && !end) return new Uint8Array();
+    const chunk = encodeChunk({ firstTick, tickCount, hashes, names, builds, end, frames: this.writer.bytes() });
+    this.writer.truncate();
+    this.previous = new Frame(this.layout);
+    this.tickCount = 0;
+    this.hashes = [];
+    this.names = [];
+    this.builds = [];
+    this.end = undefined;
+    return chunk;
+  }
+}

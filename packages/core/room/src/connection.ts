@@ -1,0 +1,39 @@
+import { Channel, CONTROL_MESSAGE, encodeControl, Sealer } from '#core/wire';
+import type { Cipher, RoomControl } from '#core/wire';
+import { Allowance } from './allowance.js';
+import type { Admission, Member, Peer } from './contract.js';
+import { PACKET_BURST, PACKET_RATE_FACTOR } from './limits.js';
+
+export const samePeer = (a: Peer | undefined, b: Peer): boolean => a?.port === b.port && a.address === b.address;
+
+/** What one ticket opens. It is known by its id, so it may change address. */
+export class Connection {
+  readonly id: number;
+  readonly member: Member;
+  readonly sealer: Sealer;
+  readonly packets: Allowance;
+  /** Both are set once an address has echoed a challenge. */
+  peer: Peer | undefined;
+  channel: Channel | undefined;
+  challenge: { readonly peer: Peer; readonly token: number; readonly firstMs: number; lastMs: number } | undefined;
+  /** Once data has come, the ticket is spent: a hello is no longer answered. */
+  spent = false;
+  heardMs = 0;
+  /** Set once it has been sent its last message. */
+  closeByMs: number | undefined;
+
+  constructor({ member, credentials }: Admission, cipher: Cipher, packetsPerSecond: number) {
+    this.id = credentials.connectionId;
+    this.member = member;
+    this.sealer = new Sealer('room', credentials, cipher);
+    this.packets = new Allowance(PACKET_RATE_FACTOR * Math.max(packetsPerSecond, 60), PACKET_BURST);
+  }
+
+  establish(onControl: (message: Uint8Array) => void, rttMs: number): Channel {
+    return (this.channel = new Channel(this.sealer, onControl, rttMs));
+  }
+
+  tell(control: RoomControl | Uint8Array): void {
+    this.channel?.send(CONTROL_MESSAGE, control instanceof Uint8Array ? control : encodeControl(control));
+  }
+}

@@ -1,0 +1,91 @@
+// What a GameInstance needs from whoever runs it, and what it tells them.
+import type { LockstepSettings } from '#core/lockstep';
+import type { Game, MatchResult } from '#core/sim';
+import type { Cipher, Credentials } from '#core/wire';
+
+/** Where datagrams come from and go to. The room only compares these, so the relay can name its sockets in them too. */
+export interface Peer {
+  readonly address: string;
+  readonly port: number;
+}
+
+export interface Network {
+  /** The bytes are valid only during the call. */
+  send(datagram: Uint8Array, to: Peer): void;
+  /** Bytes accepted for this peer and not yet written; 0 where there is no such queue. */
+  backlogBytes(to: Peer): number;
+}
+
+/** One occupancy of a seat, or a spectator. */
+export interface Member {
+  /** Never reused within a room. */
+  readonly id: number;
+  /** 0 for a spectator. */
+  readonly player: number;
+  readonly name: string;
+  readonly creator: boolean;
+}
+
+export type RemovalReason = 'left' | 'kicked' | 'timed-out';
+export type MatchEnd =
+  | { readonly reason: 'finished' | 'empty' | 'closed'; readonly tick: number; readonly result?: MatchResult }
+  | { readonly reason: 'crashed'; readonly tick: number; readonly error: string };
+
+export type Notice =
+  /** `dropped`: silent for too long, or their socket closed; the seat is still theirs. `left`: by their own choice. */
+  | { readonly type: 'connected' | 'dropped' | 'left'; readonly memberId: number }
+  | { readonly type: 'started' }
+  | { readonly type: 'joinable'; readonly joinable: boolean }
+  | { readonly type: 'ended'; readonly end: MatchEnd };
+
+export interface GameInstanceConfig {
+  readonly game: Game;
+  readonly build: string;
+  readonly seed: number;
+  /** In natural units. Those left out have their defaults. */
+  readonly options: Readonly<Record<string, number>>;
+  /** Wait for `releaseStart()` as well as for `players.min`. */
+  readonly holdStart: boolean;
+  /** The creator's choices for a lockstep game, each in place of its default. */
+  readonly lockstep?: Partial<LockstepSettings>;
+  /** Goes on from a checkpoint. Whoever was playing then and is not among `members` now leaves the match. */
+  readonly restore?: { readonly checkpoint: Uint8Array; readonly members: readonly Member[] };
+  readonly cipher: Cipher;
+  /** Unpredictable 32-bit numbers, for address challenges and the run's id. */
+  readonly randomUint32: () => number;
+  readonly network: Network;
+  readonly notify: (notice: Notice) => void;
+}
+
+/** A member, with the secrets of their next connection. It replaces their present one as soon as it is used. */
+export interface Admission {
+  readonly member: Member;
+  readonly credentials: Credentials;
+}
+
+/** The match as it stands, and what happened since the last save. */
+export interface Save {
+  readonly tick: number;
+  readonly checkpoint: Uint8Array;
+  readonly replayChunk: Uint8Array;
+}
+
+export const DROP_REASONS = ['size', 'type', 'connection', 'tag', 'counter', 'value', 'flood'] as const;
+export type DropReason = (typeof DROP_REASONS)[number];
+
+/** Running totals since this instance was made, and present levels. */
+export interface RoomCounters {
+  tick: number;
+  ticks: number;
+  /** Ticks given up on after a stall too long to catch up. */
+  skippedTicks: number;
+  players: number;
+  entities: number;
+  sentBytes: number;
+  sentPackets: number;
+  receivedBytes: number;
+  receivedPackets: number;
+  inputsOnTime: number;
+  inputsMissed: number;
+  readonly dropped: Record<DropReason, number>;
+}

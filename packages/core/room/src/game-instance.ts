@@ -1,0 +1,290 @@
+import { CONNECTED, RulesFault } from '#core/sim';
+import { encodeControl } from '#core/wire';
+import type { Channel, ClientControl, Phase, RoomControl } from '#core/wire';
+import type { Connection } from './connection.js';
+import { DROP_REASONS } from './contract.js';
+import type { Admission, GameInstanceConfig, MatchEnd, Peer, RemovalReason, RoomCounters, Save } from './contract.js';
+import { END_STORED_WAIT_MS, MAX_CATCH_UP_MS, RESUME_WAIT_MS } from './limits.js';
+import { Match } from './match.js';
+import { Roster } from './roster.js';
+import { Schedule } from './schedule.js';
+import { Switchboard } from './switchboard.js';
+
+/**
+ * One match and its connections. It has no socket and no clock: whoever runs it hands it datagrams and the time, and
+ * calls `advance` again at `nextWakeMs`.
+ */
+export class GameInstance {
+  readonly counters = newCounters();
+  readonly match: Match;
+  private readonly roster = new Roster();
+  private readonly switchboard: Switchboard;
+  private readonly schedule: Schedule;
+  private readonly resumeByMs: number;
+  private phase: Phase;
+  private held: boolean;
+  private joinable: boolean | undefined;
+  private suspended = false;
+  /** What every connection is told once the room is over, or has moved. */
+  private farewell: Uint8Array | undefined;
+  /** Nothing is sent before this time. */
+  private muteUntilMs = -Infinity;
+  private nowMs: number;
+
+  constructor(
+    private readonly config: GameInstanceConfig,
+    nowMs: number,
+  ) {
+    const match = (this.match = new Match(config, this.roster, this.counters));
+    const { packetsPerSecond } = match.sync;
+    this.switchboard = new Switchboard(config, packetsPerSecond, this.counters, {
+      established: (connection, channel, layoutHash) => this.welcome(connection, channel, layoutHash),
+      control: (connection, control) => this.obey(connection, control),
+      lost: (connection) => this.drop(connection),
+    });
+    this.schedule = new Schedule(match.simulation.layout.tickRate, packetsPerSecond, nowMs);
+    this.nowMs = nowMs;
+    this.counters.tick = match.tick;
+    this.phase = match.tick > 0 ? 'resuming' : 'waiting';
+    this.resumeByMs = nowMs + RESUME_WAIT_MS;
+    this.held = config.holdStart;
+    // A restored room reports it on its first tick, since the host's record may be ahead of the checkpoint.
+    this.joinable = config.restore ? undefined : true;
+
+    const members = config.restore?.members ?? [];
+    const joined = members.filter((member) => match.hasJoined(member));
+    for (const member of members)
+      if (joined.includes(member) || match.earlierAttendees.includes(member.id))
+        this.roster.setConnection(member, undefined);
+    match.simulation.state.presence.forEach((_, player) => {
+      if (player > 0 && !joined.some((member) => member.player === player)) match.sync.vacate(player);
+    });
+  }
+
+  get nextWakeMs(): number {
+    return this.schedule.nextSendMs;
+  }
+
+  /** Nothing is left to say, and the socket may close. */
+  get done(): boolean {
+    return this.farewell !== undefined && this.switchboard.idle;
+  }
+
+  admit(admission: Admission): void {
+    this.switchboard.admit(admission);
+  }
+
+  remove(memberId: number, reason: RemovalReason): void {
+    this.switchboard.revokeTicket(memberId);
+    const attendee = this.roster.get(memberId);
+    if (!attendee || this.farewell) return;
+    if (attendee.connection) this.dismiss(attendee.connection, { type: 'goodbye', reason });
+    if (attendee.member.player !== 0) this.match.sync.vacate(attendee.member.player);
+    this.roster.remove(memberId);
+    this.counters.players = this.roster.connectedPlayers;
+  }
+
+  releaseStart(): void {
+    this.held = false;
+  }
+
+  receive(datagram: Uint8Array, from: Peer, nowMs: number): void {
+    this.noteTime(nowMs);
+    this.switchboard.receive(datagram, from, nowMs);
+  }
+
+  peerClosed(peer: Peer): void {
+    this.switchboard.peerClosed(peer);
+  }
+
+  /** Runs the ticks that are due and sends what is due. A fault in the rules ends the match; it is not thrown. */
+  advance(nowMs: number): void {
+    const { schedule, switchboard } = this;
+    this.noteTime(nowMs);
+    const sending = schedule.takeSend(nowMs);
+    try {
+      if (sending) switchboard.sweep(nowMs);
+      if (sending && this.isReadyToPlay()) this.play();
+      if (this.running) this.counters.skippedTicks += schedule.skipHopeless(nowMs);
+      while (this.running && schedule.takeTick(nowMs)) this.step();
+      if (sending && nowMs >= this.muteUntilMs) this.send();
+    } catch (error) {
+      if (!(error instanceof RulesFault)) throw error;
+      this.crash(error);
+    }
+  }
+
+  end(reason: 'finished' | 'empty' | 'closed'): void {
+    if (this.farewell) return;
+    const result = this.match.tick > 0 && reason !== 'empty' ? this.match.result() : undefined;
+    this.match.noteEnd(reason);
+    this.conclude({ reason, tick: this.match.tick, result }, { type: 'goodbye', reason, result });
+  }
+
+  /** The end is on record. Clients are told only now, so that whatever they ask the lobby next, it knows of the end. */
+  endStored(): void {
+    this.muteUntilMs = -Infinity;
+  }
+
+  save(): Save {
+    return this.match.save();
+  }
+
+  /** Stops time for good, so that the match can go on elsewhere from this save. */
+  suspend(): Save {
+    this.suspended = true;
+    return this.save();
+  }
+
+  /** Sends the clients to look for the match's new home. */
+  redirect(): void {
+    if (this.farewell) return;
+    this.dismissAll({ type: 'moved' });
+    // A move is a pause for the players, so this does not wait for the next send.
+    this.switchboard.send(this.nowMs);
+  }
+
+  private get running(): boolean {
+    return this.phase === 'playing' && !this.suspended;
+  }
+
+  private noteTime(nowMs: number): void {
+    const overdueMs = nowMs - Math.max(this.nowMs, this.nextWakeMs);
+    if (overdueMs > MAX_CATCH_UP_MS) this.switchboard.excuse(overdueMs);
+    this.nowMs = nowMs;
+  }
+
+  private isReadyToPlay(): boolean {
+    const { layout, state } = this.match.simulation;
+    if (this.suspended) return false;
+    if (this.phase === 'waiting') return !this.held && this.counters.players >= layout.minPlayers;
+    if (this.phase !== 'resuming') return false;
+    const awaited = this.roster
+      .all()
+      .some(({ member, connection }) => !connection && state.presence[member.player] === CONNECTED);
+    return !awaited || this.nowMs >= this.resumeByMs;
+  }
+
+  private send(): void {
+    if (!this.match.broken) this.match.sync.publish(this.running, this.nowMs);
+    this.switchboard.send(this.nowMs);
+  }
+
+  private play(): void {
+    // The last to return has had no packet, and so has nothing in view for the events of the coming tick to be at.
+    if (this.phase === 'resuming') this.send();
+    this.phase = 'playing';
+    this.schedule.startTicking();
+    this.roster.broadcast({ type: 'phase', phase: this.phase });
+    this.config.notify({ type: 'started' });
+  }
+
+  private step(): void {
+    const { counters, match } = this;
+    const { simulation } = match;
+    // A checkpoint may have been taken on the last tick.
+    if (!simulation.finished) match.step();
+    counters.ticks++;
+    counters.tick = match.tick;
+    counters.entities = simulation.state.entityCount;
+    if (this.joinable !== simulation.joinable) {
+      this.joinable = simulation.joinable;
+      this.config.notify({ type: 'joinable', joinable: this.joinable });
+    }
+    if (simulation.finished) this.end('finished');
+  }
+
+  private crash(fault: RulesFault): void {
+    // `interest` threw over the last snapshot of a finished match. The goodbye goes without it.
+    if (this.farewell) return this.roster.all().forEach(({ connection }) => connection && this.closeBody(connection));
+    const { cause, message } = fault;
+    this.match.noteEnd('crashed', message);
+    const error = cause instanceof Error ? `${message}\n${cause.stack}` : message;
+    this.conclude({ reason: 'crashed', tick: fault.tick, error }, { type: 'goodbye', reason: 'crashed' });
+  }
+
+  private conclude(end: MatchEnd, goodbye: RoomControl): void {
+    this.phase = 'ended';
+    this.muteUntilMs = this.nowMs + END_STORED_WAIT_MS;
+    // The last snapshot goes beside the goodbye. Lockstep's small packets would only hold the goodbye up.
+    this.dismissAll(goodbye, end.reason === 'finished' && !this.match.simulation.layout.lockstep);
+    this.config.notify({ type: 'ended', end });
+  }
+
+  private dismissAll(last: RoomControl, keepBodies = false): void {
+    this.farewell = encodeControl(last);
+    for (const { connection } of this.roster.all()) {
+      if (connection && keepBodies) this.switchboard.dismiss(connection, this.farewell, this.nowMs);
+      else if (connection) this.dismiss(connection, this.farewell);
+    }
+  }
+
+  private dismiss(connection: Connection, last: RoomControl | Uint8Array): void {
+    this.closeBody(connection);
+    this.switchboard.dismiss(connection, last, this.nowMs);
+  }
+
+  private closeBody({ channel }: Connection): void {
+    if (!channel?.body) return;
+    this.match.sync.close(channel.body);
+    channel.body = undefined;
+  }
+
+  private welcome(connection: Connection, channel: Channel, layoutHash: number): void {
+    const { match, roster, phase } = this;
+    const { member } = connection;
+    if (this.farewell) return this.dismiss(connection, this.farewell);
+    if (layoutHash !== match.simulation.layout.hash)
+      return this.dismiss(connection, { type: 'goodbye', reason: 'incompatible' });
+
+    const earlier = roster.get(member.id)?.connection;
+    if (earlier) this.dismiss(earlier, { type: 'goodbye', reason: 'replaced' });
+    roster.setConnection(member, connection);
+    connection.tell({
+      type: 'welcome',
+      build: this.config.build,
+      runs: match.runs,
+      phase,
+      options: match.options,
+      roster: roster.entries(),
+    });
+    channel.body = match.sync.open(member.player, channel);
+    this.counters.players = roster.connectedPlayers;
+    this.config.notify({ type: 'connected', memberId: member.id });
+  }
+
+  private obey(connection: Connection, control: ClientControl): void {
+    const attendee = this.roster.get(connection.member.id);
+    if (attendee?.connection !== connection || this.farewell) return;
+    if (control.type === 'leave') {
+      this.remove(attendee.member.id, 'left');
+      this.config.notify({ type: 'left', memberId: attendee.member.id });
+    } else if (!this.roster.say(attendee, control.text, this.nowMs)) {
+      this.counters.dropped.flood++;
+      connection.tell({ type: 'refused', message: 'That line was not sent: wait a moment between messages.' });
+    }
+  }
+
+  private drop(connection: Connection): void {
+    this.closeBody(connection);
+    this.roster.setConnection(connection.member, undefined);
+    this.counters.players = this.roster.connectedPlayers;
+    this.config.notify({ type: 'dropped', memberId: connection.member.id });
+  }
+}
+
+function newCounters(): RoomCounters {
+  const dropped = Object.fromEntries(DROP_REASONS.map((reason) => [reason, 0])) as RoomCounters['dropped'];
+  const traffic = { sentBytes: 0, sentPackets: 0, receivedBytes: 0, receivedPackets: 0 };
+  return {
+    tick: 0,
+    ticks: 0,
+    skippedTicks: 0,
+    players: 0,
+    entities: 0,
+    ...traffic,
+    inputsOnTime: 0,
+    inputsMissed: 0,
+    dropped,
+  };
+}

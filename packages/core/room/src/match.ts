@@ -1,0 +1,156 @@
+// The simulation inside a room: it makes each tick's frame, runs it and records it.
+import { LockstepRoom } from '#core/lockstep';
+import { decodeCheckpoint, decoding, encodeCheckpoint, RecordError, Recorder } from '#core/record';
+import { ABSENT, CONNECTED, Frame, resolveOptions, Simulation } from '#core/sim';
+import type { MatchResult } from '#core/sim';
+import { SnapshotRoom } from '#core/snapshot';
+import type { RoomSync } from '#core/snapshot';
+import { BitReader, BitWriter, KEPT_RUNS } from '#core/wire';
+import type { Run } from '#core/wire';
+import type { GameInstanceConfig, MatchEnd, Member, RoomCounters, Save } from './contract.js';
+import { HASH_INTERVAL_MS } from './limits.js';
+import type { Roster } from './roster.js';
+
+export class Match {
+  readonly simulation: Simulation;
+  readonly sync: RoomSync;
+  readonly options: Readonly<Record<string, number>>;
+  /** Oldest first. The last is this one. */
+  readonly runs: readonly Run[];
+  /** The ids of the members who were in the room at the checkpoint. */
+  readonly earlierAttendees: readonly number[];
+  private readonly seed: number;
+  private readonly frame: Frame;
+  private readonly recorder: Recorder;
+  private readonly ticksPerHash: number;
+  /** By player: the id of the member whom the world has in that seat. */
+  private readonly occupants: number[];
+  private rosterVersion = -1;
+  /** A tick threw, and left the world half done. */
+  broken = false;
+
+  /** Throws a `RecordError` or a `SaveError` for a checkpoint that cannot be used. */
+  constructor(
+    private readonly config: GameInstanceConfig,
+    private readonly roster: Roster,
+    counters: RoomCounters,
+  ) {
+    const checkpoint = config.restore && decodeCheckpoint(config.restore.checkpoint);
+    const { seed, options } = checkpoint ?? config;
+    this.seed = seed;
+    this.simulation = new Simulation(config.game, { seed, options });
+    const { layout, state } = this.simulation;
+    this.options = resolveOptions(layout, options);
+    this.frame = new Frame(layout);
+    this.recorder = new Recorder(layout);
+    this.recorder.noteBuild(config.build);
+    this.ticksPerHash = Math.ceil((layout.tickRate * HASH_INTERVAL_MS) / 1000);
+
+    if (checkpoint && checkpoint.layoutHash !== layout.hash) {
+      throw new RecordError('other-schema', 'The checkpoint was saved by rules with another schema.');
+    }
+    if (checkpoint) this.simulation.restore(checkpoint.world);
+    this.runs = [...(checkpoint?.runs ?? []), [config.randomUint32(), this.tick] as const].slice(-KEPT_RUNS);
+    this.earlierAttendees = checkpoint?.attendees ?? [];
+    const saved = new BitReader(checkpoint?.room ?? new Uint8Array());
+    this.occupants = decoding('checkpoint', () =>
+      Array.from(state.presence, (presence) => (presence === ABSENT ? 0 : saved.readGolomb())),
+    );
+    const syncSave = checkpoint?.room.subarray(checkpoint.room.length - (saved.bitsLeft >> 3));
+    this.sync = layout.lockstep
+      ? decoding(
+          'checkpoint',
+          () => new LockstepRoom(this.simulation, { settings: config.lockstep, saved: syncSave, runs: this.runs }),
+        )
+      : new SnapshotRoom(this.simulation, counters);
+  }
+
+  get tick(): number {
+    return this.simulation.state.tick;
+  }
+
+  /** Whether the world has this very member, and not an earlier holder of their seat. */
+  hasJoined({ id, player }: Member): boolean {
+    return this.simulation.state.presence[player] !== ABSENT && this.occupants[player] === id;
+  }
+
+  /** Throws a `RulesFault`. */
+  step(): void {
+    const { frame, simulation, recorder } = this;
+    frame.clear();
+    if (this.rosterVersion !== this.roster.version) this.followRoster();
+    this.sync.fill(frame);
+    recorder.record(frame, this.tick + 1);
+    this.broken = true;
+    simulation.step(frame);
+    this.broken = false;
+    if (this.tick % this.ticksPerHash === 0 || simulation.finished) recorder.noteHash(this.tick, simulation.hash());
+    this.sync.stepped(frame);
+  }
+
+  result(): MatchResult {
+    const { match, players } = this.simulation.result();
+    return {
+      match,
+      players: players.map((row) => ({ ...row, name: this.roster.seatedAs(row.player)?.member.name ?? '' })),
+    };
+  }
+
+  /** `error` goes into the replay, which is public. */
+  noteEnd(reason: MatchEnd['reason'], error?: string): void {
+    this.recorder.noteEnd({ reason, tick: this.tick, error });
+  }
+
+  /** After a crash there is no world to save, and the checkpoint is empty. */
+  save(): Save {
+    return {
+      tick: this.tick,
+      checkpoint: this.broken ? new Uint8Array() : this.checkpoint(),
+      replayChunk: this.recorder.takeChunk(),
+    };
+  }
+
+  private checkpoint(): Uint8Array {
+    const { simulation, seed, options, tick } = this;
+    const room = new BitWriter();
+    simulation.state.presence.forEach((presence, player) => {
+      if (presence !== ABSENT) room.writeGolomb(this.occupants[player]);
+    });
+    room.align(8);
+    room.writeBytes(this.sync.save());
+    const { build } = this.config;
+    return encodeCheckpoint({
+      build,
+      layoutHash: simulation.layout.hash,
+      tick,
+      seed,
+      options,
+      runs: this.runs,
+      attendees: this.roster.all().map(({ member }) => member.id),
+      world: simulation.save(),
+      room: room.bytes(),
+    });
+  }
+
+  /** Seat changes are the difference between the roster and the world, so there is no queue of them to save or lose. */
+  private followRoster(): void {
+    const { seatChanges } = this.frame;
+    const { presence } = this.simulation.state;
+    const seated = new Map(this.roster.all().map((attendee) => [attendee.member.player, attendee]));
+    this.rosterVersion = this.roster.version;
+    for (let player = 1; player < presence.length; player++) {
+      const attendee = seated.get(player);
+      const connected = attendee?.connection !== undefined;
+      if (attendee && this.hasJoined(attendee.member)) {
+        if (connected !== (presence[player] === CONNECTED))
+          seatChanges.push({ change: connected ? 'return' : 'drop', player });
+        continue;
+      }
+      if (presence[player] !== ABSENT) seatChanges.push({ change: 'leave', player });
+      if (!attendee || !connected) continue;
+      seatChanges.push({ change: 'join', player });
+      this.occupants[player] = attendee.member.id;
+      this.recorder.noteName(player, attendee.member.name);
+    }
+  }
+}

@@ -1,0 +1,172 @@
+// A room's connections: which datagram belongs to which, the handshake, sending, and noticing silence.
+import {
+  connectionIdOf,
+  decodeClientControl,
+  MalformedError,
+  PacketType,
+  refuseShape,
+  sealChallenge,
+} from '#core/wire';
+import type { BitReader, Channel, ClientControl, RoomControl } from '#core/wire';
+import { Connection, samePeer } from './connection.js';
+import type { Admission, DropReason, GameInstanceConfig, Peer, RoomCounters } from './contract.js';
+import { CHALLENGE_INTERVAL_MS, GOODBYE_MS, MAX_BACKLOG_BYTES, SILENCE_MS } from './limits.js';
+
+export interface SwitchboardListener {
+  /** The handshake is done. The client's schema has this hash. */
+  established(connection: Connection, channel: Channel, layoutHash: number): void;
+  control(connection: Connection, control: ClientControl): void;
+  /** It went silent, or its socket closed. Not called for one that was dismissed. */
+  lost(connection: Connection): void;
+}
+
+export class Switchboard {
+  private readonly byId = new Map<number, Connection>();
+  /** Those that are established, dismissed ones included. */
+  private readonly open: Connection[] = [];
+
+  constructor(
+    private readonly config: Pick<GameInstanceConfig, 'cipher' | 'network' | 'randomUint32'>,
+    private readonly packetsPerSecond: number,
+    private readonly counters: RoomCounters,
+    private readonly listener: SwitchboardListener,
+  ) {}
+
+  get idle(): boolean {
+    return this.open.length === 0;
+  }
+
+  /** A member has one unused ticket at most. */
+  admit(admission: Admission): void {
+    this.revokeTicket(admission.member.id);
+    const holder = this.byId.get(admission.credentials.connectionId);
+    if (holder) this.cut(holder);
+    const connection = new Connection(admission, this.config.cipher, this.packetsPerSecond);
+    this.byId.set(connection.id, connection);
+  }
+
+  revokeTicket(memberId: number): void {
+    for (const connection of this.byId.values()) {
+      if (connection.member.id === memberId && !connection.channel) this.byId.delete(connection.id);
+    }
+  }
+
+  /** Closes the connection once it has acknowledged this last message, or has had time to. */
+  dismiss(connection: Connection, last: RoomControl | Uint8Array, nowMs: number): void {
+    connection.tell(last);
+    connection.closeByMs = nowMs + GOODBYE_MS;
+  }
+
+  peerClosed(peer: Peer): void {
+    for (const connection of this.open.filter((candidate) => samePeer(candidate.peer, peer))) this.cut(connection);
+  }
+
+  receive(datagram: Uint8Array, from: Peer, nowMs: number): void {
+    const refusal = refuseShape(datagram, 'client') ?? this.accept(datagram, from, nowMs);
+    if (refusal) {
+      this.counters.dropped[refusal]++;
+    } else {
+      this.counters.receivedPackets++;
+      this.counters.receivedBytes += datagram.length;
+    }
+  }
+
+  /** Ends what is silent, stuck or done with. */
+  sweep(nowMs: number): void {
+    for (let index = this.open.length - 1; index >= 0; index--) {
+      const connection = this.open[index];
+      const { closeByMs, heardMs } = connection;
+      const channel = connection.channel!;
+      const over =
+        closeByMs === undefined
+          ? nowMs - heardMs > SILENCE_MS
+          : nowMs >= closeByMs || channel.unacknowledgedBytes === 0;
+      if (over || channel.overflowed) this.cut(connection);
+    }
+  }
+
+  /** The room itself was away for this long, which is nobody's silence. */
+  excuse(stalledMs: number): void {
+    for (const connection of this.open) connection.heardMs += stalledMs;
+  }
+
+  send(nowMs: number): void {
+    for (let index = 0; index < this.open.length; index++) {
+      const { peer, channel } = this.open[index];
+      if (this.config.network.backlogBytes(peer!) <= MAX_BACKLOG_BYTES) this.transmit(channel!.write(nowMs), peer!);
+    }
+  }
+
+  private accept(datagram: Uint8Array, from: Peer, nowMs: number): DropReason | undefined {
+    const connection = this.byId.get(connectionIdOf(datagram));
+    if (!connection) return 'connection';
+    const payload = connection.sealer.open(datagram);
+    if (typeof payload === 'string') return payload;
+    if (!connection.packets.take(nowMs)) return 'flood';
+    try {
+      if (datagram[0] === PacketType.data) return this.acceptData(connection, payload, from, nowMs);
+      const token = payload.read(32);
+      if (datagram[0] === PacketType.response) this.acceptResponse(connection, token, payload.read(32), from, nowMs);
+      else if (!connection.spent) this.challenge(connection, from, nowMs);
+      return undefined;
+    } catch (error) {
+      if (error instanceof MalformedError) return 'value';
+      throw error;
+    }
+  }
+
+  private acceptData(connection: Connection, payload: BitReader, from: Peer, nowMs: number): DropReason | undefined {
+    if (!connection.channel) return 'type';
+    connection.spent = true;
+    const newest = connection.sealer.openedNewest;
+    connection.channel.read(payload, nowMs);
+    connection.heardMs = nowMs;
+    if (newest) this.challenge(connection, from, nowMs);
+    return undefined;
+  }
+
+  private challenge(connection: Connection, peer: Peer, nowMs: number): void {
+    if (samePeer(connection.peer, peer)) return;
+    if (!connection.challenge || !samePeer(connection.challenge.peer, peer)) {
+      const { address, port } = peer;
+      connection.challenge = {
+        peer: { address, port },
+        token: this.config.randomUint32(),
+        firstMs: nowMs,
+        lastMs: -Infinity,
+      };
+    }
+    const { challenge } = connection;
+    if (nowMs - challenge.lastMs < CHALLENGE_INTERVAL_MS) return;
+    challenge.lastMs = nowMs;
+    this.transmit(sealChallenge(connection.sealer, challenge.token), peer);
+  }
+
+  private acceptResponse(connection: Connection, token: number, layoutHash: number, from: Peer, nowMs: number): void {
+    const { challenge } = connection;
+    // A wrong token may answer an earlier challenge. Were that to void this one, whose answer is on its way, each answer
+    // would void the next for ever. The allowance of packets keeps guessing hopeless.
+    if (challenge?.token !== token || !samePeer(challenge.peer, from)) return;
+    connection.challenge = undefined;
+    connection.peer = challenge.peer;
+    connection.heardMs = nowMs;
+    if (connection.channel) return;
+
+    const onControl = (message: Uint8Array): void => this.listener.control(connection, decodeClientControl(message));
+    this.open.push(connection);
+    this.listener.established(connection, connection.establish(onControl, nowMs - challenge.firstMs), layoutHash);
+  }
+
+  private cut(connection: Connection): void {
+    this.byId.delete(connection.id);
+    if (!connection.channel) return;
+    this.open.splice(this.open.indexOf(connection), 1);
+    if (connection.closeByMs === undefined) this.listener.lost(connection);
+  }
+
+  private transmit(datagram: Uint8Array, to: Peer): void {
+    this.counters.sentPackets++;
+    this.counters.sentBytes += datagram.length;
+    this.config.network.send(datagram, to);
+  }
+}

@@ -1,0 +1,89 @@
+import type { Layout } from '#core/sim';
+import {
+  Channel,
+  CONTROL_MESSAGE,
+  decodeRoomControl,
+  encodeControl,
+  MalformedError,
+  PacketType,
+  refuseShape,
+  Sealer,
+  sealHello,
+  sealResponse,
+} from '#core/wire';
+import type { Body, Cipher, ClientControl, Credentials, RoomControl } from '#core/wire';
+
+const HELLO_INTERVAL_MS = 100;
+
+export interface LineOwner {
+  transmit(datagram: Uint8Array): void;
+  /** The room has sent its first data. */
+  openBody(channel: Channel): Body;
+}
+
+/** A client's end of one connection: the handshake, and then the channel. */
+export class Line {
+  channel: Channel | undefined;
+  /** Whether anything at all has come from the room. */
+  answered = false;
+  /** Control messages that have come and are not yet acted on. */
+  readonly inbox: RoomControl[] = [];
+  nextHelloMs: number;
+  private readonly sealer: Sealer;
+  private startedMs: number;
+  private handshakeRttMs = 0;
+
+  constructor(
+    credentials: Credentials,
+    cipher: Cipher,
+    private readonly layout: Layout,
+    private readonly owner: LineOwner,
+    nowMs: number,
+  ) {
+    this.sealer = new Sealer('client', credentials, cipher);
+    this.startedMs = this.nextHelloMs = nowMs;
+  }
+
+  /** The way to the room has changed, and time spent on the old one says nothing of the new. */
+  reroute(nowMs: number): void {
+    this.startedMs = this.nextHelloMs = nowMs;
+  }
+
+  /** Until data comes. Each hello draws a challenge, so this repeats a lost response too. */
+  greet(nowMs: number): void {
+    if (nowMs < this.nextHelloMs) return;
+    this.nextHelloMs = nowMs + HELLO_INTERVAL_MS;
+    this.owner.transmit(sealHello(this.sealer));
+  }
+
+  tell(control: ClientControl): void {
+    this.channel?.send(CONTROL_MESSAGE, encodeControl(control));
+  }
+
+  /** Returns whether the datagram was a sound one from the room. */
+  receive(datagram: Uint8Array, nowMs: number): boolean {
+    const payload = refuseShape(datagram, 'room') ?? this.sealer.open(datagram);
+    if (typeof payload === 'string') return false;
+    if (!this.answered) this.handshakeRttMs = nowMs - this.startedMs;
+    this.answered = true;
+    try {
+      if (datagram[0] === PacketType.challenge)
+        this.owner.transmit(sealResponse(this.sealer, payload.read(32), this.layout.hash));
+      else (this.channel ?? this.establish()).read(payload, nowMs);
+      return true;
+    } catch (error) {
+      if (error instanceof MalformedError) return false;
+      throw error;
+    }
+  }
+
+  private establish(): Channel {
+    const channel = new Channel(
+      this.sealer,
+      (message) => this.inbox.push(decodeRoomControl(message, this.layout)),
+      this.handshakeRttMs,
+    );
+    channel.body = this.owner.openBody(channel);
+    return (this.channel = channel);
+  }
+}

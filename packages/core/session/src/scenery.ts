@@ -1,0 +1,22 @@
+import { createSight } from '#core/sim';
+import type { MutableSight, Schema } from '#core/sim';
+import type { Picture, SyncContext } from '#core/snapshot';
+import type { Scene } from './types.js';
+
+/** Shows pictures by the names that rules use. Making a scene is costly, so one serves while its world and options last. */
+export class Scenery<S extends Schema> {
+  private scene: MutableSight<S> | undefined;
+  private picture: Picture | undefined;
+  private options: SyncContext['options'] | undefined;
+
+  show(picture: Picture, { layout, options }: SyncContext): Scene<S> {
+    if (!this.scene || this.picture?.state !== picture.state || this.options !== options) {
+      const key = (entity: number): number => this.picture!.key(entity);
+      this.scene = Object.assign(createSight<S>(layout, picture.state, options), { key });
+    }
+    this.picture = picture;
+    this.options = options;
+    this.scene.tick = picture.tick;
+    return this.scene as unknown as Scene<S>;
+  }
+}

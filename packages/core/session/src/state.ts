@@ -1,0 +1,37 @@
+import { fromCode, maySee, readRow } from '#core/sim';
+import type { Picture } from '#core/snapshot';
+import type { RosterEntry } from '#core/wire';
+import type { State } from './types.js';
+
+/** A plain copy of all that `viewer` is sent. */
+export function copyState(
+  { state, tick }: Pick<Picture, 'state' | 'tick'>,
+  viewer: number,
+  roster: readonly RosterEntry[],
+): State {
+  const { layout, cells } = state;
+
+  const entities: State['entities'] = [];
+  for (let id = 1; id <= state.highWater; id++) {
+    if (!state.alive[id]) continue;
+    const owner = state.owner[id];
+    const components: Record<string, Record<string, number>> = {};
+    for (const { name, bit, columns } of layout.components) {
+      if ((state.mask[id] & bit) === 0) continue;
+      const fields: Record<string, number> = (components[name] = {});
+      for (const column of columns)
+        if (maySee(viewer, owner, column)) fields[column.name] = fromCode(column, state.codes[column.index][id]);
+    }
+    entities.push({ id, owner, components });
+  }
+
+  const players = roster
+    .filter(({ player }) => player !== 0)
+    .map(({ player, name }) => ({
+      player,
+      name,
+      ...readRow(layout.player, cells, state.rowOffset(player), (field) => maySee(viewer, player, field)),
+    }))
+    .sort((a, b) => a.player - b.player);
+  return { tick, match: readRow(layout.match, cells, 0, (field) => maySee(viewer, 0, field)), players, entities };
+}

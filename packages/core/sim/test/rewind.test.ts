@@ -1,0 +1,64 @@
+import { angle, fixed, int, moving } from 'roomkeep/game';
+import { describe, expect, it } from 'vitest';
+import { VIEW_LAG_STEPS } from '#core/sim';
+import { stage } from './support.js';
+
+const coordinate = moving(fixed(0, 999, 1));
+const components = { P: { x: coordinate, y: coordinate, health: int(0, 999), heading: moving(angle()) } };
+
+/** After 20 ticks in which entity 1, which is player 2's, has had `x` and `health` equal to the tick. */
+function running(settings = {}, rewindMs = 100) {
+  const match = stage({ components, rewindMs }, {}, settings);
+  const advance = (w) => (w.P.x[1] = w.P.health[1] = w.tick);
+  match.seat('join', 1, 2);
+  match.tick((w) => w.spawn({ P: {} }, 2));
+  while (match.w.tick < 20) match.tick(advance);
+  const look = (lagTicks, read, player = 1) => {
+    match.frame.viewLag[player] = lagTicks * VIEW_LAG_STEPS;
+    return match.tick((w) => (advance(w), read(w.seenBy(player), w)));
+  };
+  return { ...match, look };
+}
+
+describe('seenBy', () => {
+  it.each([
+    [0, 21],
+    [0.25, 20.75],
+    [1, 20],
+    [3.5, 17.5],
+    [6, 15],
+    [4000, 15],
+  ])('with a lag of %d ticks shows moving fields at %d, and others in the present', (lag, x) =>
+    expect(running().look(lag, ({ P }, w) => [P.x[1], P.health[1], w.P.x[1]])).toEqual([x, 21, 21]),
+  );
+
+  it('is the present if no history is kept', () => {
+    expect(running({}, 0).look(3, ({ P }) => P.x[1])).toBe(21);
+  });
+
+  it('omits what has been spawned or despawned since, and searches where things were', () => {
+    const { look, tick } = running();
+    tick((w) => w.spawn({ P: { x: 18 } }));
+    const read = (past, w) => [[...past.query(w.P)], past.count(), past.has(2, w.P), [...past.near(w.P, 18, 0, 0.5)]];
+    expect(look(4, read)).toEqual([[1], 1, false, [1]]);
+    expect(look(2, (past, w) => (w.despawn(1), read(past, w)))).toEqual([[2], 1, true, [2]]);
+  });
+
+  it('stops at a teleport', () => {
+    const { look, tick } = running();
+    tick((w) => ((w.P.x[1] = 500), w.teleported(1)));
+    expect(look(1.5, ({ P }) => P.x[1])).toBe(500);
+  });
+
+  it('turns an angle the short way', () => {
+    const { look, tick } = running();
+    for (const heading of [3, -3]) tick((w) => (w.P.heading[1] = heading));
+    expect(look(1.75, ({ P }) => P.heading[1])).toBeCloseTo(3 + (2 * Math.PI - 6) / 4, 3);
+  });
+
+  it('leaves what a player predicts in the present', () => {
+    const { look, frame } = running({ predicted: true });
+    frame.viewLag[1] = 2 * VIEW_LAG_STEPS;
+    expect(look(3, (own, w) => [w.seenBy(1).P.x[1], own.P.x[1]], 2)).toEqual([19, 21]);
+  });
+});

@@ -1,0 +1,107 @@
+// A room and its clients keep in step by snapshots or by lockstep. These are the two ends of either.
+import type { Frame, Game, Layout, MessageValues, WorldState } from '#core/sim';
+import type { Body, Phase } from '#core/wire';
+import type { Meter } from './meter.js';
+
+/** The reliable side of a connection. */
+export interface Outlet {
+  readonly rttMs: number;
+  /** The share of the peer's recent packets that never came. */
+  readonly loss: number;
+  readonly unacknowledgedBytes: number;
+  /** Set when too much is unacknowledged: the connection is then dropped, and its client rejoins. */
+  overflowed: boolean;
+  /** `kind` is 1 to 3. */
+  send(kind: number, message: Uint8Array): void;
+}
+
+/** Running totals of ticks for which a player's input had come, and had not. */
+export interface InputCounters {
+  inputsOnTime: number;
+  inputsMissed: number;
+}
+
+/** The room's end, for one match. */
+export interface RoomSync {
+  readonly packetsPerSecond: number;
+  /** The body of a new connection, which takes the place of that player's earlier one. `player` is 0 for a spectator. */
+  open(player: number, outlet: Outlet): Body;
+  /** The connection is gone, though its seat may be held. */
+  close(body: Body): void;
+  /** The seat's occupant is gone for good: the next one starts afresh. */
+  vacate(player: number): void;
+  /** Adds the inputs and commands of the coming tick to a frame that has its seat changes. */
+  fill(frame: Frame): void;
+  /** The simulation has just run that frame. */
+  stepped(frame: Frame): void;
+  /** Called before each round of packets. `running` is false while the room waits, and time stands still. */
+  publish(running: boolean, nowMs: number): void;
+  /** What a checkpoint must hold besides the world. */
+  save(): Uint8Array;
+}
+
+/** A world that a client draws or reads. The session turns it into a Scene or a State. */
+export interface Picture {
+  readonly state: WorldState;
+  /** Fractional in a scene. */
+  readonly tick: number;
+  key(entity: number): number;
+}
+
+/** What a client's end tells its session. */
+export interface SyncListener {
+  snapshot(tick: number): void;
+  spawn(entity: number): void;
+  despawn(entity: number, reason: 'destroyed' | 'out-of-view'): void;
+  /** `type` is its place in `Layout.events`. */
+  event(type: number, values: MessageValues): void;
+  drawn(type: number, values: MessageValues): void;
+  /** The rules threw on this client, which goes on without running them. */
+  fault(error: Error): void;
+}
+
+export interface SyncStats {
+  sendRate: number;
+  snapshots: number;
+  corrections: number;
+  interpolationDelayMs: number;
+  inputSlackTicks: number;
+  frames: number;
+  extrapolatedFrames: number;
+}
+
+/** What a client's end can read of its session. The session keeps it current. */
+export interface SyncContext {
+  readonly layout: Layout;
+  readonly player: number;
+  /** Undefined for a client that has the schema alone. */
+  readonly game: Game | undefined;
+  readonly options: Readonly<Record<string, number>>;
+  readonly phase: Phase;
+  /** By player: 0 absent, 1 held, 2 connected. */
+  readonly presence: Uint8Array;
+  readonly stats: SyncStats;
+  readonly listener: SyncListener;
+  /** Absent until somebody asks what the bits are spent on. */
+  readonly meter?: Meter;
+}
+
+/** A client's end. It outlives its connections, so that commands survive a rejoin. */
+export interface ClientSync {
+  /** The body of a new connection, which may lead to a restored match at an earlier tick. */
+  open(outlet: Outlet): Body;
+  /** A packet has been read. A connection's last ones have messages and no body. */
+  received?(): void;
+  /** Moves its clocks on. Returns whether a packet is due, which the session then sends. */
+  advance(nowMs: number): boolean;
+  /** When `advance` next has something to do. */
+  readonly nextWakeMs: number;
+  /** A code for each input field, held until the next call. */
+  setInput(codes: Int32Array, nowMs: number): void;
+  /** `values` are normalised. Throws if too many commands are waiting. */
+  command(type: number, values: MessageValues, nowMs: number): void;
+  /** The newest that is known, exactly as the server had it. */
+  newest(): Picture;
+  /** What to draw now. */
+  scene(nowMs: number): Picture;
+}

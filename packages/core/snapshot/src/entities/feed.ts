@@ -1,0 +1,229 @@
+// Writes one client's entities into its packets, in ascending order. If a packet is `complete`, whatever it does not
+// mention is as the client has it.
+import { golombBits } from '#core/wire';
+import type { BitWriter } from '#core/wire';
+import { GAP_ORDER_BITS, gapOrder } from './agenda.js';
+import type { Pricer } from './agenda.js';
+import { STAMP } from './format.js';
+import { recordBits } from './history.js';
+import type { Published } from './history.js';
+import type { EntityPublisher, SharedSection } from './publisher.js';
+import { Op } from './records.js';
+import { EntityView } from './view.js';
+
+export const AGE_ORDER = 3;
+export const COUNT_ORDER = 3;
+
+/** Above any priority that an entity of someone else's can gather. */
+const OWN_PRIORITY = 2 ** 30;
+/** Listing what did not fit keeps the rest of the world current, and is worth up to this share of the room. */
+const MAX_LISTING_SHARE = 0.5;
+
+/** What a packet said, for when its fate is known. */
+export interface SentEntities {
+  publication: number;
+  /** Those that it updated or removed. */
+  entities: Uint16Array;
+  entityCount: number;
+  /** The lowest priority that won a place in it, or 0 if everything did. */
+  priority: number;
+}
+
+export class EntityFeed implements Pricer {
+  readonly view: EntityView;
+  /** No entity is a spectator's own. */
+  private readonly owner: number;
+  /** By entity. They matter only while not everything fits. */
+  private readonly priority: Float32Array;
+  private readonly lastChosen: Int32Array;
+  private crowded = false;
+  /** The newest acknowledged publication, which is each packet's baseline. */
+  private baseline = 0;
+  private everyoneBaseline: Published | undefined;
+  private ownersBaseline: Published | undefined;
+  private lastWritten = 0;
+  /** Every publication from this one on has been sent with nothing left out. */
+  private fullySentSince = 1;
+
+  constructor(
+    private readonly publisher: EntityPublisher,
+    private readonly player: number,
+  ) {
+    this.owner = player === 0 ? -1 : player;
+    this.view = new EntityView(publisher, this.owner);
+    this.priority = new Float32Array(publisher.changed.length);
+    this.lastChosen = new Int32Array(publisher.changed.length);
+  }
+
+  /** The oldest publication that a later packet could build on. A row that was left out may need any. */
+  get oldestWanted(): number {
+    return this.fullySentSince <= this.baseline ? this.baseline : 0;
+  }
+
+  /** `weights` is each entity's priority, with 0 for out of view; without it, all are in view and alike. */
+  write(
+    writer: BitWriter,
+    endBit: number,
+    hardEndBit: number,
+    weights: Float32Array | undefined,
+    sent: SentEntities,
+  ): void {
+    const { agenda, everyone, owners } = this.publisher;
+    const { publication } = everyone.now;
+    if (publication > this.lastWritten + 1) this.fullySentSince = publication;
+    this.lastWritten = publication;
+    this.everyoneBaseline = everyone.at(this.baseline);
+    this.ownersBaseline = owners.at(this.baseline);
+    sent.priority = 0;
+
+    const section = weights ? undefined : this.sharedSection();
+    if (section?.publication === publication && writer.bitLength + section.bits.bitLength <= endBit) {
+      this.view.adopt(section.entities, section.ops, section.count);
+      noteSent(section.entities, section.ops, section.count, sent);
+      return writer.append(section.bits, 0, section.bits.bitLength);
+    }
+
+    everyone.prepare(this.everyoneBaseline);
+    owners.prepare(this.ownersBaseline);
+    this.view.gather(agenda, weights, false);
+    const fits = agenda.count === 0 || agenda.fits(this, endBit - writer.bitLength - this.mostHeaderBits());
+    const complete = fits || this.trim(writer.bitLength, endBit, hardEndBit, weights, sent);
+    this.crowded = !fits;
+    noteSent(agenda.entity, agenda.op, agenda.count, sent);
+    if (!section || !fits) return this.writeAgenda(writer, complete);
+
+    section.keep(agenda, publication);
+    section.bits.truncate();
+    this.writeAgenda(section.bits, true);
+    writer.append(section.bits, 0, section.bits.bitLength);
+  }
+
+  settle({ publication, entities, entityCount, priority }: SentEntities, received: boolean): void {
+    if (received) {
+      this.baseline = publication;
+      this.view.acknowledge(entities, entityCount, publication);
+    } else if (priority > 0) {
+      // They would otherwise wait a whole turn for news that they have already waited for.
+      for (let index = 0; index < entityCount; index++) {
+        if (this.lastChosen[entities[index]] === publication) this.priority[entities[index]] += priority;
+      }
+    }
+  }
+
+  price(entry: number): number {
+    const { agenda, state, everyone, owners } = this.publisher;
+    const entity = agenda.entity[entry];
+    const own = state.owner[entity] === this.owner;
+    const history = own ? owners : everyone;
+    const usual = own ? this.ownersBaseline : this.everyoneBaseline;
+    const acked = this.view.acked[entity];
+
+    // The packet's baseline serves if the row had not changed by then since the client last acknowledged it.
+    let baseline = history.now;
+    let lag = 0;
+    if (usual && acked > 0 && entity <= usual.top && usual.rows[entity * usual.stride + STAMP] <= acked) {
+      baseline = usual;
+    } else if (usual && acked > 0) {
+      const older = history.at(acked);
+      if (older?.hasShapeOf(history.now, entity)) {
+        history.prepareCache((baseline = older));
+        lag = usual.tick - older.tick;
+      }
+    }
+    const record = baseline.records[entity] || history.encode(entity, baseline);
+    agenda.record[entry] = record;
+    agenda.lag[entry] = lag;
+    return (lag === 0 ? 1 : golombBits(lag, 0)) + recordBits(record);
+  }
+
+  /**
+   * Clients need the same bits if they have the same baseline, have been sent everything from there on, and have had
+   * nothing of their own in that time.
+   */
+  private sharedSection(): SharedSection | undefined {
+    const { publisher, baseline } = this;
+    const ownedNothing = this.player === 0 || publisher.lastOwned[this.player] < baseline;
+    return this.everyoneBaseline && this.fullySentSince <= baseline && ownedNothing
+      ? publisher.sectionFor(baseline)
+      : undefined;
+  }
+
+  /** Cuts the agenda down to what fits. Returns whether the packet is still complete. */
+  private trim(
+    startBit: number,
+    endBit: number,
+    hardEndBit: number,
+    weights: Float32Array | undefined,
+    sent: SentEntities,
+  ): boolean {
+    const { agenda, state } = this.publisher;
+    const { priority, lastChosen } = this;
+    const listingBits = agenda.listingBits();
+    const complete = listingBits <= (endBit - startBit - this.mostHeaderBits()) * MAX_LISTING_SHARE;
+    if (!complete) this.view.gather(agenda, weights, true);
+    if (!this.crowded) priority.fill(0);
+    this.fullySentSince = this.lastWritten + 1;
+
+    for (let entry = 0; entry < agenda.count; entry++) {
+      const entity = agenda.entity[entry];
+      agenda.priority[entry] = priority[entity] +=
+        state.owner[entity] === this.owner ? OWN_PRIORITY : (weights && weights[entity]) || 1;
+    }
+    const spentBits = startBit + this.mostHeaderBits() + (complete ? listingBits : 0);
+    sent.priority = agenda.choose(this, endBit - spentBits, hardEndBit - spentBits, complete);
+    for (let entry = 0; entry < agenda.count; entry++) {
+      if (agenda.op[entry] === Op.deferred) continue;
+      priority[agenda.entity[entry]] = 0;
+      lastChosen[agenda.entity[entry]] = this.lastWritten;
+    }
+    return complete;
+  }
+
+  private mostHeaderBits(): number {
+    const { agenda, everyone, owners } = this.publisher;
+    const baselineBits = this.everyoneBaseline
+      ? golombBits(everyone.now.tick - this.everyoneBaseline.tick, AGE_ORDER)
+      : 0;
+    const orderBits = everyone.coderFor(0).orderBits + (this.view.ownsAny ? owners.coderFor(this.player).orderBits : 0);
+    return 4 + golombBits(agenda.count, COUNT_ORDER) + GAP_ORDER_BITS + baselineBits + orderBits;
+  }
+
+  private writeAgenda(writer: BitWriter, complete: boolean): void {
+    const { agenda, state, everyone, owners } = this.publisher;
+    const { count, entity: entities, op, lag, record } = agenda;
+    writer.writeFlag(complete);
+    writer.writeGolomb(count, COUNT_ORDER);
+    if (count === 0) return;
+
+    const order = gapOrder(count, agenda.top);
+    const lagged = agenda.anyLags();
+    const { ownsAny } = this.view;
+    writer.write(order, GAP_ORDER_BITS);
+    writer.writeFlag(this.everyoneBaseline !== undefined);
+    if (this.everyoneBaseline) writer.writeGolomb(everyone.now.tick - this.everyoneBaseline.tick, AGE_ORDER);
+    writer.writeFlag(lagged);
+    everyone.coderFor(0).writeOrders(writer);
+    writer.writeFlag(ownsAny);
+    if (ownsAny) owners.coderFor(this.player).writeOrders(writer);
+
+    for (let entry = 0, previous = 0; entry < count; entry++) {
+      const entity = entities[entry];
+      writer.writeGolomb(entity - previous - 1, order);
+      previous = entity;
+      if (lagged) writer.writeGolomb(lag[entry], 0);
+      if (op[entry] !== Op.motion) writer.writeUnary(op[entry]);
+      else (ownsAny && state.owner[entity] === this.owner ? owners : everyone).writeRecord(writer, record[entry]);
+    }
+  }
+}
+
+function noteSent(entities: Uint16Array, ops: Uint8Array, count: number, sent: SentEntities): void {
+  if (sent.entities.length < count) sent.entities = new Uint16Array(count + (count >> 1));
+  const into = sent.entities;
+  let kept = 0;
+  for (let entry = 0; entry < count; entry++) {
+    into[kept] = entities[entry];
+    kept += ops[entry] === Op.deferred ? 0 : 1;
+  }
+  sent.entityCount = kept;
+}

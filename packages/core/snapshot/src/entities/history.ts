@@ -1,0 +1,197 @@
+// The rows that a room has published for one kind of reader, now and in the recent past. All clients share them, and
+// share each record that is encoded from them: a client's own part is only which rows it has acknowledged.
+import type { WorldState } from '#core/sim';
+import { BitWriter } from '#core/wire';
+import { BIRTH, LIFE, MASK, ownerOf, packBirth, packLife, RowTable, STAMP } from './format.js';
+import type { RowFormat, WireField } from './format.js';
+import { RecordWriter } from './records.js';
+import { Trajectories } from './trajectories.js';
+
+const LENGTH_BITS = 14;
+
+/** A record is named by one number, which holds the word at which it starts in its history's `records`, and its length. */
+export const recordBits = (record: number): number => record & ((1 << LENGTH_BITS) - 1);
+const recordStartBit = (record: number): number => (record >>> LENGTH_BITS) * 32;
+/** Past this many bits a start no longer fits in that number, and the shared records begin again. */
+const MAX_RECORD_BITS = 32 * 2 ** (30 - LENGTH_BITS);
+
+/** One publication's rows, with the records of the present that were coded against them. */
+export class Published extends RowTable {
+  publication = 0;
+  records: Int32Array = new Int32Array(0);
+  /** Which filling of the history's `records` those point into. */
+  recordsEra = 0;
+
+  /** Whether an entity's row here can be the baseline of its row there. */
+  hasShapeOf({ rows }: RowTable, entity: number): boolean {
+    const row = entity * this.stride;
+    return (
+      entity <= this.top && this.rows[row + MASK] === rows[row + MASK] && this.rows[row + LIFE] === rows[row + LIFE]
+    );
+  }
+}
+
+export class RowHistory {
+  /** Rewritten by each publication. Its records are the whole ones. */
+  readonly now: Published;
+  /** One for everyone, or one by owner: a coder's orders are sent, and tell how its entities move. */
+  private readonly coders: (RecordWriter | undefined)[] = [];
+  private readonly byOwner: boolean;
+  /** At `publication % depth`, from the `oldest` on. */
+  private readonly past: Published[];
+  private oldest = 1;
+  /** The last to be freed is used first, while it is still in the processor's cache. */
+  private readonly freed: Published[] = [];
+  private readonly trajectories: Trajectories[];
+  private readonly live: { slots: Uint16Array; count: number; fresh: Uint8Array };
+  private readonly records = new BitWriter(4096);
+  private era = 1;
+
+  constructor(
+    readonly format: RowFormat,
+    private readonly depth: number,
+    /** By entity: raised to each publication in which its row changes or empties. */
+    private readonly changed: Int32Array,
+  ) {
+    const slotCount = format.layout.maxEntities + 1;
+    this.byOwner = format.reader === 'owner';
+    this.now = new Published(format.stride);
+    this.past = new Array<Published>(depth).fill(this.now);
+    this.trajectories = format.movingFields.map((field) => new Trajectories(field, slotCount));
+    this.live = { slots: new Uint16Array(slotCount), count: 0, fresh: new Uint8Array(slotCount) };
+  }
+
+  /** Publications are numbered 1, 2, 3… Those before `oldestWanted` are forgotten. */
+  publish(state: WorldState, publication: number, oldestWanted: number): void {
+    const { now, format } = this;
+    const elapsedTicks = state.tick - now.tick;
+    now.tick = state.tick;
+    now.publication = publication;
+    this.publishShapes(state);
+    for (const field of format.fields) {
+      const codes = state.codes[field.column.index];
+      if (field.moving) this.trajectories[field.movingIndex].follow(codes, this.live, now, elapsedTicks, publication);
+      else this.publishStill(field, codes);
+    }
+
+    this.noteChanged();
+    this.keep(oldestWanted);
+    for (const coder of this.coders) coder?.refitOrders();
+    this.forgetRecords();
+  }
+
+  coderFor(player: number): RecordWriter {
+    return (this.coders[this.byOwner ? player : 0] ??= new RecordWriter(this.format));
+  }
+
+  /** Undefined if that publication is too old. */
+  at(publication: number): Published | undefined {
+    return publication >= this.oldest ? this.past[publication % this.depth] : undefined;
+  }
+
+  /** Call it before encoding a packet's records. It may make all earlier ones invalid. */
+  prepare(baseline: Published | undefined): void {
+    if (this.records.bitLength > MAX_RECORD_BITS / 2) this.forgetRecords();
+    this.prepareCache(this.now);
+    if (baseline) this.prepareCache(baseline);
+  }
+
+  /** Call it before using a baseline's `records`. */
+  prepareCache(baseline: Published): void {
+    if (baseline.recordsEra === this.era) return;
+    const { top } = this.now;
+    if (baseline.records.length <= top) baseline.records = new Int32Array(top + (top >> 2) + 1);
+    else if (top > 0) baseline.records.fill(0);
+    baseline.recordsEra = this.era;
+  }
+
+  /** The entity's record against a baseline; its whole record if that is `now`, or has it in another shape. */
+  encode(entity: number, baseline: Published): number {
+    const { now, records } = this;
+    if (baseline !== now && !baseline.hasShapeOf(now, entity)) {
+      return (baseline.records[entity] = now.records[entity] || this.encode(entity, now));
+    }
+    const startBit = records.bitLength;
+    const row = entity * now.stride;
+    const coder = this.coderFor(ownerOf(now.rows[row + LIFE]));
+    if (baseline === now) coder.writeWhole(records, now, row);
+    else coder.writeDelta(records, now, baseline, row);
+    const record = ((startBit >> 5) << LENGTH_BITS) | (records.bitLength - startBit);
+    records.align(32);
+    return (baseline.records[entity] = record);
+  }
+
+  writeRecord(writer: BitWriter, record: number): void {
+    writer.append(this.records, recordStartBit(record), recordBits(record));
+  }
+
+  private keep(oldestWanted: number): void {
+    const { now, past, depth } = this;
+    const oldest = Math.max(Math.min(oldestWanted, now.publication), now.publication - depth + 1);
+    for (; this.oldest < oldest; this.oldest++) this.freed.push(past[this.oldest % depth]);
+    const kept = (past[now.publication % depth] = this.freed.pop() ?? new Published(now.stride));
+    kept.copyFrom(now);
+    kept.publication = now.publication;
+  }
+
+  private forgetRecords(): void {
+    this.records.truncate();
+    this.era++;
+  }
+
+  /** Who exists and with which components. A row whose shape has changed starts afresh. */
+  private publishShapes(state: WorldState): void {
+    const { now, live } = this;
+    const { visibleMask, stride } = this.format;
+    const { mask, owner, generation, teleports } = state;
+    const ownersOnly = this.byOwner;
+    let top = state.highWater;
+    if (ownersOnly) while (top > 0 && owner[top] === 0) top--;
+    now.raiseTop(top);
+
+    const { rows, publication } = now;
+    let count = 0;
+    for (let entity = 1, row = stride; entity <= now.top; entity++, row += stride) {
+      const shown = ownersOnly && owner[entity] === 0 ? 0 : mask[entity] & visibleMask;
+      if (shown === 0) {
+        if (rows[row + MASK] !== 0) this.changed[entity] = publication;
+        rows[row + MASK] = 0;
+        continue;
+      }
+      const life = packLife(owner[entity], generation[entity], teleports[entity]);
+      const fresh = rows[row + MASK] !== shown || rows[row + LIFE] !== life;
+      live.slots[count++] = entity;
+      live.fresh[entity] = fresh ? 1 : 0;
+      if (!fresh) continue;
+      rows[row + STAMP] = publication;
+      rows[row + MASK] = shown;
+      rows[row + LIFE] = life;
+      rows[row + BIRTH] = ownersOnly ? packBirth(state.bornTick[entity], state.spawnOrder[entity]) : 0;
+    }
+    live.count = count;
+    now.dropEmptyTop();
+  }
+
+  private noteChanged(): void {
+    const { changed } = this;
+    const { rows, stride } = this.now;
+    const { slots, count } = this.live;
+    for (let index = 0; index < count; index++) {
+      const entity = slots[index];
+      changed[entity] = Math.max(changed[entity], rows[entity * stride + STAMP]);
+    }
+  }
+
+  private publishStill({ offset, shift, bitMask }: WireField, codes: Int32Array): void {
+    const { rows, stride, publication } = this.now;
+    const { slots, count } = this.live;
+    const halfStep = (1 << shift) >> 1;
+    for (let index = 0; index < count; index++) {
+      const entity = slots[index];
+      const rounded = (((codes[entity] + halfStep) >> shift) << shift) & bitMask;
+      if (rows[entity * stride + offset] === rounded) continue;
+      rows[entity * stride + offset] = rounded;
+      rows[entity * stride + STAMP] = publication;
+    }
+  }
+}

@@ -1,0 +1,74 @@
+// Keeps each moving field's line within a step of the truth, renewing it as seldom as it can.
+import { signExtend } from '#core/wire';
+import { MASK, STAMP } from './format.js';
+import type { RowTable, WireField } from './format.js';
+
+// A slope that predicts worse than no slope raises an entity's doubt, and one that predicts better lowers it.
+const DOUBT_RISE = 3;
+const MAX_DOUBT = 15;
+/** From here up the slope is taken for noise, and left out. */
+const NOISY_DOUBT = 6;
+
+/** Entities to bring up to date: those in `slots[0 .. count]`, of which the `fresh` have no past to go by. */
+export interface LiveEntities {
+  readonly slots: Uint16Array;
+  readonly count: number;
+  readonly fresh: Uint8Array;
+}
+
+export class Trajectories {
+  private readonly lastCode: Int32Array;
+  private readonly lastSlope: Int32Array;
+  private readonly doubt: Uint8Array;
+  /** What a new entity starts with: the others' doubt is the best guess at its own. */
+  private usualDoubt = 0;
+
+  constructor(
+    private readonly field: WireField,
+    slotCount: number,
+  ) {
+    this.lastCode = new Int32Array(slotCount);
+    this.lastSlope = new Int32Array(slotCount);
+    this.doubt = new Uint8Array(slotCount);
+  }
+
+  follow(codes: Int32Array, live: LiveEntities, table: RowTable, elapsedTicks: number, publication: number): void {
+    const { lastCode, lastSlope, doubt } = this;
+    const { bit, offset, bits, bitMask, shift } = this.field;
+    const { rows, stride, tick } = table;
+    const { slots, count, fresh } = live;
+    const tolerance = (1 << shift) - 1;
+    const halfStep = (1 << shift) >> 1;
+    let renewals = 0;
+    let doubtSum = 0;
+
+    for (let index = 0; index < count; index++) {
+      const entity = slots[index];
+      const row = entity * stride;
+      if ((rows[row + MASK] & bit) === 0) continue;
+      const at = row + offset;
+      const code = codes[entity];
+      const moved = signExtend(code - lastCode[entity], bits);
+      const previousSlope = lastSlope[entity];
+      let slope = fresh[entity] ? 0 : elapsedTicks === 1 ? moved : Math.round(moved / elapsedTicks) | 0;
+      lastCode[entity] = code;
+      lastSlope[entity] = slope;
+
+      if (fresh[entity]) {
+        doubt[entity] = this.usualDoubt;
+      } else {
+        const error = signExtend(code - rows[at] - Math.imul(rows[at + 1], tick), bits);
+        if (error >= -tolerance && error <= tolerance) continue;
+        const misled = Math.abs(slope - previousSlope) > Math.abs(slope);
+        doubt[entity] = misled ? Math.min(MAX_DOUBT, doubt[entity] + DOUBT_RISE) : Math.max(0, doubt[entity] - 1);
+        doubtSum += doubt[entity];
+        renewals++;
+        if (doubt[entity] >= NOISY_DOUBT) slope = 0;
+      }
+      rows[at] = (((code - Math.imul(slope, tick) + halfStep) >> shift) << shift) & bitMask;
+      rows[at + 1] = slope;
+      rows[row + STAMP] = publication;
+    }
+    if (renewals > 0) this.usualDoubt += (doubtSum - renewals * this.usualDoubt) / (renewals + MAX_DOUBT);
+  }
+}

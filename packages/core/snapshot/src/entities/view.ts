@@ -1,0 +1,145 @@
+// One client's entities, as the room knows them: which it has been shown, and which state of each it has acknowledged.
+import type { WorldState } from '#core/sim';
+import type { Agenda } from './agenda.js';
+import { MASK, STAMP } from './format.js';
+import type { RowHistory } from './history.js';
+import { Op } from './records.js';
+
+// What a slot is to this client. While a removal is unacknowledged, the status is its `Op`.
+const ABSENT = 0;
+const SHOWN = 1;
+
+/** What all clients of a room share. */
+export interface PublishedEntities {
+  readonly state: WorldState;
+  readonly everyone: RowHistory;
+  readonly owners: RowHistory;
+  /** By entity: the last publication in which either of its rows changed or emptied. */
+  readonly changed: Int32Array;
+}
+
+export class EntityView {
+  /** By entity: the newest publication whose row the client is known to have; 0 for none. */
+  readonly acked: Int32Array;
+  /** No slot above this one is anything to the client. */
+  top = 0;
+  /** Whether the last agenda has any entity of the client's own. */
+  ownsAny = false;
+  private readonly status: Uint8Array;
+  /** When the status last changed: acks of earlier packets say nothing of the present. */
+  private readonly statusSince: Int32Array;
+  /** When the slot was last found to need nothing. */
+  private readonly settled: Int32Array;
+  private readonly generation: Uint16Array;
+
+  /** `owner` is the player, or -1 for a spectator. */
+  constructor(
+    private readonly published: PublishedEntities,
+    private readonly owner: number,
+  ) {
+    const slotCount = published.changed.length;
+    this.acked = new Int32Array(slotCount);
+    this.status = new Uint8Array(slotCount);
+    this.statusSince = new Int32Array(slotCount);
+    this.settled = new Int32Array(slotCount);
+    this.generation = new Uint16Array(slotCount);
+  }
+
+  /** Whether that entity was in view at the last packet. */
+  sees(entity: number, generation: number): boolean {
+    return this.status[entity] === SHOWN && this.generation[entity] === generation;
+  }
+
+  /**
+   * Lists the rows that the client may lack, and the removals; with `moving`, also the rows that it cannot advance unbidden.
+   * `weights` is 0 for each entity that is out of view.
+   */
+  gather(agenda: Agenda, weights: Float32Array | undefined, moving: boolean): void {
+    const { state, everyone, owners } = this.published;
+    const { status, acked, settled, generation, owner } = this;
+    const { entity: entities, op } = agenda;
+    const { owner: ownerOf, generation: generationOf } = state;
+    const { stride, publication } = everyone.now;
+    this.top = Math.max(this.top, everyone.now.top, owners.now.top);
+    const suspects = this.listSuspects(entities, weights !== undefined || moving);
+    let count = 0;
+    let ownsAny = false;
+
+    for (let suspect = 0; suspect < suspects; suspect++) {
+      const entity = entities[suspect];
+      const row = entity * stride;
+      const own = ownerOf[entity] === owner;
+      const history = own ? owners : everyone;
+      const { rows, top } = history.now;
+      const inView = entity <= top && rows[row + MASK] !== 0 && (own || !weights || weights[entity] > 0);
+      if (
+        inView ? rows[row + STAMP] <= acked[entity] && !(moving && hasSlope(history, row)) : status[entity] === ABSENT
+      ) {
+        settled[entity] = publication;
+        continue;
+      }
+      if (inView) {
+        if (status[entity] !== SHOWN) this.setStatus(entity, SHOWN);
+        generation[entity] = generationOf[entity];
+        ownsAny ||= own;
+      } else if (status[entity] === SHOWN) {
+        const lives = state.alive[entity] !== 0 && generationOf[entity] === generation[entity];
+        this.setStatus(entity, lives ? Op.outOfView : Op.destroyed);
+      }
+      entities[count] = entity;
+      op[count++] = inView ? Op.motion : status[entity];
+    }
+    agenda.begin(count);
+    this.ownsAny = ownsAny;
+    while (this.top > 0 && status[this.top] === ABSENT) this.top--;
+  }
+
+  /** Takes on an agenda that was gathered for another client in the same position. It must have no `weights`. */
+  adopt(entities: Uint16Array, ops: Uint8Array, count: number): void {
+    const { status, generation } = this;
+    const generationOf = this.published.state.generation;
+    for (let entry = 0; entry < count; entry++) {
+      const entity = entities[entry];
+      const wanted = ops[entry] === Op.motion ? SHOWN : ops[entry];
+      if (status[entity] !== wanted) this.setStatus(entity, wanted);
+      if (wanted === SHOWN) generation[entity] = generationOf[entity];
+    }
+    if (count > 0) this.top = Math.max(this.top, entities[count - 1]);
+  }
+
+  /** The client has the packet of that publication, which updated or removed these entities. */
+  acknowledge(entities: Uint16Array, count: number, publication: number): void {
+    const { status, statusSince, acked } = this;
+    for (let index = 0; index < count; index++) {
+      const entity = entities[index];
+      if (publication < statusSince[entity]) continue;
+      if (status[entity] === SHOWN) acked[entity] = publication;
+      else status[entity] = ABSENT;
+    }
+  }
+
+  /** Most slots of most packets need nothing, and which do is unpredictable: so this loop has no branch. */
+  private listSuspects(into: Uint16Array, all: boolean): number {
+    const { settled, top } = this;
+    const { changed } = this.published;
+    const always = all ? 1 : 0;
+    let count = 0;
+    for (let entity = 1; entity <= top; entity++) {
+      into[count] = entity;
+      count += ((settled[entity] - changed[entity]) >>> 31) | always;
+    }
+    return count;
+  }
+
+  private setStatus(entity: number, status: number): void {
+    this.status[entity] = status;
+    this.statusSince[entity] = this.published.everyone.now.publication;
+    this.acked[entity] = 0;
+  }
+}
+
+function hasSlope({ format, now: { rows } }: RowHistory, row: number): boolean {
+  for (const field of format.movingFields)
+    if (rows[row + MASK] & field.bit && rows[row + field.offset + 1] !== 0) return true;
+  return false;
+}

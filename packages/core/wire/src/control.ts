@@ -1,0 +1,98 @@
+// What a room and its clients say to each other apart from the match. These are rare, so they are JSON.
+import { resolveOptions } from '#core/sim';
+import type { Layout, MatchResult } from '#core/sim';
+import { MalformedError } from './bits.js';
+import type { Run } from './runs.js';
+import { readText } from './values.js';
+
+export interface RosterEntry {
+  readonly id: number;
+  /** 0 for a spectator. */
+  readonly player: number;
+  readonly name: string;
+  readonly creator: boolean;
+  readonly connected: boolean;
+}
+
+export interface ChatLine {
+  readonly player: number;
+  readonly name: string;
+  readonly text: string;
+}
+
+/** `resuming`: the match was restored, and waits briefly for its players before time runs again. */
+export type Phase = 'waiting' | 'playing' | 'resuming' | 'ended';
+
+export type GoodbyeReason =
+  | 'finished'
+  | 'empty'
+  | 'crashed'
+  | 'closed'
+  | 'left'
+  | 'kicked'
+  | 'timed-out'
+  /** The same seat was entered from somewhere else. */
+  | 'replaced'
+  /** The room runs another schema than this client has. */
+  | 'incompatible';
+
+export type RoomControl =
+  | {
+      readonly type: 'welcome';
+      readonly build: string;
+      /** The match's last runs, oldest first. The last is this one. */
+      readonly runs: readonly Run[];
+      readonly phase: Phase;
+      readonly options: Readonly<Record<string, number>>;
+      readonly roster: readonly RosterEntry[];
+    }
+  | { readonly type: 'member'; readonly member: RosterEntry }
+  | { readonly type: 'gone'; readonly id: number }
+  | { readonly type: 'phase'; readonly phase: Phase }
+  | { readonly type: 'chat'; readonly line: ChatLine }
+  /** Something that the client asked for was not done. */
+  | { readonly type: 'refused'; readonly message: string }
+  /** The match has moved: ask the lobby where to. */
+  | { readonly type: 'moved' }
+  | { readonly type: 'goodbye'; readonly reason: GoodbyeReason; readonly result?: MatchResult };
+
+export type ClientControl = { readonly type: 'chat'; readonly text: string } | { readonly type: 'leave' };
+
+/** In UTF-16 units, as a text field's `maxlength` counts. */
+export const MAX_CHAT_LENGTH = 300;
+
+const encoder = new TextEncoder();
+
+export const encodeControl = (control: RoomControl | ClientControl): Uint8Array =>
+  encoder.encode(JSON.stringify(control));
+
+function parse(message: Uint8Array): Record<string, unknown> {
+  try {
+    return Object(JSON.parse(readText(message))) as Record<string, unknown>;
+  } catch {
+    throw new MalformedError('a control message is not JSON');
+  }
+}
+
+/** Checks what a session computes with. What it only passes on, and a type that it does not know, are left alone. */
+export function decodeRoomControl(message: Uint8Array, layout: Layout): RoomControl {
+  const control = parse(message) as RoomControl;
+  const isEntry = (entry: RosterEntry | null): boolean =>
+    Number.isInteger(entry?.player) && entry!.player >= 0 && entry!.player <= layout.maxPlayers;
+  try {
+    if (control.type === 'welcome') resolveOptions(layout, control.options);
+    const entries = control.type === 'welcome' ? control.roster : control.type === 'member' ? [control.member] : [];
+    const runs = control.type === 'welcome' ? control.runs : [];
+    if (entries.every(isEntry) && runs.every(([, firstTick]) => Number.isInteger(firstTick))) return control;
+  } catch {
+    // Refused below.
+  }
+  throw new MalformedError('a control message does not fit the game');
+}
+
+export function decodeClientControl(message: Uint8Array): ClientControl {
+  const { type, text } = parse(message);
+  if (type === 'leave') return { type };
+  if (type === 'chat' && typeof text === 'string' && text.length <= MAX_CHAT_LENGTH) return { type, text };
+  throw new MalformedError('a control message is of no known form');
+}

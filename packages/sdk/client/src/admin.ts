@@ -1,0 +1,26 @@
+import type { AdminHost, AdminHosts, AdminRooms, PageFilter } from '#core/api';
+import { Http } from './http.js';
+
+/** What an operator can do. A call that fails rejects with a `LobbyError`. */
+export interface Admin {
+  hosts(): Promise<AdminHost[]>;
+  /** Rooms that have not ended, private ones too, with their running totals. */
+  rooms(filter?: PageFilter): Promise<AdminRooms>;
+  kick(roomId: string, memberId: number): Promise<void>;
+  close(roomId: string): Promise<void>;
+  drain(hostId: string): Promise<void>;
+}
+
+export function connectAdmin(url: string, token: string): Admin {
+  const http = new Http(url, {});
+  const bearer = token.trim();
+  const act = (kind: 'rooms' | 'hosts', id: string, action: string, body?: object) =>
+    http.post<void>(`api/admin/${kind}/${encodeURIComponent(id)}/${action}`, { bearer, body });
+  return {
+    hosts: async () => (await http.get<AdminHosts>('api/admin/hosts', { bearer })).hosts,
+    rooms: (query) => http.get('api/admin/rooms', { bearer, query }),
+    kick: (roomId, memberId) => act('rooms', roomId, 'kick', { memberId }),
+    close: (roomId) => act('rooms', roomId, 'close'),
+    drain: (hostId) => act('hosts', hostId, 'drain'),
+  };
+}

@@ -1,0 +1,188 @@
+import type { Room, Seat } from '#core/api';
+import { Session } from '#core/session';
+import type { Playing, SessionStats } from '#core/session';
+import type { Game, MatchResult, Schema } from '#core/sim';
+import { decodeTicket } from '#core/wire';
+import type { Platform } from './platform.js';
+import { closeReasonOf, isFinal, refusalToEnter } from './refusals.js';
+import { Route } from './route.js';
+import type { RouteOptions, Transport } from './route.js';
+import { spendTicket } from './tickets.js';
+import { Conditions } from './waiting.js';
+
+const ENTER_MS = 12_000;
+/** For each half of an attempt to connect: asking the lobby, and reaching the room. */
+const STEP_MS = 3000;
+/** Attempts come quickly while a restore is likely, and then slow down. */
+const MIN_RETRY_MS = 200;
+const MAX_RETRY_MS = 2000;
+/** Longer than a server holds a seat by default, so that a restart has time too. */
+const GIVE_UP_MS = 300_000;
+const LEAVE_MS = 1000;
+
+export interface Connection<S extends Schema = Schema> extends Playing<S> {
+  /** As the lobby last gave it. Keep its `room.id` and `token` to rejoin after a reload. */
+  readonly seat: Seat;
+  readonly stats: SessionStats & { readonly transport: Transport };
+  /** Predicts with another build of the rules, as after a `build` event. */
+  useGame(game: Game<S>): void;
+  /** Gives up the seat. */
+  leave(): Promise<void>;
+}
+
+export interface ConnectionOptions<S extends Schema> extends RouteOptions {
+  readonly seat: Seat;
+  readonly schema: S;
+  readonly game?: Game<S>;
+  rejoin(seat: Seat, signal: AbortSignal): Promise<Seat>;
+  room(seat: Seat): Promise<Room>;
+  leave(seat: Seat): Promise<void>;
+}
+
+/** Resolves once the room has accepted the connection. */
+export async function enter<S extends Schema>(
+  platform: Platform,
+  options: ConnectionOptions<S>,
+): Promise<Connection<S>> {
+  const connection = new LiveConnection(platform, options);
+  await connection.start();
+  return connection;
+}
+
+/** A session on the real clock and real sockets, which finds its own way back after a break. */
+class LiveConnection<S extends Schema> extends Session<S> implements Connection<S> {
+  declare readonly stats: SessionStats & { transport: Transport };
+  seat: Seat;
+  private readonly route: Route;
+  private timer: ReturnType<typeof setTimeout> | undefined;
+  private timerMs = Infinity;
+  private failure = 'the room did not answer';
+  /** The first entry or a recovery is under way. */
+  private busy = true;
+  private leaving = false;
+  private readonly conditions = new Conditions();
+
+  constructor(
+    platform: Platform,
+    private readonly options: ConnectionOptions<S>,
+  ) {
+    const { seat, schema, game } = options;
+    super({ schema, game, player: seat.player, cipher: platform.cipher });
+    this.seat = seat;
+    this.route = new Route(platform, options, {
+      isUnanswered: () => this.line?.answered === false,
+      ready: () => {
+        this.line?.reroute(this.nowMs());
+        this.advance();
+      },
+      datagram: (datagram) => this.receive(datagram),
+      closed: (cause) => this.socketClosed(cause),
+    });
+  }
+
+  async start(): Promise<void> {
+    this.events.paused = true;
+    await this.dial(this.seat);
+    // The room may have ended or moved since the lobby gave the seat.
+    await this.recover(ENTER_MS);
+    if (this.status !== 'connected') throw refusalToEnter(this.closeReason!, this.failure);
+    // What the first packet brought is told once the caller has had the chance to listen.
+    setTimeout(() => {
+      this.events.paused = false;
+      this.flush();
+    });
+  }
+
+  async leave(): Promise<void> {
+    if (this.status === 'closed') return;
+    this.leaving = true;
+    this.line?.tell({ type: 'leave' });
+    const confirmed =
+      this.status === 'connected' &&
+      (await this.conditions.until(() => this.status !== 'connected', LEAVE_MS)) &&
+      this.closeReason;
+    this.close('left');
+    this.flush();
+    if (!confirmed) await Promise.allSettled([this.options.leave(this.seat)]);
+  }
+
+  protected nowMs(): number {
+    return performance.now();
+  }
+
+  protected transmit(datagram: Uint8Array): void {
+    this.route.send(datagram);
+  }
+
+  protected changed(): void {
+    this.stats.transport = this.route.transport;
+    this.conditions.check();
+    if (this.status === 'closed') {
+      clearTimeout(this.timer);
+      this.route.close();
+      return;
+    }
+    if (this.status === 'reconnecting' && !this.busy && !this.leaving) void this.recover(GIVE_UP_MS);
+
+    const wakeMs = Math.min(this.nextWakeMs, this.route.nextDueMs);
+    if (wakeMs >= this.timerMs) return;
+    clearTimeout(this.timer);
+    this.timerMs = wakeMs;
+    this.timer = setTimeout(() => this.wake(), Math.max(0, Math.ceil(wakeMs - this.nowMs())));
+  }
+
+  private wake(): void {
+    this.timerMs = Infinity;
+    this.route.advance();
+    this.advance();
+  }
+
+  private async dial(seat: Seat): Promise<void> {
+    const { route } = this;
+    const transport = route.choose(seat);
+    const credentials = decodeTicket(seat.ticket);
+    spendTicket(seat.ticket);
+    this.seat = seat;
+    this.open(credentials);
+    route.open(transport, seat);
+    this.changed();
+    await this.conditions.until(() => this.status !== 'reconnecting' || !this.line, STEP_MS + 2 * route.simulatedRttMs);
+    if (this.status === 'connected') route.worked();
+  }
+
+  private socketClosed(cause: string): void {
+    this.failure = cause;
+    this.route.close();
+    this.interrupt();
+    this.flush();
+  }
+
+  private async recover(giveUpMs: number): Promise<void> {
+    this.busy = true;
+    const startedMs = this.nowMs();
+    const recovered = (): boolean => this.status !== 'reconnecting' || this.leaving;
+    while (!recovered()) {
+      const triedMs = this.nowMs();
+      await this.tryRejoin();
+      const elapsedMs = this.nowMs() - startedMs;
+      if (!recovered() && elapsedMs > giveUpMs) this.close('unreachable');
+      const gapMs = Math.min(MAX_RETRY_MS, Math.max(MIN_RETRY_MS, elapsedMs / 30));
+      await this.conditions.until(recovered, Math.max(0, triedMs + gapMs - this.nowMs()));
+    }
+    this.busy = false;
+    this.flush();
+  }
+
+  private async tryRejoin(): Promise<void> {
+    try {
+      // Aborted and not just abandoned: a ticket that was granted late would void the next attempt's.
+      const seat = await this.options.rejoin(this.seat, AbortSignal.timeout(STEP_MS));
+      // The old connection may have come back to life meanwhile.
+      if (this.status === 'reconnecting' && !this.leaving) await this.dial(seat);
+    } catch (error) {
+      if (!isFinal(error)) return;
+      const room = await this.options.room(this.seat).catch(() => undefined);
+      this.close(closeReasonOf(error, room), room?.result as MatchResult | undefined);
+    }
+  }
+}

@@ -1,0 +1,101 @@
+import type { ErrorBody, ErrorCode } from '#core/api';
+
+/** Longer than the server's own deadline for a create, so that its answer comes first. */
+const REQUEST_TIMEOUT_MS = 30_000;
+/** A replay may be some megabytes, on a slow link. */
+const DOWNLOAD_TIMEOUT_MS = 300_000;
+
+export interface LobbyOptions {
+  /** The player's bearer token, where the server authenticates players. A function is asked before each use. */
+  auth?: string | (() => string | Promise<string>);
+}
+
+/** The server's refusal, or `unreachable` (with status 0) when no answer came. */
+export class LobbyError extends Error {
+  override readonly name = 'LobbyError';
+
+  constructor(
+    readonly code: ErrorCode | 'unreachable',
+    readonly status: number,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+type Query = Record<string, string | number | boolean | undefined>;
+
+export interface Call {
+  query?: Query;
+  body?: object;
+  bearer?: string;
+  signal?: AbortSignal;
+}
+
+const readJson = async (response: Response) => (response.status === 204 ? undefined : response.json());
+
+export class Http {
+  private readonly base: string;
+
+  constructor(
+    url: string,
+    private readonly options: LobbyOptions,
+  ) {
+    const typed = url.trim();
+    const { origin, pathname } = new URL(typed.includes('://') ? typed.replace(/^ws/i, 'http') : `http://${typed}`);
+    this.base = origin + pathname.replace(/\/*$/, '/');
+  }
+
+  url(path: string, query: Query = {}): string {
+    const url = new URL(path, this.base);
+    for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, `${value}`);
+    return url.href;
+  }
+
+  get<T>(path: string, call: Call = {}): Promise<T> {
+    return this.send('GET', path, call, readJson);
+  }
+
+  post<T>(path: string, call: Call): Promise<T> {
+    return this.send('POST', path, call, readJson);
+  }
+
+  async postAsPlayer<T>(path: string, body: object): Promise<T> {
+    const { auth } = this.options;
+    return this.post(path, { body, bearer: typeof auth === 'function' ? await auth() : auth });
+  }
+
+  bytes(path: string, call: Call): Promise<Uint8Array> {
+    const signal = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
+    return this.send(
+      'GET',
+      path,
+      { ...call, signal },
+      async (response) => new Uint8Array(await response.arrayBuffer()),
+    );
+  }
+
+  async send<T>(method: string, path: string, call: Call, read: (response: Response) => Promise<T>): Promise<T> {
+    const { query, body, bearer, signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS) } = call;
+    const headers = {
+      ...(body && { 'content-type': 'application/json' }),
+      ...(bearer && { authorization: `Bearer ${bearer}` }),
+    };
+    try {
+      const response = await fetch(this.url(path, query), { method, headers, body: JSON.stringify(body), signal });
+      if (!response.ok) throw await refusalIn(response);
+      return await read(response);
+    } catch (cause) {
+      if (cause instanceof LobbyError) throw cause;
+      throw new LobbyError('unreachable', 0, `The server at ${this.base} did not answer.`, { cause });
+    }
+  }
+}
+
+async function refusalIn(response: Response): Promise<LobbyError> {
+  // A proxy in front of the server answers in a format of its own.
+  const body: Partial<ErrorBody> | null = await response.json().catch(() => null);
+  const { code = 'unavailable', message = `The server answered with status ${response.status}.` } = body?.error ?? {};
+  return new LobbyError(code, response.status, message);
+}

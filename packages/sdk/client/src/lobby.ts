@@ -1,0 +1,162 @@
+import type {
+  CreatedRoom,
+  CreateRequest,
+  GameDetail,
+  GameInfo,
+  JoinRequest,
+  PageFilter,
+  PartySeats,
+  QuickJoinRequest,
+  Room,
+  RoomFilter,
+  RoomPage,
+  RoomStats,
+  Seat,
+} from '#core/api';
+import type { LinkOptions } from '#core/session';
+import type { Game, Schema } from '#core/sim';
+import { enter, type Connection } from './connection.js';
+import { Http, type Call, type LobbyError, type LobbyOptions } from './http.js';
+import type { Platform } from './platform.js';
+import { watchRooms } from './watch.js';
+
+export interface EnterOptions<S extends Schema = Schema> {
+  /** The game's rules: they give the connection its types, and prediction. */
+  game?: Game<S>;
+  /** Default 'auto': UDP where it works, else WebSocket. */
+  transport?: 'auto' | 'udp' | 'ws';
+  link?: LinkOptions;
+}
+export type JoinOptions<S extends Schema = Schema> = EnterOptions<S> & JoinRequest;
+export type QuickJoinOptions<S extends Schema = Schema> = EnterOptions<S> & Pick<QuickJoinRequest, 'name' | 'options'>;
+
+/** The part of a seat to keep across a page reload. */
+export interface StoredSeat {
+  room: { id: string };
+  token: string;
+}
+
+/** What opens a private room: its invitation code, or a seat's token. */
+export interface Access {
+  code?: string;
+  token?: string;
+}
+
+/** A call that fails rejects with a `LobbyError`. */
+export interface Lobby {
+  games(): Promise<GameInfo[]>;
+  /** With its schema and catalogue. Default: the build that new rooms get. */
+  game(id: string, build?: string): Promise<GameDetail>;
+  /** The address of the module that holds a build's rules and view, for `import()`. */
+  moduleUrl(of: { game: string; build: string }): string;
+  assetUrl(game: string, path: string): string;
+
+  /** Public rooms that have not ended, newest first. */
+  list(filter?: RoomFilter): Promise<RoomPage>;
+  /**
+   * Gives that page now and whenever it changes, until the returned function is called. After a break it tells
+   * `onError` and connects again by itself.
+   */
+  watch(filter: RoomFilter, onPage: (page: RoomPage) => void, onError?: (error: LobbyError) => void): () => void;
+  room(roomId: string, access?: Access): Promise<Room>;
+  /** The room with this invitation code, in any letter case and spacing. */
+  find(code: string): Promise<Room>;
+  stats(roomId: string, access?: Access): Promise<RoomStats>;
+  /** Public rooms that have ended, newest first. */
+  results(filter?: PageFilter): Promise<RoomPage>;
+  replay(roomId: string, access?: Access): Promise<{ room: Room; bytes: Uint8Array; moduleUrl: string }>;
+
+  create(room: CreateRequest): Promise<CreatedRoom>;
+
+  /** These four resolve once the room has accepted the connection. */
+  join<S extends Schema = Schema>(roomId: string, options: JoinOptions<S>): Promise<Connection<S>>;
+  quickJoin<S extends Schema = Schema>(game: string, options: QuickJoinOptions<S>): Promise<Connection<S>>;
+  rejoin<S extends Schema = Schema>(seat: StoredSeat, options?: EnterOptions<S>): Promise<Connection<S>>;
+  enter<S extends Schema = Schema>(seat: Seat, options?: EnterOptions<S>): Promise<Connection<S>>;
+
+  /** These four give a seat to `enter`, for those who load its build first or hand it to someone else. */
+  reserve(roomId: string, request: JoinRequest): Promise<Seat>;
+  quickReserve(request: QuickJoinRequest): Promise<PartySeats>;
+  renew(seat: StoredSeat): Promise<Seat>;
+  /** After the end. Everyone who asks gets a seat in one new room with the same settings. */
+  playAgain(seat: StoredSeat): Promise<Seat>;
+
+  /** Gives up a seat that has no connection. */
+  leave(seat: StoredSeat): Promise<void>;
+  /** These two take the creator's seat, or what `create` returned. */
+  start(creator: StoredSeat | CreatedRoom): Promise<void>;
+  kick(creator: StoredSeat | CreatedRoom, memberId: number): Promise<void>;
+}
+
+export function createLobby(platform: Platform, url: string, options: LobbyOptions = {}): Lobby {
+  const http = new Http(url, options);
+  const part = encodeURIComponent;
+  const at = (roomId: string, action = '') => `api/rooms/${part(roomId)}${action}`;
+  const opening = ({ code, token }: Access = {}) => ({ query: { code }, bearer: token });
+  const act = <T>(holder: StoredSeat | CreatedRoom, action: string, call?: Call) =>
+    http.post<T>(at(holder.room.id, action), { ...call, bearer: 'token' in holder ? holder.token : holder.creatorKey });
+
+  const lobby: Lobby = {
+    games: async () => (await http.get<{ games: GameInfo[] }>('api/games')).games,
+    game: (id, build) => http.get(`api/games/${part(id)}`, { query: { build } }),
+    moduleUrl: ({ game, build }) => http.url(`games/${part(game)}/builds/${part(build)}.js`),
+    assetUrl: (game, path) => http.url(`games/${part(game)}/assets/${path.split('/').map(part).join('/')}`),
+
+    list: (filter) => http.get('api/rooms', { query: filter }),
+    watch: (filter, onPage, onError) => watchRooms(http, filter, onPage, onError),
+    room: (roomId, access) => http.get(at(roomId), opening(access)),
+    find: (code) => http.get(`api/codes/${part(code)}`),
+    stats: (roomId, access) => http.get(at(roomId, '/stats'), opening(access)),
+    results: (filter) => http.get('api/results', { query: filter }),
+    async replay(roomId, access) {
+      const room = await lobby.room(roomId, access);
+      return {
+        room,
+        bytes: await http.bytes(at(roomId, '/replay'), opening(access)),
+        moduleUrl: lobby.moduleUrl(room),
+      };
+    },
+
+    create: (room) => http.postAsPlayer('api/rooms', room),
+    reserve: (roomId, request) => http.postAsPlayer(at(roomId, '/join'), request),
+    quickReserve: (request) => http.postAsPlayer('api/quick-join', request),
+    renew: (seat) => act(seat, '/rejoin'),
+    playAgain: (seat) => act(seat, '/again'),
+    leave: (seat) => act(seat, '/leave'),
+    start: (creator) => act(creator, '/start'),
+    kick: (creator, memberId) => act(creator, '/kick', { body: { memberId } }),
+
+    async join(roomId, { name, password, code, creatorKey, spectator, ...how }) {
+      return enterNew(await lobby.reserve(roomId, { name, password, code, creatorKey, spectator }), how);
+    },
+    async quickJoin(game, { name, options, ...how }) {
+      return enterNew(await lobby.quickReserve({ game, name, options }), how);
+    },
+    rejoin: async (seat, how) => lobby.enter(await lobby.renew(seat), how),
+    async enter<S extends Schema>(seat: Seat, { game, transport, link }: EnterOptions<S> = {}) {
+      return enter<S>(platform, {
+        seat,
+        schema: game?.schema ?? ((await lobby.game(seat.room.game, seat.room.build)).schema as S),
+        game,
+        transport,
+        link,
+        relayUrl: ({ room }: Seat) => http.url(at(room.id, '/relay')).replace(/^http/, 'ws'),
+        rejoin: (seat, signal) => act(seat, '/rejoin', { signal }),
+        leave: lobby.leave,
+        room: (seat: Seat) => lobby.room(seat.room.id, seat),
+      });
+    },
+  };
+
+  /** The caller never saw this seat, so if it cannot be entered nobody else can free it. */
+  async function enterNew<S extends Schema>(seat: Seat, how: EnterOptions<S>): Promise<Connection<S>> {
+    try {
+      return await lobby.enter(seat, how);
+    } catch (error) {
+      await Promise.allSettled([lobby.leave(seat)]);
+      throw error;
+    }
+  }
+
+  return lobby;
+}

@@ -1,0 +1,45 @@
+import type { Cipher } from '#core/wire';
+
+export interface Socket {
+  /** The bytes are valid only during the call. A socket that is not ready drops them, as a network might. */
+  send(datagram: Uint8Array): void;
+  close(): void;
+}
+
+export interface SocketListener {
+  /** What is sent from now on will leave. */
+  ready(): void;
+  datagram(datagram: Uint8Array): void;
+  /** Not called after the socket's own `close`. */
+  closed(cause: string): void;
+}
+
+/** What differs between Node and a browser. */
+export interface Platform {
+  readonly cipher: Cipher;
+  readonly openUdp?: (host: string, port: number, listener: SocketListener) => Socket;
+  readonly WebSocket: new (url: string, protocol: string) => WebSocket;
+}
+
+/** With this much unsent the link is stuck, and more packets would only be stale when it clears. */
+const MAX_UNSENT_BYTES = 16 * 1024;
+
+/** The seat's token goes as the subprotocol: unlike a URL, that is not logged by proxies. */
+export function openRelay(platform: Platform, url: string, token: string, listener: SocketListener): Socket {
+  const socket = new platform.WebSocket(url, token);
+  socket.binaryType = 'arraybuffer';
+  socket.onopen = () => listener.ready();
+  socket.onmessage = ({ data }: MessageEvent<ArrayBuffer>) => listener.datagram(new Uint8Array(data));
+  // A close always follows.
+  socket.onerror = () => undefined;
+  socket.onclose = () => listener.closed(`the WebSocket to ${url} closed`);
+  return {
+    send(datagram) {
+      if (socket.readyState === socket.OPEN && socket.bufferedAmount < MAX_UNSENT_BYTES) socket.send(datagram.slice());
+    },
+    close() {
+      socket.onopen = socket.onmessage = socket.onclose = null;
+      socket.close();
+    },
+  };
+}

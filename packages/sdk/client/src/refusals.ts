@@ -1,0 +1,25 @@
+// Why a seat cannot be had, in the lobby's terms and in a connection's.
+import type { Room } from '#core/api';
+import type { CloseReason } from '#core/session';
+import { LobbyError } from './http.js';
+
+/** A proxy's own answer is `unavailable` whatever its status: some say 404 while the server restarts. */
+const PASSING: readonly string[] = ['unavailable', 'rate_limited', 'request_timeout'];
+
+/** Whether asking the lobby again would get the same answer. */
+export const isFinal = (error: unknown): error is LobbyError =>
+  error instanceof LobbyError && error.status >= 400 && error.status < 500 && !PASSING.includes(error.code);
+
+/** `room` is what the lobby says of it now. A private one is not found by a seat that is no longer held. */
+export const closeReasonOf = ({ code }: LobbyError, room: Room | undefined): CloseReason =>
+  code === 'kicked' ? code : (room?.endReason ?? (room || code === 'seat_expired' ? 'timed-out' : 'lost'));
+
+export function refusalToEnter(reason: CloseReason, failure: string): LobbyError {
+  if (reason === 'unreachable') return new LobbyError(reason, 0, `Could not enter the room: ${failure}.`);
+  if (reason === 'incompatible')
+    return new LobbyError('bad_request', 0, "The room's game has another schema than the one passed as `game`.");
+  if (reason === 'kicked') return new LobbyError('kicked', 0, 'This seat was removed from the room.');
+  if (reason === 'timed-out' || reason === 'left' || reason === 'replaced')
+    return new LobbyError('seat_expired', 0, 'This seat is no longer held.');
+  return new LobbyError('room_ended', 0, 'The room has ended.');
+}

@@ -1,0 +1,70 @@
+// The live list arrives as server-sent events, read with fetch since Node has no EventSource.
+import type { Room, RoomFilter, RoomPage, RoomPageChange } from '#core/api';
+import { LobbyError, type Http } from './http.js';
+
+/** The server sends a heartbeat every 15 s; a stream that misses two is dead. */
+const SILENCE_MS = 40_000;
+const FIRST_RETRY_MS = 500;
+const LAST_RETRY_MS = 10_000;
+
+export function watchRooms(
+  http: Http,
+  filter: RoomFilter,
+  onPage: (page: RoomPage) => void,
+  onError?: (error: LobbyError) => void,
+): () => void {
+  let stopped = false;
+  let stream: AbortController;
+  let timer: ReturnType<typeof setTimeout>;
+  let retryMs = FIRST_RETRY_MS;
+
+  function expectMore(): void {
+    clearTimeout(timer);
+    timer = setTimeout(() => stream.abort(), SILENCE_MS);
+  }
+
+  async function follow(response: Response): Promise<never> {
+    let known = new Map<string, Room>();
+    for await (const line of linesOf(response, expectMore)) {
+      if (!line.startsWith('data:')) continue;
+      const { ids, changed, next }: RoomPageChange = JSON.parse(line.slice('data:'.length));
+      for (const room of changed) known.set(room.id, room);
+      const rooms = ids.map((id) => known.get(id)!);
+      known = new Map(rooms.map((room) => [room.id, room]));
+      retryMs = FIRST_RETRY_MS;
+      // Apart from this loop, so that a listener's own fault is not taken for a broken stream.
+      queueMicrotask(() => stopped || onPage({ rooms, next }));
+    }
+    throw new LobbyError('unreachable', 0, 'The server closed the live list.');
+  }
+
+  function open(): void {
+    stream = new AbortController();
+    expectMore();
+    http.send('GET', 'api/rooms/watch', { query: filter, signal: stream.signal }, follow).catch((error: LobbyError) => {
+      clearTimeout(timer);
+      if (stopped) return;
+      if (error.code !== 'bad_request') timer = setTimeout(open, retryMs * (0.5 + Math.random()));
+      retryMs = Math.min(2 * retryMs, LAST_RETRY_MS);
+      onError?.(error);
+    });
+  }
+
+  open();
+  return () => {
+    stopped = true;
+    clearTimeout(timer);
+    stream.abort();
+  };
+}
+
+async function* linesOf(response: Response, onChunk: () => void): AsyncGenerator<string> {
+  const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = '';
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    onChunk();
+    const lines = (unfinished + chunk.value).split('\n');
+    unfinished = lines.pop()!;
+    yield* lines;
+  }
+}

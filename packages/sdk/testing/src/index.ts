@@ -1,0 +1,5 @@
+// `roomkeep/testing`: the production room and client, with the clock and the network in the test's hands.
+export type { MatchEnd, Save } from '#core/room';
+export type { Bot, LinkOptions, Playing } from '#core/session';
+export type { TestClient } from './test-client.js';
+export { type TestJoinOptions, TestRoom, type TestRoomOptions } from './test-room.js';

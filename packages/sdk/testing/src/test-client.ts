@@ -1,0 +1,89 @@
+import type { Member, Peer } from '#core/room';
+import { Session, SimulatedLink } from '#core/session';
+import type { LinkOptions } from '#core/session';
+import type { Game, Schema } from '#core/sim';
+import { cipher } from '#core/sodium';
+import type { Credentials } from '#core/wire';
+
+/** A client asks for a new ticket this often while it has no connection. */
+const REJOIN_INTERVAL_MS = 2000;
+
+/** What a client needs of the room that it is in. */
+export interface ClientWorld {
+  readonly nowMs: number;
+  newAddress(): Peer;
+  /** Undefined if the seat is gone. */
+  ticketFor(member: Member): Credentials | undefined;
+}
+
+/** The SDK's own session, on a simulated link. It rejoins by itself, as a real one does. */
+export class TestClient<S extends Schema = Schema> extends Session<S> {
+  address: Peer;
+  /** Bytes that the room takes this client's socket to have unsent. */
+  backlogBytes = 0;
+  readonly up: SimulatedLink<{ readonly datagram: Uint8Array; readonly from: Peer }>;
+  readonly down: SimulatedLink<Uint8Array>;
+  private rejoinAtMs = 0;
+
+  /** Change `link` at any time: `link.loss = 1` pulls the cable. */
+  constructor(
+    private readonly world: ClientWorld,
+    readonly member: Member,
+    schema: S,
+    game: Game<S> | undefined,
+    readonly link: LinkOptions,
+  ) {
+    super({ schema, game, player: member.player, cipher });
+    this.address = world.newAddress();
+    this.up = new SimulatedLink(link, 'up');
+    this.down = new SimulatedLink(link, 'down');
+  }
+
+  /** When something next happens at this client. */
+  get nextEventMs(): number {
+    const rejoinMs = this.status === 'reconnecting' ? this.rejoinAtMs : Infinity;
+    return Math.min(this.nextWakeMs, this.down.nextDueMs, rejoinMs);
+  }
+
+  /** As after a change of network. What is sent to the old address is lost. */
+  changeAddress(): void {
+    this.address = this.world.newAddress();
+  }
+
+  /** Starts again with a new ticket, whatever the state of the old connection. */
+  rejoin(): void {
+    const credentials = this.world.ticketFor(this.member);
+    this.rejoinAtMs = this.world.nowMs + REJOIN_INTERVAL_MS;
+    if (credentials) {
+      this.changeAddress();
+      this.open(credentials);
+    } else {
+      this.close('lost');
+    }
+    this.advance();
+  }
+
+  leave(): void {
+    this.line?.tell({ type: 'leave' });
+  }
+
+  /** For `TestRoom`: does what is due. */
+  wake(): void {
+    const { nowMs } = this.world;
+    for (let datagram; (datagram = this.down.take(nowMs));) this.receive(datagram);
+    if (this.status === 'reconnecting' && nowMs >= this.rejoinAtMs) this.rejoin();
+    else if (nowMs >= this.nextWakeMs) this.advance();
+  }
+
+  protected nowMs(): number {
+    return this.world.nowMs;
+  }
+
+  protected transmit(datagram: Uint8Array): void {
+    this.up.send({ datagram: datagram.slice(), from: this.address }, this.world.nowMs);
+  }
+
+  protected changed(): void {
+    if (this.status === 'connected') this.rejoinAtMs = 0;
+  }
+}

@@ -1,0 +1,224 @@
+import { replayHeader } from '#core/record';
+import { GameInstance } from '#core/room';
+import type { GameInstanceConfig, MatchEnd, Member, Notice, Peer, RoomCounters, Save } from '#core/room';
+import { playWithBot } from '#core/session';
+import type { Bot, LinkOptions } from '#core/session';
+import { seededRandom } from '#core/sim';
+import type { Game, Schema, Simulation, WorldOf } from '#core/sim';
+import { cipher } from '#core/sodium';
+import { concatenate, newCredentials } from '#core/wire';
+import type { Credentials } from '#core/wire';
+import { TestClient } from './test-client.js';
+import type { ClientWorld } from './test-client.js';
+
+const BUILD = 'test';
+/** Time always moves on by at least this much, as it does between two real timers. */
+const MIN_STEP_MS = 1e-3;
+const DEFAULT_WAIT_MS = 60_000;
+
+export interface TestRoomOptions {
+  seed?: number;
+  options?: Readonly<Record<string, number>>;
+  /** The link of every client that names none of its own. */
+  link?: LinkOptions;
+  holdStart?: boolean;
+  lockstep?: GameInstanceConfig['lockstep'];
+  /** Otherwise running the room throws when its rules do, on the server or in a client's prediction. */
+  allowFaults?: boolean;
+}
+
+export interface TestJoinOptions<S extends Schema> {
+  name?: string;
+  link?: LinkOptions;
+  bot?: Bot<S>;
+  spectator?: boolean;
+  /** Whether the client has the game's rules, and so predicts. Default true. */
+  rules?: boolean;
+}
+
+/** A whole room and its clients on a simulated clock and network. The same seed gives the same run. */
+export class TestRoom<S extends Schema = Schema> implements ClientWorld {
+  nowMs = 0;
+  /** How the match ended, once it has. */
+  end: MatchEnd | undefined;
+  instance: GameInstance;
+  readonly clients: TestClient<S>[] = [];
+  /** Called with every datagram that the room sends. */
+  onSend: ((datagram: Uint8Array, to: Peer) => void) | undefined;
+  private readonly seed: number;
+  private readonly random: () => number;
+  private readonly members = new Map<number, Member>();
+  private readonly replayChunks: Uint8Array[] = [];
+  private serial = 0;
+  private readonly faults: Error[] = [];
+
+  constructor(
+    private readonly game: Game<S>,
+    private readonly settings: TestRoomOptions = {},
+  ) {
+    this.seed = settings.seed ?? 1;
+    this.random = seededRandom(this.seed);
+    this.instance = this.newInstance();
+  }
+
+  get simulation(): Simulation<S> {
+    return this.instance.match.simulation as unknown as Simulation<S>;
+  }
+
+  /** The server's own world. */
+  get world(): WorldOf<S> {
+    return this.simulation.world;
+  }
+
+  get counters(): RoomCounters {
+    return this.instance.counters;
+  }
+
+  /** Takes a seat. The client is connected once the room has run for a round trip or two. */
+  join({
+    name,
+    link = this.settings.link,
+    bot,
+    spectator = false,
+    rules = true,
+  }: TestJoinOptions<S> = {}): TestClient<S> {
+    const id = ++this.serial;
+    const player = spectator ? 0 : this.freeSeat();
+    const member = { id, player, name: name ?? `Player ${player}`, creator: this.clients.length === 0 };
+    const ownLink = { ...link, seed: (link?.seed ?? this.seed) * 1000 + id };
+    const client = new TestClient(this, member, this.game.schema, rules ? this.game : undefined, ownLink);
+    this.members.set(id, member);
+    this.clients.push(client);
+    client.on('fault', (error) => this.faults.push(error));
+    if (bot) playWithBot(client, bot, ownLink.seed);
+    client.rejoin();
+    return client;
+  }
+
+  kick({ member }: TestClient<S>): void {
+    this.members.delete(member.id);
+    this.instance.remove(member.id, 'kicked');
+  }
+
+  run(durationMs: number): void {
+    const endMs = this.nowMs + durationMs;
+    while (this.nowMs < endMs) this.step(endMs);
+  }
+
+  /** Throws if the condition is still false after `maxMs` of simulated time. */
+  runUntil(condition: () => boolean, maxMs = DEFAULT_WAIT_MS): void {
+    const endMs = this.nowMs + maxMs;
+    while (!condition()) {
+      if (this.nowMs >= endMs)
+        throw new Error(`still false after ${maxMs} ms with seed ${this.seed}: ${condition.toString()}`);
+      this.step(endMs);
+    }
+  }
+
+  /** Takes a checkpoint, as a host does every second. */
+  save(): Save {
+    const save = this.instance.save();
+    this.replayChunks.push(save.replayChunk);
+    return save;
+  }
+
+  /** The host dies without a word, and another goes on from that checkpoint. */
+  restore({ checkpoint }: Save): void {
+    this.instance = this.newInstance(checkpoint);
+  }
+
+  /** The host is drained: the match moves between two ticks. */
+  move(): void {
+    const save = this.instance.suspend();
+    this.replayChunks.push(save.replayChunk);
+    this.instance.redirect();
+    this.restore(save);
+  }
+
+  /** The replay file of all that has run. */
+  replay(gameId = 'test'): Uint8Array {
+    this.save();
+    const { layout } = this.simulation;
+    const { options } = this.instance.match;
+    const header = {
+      game: gameId,
+      build: BUILD,
+      layoutHash: layout.hash,
+      tickRate: layout.tickRate,
+      seed: this.seed,
+      options,
+    };
+    return concatenate([replayHeader({ ...header, roomName: 'Test room', startedAt: 0 }), ...this.replayChunks]);
+  }
+
+  newAddress(): Peer {
+    return { address: 'simulated', port: ++this.serial };
+  }
+
+  ticketFor(member: Member): Credentials | undefined {
+    if (!this.members.has(member.id) || this.end) return undefined;
+    const randomBytes = (count: number): Uint8Array => Uint8Array.from({ length: count }, () => this.random() * 256);
+    const credentials = newCredentials(randomBytes, (this.serial++ % 0xffff) + 1);
+    this.instance.admit({ member, credentials });
+    return credentials;
+  }
+
+  private step(endMs: number): void {
+    const { clients } = this;
+    let nextMs = Math.min(endMs, this.instance.done ? Infinity : this.instance.nextWakeMs);
+    for (const client of clients) nextMs = Math.min(nextMs, client.nextEventMs);
+    this.nowMs = Math.max(nextMs, this.nowMs + MIN_STEP_MS);
+
+    // A worker reads its socket only when it wakes.
+    if (!this.instance.done && this.nowMs >= this.instance.nextWakeMs) {
+      for (const { up } of clients) {
+        for (let packet; (packet = up.take(this.nowMs));)
+          this.instance.receive(packet.datagram, packet.from, this.nowMs);
+      }
+      this.instance.advance(this.nowMs);
+    }
+    for (const client of clients) if (this.nowMs >= client.nextEventMs) client.wake();
+    if (this.faults.length > 0 && !this.settings.allowFaults) throw this.faults.shift();
+  }
+
+  private newInstance(checkpoint?: Uint8Array): GameInstance {
+    const { options = {}, holdStart = false, lockstep } = this.settings;
+    const clientAt = ({ port }: Peer): TestClient<S> | undefined =>
+      this.clients.find(({ address }) => address.port === port);
+    const send = (datagram: Uint8Array, to: Peer): void => {
+      this.onSend?.(datagram, to);
+      clientAt(to)?.down.send(datagram.slice(), this.nowMs);
+    };
+    return new GameInstance(
+      {
+        game: this.game,
+        build: BUILD,
+        seed: this.seed,
+        options,
+        holdStart,
+        lockstep,
+        restore: checkpoint && { checkpoint, members: [...this.members.values()] },
+        cipher,
+        randomUint32: () => Math.floor(this.random() * 2 ** 32),
+        network: { send, backlogBytes: (to) => clientAt(to)?.backlogBytes ?? 0 },
+        notify: (notice) => this.hear(notice),
+      },
+      this.nowMs,
+    );
+  }
+
+  private hear(notice: Notice): void {
+    if (notice.type === 'left') this.members.delete(notice.memberId);
+    if (notice.type !== 'ended') return;
+    this.end = notice.end;
+    if (notice.end.reason === 'crashed') this.faults.push(new Error(`The match crashed: ${notice.end.error}`));
+    this.instance.endStored();
+  }
+
+  private freeSeat(): number {
+    const taken = new Set([...this.members.values()].map(({ player }) => player));
+    const { maxPlayers } = this.simulation.layout;
+    for (let player = 1; player <= maxPlayers; player++) if (!taken.has(player)) return player;
+    throw new Error(`all ${maxPlayers} seats are taken`);
+  }
+}

@@ -1,0 +1,198 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { FastifyInstance } from 'fastify';
+import type { Logger } from 'pino';
+import { collectDefaultMetrics, Registry } from 'prom-client';
+import { BuildStore, packageFolder, type BuiltGame } from '#server/builds';
+import { HostPool, openDirectory, type Directory } from '#server/cluster';
+import { Host, internalRoutes } from '#server/host';
+import { LobbyManager, lobbyRoutes, Quotas } from '#server/lobby';
+import { GameInstanceManager, MACHINE_ID } from '#server/runtime';
+import { AdminToken } from './admin-token.js';
+import { pruneBuilds } from './build-pruning.js';
+import { addDiscovery } from './discovery.js';
+import { checkGames } from './game-check.js';
+import { serveMetrics } from './http-metrics.js';
+import { createApp } from './http.js';
+import { checkUdpBind, listen, stopListening, type Addresses } from './listen.js';
+import { createLog } from './log.js';
+import { checkSettings, type Hooks, type ServerOptions, type Settings } from './options.js';
+import { lobbyHooks, resultReceiver } from './studio.js';
+
+export interface Server extends Addresses {
+  /** Undefined in the role `lobby`. */
+  readonly hostId: string | undefined;
+  /** What `/metrics` serves. A program may add its own series. */
+  readonly registry: Registry;
+  readonly log: Logger;
+  /** Turns unready, moves or saves its rooms within the drain timeout, and frees everything. */
+  close(): Promise<void>;
+}
+
+/** What both roles are built on. */
+interface Base {
+  readonly settings: Settings;
+  readonly hooks: Hooks;
+  readonly log: Logger;
+  readonly registry: Registry;
+  readonly directory: Directory;
+  readonly pool: HostPool;
+  readonly builds: BuildStore;
+  readonly games: Map<string, BuiltGame>;
+  readonly quotas: Quotas;
+  readonly app: FastifyInstance;
+  /** Registers a step of closing. The last registered runs first. */
+  onClose(step: () => unknown): void;
+}
+
+/** What another command puts in place of the server's games and pages, and adds to it. */
+export interface Extension {
+  readonly games: Map<string, BuiltGame>;
+  readonly webApp: string;
+  /** Called before the server listens. */
+  attach(parts: Pick<Base, 'app' | 'builds'> & { host: Host }): void;
+}
+
+/** Resolves once the server takes players. If it rejects, nothing is left open. */
+export const startServer = (options: ServerOptions = {}): Promise<Server> => assemble(options);
+
+export async function assemble(options: ServerOptions, extension?: Extension): Promise<Server> {
+  const { hooks = {}, log: givenLog, ...given } = options;
+  const settings = checkSettings(given);
+  const log = givenLog ?? (await createLog(settings.logLevel));
+  const steps: (() => unknown)[] = [];
+  let closing: Promise<void> | undefined;
+  const close = () => (closing ??= runBackwards(steps, log));
+
+  try {
+    const base = await openBase(settings, hooks, log, (step) => steps.push(step), extension?.games);
+    const { app, registry } = base;
+    const host = settings.role === 'lobby' ? undefined : await addHost(base);
+    if (settings.role !== 'host') await addLobby(base, host?.id, extension?.webApp);
+    if (host) extension?.attach({ ...base, host });
+
+    let started = false;
+    app.get('/healthz', () => ({ status: 'alive' }));
+    app.get('/readyz', (_, reply) => {
+      const ready = started && !closing && (host?.ready ?? true);
+      return reply.code(ready ? 200 : 503).send({ status: ready ? 'ready' : 'unready' });
+    });
+    serveMetrics(app, registry);
+
+    const addresses = await listen(app, settings);
+    if (host) {
+      // Before HTTP closes: the hosts that take its rooms, and their players, still call it.
+      base.onClose(() => host.shutdown());
+      await host.start(addresses.networkUrl);
+    }
+    started = true;
+    const { url, networkUrl } = addresses;
+    if (settings.urlFile) await writeFile(settings.urlFile, `${url}\n`);
+    const games = [...base.games.keys()];
+    const where = url === networkUrl ? url : `${url} and ${networkUrl}`;
+    log.info({ url, networkUrl, role: settings.role, host: host?.id, games }, `Roomkeep is ready at ${where}`);
+    return { ...addresses, hostId: host?.id, registry, log, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function openBase(
+  settings: Settings,
+  hooks: Hooks,
+  log: Logger,
+  onClose: Base['onClose'],
+  givenGames?: Base['games'],
+): Promise<Base> {
+  const { dataDir, redis: redisUrl, trustProxy } = settings;
+  const registry = new Registry();
+  collectDefaultMetrics({ register: registry });
+
+  const directory = await openDirectory({ dataDir, redisUrl, log });
+  onClose(() => directory.close());
+  const builds = new BuildStore(join(dataDir, 'builds'));
+  const games = givenGames ?? (await builds.addAll(settings.games));
+  await checkGames(games.values(), builds, log);
+  // Only hosts are told how long replays are kept. A lobby just marks its own builds as served.
+  onClose(await pruneBuilds(builds, settings.role === 'lobby' ? Infinity : settings.keepDays, log));
+
+  const pool = new HostPool({ directory, log, registry });
+  onClose(() => pool.stop());
+  await pool.start();
+
+  const quotas = new Quotas(settings.rateLimit, () => pool.capacity());
+  onClose(() => quotas.stop());
+  const app = await createApp({ trustProxy, quotas, registry, log });
+  onClose(() => stopListening(app));
+  return { settings, hooks, log, registry, directory, pool, builds, games, quotas, app, onClose };
+}
+
+async function addHost({ settings, hooks, log, registry, directory, pool, games, app, onClose }: Base): Promise<Host> {
+  const {
+    udpPorts,
+    udpBind: bind = settings.bind,
+    maxRooms,
+    matchesPerThread,
+    publicHost,
+    keepDays,
+    keepMegabytes,
+  } = settings;
+  await checkUdpBind(settings);
+  const hostsCores = () => pool.coresUsedOn(MACHINE_ID);
+  const manager = new GameInstanceManager({ udpPorts, bind, maxRooms, matchesPerThread, hostsCores, registry, log });
+  onClose(() => manager.close());
+  await manager.warm();
+  const ports = udpPorts.last - udpPorts.first + 1;
+  if (ports < maxRooms) log.warn(`Each room needs a UDP port, so this host can run ${ports} rooms, not ${maxRooms}`);
+
+  const host = new Host({
+    directory,
+    manager,
+    games,
+    pool,
+    log,
+    registry,
+    publicHost,
+    seatTimeoutMs: settings.seatTimeout * 1000,
+    rejoinTimeoutMs: settings.rejoinTimeout * 1000,
+    emptyTimeoutMs: settings.emptyTimeout * 1000,
+    drainTimeoutMs: settings.drainTimeout * 1000,
+    retention: {
+      maxAgeMs: keepDays * 86_400_000,
+      ...(keepMegabytes !== undefined && { maxReplayBytes: keepMegabytes * 2 ** 20 }),
+    },
+    onResult: resultReceiver(settings, hooks),
+  });
+  if (settings.redis) await app.register(internalRoutes, { host });
+  return host;
+}
+
+async function addLobby(
+  base: Base,
+  localHostId: string | undefined,
+  webApp = join(packageFolder(), 'dist/apps/web'),
+): Promise<void> {
+  const { settings, directory, app, onClose } = base;
+  const lobby = new LobbyManager({ ...base, hooks: await lobbyHooks(settings, base.hooks) });
+  onClose(() => lobby.stop());
+  await lobby.start();
+
+  const adminToken = new AdminToken(directory, settings.adminToken);
+  onClose(() => adminToken.stop());
+  await adminToken.start();
+
+  addDiscovery(app, base.pool);
+  const isAdminToken = (token: string) => adminToken.matches(token);
+  await app.register(lobbyRoutes, { lobby, localHostId, webApp, isAdminToken, rateLimit: settings.rateLimit });
+}
+
+async function runBackwards(steps: (() => unknown)[], log: Logger): Promise<void> {
+  for (const step of steps.toReversed()) {
+    try {
+      await step();
+    } catch (err) {
+      log.error({ err }, 'A step of closing failed');
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import type { RoomRecord } from '#server/cluster';
+import { inTime, toRoom, type LobbyHooks } from '#server/lobby';
+import { SettingError, type Hooks, type Settings } from './options.js';
+import { sendResult } from './webhook.js';
+
+/** A program's hooks, with the authentication that the settings ask for. */
+export async function lobbyHooks(settings: Settings, hooks: Hooks): Promise<LobbyHooks> {
+  if (!settings.jwtSecret && !settings.jwksUrl) return hooks;
+  if (hooks.authenticate) throw new SettingError(() => 'give JWT settings or an authenticate hook, not both');
+  const { jwtAuthenticator } = await import('./jwt.js');
+  return {
+    authenticate: jwtAuthenticator(settings),
+    allowCreate: hooks.allowCreate?.bind(hooks),
+    allowJoin: hooks.allowJoin?.bind(hooks),
+  };
+}
+
+/** Gives a result to the hook and to the webhook. If either fails, both get it again. */
+export function resultReceiver(
+  { webhookUrl, webhookSecret }: Settings,
+  hooks: Hooks,
+): ((record: RoomRecord) => Promise<void>) | undefined {
+  if (!webhookUrl && !hooks.onResult) return undefined;
+  return async (record) => {
+    const toHook = async () => inTime(hooks.onResult?.(toRoom(record)));
+    await Promise.all([toHook(), webhookUrl && sendResult(webhookUrl, webhookSecret!, toRoom(record))]);
+  };
+}

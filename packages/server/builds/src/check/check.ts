@@ -1,0 +1,132 @@
+import { authorsPart } from '../stack.js';
+import type { BuiltGame } from '../types.js';
+import { type Effort, FULL, MAX_RANDOM_PLAYERS, MIN_MATCH_TICKS, SHORT } from './limits.js';
+import { ProcessDied, runInFreshProcess } from './process.js';
+import { randomOptions } from './random-play.js';
+import type { Job, Run, Save } from './run.js';
+import { firstDifference } from './stages.js';
+
+export interface CheckOptions {
+  /** Part of one match, with default options. */
+  readonly short?: boolean;
+  readonly seed?: number;
+}
+
+export interface Problem {
+  readonly kind: 'hidden-state' | 'throw' | 'hang' | 'died';
+  readonly tick?: number;
+  readonly system?: string;
+  readonly field?: string;
+  /** All of it, for the game's author. */
+  readonly message: string;
+}
+
+export interface CheckReport {
+  matches: number;
+  ticks: number;
+  restores: number;
+  /** The first, at which the check stopped. */
+  problem?: Problem;
+  /** By field. Clamping is often meant, so it is no problem. */
+  readonly clamped: Record<string, { count: number; readonly firstTick: number; readonly firstValue: number }>;
+  /** Spawns that found the world full. */
+  failedSpawns?: { count: number; readonly firstTick: number };
+}
+
+const ADVICE =
+  'The rules keep state outside the schema, such as in a module variable or a closure: move it into a field.';
+
+/** Plays a game with random input, and compares it with copies that are restored at random ticks. */
+export async function checkGame(game: BuiltGame, { short, seed = 1 }: CheckOptions = {}): Promise<CheckReport> {
+  const effort = short ? SHORT : FULL;
+  const report: CheckReport = { matches: 0, ticks: 0, restores: 0, clamped: {} };
+  while (report.matches < effort.matches && !report.problem) {
+    const job = jobOf(game, effort, seed, report.matches);
+    report.matches++;
+    const problem = await checkMatch(game, job, report).catch((error: unknown): Problem => {
+      if (error instanceof ProcessDied) return { kind: 'died', message: error.message };
+      throw error;
+    });
+    report.problem = problem && { ...problem, message: `${describeMatch(job)}: ${problem.message}` };
+  }
+  return report;
+}
+
+function jobOf({ build, code, layout }: BuiltGame, effort: Effort, checksSeed: number, match: number): Job {
+  const seed = checksSeed * effort.matches + match;
+  const isPlain = match === 0;
+  const isDeserted = !isPlain && match === effort.matches - 1;
+  return {
+    rules: { build, code },
+    seed,
+    players: Math.max(layout.minPlayers, Math.min(layout.maxPlayers, isPlain ? 2 : MAX_RANDOM_PLAYERS)),
+    options: isPlain ? {} : randomOptions(layout, seed),
+    lastTick: isDeserted ? 2 * MIN_MATCH_TICKS : Math.max(MIN_MATCH_TICKS, effort.matchSeconds * layout.tickRate),
+    leavingFromTick: isDeserted ? MIN_MATCH_TICKS : Infinity,
+    playMs: effort.playMs,
+    hangMs: effort.hangMs,
+    saves: effort.restoresPerMatch,
+  };
+}
+
+function describeMatch({ players, leavingFromTick, lastTick, options }: Job): string {
+  const leaving = leavingFromTick < lastTick ? ` who leave from tick ${leavingFromTick}` : '';
+  const chosen = Object.keys(options).length > 0 ? JSON.stringify(options) : 'default options';
+  return `In a match of ${players}${leaving}, with ${chosen}`;
+}
+
+async function checkMatch(game: BuiltGame, job: Job, report: CheckReport): Promise<Problem | undefined> {
+  const original = await runInFreshProcess(job);
+  report.ticks += original.hashes.length;
+  for (const [field, tally] of original.clamped)
+    (report.clamped[field] ??= { ...tally, count: 0 }).count += tally.count;
+  if (original.failedSpawns)
+    (report.failedSpawns ??= { ...original.failedSpawns, count: 0 }).count += original.failedSpawns.count;
+
+  const rerun: Job = { ...job, saves: 0, lastTick: original.hashes.length };
+  for (const from of original.saves.toSorted((a, b) => a.tick - b.tick)) {
+    const restored = await runInFreshProcess({ ...rerun, from });
+    report.restores++;
+    const index = restored.hashes.findIndex((hash, at) => hash !== original.hashes[from.tick + at]);
+    if (index >= 0) return diagnose(game, { ...rerun, lastTick: from.tick + index + 1 }, from);
+    if (restored.fault && (await isProof(restored.fault, { ...rerun, from }))) {
+      const { kind, tick, system, error } = restored.fault;
+      const what =
+        kind === 'hang' ? `hangs on tick ${tick}` : `throws in ${authorsPart(error, game.folder, game.mapStack)}`;
+      return {
+        kind: 'hidden-state',
+        tick,
+        system,
+        message: `only a copy restored at tick ${from.tick} ${what}\n${ADVICE}`,
+      };
+    }
+  }
+  return faultOf(game, original);
+}
+
+/** On a busy machine a sound tick can pass for a hang, but hardly the same one twice. */
+async function isProof({ kind, tick }: NonNullable<Run['fault']>, job: Job): Promise<boolean> {
+  return kind === 'throw' || (await runInFreshProcess(job)).fault?.tick === tick;
+}
+
+function faultOf(game: BuiltGame, { fault }: Run): Problem | undefined {
+  if (!fault) return undefined;
+  const { error, ...where } = fault;
+  const text = authorsPart(error, game.folder, game.mapStack);
+  return { ...where, message: fault.kind === 'throw' ? `a fault in ${text}` : text };
+}
+
+/** Runs both again, to the tick on which they differ, and this time looks after each system. */
+async function diagnose(game: BuiltGame, job: Job, from: Save): Promise<Problem> {
+  const tick = job.lastTick;
+  // They came this far once, and must not be stopped sooner now.
+  const staged = { ...job, staged: true, playMs: job.playMs * 10 };
+  const [original, restored] = await Promise.all([runInFreshProcess(staged), runInFreshProcess({ ...staged, from })]);
+  const difference = firstDifference(game.layout, original.stages, restored.stages);
+  const start = `a copy restored at tick ${from.tick} differs on tick ${tick}`;
+  if (!difference) return { kind: 'hidden-state', tick, message: `${start}, but not every time.\n${ADVICE}` };
+  const { system, field } = difference;
+  const detail = `after ${system}: ${field} is ${difference.restored}, not ${difference.original}`;
+  const advice = system === 'interest' ? '`interest` must change nothing.' : ADVICE;
+  return { kind: 'hidden-state', tick, system, field, message: `${start}, ${detail}.\n${advice}` };
+}

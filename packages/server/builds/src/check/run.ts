@@ -1,0 +1,120 @@
+// One run of a match with random players, from its start or from a save.
+import { runInNewContext } from 'node:vm';
+import { loadRules } from '../load.js';
+import type { RulesBundle } from '../types.js';
+import { CONNECTED, RulesFault, seededRandom, Simulation } from '#core/sim';
+import { STARVED_PLAY_MS } from './limits.js';
+import { RandomPlay } from './random-play.js';
+import { captureStage, digestEvents, type Stage } from './stages.js';
+
+export interface Save {
+  readonly tick: number;
+  readonly bytes: Uint8Array;
+}
+
+export interface Job {
+  readonly rules: RulesBundle;
+  readonly seed: number;
+  readonly players: number;
+  readonly options: Readonly<Record<string, number>>;
+  readonly lastTick: number;
+  /** From this tick on a player leaves on each, and nobody joins. */
+  readonly leavingFromTick: number;
+  readonly playMs: number;
+  readonly hangMs: number;
+  readonly from?: Save;
+  /** How many saves to take, at random ticks. */
+  readonly saves?: number;
+  /** Whether to capture the stages of `lastTick`. */
+  readonly staged?: boolean;
+}
+
+export interface Tally {
+  count: number;
+  readonly firstTick: number;
+}
+
+export interface Run {
+  /** Of the world and the events of each tick that it completed. */
+  readonly hashes: number[];
+  readonly saves: Save[];
+  readonly stages: Stage[];
+  readonly clamped: Map<string, Tally & { readonly firstValue: number }>;
+  failedSpawns?: Tally;
+  /** Why it stopped early. The stack is that of the rules' own error. */
+  fault?: { readonly kind: 'throw' | 'hang'; readonly tick: number; readonly system?: string; readonly error: Error };
+}
+
+export function runJob(job: Job): Run {
+  const run: Run = { hashes: [], saves: [], stages: [], clamped: new Map() };
+  const simulation = new Simulation(loadRules(job.rules).game, job);
+  if (job.from) simulation.restore(job.from.bytes);
+  try {
+    // Only for its timeout, which can interrupt a loop.
+    const timeout = job.playMs + STARVED_PLAY_MS + job.hangMs;
+    runInNewContext('play()', { play: () => play(job, simulation, run) }, { timeout });
+  } catch (error) {
+    const { tick } = simulation.state;
+    if (error instanceof RulesFault) {
+      const stack = error.cause instanceof Error ? error.cause.stack : '';
+      run.fault = {
+        kind: 'throw',
+        tick,
+        system: error.system,
+        error: Object.assign(new Error(error.message), { stack }),
+      };
+    } else if ((error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') {
+      run.fault = { kind: 'hang', tick, error: new Error(`tick ${tick} was still running after ${job.hangMs} ms`) };
+    } else throw error;
+  }
+  return run;
+}
+
+function play(job: Job, simulation: Simulation, run: Run): void {
+  const { state } = simulation;
+  const players = new RandomPlay(simulation, job.seed, job.players, job.leavingFromTick);
+  const random = seededRandom(job.seed);
+  const hasTime = timeForPlay(job.playMs);
+  simulation.probe = {
+    afterSystem(system) {
+      if (job.staged && state.tick === job.lastTick) run.stages.push(captureStage(system, state, simulation.events));
+    },
+    clamped(field, firstValue) {
+      const tally = run.clamped.get(field);
+      if (tally) tally.count++;
+      else run.clamped.set(field, { count: 1, firstTick: state.tick, firstValue });
+    },
+    spawnFailed: () => void (run.failedSpawns ??= { count: 0, firstTick: state.tick }).count++,
+  };
+  while (state.tick < job.lastTick && !simulation.finished && hasTime()) {
+    if (job.saves && state.tick > 0) sampleSave(simulation, run.saves, job, random);
+    // Replays never ask for interest, so restored runs do not: whatever it changes then shows as a difference.
+    if (!job.from) askInterest(simulation);
+    if (job.staged && state.tick + 1 === job.lastTick)
+      run.stages.push(captureStage(simulation.interest ? 'interest' : 'the restore', state, []));
+    simulation.step(players.nextFrame());
+    run.hashes.push(simulation.hash() ^ digestEvents(simulation.events));
+  }
+}
+
+/** By the clock alone, one stall would end the match before its first save, and the check would prove nothing. */
+function timeForPlay(playMs: number): () => boolean {
+  const dueMs = performance.now() + playMs;
+  const usageAtStart = process.cpuUsage();
+  return () => {
+    const overMs = performance.now() - dueMs;
+    return overMs < 0 || (overMs < STARVED_PLAY_MS && process.cpuUsage(usageAtStart).user < playMs * 1000);
+  };
+}
+
+function askInterest({ state, interest }: Simulation): void {
+  if (interest) state.presence.forEach((presence, player) => presence === CONNECTED && interest(player, () => {}));
+}
+
+/** A reservoir sample, since the match may end at any tick. Its last third is left for the restored runs to differ in. */
+function sampleSave(simulation: Simulation, saves: Save[], job: Job, random: () => number): void {
+  const { tick } = simulation.state;
+  const wanted = job.saves ?? 0;
+  const place = tick <= wanted ? tick - 1 : Math.floor(random() * tick);
+  if (place < wanted && tick * 3 <= job.lastTick * 2) saves[place] = { tick, bytes: simulation.save() };
+}

@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { compileSchema, type Game, type Layout, type Schema } from '#core/sim';
+import { browserVersion } from './browser.js';
+import { bundleForBrowser, bundleRules } from './bundle.js';
+import { refuseNondeterminism } from './determinism.js';
+import { digest } from './digest.js';
+import { realGameFolder } from './folders.js';
+import { MAX_ABOUT_CHARACTERS } from './limits.js';
+import { loadRules, scriptName } from './load.js';
+import { authorsPart, stackMapper } from './stack.js';
+import { type About, BuildError, type BuiltGame } from './types.js';
+
+/** Bundles a game's folder and checks its rules. A mistake in it is a `BuildError`. */
+export async function buildGame(path: string): Promise<BuiltGame> {
+  const id = basename(resolve(path));
+  const folder = await realGameFolder(path);
+  const { code, map } = await bundleRules(folder);
+  await refuseNondeterminism(folder);
+  const build = digest(code);
+  const mapStack = stackMapper(folder, scriptName(build), map);
+
+  let described: ReturnType<typeof describe>;
+  // A mistake in a schema is found deeper below the author's line than a stack reaches by default.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = Infinity;
+  try {
+    const { game, about } = loadRules({ build, code });
+    described = describe(id, game, about);
+  } catch (error) {
+    throw new BuildError(`${join(folder, 'rules.ts')}: ${authorsPart(error, folder, mapStack)}`);
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+
+  const hasView = existsSync(join(folder, 'view.ts'));
+  const { code: browserCode } = await bundleForBrowser(folder, hasView);
+  return {
+    id,
+    folder,
+    build,
+    code,
+    ...described,
+    hasView,
+    hasBot: existsSync(join(folder, 'bot.ts')),
+    browserCode,
+    browserVersion: await browserVersion(browserCode),
+    assetsFolder: join(folder, 'assets'),
+    mapStack,
+  };
+}
+
+function describe(
+  id: string,
+  game: Game | undefined,
+  about: unknown,
+): Pick<BuiltGame, 'game' | 'schema' | 'layout' | 'about' | 'hidesState'> {
+  if (!game?.schema || !game.rules) throw new Error('it must end with `export default defineGame(schema, rules)`');
+  const layout = compileSchema(game.schema);
+  return {
+    game,
+    schema: JSON.parse(JSON.stringify(game.schema)) as Schema,
+    layout,
+    about: checkAbout({ title: id, description: '', controls: '' }, about ?? {}),
+    hidesState: game.rules.interest !== undefined || hasOwnerOnlyField(layout),
+  };
+}
+
+function hasOwnerOnlyField({ columns, match, player }: Layout): boolean {
+  return [...columns, ...match.fields, ...player.fields].some(({ visibility }) => visibility === 'owner');
+}
+
+function checkAbout(defaults: About, about: unknown): About {
+  const names = Object.keys(defaults).join(', ');
+  if (typeof about !== 'object' || about === null) throw new Error(`about: must be an object with ${names}`);
+  for (const [name, text] of Object.entries(about)) {
+    if (!Object.hasOwn(defaults, name)) throw new Error(`about.${name}: is not one of ${names}`);
+    if (typeof text !== 'string' || text.length > MAX_ABOUT_CHARACTERS) {
+      throw new Error(`about.${name}: must be a text of at most ${MAX_ABOUT_CHARACTERS} characters`);
+    }
+  }
+  return { ...defaults, ...about };
+}

@@ -1,0 +1,35 @@
+import { compileFunction } from 'node:vm';
+import * as gameApi from 'roomkeep/game';
+import type { Game } from '#core/sim';
+import type { RulesBundle } from './types.js';
+
+/** What `rules.ts` exports. `buildGame` checks both. */
+export interface RulesModule {
+  readonly game: Game;
+  readonly about: unknown;
+}
+
+/** What stack traces call a bundle. */
+export function scriptName(hash: string): string {
+  return `roomkeep-build-${hash}`;
+}
+
+/**
+ * Runs the rules' top level anew. Unlike an import, that leaves no module variable to pass from one match to the next,
+ * and nothing in a cache that can never be emptied. `copy` tells the copies in one thread apart: see `copyInStack`.
+ */
+export function loadRules({ build, code }: RulesBundle, copy = 0): RulesModule {
+  const exports = evaluate(code, `${scriptName(build)}#${copy}`, () => gameApi);
+  return { game: exports.default as Game, about: exports.about };
+}
+
+/** The copy of the rules that a stack trace runs through, or 0. */
+export function copyInStack(stack: string): number {
+  return Number(new RegExp(`${scriptName('\\w+')}#(\\d+)`).exec(stack)?.[1] ?? 0);
+}
+
+export function evaluate(code: string, filename: string, require: (name: string) => unknown): Record<string, unknown> {
+  const module = { exports: {} };
+  compileFunction(code, ['module', 'exports', 'require'], { filename })(module, module.exports, require);
+  return module.exports;
+}

@@ -1,0 +1,98 @@
+import { describe, expect, it } from 'vitest';
+import { buildGame, bundledGameFolders, checkGame } from '#server/builds';
+import { scratchGames } from '../../../../test/support/rules.js';
+import { scaled } from '../../../../test/support/scale.js';
+
+const write = scratchGames();
+const check = async (parts) => checkGame(await buildGame(write(parts)), { short: true });
+
+describe('the check', () => {
+  it('names the tick, the system and the field that hidden state changes', async () => {
+    const { problem } = await check({ top: 'let steps = 0;', body: 'w.match.n = ++steps;' });
+    expect(problem).toMatchObject({ kind: 'hidden-state', system: 'wander', field: 'match.n' });
+    expect(problem.message).toContain(`restored at tick ${problem.tick - 1} differs on tick ${problem.tick}`);
+    expect(problem.message).toContain(`match.n is 1, not ${problem.tick}`);
+  });
+
+  it('is not cut short by a stall', async () => {
+    const stall = 'if (w.tick === 1) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);';
+    const { problem } = await check({ top: 'let steps = 0;', body: `${stall} w.match.n = ++steps;` });
+    expect(problem).toMatchObject({ kind: 'hidden-state' });
+  });
+
+  it('finds state on the global object', async () => {
+    const { problem } = await check({ body: 'w.Dot.x[1] = (globalThis.started ??= w.tick) === 1 ? 3 : 4;' });
+    expect(problem).toMatchObject({ kind: 'hidden-state', field: 'Dot.x[1]' });
+  });
+
+  it('finds state that only the first tick sets up', async () => {
+    const { problem } = await check({
+      top: 'let level;',
+      body: 'if (w.tick === 1) level = [5]; w.match.n = level[0];',
+    });
+    expect(problem).toMatchObject({
+      kind: 'hidden-state',
+      system: 'wander',
+      message: expect.stringContaining('rules.ts:5:'),
+    });
+  });
+
+  it('finds state that shows only in an event, and only after a right guess', async () => {
+    const { problem } = await check({
+      top: `import { text } from 'roomkeep/game'; let streak = 0;`,
+      schema:
+        'tickRate: 1, match: { word: text(9) }, commands: { guess: { word: text(9) } }, events: { right: { streak: int(0, 1e6) } }',
+      body: `w.match.word = 'otter'; for (const { word } of w.commands) if (word === 'otter') w.emit.right({ streak: ++streak });`,
+    });
+    expect(problem).toMatchObject({
+      kind: 'hidden-state',
+      system: 'wander',
+      field: expect.stringContaining('"right"'),
+    });
+  });
+
+  it('finds state without which a restored match hangs', async () => {
+    const { problem } = await check({
+      top: 'let ready;',
+      body: 'ready ||= w.tick === 1; while (!ready) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);',
+    });
+    expect(problem).toMatchObject({ kind: 'hidden-state', message: expect.stringContaining('hangs on tick') });
+  });
+
+  it('blames an `interest` that writes', async () => {
+    const { problem } = await check({ hooks: 'interest(w) { w.match.n++; }' });
+    expect(problem).toMatchObject({ kind: 'hidden-state', system: 'interest', field: 'match.n' });
+  });
+
+  it('passes a cache of constants, and reports clamping and a full world', async () => {
+    const body = 'w.match.n = (table ??= [1, 2])[w.tick % 2]; w.Dot.x[1] += 4; w.spawn({});';
+    expect(await check({ top: 'let table;', body })).toMatchObject({
+      problem: undefined,
+      restores: 1,
+      clamped: { 'Dot.x': { firstTick: 3, firstValue: 12 } },
+      failedSpawns: { firstTick: 4 },
+    });
+  });
+
+  it.each([
+    ['throw new Error("oops")', { kind: 'throw', tick: 2, message: expect.stringMatching(/oops\n.*rules\.ts:5:/) }],
+    ['for (;;);', { kind: 'hang', tick: 2 }],
+    ['Reflect.get(globalThis, "process").exit(3)', { kind: 'died' }],
+  ])('survives rules that say `%s`', async (statement, problem) => {
+    expect((await check({ body: `if (w.tick === 2) ${statement}` })).problem).toMatchObject(problem);
+  });
+
+  it('finds rules that need someone to be there', async () => {
+    const body = 'if (w.tick > 250) w.finish(); if (w.tick > 1) w.players()[0].toFixed();';
+    const { problem } = await checkGame(await buildGame(write({ body })));
+    expect(problem).toMatchObject({ kind: 'throw', message: expect.stringContaining('who leave from tick 200') });
+  });
+
+  it('passes every bundled game', async () => {
+    for (const folder of (await bundledGameFolders()).values()) {
+      const { problem, ticks } = await checkGame(await buildGame(folder), { short: scaled(true, false) });
+      expect(problem, folder).toBeUndefined();
+      expect(ticks).toBeGreaterThan(0);
+    }
+  });
+});

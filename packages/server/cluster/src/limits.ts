@@ -1,0 +1,44 @@
+/** A host that is silent for this long may lose its rooms. It leaves time to restore them within five seconds. */
+export const LEASE_MS = 2000;
+/** A lapsed host's address is kept this long, so that others can ask whether it is dead or only cut off from Redis. */
+export const LAPSED_HOST_KEPT_MS = 10 * 60_000;
+/** A claim on a new room that is not followed by a write. Far longer than any game takes to start. */
+export const UNUSED_CLAIM_KEPT_MS = 60_000;
+/** Short enough for a lobby to answer within two seconds while Redis is silent. */
+export const REDIS_DEADLINE_MS = 1000;
+/** A small part of a lease, so that hosts are back before the directory counts as settled. */
+export const REDIS_RECONNECT_MS = 200;
+/** At start-up. A Redis that is started at the same moment has time to come up. */
+export const REDIS_FIRST_CONNECT_MS = 5000;
+/** Rooms forgotten by one script, during which Redis serves nobody else. */
+export const PRUNE_BATCH = 200;
+
+/** Beyond this much unsent, a lobby drops a relayed datagram: the protocol copes with loss better than with delay. */
+export const MAX_RELAY_BACKLOG_BYTES = 4096;
+
+/** Four tries within each lease. Leases are read as often. */
+export const LEASE_RENEWAL_MS = LEASE_MS / 4;
+/** A host's lease shows a room that was placed on it by then. */
+export const PLACEMENT_MEMORY_MS = LEASE_MS;
+/** Hosts tried for one room. If the best few refuse, the rest have less headroom still. */
+export const MAX_PLACEMENT_ATTEMPTS = 4;
+/** How long each call to another node may take. Those that start a thread or wait out a hang get longer. */
+export const CALL_DEADLINES_MS = {
+  create: 8000,
+  prepare: 8000,
+  restore: 5000,
+  close: 5000,
+  adopt: 3000,
+  join: 1800,
+  // A client asks 1.25 s after its host froze, so this ends just as that host's lease has lapsed.
+  rejoin: 800,
+  leave: 1000,
+  kick: 1000,
+  releaseStart: 1000,
+  room: 1000,
+  stats: 1000,
+  drain: 1000,
+};
+export const RELAY_DEADLINE_MS = 1000;
+/** A full party, with the longest names and identities. */
+export const MAX_CALL_BYTES = 256 * 1024;

@@ -1,0 +1,212 @@
+import type { Logger } from 'pino';
+import { Gauge, type Registry } from 'prom-client';
+import { ApiError } from '#core/api';
+import type { Directory } from './directory/directory.js';
+import type { HostEntry, RoomRecord } from './directory/records.js';
+import { LEASE_MS, LEASE_RENEWAL_MS, MAX_PLACEMENT_ATTEMPTS, PLACEMENT_MEMORY_MS } from './limits.js';
+import { remoteHost } from './remote.js';
+import { HostUnreachableError, type PeerService } from './service.js';
+import { repeat } from './timing.js';
+
+/** What a room needs of a host. */
+export interface Needs {
+  readonly game: string;
+  readonly schemaHash?: number;
+  readonly build?: string;
+  readonly except?: readonly string[];
+  /** A host that is asked only after all the others. */
+  readonly lastResort?: string;
+}
+
+/** Of the hosts that take new rooms. */
+export interface Capacity {
+  readonly cores: number;
+  /** Their mean, from 0 to 1. */
+  readonly headroom: number;
+}
+
+export function restoreNeeds({ settings, schemaHash, build, needsSameBuild, host }: RoomRecord): Needs {
+  return { game: settings.game, schemaHash, build: needsSameBuild ? build : undefined, lastResort: host };
+}
+
+export function meetsNeeds({ id, games }: Pick<HostEntry, 'id' | 'games'>, needs: Needs): boolean {
+  const game = games.find((offered) => offered.id === needs.game);
+  if (!game || needs.except?.includes(id)) return false;
+  return (needs.schemaHash ?? game.schemaHash) === game.schemaHash && (needs.build ?? game.build) === game.build;
+}
+
+export const otherVersion = (): ApiError =>
+  new ApiError('no_capacity', 'No server runs the version of the game that this match needs.');
+
+/** One node's view of the hosts. It is a copy, so rooms can be reached while the directory is away. */
+export class HostPool {
+  private entries: HostEntry[] = [];
+  /** They outlast their entries briefly, in case the directory has lost those. */
+  private readonly services = new Map<string, { service: PeerService; seenAtMs: number }>();
+  private readonly recentPlacements = new Map<string, number>();
+  private readonly listeners: (() => void)[] = [];
+  private readonly warnings = new Set<string>();
+  private directoryUp = true;
+  private stopPolling: (() => void) | undefined;
+
+  constructor(private readonly options: { directory: Directory; log: Logger; registry: Registry }) {
+    const registers = [options.registry];
+    const up: Gauge = new Gauge({
+      name: 'roomkeep_directory_up',
+      help: '1 while this node can reach the directory',
+      registers,
+      collect: () => up.set(Number(this.directoryUp)),
+    });
+    const hosts: Gauge = new Gauge({
+      name: 'roomkeep_hosts',
+      help: 'Hosts that this node knows of. A lapsed one stopped renewing its lease in the last ten minutes',
+      labelNames: ['state'],
+      registers,
+      collect: () => {
+        hosts.set({ state: 'live' }, this.entries.filter((host) => host.live).length);
+        hosts.set({ state: 'lapsed' }, this.entries.filter((host) => !host.live).length);
+      },
+    });
+  }
+
+  async start(): Promise<void> {
+    await this.refresh();
+    this.stopPolling = repeat(
+      LEASE_RENEWAL_MS,
+      () => this.refresh(),
+      () => {},
+    );
+  }
+
+  stop(): void {
+    this.stopPolling?.();
+  }
+
+  /** The host in this process, which is called directly. */
+  addLocal(hostId: string, service: PeerService): void {
+    this.services.set(hostId, { service, seenAtMs: Infinity });
+  }
+
+  hosts(): HostEntry[] {
+    return this.entries;
+  }
+
+  isLive(hostId: string): boolean {
+    return this.entries.some(({ id, live }) => id === hostId && live);
+  }
+
+  /** Those that take new rooms. */
+  openHosts(): HostEntry[] {
+    return this.entries.filter(({ live, draining }) => live && !draining);
+  }
+
+  takesRooms(service: PeerService): boolean {
+    return this.openHosts().some(({ id }) => this.services.get(id)?.service === service);
+  }
+
+  /** By all the hosts on that machine. */
+  coresUsedOn(machine: string): number {
+    return this.entries.reduce((sum, host) => sum + (host.live && host.machine === machine ? host.coresUsed : 0), 0);
+  }
+
+  /** Undefined while no host takes new rooms. */
+  capacity(): Capacity | undefined {
+    const open = this.openHosts();
+    if (open.length === 0) return undefined;
+    const coresByMachine = new Map(open.map(({ machine, cores }) => [machine, cores]));
+    return {
+      cores: [...coresByMachine.values()].reduce((sum, cores) => sum + cores),
+      headroom: open.reduce((sum, { headroom }) => sum + headroom, 0) / open.length,
+    };
+  }
+
+  /** Called when a host has come, lapsed or gone. */
+  onChange(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** Resolves to whether the directory answered. If it did not, the copy stays as it was. */
+  async refresh(): Promise<boolean> {
+    const { directory, log } = this.options;
+    const entries = await directory.hosts().catch((error: Error) => {
+      if (this.directoryUp) log.error(`The directory is away; running matches go on. ${error.message}`);
+    });
+    if (entries && !this.directoryUp) log.info('The directory is back');
+    this.directoryUp = !!entries;
+    if (entries) this.update(entries);
+    return this.directoryUp;
+  }
+
+  async service(hostId: string): Promise<PeerService | undefined> {
+    if (!this.services.has(hostId)) await this.refresh();
+    return this.services.get(hostId)?.service;
+  }
+
+  /** Asks hosts in order of headroom, until one neither lacks capacity nor fails to answer. */
+  async place<T>(needs: Needs, ask: (service: PeerService, attempt: number) => Promise<T>): Promise<T> {
+    const except = [...(needs.except ?? [])];
+    let refusal = new ApiError('no_capacity', 'No server can take this room now. Try again shortly.');
+    if (!this.best(needs)) await this.refresh();
+    if (!this.best(needs) && this.best({ game: needs.game, except })) throw this.lackOfVersion(needs);
+    for (let attempt = 1; attempt <= MAX_PLACEMENT_ATTEMPTS; attempt++) {
+      const host = this.best({ ...needs, except });
+      if (!host) break;
+      except.push(host.id);
+      this.countPlacement(host.id, 1);
+      try {
+        return await ask(this.services.get(host.id)!.service, attempt);
+      } catch (error) {
+        if (error instanceof ApiError && error.code === 'no_capacity') refusal = error;
+        else if (!(error instanceof HostUnreachableError)) throw error;
+      } finally {
+        setTimeout(() => this.countPlacement(host.id, -1), PLACEMENT_MEMORY_MS).unref();
+      }
+    }
+    throw refusal;
+  }
+
+  /**
+   * Leases lag, so a burst is shared out in proportion to headroom. For the same reason a host without any is still
+   * asked, last: it refuses by itself if that is still so.
+   */
+  private best(needs: Needs): HostEntry | undefined {
+    const recent = ({ id }: HostEntry) => this.recentPlacements.get(id) ?? 0;
+    const score = (host: HostEntry) => (host.id === needs.lastResort ? -1 : host.headroom / (1 + recent(host)));
+    return this.openHosts()
+      .filter((host) => meetsNeeds(host, needs))
+      .sort((a, b) => score(b) - score(a) || a.rooms + recent(a) - b.rooms - recent(b))[0];
+  }
+
+  /** The operator is told once, while there is still time to start the old version again. */
+  private lackOfVersion({ game, schemaHash, build }: Needs): ApiError {
+    const version = build ? `build ${build}` : `the schema with the hash ${schemaHash}`;
+    const warning = `Matches of ${game} need ${version}, which no host that takes rooms has`;
+    if (!this.warnings.has(warning)) this.options.log.warn(warning);
+    this.warnings.add(warning);
+    return otherVersion();
+  }
+
+  private countPlacement(hostId: string, change: number): void {
+    const count = (this.recentPlacements.get(hostId) ?? 0) + change;
+    if (count > 0) this.recentPlacements.set(hostId, count);
+    else this.recentPlacements.delete(hostId);
+  }
+
+  private update(entries: HostEntry[]): void {
+    const now = performance.now();
+    for (const entry of entries) {
+      const known = this.services.get(entry.id) ?? { service: remoteHost(entry), seenAtMs: now };
+      this.services.set(entry.id, { ...known, seenAtMs: Math.max(known.seenAtMs, now) });
+    }
+    for (const [id, { seenAtMs }] of this.services) if (now - seenAtMs > 2 * LEASE_MS) this.services.delete(id);
+
+    const liveIds = (hosts: HostEntry[]) =>
+      hosts
+        .flatMap(({ id, live }) => (live ? id : []))
+        .sort()
+        .join();
+    const changed = liveIds(entries) !== liveIds(this.entries);
+    this.entries = entries;
+    if (changed) for (const listener of this.listeners) listener();
+  }
+}

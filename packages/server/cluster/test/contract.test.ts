@@ -1,0 +1,189 @@
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import type { Directory, RoomRecord } from '#server/cluster';
+import { describeWith } from '../../../../test/support/programs.js';
+import { startRedis } from '../../../../test/support/redis.js';
+import { ended, ids, lease, open, progress, room, tempFolder, text } from './support.js';
+
+describe('the embedded directory', () => contract(() => open({ dataDir: tempFolder() })));
+
+describeWith('redis-server', 'the Redis directory', (program) => {
+  let redis: Awaited<ReturnType<typeof startRedis>>;
+  let databases = 0;
+  beforeAll(async () => void (redis = await startRedis(program, '--databases', '64')));
+  afterAll(() => redis.stop());
+  contract(() => open({ redisUrl: `${redis.url}?db=${databases++}` }));
+});
+
+function contract(fresh: () => Promise<Directory>) {
+  const keepAll = { maxAgeMs: 1e9, maxRooms: 1000, maxReplayBytes: 1e9 };
+  const listed = async (directory: Directory, list: 'live' | 'ended') =>
+    ids((await directory.listRooms(list, { limit: 1000 })).rooms);
+
+  it('keeps a lease until it is released', async () => {
+    const directory = await fresh();
+    expect(await directory.renewLease(lease('a'))).toBe(false);
+    expect(await directory.renewLease(lease('a'))).toBe(true);
+    expect(await directory.hosts()).toEqual([{ ...lease('a'), live: true }]);
+    await directory.releaseLease('a');
+    expect(await directory.hosts()).toEqual([]);
+  });
+
+  it('gives each epoch to one claimant, and each code to one room', async () => {
+    const directory = await fresh();
+    const race = (epoch: number) => ['a', 'b', 'c'].map((host) => directory.claimRoom(room('1', { epoch, host })));
+    expect(await Promise.all(race(1))).toEqual([true, false, false]);
+    expect(await Promise.all(race(2))).toEqual([true, false, false]);
+    expect(await directory.claimRoom(room('2', { code: 'CODE1' }))).toBe(false);
+    expect(await directory.roomByCode('CODE1')).toEqual(room('1', { epoch: 2, host: 'a' }));
+    expect(await directory.roomByCode('CODE2')).toBeUndefined();
+  });
+
+  it('lists a room from its first write, and tells watchers of changes alone', async () => {
+    const directory = await fresh();
+    const heard: RoomRecord[] = [];
+    await directory.watch({ changed: (record) => heard.push(record), interrupted() {} });
+    await directory.claimRoom(room('1'));
+    expect(await listed(directory, 'live')).toEqual([]);
+    await directory.writeRoom(room('1'));
+    await directory.writeRoom(room('1'), progress(0, '', 'checkpoint'));
+    expect(await listed(directory, 'live')).toEqual(['1']);
+    const end = ended(room('1'));
+    await directory.writeRoom(end);
+    await expect.poll(() => heard).toEqual([room('1'), end]);
+    expect([await listed(directory, 'live'), await listed(directory, 'ended')]).toEqual([[], ['1']]);
+  });
+
+  it('takes nothing from a host that is superseded', async () => {
+    const directory = await fresh();
+    await directory.writeRoom(room('1', { epoch: 10 }), progress(0, 'ours', 'ours'));
+    for (const older of [room('1', { epoch: 9, host: 'c' }), room('1', { epoch: 10, host: 'a' })]) {
+      expect(await directory.writeRoom(older, progress(0, 'theirs', 'theirs'))).toBe('superseded');
+      expect(await directory.writeRoom(ended(older))).toBe('superseded');
+    }
+    expect(await directory.room('1')).toEqual(room('1', { epoch: 10 }));
+    expect((await directory.checkpoints('1')).map(text)).toEqual(['ours']);
+    expect(text(await directory.readReplay('1', 0, 100))).toBe('ours');
+    expect(await directory.writeRoom(room('1', { epoch: 10, host: 'c' }))).toBe('written');
+  });
+
+  it('holds an end as final', async () => {
+    const directory = await fresh();
+    await directory.writeRoom(room('1'), progress(0, '', 'checkpoint'));
+    const end = ended(room('1'));
+    expect(await directory.writeRoom(end)).toBe('written');
+    expect(await directory.writeRoom(end)).toBe('written');
+    expect(await directory.writeRoom(room('1'))).toBe('superseded');
+    expect(await directory.writeRoom(ended(room('1', { epoch: 2 })))).toBe('superseded');
+    expect(await directory.claimRoom(room('1', { epoch: 2 }))).toBe(false);
+    expect(await directory.room('1')).toEqual(end);
+    expect(await directory.checkpoints('1')).toEqual([]);
+  });
+
+  it('keeps two checkpoints, and a replay with neither holes nor repeats', async () => {
+    const directory = await fresh();
+    await directory.writeRoom(room('1'), progress(0, 'ab', 'first'));
+    await directory.writeRoom(room('1'), progress(2, 'cd', 'second'));
+    await directory.writeRoom(room('1'), progress(2, 'cdef', 'third'));
+    expect(await directory.writeRoom(room('1'), progress(7, 'h', 'fourth'))).toBe('replay-gap');
+    expect((await directory.checkpoints('1')).map(text)).toEqual(['third', 'second']);
+    expect(text(await directory.readReplay('1', 1, 100))).toBe('bcdef');
+    expect(await directory.readReplay('2', 0, 100)).toHaveLength(0);
+  });
+
+  it('stores every byte as it is', async () => {
+    const directory = await fresh();
+    const bytes = Uint8Array.from({ length: 300 }, (_, index) => index).subarray(20);
+    await directory.writeRoom(room('../1'), { checkpoint: bytes, replay: { offset: 0, bytes } });
+    expect([...(await directory.checkpoints('../1'))[0]]).toEqual([...bytes]);
+    expect([...(await directory.readReplay('../1', 0, 1000))]).toEqual([...bytes]);
+  });
+
+  it('pages from the newest, past a room that ends meanwhile', async () => {
+    const directory = await fresh();
+    const records = [9, 10, 10, 200, 3000].map((createdAtMs, index) => room(`r-${index}`, { createdAtMs }));
+    for (const record of records) await directory.writeRoom(record);
+    const first = await directory.listRooms('live', { limit: 3 });
+    await directory.writeRoom(ended(records[2]));
+    const second = await directory.listRooms('live', { limit: 2, cursor: first.next! });
+    expect([ids(first.rooms), ids(second.rooms), second.next]).toEqual([['r-4', 'r-3', 'r-2'], ['r-1', 'r-0'], null]);
+  });
+
+  it('finds the live rooms that nobody writes', async () => {
+    const directory = await fresh();
+    await directory.writeRoom(room('1'));
+    await directory.writeRoom(ended(room('2')));
+    expect(await directory.silentRooms(60_000, 10)).toEqual([]);
+    await expect.poll(async () => ids(await directory.silentRooms(20, 10))).toEqual(['1']);
+  });
+
+  it('prunes the oldest replays by size, and ended rooms by count and age', async () => {
+    const directory = await fresh();
+    await directory.writeRoom(room('live'), progress(0, '0123456789'));
+    for (const hours of [4, 3, 2, 1]) {
+      const record = ended(room(`${hours}`), { atMs: Date.now() - hours * 3600_000 });
+      await directory.writeRoom(record, progress(0, '0123456789'));
+    }
+    const replays = () =>
+      Promise.all(['live', '1', '2', '3'].map(async (id) => (await directory.readReplay(id, 0, 99)).length));
+
+    await directory.prune({ ...keepAll, maxReplayBytes: 25 });
+    expect([await replays(), await listed(directory, 'ended')]).toEqual([
+      [10, 10, 10, 0],
+      ['1', '2', '3', '4'],
+    ]);
+    await directory.prune({ ...keepAll, maxRooms: 3 });
+    expect(await listed(directory, 'ended')).toEqual(['1', '2', '3']);
+    await directory.prune({ ...keepAll, maxAgeMs: 1.5 * 3600_000 });
+    expect([await replays(), await listed(directory, 'ended')]).toEqual([[10, 10, 0, 0], ['1']]);
+    expect([await directory.room('2'), await directory.roomByCode('CODE2')]).toEqual([undefined, undefined]);
+  });
+
+  it('keeps half of the rooms and of the replays for each kind, however many of the other come', async () => {
+    const directory = await fresh();
+    const reasons = ['finished', 'crashed', 'finished', 'empty', 'closed', 'empty', 'empty', 'closed'];
+    const end = (index, reason) =>
+      directory.writeRoom(
+        ended(room(`${index}`), { reason, atMs: Date.now() - 1000 * (99 - index) }),
+        progress(0, '01'),
+      );
+    for (const [index, reason] of reasons.entries()) await end(index, reason);
+    const withReplay = async () => {
+      const kept = await listed(directory, 'ended');
+      const replays = await Promise.all(kept.map((id) => directory.readReplay(id, 0, 9)));
+      return kept.filter((_, index) => replays[index].length > 0);
+    };
+
+    await directory.prune({ ...keepAll, maxRooms: 6, maxReplayBytes: 8 });
+    expect(await listed(directory, 'ended')).toEqual(['7', '6', '5', '2', '1', '0']);
+    expect(await withReplay()).toEqual(['7', '6', '2', '1']);
+    for (const index of [8, 9]) await end(index, 'finished');
+    await directory.prune({ ...keepAll, maxRooms: 6, maxReplayBytes: 8 });
+    expect(await listed(directory, 'ended')).toEqual(['9', '8', '7', '6', '5', '2']);
+    expect(await withReplay()).toEqual(['9', '8', '7', '6']);
+  });
+
+  it('offers a result again until it is settled', async () => {
+    const directory = await fresh();
+    await directory.writeRoom(ended(room('quiet')));
+    const record = ended(room('1'), { announce: true });
+    await directory.writeRoom(record);
+    expect(await directory.takeResults(10, 20)).toEqual([record]);
+    await expect.poll(() => directory.takeResults(10, 60_000)).toEqual([record]);
+    expect(await directory.takeResults(10, 0)).toEqual([]);
+
+    const other = ended(room('2'), { announce: true });
+    await directory.writeRoom(other);
+    await directory.settleResult('2');
+    await directory.writeRoom(other);
+    expect(await directory.takeResults(10, 0)).toEqual([]);
+  });
+
+  it('lets one of many set a key, until it expires', async () => {
+    const directory = await fresh();
+    const held = await Promise.all(['a', 'b', 'c'].map((value) => directory.compareAndSet('key', undefined, value)));
+    expect(held).toEqual(['a', 'a', 'a']);
+    expect(await directory.compareAndSet('absent', 'a', 'b')).toBeUndefined();
+    expect(await directory.compareAndSet('key', 'a', 'd', 20)).toBe('d');
+    await expect.poll(() => directory.get('key')).toBeUndefined();
+  });
+}

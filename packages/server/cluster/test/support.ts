@@ -1,0 +1,37 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { onTestFinished } from 'vitest';
+import { openDirectory, type HostLease, type RoomRecord } from '#server/cluster';
+
+export function tempFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'roomkeep-'));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export async function open(location: { dataDir?: string; redisUrl?: string }) {
+  const directory = await openDirectory({ dataDir: '', ...location, log: pino({ enabled: false }) });
+  onTestFinished(() => directory.close());
+  return directory;
+}
+
+export const room = (id: string, changes: Partial<RoomRecord> = {}) =>
+  ({ id, code: `CODE${id}`, epoch: 1, host: 'b', createdAtMs: 1000, state: 'playing', ...changes }) as RoomRecord;
+
+export const ended = (record: RoomRecord, end: Partial<RoomRecord['end']> = {}): RoomRecord => ({
+  ...record,
+  state: 'ended',
+  end: { reason: 'finished', atMs: Date.now(), tick: 1, replayBytes: 0, announce: false, ...end },
+});
+
+export const lease = (id: string) => ({ id, url: `http://${id}`, secret: 'hush' }) as HostLease;
+
+export const progress = (offset: number, replay: string, checkpoint?: string) => ({
+  checkpoint: checkpoint ? Buffer.from(checkpoint) : undefined,
+  replay: { offset, bytes: Buffer.from(replay) },
+});
+
+export const text = (bytes: Uint8Array) => Buffer.from(bytes).toString();
+export const ids = (records: RoomRecord[]) => records.map(({ id }) => id);

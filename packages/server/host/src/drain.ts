@@ -1,0 +1,167 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiError } from '#core/api';
+import type { RunningMatch } from '#server/runtime';
+import type { HostContext } from './context.js';
+import * as limits from './limits.js';
+import { HostUnreachableError, restoreNeeds, within, type PeerService } from '#server/cluster';
+import type { HostedRoom } from './room.js';
+import type { RoomTable } from './room-table.js';
+import type { Starter } from './starter.js';
+
+/** Any other refusal may concern one room alone. */
+const isAboutTheHost = (error: unknown): boolean =>
+  error instanceof HostUnreachableError || (error instanceof ApiError && error.code === 'no_capacity');
+
+const reportUnsaved = ({ log, record }: HostedRoom): void =>
+  log.error(`Stopping before ${record.end ? "the room's result" : 'the room'} could be saved`);
+
+/** Empties a host: it moves each room to another host, or saves it for a host that is yet to start. */
+export class Drain {
+  started = false;
+  /** Matches that are still telling their clients to rejoin. */
+  private readonly farewells: Promise<void>[] = [];
+  private readonly reported = new WeakSet<HostedRoom>();
+  private stopped = false;
+  private movesEndMs = Infinity;
+
+  constructor(
+    private readonly host: HostContext,
+    private readonly rooms: RoomTable,
+    private readonly starter: Starter,
+  ) {}
+
+  start(): void {
+    if (this.started) return;
+    this.started = true;
+    this.host.log.info({ rooms: this.rooms.openRooms.length }, 'Taking no new rooms');
+    void this.moveAll();
+  }
+
+  /** Gives the moves most of the time that is left, and saves whatever is still here after that. */
+  async finish(deadlineMs: number): Promise<void> {
+    const { pool, drainTimeoutMs } = this.host;
+    const leftMs = () => deadlineMs - performance.now();
+    this.movesEndMs = deadlineMs - Math.min(limits.DRAIN_SAVING_MS, drainTimeoutMs / 2);
+    const movingMs = () => this.movesEndMs - performance.now();
+    while (movingMs() > 0 && !(this.rooms.isIdle && this.unstored().length === 0)) {
+      // With nobody to take the rooms, the sooner this process has gone, the sooner its successor resumes them.
+      if ((await pool.refresh()) && !this.hasPeer()) break;
+      await sleep(Math.min(movingMs(), limits.DRAIN_POLL_MS));
+    }
+    await within(Math.max(leftMs(), limits.MIN_SAVING_MS), this.saveAll());
+    this.unstored().forEach(reportUnsaved);
+  }
+
+  private hasPeer(): boolean {
+    return this.host.pool.openHosts().some(({ id }) => id !== this.host.id);
+  }
+
+  private unstored(): HostedRoom[] {
+    return this.rooms.all.filter(({ journal }) => !journal.hasStoredEnd);
+  }
+
+  /** A room that no host will take plays on here, and is offered again. */
+  private async moveAll(): Promise<void> {
+    const { cores } = this.host.manager.load();
+    const lanes = Math.min(Math.ceil(cores / limits.CORES_PER_MOVE), limits.MAX_MOVES_AT_ONCE);
+    while (!this.stopped && !this.rooms.isIdle) {
+      const rooms = this.rooms.openRooms;
+      while (!this.stopped && rooms.length > 0)
+        await this.moveBatch(rooms.splice(0, lanes * limits.MOVES_PER_BATCH), lanes);
+      if (!this.rooms.isIdle) await sleep(limits.DRAIN_RETRY_MS, undefined, { ref: false });
+    }
+  }
+
+  /** All the threads are started first, while the matches still play. */
+  private async moveBatch(rooms: HostedRoom[], lanes: number): Promise<void> {
+    const prepare = (room: HostedRoom) => this.prepare(room).catch((error: Error) => this.report(room, error));
+    const peers = await Promise.all(rooms.map((room) => within(limits.BATCH_PATIENCE_MS, prepare(room))));
+    const failed = new Set<PeerService>();
+    const queue = rooms.entries();
+    const lane = async () => {
+      for (const [index, room] of queue) {
+        const peer = peers[index];
+        // A handover that fails has paused its match for nothing.
+        if (!peer || failed.has(peer) || !this.host.pool.takesRooms(peer) || this.stopped) continue;
+        try {
+          await this.rooms.exclusively(room.record.id, () => this.handOver(room, peer));
+        } catch (error) {
+          if (isAboutTheHost(error)) failed.add(peer);
+          this.report(room, error as Error);
+        }
+        await sleep(limits.REJOINING_MS);
+      }
+    };
+    const hurried = this.rooms.openRooms.length * limits.UNHURRIED_MOVE_MS > this.movesEndMs - performance.now();
+    await Promise.all(Array.from({ length: hurried ? rooms.length : lanes }, lane));
+  }
+
+  /** Stops every match and stores it, to be restored by whichever host its players find next. */
+  private async saveAll(): Promise<void> {
+    this.stopped = true;
+    const save = () => Promise.all(this.rooms.openRooms.map((room) => this.save(room)));
+    // The second round is for rooms that were starting during the first.
+    await Promise.all([save(), this.rooms.settled().then(save)]);
+    await Promise.all([...this.unstored().map((room) => room.journal.write()), ...this.farewells]);
+  }
+
+  private save(room: HostedRoom): Promise<unknown> {
+    return this.rooms.exclusively(room.record.id, async () => {
+      const match = await room.suspend();
+      if (!match) return;
+      room.change({ restoresInARow: 0 });
+      if ((await room.journal.write()) === 'written') room.log.info('Room saved');
+      else reportUnsaved(room);
+      this.sendOff(room, match);
+    });
+  }
+
+  /** Resolves to the host that has readied a thread for the room. */
+  private async prepare({ record, journal, isRunning }: HostedRoom): Promise<PeerService | undefined> {
+    // A move goes through the directory.
+    if (!isRunning || journal.state !== 'written') return undefined;
+    return this.host.pool.place({ ...restoreNeeds(record), except: [this.host.id] }, async (service) => {
+      await service.prepare({ roomId: record.id, game: record.settings.game });
+      return service;
+    });
+  }
+
+  private report(room: HostedRoom, error: Error): void {
+    if (this.reported.has(room) || !this.hasPeer()) return;
+    room.log.warn(`The room stays here for now. ${error.message}`);
+    this.reported.add(room);
+  }
+
+  private async handOver(room: HostedRoom, peer: PeerService): Promise<void> {
+    const pausedAtMs = performance.now();
+    const match = await room.suspend();
+    if (!match) return;
+    const { id, epoch } = room.record;
+    try {
+      if ((await room.journal.write()) === 'failed') throw new Error('Its checkpoint could not be stored.');
+      await peer.adopt({ roomId: id, epoch });
+    } catch (error) {
+      if (await this.takeBack(room)) {
+        match.redirect();
+        await this.starter.restart(room);
+        throw error;
+      }
+    }
+    this.sendOff(room, match);
+    room.log.info({ pausedMs: Math.round(performance.now() - pausedAtMs) }, 'Room moved');
+  }
+
+  /** The other host may still act on the request. A claim shuts it out, or shows that it has the room after all. */
+  private async takeBack(room: HostedRoom): Promise<boolean> {
+    const epoch = room.record.epoch + 1;
+    if (!(await this.host.directory.claimRoom({ ...room.record, epoch }).catch(() => true))) return false;
+    room.change({ epoch, restoresInARow: 0 });
+    return true;
+  }
+
+  private sendOff(room: HostedRoom, match: RunningMatch): void {
+    room.letGo();
+    match.redirect();
+    this.farewells.push(match.closed);
+  }
+}

@@ -1,0 +1,71 @@
+// What becomes of a room whose host is gone: a rejoin restores it, and otherwise it is lost.
+import { ApiError } from '#core/api';
+import { HostUnreachableError, LEASE_MS, NotOwnerError, type RoomRecord } from '#server/cluster';
+import type { HostContext } from './context.js';
+import { MIN_RETURN_MS, SWEEP_BATCH } from './limits.js';
+import type { RoomTable } from './room-table.js';
+import { requireSeat } from './seat-rules.js';
+import type { Starter } from './starter.js';
+
+const notYet = () => new ApiError('unavailable', "The room's server does not answer. Try again in a moment.");
+
+export class Failover {
+  constructor(
+    private readonly host: HostContext,
+    private readonly rooms: RoomTable,
+    private readonly starter: Starter,
+  ) {}
+
+  /** The lobby has failed to reach the owner already. The caller holds the room's id exclusively. */
+  async restore(roomId: string, token: string): Promise<void> {
+    const { directory, pool } = this.host;
+    const [record, settled] = await Promise.all([directory.room(roomId), directory.isSettled()]);
+    if (!settled) throw notYet();
+    if (!record) throw new ApiError('room_not_found', 'There is no such room.');
+    requireSeat(record, token);
+
+    if (!(await pool.refresh())) throw notYet();
+    if (pool.isLive(record.host)) {
+      const owner = await this.askOwner(record);
+      if (owner === 'runs-it') throw new NotOwnerError();
+      if (owner === 'may-run-it') throw notYet();
+    }
+    await this.starter.takeOver(record, 'failover');
+  }
+
+  /**
+   * Ends the rooms that nobody asked for while their seats would have been held. Time counts only while this host has
+   * been in touch with the directory, since until then nobody could ask.
+   */
+  async sweep(inTouchForMs: number): Promise<void> {
+    const graceMs = Math.max(this.host.rejoinTimeoutMs, MIN_RETURN_MS) + LEASE_MS;
+    if (inTouchForMs < graceMs) return;
+    const silent = await this.host.directory.silentRooms(graceMs, SWEEP_BATCH);
+    await Promise.all(silent.map((record) => this.loseIfAbandoned(record)));
+  }
+
+  private async loseIfAbandoned(record: RoomRecord): Promise<void> {
+    // An owner that is cut off from Redis alone still runs its matches.
+    if ((await this.askOwner(record)) !== 'gone') return;
+    try {
+      await this.rooms.exclusively(record.id, async () => {
+        if (!this.rooms.peek(record.id)) await this.starter.bury(record, { reason: 'lost' });
+      });
+    } catch (error) {
+      if (!(error instanceof NotOwnerError)) throw error;
+    }
+  }
+
+  private async askOwner({ id, host }: RoomRecord): Promise<'runs-it' | 'may-run-it' | 'gone'> {
+    const { pool } = this.host;
+    if (host === this.host.id) return this.rooms.peek(id) ? 'runs-it' : 'gone';
+    try {
+      const owner = await pool.service(host);
+      if (await owner?.room({ roomId: id })) return 'runs-it';
+    } catch (error) {
+      if (error instanceof NotOwnerError) return 'gone';
+      if (!(error instanceof HostUnreachableError)) throw error;
+    }
+    return (await pool.refresh()) && !pool.isLive(host) ? 'gone' : 'may-run-it';
+  }
+}

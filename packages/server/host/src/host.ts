@@ -1,0 +1,240 @@
+import { randomBytes } from 'node:crypto';
+import type { Logger } from 'pino';
+import type { WebSocket } from 'ws';
+import { ApiError, type RoomStats } from '#core/api';
+import {
+  DirectoryError,
+  NotOwnerError,
+  within,
+  type CreateRequest,
+  type Grant,
+  type HostLease,
+  type JoinRequest,
+  type PeerService,
+  type RoomRecord,
+} from '#server/cluster';
+import { MACHINE_ID, MatchStartError, NoCapacityError } from '#server/runtime';
+import type { HostContext, HostOptions } from './context.js';
+import { Drain } from './drain.js';
+import { Failover } from './failover.js';
+import { LeaseKeeper } from './lease.js';
+import { LAST_DELIVERIES_MS, WARMING_PATIENCE_MS } from './limits.js';
+import { registerHostMetrics } from './metrics.js';
+import { Reservations } from './reservations.js';
+import type { HostedRoom } from './room.js';
+import { RoomTable } from './room-table.js';
+import { requireAuthority, requirePassword } from './seat-rules.js';
+import { hashSecret, newSecret, sameSecret } from './secrets.js';
+import { offerOf, Starter } from './starter.js';
+import { Upkeep } from './upkeep.js';
+
+type RequestOf<M extends keyof PeerService> = Parameters<PeerService[M]>[0];
+
+/** The owner of some rooms, and the only writer of their seats. */
+export class Host implements PeerService {
+  readonly id = randomBytes(5).toString('hex');
+  readonly log: Logger;
+  private readonly secret = newSecret();
+  private readonly context: HostContext;
+  private readonly rooms = new RoomTable();
+  private readonly reservations = new Reservations();
+  private readonly starter: Starter;
+  private readonly failover: Failover;
+  private readonly drainer: Drain;
+  private readonly lease: LeaseKeeper;
+  private readonly upkeep: Upkeep;
+  private url: string | undefined;
+
+  constructor(options: HostOptions) {
+    const { rooms } = this;
+    const metrics = registerHostMetrics(options.registry, () => this.describe());
+    this.log = options.log;
+    this.context = { ...options, id: this.id, metrics };
+    this.starter = new Starter(this.context, rooms, {
+      ended: (room) => {
+        rooms.markEnded(room);
+        void room.journal.write().then(() => this.upkeep.deliverNow());
+      },
+      gone: (room) => rooms.remove(room),
+      interrupted: (room) => void rooms.exclusively(room.record.id, () => this.starter.restart(room)),
+    });
+    this.failover = new Failover(this.context, rooms, this.starter);
+    this.drainer = new Drain(this.context, rooms, this.starter);
+    const republish = () => rooms.all.forEach((room) => void room.journal.write());
+    this.lease = new LeaseKeeper(this.context, () => this.describe(), republish);
+    this.upkeep = new Upkeep(this.context, this.failover, this.lease);
+  }
+
+  get ready(): boolean {
+    return this.url !== undefined && !this.drainer.started;
+  }
+
+  /** `url` is where other nodes reach this host's internal routes. */
+  async start(url: string): Promise<void> {
+    this.url = url;
+    this.context.pool.addLocal(this.id, this);
+    await this.lease.start();
+    await this.context.pool.refresh();
+    this.upkeep.start();
+  }
+
+  /** Moves or saves every room, and resolves by the drain's deadline. */
+  async shutdown(): Promise<void> {
+    const deadlineMs = performance.now() + this.context.drainTimeoutMs;
+    await this.drain();
+    await this.drainer.finish(deadlineMs);
+    await within(Math.min(deadlineMs - performance.now(), LAST_DELIVERIES_MS), this.upkeep.stop());
+    for (const room of this.rooms.all) room.letGo();
+    await this.lease.release();
+  }
+
+  isSecret(secret: string): boolean {
+    return sameSecret(secret, this.secret);
+  }
+
+  create(request: CreateRequest): Promise<{ room: RoomRecord; creatorKey: string }> {
+    return this.takeOn(request.id, async () => {
+      const creatorKey = newSecret();
+      const { record } = await this.starter.create(request, hashSecret(creatorKey));
+      return { room: record, creatorKey };
+    });
+  }
+
+  async join(request: JoinRequest): Promise<Grant[]> {
+    const { roomId } = request;
+    await this.rooms.use(roomId, (room) => room.live && requirePassword(room.record, request));
+    for (;;) {
+      const grants = await this.changeRoom(roomId, ({ live }) => live.seats.join(request));
+      if (grants) return grants;
+    }
+  }
+
+  rejoin({ roomId, token }: RequestOf<'rejoin'>): Promise<Grant> {
+    return this.rooms.use(roomId, ({ live }) => live.seats.rejoin(token));
+  }
+
+  leave({ roomId, token }: RequestOf<'leave'>): Promise<void> {
+    return this.changeRoom(roomId, ({ live }) => live.seats.leave(token));
+  }
+
+  kick({ roomId, by, seatId }: RequestOf<'kick'>): Promise<void> {
+    return this.changeRoom(roomId, ({ live, record }) => {
+      requireAuthority(record, by);
+      live.seats.kick(seatId);
+    });
+  }
+
+  releaseStart({ roomId, by }: RequestOf<'releaseStart'>): Promise<void> {
+    return this.changeRoom(roomId, ({ live, record }) => {
+      requireAuthority(record, by);
+      live.seats.releaseStart();
+    });
+  }
+
+  close({ roomId, by }: RequestOf<'close'>): Promise<RoomRecord> {
+    return this.rooms.use(roomId, async (room) => {
+      requireAuthority(room.record, by);
+      room.end('closed');
+      await room.over;
+      if (!room.record.end || (await room.journal.writePromptly()) === 'superseded') throw new NotOwnerError();
+      return room.record;
+    });
+  }
+
+  room({ roomId }: RequestOf<'room'>): Promise<RoomRecord> {
+    return this.rooms.use(roomId, (room) => room.settledRecord());
+  }
+
+  stats({ roomId }: RequestOf<'stats'>): Promise<RoomStats> {
+    return this.rooms.use(roomId, ({ live }) => ({ ...live.match.stats() }));
+  }
+
+  attachRelay({ roomId, token }: RequestOf<'attachRelay'>, socket: WebSocket): Promise<void> {
+    return this.rooms.use(roomId, ({ live }) => live.seats.attach(token, socket));
+  }
+
+  restore({ roomId, token }: RequestOf<'restore'>): Promise<void> {
+    return this.takeOn(roomId, async () => {
+      if (!this.rooms.peek(roomId)) await this.failover.restore(roomId, token);
+    });
+  }
+
+  async prepare({ roomId, game }: RequestOf<'prepare'>): Promise<void> {
+    const { manager } = this.context;
+    await this.takeOn(roomId, async () => {
+      this.reservations.take(roomId)?.cancel();
+      this.reservations.hold(roomId, await manager.reserve({ id: roomId, game: this.starter.game(game) }));
+    });
+    // The spare threads are replaced now, and not while the match is paused.
+    await within(WARMING_PATIENCE_MS, manager.warm());
+  }
+
+  adopt({ roomId, epoch }: RequestOf<'adopt'>): Promise<void> {
+    const reservation = this.reservations.take(roomId);
+    return this.takeOn(roomId, async () => {
+      const record = await this.context.directory.room(roomId);
+      if (record?.epoch !== epoch) throw new NotOwnerError();
+      await this.starter.takeOver(record, 'drain', reservation);
+    }).finally(() => {
+      if (!this.rooms.peek(roomId)?.isRunning) reservation?.cancel();
+    });
+  }
+
+  async drain(): Promise<void> {
+    this.drainer.start();
+    this.reservations.cancelAll();
+    await this.lease.renew();
+  }
+
+  /** Call it after replacing a game in `games`. Resolves once no match runs an older build. */
+  async gamesChanged(): Promise<void> {
+    const { rooms, starter } = this;
+    await this.lease.renew();
+    await this.context.pool.refresh();
+    await rooms.settled();
+    await Promise.all(rooms.openRooms.map((room) => rooms.exclusively(room.record.id, () => starter.upgrade(room))));
+  }
+
+  /** Work that gives this host another room. Its failures become refusals that a player can be shown. */
+  private async takeOn<T>(roomId: string, work: () => Promise<T>): Promise<T> {
+    try {
+      return await this.rooms.exclusively(roomId, async () => {
+        if (this.drainer.started) throw new ApiError('no_capacity', 'The server is shutting down. Try again shortly.');
+        return work();
+      });
+    } catch (error) {
+      if (error instanceof NoCapacityError) throw new ApiError('no_capacity', `${error.message}. Try again shortly.`);
+      if (error instanceof DirectoryError) throw new ApiError('unavailable', 'Rooms cannot be opened just now.');
+      if (!(error instanceof MatchStartError)) throw error;
+      this.log.error({ room: roomId, error: error.message }, 'The match did not start');
+      throw new ApiError('internal', "The game failed to start. The server's log says why.");
+    }
+  }
+
+  /** Answers once the change is stored, so that it outlives this host, and so that a superseded host grants nothing. */
+  private changeRoom<T>(roomId: string, change: (room: HostedRoom) => T | Promise<T>): Promise<T> {
+    return this.rooms.use(roomId, async (room) => {
+      const answer = await change(room);
+      if ((await room.journal.writePromptly()) === 'superseded') throw new NotOwnerError();
+      return answer;
+    });
+  }
+
+  private describe(): HostLease {
+    const { rooms, maxRooms, headroom, cores, cpuShare } = this.context.manager.load();
+    const games = Array.from(this.context.games.values(), offerOf);
+    return {
+      id: this.id,
+      url: this.url ?? '',
+      secret: this.secret,
+      games,
+      rooms,
+      maxRooms,
+      headroom,
+      machine: MACHINE_ID,
+      cores,
+      coresUsed: cores * cpuShare,
+      draining: this.drainer.started,
+    };
+  }
+}

@@ -1,0 +1,76 @@
+import type { Retention } from '#server/cluster';
+
+/** Each costs as much to send to as a player who sees everything. */
+export const MAX_SPECTATORS = 32;
+/** Kicks that a room remembers. They are part of its record, which is written on every change. */
+export const MAX_REMEMBERED_KICKS = 64;
+/** Players who went while the match ran, each identity once. They are part of the record too. */
+export const MAX_REMEMBERED_DEPARTURES = 64;
+/** How long the first of a group that plays again waits for the others: time to read the result and decide. */
+export const GROUP_WAIT_MS = 15_000;
+/** Players get this long to find a match that has moved or lost its host, however short the rejoin timeout. */
+export const MIN_RETURN_MS = 5000;
+/** The socket in use and the one that replaces it. A third closes the oldest. */
+export const MAX_RELAY_SOCKETS_PER_SEAT = 2;
+/** A freed seat's sockets stay open this long, so that its player can be told why. */
+export const FAREWELL_MS = 1000;
+
+/** An answer waits this long for its change to be stored, and is then given all the same. */
+export const WRITE_PATIENCE_MS = 500;
+export const WRITE_RETRY_MS = 1000;
+/** Of one room's replay, while the directory is away: over ten minutes of the busiest bundled game. */
+export const MAX_QUEUED_REPLAY_BYTES = 4 * 2 ** 20;
+/** A replay stays in memory until it is this long, so that it can be written again to a Redis that came back empty. */
+export const RETAINED_REPLAY_BYTES = 2 ** 20;
+/** Hours of play. A match that outgrows it goes on without a replay. */
+export const MAX_REPLAY_BYTES = 64 * 2 ** 20;
+/** Small enough not to hold Redis up while a replay is served. */
+export const REPLAY_READ_BYTES = 256 * 1024;
+
+/** A match that kills its process must not walk through the cluster: it ends after this many restores in a row… */
+export const MAX_RESTORES_IN_A_ROW = 2;
+/** …none of which was followed by this much play. */
+export const PROVEN_AFTER_SECONDS = 5;
+
+/** A move pauses its match while hosts, lobbies and clients all work on it, so each two cores take one at a time. */
+export const CORES_PER_MOVE = 2;
+/** However many cores this host has, the others may have few. */
+export const MAX_MOVES_AT_ONCE = 4;
+/** Threads readied ahead for each of those. Starting one takes a core, which a paused match would have to wait for. */
+export const MOVES_PER_BATCH = 8;
+/** A batch waits no longer for a host to ready a thread, so that the threads which others readied are still kept. */
+export const BATCH_PATIENCE_MS = 4000;
+/** A host that is busy with creates may never be done starting threads. */
+export const WARMING_PATIENCE_MS = 1000;
+/** Time for a moved match's players to come back before the next move competes with them. */
+export const REJOINING_MS = 50;
+/** What a move takes with all that care. A shutdown that has less left for each room makes them all at once. */
+export const UNHURRIED_MOVE_MS = 300;
+/** How often a room that no host took is offered again, and how often a shutdown looks whether it is done. */
+export const DRAIN_RETRY_MS = 500;
+export const DRAIN_POLL_MS = 100;
+/** The end of a drain's time, or half of it if that is less, is kept for saving what could not be moved. */
+export const DRAIN_SAVING_MS = 2000;
+/** Saving gets this long even if the drain was given no time at all. */
+export const MIN_SAVING_MS = 500;
+/** A thread readied for a move that never came. */
+export const RESERVATION_KEPT_MS = 10_000;
+
+/** A host keeps its latest ended rooms, to publish them again if the directory loses them. */
+export const MAX_REMEMBERED_ENDS = 200;
+/** Ends that wait for the directory to come back are kept up to this many. */
+export const MAX_UNWRITTEN_ENDS = 2000;
+export const DEFAULT_RETENTION: Retention = {
+  maxAgeMs: 7 * 24 * 3600_000,
+  maxRooms: 10_000,
+  maxReplayBytes: 256 * 2 ** 20,
+};
+export const PRUNE_INTERVAL_MS = 30_000;
+export const SWEEP_INTERVAL_MS = 1000;
+/** Abandoned rooms looked at in one sweep. */
+export const SWEEP_BATCH = 50;
+/** Results on their way to the hook at a time, and the least wait before one is tried again. */
+export const MAX_DELIVERIES = 16;
+export const DELIVERY_RETRY_MS = 5000;
+/** A shutdown waits this long for the hook. What it has not taken by then is delivered later. */
+export const LAST_DELIVERIES_MS = 2000;

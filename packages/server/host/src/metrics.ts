@@ -1,0 +1,53 @@
+import { Counter, Gauge, type Registry } from 'prom-client';
+import { END_REASONS, type EndReason } from '#core/api';
+import type { HostLease } from '#server/cluster';
+
+/** `failover`: its host was gone, or was restarted. `interrupted`: its thread was lost, or a move fell through. */
+const RESTORE_CAUSES = ['drain', 'failover', 'interrupted'] as const;
+export type RestoreCause = (typeof RESTORE_CAUSES)[number];
+const OPERATIONS = ['lease', 'write', 'upkeep'] as const;
+const OUTCOMES = ['taken', 'failed'] as const;
+
+export interface HostMetrics {
+  ended(reason: EndReason): void;
+  restored(cause: RestoreCause): void;
+  directoryFailed(operation: (typeof OPERATIONS)[number]): void;
+  delivery(outcome: (typeof OUTCOMES)[number]): void;
+  replayAbandoned(): void;
+  checkpointDamaged(): void;
+}
+
+export function registerHostMetrics(registry: Registry, lease: () => HostLease): HostMetrics {
+  const registers = [registry];
+
+  /** Every series starts at 0, or `increase()` would miss its first rise. */
+  function counterBy<V extends string>(name: string, help: string, label: string, values: readonly V[]) {
+    const counter = new Counter({ name, help, labelNames: [label], registers });
+    for (const value of values) counter.inc({ [label]: value }, 0);
+    return (value: V) => counter.inc({ [label]: value });
+  }
+  function counter(name: string, help: string) {
+    const total = new Counter({ name, help, registers });
+    return () => total.inc();
+  }
+  function gauge(name: string, help: string, read: () => number) {
+    const level: Gauge = new Gauge({ name, help, registers, collect: () => level.set(read()) });
+  }
+
+  gauge('roomkeep_rooms_max', 'Rooms that this host may run', () => lease().maxRooms);
+  gauge('roomkeep_host_headroom', 'What is left of rooms, CPU or memory, from 0 to 1', () => lease().headroom);
+  gauge('roomkeep_host_draining', '1 while this host hands its rooms over', () => Number(lease().draining));
+  return {
+    ended: counterBy('roomkeep_rooms_ended_total', 'Rooms that ended', 'reason', END_REASONS),
+    restored: counterBy('roomkeep_restores_total', 'Matches resumed from a checkpoint', 'cause', RESTORE_CAUSES),
+    directoryFailed: counterBy(
+      'roomkeep_directory_failures_total',
+      'Failures of Redis or the disk',
+      'operation',
+      OPERATIONS,
+    ),
+    delivery: counterBy('roomkeep_result_deliveries_total', 'Results offered to the hook', 'outcome', OUTCOMES),
+    replayAbandoned: counter('roomkeep_replays_abandoned_total', 'Matches whose replay could not be kept whole'),
+    checkpointDamaged: counter('roomkeep_checkpoints_damaged_total', 'Checkpoints passed over as torn or damaged'),
+  };
+}

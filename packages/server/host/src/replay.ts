@@ -1,0 +1,67 @@
+import { Readable } from 'node:stream';
+import type { Directory, Progress, RoomRecord } from '#server/cluster';
+import { MAX_QUEUED_REPLAY_BYTES, MAX_REPLAY_BYTES, REPLAY_READ_BYTES, RETAINED_REPLAY_BYTES } from './limits.js';
+
+/** The end of a replay that is being recorded: what has yet to be stored, and some of what has been. */
+export class ReplayTail {
+  private buffer = new Uint8Array();
+  /** Where in the replay the buffer starts. */
+  private start: number;
+  private stored: number;
+
+  /** `length` bytes are in the directory already. */
+  constructor(public length: number) {
+    this.start = this.stored = length;
+  }
+
+  /** False if it does not fit. */
+  append(bytes: Uint8Array): boolean {
+    const length = this.length + bytes.length;
+    if (length > MAX_REPLAY_BYTES || length - this.stored > MAX_QUEUED_REPLAY_BYTES) return false;
+    if (length - this.start > this.buffer.length) {
+      const start = length > RETAINED_REPLAY_BYTES ? this.stored : this.start;
+      const grown = new Uint8Array(2 * (length - start));
+      grown.set(this.from(start));
+      this.buffer = grown;
+      this.start = start;
+    }
+    this.buffer.set(bytes, this.length - this.start);
+    this.length = length;
+    return true;
+  }
+
+  unstored(): Progress['replay'] {
+    return { offset: this.stored, bytes: this.from(this.stored) };
+  }
+
+  markStored({ offset, bytes }: Progress['replay']): void {
+    this.stored = offset + bytes.length;
+  }
+
+  /** The directory has lost the replay. False if its start is no longer here to be written again. */
+  rewind(): boolean {
+    if (this.start > 0) return false;
+    this.stored = 0;
+    return true;
+  }
+
+  private from(offset: number): Uint8Array {
+    return this.buffer.subarray(offset - this.start, this.length - this.start);
+  }
+}
+
+/** The replay file of an ended room, if the whole of it is still kept. */
+export async function openReplay(directory: Directory, { id, end }: RoomRecord): Promise<Readable | undefined> {
+  const length = end?.replayBytes;
+  if (!length || (await directory.readReplay(id, length - 1, 1)).length === 0) return undefined;
+
+  async function* pieces(total: number) {
+    for (let offset = 0; offset < total; offset += REPLAY_READ_BYTES) {
+      const wanted = Math.min(REPLAY_READ_BYTES, total - offset);
+      const piece = await directory.readReplay(id, offset, wanted);
+      if (piece.length < wanted) throw new Error('The replay expired while it was being read');
+      yield piece;
+    }
+  }
+  return Readable.from(pieces(length), { objectMode: false });
+}

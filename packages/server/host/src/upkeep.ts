@@ -1,0 +1,45 @@
+import { DirectoryError, repeat } from '#server/cluster';
+import type { HostContext } from './context.js';
+import type { Failover } from './failover.js';
+import type { LeaseKeeper } from './lease.js';
+import { DEFAULT_RETENTION, PRUNE_INTERVAL_MS, SWEEP_INTERVAL_MS } from './limits.js';
+import { Outbox } from './outbox.js';
+
+/** The directory's chores. Every host does them and each is safe to do twice, so there is no leader. */
+export class Upkeep {
+  private readonly outbox: Outbox;
+  private stops: (() => void)[] = [];
+
+  constructor(
+    private readonly host: HostContext,
+    private readonly failover: Failover,
+    private readonly lease: LeaseKeeper,
+  ) {
+    this.outbox = new Outbox(host);
+  }
+
+  start(): void {
+    const prune = () => this.host.directory.prune({ ...DEFAULT_RETENTION, ...this.host.retention });
+    prune().catch(this.failed);
+    this.stops = [
+      repeat(PRUNE_INTERVAL_MS, prune, this.failed),
+      repeat(SWEEP_INTERVAL_MS, () => this.failover.sweep(this.lease.heldForMs), this.failed),
+      repeat(SWEEP_INTERVAL_MS, () => this.outbox.deliverDue(), this.failed),
+    ];
+  }
+
+  deliverNow(): void {
+    this.outbox.deliverDue().catch(this.failed);
+  }
+
+  /** Resolves once the results that are on their way have been taken or refused. */
+  stop(): Promise<void> {
+    for (const stop of this.stops) stop();
+    return this.outbox.settled();
+  }
+
+  private readonly failed = (err: Error): void => {
+    if (err instanceof DirectoryError) this.host.metrics.directoryFailed('upkeep');
+    else this.host.log.error({ err }, 'Upkeep failed');
+  };
+}

@@ -1,0 +1,87 @@
+import { describe, it, type TestContext } from 'vitest';
+import { describeWith } from '../../../../test/support/programs.js';
+import { startRedis } from '../../../../test/support/redis.js';
+import { createRequest, openRoom, refusal, startHost, tally } from './support.js';
+
+describeWith('redis-server', 'hosts that share a Redis', (program) => {
+  async function startHosts(test: TestContext, ...each: Parameters<typeof startHost>[1][]) {
+    const redis = await startRedis(program);
+    test.onTestFinished(redis.stop);
+    const hosts = await Promise.all(
+      each.map((given) => startHost(test, { redisUrl: redis.url, drainTimeoutMs: 0, ...given })),
+    );
+    await Promise.all(hosts.map(({ pool }) => pool.refresh()));
+    return hosts;
+  }
+
+  describe.concurrent('in one process', () => {
+    it('spread a burst of creates, and refuse what none has room for', async (test) => {
+      const hosts = await startHosts(test, { maxRooms: 2 }, { maxRooms: 2 });
+      const create = (request = createRequest()) =>
+        hosts[0].pool.place({ game: 'tally' }, (host, epoch) => host.create({ ...request, epoch }));
+      const burst = await Promise.all([create(), create(), create(), create()]);
+      test.expect(burst.filter(({ room }) => room.host === hosts[0].host.id)).toHaveLength(2);
+      test.expect(await refusal(create())).toBe('no_capacity');
+    });
+
+    it('leave a room that two were asked to create with the one asked last', async (test) => {
+      const [first, second] = await startHosts(test, {}, {});
+      const request = createRequest();
+      await first.host.create(request);
+      await second.host.create({ ...request, epoch: 2 });
+      test
+        .expect(await refusal(first.host.join({ roomId: request.id, party: [{ name: 'Ann' }] })))
+        .toBe('NotOwnerError');
+      await test.expect.poll(() => first.manager.load().rooms).toBe(0);
+      test.expect(await refusal(first.host.create(request))).toBe('unavailable');
+      test.expect(await first.directory.room(request.id)).toMatchObject({ host: second.host.id, seats: [] });
+    });
+
+    it('restore nothing that its owner still runs', async (test) => {
+      const [owner, other] = await startHosts(test, {}, {});
+      const { roomId, join } = await openRoom(owner.host);
+      const { token } = await join();
+      await test.expect.poll(() => other.directory.isSettled()).toBe(true);
+      test.expect(await refusal(other.host.restore({ roomId, token }))).toBe('NotOwnerError');
+      test.expect(await other.directory.room(roomId)).toMatchObject({ epoch: 1 });
+    });
+
+    it('move a room in a drain, with its seats, however short the rejoin timeout', async (test) => {
+      const [owner, other] = await startHosts(test, {}, { rejoinTimeoutMs: 0 });
+      const { roomId, join } = await openRoom(owner.host);
+      const { token, seatId } = await join();
+      owner.host.rooms.peek(roomId).live.seats.notice({ type: 'connected', memberId: seatId });
+      await owner.host.drain();
+      await test.expect.poll(() => refusal(owner.host.room({ roomId }))).toBe('NotOwnerError');
+      test.expect(await other.host.rejoin({ roomId, token })).toMatchObject({ seatId, room: { epoch: 2 } });
+      test.expect([owner.manager.load().rooms, other.manager.load().rooms]).toEqual([0, 1]);
+    });
+
+    it('keep a room through a drain if no other host has its schema', async (test) => {
+      const changed = { ...tally, layout: { ...tally.layout, hash: 1 } };
+      const [owner] = await startHosts(test, {}, { games: new Map([['tally', changed]]) });
+      const { join } = await openRoom(owner.host);
+      await owner.host.drain();
+      await test.expect
+        .poll(() => owner.logged.join())
+        .toMatch(/need the schema.*stays here.*No server runs the version/s);
+      test.expect((await join()).room).toMatchObject({ host: owner.host.id, epoch: 1 });
+      test.expect([owner.host.ready, await refusal(openRoom(owner.host))]).toEqual([false, 'no_capacity']);
+    });
+
+    it('take a room back when its move falls through, and pause no other for that host', async (test) => {
+      const [owner, other] = await startHosts(test, {}, {});
+      const { roomId, join } = await openRoom(owner.host);
+      const { token } = await join();
+      await Promise.all([openRoom(owner.host), openRoom(owner.host)]);
+      // The other host begins to drain just as it is handed the first match.
+      const adopt = other.host.adopt.bind(other.host);
+      other.host.adopt = (request) => other.host.drain().then(() => adopt(request));
+      await owner.host.drain();
+      await test.expect.poll(() => owner.metric('restores_total', 'interrupted')).toBeGreaterThan(0);
+      await test.expect.poll(() => other.manager.load().rooms).toBe(0);
+      test.expect(await owner.metric('restores_total', 'interrupted')).toBe(1);
+      test.expect((await owner.host.rejoin({ roomId, token })).room).toMatchObject({ host: owner.host.id, epoch: 2 });
+    });
+  });
+});

@@ -1,0 +1,129 @@
+import { readFileSync, renameSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { describe, it, vi } from 'vitest';
+import { openReplay } from '#server/host';
+import { describeReplay } from '#core/record';
+import { MAX_DELIVERIES, MAX_QUEUED_REPLAY_BYTES, RETAINED_REPLAY_BYTES } from '../src/limits.js';
+import { ReplayTail } from '../src/replay.js';
+import { packResumePoint, unpackResumePoint } from '../src/resume-point.js';
+import { openRoom, refusal, startHost } from './support.js';
+
+describe.concurrent('a host with a data folder', () => {
+  it('falls back to the checkpoint before a damaged one', async (test) => {
+    const before = await startHost(test);
+    const { roomId, join: seat } = await openRoom(before.host);
+    const { token, player } = await seat();
+    await test.expect.poll(() => before.directory.checkpoints(roomId)).not.toHaveLength(0);
+    await before.stop();
+    const [newest] = [0, 1]
+      .map((slot) => join(before.dataDir, 'rooms', `${roomId}.checkpoint-${slot}`))
+      .sort((a, b) => readFileSync(b).readInt32LE() - readFileSync(a).readInt32LE());
+    truncateSync(newest, 40);
+
+    const { host, metric } = await startHost(test, { dataDir: before.dataDir });
+    test.expect(await refusal(host.restore({ roomId, token: 'guess' }))).toBe('seat_expired');
+    await Promise.all([host.restore({ roomId, token }), host.restore({ roomId, token })]);
+    test.expect(await host.rejoin({ roomId, token })).toMatchObject({ player, room: { epoch: 2, host: host.id } });
+    test
+      .expect([await metric('checkpoints_damaged_total'), await metric('restores_total', 'failover')])
+      .toEqual([1, 1]);
+  });
+
+  it('ends a room that nobody asks for as lost, and says so in its replay', async (test) => {
+    const before = await startHost(test);
+    const { roomId } = await openRoom(before.host);
+    await before.stop();
+    const { directory, metric } = await startHost(test, { dataDir: before.dataDir, rejoinTimeoutMs: 1 });
+    await test.expect.poll(() => directory.room(roomId)).toMatchObject({ end: { reason: 'lost' } });
+    const replay = await buffer((await openReplay(directory, (await directory.room(roomId))!))!);
+    test.expect([describeReplay(replay).end?.reason, await metric('rooms_ended_total', 'lost')]).toEqual(['lost', 1]);
+  });
+
+  it('goes on while the disk fails, and stores the end once it works', async (test) => {
+    const { host, directory, dataDir, metric, logged } = await startHost(test);
+    const { roomId, join: seat } = await openRoom(host);
+    const [rooms, away] = [join(dataDir, 'rooms'), join(dataDir, 'away')];
+    renameSync(rooms, away);
+    await seat();
+    await openRoom(host);
+    const record = await host.close({ roomId, by: 'operator' });
+    await test.expect.poll(() => metric('directory_failures_total', 'write')).toBeGreaterThan(1);
+    test.expect(logged.filter((line) => line.includes(roomId) && line.includes('Cannot save'))).toHaveLength(1);
+
+    renameSync(away, rooms);
+    await test.expect.poll(() => readFileSync(join(rooms, `${roomId}.json`), 'utf8')).toContain('"closed"');
+    test.expect(describeReplay(await buffer((await openReplay(directory, record))!)).end?.reason).toBe('closed');
+  });
+
+  it('names each room that it stops without saving', async (test) => {
+    const { host, dataDir, logged, stop } = await startHost(test);
+    const [running, ended] = [await openRoom(host), await openRoom(host)];
+    renameSync(join(dataDir, 'rooms'), join(dataDir, 'away'));
+    await host.close({ ...ended, by: 'operator' });
+    await stop();
+    const named = logged.map((line) => JSON.parse(line)).filter(({ msg }) => msg.startsWith('Stopping before'));
+    test.expect(named.map(({ room }) => room)).toEqual([running.roomId, ended.roomId]);
+  });
+
+  it('has no more results on their way than its limit, when many rooms end at once', async (test) => {
+    const answers = [];
+    const { host, directory } = await startHost(test, {
+      maxRooms: 40,
+      onResult: () => new Promise((answer) => answers.push(answer)),
+    });
+    const rooms = await Promise.all(Array.from({ length: MAX_DELIVERIES + 2 }, () => openRoom(host)));
+    const stored = async () => (await directory.listRooms('ended', { limit: 100 })).rooms;
+    const allEnded = Promise.all(rooms.map((room) => host.close({ ...room, by: 'operator' }))).then(() =>
+      vi.waitFor(async () => test.expect(await stored()).toHaveLength(rooms.length), 60_000),
+    );
+    const takeResults = directory.takeResults.bind(directory);
+    vi.spyOn(directory, 'takeResults').mockImplementation((...args) => allEnded.then(() => takeResults(...args)));
+    await test.expect.poll(() => answers.length).toBeGreaterThan(0);
+    test.expect(answers).toHaveLength(MAX_DELIVERIES);
+    await test.expect.poll(() => answers.map((answer) => answer()).length).toBe(rooms.length);
+  });
+
+  it('offers a result to the hook until it is taken, across a restart', async (test) => {
+    const refusing = vi.fn().mockRejectedValue(new Error('down'));
+    const before = await startHost(test, { onResult: refusing });
+    const record = await before.host.close({ ...(await openRoom(before.host)), by: 'operator' });
+    await test.expect.poll(() => refusing).toHaveBeenCalledWith(record);
+    await before.stop();
+
+    const taking = vi.fn().mockResolvedValue(undefined);
+    const after = await startHost(test, { dataDir: before.dataDir, onResult: taking });
+    await test.expect.poll(() => taking).toHaveBeenCalledExactlyOnceWith(record);
+    await after.stop();
+    const { directory } = await startHost(test, { dataDir: before.dataDir });
+    test.expect(await directory.takeResults(10, 0)).toEqual([]);
+  });
+});
+
+it('refuses a resume point with any byte changed or missing', ({ expect }) => {
+  const point = { checkpoint: Uint8Array.of(1, 2, 3), replayBytes: 70_000 };
+  const bytes = packResumePoint(point);
+  expect(unpackResumePoint(bytes)).toEqual(point);
+  for (let at = 0; at < bytes.length; at++) {
+    expect(unpackResumePoint(bytes.subarray(0, at))).toBeUndefined();
+    expect(unpackResumePoint(Uint8Array.from(bytes).with(at, bytes[at] ^ 1))).toBeUndefined();
+  }
+});
+
+it('queues a replay whole, up to a bound, and keeps its start only while it is short', ({ expect }) => {
+  const tail = new ReplayTail(0);
+  const stored = Buffer.alloc(3 * RETAINED_REPLAY_BYTES);
+  const chunks = Array.from({ length: 30 }, (_, index) => Buffer.alloc(100_000, index));
+  for (const [index, chunk] of chunks.entries()) {
+    const writing = tail.unstored();
+    expect(tail.append(chunk)).toBe(true);
+    if (index % 3) continue;
+    stored.set(writing.bytes, writing.offset);
+    tail.markStored(writing);
+    if (index === 6) expect([tail.rewind(), stored.fill(255) && tail.unstored().offset]).toEqual([true, 0]);
+  }
+  const rest = tail.unstored();
+  expect(Buffer.concat([stored.subarray(0, rest.offset), rest.bytes]).equals(Buffer.concat(chunks))).toBe(true);
+  expect(tail.rewind()).toBe(false);
+  expect(tail.append(new Uint8Array(MAX_QUEUED_REPLAY_BYTES))).toBe(false);
+});

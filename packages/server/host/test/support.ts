@@ -1,0 +1,86 @@
+import { randomUUID } from 'node:crypto';
+import websocket from '@fastify/websocket';
+import fastify from 'fastify';
+import { pino } from 'pino';
+import { Registry } from 'prom-client';
+import type { TestContext } from 'vitest';
+import { buildGame } from '#server/builds';
+import { HostPool, openDirectory, remoteHost, type HostService, type RoomSettings } from '#server/cluster';
+import { Host, internalRoutes, type HostOptions } from '#server/host';
+import { GameInstanceManager } from '#server/runtime';
+import { tempFolder } from '../../../../test/support/cluster.js';
+import { someUdpPorts } from '../../../../test/support/ports.js';
+import { fromRoot } from '../../../../test/support/server.js';
+
+export const tally = await buildGame(fromRoot('test/games/tally'));
+
+/** A real host with real threads, and `remote`: the same host as another node calls it. */
+export async function startHost(
+  test: TestContext,
+  given: Partial<HostOptions> & { dataDir?: string; redisUrl?: string; maxRooms?: number } = {},
+) {
+  const { dataDir = tempFolder(test), redisUrl, maxRooms = 10 } = given;
+  const logged: string[] = [];
+  const log = pino({}, { write: (line) => logged.push(line) });
+  const registry = new Registry();
+  const directory = await openDirectory({ dataDir, redisUrl, log });
+  const manager = new GameInstanceManager({
+    udpPorts: someUdpPorts(100),
+    bind: '127.0.0.1',
+    maxRooms,
+    registry,
+    log,
+  });
+  const pool = new HostPool({ directory, log, registry });
+  const timeouts = { seatTimeoutMs: 60_000, rejoinTimeoutMs: 60_000, emptyTimeoutMs: 60_000, drainTimeoutMs: 10_000 };
+  const games = new Map([[tally.id, tally]]);
+  const host = new Host({ directory, manager, games, pool, log, registry, ...timeouts, ...given });
+  const app = fastify({ forceCloseConnections: true });
+  await app.register(websocket).register(internalRoutes, { host });
+  await pool.start();
+  await host.start(await app.listen({ host: '127.0.0.1', port: 0 }));
+
+  let stopped: Promise<unknown> | undefined;
+  const stop = () =>
+    (stopped ??= host.shutdown().then(() => {
+      pool.stop();
+      return Promise.all([app.close(), manager.close(), directory.close()]);
+    }));
+  test.onTestFinished(async () => void (await stop()));
+
+  async function metric(name: string, label?: string) {
+    const { values } = await registry.getSingleMetric(`roomkeep_${name}`)!.get();
+    return values.find(({ labels }) => Object.values(labels)[0] === label)?.value;
+  }
+  const lease = pool.hosts().find(({ id }) => id === host.id)!;
+  return { host, remote: remoteHost(lease), lease, directory, manager, pool, dataDir, logged, metric, stop };
+}
+
+export function createRequest(settings: Partial<RoomSettings> = {}) {
+  const defaults = {
+    game: 'tally',
+    name: 'Room',
+    private: false,
+    options: {},
+    holdStart: false,
+    allowSpectators: true,
+  };
+  return { id: randomUUID(), code: randomUUID(), epoch: 1, settings: { ...defaults, ...settings } };
+}
+
+export async function openRoom(host: HostService, settings?: Partial<RoomSettings>) {
+  const { room, creatorKey } = await host.create(createRequest(settings));
+  const roomId = room.id;
+  const join = async (joiner = {}, more = {}) =>
+    (await host.join({ roomId, party: [{ name: 'Ann', ...joiner }], ...more }))[0];
+  return { roomId, creatorKey, join };
+}
+
+export const party = (size: number) => Array.from({ length: size }, (_, index) => ({ name: `Player ${index}` }));
+
+/** The code of the refusal. */
+export const refusal = (answer: Promise<unknown>) =>
+  answer.then(
+    () => 'accepted',
+    (error) => error.code ?? error.name,
+  );

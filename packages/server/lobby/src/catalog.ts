@@ -1,0 +1,131 @@
+import { ApiError, type CreateRequest, type GameDetail, type GameInfo, type Setting } from '#core/api';
+import type { BrowserModule, BuildStore, BuiltGame } from '#server/builds';
+import type { HostPool, RoomRecord, RoomSettings } from '#server/cluster';
+import { hashPassword } from '#server/host';
+import { lockstepBounds, lockstepSettings } from '#core/lockstep';
+import { compileSchema, fromCode, resolveOptions, type Layout, type NamedScalar } from '#core/sim';
+
+/** The games that this lobby offers, and what a creator may choose in each. */
+export class Catalog {
+  constructor(
+    private readonly games: ReadonlyMap<string, BuiltGame>,
+    private readonly builds: BuildStore,
+    private readonly pool: HostPool,
+  ) {}
+
+  get(id: string): BuiltGame {
+    const game = this.games.get(id);
+    if (game) return game;
+    throw new ApiError('unknown_game', `There is no game "${id}" here. Try ${[...this.games.keys()].join(', ')}.`);
+  }
+
+  list(): GameInfo[] {
+    return [...this.games.values()].map(describe);
+  }
+
+  /** Whether new rooms get this build. Any other is read from the disk. */
+  isCurrent(build: string): boolean {
+    return [...this.games.values()].some((game) => game.build === build);
+  }
+
+  async detail(id: string, build?: string): Promise<GameDetail> {
+    const game = this.get(id);
+    const schema = !build || this.sharesSchema(game, build) ? game.schema : (await this.builds.rules(build)).schema;
+    const layout = schema === game.schema ? game.layout : compileSchema(schema);
+    return {
+      ...describe({ ...game, layout }),
+      build: build || game.build,
+      schema,
+      layout,
+      catalogue: schema.catalogue,
+    };
+  }
+
+  browserModule(id: string, build: string): Promise<BrowserModule> {
+    return this.builds.browserModule(id, build);
+  }
+
+  async settings(request: CreateRequest): Promise<RoomSettings> {
+    const { id, about, layout, hidesState } = this.get(request.game);
+    return {
+      game: id,
+      name: request.name || about.title,
+      private: request.private ?? false,
+      options: resolveOptions(layout, request.options),
+      holdStart: request.holdStart ?? false,
+      allowSpectators: request.spectators ?? !hidesState,
+      lockstep: chooseLockstep(layout, request.lockstep),
+      passwordHash: request.password ? await hashPassword(request.password) : undefined,
+    };
+  }
+
+  /** An ended room's settings, for a new one. If the schema has changed since, only the choices that still fit. */
+  async settingsAgain({ settings, build, schemaHash }: RoomRecord): Promise<RoomSettings> {
+    const game = this.get(settings.game);
+    const { layout, hidesState } = game;
+    if (schemaHash === layout.hash) return settings;
+    const before = await this.detail(settings.game, build).catch(() => undefined);
+    const chosen = (values: object | undefined, was: Setting[] | null | undefined, now: Setting[] | null) =>
+      Object.fromEntries(
+        Object.entries(values ?? {}).filter(
+          ([name, value]) =>
+            !was?.some((old) => old.name === name && old.default === value) &&
+            now?.some((setting) => setting.name === name && fits(setting, value)),
+        ),
+      );
+    const { options, lockstep } = describe(game);
+    return {
+      ...settings,
+      options: resolveOptions(layout, chosen(settings.options, before?.options, options)),
+      allowSpectators: settings.allowSpectators && (!hidesState || !!before?.hides),
+      lockstep: layout.lockstep && chooseLockstep(layout, chosen(settings.lockstep, before?.lockstep, lockstep)),
+    };
+  }
+
+  /** During a deploy a host may run a build that this lobby has never seen. */
+  private sharesSchema(game: BuiltGame, build: string): boolean {
+    const served = this.pool.hosts().flatMap((host) => host.games);
+    return (
+      build === game.build || served.some((other) => other.build === build && other.schemaHash === game.layout.hash)
+    );
+  }
+}
+
+function describe({ id, build, about, layout, hidesState, hasView }: BuiltGame): GameInfo {
+  const { minPlayers, maxPlayers, tickRate, sendRate } = layout;
+  const choices = { options: layout.options.map(optionSetting), lockstep: lockstepChoices(layout) };
+  return { id, build, ...about, minPlayers, maxPlayers, tickRate, sendRate, ...choices, hides: hidesState, hasView };
+}
+
+const fits = ({ min, max, step }: Setting, value: number): boolean =>
+  value >= min && value <= max && (step !== 1 || Number.isInteger(value));
+
+function optionSetting(option: NamedScalar): Setting {
+  // Twelve digits drop the noise of a step that is no power of two, which a form would show.
+  const natural = (code: number) => Number(fromCode(option, code).toPrecision(12));
+  return {
+    name: option.name,
+    kind: option.kind === 'flag' ? 'flag' : 'number',
+    min: natural(option.minCode),
+    max: natural(option.maxCode),
+    step: natural(2 ** option.fineBits),
+    default: natural(option.initialCode),
+  };
+}
+
+function lockstepChoices({ lockstep }: Layout): Setting[] | null {
+  if (!lockstep) return null;
+  return Object.entries(lockstepBounds(lockstep)).map(([name, { min, max }]) => {
+    return { name, kind: 'number', min, max, step: 1, default: min };
+  });
+}
+
+function chooseLockstep(layout: Layout, chosen?: Record<string, number>): RoomSettings['lockstep'] {
+  if (chosen && !layout.lockstep) throw new ApiError('bad_request', 'lockstep: this game does not run in lockstep');
+  for (const { name, min, max } of lockstepChoices(layout) ?? []) {
+    const value = chosen?.[name] ?? min;
+    if (value < min || value > max)
+      throw new ApiError('bad_request', `lockstep.${name}: must be from ${min} to ${max}`);
+  }
+  return layout.lockstep && lockstepSettings(layout.lockstep, chosen);
+}

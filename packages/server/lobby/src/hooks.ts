@@ -1,0 +1,75 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { ApiError, type Room } from '#core/api';
+import { HOOK_TIMEOUT_MS } from './limits.js';
+
+type Answer<T> = T | Promise<T>;
+
+export interface Player {
+  /** Shown in rosters and results. It holds one seat in a room. A guest has none. */
+  readonly identity?: string;
+}
+
+export interface AuthRequest {
+  /** The bearer token; for one of a party, their `auth`. */
+  readonly token: string | undefined;
+  /** Empty for one of a party, who must not pass as whoever sent the request. */
+  readonly headers: IncomingHttpHeaders;
+  readonly address: string;
+}
+
+export interface CreateAttempt extends Player {
+  readonly cause: 'create' | 'quick-join' | 'play-again';
+  readonly game: string;
+  readonly name: string;
+  readonly private: boolean;
+  readonly options: Readonly<Record<string, number>>;
+}
+
+export interface JoinAttempt extends Player {
+  readonly room: Room;
+  readonly name: string;
+  readonly spectator: boolean;
+}
+
+/** Each refuses by answering nothing or false, or in its own words by throwing an `ApiError`. */
+export interface LobbyHooks {
+  authenticate?(request: AuthRequest): Answer<Player | false | undefined>;
+  allowCreate?(attempt: CreateAttempt): Answer<boolean>;
+  allowJoin?(attempt: JoinAttempt): Answer<boolean>;
+}
+
+/** Calls a studio's hooks, each within a deadline. No seat is held meanwhile, so a slow hook keeps nobody else out. */
+export class Doorkeeper {
+  constructor(private readonly hooks: LobbyHooks) {}
+
+  async authenticate(request: AuthRequest): Promise<Player> {
+    if (!this.hooks.authenticate) return {};
+    const player = await inTime(this.hooks.authenticate(request));
+    if (!player) throw new ApiError('unauthorized', 'Sign in to play here.');
+    if (typeof player !== 'object' || !['string', 'undefined'].includes(typeof player.identity)) {
+      throw new TypeError('authenticate must answer with an object whose identity, if it has one, is a string');
+    }
+    return { identity: player.identity };
+  }
+
+  async checkCreate(attempt: CreateAttempt): Promise<void> {
+    if (!this.hooks.allowCreate || (await inTime(this.hooks.allowCreate(attempt)))) return;
+    throw new ApiError('forbidden', 'You may not create this room.');
+  }
+
+  async checkJoin(attempt: JoinAttempt): Promise<void> {
+    if (!this.hooks.allowJoin || (await inTime(this.hooks.allowJoin(attempt)))) return;
+    throw new ApiError('forbidden', 'You may not join this room.');
+  }
+}
+
+/** A hook's answer, or a refusal once it has taken too long. */
+export function inTime<T>(answer: Answer<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const late = () => reject(new ApiError('unavailable', "The game's back end took too long to answer."));
+    const timer = setTimeout(late, HOOK_TIMEOUT_MS);
+    Promise.resolve(answer)
+      .finally(() => clearTimeout(timer))
+      .then(resolve, reject);
+  });
+}

@@ -1,0 +1,92 @@
+import { ApiError, MAX_PAGE_SIZE, type PageQuery, type RoomQuery } from '#core/api';
+import type { Directory, HostPool, RoomPage, RoomRecord } from '#server/cluster';
+import { MAX_RESULT_PAGES } from './limits.js';
+import { newestFirst, type Position, type RoomIndex } from './room-index.js';
+import { freeSeats } from './views.js';
+
+/** A record is there from its claim, before its match has a port. */
+const hasOpened = (record: RoomRecord) => record.udpPort !== 0;
+
+/** Pages of rooms, newest first. A cursor is a position, so rooms that come and go do not shift the pages after it. */
+export class Listing {
+  private readonly searchTexts = new WeakMap<RoomRecord, string>();
+
+  constructor(
+    private readonly index: RoomIndex,
+    private readonly pool: HostPool,
+    private readonly directory: Directory,
+  ) {}
+
+  isListed(record: RoomRecord): boolean {
+    return !record.settings.private && hasOpened(record) && this.pool.isLive(record.host);
+  }
+
+  publicRooms(query: RoomQuery): RoomPage {
+    return this.page(query, (record) => this.isListed(record));
+  }
+
+  /** Private rooms too, and those that wait for a new host. */
+  everyRoom(query: RoomQuery): RoomPage {
+    return this.page(query, hasOpened);
+  }
+
+  async results({ game, limit, cursor }: PageQuery): Promise<RoomPage> {
+    if (cursor) readCursor(cursor);
+    const shown = ({ settings }: RoomRecord) => !settings.private && (!game || settings.game === game);
+    const rooms: RoomRecord[] = [];
+    for (let pages = 1; ; pages++) {
+      let page = await this.directory.listRooms('ended', { limit: MAX_PAGE_SIZE, cursor });
+      const oneTooMany = page.rooms.filter(shown).at(limit - rooms.length);
+      // Only the directory can make its cursors: read again, up to where this answer stops.
+      if (oneTooMany) page = await this.directory.listRooms('ended', { limit: page.rooms.indexOf(oneTooMany), cursor });
+      rooms.push(...page.rooms.filter(shown));
+      if (!page.next || oneTooMany || rooms.length >= limit || pages === MAX_RESULT_PAGES) {
+        return { rooms, next: page.next };
+      }
+      cursor = page.next;
+    }
+  }
+
+  private page(
+    { game, state, open, search, limit, cursor }: RoomQuery,
+    shown: (record: RoomRecord) => boolean,
+  ): RoomPage {
+    const after = cursor === undefined ? undefined : readCursor(cursor);
+    const words = search ? fold(search).split(/\s+/) : [];
+    const rooms: RoomRecord[] = [];
+    for (const record of this.index.all()) {
+      if (after && newestFirst(record, after) <= 0) continue;
+      if ((game && record.settings.game !== game) || (state && record.state !== state)) continue;
+      if (!shown(record) || (open && freeSeats(record) === 0)) continue;
+      if (!words.every((word) => this.searchText(record).includes(word))) continue;
+      if (rooms.length === limit) return { rooms, next: writeCursor(rooms[limit - 1]) };
+      rooms.push(record);
+    }
+    return { rooms, next: null };
+  }
+
+  private searchText(record: RoomRecord): string {
+    let text = this.searchTexts.get(record);
+    if (text === undefined) {
+      text = fold([record.settings, ...record.seats].map(({ name }) => name).join('\n'));
+      this.searchTexts.set(record, text);
+    }
+    return text;
+  }
+}
+
+/** Without case, width or accents. Upper case, since the lower case of a Greek sigma depends on its place. */
+const fold = (text: string) =>
+  text
+    .normalize('NFKD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .toUpperCase();
+
+const writeCursor = ({ createdAtMs, id }: Position) => `${createdAtMs}-${id}`;
+
+/** The directory's cursors have this form too. */
+function readCursor(cursor: string): Position {
+  const [, createdAtMs, id] = /^(\d+)-(.+)$/.exec(cursor) ?? [];
+  if (!id) throw new ApiError('bad_request', 'cursor: must be the `next` of an earlier page');
+  return { createdAtMs: Number(createdAtMs), id };
+}

@@ -1,0 +1,78 @@
+import type { Capacity } from '#server/cluster';
+import {
+  AT_ONCE,
+  AT_ONCE_WHEN_BUSY,
+  BUSY_BELOW_HEADROOM,
+  MIN_ROOMS_AT_ONCE,
+  QUOTA_SWEEP_MS,
+  ROOMS_PER_CORE,
+} from './limits.js';
+import { LimitError } from './refusals.js';
+
+type Quota = keyof typeof AT_ONCE;
+
+export interface Claim {
+  release(): void;
+  /** For what ends elsewhere in the cluster: the claim is released once this is found to be false. */
+  stillHeld?: () => boolean;
+}
+
+/** An address's claims on one quota. */
+interface Holding {
+  readonly claims: Set<Claim>;
+  total: number;
+}
+
+/** Bounds what each address holds at once. */
+export class Quotas {
+  private readonly holdings = new Map<string, Holding>();
+  private readonly sweeper = setInterval(() => this.holdings.forEach(releaseEnded), QUOTA_SWEEP_MS).unref();
+
+  constructor(
+    private readonly enabled: boolean,
+    private readonly capacity: () => Capacity | undefined,
+  ) {}
+
+  /** `weight` is how many of its kind the claim counts as: a whole number. */
+  take(quota: Quota, address: string, weight = 1): Claim {
+    if (!this.enabled) return { release() {} };
+    const key = `${quota} ${address}`;
+    const { max, busy } = this.allowance(quota);
+    const held = this.holdings.get(key) ?? { claims: new Set(), total: 0 };
+    const fits = () => held.total + weight <= max;
+    if (!fits()) releaseEnded(held);
+    if (!fits()) {
+      const most = `at most ${Math.floor(max / weight)} ${weight > 1 ? 'such ' : ''}${quota}`;
+      throw busy
+        ? new LimitError(`${quota}_when_busy`, `While the server is this busy, one address may have ${most}.`)
+        : new LimitError(quota, `One address may have ${most} at once.`);
+    }
+
+    const claim = {
+      release: () => {
+        if (held.claims.delete(claim) && (held.total -= weight) === 0) this.holdings.delete(key);
+      },
+    };
+    held.claims.add(claim);
+    held.total += weight;
+    this.holdings.set(key, held);
+    return claim;
+  }
+
+  stop(): void {
+    clearInterval(this.sweeper);
+  }
+
+  /** Rooms and seats cost what their game does, so how many is too many depends on the hosts. */
+  private allowance(quota: Quota): { max: number; busy?: boolean } {
+    if (quota !== 'rooms' && quota !== 'seats') return { max: AT_ONCE[quota] };
+    const { cores = Infinity, headroom = 1 } = this.capacity() ?? {};
+    if (headroom < BUSY_BELOW_HEADROOM) return { max: AT_ONCE_WHEN_BUSY[quota], busy: true };
+    if (quota === 'seats') return { max: AT_ONCE.seats };
+    return { max: Math.min(AT_ONCE.rooms, Math.max(MIN_ROOMS_AT_ONCE, ROOMS_PER_CORE * cores)) };
+  }
+}
+
+function releaseEnded({ claims }: Holding): void {
+  for (const claim of claims) if (claim.stillHeld?.() === false) claim.release();
+}

@@ -1,0 +1,69 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Directory, RoomRecord } from '#server/cluster';
+import { CREATION_CLAIM_MS, MATCHMAKING_POLL_MS, POINTER_LIFE_MS } from './limits.js';
+import type { Locator } from './locator.js';
+import { isRefusal } from './refusals.js';
+
+const CREATING = 'creating:';
+
+export interface Meeting {
+  /** Those who name the same key meet in the same room. */
+  readonly key: string;
+  /** Whether the room that the key points to will do. If not, it is replaced. */
+  suits(record: RoomRecord): boolean;
+  create(): Promise<RoomRecord>;
+}
+
+/** Lets requests at any number of lobbies agree on one room, through a compare-and-set pointer in the directory. */
+export class Rendezvous {
+  private readonly underway = new Map<string, Promise<RoomRecord | undefined>>();
+
+  constructor(
+    private readonly directory: Directory,
+    private readonly locator: Locator,
+  ) {}
+
+  /** Resolves to nothing if the caller should look again. One request a key does the work; the others share it. */
+  async meet(meeting: Meeting): Promise<RoomRecord | undefined> {
+    const others = this.underway.get(meeting.key);
+    if (!others) {
+      const own = this.follow(meeting).finally(() => this.underway.delete(meeting.key));
+      this.underway.set(meeting.key, own);
+      return own;
+    }
+    try {
+      return await others;
+    } catch (error) {
+      // What was refused to that caller in person may be granted to this one.
+      if (isRefusal(error, 'rate_limited', 'forbidden', 'unauthorized')) return undefined;
+      throw error;
+    }
+  }
+
+  private async follow({ key, suits, create }: Meeting): Promise<RoomRecord | undefined> {
+    const pointer = await this.directory.get(key);
+    if (pointer?.startsWith(CREATING)) return sleep(MATCHMAKING_POLL_MS, undefined);
+    const pointed = pointer ? await this.current(pointer) : undefined;
+    if (pointed && suits(pointed)) return pointed;
+
+    const claim = CREATING + randomUUID();
+    if ((await this.directory.compareAndSet(key, pointer, claim, CREATION_CLAIM_MS)) !== claim) return undefined;
+    let created: RoomRecord | undefined;
+    try {
+      return (created = await create());
+    } finally {
+      // If this write fails, the claim lapses by itself.
+      await Promise.allSettled([this.directory.compareAndSet(key, claim, created?.id ?? '', POINTER_LIFE_MS)]);
+    }
+  }
+
+  private async current(id: string): Promise<RoomRecord | undefined> {
+    try {
+      return await this.locator.refresh(await this.locator.find(id));
+    } catch (error) {
+      if (isRefusal(error, 'room_not_found')) return undefined;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import type { Logger } from 'pino';
+import type { Directory, RoomRecord } from '#server/cluster';
+import { INDEX_PAGE_SIZE, INDEX_RELOAD_MS, INDEX_RETRY_MS, MAX_REMEMBERED_ENDS } from './limits.js';
+
+export type Position = Pick<RoomRecord, 'createdAtMs' | 'id'>;
+
+const compareText = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
+
+export const newestFirst = (a: Position, b: Position): number =>
+  b.createdAtMs - a.createdAtMs || compareText(b.id, a.id);
+
+const supersedes = (a: RoomRecord, b: RoomRecord) =>
+  (a.epoch - b.epoch || compareText(a.host, b.host) || a.revision - b.revision) > 0;
+
+/**
+ * This lobby's copy of every room that has not ended, kept current by the directory's feed and by hosts' answers.
+ * Lists and quick joins read it alone, so they cost the directory nothing and go on while it is away.
+ */
+export class RoomIndex {
+  onChange: () => void = () => {};
+
+  private readonly live = new Map<string, RoomRecord>();
+  private readonly ended = new Map<string, RoomRecord>();
+  private sorted: RoomRecord[] | undefined;
+  private retry: NodeJS.Timeout | undefined;
+  private unwatch: (() => void) | undefined;
+
+  constructor(
+    private readonly directory: Directory,
+    private readonly log: Logger,
+  ) {}
+
+  async start(): Promise<void> {
+    this.unwatch = await this.directory.watch({
+      changed: (record) => this.note(record),
+      interrupted: () => this.reloadIn(0),
+    });
+    await this.reload();
+  }
+
+  stop(): void {
+    this.unwatch?.();
+    this.unwatch = undefined;
+    clearTimeout(this.retry);
+  }
+
+  get(id: string): RoomRecord | undefined {
+    return this.live.get(id) ?? this.ended.get(id);
+  }
+
+  /** Newest first. */
+  all(): readonly RoomRecord[] {
+    return (this.sorted ??= [...this.live.values()].sort(newestFirst));
+  }
+
+  /** Records come by several ways, in any order. Returns the latest that is known of this room. */
+  note(record: RoomRecord): RoomRecord {
+    const known = this.get(record.id);
+    if (known && !supersedes(record, known)) return known;
+    if (record.end) {
+      this.live.delete(record.id);
+      this.ended.set(record.id, record);
+      const [oldest] = this.ended.keys();
+      if (this.ended.size > MAX_REMEMBERED_ENDS) this.ended.delete(oldest);
+    } else {
+      this.ended.delete(record.id);
+      this.live.set(record.id, record);
+    }
+    this.changed();
+    return record;
+  }
+
+  private changed(): void {
+    this.sorted = undefined;
+    this.onChange();
+  }
+
+  private reloadIn(delayMs: number): void {
+    clearTimeout(this.retry);
+    if (this.unwatch) this.retry = setTimeout(() => void this.reload(), delayMs);
+  }
+
+  private async reload(): Promise<void> {
+    const unconfirmed = new Map(this.live);
+    try {
+      const settled = await this.directory.isSettled();
+      let cursor: string | undefined;
+      do {
+        const page = await this.directory.listRooms('live', { limit: INDEX_PAGE_SIZE, cursor });
+        for (const record of page.rooms) unconfirmed.delete(this.note(record).id);
+        cursor = page.next ?? undefined;
+      } while (cursor);
+      if (!settled) return this.reloadIn(INDEX_RETRY_MS);
+    } catch (err) {
+      this.log.debug({ err }, 'Could not read the list of rooms');
+      return this.reloadIn(INDEX_RETRY_MS);
+    }
+    for (const [id, record] of unconfirmed) if (this.live.get(id) === record) this.live.delete(id);
+    this.changed();
+    this.reloadIn(INDEX_RELOAD_MS);
+  }
+}

@@ -1,0 +1,68 @@
+import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
+import { AdminHosts, AdminRoom, AdminRooms, ApiError, KickRequest, RoomQuery } from '#core/api';
+import { NoContent, params, refusals, requireBearer, security, type Context } from './context.js';
+
+export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
+  app,
+  { lobby: { operator }, rates, isAdminToken },
+) => {
+  const admin = { tags: ['admin'], security };
+  const room = { 200: AdminRoom, ...refusals };
+  const done = { 204: NoContent, ...refusals };
+
+  app.addHook('onRequest', async (request) => {
+    const token = requireBearer(request);
+    await rates.guess('admin_guesses', request, () => {
+      if (!isAdminToken(token)) throw new ApiError('unauthorized', 'That is not the admin token.');
+    });
+  });
+
+  app.get(
+    '/api/admin/hosts',
+    { schema: { ...admin, summary: 'The hosts whose lease holds', response: { 200: AdminHosts, ...refusals } } },
+    () => ({ hosts: operator.hosts() }),
+  );
+
+  app.post(
+    '/api/admin/hosts/:id/drain',
+    { schema: { ...admin, summary: "Start to move a host's rooms away", params, response: done } },
+    async ({ params }, reply) => {
+      await operator.drain(params.id);
+      return reply.code(204).send();
+    },
+  );
+
+  app.get(
+    '/api/admin/rooms',
+    {
+      schema: {
+        ...admin,
+        summary: 'Every room that has not ended, with its figures',
+        querystring: RoomQuery,
+        response: { 200: AdminRooms, ...refusals },
+      },
+    },
+    ({ query }) => operator.rooms(query),
+  );
+
+  app.get(
+    '/api/admin/rooms/:id',
+    { schema: { ...admin, summary: 'Any room, with its figures or its error', params, response: room } },
+    ({ params }) => operator.room(params.id),
+  );
+
+  app.post(
+    '/api/admin/rooms/:id/kick',
+    { schema: { ...admin, summary: 'Remove a member', params, body: KickRequest, response: done } },
+    async ({ params, body }, reply) => {
+      await operator.kick(params.id, body.memberId);
+      return reply.code(204).send();
+    },
+  );
+
+  app.post(
+    '/api/admin/rooms/:id/close',
+    { schema: { ...admin, summary: 'End a room', params, response: room } },
+    ({ params }) => operator.close(params.id),
+  );
+};

@@ -1,0 +1,47 @@
+// What the routes share.
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { ApiError, ERROR_STATUS, Handle, type ErrorCode } from '#core/api';
+import type { LobbyManager } from '../manager.js';
+import { addressKey, type Rates } from '../rates.js';
+import type { Caller } from '../seating.js';
+
+export interface Context {
+  readonly lobby: LobbyManager;
+  readonly rates: Rates;
+  /** The host in this process, if there is one. */
+  readonly localHostId: string | undefined;
+  /** The folder of the web app. */
+  readonly webApp: string;
+  isAdminToken(token: string): boolean;
+}
+
+export const params = z.object({ id: Handle });
+export const NoContent = z.undefined().describe('Done');
+export const security = [{ bearer: [] }];
+
+const Refusal = z
+  .object({ error: z.object({ code: z.enum(Object.keys(ERROR_STATUS) as ErrorCode[]), message: z.string() }) })
+  .describe('A refusal');
+export const refusals = { '4xx': Refusal, '5xx': Refusal };
+
+export const bearerOf = (request: FastifyRequest): string | undefined =>
+  /^Bearer +(\S.*)$/i.exec(request.headers.authorization ?? '')?.[1];
+
+export function requireBearer(request: FastifyRequest): string {
+  const token = bearerOf(request);
+  if (!token) throw new ApiError('unauthorized', 'This needs a token, as "Authorization: Bearer TOKEN".');
+  return token;
+}
+
+export const guestOf = (request: FastifyRequest, rates: Rates): Caller => ({
+  address: addressKey(request.ip),
+  isGone: () => request.socket.destroyed,
+  countCreate: () => rates.count('creates', request),
+});
+
+export async function playerOf(request: FastifyRequest, lobby: LobbyManager, rates: Rates): Promise<Caller> {
+  const guest = guestOf(request, rates);
+  const credentials = { token: bearerOf(request), headers: request.headers, address: request.ip };
+  return { ...guest, ...(await lobby.doorkeeper.authenticate(credentials)) };
+}

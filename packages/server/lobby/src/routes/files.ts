@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import fastifyStatic from '@fastify/static';
+import type { FastifyError, FastifyPluginAsync } from 'fastify';
+import { ApiError } from '#core/api';
+import type { Context } from './context.js';
+import { gzipOnce } from './gzip.js';
+
+const PAGES = ['/', '/rooms/*', '/join/*', '/replays', '/replays/*', '/admin'];
+
+/** The web app, and what it loads of each game. */
+export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { catalog }, rates, webApp }) => {
+  const hidden = { schema: { hide: true } };
+  // Its default would serve a `.env` or a `.git` that lies among a game's assets.
+  await app.register(fastifyStatic, { serve: false, index: false, dotfiles: 'ignore' });
+  app.addHook('onSend', gzipOnce());
+  // A path that leaves its folder, or that no file can have.
+  app.setErrorHandler<FastifyError>((error, _request, reply) => {
+    if (error instanceof ApiError || (error.statusCode ?? 500) >= 500) throw error;
+    reply.callNotFound();
+  });
+
+  for (const page of PAGES) app.get(page, hidden, (_, reply) => reply.sendFile('index.html', webApp));
+
+  app.get<{ Params: { '*': string } }>('/assets/*', hidden, ({ params }, reply) =>
+    reply.sendFile(params['*'], join(webApp, 'assets'), { maxAge: '1y', immutable: true }),
+  );
+
+  app.get<{ Params: { game: string; '*': string } }>('/games/:game/assets/*', hidden, ({ params }, reply) =>
+    reply.sendFile(params['*'], catalog.get(params.game).assetsFolder),
+  );
+
+  // A view can change while the build of the rules does not, so a browser asks each time whether its copy is current.
+  app.get<{ Params: { game: string; build: string } }>(
+    '/games/:game/builds/:build.js',
+    hidden,
+    async (request, reply) => {
+      const { game, build } = request.params;
+      if (!catalog.isCurrent(build)) await rates.count('replays', request);
+      const { version, code } = await catalog.browserModule(game, build);
+      const etag = `W/"${build}-${version}"`;
+      reply.headers({ etag, 'cache-control': 'public, no-cache' });
+      if (request.headers['if-none-match'] === etag) return reply.code(304).send();
+      return reply.type('text/javascript; charset=utf-8').send(code);
+    },
+  );
+};

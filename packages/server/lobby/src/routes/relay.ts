@@ -1,0 +1,41 @@
+import type { FastifyRequest } from 'fastify';
+import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
+import { ApiError } from '#core/api';
+import { addressKey } from '../rates.js';
+import { params, type Context } from './context.js';
+
+/** The close codes from here up are an application's own. A refusal adds its HTTP status. */
+const PRIVATE_CLOSE_CODES = 4000;
+
+/** A browser can set no other header on a WebSocket, and a URL ends up in proxies' logs. */
+const tokenOf = (request: FastifyRequest) => request.headers['sec-websocket-protocol'];
+
+export const relayRoute: FastifyPluginAsyncZod<Context> = async (app, { lobby }) => {
+  app.get(
+    '/api/rooms/:id/relay',
+    {
+      websocket: true,
+      schema: { params },
+      async preHandler(request) {
+        await lobby.locator.open(request.params.id, { secret: tokenOf(request) });
+        if (!request.ws || !tokenOf(request)) {
+          throw new ApiError('bad_request', "This is a WebSocket, with the seat's token as its subprotocol.");
+        }
+        if (request.socket.destroyed) return;
+        request.socket.once('close', lobby.quotas.take('sockets', addressKey(request.ip)).release);
+      },
+    },
+    async (socket, request) => {
+      // The first frames may come before the room listens for them.
+      socket.pause();
+      try {
+        await lobby.attachRelay(request.params.id, tokenOf(request)!, socket);
+      } catch (error) {
+        if (!(error instanceof ApiError)) throw error;
+        socket.close(PRIVATE_CLOSE_CODES + error.status, error.code);
+      } finally {
+        socket.resume();
+      }
+    },
+  );
+};

@@ -1,0 +1,112 @@
+import type { FastifyRequest } from 'fastify';
+import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
+import { z } from 'zod';
+import { Code, CreatedRoom, CreateRequest, PageQuery, Room, RoomPage, RoomQuery, RoomStats } from '#core/api';
+import type { RoomPage as RecordPage } from '#server/cluster';
+import type { Access } from '../locator.js';
+import { addressKey } from '../rates.js';
+import { toRoom } from '../views.js';
+import { bearerOf, params, playerOf, refusals, type Context } from './context.js';
+
+const querystring = z.object({ code: Code.optional().describe("Opens a private room, as a seat's token does") });
+type Opening = FastifyRequest<{ Params: { id: string }; Querystring: { code?: string } }>;
+
+const toPage = ({ rooms, next }: RecordPage): RoomPage => ({ rooms: rooms.map(toRoom), next });
+
+export const roomRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, rates }) => {
+  function opening<T>(request: Opening, read: (roomId: string, access: Access) => Promise<T>): Promise<T> {
+    const { code } = request.query;
+    const attempt = () => read(request.params.id, { code, secret: bearerOf(request) });
+    return code ? rates.guess('guesses', request, attempt) : attempt();
+  }
+
+  app.get(
+    '/api/rooms',
+    {
+      schema: {
+        summary: 'Public rooms that have not ended, newest first',
+        querystring: RoomQuery,
+        response: { 200: RoomPage, ...refusals },
+      },
+    },
+    ({ query }) => toPage(lobby.listing.publicRooms(query)),
+  );
+
+  app.get(
+    '/api/rooms/watch',
+    {
+      exposeHeadRoute: false,
+      schema: { summary: 'The same page, as server-sent events of {ids, changed, next}', querystring: RoomQuery },
+    },
+    (request, reply) => {
+      if (request.socket.destroyed) return void reply.hijack();
+      reply.raw.once('close', lobby.quotas.take('watchers', addressKey(request.ip)).release);
+      lobby.liveList.add(request.query, () => {
+        reply.hijack().headers({ 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' });
+        for (const [name, value] of Object.entries(reply.getHeaders())) reply.raw.setHeader(name, value!);
+        return reply.raw;
+      });
+    },
+  );
+
+  app.post(
+    '/api/rooms',
+    { schema: { summary: 'Create a room', body: CreateRequest, response: { 201: CreatedRoom, ...refusals } } },
+    async (request, reply) => {
+      const player = await playerOf(request, lobby, rates);
+      if (request.body.password) await rates.count('passwords', request);
+      return reply.code(201).send(await lobby.create(request.body, player));
+    },
+  );
+
+  app.get(
+    '/api/rooms/:id',
+    { schema: { summary: 'A room, ended or not', params, querystring, response: { 200: Room, ...refusals } } },
+    (request) => opening(request, (id, access) => lobby.room(id, access)),
+  );
+
+  app.get(
+    '/api/rooms/:id/stats',
+    { schema: { summary: "A room's figures", params, querystring, response: { 200: RoomStats, ...refusals } } },
+    (request) => opening(request, (id, access) => lobby.stats(id, access)),
+  );
+
+  app.get(
+    '/api/rooms/:id/replay',
+    { schema: { summary: 'The replay file, once the match has ended', params, querystring } },
+    async (request, reply) => {
+      await rates.count('replays', request);
+      const replay = await opening(request, (id, access) => lobby.replay(id, access));
+      const disposition = `attachment; filename="${request.params.id}.replay"`;
+      return reply.type('application/octet-stream').header('content-disposition', disposition).send(replay);
+    },
+  );
+
+  app.get(
+    '/api/codes/:code',
+    {
+      schema: {
+        summary: 'The room with this invitation code, in any letter case and spacing',
+        params: z.object({ code: Code }),
+        response: { 200: Room, ...refusals },
+      },
+    },
+    async (request) =>
+      toRoom(await rates.guess('guesses', request, () => lobby.locator.findByCode(request.params.code))),
+  );
+
+  app.get(
+    '/api/results',
+    {
+      schema: {
+        summary: 'Public rooms that have ended, newest first',
+        querystring: PageQuery,
+        response: { 200: RoomPage, ...refusals },
+      },
+    },
+    async (request) => {
+      await rates.count('results', request);
+      return toPage(await lobby.listing.results(request.query));
+    },
+  );
+};

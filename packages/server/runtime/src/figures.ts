@@ -1,0 +1,83 @@
+import { DROP_REASONS, type DropReason, type RoomCounters } from '#core/room';
+import type { MatchStats } from './types.js';
+
+/** The histograms' upper bounds, in seconds. A tick at 60 Hz has 0.0167. */
+export const BUCKET_SECONDS = [
+  0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.004, 0.008, 0.016, 0.033, 0.066, 0.25, 1,
+];
+/** A count for each bucket, one for what is beyond the last, and the sum. */
+export const HISTOGRAM_CELLS = BUCKET_SECONDS.length + 2;
+const SUM = HISTOGRAM_CELLS - 1;
+
+const COUNTERS = [
+  'tick',
+  'ticks',
+  'skippedTicks',
+  'players',
+  'entities',
+  'sentBytes',
+  'sentPackets',
+  'receivedBytes',
+  'receivedPackets',
+  'inputsOnTime',
+  'inputsMissed',
+] as const satisfies readonly (keyof RoomCounters)[];
+
+const DROPPED = COUNTERS.length;
+const LATE_TICKS = DROPPED + DROP_REASONS.length;
+const UNSENT_PACKETS = LATE_TICKS + 1;
+const DURATION = UNSENT_PACKETS + 1;
+const LATENESS = DURATION + HISTOGRAM_CELLS;
+const CELLS = LATENESS + HISTOGRAM_CELLS;
+
+/** One match's counters in shared memory: its thread writes them and the main thread reads, even during a hang. */
+export class Figures {
+  readonly duration: Float64Array;
+  readonly lateness: Float64Array;
+  readonly #cells: Float64Array;
+
+  constructor(readonly buffer = new SharedArrayBuffer(CELLS * Float64Array.BYTES_PER_ELEMENT)) {
+    this.#cells = new Float64Array(buffer);
+    this.duration = this.#cells.subarray(DURATION, LATENESS);
+    this.lateness = this.#cells.subarray(LATENESS);
+  }
+
+  publish(counters: RoomCounters): void {
+    for (let index = 0; index < COUNTERS.length; index++) this.#cells[index] = counters[COUNTERS[index]];
+    for (let index = 0; index < DROP_REASONS.length; index++) {
+      this.#cells[DROPPED + index] = counters.dropped[DROP_REASONS[index]];
+    }
+  }
+
+  /** One wake-up, which ran `ticks` ticks. */
+  observe(ticks: number, busyMs: number, lateMs: number, tickMs: number): void {
+    observe(this.duration, busyMs / ticks / 1000, ticks);
+    observe(this.lateness, lateMs / 1000, 1);
+    if (lateMs > tickMs) this.#cells[LATE_TICKS]++;
+  }
+
+  countUnsent(): void {
+    this.#cells[UNSENT_PACKETS]++;
+  }
+
+  read(): Omit<MatchStats, 'relaySockets'> {
+    return {
+      ...this.#named(COUNTERS, 0),
+      dropped: this.#named<DropReason>(DROP_REASONS, DROPPED),
+      tickSeconds: this.duration[SUM],
+      lateTicks: this.#cells[LATE_TICKS],
+      unsentPackets: this.#cells[UNSENT_PACKETS],
+    };
+  }
+
+  #named<Name extends string>(names: readonly Name[], first: number): Record<Name, number> {
+    return Object.fromEntries(names.map((name, index) => [name, this.#cells[first + index]])) as Record<Name, number>;
+  }
+}
+
+function observe(histogram: Float64Array, seconds: number, times: number): void {
+  let bucket = 0;
+  while (bucket < BUCKET_SECONDS.length && seconds > BUCKET_SECONDS[bucket]) bucket++;
+  histogram[bucket] += times;
+  histogram[SUM] += seconds * times;
+}

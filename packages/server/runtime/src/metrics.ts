@@ -1,0 +1,122 @@
+// Every figure is read from shared memory when Prometheus asks, so a tick pays for no metric, a hung room delays no
+// scrape, and a room's series go when it does.
+import type { Metric, Registry } from 'prom-client';
+import { DROP_REASONS } from '#core/room';
+import { BUCKET_SECONDS, HISTOGRAM_CELLS } from './figures.js';
+import type { Match } from './match.js';
+import type { Ports } from './ports.js';
+import type { Thread } from './thread.js';
+import type { MatchStats } from './types.js';
+
+interface Sample {
+  readonly metricName?: string;
+  readonly labels: Record<string, string | number>;
+  readonly value: number;
+}
+
+const BY_ROOM: readonly [name: string, figure: Exclude<keyof MatchStats, 'dropped'>, help: string][] = [
+  ['players', 'players', 'Players in the match'],
+  ['entities', 'entities', 'Live entities'],
+  ['ticks_total', 'ticks', 'Ticks run'],
+  ['tick_seconds_total', 'tickSeconds', 'Time spent in ticks and their sends'],
+  ['late_ticks_total', 'lateTicks', 'Wake-ups that came more than a tick late'],
+  ['skipped_ticks_total', 'skippedTicks', 'Ticks given up after a stall too long to catch up'],
+  ['sent_bytes_total', 'sentBytes', 'Bytes of datagrams sent'],
+  ['received_bytes_total', 'receivedBytes', 'Bytes of datagrams received'],
+  ['inputs_on_time_total', 'inputsOnTime', "Ticks for which a player's input had come"],
+  ['inputs_missed_total', 'inputsMissed', "Ticks for which a player's input had not come, and the last one stood in"],
+  ['unsent_packets_total', 'unsentPackets', 'Datagrams dropped because a socket or the relay was too far behind'],
+];
+
+/** What is counted by game, and so outlasts its room. */
+class Totals {
+  readonly duration = new Float64Array(HISTOGRAM_CELLS);
+  readonly lateness = new Float64Array(HISTOGRAM_CELLS);
+  readonly dropped = new Float64Array(DROP_REASONS.length);
+}
+
+export class Metrics {
+  readonly #registry: Registry;
+  readonly #matches: ReadonlySet<Match>;
+  readonly #ofClosedMatches = new Map<string, Totals>();
+
+  constructor(registry: Registry, matches: ReadonlySet<Match>, threads: ReadonlySet<Thread>, ports: Ports) {
+    this.#registry = registry;
+    this.#matches = matches;
+    const live = (): Match[] => [...matches].filter((match) => match.live);
+    const only = (value: number): Sample[] => [{ labels: {}, value }];
+
+    this.#register('rooms', 'gauge', 'Rooms that this host runs', () => only(live().length));
+    this.#register('udp_ports_in_use', 'gauge', 'UDP ports that rooms hold', () => only(ports.inUse));
+    this.#register('threads', 'gauge', 'Worker threads, with a match or kept warm', () => {
+      const busy = [...threads].filter(({ tenants }) => tenants.size > 0).length;
+      return [
+        { labels: { state: 'busy' }, value: busy },
+        { labels: { state: 'spare' }, value: threads.size - busy },
+      ];
+    });
+    this.#register('relay_sockets', 'gauge', 'WebSockets relayed to rooms', () =>
+      only(live().reduce((sum, match) => sum + match.stats().relaySockets, 0)),
+    );
+    for (const [name, figure, help] of BY_ROOM) {
+      this.#register(`room_${name}`, name.endsWith('_total') ? 'counter' : 'gauge', help, () =>
+        live().map((match) => ({ labels: { room: match.id, game: match.game.id }, value: match.stats()[figure] })),
+      );
+    }
+    this.#register('packets_dropped_total', 'counter', 'Datagrams and frames refused', () => {
+      const totals = [...this.#totalsByGame().values()];
+      return DROP_REASONS.map((reason, index) => ({
+        labels: { reason },
+        value: totals.reduce((sum, { dropped }) => sum + dropped[index], 0),
+      }));
+    });
+    this.#registerHistogram('duration', 'Time that a tick took, with its share of the send');
+    this.#registerHistogram('lateness', 'How long after it was due a room woke to tick');
+  }
+
+  /** Call it as the match leaves the set. */
+  retire(match: Match): void {
+    addMatch(this.#ofClosedMatches, match);
+  }
+
+  #totalsByGame(): Map<string, Totals> {
+    const byGame = structuredClone(this.#ofClosedMatches);
+    for (const match of this.#matches) addMatch(byGame, match);
+    return byGame;
+  }
+
+  #registerHistogram(kind: 'duration' | 'lateness', help: string): void {
+    const name = `tick_${kind}_seconds`;
+    this.#register(name, 'histogram', help, () =>
+      [...this.#totalsByGame()].flatMap(([game, { [kind]: cells }]) => {
+        let count = 0;
+        const buckets = [...BUCKET_SECONDS, '+Inf'].map((le, index) => ({
+          metricName: `roomkeep_${name}_bucket`,
+          labels: { le, game },
+          value: (count += cells[index]),
+        }));
+        return [
+          ...buckets,
+          { metricName: `roomkeep_${name}_sum`, labels: { game }, value: cells[HISTOGRAM_CELLS - 1] },
+          { metricName: `roomkeep_${name}_count`, labels: { game }, value: count },
+        ];
+      }),
+    );
+  }
+
+  /** prom-client's own classes take observations one by one, but its registry takes anything with a `get`. */
+  #register(suffix: string, type: 'gauge' | 'counter' | 'histogram', help: string, samples: () => Sample[]): void {
+    const description = { name: `roomkeep_${suffix}`, type, help, aggregator: 'sum' };
+    const metric = { ...description, get: () => ({ ...description, values: samples() }), reset() {} };
+    this.#registry.registerMetric(metric as unknown as Metric);
+  }
+}
+
+function addMatch(byGame: Map<string, Totals>, match: Match): void {
+  const totals = byGame.get(match.game.id) ?? new Totals();
+  byGame.set(match.game.id, totals);
+  const { dropped } = match.stats();
+  DROP_REASONS.forEach((reason, index) => (totals.dropped[index] += dropped[reason]));
+  match.figures.duration.forEach((value, index) => (totals.duration[index] += value));
+  match.figures.lateness.forEach((value, index) => (totals.lateness[index] += value));
+}

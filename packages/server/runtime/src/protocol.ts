@@ -1,0 +1,51 @@
+// The messages between the main thread and a match's thread. What changes on every tick is in shared memory instead.
+import type { MessagePort } from 'node:worker_threads';
+import type { RulesBundle } from '#server/builds';
+import type { Admission, MatchEnd, Notice, RemovalReason, Save } from '#core/room';
+import type { MatchSetup } from './types.js';
+
+export interface ThreadTask {
+  readonly port: MessagePort;
+  readonly signals: SharedArrayBuffer;
+  readonly inbound: SharedArrayBuffer;
+  readonly outbound: SharedArrayBuffer;
+  /** From 0 to 1: where in each send interval this thread wakes. */
+  readonly phase: number;
+  readonly maxBufferBytes: number;
+}
+
+export type Order =
+  | { readonly type: 'load'; readonly rules: RulesBundle; readonly figures: SharedArrayBuffer }
+  /** Answered with the code of the error, if there was one. */
+  | { readonly type: 'bind'; readonly address: string; readonly port: number }
+  /** In place of `bind`: a bare socket, which stays open until the match has closed. */
+  | { readonly type: 'useSocket'; readonly descriptor: number }
+  | { readonly type: 'start'; readonly setup: MatchSetup; readonly sendMs: number; readonly tickMs: number }
+  | { readonly type: 'admit'; readonly admission: Admission }
+  | { readonly type: 'remove'; readonly memberId: number; readonly reason: RemovalReason }
+  | { readonly type: 'end'; readonly reason: 'empty' | 'closed' }
+  | { readonly type: 'attach'; readonly socketId: number; readonly levels: SharedArrayBuffer }
+  | { readonly type: 'detach'; readonly socketId: number }
+  /** `suspend` is answered with a `Save`. */
+  | { readonly type: 'releaseStart' | 'suspend' | 'redirect' | 'endStored' | 'kill' };
+
+/** A slot names a match within this process. An order with a `request` gets an answer. Null only wakes the thread. */
+export type Command = { readonly slot: number; readonly order: Order; readonly request?: number } | null;
+
+export type MatchReport =
+  | { readonly type: 'answer'; readonly request: number; readonly value: unknown }
+  | { readonly type: 'notice'; readonly notice: Exclude<Notice, { type: 'ended' }> }
+  | { readonly type: 'save'; readonly save: Save }
+  | { readonly type: 'ended'; readonly end: MatchEnd; readonly save: Save | undefined }
+  /** Its port is free. `tidy`: the rules have left no timer or global in the thread. */
+  | { readonly type: 'closed'; readonly tidy: boolean };
+
+/** Null says that the outbound ring has datagrams. */
+export type Report =
+  (MatchReport & { readonly slot: number }) | { readonly type: 'ready'; readonly threadId: number } | null;
+
+/** Spreads 1, 2, 3… evenly over 0 to 1, however many there turn out to be. */
+export function stagger(serial: number): number {
+  const goldenRatio = (1 + Math.sqrt(5)) / 2;
+  return (serial * goldenRatio) % 1;
+}

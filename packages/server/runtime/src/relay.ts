@@ -1,0 +1,111 @@
+// The main thread's end of the relay: WebSocket frames in and out of each thread's rings.
+import type { WebSocket } from 'ws';
+import type { DropReason } from '#core/room';
+import { MAX_DATAGRAM_BYTES } from '#core/wire';
+import * as limits from './limits.js';
+import { Ring, ringBytesFor } from './ring.js';
+import { type Signals, SocketLevels } from './signals.js';
+
+interface RelayedSocket {
+  readonly socket: WebSocket;
+  readonly levels: SocketLevels;
+}
+
+const BINARY = { binary: true };
+
+/** The sockets of one thread's matches. */
+export class Relay {
+  readonly inbound: Ring;
+  readonly outbound: Ring;
+  readonly #signals: Signals;
+  readonly #pump: RelayPump;
+  readonly #wakeThread: () => void;
+  readonly #sockets = new Map<number, RelayedSocket>();
+  #lastSocketId = 0;
+
+  constructor(matches: number, signals: Signals, pump: RelayPump, wakeThread: () => void) {
+    const scale = Math.ceil(matches / limits.MATCHES_PER_RING_SIZE);
+    this.inbound = Ring.withBytes(limits.RING_BYTES.inbound * scale);
+    this.outbound = Ring.withBytes(limits.RING_BYTES.outbound * scale);
+    this.#signals = signals;
+    this.#pump = pump;
+    this.#wakeThread = wakeThread;
+  }
+
+  /** Returns the socket's id. */
+  attach(socket: WebSocket, levels: SocketLevels, sendRate: number, drop: (reason: DropReason) => void): number {
+    const socketId = ++this.#lastSocketId;
+    this.#sockets.set(socketId, { socket, levels });
+    this.#pump.add(this, sendRate);
+
+    socket.on('message', (frame: Buffer, isBinary) => {
+      // A client answers what it is sent, so this notices a backlog clearing, for less than a callback on each send.
+      levels.setUnwritten(socket.bufferedAmount);
+      if (!isBinary) return drop('type');
+      if (frame.length > MAX_DATAGRAM_BYTES) return drop('size');
+      if (levels.inboundBytes > limits.MAX_UNREAD_SOCKET_BYTES) return drop('flood');
+      if (!this.inbound.write(socketId, frame)) return drop('flood');
+      levels.addInbound(ringBytesFor(frame.length));
+      if (this.#signals.takeWakeForFrames()) this.#wakeThread();
+    });
+    // `ws` closes the socket after any frame that breaks its protocol.
+    socket.on('error', ({ code }: NodeJS.ErrnoException) => {
+      if (code?.startsWith('WS_ERR_')) drop(code.endsWith('_LENGTH') ? 'size' : 'type');
+    });
+    return socketId;
+  }
+
+  detach(socketId: number): void {
+    this.#sockets.delete(socketId);
+    if (this.#sockets.size === 0) this.#pump.remove(this);
+  }
+
+  /** Sends what the thread has written. Unless the rings are being polled, it asks to be told of more. */
+  flush(): void {
+    if (!this.#pump.polling) this.#signals.reportDatagrams();
+    this.outbound.read(this.#send);
+  }
+
+  readonly #send = (socketId: number, datagram: Uint8Array): void => {
+    const relayed = this.#sockets.get(socketId);
+    if (!relayed) return;
+    const frame = Buffer.allocUnsafe(datagram.length);
+    frame.set(datagram);
+    relayed.socket.send(frame, BINARY);
+    relayed.levels.setUnwritten(relayed.socket.bufferedAmount);
+    relayed.levels.addOutbound(-frame.length);
+  };
+}
+
+/** Decides how the main thread learns of outbound datagrams: from each thread's call, or by looking on a timer. */
+export class RelayPump {
+  readonly #sendRates = new Map<Relay, number>();
+  #timer: NodeJS.Timeout | undefined;
+
+  get polling(): boolean {
+    return this.#timer !== undefined;
+  }
+
+  add(relay: Relay, sendRate: number): void {
+    if (this.#sendRates.has(relay)) return;
+    this.#sendRates.set(relay, sendRate);
+    this.#choose();
+  }
+
+  remove(relay: Relay): void {
+    if (this.#sendRates.delete(relay)) this.#choose();
+  }
+
+  #choose(): void {
+    const { fromSendsPerSecond, intervalMs } = limits.RELAY_POLLING;
+    let sendsPerSecond = 0;
+    for (const sendRate of this.#sendRates.values()) sendsPerSecond += sendRate;
+    clearInterval(this.#timer);
+    this.#timer = sendsPerSecond >= fromSendsPerSecond ? setInterval(this.#flushAll, intervalMs) : undefined;
+    this.#flushAll();
+  }
+
+  readonly #flushAll = (): void => {
+    for (const relay of this.#sendRates.keys()) relay.flush();
+  };
+}

@@ -1,0 +1,126 @@
+import type { Logger } from 'pino';
+import type { Registry } from 'prom-client';
+import type { WebSocket } from 'ws';
+import type { BuiltGame } from '#server/builds';
+import type { Admission, GameInstanceConfig, MatchEnd, Notice, RemovalReason, RoomCounters, Save } from '#core/room';
+
+export interface ManagerOptions {
+  /** Both ends included. */
+  readonly udpPorts: { readonly first: number; readonly last: number };
+  /** Default: every interface, IPv4 and IPv6. */
+  readonly bind?: string;
+  readonly maxRooms: number;
+  /** Default 1. */
+  readonly matchesPerThread?: number;
+  /** The cores used by all the hosts on this machine, where there may be several. */
+  readonly hostsCores?: () => number;
+  readonly registry: Registry;
+  readonly log: Logger;
+}
+
+/** What a thread and a port can be readied with, before the match's state is known. */
+export interface MatchIdentity {
+  /** The room's id. */
+  readonly id: string;
+  readonly game: BuiltGame;
+}
+
+export type MatchSetup = Pick<GameInstanceConfig, 'seed' | 'options' | 'holdStart' | 'lockstep' | 'restore'>;
+
+/** A thread's death, from want of memory or a throw outside a tick, is a crash. Stacks name the author's files. */
+export type MatchOutcome = MatchEnd | { readonly reason: 'hung'; readonly tick: number; readonly error: string };
+
+/** None is called before the match's start resolves, nor after `ended`, `interrupted`, `kill` or a suspension. */
+export interface MatchListener {
+  notice(notice: Exclude<Notice, { type: 'ended' }>): void;
+  /** Every second. Each holds the part of the replay since the one before. */
+  save(save: Save): void;
+  /**
+   * `lastSave` completes the replay. After a crash its checkpoint is empty. A hang or a thread's death leaves none.
+   * Clients are told of the end once the promise, which must not reject, has resolved.
+   */
+  ended(outcome: MatchOutcome, lastSave: Save | undefined): Promise<unknown> | void;
+  /** Another match took down the thread that this one shared. Restore it from its last save. */
+  interrupted(): void;
+}
+
+export interface MatchStats extends Readonly<RoomCounters> {
+  /** Time spent in ticks and their sends. */
+  readonly tickSeconds: number;
+  /** Wake-ups that came more than a tick after they were due. */
+  readonly lateTicks: number;
+  /** Dropped on their way out, because a socket or the relay was too far behind. */
+  readonly unsentPackets: number;
+  readonly relaySockets: number;
+}
+
+/** Every method is harmless once the match is over, except that `suspend` rejects. */
+export interface RunningMatch {
+  readonly udpPort: number;
+  /** Resolves once the port is free again. */
+  readonly closed: Promise<void>;
+  /** The ticket works as soon as this returns. */
+  admit(admission: Admission): void;
+  /** Resolves once the member is out, or the match is over. */
+  remove(memberId: number, reason: RemovalReason): Promise<void>;
+  releaseStart(): void;
+  /** The listener's `ended` follows. */
+  end(reason: 'empty' | 'closed'): void;
+  /** Stops for good between two ticks; follow it with `redirect` or `kill`. Rejects if the match ends first. */
+  suspend(): Promise<Save>;
+  /** Tells the clients of a suspended match to rejoin now, then closes. */
+  redirect(): void;
+  /** Closes without a word to clients or to the listener. */
+  kill(): void;
+  /** Relays the socket's binary frames as datagrams. The socket is closed when the match is. */
+  attach(socket: WebSocket): void;
+  /** Reads shared memory, so it answers for a hung match too. */
+  stats(): MatchStats;
+}
+
+/** A thread with the rules loaded and a bound port. It counts as a room until it is cancelled. */
+export interface Reservation {
+  readonly udpPort: number;
+  /** Resolves once the match accepts players. Rejects with `MatchStartError`. */
+  start(setup: MatchSetup, listener: MatchListener): Promise<RunningMatch>;
+  cancel(): void;
+}
+
+export type Shortage = 'rooms' | 'ports' | 'cpu' | 'memory' | 'threads';
+
+/** Shares are of the cores that this process may use, over the last few seconds. */
+export interface HostLoad {
+  /** Reserved and starting ones included. */
+  readonly rooms: number;
+  /** The lesser of `maxRooms` and the number of ports. */
+  readonly maxRooms: number;
+  readonly cores: number;
+  readonly tickShare: number;
+  readonly cpuShare: number;
+  readonly freeMemoryBytes: number;
+  /** From 0 to 1: what is left of the scarcest of rooms, CPU and memory. */
+  readonly headroom: number;
+  /** Why a new room would be refused now, if it would. */
+  readonly shortage: Shortage | undefined;
+}
+
+const SHORTAGES: Record<Shortage, string> = {
+  rooms: 'This host runs as many rooms as it may',
+  ports: 'This host has no free UDP port',
+  cpu: 'This host is short of CPU',
+  memory: 'This host is short of memory',
+  threads: 'This host could not start a thread',
+};
+
+export class NoCapacityError extends Error {
+  override name = 'NoCapacityError';
+
+  constructor(readonly shortage: Shortage) {
+    super(SHORTAGES[shortage]);
+  }
+}
+
+/** The rules threw or hung while loading, or the checkpoint could not be restored. */
+export class MatchStartError extends Error {
+  override name = 'MatchStartError';
+}
