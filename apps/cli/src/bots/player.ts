@@ -24,9 +24,9 @@ export class BotPlayer {
   readonly roundTripsMs: number[] = [];
   readonly joinedMs = performance.now();
   leftMs: number | undefined;
-  #sampledMs = performance.now();
-  #packetsSampled = 0;
-  #wasPlaying = false;
+  private sampledMs = performance.now();
+  private packetsSampled = 0;
+  private wasPlaying = false;
 
   constructor(
     readonly name: string,
@@ -37,7 +37,7 @@ export class BotPlayer {
     if (game.bot)
       playWithBot(
         connection,
-        guard(game.bot, (description) => this.#fail('threw', description)),
+        guard(game.bot, (description) => this.fail('threw', description)),
         seed,
       );
     else playAtRandom(connection, game.layout, seed);
@@ -46,7 +46,7 @@ export class BotPlayer {
     });
     connection.on('closed', (reason) => {
       this.leftMs = performance.now();
-      if (reason !== 'finished' && reason !== 'left') this.#fail('dropped', `The connection closed: ${reason}`);
+      if (reason !== 'finished' && reason !== 'left') this.fail('dropped', `The connection closed: ${reason}`);
     });
   }
 
@@ -54,26 +54,26 @@ export class BotPlayer {
     const { stats, status, phase } = this.connection;
     const nowMs = performance.now();
     const playing = phase === 'playing' && status !== 'closed';
-    if (playing && this.#wasPlaying) {
-      const seconds = (nowMs - this.#sampledMs) / 1000;
+    if (playing && this.wasPlaying) {
+      const seconds = (nowMs - this.sampledMs) / 1000;
       this.packetsDue += seconds * stats.sendRate;
-      this.packetsReceived += stats.packetsIn - this.#packetsSampled;
+      this.packetsReceived += stats.packetsIn - this.packetsSampled;
     }
     if (status === 'connected') this.roundTripsMs.push(stats.rttMs);
-    this.#wasPlaying = playing;
-    this.#sampledMs = nowMs;
-    this.#packetsSampled = stats.packetsIn;
+    this.wasPlaying = playing;
+    this.sampledMs = nowMs;
+    this.packetsSampled = stats.packetsIn;
   }
 
   async leave(): Promise<void> {
-    if (this.connection.status === 'reconnecting') this.#fail('dropped', 'It was still reconnecting at the end');
+    if (this.connection.status === 'reconnecting') this.fail('dropped', 'It was still reconnecting at the end');
     if (this.packetsReceived + PACKETS_IN_FLIGHT < this.packetsDue * MIN_SHARE_OF_PACKETS_DUE) {
-      this.#fail('starved', `It got ${this.packetsReceived} of the ${Math.round(this.packetsDue)} packets due`);
+      this.fail('starved', `It got ${this.packetsReceived} of the ${Math.round(this.packetsDue)} packets due`);
     }
     await this.connection.leave();
   }
 
-  #fail(kind: BotFailure['kind'], message: string): void {
+  private fail(kind: BotFailure['kind'], message: string): void {
     this.failure ??= { bot: this.name, room: this.connection.seat.room.id, kind, message };
   }
 }

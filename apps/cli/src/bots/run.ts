@@ -25,7 +25,7 @@ export class BotRun {
   readonly roomIds: string[] = [];
   readonly players: BotPlayer[] = [];
   readonly joinsMs: number[] = [];
-  readonly #refusals: BotFailure[] = [];
+  private readonly refusals: BotFailure[] = [];
   /** When the last bot had its answer. */
   seatedMs: number | undefined;
 
@@ -36,7 +36,7 @@ export class BotRun {
   ) {}
 
   get failures(): BotFailure[] {
-    return [...this.#refusals, ...this.players.flatMap(({ failure }) => failure ?? [])];
+    return [...this.refusals, ...this.players.flatMap(({ failure }) => failure ?? [])];
   }
 
   get playing(): number {
@@ -48,7 +48,7 @@ export class BotRun {
     const sampler = setInterval(() => this.players.forEach((player) => player.sample()), SAMPLE_MS);
     let nextRoom = 0;
     const fillRooms = async (): Promise<void> => {
-      while (nextRoom < this.plan.rooms && !stop.aborted) await this.#fillRoom(nextRoom++);
+      while (nextRoom < this.plan.rooms && !stop.aborted) await this.fillRoom(nextRoom++);
     };
     await Promise.all(Array.from({ length: ROOMS_AT_ONCE }, fillRooms));
 
@@ -64,12 +64,12 @@ export class BotRun {
     await Promise.all(this.players.map((player) => player.leave()));
   }
 
-  async #fillRoom(index: number): Promise<void> {
+  private async fillRoom(index: number): Promise<void> {
     const { lobby, plan } = this;
     const serials = Array.from({ length: plan.players }, (_, seat) => index * plan.players + seat + 1);
     const joinAll = async (roomId: string): Promise<void> => {
       this.roomIds.push(roomId);
-      await Promise.all(serials.map((serial) => this.#join(roomId, serial)));
+      await Promise.all(serials.map((serial) => this.join(roomId, serial)));
     };
     if (plan.room !== undefined) return joinAll(plan.room);
 
@@ -83,11 +83,11 @@ export class BotRun {
       await joinAll(roomId);
       await lobby.start(created);
     } catch (error) {
-      for (const serial of serials) this.#refuse(serial, roomId, error);
+      for (const serial of serials) this.refuse(serial, roomId, error);
     }
   }
 
-  async #join(roomId: string, serial: number): Promise<void> {
+  private async join(roomId: string, serial: number): Promise<void> {
     const { transport, code, password, seed } = this.plan;
     const name = nameOf(serial);
     const askedMs = performance.now();
@@ -96,14 +96,14 @@ export class BotRun {
       this.joinsMs.push(performance.now() - askedMs);
       this.players.push(new BotPlayer(name, connection, this.game, seed + serial));
     } catch (error) {
-      this.#refuse(serial, roomId, error);
+      this.refuse(serial, roomId, error);
     }
   }
 
-  #refuse(serial: number, room: string | null, error: unknown): void {
+  private refuse(serial: number, room: string | null, error: unknown): void {
     const bot = nameOf(serial);
-    if (this.#refusals.some((refusal) => refusal.bot === bot)) return;
-    this.#refusals.push({ bot, room, kind: 'refused', message: (error as Error).message });
+    if (this.refusals.some((refusal) => refusal.bot === bot)) return;
+    this.refusals.push({ bot, room, kind: 'refused', message: (error as Error).message });
   }
 }
 

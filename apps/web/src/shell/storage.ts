@@ -2,8 +2,8 @@ import { useEffect, useState } from 'preact/hooks';
 
 /** A value that outlasts a reload. Where the browser refuses storage, it lasts as long as the page. */
 export class Stored<T> {
-  #value: T;
-  readonly #listeners = new Set<(value: T) => void>();
+  private current: T;
+  private readonly listeners = new Set<(value: T) => void>();
 
   constructor(
     private readonly area: 'localStorage' | 'sessionStorage',
@@ -11,19 +11,19 @@ export class Stored<T> {
     initial: T,
   ) {
     try {
-      this.#value = (JSON.parse(window[area].getItem(key) ?? 'null') as T | null) ?? initial;
+      this.current = (JSON.parse(window[area].getItem(key) ?? 'null') as T | null) ?? initial;
     } catch {
-      this.#value = initial;
+      this.current = initial;
     }
   }
 
   get value(): T {
-    return this.#value;
+    return this.current;
   }
 
   set value(value: T) {
-    this.#value = value;
-    for (const listener of this.#listeners) listener(value);
+    this.current = value;
+    for (const listener of this.listeners) listener(value);
     try {
       window[this.area].setItem(this.key, JSON.stringify(value));
     } catch {
@@ -32,8 +32,8 @@ export class Stored<T> {
   }
 
   watch(listener: (value: T) => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
   }
 }
 

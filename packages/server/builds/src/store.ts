@@ -19,20 +19,20 @@ const passedFile = (): string => `passed-check-${packageVersion()}`;
 
 /** Keeps the builds that were served, by hash, so that their replays still play. Several processes may share the folder. */
 export class BuildStore {
-  readonly #folder: string;
+  private readonly folder: string;
   /** By build and id. */
-  readonly #served = new Map<string, BuiltGame>();
+  private readonly served = new Map<string, BuiltGame>();
   /** By version, least recently used first. */
-  readonly #linked = new Map<string, Promise<string>>();
+  private readonly linked = new Map<string, Promise<string>>();
 
   constructor(folder: string) {
-    this.#folder = folder;
+    this.folder = folder;
   }
 
   async add(gameFolder: string): Promise<BuiltGame> {
     const game = await buildGame(gameFolder);
-    await this.#keep(game);
-    this.#served.set(`${game.build} ${game.id}`, game);
+    await this.keep(game);
+    this.served.set(`${game.build} ${game.id}`, game);
     return game;
   }
 
@@ -52,11 +52,11 @@ export class BuildStore {
 
   /** Removes the builds that no process has served for this long. Each marks its own when it calls this. */
   async prune(unservedMs: number): Promise<void> {
-    for (const game of this.#served.values()) await this.#keep(game);
+    for (const game of this.served.values()) await this.keep(game);
     // There is no folder until the first build is kept.
-    if (!existsSync(this.#folder)) return;
-    for (const build of (await readdir(this.#folder)).filter(isDigest)) {
-      const folder = join(this.#folder, build);
+    if (!existsSync(this.folder)) return;
+    for (const build of (await readdir(this.folder)).filter(isDigest)) {
+      const folder = join(this.folder, build);
       // Another process may have removed it meanwhile.
       const marked = await stat(folder).catch(() => undefined);
       if (marked && Date.now() - marked.mtimeMs > unservedMs) await rm(folder, { recursive: true, force: true });
@@ -65,73 +65,73 @@ export class BuildStore {
 
   /** Whether any process has found this build sound. */
   hasPassedCheck(build: string): boolean {
-    return existsSync(join(this.#folder, build, passedFile()));
+    return existsSync(join(this.folder, build, passedFile()));
   }
 
   /** Never rejects: without the note, the build is only checked again. */
   async notePassedCheck(build: string): Promise<void> {
-    await Promise.allSettled([this.#write(build, passedFile(), '')]);
+    await Promise.allSettled([this.write(build, passedFile(), '')]);
   }
 
   async rules(build: string): Promise<Game> {
-    const served = [...this.#served.values()].find((game) => game.build === build);
-    const code = served?.code ?? (await this.#read(build, RULES_FILE));
-    if (digest(code) !== build) throw new BuildError(`${join(this.#folder, build, RULES_FILE)} is damaged`);
+    const served = [...this.served.values()].find((game) => game.build === build);
+    const code = served?.code ?? (await this.read(build, RULES_FILE));
+    if (digest(code) !== build) throw new BuildError(`${join(this.folder, build, RULES_FILE)} is damaged`);
     return loadRules({ build, code }).game;
   }
 
   /** Linked on first use, which takes about a second. */
   async browserModule(gameId: string, build: string): Promise<BrowserModule> {
-    const served = this.#served.get(`${build} ${gameId}`);
-    const authorsHalf = served?.browserCode ?? (await this.#read(build, browserFile(gameId)));
+    const served = this.served.get(`${build} ${gameId}`);
+    const authorsHalf = served?.browserCode ?? (await this.read(build, browserFile(gameId)));
     const version = served?.browserVersion ?? (await browserVersion(authorsHalf));
 
     const code =
-      this.#linked.get(version) ??
-      (served ? linkForBrowser(authorsHalf, served.folder) : this.#linkOnce(build, version, authorsHalf));
-    this.#linked.delete(version);
-    this.#linked.set(version, code);
-    const [oldest] = this.#linked.keys();
-    if (this.#linked.size > MAX_CACHED_BROWSER_MODULES) this.#linked.delete(oldest);
+      this.linked.get(version) ??
+      (served ? linkForBrowser(authorsHalf, served.folder) : this.linkOnce(build, version, authorsHalf));
+    this.linked.delete(version);
+    this.linked.set(version, code);
+    const [oldest] = this.linked.keys();
+    if (this.linked.size > MAX_CACHED_BROWSER_MODULES) this.linked.delete(oldest);
     try {
       return { version, code: await code };
     } catch (error) {
-      this.#linked.delete(version);
+      this.linked.delete(version);
       throw error;
     }
   }
 
   /** Anyone may ask for more old builds than memory holds, and must not cost a second of linking each time. */
-  async #linkOnce(build: string, version: string, authorsHalf: string): Promise<string> {
+  private async linkOnce(build: string, version: string, authorsHalf: string): Promise<string> {
     const name = `linked-${version}.js`;
-    const kept = await this.#read(build, name).catch(() => undefined);
+    const kept = await this.read(build, name).catch(() => undefined);
     if (kept) return kept;
     const code = await linkForBrowser(authorsHalf, undefined);
-    await Promise.allSettled([this.#write(build, name, code)]);
+    await Promise.allSettled([this.write(build, name, code)]);
     return code;
   }
 
-  async #keep({ id, build, code, browserCode }: BuiltGame): Promise<void> {
-    const folder = join(this.#folder, build);
+  private async keep({ id, build, code, browserCode }: BuiltGame): Promise<void> {
+    const folder = join(this.folder, build);
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await utimes(folder, new Date(), new Date());
-    await this.#write(build, RULES_FILE, code);
-    await this.#write(build, browserFile(id), browserCode);
+    await this.write(build, RULES_FILE, code);
+    await this.write(build, browserFile(id), browserCode);
   }
 
-  async #read(build: string, name: string): Promise<string> {
+  private async read(build: string, name: string): Promise<string> {
     if (!isDigest(build)) throw new MissingBuildError(build);
     try {
-      return await readFile(join(this.#folder, build, name), 'utf8');
+      return await readFile(join(this.folder, build, name), 'utf8');
     } catch (error) {
       throw (error as NodeJS.ErrnoException).code === 'ENOENT' ? new MissingBuildError(build) : error;
     }
   }
 
   /** Leaves a file that is already right alone, so that a restart needs no room on the disk. */
-  async #write(build: string, name: string, text: string): Promise<void> {
-    if (text === (await this.#read(build, name).catch(() => undefined))) return;
-    const file = join(this.#folder, build, name);
+  private async write(build: string, name: string, text: string): Promise<void> {
+    if (text === (await this.read(build, name).catch(() => undefined))) return;
+    const file = join(this.folder, build, name);
     const partial = `${file}.${randomUUID()}`;
     await writeFile(partial, text, { mode: 0o600 });
     await rename(partial, file);

@@ -34,18 +34,18 @@ const CELLS = LATENESS + HISTOGRAM_CELLS;
 export class Figures {
   readonly duration: Float64Array;
   readonly lateness: Float64Array;
-  readonly #cells: Float64Array;
+  private readonly cells: Float64Array;
 
   constructor(readonly buffer = new SharedArrayBuffer(CELLS * Float64Array.BYTES_PER_ELEMENT)) {
-    this.#cells = new Float64Array(buffer);
-    this.duration = this.#cells.subarray(DURATION, LATENESS);
-    this.lateness = this.#cells.subarray(LATENESS);
+    this.cells = new Float64Array(buffer);
+    this.duration = this.cells.subarray(DURATION, LATENESS);
+    this.lateness = this.cells.subarray(LATENESS);
   }
 
   publish(counters: RoomCounters): void {
-    for (let index = 0; index < COUNTERS.length; index++) this.#cells[index] = counters[COUNTERS[index]];
+    for (let index = 0; index < COUNTERS.length; index++) this.cells[index] = counters[COUNTERS[index]];
     for (let index = 0; index < DROP_REASONS.length; index++) {
-      this.#cells[DROPPED + index] = counters.dropped[DROP_REASONS[index]];
+      this.cells[DROPPED + index] = counters.dropped[DROP_REASONS[index]];
     }
   }
 
@@ -53,25 +53,25 @@ export class Figures {
   observe(ticks: number, busyMs: number, lateMs: number, tickMs: number): void {
     observe(this.duration, busyMs / ticks / 1000, ticks);
     observe(this.lateness, lateMs / 1000, 1);
-    if (lateMs > tickMs) this.#cells[LATE_TICKS]++;
+    if (lateMs > tickMs) this.cells[LATE_TICKS]++;
   }
 
   countUnsent(): void {
-    this.#cells[UNSENT_PACKETS]++;
+    this.cells[UNSENT_PACKETS]++;
   }
 
   read(): Omit<MatchStats, 'relaySockets'> {
     return {
-      ...this.#named(COUNTERS, 0),
-      dropped: this.#named<DropReason>(DROP_REASONS, DROPPED),
+      ...this.named(COUNTERS, 0),
+      dropped: this.named<DropReason>(DROP_REASONS, DROPPED),
       tickSeconds: this.duration[SUM],
-      lateTicks: this.#cells[LATE_TICKS],
-      unsentPackets: this.#cells[UNSENT_PACKETS],
+      lateTicks: this.cells[LATE_TICKS],
+      unsentPackets: this.cells[UNSENT_PACKETS],
     };
   }
 
-  #named<Name extends string>(names: readonly Name[], first: number): Record<Name, number> {
-    return Object.fromEntries(names.map((name, index) => [name, this.#cells[first + index]])) as Record<Name, number>;
+  private named<Name extends string>(names: readonly Name[], first: number): Record<Name, number> {
+    return Object.fromEntries(names.map((name, index) => [name, this.cells[first + index]])) as Record<Name, number>;
   }
 }
 

@@ -8,28 +8,28 @@ import { type HostLoad, type ManagerOptions, type MatchIdentity, NoCapacityError
 
 /** Gives each match a thread and a UDP port, watches it, and takes both back. */
 export class GameInstanceManager {
-  readonly #maxRooms: number;
-  readonly #ports: Ports;
-  readonly #pool: ThreadPool;
-  readonly #metrics: Metrics;
-  readonly #meter: LoadMeter;
-  readonly #matches = new Set<Match>();
-  readonly #watchdog = setInterval(() => this.#watch(), WATCHDOG_ROUND_MS).unref();
-  #watchedMs = performance.now();
-  #lastSlot = 0;
-  #closing: Promise<void> | undefined;
+  private readonly maxRooms: number;
+  private readonly ports: Ports;
+  private readonly pool: ThreadPool;
+  private readonly metrics: Metrics;
+  private readonly meter: LoadMeter;
+  private readonly matches = new Set<Match>();
+  private readonly watchdog = setInterval(() => this.watch(), WATCHDOG_ROUND_MS).unref();
+  private watchedMs = performance.now();
+  private lastSlot = 0;
+  private closing: Promise<void> | undefined;
 
   constructor(options: ManagerOptions) {
-    this.#maxRooms = options.maxRooms;
-    this.#meter = new LoadMeter(options.hostsCores);
-    this.#ports = new Ports(options);
-    this.#pool = new ThreadPool(options.matchesPerThread ?? 1, options.log);
-    this.#metrics = new Metrics(options.registry, this.#matches, this.#pool.threads, this.#ports);
+    this.maxRooms = options.maxRooms;
+    this.meter = new LoadMeter(options.hostsCores);
+    this.ports = new Ports(options);
+    this.pool = new ThreadPool(options.matchesPerThread ?? 1, options.log);
+    this.metrics = new Metrics(options.registry, this.matches, this.pool.threads, this.ports);
   }
 
   /** Resolves once the spare threads are ready, and no other is starting. */
   warm(): Promise<void> {
-    return this.#pool.warm();
+    return this.pool.warm();
   }
 
   /**
@@ -37,26 +37,26 @@ export class GameInstanceManager {
    * Rejects with `NoCapacityError` or `MatchStartError`.
    */
   async reserve(identity: MatchIdentity): Promise<Reservation> {
-    if (this.#closing) throw new NoCapacityError('rooms');
+    if (this.closing) throw new NoCapacityError('rooms');
     const { shortage } = this.load();
     // A match that has players already is better run late than lost. A create looks at `load` first.
     if (shortage && shortage !== 'cpu') throw new NoCapacityError(shortage);
 
-    const match = new Match(identity, ++this.#lastSlot, this.#pool.threadFor(identity.game.build));
-    this.#matches.add(match);
+    const match = new Match(identity, ++this.lastSlot, this.pool.threadFor(identity.game.build));
+    this.matches.add(match);
     void match.closed.then(() => {
-      this.#matches.delete(match);
-      this.#metrics.retire(match);
-      this.#ports.release(match.udpPort);
+      this.matches.delete(match);
+      this.metrics.retire(match);
+      this.ports.release(match.udpPort);
     });
-    this.#pool.tidy();
+    this.pool.tidy();
 
     const orKill = (error: unknown): never => {
       match.kill(error);
       throw error;
     };
     await match.load().catch(orKill);
-    await this.#bind(match).catch(orKill);
+    await this.bind(match).catch(orKill);
     return {
       udpPort: match.udpPort,
       cancel: () => match.kill(),
@@ -65,21 +65,21 @@ export class GameInstanceManager {
   }
 
   load(): HostLoad {
-    const rooms = [...this.#matches].filter(({ over }) => !over).length;
-    return this.#meter.read(rooms, this.#maxRooms, this.#ports.count, this.#pool.starting);
+    const rooms = [...this.matches].filter(({ over }) => !over).length;
+    return this.meter.read(rooms, this.maxRooms, this.ports.count, this.pool.starting);
   }
 
   /** Kills every match and stops every thread. */
   close(): Promise<void> {
-    for (const match of this.#matches) match.kill();
-    return (this.#closing ??= this.#pool.close().finally(() => clearInterval(this.#watchdog)));
+    for (const match of this.matches) match.kill();
+    return (this.closing ??= this.pool.close().finally(() => clearInterval(this.watchdog)));
   }
 
   /** A match keeps its port for a moment after its end, to say goodbye. That is worth waiting for. */
-  async #bind(match: Match): Promise<void> {
+  private async bind(match: Match): Promise<void> {
     for (;;) {
-      const leaving = [...this.#matches].filter(({ over, udpPort }) => over && udpPort !== 0);
-      const port = await this.#ports.take((address, port) => match.bind(address, port));
+      const leaving = [...this.matches].filter(({ over, udpPort }) => over && udpPort !== 0);
+      const port = await this.ports.take((address, port) => match.bind(address, port));
       if (port !== undefined) {
         match.udpPort = port;
         return;
@@ -90,11 +90,11 @@ export class GameInstanceManager {
     }
   }
 
-  #watch(): void {
+  private watch(): void {
     const nowMs = performance.now();
-    const elapsedMs = nowMs - this.#watchedMs;
-    this.#watchedMs = nowMs;
-    const startedThreads = this.#pool.takeStartedThreads();
-    this.#meter.sample(elapsedMs, this.#pool.watch(elapsedMs), startedThreads);
+    const elapsedMs = nowMs - this.watchedMs;
+    this.watchedMs = nowMs;
+    const startedThreads = this.pool.takeStartedThreads();
+    this.meter.sample(elapsedMs, this.pool.watch(elapsedMs), startedThreads);
   }
 }

@@ -25,41 +25,41 @@ export class Match implements RunningMatch, Tenant {
   readonly figures = new Figures();
   readonly closed: Promise<void>;
   udpPort = 0;
-  #stage: 'reserved' | 'running' | 'suspended' | 'over' = 'reserved';
-  #whyOver: unknown;
-  #listener: MatchListener | undefined;
-  #resolveClosed!: () => void;
-  #lastRequest = 0;
-  #descriptor: number | undefined;
-  readonly #thread: Thread;
-  readonly #requests = new Map<number, Request>();
-  readonly #sockets = new Map<number, WebSocket>();
-  readonly #droppedFrames = new Map<DropReason, number>();
+  private stage: 'reserved' | 'running' | 'suspended' | 'over' = 'reserved';
+  private whyOver: unknown;
+  private listener: MatchListener | undefined;
+  private resolveClosed!: () => void;
+  private lastRequest = 0;
+  private descriptor: number | undefined;
+  private readonly thread: Thread;
+  private readonly requests = new Map<number, Request>();
+  private readonly sockets = new Map<number, WebSocket>();
+  private readonly droppedFrames = new Map<DropReason, number>();
 
   constructor({ id, game }: MatchIdentity, slot: number, thread: Thread) {
     this.id = id;
     this.game = game;
     this.slot = slot;
-    this.#thread = thread;
-    this.closed = new Promise((resolve) => (this.#resolveClosed = resolve));
+    this.thread = thread;
+    this.closed = new Promise((resolve) => (this.resolveClosed = resolve));
     thread.add(this, game.build);
   }
 
   get over(): boolean {
-    return this.#stage === 'over';
+    return this.stage === 'over';
   }
 
   get live(): boolean {
-    return this.#stage === 'running' || this.#stage === 'suspended';
+    return this.stage === 'running' || this.stage === 'suspended';
   }
 
   throwIfOver(): void {
-    if (this.over) throw this.#whyOver;
+    if (this.over) throw this.whyOver;
   }
 
   async load(): Promise<void> {
     const { build, code } = this.game;
-    await this.#ask({ type: 'load', rules: { build, code }, figures: this.figures.buffer });
+    await this.ask({ type: 'load', rules: { build, code }, figures: this.figures.buffer });
   }
 
   /** Resolves to the code of the system's error, if there was one. */
@@ -67,58 +67,58 @@ export class Match implements RunningMatch, Tenant {
     // Only a socket of Node's can wake a thread that sleeps in the event loop. Lockstep sends too often ever to do that.
     const { sendRate, lockstep } = this.game.layout;
     const sleepsListening = !lockstep && 1000 / sendRate > MAX_DEAF_SLEEP_MS;
-    if (sleepsListening || !canOpenBareSocket(address)) return this.#ask({ type: 'bind', address, port });
+    if (sleepsListening || !canOpenBareSocket(address)) return this.ask({ type: 'bind', address, port });
     this.throwIfOver();
     const opened = openBareSocket(address, port);
     if (typeof opened === 'string') return opened;
-    this.#descriptor = opened;
-    this.#tell({ type: 'useSocket', descriptor: opened });
+    this.descriptor = opened;
+    this.tell({ type: 'useSocket', descriptor: opened });
     return undefined;
   }
 
   async start({ seed, options, holdStart, lockstep, restore }: MatchSetup, listener: MatchListener): Promise<void> {
     const { sendRate, tickRate } = this.game.layout;
     const setup = { seed, options, holdStart, lockstep, restore };
-    await this.#ask({ type: 'start', setup, sendMs: 1000 / sendRate, tickMs: 1000 / tickRate }, () => {
-      this.#stage = 'running';
-      this.#listener = listener;
+    await this.ask({ type: 'start', setup, sendMs: 1000 / sendRate, tickMs: 1000 / tickRate }, () => {
+      this.stage = 'running';
+      this.listener = listener;
     });
   }
 
   admit(admission: Admission): void {
-    this.#tell({ type: 'admit', admission });
+    this.tell({ type: 'admit', admission });
   }
 
   async remove(memberId: number, reason: RemovalReason): Promise<void> {
-    await Promise.allSettled([this.#ask({ type: 'remove', memberId, reason })]);
+    await Promise.allSettled([this.ask({ type: 'remove', memberId, reason })]);
   }
 
   releaseStart(): void {
-    this.#tell({ type: 'releaseStart' });
+    this.tell({ type: 'releaseStart' });
   }
 
   end(reason: 'empty' | 'closed'): void {
-    this.#tell({ type: 'end', reason });
+    this.tell({ type: 'end', reason });
   }
 
   async suspend(): Promise<Save> {
-    if (this.#stage === 'suspended') throw new Error('The match is already suspended');
-    return this.#ask({ type: 'suspend' }, () => {
-      this.#stage = 'suspended';
-      this.#listener = undefined;
+    if (this.stage === 'suspended') throw new Error('The match is already suspended');
+    return this.ask({ type: 'suspend' }, () => {
+      this.stage = 'suspended';
+      this.listener = undefined;
     });
   }
 
   redirect(): void {
-    if (this.#stage !== 'suspended') return;
-    this.#tell({ type: 'redirect' });
-    this.#finish(new Error('The match has moved'));
+    if (this.stage !== 'suspended') return;
+    this.tell({ type: 'redirect' });
+    this.finish(new Error('The match has moved'));
   }
 
   /** Whatever still waits for the match is rejected with `reason`. */
   kill(reason: unknown = new Error('The match was stopped')): void {
-    this.#thread.post({ slot: this.slot, order: { type: 'kill' } });
-    this.#finish(reason);
+    this.thread.post({ slot: this.slot, order: { type: 'kill' } });
+    this.finish(reason);
   }
 
   attach(socket: WebSocket): void {
@@ -127,94 +127,94 @@ export class Match implements RunningMatch, Tenant {
       return;
     }
     const levels = new SocketLevels();
-    const socketId = this.#thread.relay.attach(socket, levels, this.game.layout.sendRate, (reason) => {
-      this.#droppedFrames.set(reason, (this.#droppedFrames.get(reason) ?? 0) + 1);
+    const socketId = this.thread.relay.attach(socket, levels, this.game.layout.sendRate, (reason) => {
+      this.droppedFrames.set(reason, (this.droppedFrames.get(reason) ?? 0) + 1);
     });
-    this.#sockets.set(socketId, socket);
-    this.#tell({ type: 'attach', socketId, levels: levels.buffer });
+    this.sockets.set(socketId, socket);
+    this.tell({ type: 'attach', socketId, levels: levels.buffer });
     socket.once('close', () => {
-      if (!this.#sockets.delete(socketId)) return;
-      this.#thread.relay.detach(socketId);
-      this.#thread.post({ slot: this.slot, order: { type: 'detach', socketId } });
+      if (!this.sockets.delete(socketId)) return;
+      this.thread.relay.detach(socketId);
+      this.thread.post({ slot: this.slot, order: { type: 'detach', socketId } });
     });
   }
 
   stats(): MatchStats {
-    const stats = { ...this.figures.read(), relaySockets: this.#sockets.size };
-    for (const [reason, count] of this.#droppedFrames) stats.dropped[reason] += count;
+    const stats = { ...this.figures.read(), relaySockets: this.sockets.size };
+    for (const [reason, count] of this.droppedFrames) stats.dropped[reason] += count;
     return stats;
   }
 
   hear(report: MatchReport): void {
     switch (report.type) {
       case 'answer':
-        this.#requests.get(report.request)?.resolve(report.value);
-        this.#requests.delete(report.request);
+        this.requests.get(report.request)?.resolve(report.value);
+        this.requests.delete(report.request);
         return;
       case 'notice':
-        return this.#listener?.notice(report.notice);
+        return this.listener?.notice(report.notice);
       case 'save':
-        return this.#listener?.save(report.save);
+        return this.listener?.save(report.save);
       case 'ended':
-        return this.#end(report.end, report.save);
+        return this.conclude(report.end, report.save);
     }
   }
 
   evict(failure: Failure | undefined): void {
-    if (failure) return this.#end({ ...failure, tick: this.stats().tick }, undefined);
-    this.#finish(new Error('Another match took down the thread that this one shared'))?.interrupted();
+    if (failure) return this.conclude({ ...failure, tick: this.stats().tick }, undefined);
+    this.finish(new Error('Another match took down the thread that this one shared'))?.interrupted();
   }
 
   release(): void {
-    this.#finish(new Error('The match has closed'));
-    this.#thread.relay.flush();
-    for (const [socketId, socket] of this.#sockets) {
-      this.#thread.relay.detach(socketId);
+    this.finish(new Error('The match has closed'));
+    this.thread.relay.flush();
+    for (const [socketId, socket] of this.sockets) {
+      this.thread.relay.detach(socketId);
       socket.close(GOING_AWAY);
     }
-    this.#sockets.clear();
-    if (this.#descriptor !== undefined) closeBareSocket(this.#descriptor);
-    this.#descriptor = undefined;
-    this.#resolveClosed();
+    this.sockets.clear();
+    if (this.descriptor !== undefined) closeBareSocket(this.descriptor);
+    this.descriptor = undefined;
+    this.resolveClosed();
   }
 
-  #end(end: MatchOutcome, lastSave: Save | undefined): void {
+  private conclude(end: MatchOutcome, lastSave: Save | undefined): void {
     const outcome = 'error' in end ? { ...end, error: this.game.mapStack(end.error) } : end;
     const why =
-      this.#stage === 'reserved' && 'error' in outcome
+      this.stage === 'reserved' && 'error' in outcome
         ? new MatchStartError(`${this.game.id} could not start: ${outcome.error}`)
         : new Error(`The match has ended: ${outcome.reason}`);
-    const stored = Promise.resolve(this.#finish(why)?.ended(outcome, lastSave));
-    void stored.then(() => this.#thread.post({ slot: this.slot, order: { type: 'endStored' } }));
+    const stored = Promise.resolve(this.finish(why)?.ended(outcome, lastSave));
+    void stored.then(() => this.thread.post({ slot: this.slot, order: { type: 'endStored' } }));
   }
 
   /** Returns the listener, if it is still owed a last word. */
-  #finish(why: unknown): MatchListener | undefined {
+  private finish(why: unknown): MatchListener | undefined {
     if (this.over) return undefined;
-    const listener = this.#listener;
-    this.#stage = 'over';
-    this.#whyOver = why;
-    this.#listener = undefined;
-    for (const request of this.#requests.values()) request.reject(why);
-    this.#requests.clear();
+    const listener = this.listener;
+    this.stage = 'over';
+    this.whyOver = why;
+    this.listener = undefined;
+    for (const request of this.requests.values()) request.reject(why);
+    this.requests.clear();
     return listener;
   }
 
-  #tell(order: Order): void {
-    if (!this.over) this.#thread.post({ slot: this.slot, order });
+  private tell(order: Order): void {
+    if (!this.over) this.thread.post({ slot: this.slot, order });
   }
 
   /** `answered` runs before the thread's next report is heard. */
-  #ask<Answer>(order: Order, answered?: () => void): Promise<Answer> {
+  private ask<Answer>(order: Order, answered?: () => void): Promise<Answer> {
     return new Promise((resolve, reject) => {
       this.throwIfOver();
-      const request = ++this.#lastRequest;
+      const request = ++this.lastRequest;
       const settle = (answer: unknown): void => {
         answered?.();
         resolve(answer as Answer);
       };
-      this.#requests.set(request, { resolve: settle, reject });
-      this.#thread.post({ slot: this.slot, order, request });
+      this.requests.set(request, { resolve: settle, reject });
+      this.thread.post({ slot: this.slot, order, request });
     });
   }
 }

@@ -36,59 +36,59 @@ class Totals {
 }
 
 export class Metrics {
-  readonly #registry: Registry;
-  readonly #matches: ReadonlySet<Match>;
-  readonly #ofClosedMatches = new Map<string, Totals>();
+  private readonly registry: Registry;
+  private readonly matches: ReadonlySet<Match>;
+  private readonly ofClosedMatches = new Map<string, Totals>();
 
   constructor(registry: Registry, matches: ReadonlySet<Match>, threads: ReadonlySet<Thread>, ports: Ports) {
-    this.#registry = registry;
-    this.#matches = matches;
+    this.registry = registry;
+    this.matches = matches;
     const live = (): Match[] => [...matches].filter((match) => match.live);
     const only = (value: number): Sample[] => [{ labels: {}, value }];
 
-    this.#register('rooms', 'gauge', 'Rooms that this host runs', () => only(live().length));
-    this.#register('udp_ports_in_use', 'gauge', 'UDP ports that rooms hold', () => only(ports.inUse));
-    this.#register('threads', 'gauge', 'Worker threads, with a match or kept warm', () => {
+    this.register('rooms', 'gauge', 'Rooms that this host runs', () => only(live().length));
+    this.register('udp_ports_in_use', 'gauge', 'UDP ports that rooms hold', () => only(ports.inUse));
+    this.register('threads', 'gauge', 'Worker threads, with a match or kept warm', () => {
       const busy = [...threads].filter(({ tenants }) => tenants.size > 0).length;
       return [
         { labels: { state: 'busy' }, value: busy },
         { labels: { state: 'spare' }, value: threads.size - busy },
       ];
     });
-    this.#register('relay_sockets', 'gauge', 'WebSockets relayed to rooms', () =>
+    this.register('relay_sockets', 'gauge', 'WebSockets relayed to rooms', () =>
       only(live().reduce((sum, match) => sum + match.stats().relaySockets, 0)),
     );
     for (const [name, figure, help] of BY_ROOM) {
-      this.#register(`room_${name}`, name.endsWith('_total') ? 'counter' : 'gauge', help, () =>
+      this.register(`room_${name}`, name.endsWith('_total') ? 'counter' : 'gauge', help, () =>
         live().map((match) => ({ labels: { room: match.id, game: match.game.id }, value: match.stats()[figure] })),
       );
     }
-    this.#register('packets_dropped_total', 'counter', 'Datagrams and frames refused', () => {
-      const totals = [...this.#totalsByGame().values()];
+    this.register('packets_dropped_total', 'counter', 'Datagrams and frames refused', () => {
+      const totals = [...this.totalsByGame().values()];
       return DROP_REASONS.map((reason, index) => ({
         labels: { reason },
         value: totals.reduce((sum, { dropped }) => sum + dropped[index], 0),
       }));
     });
-    this.#registerHistogram('duration', 'Time that a tick took, with its share of the send');
-    this.#registerHistogram('lateness', 'How long after it was due a room woke to tick');
+    this.registerHistogram('duration', 'Time that a tick took, with its share of the send');
+    this.registerHistogram('lateness', 'How long after it was due a room woke to tick');
   }
 
   /** Call it as the match leaves the set. */
   retire(match: Match): void {
-    addMatch(this.#ofClosedMatches, match);
+    addMatch(this.ofClosedMatches, match);
   }
 
-  #totalsByGame(): Map<string, Totals> {
-    const byGame = structuredClone(this.#ofClosedMatches);
-    for (const match of this.#matches) addMatch(byGame, match);
+  private totalsByGame(): Map<string, Totals> {
+    const byGame = structuredClone(this.ofClosedMatches);
+    for (const match of this.matches) addMatch(byGame, match);
     return byGame;
   }
 
-  #registerHistogram(kind: 'duration' | 'lateness', help: string): void {
+  private registerHistogram(kind: 'duration' | 'lateness', help: string): void {
     const name = `tick_${kind}_seconds`;
-    this.#register(name, 'histogram', help, () =>
-      [...this.#totalsByGame()].flatMap(([game, { [kind]: cells }]) => {
+    this.register(name, 'histogram', help, () =>
+      [...this.totalsByGame()].flatMap(([game, { [kind]: cells }]) => {
         let count = 0;
         const buckets = [...BUCKET_SECONDS, '+Inf'].map((le, index) => ({
           metricName: `roomkeep_${name}_bucket`,
@@ -105,10 +105,15 @@ export class Metrics {
   }
 
   /** prom-client's own classes take observations one by one, but its registry takes anything with a `get`. */
-  #register(suffix: string, type: 'gauge' | 'counter' | 'histogram', help: string, samples: () => Sample[]): void {
+  private register(
+    suffix: string,
+    type: 'gauge' | 'counter' | 'histogram',
+    help: string,
+    samples: () => Sample[],
+  ): void {
     const description = { name: `roomkeep_${suffix}`, type, help, aggregator: 'sum' };
     const metric = { ...description, get: () => ({ ...description, values: samples() }), reset() {} };
-    this.#registry.registerMetric(metric as unknown as Metric);
+    this.registry.registerMetric(metric as unknown as Metric);
   }
 }
 

@@ -17,26 +17,26 @@ const BINARY = { binary: true };
 export class Relay {
   readonly inbound: Ring;
   readonly outbound: Ring;
-  readonly #signals: Signals;
-  readonly #pump: RelayPump;
-  readonly #wakeThread: () => void;
-  readonly #sockets = new Map<number, RelayedSocket>();
-  #lastSocketId = 0;
+  private readonly signals: Signals;
+  private readonly pump: RelayPump;
+  private readonly wakeThread: () => void;
+  private readonly sockets = new Map<number, RelayedSocket>();
+  private lastSocketId = 0;
 
   constructor(matches: number, signals: Signals, pump: RelayPump, wakeThread: () => void) {
     const scale = Math.ceil(matches / limits.MATCHES_PER_RING_SIZE);
     this.inbound = Ring.withBytes(limits.RING_BYTES.inbound * scale);
     this.outbound = Ring.withBytes(limits.RING_BYTES.outbound * scale);
-    this.#signals = signals;
-    this.#pump = pump;
-    this.#wakeThread = wakeThread;
+    this.signals = signals;
+    this.pump = pump;
+    this.wakeThread = wakeThread;
   }
 
   /** Returns the socket's id. */
   attach(socket: WebSocket, levels: SocketLevels, sendRate: number, drop: (reason: DropReason) => void): number {
-    const socketId = ++this.#lastSocketId;
-    this.#sockets.set(socketId, { socket, levels });
-    this.#pump.add(this, sendRate);
+    const socketId = ++this.lastSocketId;
+    this.sockets.set(socketId, { socket, levels });
+    this.pump.add(this, sendRate);
 
     socket.on('message', (frame: Buffer, isBinary) => {
       // A client answers what it is sent, so this notices a backlog clearing, for less than a callback on each send.
@@ -46,7 +46,7 @@ export class Relay {
       if (levels.inboundBytes > limits.MAX_UNREAD_SOCKET_BYTES) return drop('flood');
       if (!this.inbound.write(socketId, frame)) return drop('flood');
       levels.addInbound(ringBytesFor(frame.length));
-      if (this.#signals.takeWakeForFrames()) this.#wakeThread();
+      if (this.signals.takeWakeForFrames()) this.wakeThread();
     });
     // `ws` closes the socket after any frame that breaks its protocol.
     socket.on('error', ({ code }: NodeJS.ErrnoException) => {
@@ -56,18 +56,18 @@ export class Relay {
   }
 
   detach(socketId: number): void {
-    this.#sockets.delete(socketId);
-    if (this.#sockets.size === 0) this.#pump.remove(this);
+    this.sockets.delete(socketId);
+    if (this.sockets.size === 0) this.pump.remove(this);
   }
 
   /** Sends what the thread has written. Unless the rings are being polled, it asks to be told of more. */
   flush(): void {
-    if (!this.#pump.polling) this.#signals.reportDatagrams();
-    this.outbound.read(this.#send);
+    if (!this.pump.polling) this.signals.reportDatagrams();
+    this.outbound.read(this.send);
   }
 
-  readonly #send = (socketId: number, datagram: Uint8Array): void => {
-    const relayed = this.#sockets.get(socketId);
+  private readonly send = (socketId: number, datagram: Uint8Array): void => {
+    const relayed = this.sockets.get(socketId);
     if (!relayed) return;
     const frame = Buffer.allocUnsafe(datagram.length);
     frame.set(datagram);
@@ -79,33 +79,33 @@ export class Relay {
 
 /** Decides how the main thread learns of outbound datagrams: from each thread's call, or by looking on a timer. */
 export class RelayPump {
-  readonly #sendRates = new Map<Relay, number>();
-  #timer: NodeJS.Timeout | undefined;
+  private readonly sendRates = new Map<Relay, number>();
+  private timer: NodeJS.Timeout | undefined;
 
   get polling(): boolean {
-    return this.#timer !== undefined;
+    return this.timer !== undefined;
   }
 
   add(relay: Relay, sendRate: number): void {
-    if (this.#sendRates.has(relay)) return;
-    this.#sendRates.set(relay, sendRate);
-    this.#choose();
+    if (this.sendRates.has(relay)) return;
+    this.sendRates.set(relay, sendRate);
+    this.choose();
   }
 
   remove(relay: Relay): void {
-    if (this.#sendRates.delete(relay)) this.#choose();
+    if (this.sendRates.delete(relay)) this.choose();
   }
 
-  #choose(): void {
+  private choose(): void {
     const { fromSendsPerSecond, intervalMs } = limits.RELAY_POLLING;
     let sendsPerSecond = 0;
-    for (const sendRate of this.#sendRates.values()) sendsPerSecond += sendRate;
-    clearInterval(this.#timer);
-    this.#timer = sendsPerSecond >= fromSendsPerSecond ? setInterval(this.#flushAll, intervalMs) : undefined;
-    this.#flushAll();
+    for (const sendRate of this.sendRates.values()) sendsPerSecond += sendRate;
+    clearInterval(this.timer);
+    this.timer = sendsPerSecond >= fromSendsPerSecond ? setInterval(this.flushAll, intervalMs) : undefined;
+    this.flushAll();
   }
 
-  readonly #flushAll = (): void => {
-    for (const relay of this.#sendRates.keys()) relay.flush();
+  private readonly flushAll = (): void => {
+    for (const relay of this.sendRates.keys()) relay.flush();
   };
 }

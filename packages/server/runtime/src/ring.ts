@@ -16,27 +16,27 @@ export const ringBytesFor = (bytes: number): number => wordsFor(bytes) * 4;
  * A record is its length, its socket's id and its bytes, and always lies in one piece.
  */
 export class Ring {
-  readonly #words: Int32Array;
-  readonly #bytes: Uint8Array;
+  private readonly words: Int32Array;
+  private readonly bytes: Uint8Array;
 
   static withBytes(bytes: number): Ring {
     const ring = new Ring(new SharedArrayBuffer(bytes));
-    ring.#words.fill(FIRST_RECORD, READ_AT, WRITE_AT + 1);
+    ring.words.fill(FIRST_RECORD, READ_AT, WRITE_AT + 1);
     return ring;
   }
 
   constructor(readonly buffer: SharedArrayBuffer) {
-    this.#words = new Int32Array(buffer);
-    this.#bytes = new Uint8Array(buffer);
+    this.words = new Int32Array(buffer);
+    this.bytes = new Uint8Array(buffer);
   }
 
   get empty(): boolean {
-    return Atomics.load(this.#words, READ_AT) === Atomics.load(this.#words, WRITE_AT);
+    return Atomics.load(this.words, READ_AT) === Atomics.load(this.words, WRITE_AT);
   }
 
   /** False if there is no room. */
   write(socketId: number, datagram: Uint8Array): boolean {
-    const words = this.#words;
+    const words = this.words;
     const size = wordsFor(datagram.length);
     const readAt = Atomics.load(words, READ_AT);
     let at = words[WRITE_AT];
@@ -50,14 +50,14 @@ export class Ring {
     }
     words[at] = datagram.length;
     words[at + 1] = socketId;
-    this.#bytes.set(datagram, (at + HEADER_WORDS) * 4);
+    this.bytes.set(datagram, (at + HEADER_WORDS) * 4);
     Atomics.store(words, WRITE_AT, at + size);
     return true;
   }
 
   /** Takes what had been written when it was called. Each datagram is valid only until `take` returns. */
   read(take: (socketId: number, datagram: Uint8Array) => void): void {
-    const words = this.#words;
+    const words = this.words;
     const end = Atomics.load(words, WRITE_AT);
     let at = words[READ_AT];
     while (at !== end) {

@@ -8,67 +8,67 @@ const CELLS = 6;
 
 /** The words that a thread and the main thread share. Reading them never waits for the other side. */
 export class Signals {
-  readonly #cells: Int32Array;
+  private readonly cells: Int32Array;
 
   constructor(readonly buffer = new SharedArrayBuffer(CELLS * Int32Array.BYTES_PER_ELEMENT)) {
-    this.#cells = new Int32Array(buffer);
+    this.cells = new Int32Array(buffer);
   }
 
   /** Counts the commands posted, so the thread can tell that there is a new one without asking its port. */
   get bell(): number {
-    return Atomics.load(this.#cells, BELL);
+    return Atomics.load(this.cells, BELL);
   }
 
   ring(): void {
-    Atomics.add(this.#cells, BELL, 1);
-    Atomics.notify(this.#cells, BELL);
+    Atomics.add(this.cells, BELL, 1);
+    Atomics.notify(this.cells, BELL);
   }
 
   /** Blocks the whole thread, unless the bell has rung since it read `bell`. */
   sleep(bell: number, ms: number): void {
-    Atomics.wait(this.#cells, BELL, bell, ms);
+    Atomics.wait(this.cells, BELL, bell, ms);
   }
 
   get heartbeat(): number {
-    return Atomics.load(this.#cells, HEARTBEAT);
+    return Atomics.load(this.cells, HEARTBEAT);
   }
 
   /** The match whose code is running, or 0: the one to blame if the thread hangs or dies now. */
   get runningSlot(): number {
-    return Atomics.load(this.#cells, RUNNING_SLOT);
+    return Atomics.load(this.cells, RUNNING_SLOT);
   }
 
   /** Beats, and names the match that runs next. */
   enter(slot: number): void {
-    this.#cells[HEARTBEAT]++;
-    this.#cells[RUNNING_SLOT] = slot;
+    this.cells[HEARTBEAT]++;
+    this.cells[RUNNING_SLOT] = slot;
   }
 
   addBusy(ms: number): void {
-    Atomics.add(this.#cells, BUSY_MICROSECONDS, Math.round(ms * 1000));
+    Atomics.add(this.cells, BUSY_MICROSECONDS, Math.round(ms * 1000));
   }
 
   /** The time spent awake since the last call. */
   takeBusyMs(): number {
-    return Atomics.exchange(this.#cells, BUSY_MICROSECONDS, 0) / 1000;
+    return Atomics.exchange(this.cells, BUSY_MICROSECONDS, 0) / 1000;
   }
 
   /** The thread asks to be woken by the next relayed frame. */
   wakeForFrames(wanted: boolean): void {
-    Atomics.store(this.#cells, WAKE_FOR_FRAMES, Number(wanted));
+    Atomics.store(this.cells, WAKE_FOR_FRAMES, Number(wanted));
   }
 
   takeWakeForFrames(): boolean {
-    return Atomics.exchange(this.#cells, WAKE_FOR_FRAMES, 0) === 1;
+    return Atomics.exchange(this.cells, WAKE_FOR_FRAMES, 0) === 1;
   }
 
   /** The main thread asks to be told of the next datagrams for the relay. */
   reportDatagrams(): void {
-    Atomics.store(this.#cells, REPORT_DATAGRAMS, 1);
+    Atomics.store(this.cells, REPORT_DATAGRAMS, 1);
   }
 
   takeReportDatagrams(): boolean {
-    return Atomics.exchange(this.#cells, REPORT_DATAGRAMS, 0) === 1;
+    return Atomics.exchange(this.cells, REPORT_DATAGRAMS, 0) === 1;
   }
 }
 
@@ -78,30 +78,30 @@ const UNWRITTEN = 2;
 
 /** How many bytes wait on their way from and to one relayed socket. */
 export class SocketLevels {
-  readonly #cells: Int32Array;
+  private readonly cells: Int32Array;
 
   constructor(readonly buffer = new SharedArrayBuffer(3 * Int32Array.BYTES_PER_ELEMENT)) {
-    this.#cells = new Int32Array(buffer);
+    this.cells = new Int32Array(buffer);
   }
 
   get inboundBytes(): number {
-    return Atomics.load(this.#cells, UNREAD);
+    return Atomics.load(this.cells, UNREAD);
   }
 
   get outboundBytes(): number {
-    return Atomics.load(this.#cells, IN_RING) + Atomics.load(this.#cells, UNWRITTEN);
+    return Atomics.load(this.cells, IN_RING) + Atomics.load(this.cells, UNWRITTEN);
   }
 
   addInbound(bytes: number): void {
-    Atomics.add(this.#cells, UNREAD, bytes);
+    Atomics.add(this.cells, UNREAD, bytes);
   }
 
   addOutbound(bytes: number): void {
-    Atomics.add(this.#cells, IN_RING, bytes);
+    Atomics.add(this.cells, IN_RING, bytes);
   }
 
   /** What the WebSocket holds and the kernel has not taken. */
   setUnwritten(bytes: number): void {
-    Atomics.store(this.#cells, UNWRITTEN, bytes);
+    Atomics.store(this.cells, UNWRITTEN, bytes);
   }
 }

@@ -11,16 +11,16 @@ import { Thread, type ThreadContext } from './thread.js';
 /** Decides which thread a match goes to, and which threads are started, kept warm and stopped. */
 export class ThreadPool {
   readonly threads = new Set<Thread>();
-  readonly #context: ThreadContext;
-  #lastSerial = 0;
-  #round = 0;
+  private readonly context: ThreadContext;
+  private lastSerial = 0;
+  private round = 0;
   /** The rounds in which the latest spare threads were taken. */
-  #takenInRounds: number[] = [];
+  private takenInRounds: number[] = [];
   /** Soon after threads have started or ended, which leaves much memory free. */
-  #returnMemoryInRound = 0;
-  #startedThreads = false;
-  #closing = false;
-  readonly #waiting: (() => void)[] = [];
+  private returnMemoryInRound = 0;
+  private startedThreads = false;
+  private closing = false;
+  private readonly waiting: (() => void)[] = [];
 
   constructor(matchesPerThread: number, log: Logger) {
     fixAllocatorThresholds();
@@ -38,13 +38,13 @@ export class ThreadPool {
         maxYoungGenerationSizeMb: limits.YOUNG_HEAP_MB,
       },
     });
-    piscina.on('error', (error: unknown) => this.#loseTask(error));
-    this.#context = {
+    piscina.on('error', (error: unknown) => this.loseTask(error));
+    this.context = {
       piscina,
       pump: new RelayPump(),
       matchesPerThread,
       changed: () => {
-        if (this.#returnMemoryInRound <= this.#round) this.#returnMemoryInRound = this.#round + limits.SPARE_ROUNDS;
+        if (this.returnMemoryInRound <= this.round) this.returnMemoryInRound = this.round + limits.SPARE_ROUNDS;
         this.tidy();
       },
       failed: ({ error }) => log.error({ error }, 'A thread failed, and no running match was to blame'),
@@ -53,45 +53,45 @@ export class ThreadPool {
 
   /** Threads that have yet to start. */
   get starting(): number {
-    return this.#starting().length;
+    return this.startingThreads().length;
   }
 
   /** Whether any thread was starting since the last call. */
   takeStartedThreads(): boolean {
-    const started = this.#startedThreads;
-    this.#startedThreads = this.starting > 0;
+    const started = this.startedThreads;
+    this.startedThreads = this.starting > 0;
     return started;
   }
 
   /** A thread that has run this build is best: its code is compiled already. The fullest is filled first. */
   threadFor(build: string): Thread {
-    const { matchesPerThread } = this.#context;
-    const open = this.#where(({ alive, reusable, tenants, load }) => {
+    const { matchesPerThread } = this.context;
+    const open = this.where(({ alive, reusable, tenants, load }) => {
       const hasRoom = tenants.size === 0 || (tenants.size < matchesPerThread && load < limits.MAX_SHARED_THREAD_LOAD);
       return alive && reusable && hasRoom;
     });
     const [used] = open.filter((thread) => thread.build === build).sort((a, b) => b.tenants.size - a.tenants.size);
     if (used) return used;
-    this.#takenInRounds = [this.#round, ...this.#takenInRounds].slice(0, limits.MAX_SPARE_THREADS);
-    return open.find((thread) => thread.build === undefined) ?? this.#add();
+    this.takenInRounds = [this.round, ...this.takenInRounds].slice(0, limits.MAX_SPARE_THREADS);
+    return open.find((thread) => thread.build === undefined) ?? this.add();
   }
 
   /** Resolves once no thread is still starting. */
   async warm(): Promise<void> {
-    this.#restock();
+    this.restock();
     this.tidy();
-    await this.#until(() => this.starting === 0);
+    await this.until(() => this.starting === 0);
   }
 
   /** One round of the watchdog. Returns how long all threads together were awake since the last. */
   watch(elapsedMs: number): number {
-    this.#round++;
+    this.round++;
     let busyMs = 0;
     for (const thread of this.threads) busyMs += thread.watch(elapsedMs);
     // Starting spares would take the cores from matches that still wait for a thread, as many do after a failover.
-    if (this.#starting().every(({ build }) => build === undefined)) this.#restock();
+    if (this.startingThreads().every(({ build }) => build === undefined)) this.restock();
     this.tidy();
-    if (this.#round === this.#returnMemoryInRound) returnFreeMemory();
+    if (this.round === this.returnMemoryInRound) returnFreeMemory();
     return busyMs;
   }
 
@@ -99,75 +99,75 @@ export class ThreadPool {
   tidy(): void {
     for (const thread of this.threads) {
       if (thread.state === 'exited') this.threads.delete(thread);
-      else if (this.#closing || isUseless(thread)) this.#retire(thread);
+      else if (this.closing || isUseless(thread)) this.retire(thread);
     }
     // Starting a thread takes a core for a tenth of a second, and the running matches need theirs.
-    const vacancies = availableParallelism() - this.#inState('booting').length;
-    for (const thread of this.#inState('queued').slice(0, vacancies)) thread.boot();
-    this.#startedThreads ||= this.starting > 0;
-    for (const wake of this.#waiting.splice(0)) wake();
+    const vacancies = availableParallelism() - this.inState('booting').length;
+    for (const thread of this.inState('queued').slice(0, vacancies)) thread.boot();
+    this.startedThreads ||= this.starting > 0;
+    for (const wake of this.waiting.splice(0)) wake();
   }
 
   async close(): Promise<void> {
-    this.#closing = true;
+    this.closing = true;
     this.tidy();
-    await this.#until(() => this.threads.size === 0);
-    await this.#context.piscina.destroy();
+    await this.until(() => this.threads.size === 0);
+    await this.context.piscina.destroy();
   }
 
   /** Keeps as many fresh threads as were taken lately, and always one. */
-  #restock(): void {
-    const taken = this.#takenInRounds.filter((round) => this.#round - round < limits.SPARE_ROUNDS).length;
-    const wanted = this.#closing ? 0 : Math.max(taken, 1);
-    const fresh = this.#where(({ alive, build }) => alive && build === undefined);
-    for (const thread of fresh.slice(wanted)) this.#retire(thread);
-    for (let count = fresh.length; count < wanted; count++) this.#add();
+  private restock(): void {
+    const taken = this.takenInRounds.filter((round) => this.round - round < limits.SPARE_ROUNDS).length;
+    const wanted = this.closing ? 0 : Math.max(taken, 1);
+    const fresh = this.where(({ alive, build }) => alive && build === undefined);
+    for (const thread of fresh.slice(wanted)) this.retire(thread);
+    for (let count = fresh.length; count < wanted; count++) this.add();
   }
 
   /**
    * Ending a worker while it loads a native library aborts the whole process, and piscina does not say which worker a
    * booting thread will get. So such a thread waits for a later look, unless every worker that was to come has died.
    */
-  #retire(thread: Thread): void {
-    if (thread.state !== 'booting' || !this.#isLoading()) thread.stop();
+  private retire(thread: Thread): void {
+    if (thread.state !== 'booting' || !this.isLoading()) thread.stop();
   }
 
   /**
    * A worker died before it had a task. With a task too many, piscina would start workers in an endless loop, so one is
    * withdrawn: the newest, which no worker can have yet.
    */
-  #loseTask(error: unknown): void {
-    const newest = this.#where(({ state }) => state === 'booting').at(-1);
+  private loseTask(error: unknown): void {
+    const newest = this.where(({ state }) => state === 'booting').at(-1);
     newest?.crash(error);
     newest?.stop();
   }
 
   /** Whether any worker has yet to say which thread it is. */
-  #isLoading(): boolean {
+  private isLoading(): boolean {
     const known = new Set(Array.from(this.threads, ({ worker }) => worker));
-    return this.#context.piscina.threads.some((worker) => !known.has(worker));
+    return this.context.piscina.threads.some((worker) => !known.has(worker));
   }
 
-  #add(): Thread {
-    const thread = new Thread(++this.#lastSerial, this.#context);
+  private add(): Thread {
+    const thread = new Thread(++this.lastSerial, this.context);
     this.threads.add(thread);
     return thread;
   }
 
-  #starting(): Thread[] {
-    return [...this.#inState('queued'), ...this.#inState('booting')];
+  private startingThreads(): Thread[] {
+    return [...this.inState('queued'), ...this.inState('booting')];
   }
 
-  #inState(wanted: Thread['state']): Thread[] {
-    return this.#where(({ alive, state }) => alive && state === wanted);
+  private inState(wanted: Thread['state']): Thread[] {
+    return this.where(({ alive, state }) => alive && state === wanted);
   }
 
-  #where(test: (thread: Thread) => boolean): Thread[] {
+  private where(test: (thread: Thread) => boolean): Thread[] {
     return [...this.threads].filter(test);
   }
 
-  async #until(done: () => boolean): Promise<void> {
-    while (!done()) await new Promise<void>((wake) => this.#waiting.push(wake));
+  private async until(done: () => boolean): Promise<void> {
+    while (!done()) await new Promise<void>((wake) => this.waiting.push(wake));
   }
 }
 

@@ -51,20 +51,20 @@ export class Thread {
   load = 0;
   readonly tenants = new Map<number, Tenant>();
   readonly relay: Relay;
-  readonly #serial: number;
-  readonly #context: ThreadContext;
-  readonly #signals = new Signals();
-  readonly #channel = new MessageChannel();
-  #abort: AbortController | undefined;
-  #matchesRun = 0;
-  #heartbeat = 0;
-  #silentRounds = 0;
+  private readonly serial: number;
+  private readonly context: ThreadContext;
+  private readonly signals = new Signals();
+  private readonly channel = new MessageChannel();
+  private abort: AbortController | undefined;
+  private matchesRun = 0;
+  private heartbeat = 0;
+  private silentRounds = 0;
 
   constructor(serial: number, context: ThreadContext) {
-    this.#serial = serial;
-    this.#context = context;
-    this.relay = new Relay(context.matchesPerThread, this.#signals, context.pump, () => this.post(null));
-    this.#channel.port1.on('message', (report: Report) => this.#hear(report));
+    this.serial = serial;
+    this.context = context;
+    this.relay = new Relay(context.matchesPerThread, this.signals, context.pump, () => this.post(null));
+    this.channel.port1.on('message', (report: Report) => this.hear(report));
   }
 
   get alive(): boolean {
@@ -72,58 +72,58 @@ export class Thread {
   }
 
   boot(): void {
-    const { matchesPerThread } = this.#context;
+    const { matchesPerThread } = this.context;
     const task: ThreadTask = {
-      port: this.#channel.port2,
-      signals: this.#signals.buffer,
+      port: this.channel.port2,
+      signals: this.signals.buffer,
       inbound: this.relay.inbound.buffer,
       outbound: this.relay.outbound.buffer,
-      phase: stagger(this.#serial),
+      phase: stagger(this.serial),
       maxBufferBytes: (limits.BUFFERS_MB.base + limits.BUFFERS_MB.perMatch * matchesPerThread) * 2 ** 20,
     };
     this.state = 'booting';
-    this.#run(task).catch((thrown: unknown) => this.crash(thrown));
+    this.run(task).catch((thrown: unknown) => this.crash(thrown));
   }
 
   /** If the system refuses a thread, piscina throws at once, and an abort would then reject a promise that nobody has. */
-  async #run(task: ThreadTask): Promise<void> {
+  private async run(task: ThreadTask): Promise<void> {
     const abort = new AbortController();
-    const running = this.#context.piscina.run(task, { transferList: [task.port], signal: abort.signal });
-    this.#abort = abort;
+    const running = this.context.piscina.run(task, { transferList: [task.port], signal: abort.signal });
+    this.abort = abort;
     await running;
   }
 
   crash(thrown: unknown): void {
     const error = thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown);
-    this.#fail({ reason: 'crashed', error });
+    this.fail({ reason: 'crashed', error });
   }
 
   add(tenant: Tenant, build: string): void {
     this.tenants.set(tenant.slot, tenant);
     this.build = build;
     this.idleRounds = 0;
-    if (++this.#matchesRun >= limits.MAX_MATCHES_IN_A_THREADS_LIFE) this.reusable = false;
+    if (++this.matchesRun >= limits.MAX_MATCHES_IN_A_THREADS_LIFE) this.reusable = false;
   }
 
   post(command: Command): void {
-    this.#channel.port1.postMessage(command);
-    this.#signals.ring();
+    this.channel.port1.postMessage(command);
+    this.signals.ring();
   }
 
   /** One round of the watchdog. Returns how long the thread was awake since the last. */
   watch(elapsedMs: number): number {
     if (this.state !== 'booting' && this.state !== 'ready') return 0;
-    const { heartbeat } = this.#signals;
-    this.#silentRounds = heartbeat === this.#heartbeat ? this.#silentRounds + 1 : 0;
-    this.#heartbeat = heartbeat;
+    const { heartbeat } = this.signals;
+    this.silentRounds = heartbeat === this.heartbeat ? this.silentRounds + 1 : 0;
+    this.heartbeat = heartbeat;
     const patience = heartbeat === 0 ? limits.BOOT_ROUNDS : limits.HANG_ROUNDS;
-    if (this.#silentRounds >= patience) {
+    if (this.silentRounds >= patience) {
       const seconds = (patience * limits.WATCHDOG_ROUND_MS) / 1000;
-      this.#fail({ reason: 'hung', error: `The match's thread did not answer for ${seconds} s` });
+      this.fail({ reason: 'hung', error: `The match's thread did not answer for ${seconds} s` });
     }
 
     if (this.tenants.size === 0) this.idleRounds++;
-    const busyMs = this.#signals.takeBusyMs();
+    const busyMs = this.signals.takeBusyMs();
     this.load += (Math.min(busyMs / elapsedMs, 1) - this.load) * limits.LOAD_SMOOTHING;
     return busyMs;
   }
@@ -132,21 +132,21 @@ export class Thread {
   stop(): void {
     if (this.state === 'stopping' || this.state === 'exited') return;
     this.state = 'stopping';
-    this.#abort?.abort();
-    this.#channel.port1.close();
+    this.abort?.abort();
+    this.channel.port1.close();
     const exited = (): void => {
       this.state = 'exited';
       for (const tenant of this.tenants.values()) tenant.release();
       this.tenants.clear();
-      this.#context.changed();
+      this.context.changed();
     };
     // A worker that has already exited has an id of -1, and no event left to wait for.
     if (this.worker && this.worker.threadId !== -1) this.worker.once('exit', exited);
     else queueMicrotask(exited);
   }
 
-  #hear(report: Report): void {
-    if (report?.type === 'ready') return this.#becomeReady(report.threadId);
+  private hear(report: Report): void {
+    if (report?.type === 'ready') return this.becomeReady(report.threadId);
     if (!this.alive) return;
     if (report === null) return this.relay.flush();
     const tenant = this.tenants.get(report.slot);
@@ -155,29 +155,29 @@ export class Thread {
     this.reusable &&= report.tidy;
     this.tenants.delete(report.slot);
     tenant?.release();
-    this.#context.changed();
+    this.context.changed();
   }
 
-  #becomeReady(threadId: number): void {
+  private becomeReady(threadId: number): void {
     if (this.state !== 'booting') return;
     this.state = 'ready';
-    this.worker = this.#context.piscina.threads.find((worker) => worker.threadId === threadId);
-    this.#context.changed();
+    this.worker = this.context.piscina.threads.find((worker) => worker.threadId === threadId);
+    this.context.changed();
   }
 
-  #fail(failure: Failure): void {
+  private fail(failure: Failure): void {
     if (!this.alive) return;
     this.reusable = false;
     // Saves and ends that the thread sent before it failed still count.
-    for (let next; (next = receiveMessageOnPort(this.#channel.port1));) this.#hear(next.message as Report);
+    for (let next; (next = receiveMessageOnPort(this.channel.port1));) this.hear(next.message as Report);
 
     const tenants = [...this.tenants.values()];
-    const suspect = this.#signals.runningSlot || copyInStack(failure.error);
+    const suspect = this.signals.runningSlot || copyInStack(failure.error);
     const guilty = suspect === 0 && tenants.length === 1 ? tenants[0] : this.tenants.get(suspect);
     const started = this.state !== 'booting';
-    if (!started || !guilty || guilty.over) this.#context.failed(failure);
+    if (!started || !guilty || guilty.over) this.context.failed(failure);
     this.failed = true;
-    this.#context.changed();
+    this.context.changed();
     for (const tenant of tenants) {
       if (started) tenant.evict(tenant === guilty ? failure : undefined);
       else tenant.kill(new NoCapacityError('threads'));

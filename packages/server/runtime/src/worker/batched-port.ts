@@ -12,37 +12,37 @@ const outgoing = new DatagramBatch(DATAGRAMS_PER_SEND);
 /** A bare socket: one system call reads a tick's datagrams and one sends them, and the event loop never turns. */
 export class BatchedPort extends UdpPort {
   readonly needsEventLoop = false;
-  readonly #descriptor: number;
-  readonly #listener: PortListener;
-  #waiting = 0;
+  private readonly descriptor: number;
+  private readonly listener: PortListener;
+  private waiting = 0;
 
   constructor(descriptor: number, listener: PortListener) {
     super();
-    this.#descriptor = descriptor;
-    this.#listener = listener;
+    this.descriptor = descriptor;
+    this.listener = listener;
   }
 
   send(datagram: Uint8Array, to: Peer): void {
-    outgoing.put(this.#waiting++, datagram, to);
-    if (this.#waiting === outgoing.capacity) this.flush();
+    outgoing.put(this.waiting++, datagram, to);
+    if (this.waiting === outgoing.capacity) this.flush();
   }
 
   /** The kernel stops at the first datagram that it refuses, for its address or for want of room. That one is lost. */
   override flush(): void {
-    for (let next = 0; next < this.#waiting;) {
-      const sent = sockets!.sendmmsg(this.#descriptor, outgoing.pointerTo(next), this.#waiting - next, 0);
-      if (sent < 1) this.#listener.countUnsent();
+    for (let next = 0; next < this.waiting;) {
+      const sent = sockets!.sendmmsg(this.descriptor, outgoing.pointerTo(next), this.waiting - next, 0);
+      if (sent < 1) this.listener.countUnsent();
       next += Math.max(sent, 1);
     }
-    this.#waiting = 0;
+    this.waiting = 0;
   }
 
   protected readBatch(): number {
-    const count = sockets!.recvmmsg(this.#descriptor, incoming.pointer, incoming.capacity, 0, null);
+    const count = sockets!.recvmmsg(this.descriptor, incoming.pointer, incoming.capacity, 0, null);
     if (count < 1) return 0;
     const nowMs = performance.now();
     for (let index = 0; index < count; index++) {
-      this.#listener.receive(incoming.datagram(index), incoming.takeSender(index), nowMs);
+      this.listener.receive(incoming.datagram(index), incoming.takeSender(index), nowMs);
     }
     return count;
   }

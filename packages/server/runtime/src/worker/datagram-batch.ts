@@ -15,23 +15,23 @@ const REMEMBERED_PEERS = 256;
 export class DatagramBatch {
   /** Of the first header. */
   readonly pointer: bigint;
-  readonly #bytes: Uint8Array;
-  readonly #halves: Uint16Array;
-  readonly #words: Int32Array;
-  readonly #peers = new Array<Peer | undefined>(REMEMBERED_PEERS).fill(undefined);
+  private readonly bytes: Uint8Array;
+  private readonly halves: Uint16Array;
+  private readonly words: Int32Array;
+  private readonly peers = new Array<Peer | undefined>(REMEMBERED_PEERS).fill(undefined);
 
   constructor(readonly capacity: number) {
-    const buffer = new ArrayBuffer(this.#entryAt(capacity));
-    this.#bytes = new Uint8Array(buffer);
-    this.#halves = new Uint16Array(buffer);
-    this.#words = new Int32Array(buffer);
+    const buffer = new ArrayBuffer(this.entryAt(capacity));
+    this.bytes = new Uint8Array(buffer);
+    this.halves = new Uint16Array(buffer);
+    this.words = new Int32Array(buffer);
     // V8 never moves the bytes of a buffer that was made as one, and this object keeps it alive.
-    this.pointer = koffi.address(this.#bytes);
+    this.pointer = koffi.address(this.bytes);
 
     const view = new DataView(buffer);
     const point = (at: number, to: number): void => view.setBigUint64(at, this.pointer + BigInt(to), true);
     for (let index = 0; index < capacity; index++) {
-      const [header, entry] = [index * HEADER.size, this.#entryAt(index)];
+      const [header, entry] = [index * HEADER.size, this.entryAt(index)];
       point(header + HEADER.name, entry + ENTRY.name);
       point(header + HEADER.vector, entry);
       point(entry + ENTRY.base, entry + ENTRY.payload);
@@ -46,38 +46,38 @@ export class DatagramBatch {
   }
 
   put(index: number, datagram: Uint8Array, { address }: Peer): void {
-    const entry = this.#entryAt(index);
+    const entry = this.entryAt(index);
     const name = (entry + ENTRY.name) >> 1;
-    for (let half = 0; half < address.length; half++) this.#halves[name + half] = address.charCodeAt(half);
-    this.#words[(entry + ENTRY.length) >> 2] = datagram.length;
-    this.#bytes.set(datagram, entry + ENTRY.payload);
+    for (let half = 0; half < address.length; half++) this.halves[name + half] = address.charCodeAt(half);
+    this.words[(entry + ENTRY.length) >> 2] = datagram.length;
+    this.bytes.set(datagram, entry + ENTRY.payload);
   }
 
   datagram(index: number): Uint8Array {
-    const start = this.#entryAt(index) + ENTRY.payload;
-    return this.#bytes.subarray(start, start + this.#words[(index * HEADER.size + HEADER.receivedLength) >> 2]);
+    const start = this.entryAt(index) + ENTRY.payload;
+    return this.bytes.subarray(start, start + this.words[(index * HEADER.size + HEADER.receivedLength) >> 2]);
   }
 
   /** Call it for each datagram received: it also gives the kernel back the room for the next address. */
   takeSender(index: number): Peer {
-    const halves = this.#halves;
+    const halves = this.halves;
     const lengthAt = (index * HEADER.size + HEADER.nameLength) >> 2;
-    const length = this.#words[lengthAt] >> 1;
-    this.#words[lengthAt] = NAME_BYTES;
+    const length = this.words[lengthAt] >> 1;
+    this.words[lengthAt] = NAME_BYTES;
 
-    const name = (this.#entryAt(index) + ENTRY.name) >> 1;
-    const port = (this.#bytes[2 * name + 2] << 8) | this.#bytes[2 * name + 3];
-    const known = this.#peers[port % REMEMBERED_PEERS];
+    const name = (this.entryAt(index) + ENTRY.name) >> 1;
+    const port = (this.bytes[2 * name + 2] << 8) | this.bytes[2 * name + 3];
+    const known = this.peers[port % REMEMBERED_PEERS];
     let same = known?.address.length === length;
     for (let half = 0; same && half < length; half++) same = known!.address.charCodeAt(half) === halves[name + half];
     if (same) return known!;
-    return (this.#peers[port % REMEMBERED_PEERS] = {
+    return (this.peers[port % REMEMBERED_PEERS] = {
       address: String.fromCharCode(...halves.subarray(name, name + length)),
       port,
     });
   }
 
-  #entryAt(index: number): number {
+  private entryAt(index: number): number {
     return this.capacity * HEADER.size + index * ENTRY.size;
   }
 }

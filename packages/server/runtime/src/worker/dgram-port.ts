@@ -10,9 +10,9 @@ const lookup: SocketOptions['lookup'] = (address, _options, found) => found(null
 /** A port of `node:dgram`'s. It works on any system, and a datagram wakes a thread that sleeps in the event loop. */
 export class DgramPort extends UdpPort {
   readonly needsEventLoop = true;
-  readonly #socket: Socket;
-  readonly #listener: PortListener;
-  #delivered = 0;
+  private readonly socket: Socket;
+  private readonly listener: PortListener;
+  private delivered = 0;
 
   /** Returns the code of the system's error if the port cannot be had. */
   static open(address: string, port: number, listener: PortListener): DgramPort | string {
@@ -33,31 +33,31 @@ export class DgramPort extends UdpPort {
 
   private constructor(socket: Socket, listener: PortListener) {
     super();
-    this.#socket = socket;
-    this.#listener = listener;
+    this.socket = socket;
+    this.listener = listener;
     // An error on a socket that is not connected concerns one datagram, and the protocol expects to lose some.
     socket.on('error', () => {});
     socket.on('message', (datagram, from) => {
-      this.#delivered++;
+      this.delivered++;
       // Only a forged datagram comes from port 0, and Node throws on a reply to it.
       if (from.port !== 0) listener.receive(datagram, from, performance.now());
     });
   }
 
   send(datagram: Uint8Array, to: Peer): void {
-    if (this.#socket.getSendQueueSize() > MAX_UNSENT_UDP_BYTES) this.#listener.countUnsent();
-    else this.#socket.send(Buffer.from(datagram), to.port, to.address);
+    if (this.socket.getSendQueueSize() > MAX_UNSENT_UDP_BYTES) this.listener.countUnsent();
+    else this.socket.send(Buffer.from(datagram), to.port, to.address);
   }
 
   /** The port is free when this returns. */
   override close(): void {
-    this.#socket.close();
+    this.socket.close();
   }
 
   /** The event loop has done the reading. */
   protected readBatch(): number {
-    const count = this.#delivered;
-    this.#delivered = 0;
+    const count = this.delivered;
+    this.delivered = 0;
     return count;
   }
 }

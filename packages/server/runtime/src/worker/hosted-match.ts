@@ -28,213 +28,213 @@ export interface Surroundings {
 export class HostedMatch implements Network {
   udp: UdpPort | undefined;
   readonly slot: number;
-  readonly #thread: Surroundings;
-  #figures!: Figures;
-  #game!: Game;
-  #build = '';
-  #tickMs = 0;
-  #instance: GameInstance | undefined;
+  private readonly thread: Surroundings;
+  private figures!: Figures;
+  private game!: Game;
+  private build = '';
+  private tickMs = 0;
+  private instance: GameInstance | undefined;
   /** Infinity unless the match is running. */
-  #nextSaveMs = Infinity;
-  #unreportedEnd: MatchEnd | undefined;
-  #killed = false;
-  readonly #portListener: PortListener = {
+  private nextSaveMs = Infinity;
+  private unreportedEnd: MatchEnd | undefined;
+  private killed = false;
+  private readonly portListener: PortListener = {
     receive: (datagram, from, nowMs) => {
-      this.#thread.heardDatagram();
+      this.thread.heardDatagram();
       this.receive(datagram, from, nowMs);
     },
-    countUnsent: () => this.#figures.countUnsent(),
+    countUnsent: () => this.figures.countUnsent(),
   };
 
   constructor(slot: number, thread: Surroundings) {
     this.slot = slot;
-    this.#thread = thread;
+    this.thread = thread;
   }
 
   get finished(): boolean {
-    return this.#killed || this.#instance?.done === true;
+    return this.killed || this.instance?.done === true;
   }
 
   get dueMs(): number {
-    return this.finished ? -Infinity : (this.#instance?.nextWakeMs ?? Infinity);
+    return this.finished ? -Infinity : (this.instance?.nextWakeMs ?? Infinity);
   }
 
   obey(order: Order, request: number | undefined): void {
-    if (this.#killed) return;
-    this.#thread.signals.enter(this.slot);
+    if (this.killed) return;
+    this.thread.signals.enter(this.slot);
     try {
-      if (order.type === 'suspend') this.#suspend(request);
-      else this.#answer(request, this.#carryOut(order));
+      if (order.type === 'suspend') this.suspend(request);
+      else this.answer(request, this.carryOut(order));
     } catch (error) {
-      this.#crash(error);
+      this.crash(error);
     }
-    this.#leave();
+    this.leave();
   }
 
   /** Returns the order's answer, if it has one. */
-  #carryOut(order: Order): string | void {
+  private carryOut(order: Order): string | void {
     switch (order.type) {
       case 'load':
-        this.#figures = new Figures(order.figures);
-        this.#build = order.rules.build;
-        this.#game = loadRules(order.rules, this.slot).game;
+        this.figures = new Figures(order.figures);
+        this.build = order.rules.build;
+        this.game = loadRules(order.rules, this.slot).game;
         return;
       case 'bind':
-        return this.#bind(order.address, order.port);
+        return this.bind(order.address, order.port);
       case 'useSocket':
-        this.udp = new BatchedPort(order.descriptor, this.#portListener);
+        this.udp = new BatchedPort(order.descriptor, this.portListener);
         return;
       case 'start':
-        return this.#start(order.setup, order.sendMs, order.tickMs);
+        return this.start(order.setup, order.sendMs, order.tickMs);
       case 'admit':
-        return this.#instance?.admit(order.admission);
+        return this.instance?.admit(order.admission);
       case 'remove':
-        return this.#instance?.remove(order.memberId, order.reason);
+        return this.instance?.remove(order.memberId, order.reason);
       case 'releaseStart':
-        return this.#instance?.releaseStart();
+        return this.instance?.releaseStart();
       case 'end':
-        return this.#instance?.end(order.reason);
+        return this.instance?.end(order.reason);
       case 'redirect':
-        return this.#instance?.redirect();
+        return this.instance?.redirect();
       case 'endStored':
-        return this.#instance?.endStored();
+        return this.instance?.endStored();
       case 'attach':
-        return this.#thread.relay.attach(order.socketId, order.levels, this);
+        return this.thread.relay.attach(order.socketId, order.levels, this);
       case 'detach':
-        return this.#thread.relay.detach(order.socketId);
+        return this.thread.relay.detach(order.socketId);
       case 'kill':
-        return this.#kill();
+        return this.kill();
     }
   }
 
   /** Returns the code of the system's error, if there was one. */
-  #bind(address: string, port: number): string | undefined {
-    const opened = DgramPort.open(address, port, this.#portListener);
+  private bind(address: string, port: number): string | undefined {
+    const opened = DgramPort.open(address, port, this.portListener);
     if (typeof opened === 'string') return opened;
     this.udp = opened;
     return undefined;
   }
 
-  #start(setup: MatchSetup, sendMs: number, tickMs: number): void {
+  private start(setup: MatchSetup, sendMs: number, tickMs: number): void {
     // Each thread has a clock of its own, so phases are reckoned on the wall's.
     const nowMs = performance.now();
-    const sincePhaseMs = (performance.timeOrigin + nowMs - this.#thread.phase * sendMs) % sendMs;
-    this.#tickMs = tickMs;
-    this.#instance = new GameInstance(
+    const sincePhaseMs = (performance.timeOrigin + nowMs - this.thread.phase * sendMs) % sendMs;
+    this.tickMs = tickMs;
+    this.instance = new GameInstance(
       {
         ...setup,
-        game: this.#game,
-        build: this.#build,
+        game: this.game,
+        build: this.build,
         cipher,
         randomUint32: () => randomInt(2 ** 32),
         network: this,
-        notify: (notice) => this.#notify(notice),
+        notify: (notice) => this.notify(notice),
       },
       nowMs - sincePhaseMs,
     );
-    this.#figures.publish(this.#instance.counters);
-    this.#nextSaveMs = -Infinity;
+    this.figures.publish(this.instance.counters);
+    this.nextSaveMs = -Infinity;
   }
 
   /** A match that has ended gives no answer: the report of its end is the refusal. */
-  #suspend(request: number | undefined): void {
-    if (this.#nextSaveMs === Infinity) return;
-    this.#nextSaveMs = Infinity;
-    this.#answer(request, this.#instance?.suspend());
+  private suspend(request: number | undefined): void {
+    if (this.nextSaveMs === Infinity) return;
+    this.nextSaveMs = Infinity;
+    this.answer(request, this.instance?.suspend());
   }
 
   receive(datagram: Uint8Array, from: Peer, nowMs: number): void {
-    this.#thread.signals.enter(this.slot);
+    this.thread.signals.enter(this.slot);
     try {
-      this.#instance?.receive(datagram, from, nowMs);
+      this.instance?.receive(datagram, from, nowMs);
     } catch (error) {
-      this.#crash(error);
+      this.crash(error);
     }
-    this.#leave();
+    this.leave();
   }
 
   peerClosed(peer: Peer): void {
-    this.#instance?.peerClosed(peer);
+    this.instance?.peerClosed(peer);
   }
 
   /** Runs the ticks and the save that are due. */
   advance(): void {
-    const instance = this.#instance;
+    const instance = this.instance;
     if (!instance) return;
     const nowMs = performance.now();
     const lateMs = nowMs - instance.nextWakeMs;
-    if (lateMs < 0 && this.#nextSaveMs !== -Infinity) return;
+    if (lateMs < 0 && this.nextSaveMs !== -Infinity) return;
 
-    this.#thread.signals.enter(this.slot);
+    this.thread.signals.enter(this.slot);
     try {
       const ticksBefore = instance.counters.ticks;
       if (lateMs >= 0) instance.advance(nowMs);
       const { counters } = instance;
       const ticks = counters.ticks - ticksBefore;
-      if (ticks > 0) this.#figures.observe(ticks, performance.now() - nowMs, lateMs, this.#tickMs);
-      this.#figures.publish(counters);
-      if (nowMs >= this.#nextSaveMs) this.#save(instance.save(), nowMs);
+      if (ticks > 0) this.figures.observe(ticks, performance.now() - nowMs, lateMs, this.tickMs);
+      this.figures.publish(counters);
+      if (nowMs >= this.nextSaveMs) this.save(instance.save(), nowMs);
     } catch (error) {
-      this.#crash(error);
+      this.crash(error);
     }
-    this.#leave();
+    this.leave();
   }
 
-  #save(save: Save, nowMs: number): void {
-    this.#thread.report(this.slot, { type: 'save', save });
+  private save(save: Save, nowMs: number): void {
+    this.thread.report(this.slot, { type: 'save', save });
     const sincePhaseMs = (performance.timeOrigin + nowMs - stagger(this.slot) * SAVE_INTERVAL_MS) % SAVE_INTERVAL_MS;
-    this.#nextSaveMs = nowMs - sincePhaseMs + SAVE_INTERVAL_MS;
+    this.nextSaveMs = nowMs - sincePhaseMs + SAVE_INTERVAL_MS;
   }
 
   send(datagram: Uint8Array, to: Peer): void {
     if (to.address !== RELAY_ADDRESS) this.udp?.send(datagram, to);
-    else if (!this.#thread.relay.send(datagram, to)) this.#figures.countUnsent();
+    else if (!this.thread.relay.send(datagram, to)) this.figures.countUnsent();
   }
 
   backlogBytes(to: Peer): number {
-    return to.address === RELAY_ADDRESS ? this.#thread.relay.backlogBytes(to) : 0;
+    return to.address === RELAY_ADDRESS ? this.thread.relay.backlogBytes(to) : 0;
   }
 
   close(): void {
-    this.#kill();
+    this.kill();
     this.udp?.close();
-    this.#thread.relay.detachAll(this);
+    this.thread.relay.detachAll(this);
   }
 
-  #notify(notice: Notice): void {
-    if (notice.type !== 'ended') return this.#thread.report(this.slot, { type: 'notice', notice });
-    this.#unreportedEnd = notice.end;
-    this.#nextSaveMs = Infinity;
+  private notify(notice: Notice): void {
+    if (notice.type !== 'ended') return this.thread.report(this.slot, { type: 'notice', notice });
+    this.unreportedEnd = notice.end;
+    this.nextSaveMs = Infinity;
   }
 
   /** An end is reported from here, since the instance cannot be saved in the middle of the call that ended it. */
-  #leave(): void {
+  private leave(): void {
     this.udp?.flush();
-    const end = this.#unreportedEnd;
+    const end = this.unreportedEnd;
     if (end) {
-      this.#unreportedEnd = undefined;
+      this.unreportedEnd = undefined;
       try {
-        this.#thread.report(this.slot, { type: 'ended', end, save: this.#instance?.save() });
+        this.thread.report(this.slot, { type: 'ended', end, save: this.instance?.save() });
       } catch (error) {
-        this.#crash(error);
+        this.crash(error);
       }
     }
-    this.#thread.signals.enter(0);
+    this.thread.signals.enter(0);
   }
 
-  #crash(thrown: unknown): void {
+  private crash(thrown: unknown): void {
     const error = thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown);
-    const end = { reason: 'crashed', tick: this.#instance?.counters.tick ?? 0, error } as const;
-    this.#thread.report(this.slot, { type: 'ended', end, save: undefined });
-    this.#kill();
+    const end = { reason: 'crashed', tick: this.instance?.counters.tick ?? 0, error } as const;
+    this.thread.report(this.slot, { type: 'ended', end, save: undefined });
+    this.kill();
   }
 
-  #kill(): void {
-    this.#killed = true;
-    this.#instance = this.#unreportedEnd = undefined;
+  private kill(): void {
+    this.killed = true;
+    this.instance = this.unreportedEnd = undefined;
   }
 
-  #answer(request: number | undefined, value: unknown): void {
-    if (request !== undefined) this.#thread.report(this.slot, { type: 'answer', request, value });
+  private answer(request: number | undefined, value: unknown): void {
+    if (request !== undefined) this.thread.report(this.slot, { type: 'answer', request, value });
   }
 }

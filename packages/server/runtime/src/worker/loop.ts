@@ -20,154 +20,153 @@ export class Loop implements Surroundings {
   readonly phase: number;
   readonly signals: Signals;
   readonly relay: RelayEnd;
-  readonly #task: ThreadTask;
+  private readonly task: ThreadTask;
   /** Replaced rather than changed, since a match may come or go in the middle of a loop over them. */
-  #matches: readonly HostedMatch[] = [];
-  readonly #leftoversAtStart = countLeftovers();
-  #bell = 0;
+  private matches: readonly HostedMatch[] = [];
+  private readonly leftoversAtStart = countLeftovers();
+  private bell = 0;
   /** A blocked thread runs no callbacks, so those of a command, of Node's own sockets and of V8 are given a turn. */
-  #owesTurn = false;
-  #wokeMs = performance.now();
-  #nextUpkeepMs = 0;
-  #reads = 0;
+  private owesTurn = false;
+  private wokeMs = performance.now();
+  private nextUpkeepMs = 0;
+  private reads = 0;
   /** Set while the thread sleeps in the event loop. */
-  #alarm: NodeJS.Timeout | undefined;
+  private alarm: NodeJS.Timeout | undefined;
 
   constructor(task: ThreadTask) {
-    this.#task = task;
+    this.task = task;
     this.phase = task.phase;
     this.signals = new Signals(task.signals);
-    this.relay = new RelayEnd(task.inbound, task.outbound, () => this.#obeyCommands());
+    this.relay = new RelayEnd(task.inbound, task.outbound, () => this.obeyCommands());
   }
 
   run(): void {
-    this.#task.port.on('message', (command: Command) => {
-      this.#interruptSleep();
-      this.#obey(command);
+    this.task.port.on('message', (command: Command) => {
+      this.interruptSleep();
+      this.obey(command);
     });
-    setImmediate(this.#work);
+    setImmediate(this.work);
   }
 
   report(slot: number, report: MatchReport): void {
-    this.#task.port.postMessage({ ...report, slot } satisfies Report);
+    this.task.port.postMessage({ ...report, slot } satisfies Report);
   }
 
   heardDatagram(): void {
-    this.#interruptSleep();
-    this.#obeyCommands();
+    this.interruptSleep();
+    this.obeyCommands();
   }
 
   /** Runs before every datagram, so that no client can arrive ahead of the admission that was posted for it. */
-  #obeyCommands(): void {
+  private obeyCommands(): void {
     const { bell } = this.signals;
-    if (bell === this.#bell) return;
-    this.#bell = bell;
-    for (let next; (next = receiveMessageOnPort(this.#task.port));) this.#obey(next.message as Command);
+    if (bell === this.bell) return;
+    this.bell = bell;
+    for (let next; (next = receiveMessageOnPort(this.task.port));) this.obey(next.message as Command);
   }
 
-  #obey(command: Command): void {
+  private obey(command: Command): void {
     if (!command) return;
-    this.#owesTurn = true;
+    this.owesTurn = true;
     const { slot, order, request } = command;
-    if (order.type === 'load') this.#matches = [...this.#matches, new HostedMatch(slot, this)];
-    this.#matches.find((match) => match.slot === slot)?.obey(order, request);
+    if (order.type === 'load') this.matches = [...this.matches, new HostedMatch(slot, this)];
+    this.matches.find((match) => match.slot === slot)?.obey(order, request);
   }
 
   /** Goes round for as long as the event loop need not turn. */
-  readonly #work = (): void => {
+  private readonly work = (): void => {
     do {
-      if (this.#readPorts() && ++this.#reads < limits.MAX_READS_PER_WAKE) continue;
-      this.#advance();
-      if (this.#owesTurn) {
-        this.#owesTurn = false;
-        setImmediate(this.#sleepAfterTurn);
+      if (this.readPorts() && ++this.reads < limits.MAX_READS_PER_WAKE) continue;
+      this.advance();
+      if (this.owesTurn) {
+        this.owesTurn = false;
+        setImmediate(this.sleepAfterTurn);
         return;
       }
-      if (!this.#sleep()) return;
-    } while (!this.#needsEventLoop());
-    setImmediate(this.#work);
+      if (!this.sleep()) return;
+    } while (!this.needsEventLoop());
+    setImmediate(this.work);
   };
 
-  readonly #sleepAfterTurn = (): void => {
+  private readonly sleepAfterTurn = (): void => {
     // A command that came during the turn is acted on first.
-    if (this.#owesTurn || this.#sleep()) setImmediate(this.#work);
+    if (this.owesTurn || this.sleep()) setImmediate(this.work);
   };
 
-  #needsEventLoop(): boolean {
-    for (const { udp } of this.#matches) if (udp?.needsEventLoop) return true;
+  private needsEventLoop(): boolean {
+    for (const { udp } of this.matches) if (udp?.needsEventLoop) return true;
     return false;
   }
 
   /** Returns whether any may have more. */
-  #readPorts(): boolean {
+  private readPorts(): boolean {
     let more = false;
-    for (const { udp } of this.#matches) if (udp && udp.read() >= limits.DATAGRAMS_PER_READ) more = true;
+    for (const { udp } of this.matches) if (udp && udp.read() >= limits.DATAGRAMS_PER_READ) more = true;
     return more;
   }
 
-  #advance(): void {
+  private advance(): void {
     this.signals.enter(0);
-    this.#obeyCommands();
+    this.obeyCommands();
     this.relay.deliver();
-    for (const match of this.#matches) {
+    for (const match of this.matches) {
       match.advance();
-      if (match.finished) this.#close(match);
-      else this.#owesTurn ||= match.udp?.needsEventLoop === true;
+      if (match.finished) this.close(match);
+      else this.owesTurn ||= match.udp?.needsEventLoop === true;
     }
-    if (this.relay.hasOutbound && this.signals.takeReportDatagrams())
-      this.#task.port.postMessage(null satisfies Report);
-    if (this.#wokeMs >= this.#nextUpkeepMs) this.#upkeep();
+    if (this.relay.hasOutbound && this.signals.takeReportDatagrams()) this.task.port.postMessage(null satisfies Report);
+    if (this.wokeMs >= this.nextUpkeepMs) this.upkeep();
   }
 
   /** Returns true once it has woken, or false at once if it is to sleep in the event loop. */
-  #sleep(): boolean {
+  private sleep(): boolean {
     const nowMs = performance.now();
-    this.signals.addBusy(nowMs - this.#wokeMs);
+    this.signals.addBusy(nowMs - this.wokeMs);
     let sleepMs = limits.MAX_SLEEP_MS;
-    for (const match of this.#matches) {
+    for (const match of this.matches) {
       sleepMs = Math.min(sleepMs, match.udp?.crowded(nowMs) ? limits.CROWDED_SLEEP_MS : sleepMs, match.dueMs - nowMs);
     }
     if (sleepMs > limits.MAX_DEAF_SLEEP_MS) {
-      this.#sleepListening(sleepMs);
+      this.sleepListening(sleepMs);
       return false;
     }
-    if (sleepMs > 0) this.signals.sleep(this.#bell, sleepMs);
-    this.#noteWaking();
+    if (sleepMs > 0) this.signals.sleep(this.bell, sleepMs);
+    this.noteWaking();
     return true;
   }
 
-  #sleepListening(sleepMs: number): void {
+  private sleepListening(sleepMs: number): void {
     // Timers are good to a millisecond, so this one rings early and the last of the sleep is an exact one.
-    this.#alarm = setTimeout(this.#interruptSleep, sleepMs - 1);
+    this.alarm = setTimeout(this.interruptSleep, sleepMs - 1);
     this.signals.wakeForFrames(true);
-    if (this.relay.hasInbound) this.#interruptSleep();
+    if (this.relay.hasInbound) this.interruptSleep();
   }
 
-  readonly #interruptSleep = (): void => {
-    if (!this.#alarm) return;
-    clearTimeout(this.#alarm);
-    this.#alarm = undefined;
+  private readonly interruptSleep = (): void => {
+    if (!this.alarm) return;
+    clearTimeout(this.alarm);
+    this.alarm = undefined;
     this.signals.wakeForFrames(false);
-    this.#noteWaking();
-    setImmediate(this.#work);
+    this.noteWaking();
+    setImmediate(this.work);
   };
 
-  #noteWaking(): void {
-    this.#wokeMs = performance.now();
-    this.#reads = 0;
+  private noteWaking(): void {
+    this.wokeMs = performance.now();
+    this.reads = 0;
   }
 
-  #close(match: HostedMatch): void {
+  private close(match: HostedMatch): void {
     match.close();
-    this.#matches = this.#matches.filter((other) => other !== match);
-    this.report(match.slot, { type: 'closed', tidy: countLeftovers() === this.#leftoversAtStart });
+    this.matches = this.matches.filter((other) => other !== match);
+    this.report(match.slot, { type: 'closed', tidy: countLeftovers() === this.leftoversAtStart });
   }
 
-  #upkeep(): void {
-    this.#nextUpkeepMs = this.#wokeMs + limits.MAX_SLEEP_MS;
-    this.#owesTurn = true;
+  private upkeep(): void {
+    this.nextUpkeepMs = this.wokeMs + limits.MAX_SLEEP_MS;
+    this.owesTurn = true;
     // The limits that a worker is started with cover its heap, but not the bytes of typed arrays.
-    const { maxBufferBytes } = this.#task;
+    const { maxBufferBytes } = this.task;
     if (getHeapStatistics().external_memory > maxBufferBytes) {
       throw new Error(`Out of memory: the thread holds more than ${maxBufferBytes / 2 ** 20} MB of typed arrays`);
     }

@@ -20,72 +20,72 @@ interface RelayedSocket {
 
 /** A thread's end of the relay. */
 export class RelayEnd {
-  readonly #inbound: Ring;
-  readonly #outbound: Ring;
-  readonly #obeyCommands: () => void;
-  readonly #sockets = new Map<number, RelayedSocket>();
-  readonly #detached: number[] = [];
-  #readAtMs = 0;
+  private readonly inbound: Ring;
+  private readonly outbound: Ring;
+  private readonly obeyCommands: () => void;
+  private readonly sockets = new Map<number, RelayedSocket>();
+  private readonly detached: number[] = [];
+  private readAtMs = 0;
 
   constructor(inbound: SharedArrayBuffer, outbound: SharedArrayBuffer, obeyCommands: () => void) {
-    this.#inbound = new Ring(inbound);
-    this.#outbound = new Ring(outbound);
-    this.#obeyCommands = obeyCommands;
+    this.inbound = new Ring(inbound);
+    this.outbound = new Ring(outbound);
+    this.obeyCommands = obeyCommands;
   }
 
   get hasInbound(): boolean {
-    return !this.#inbound.empty || this.#detached.length > 0;
+    return !this.inbound.empty || this.detached.length > 0;
   }
 
   get hasOutbound(): boolean {
-    return !this.#outbound.empty;
+    return !this.outbound.empty;
   }
 
   attach(socketId: number, levels: SharedArrayBuffer, receiver: Receiver): void {
     const peer = { address: RELAY_ADDRESS, port: socketId };
-    this.#sockets.set(socketId, { peer, receiver, levels: new SocketLevels(levels) });
+    this.sockets.set(socketId, { peer, receiver, levels: new SocketLevels(levels) });
   }
 
   /** Takes effect after the socket's last frames, which may hold a goodbye. */
   detach(socketId: number): void {
-    this.#detached.push(socketId);
+    this.detached.push(socketId);
   }
 
   detachAll(receiver: Receiver): void {
-    for (const [socketId, socket] of this.#sockets) if (socket.receiver === receiver) this.#sockets.delete(socketId);
+    for (const [socketId, socket] of this.sockets) if (socket.receiver === receiver) this.sockets.delete(socketId);
   }
 
   /** Hands each match what has come for it. */
   deliver(): void {
     if (!this.hasInbound) return;
-    this.#readAtMs = performance.now();
-    let closing = this.#detached.length;
-    this.#inbound.read(this.#deliverOne);
+    this.readAtMs = performance.now();
+    let closing = this.detached.length;
+    this.inbound.read(this.deliverOne);
     while (closing-- > 0) {
-      const socketId = this.#detached.shift()!;
-      const socket = this.#sockets.get(socketId);
-      this.#sockets.delete(socketId);
+      const socketId = this.detached.shift()!;
+      const socket = this.sockets.get(socketId);
+      this.sockets.delete(socketId);
       socket?.receiver.peerClosed(socket.peer);
     }
   }
 
-  readonly #deliverOne = (socketId: number, datagram: Uint8Array): void => {
-    this.#obeyCommands();
-    const socket = this.#sockets.get(socketId);
+  private readonly deliverOne = (socketId: number, datagram: Uint8Array): void => {
+    this.obeyCommands();
+    const socket = this.sockets.get(socketId);
     socket?.levels.addInbound(-ringBytesFor(datagram.length));
-    socket?.receiver.receive(datagram, socket.peer, this.#readAtMs);
+    socket?.receiver.receive(datagram, socket.peer, this.readAtMs);
   };
 
   /** False if it was dropped for want of room. */
   send(datagram: Uint8Array, to: Peer): boolean {
-    const levels = this.#sockets.get(to.port)?.levels;
+    const levels = this.sockets.get(to.port)?.levels;
     if (!levels) return true;
-    if (levels.outboundBytes > MAX_UNSENT_SOCKET_BYTES || !this.#outbound.write(to.port, datagram)) return false;
+    if (levels.outboundBytes > MAX_UNSENT_SOCKET_BYTES || !this.outbound.write(to.port, datagram)) return false;
     levels.addOutbound(datagram.length);
     return true;
   }
 
   backlogBytes(to: Peer): number {
-    return this.#sockets.get(to.port)?.levels.outboundBytes ?? 0;
+    return this.sockets.get(to.port)?.levels.outboundBytes ?? 0;
   }
 }

@@ -11,9 +11,9 @@ export interface PortListener {
 export abstract class UdpPort {
   /** Whether it reads and sends only while the event loop turns. */
   abstract readonly needsEventLoop: boolean;
-  #readThisWindow = 0;
-  #windowEndMs = 0;
-  #crowded = false;
+  private readThisWindow = 0;
+  private windowEndMs = 0;
+  private wasCrowded = false;
 
   /** The bytes are copied. */
   abstract send(datagram: Uint8Array, to: Peer): void;
@@ -26,19 +26,19 @@ export abstract class UdpPort {
   /** Delivers up to `DATAGRAMS_PER_READ`, and returns how many were delivered since the last call. */
   read(): number {
     const count = this.readBatch();
-    this.#readThisWindow += count;
+    this.readThisWindow += count;
     return count;
   }
 
   /** Datagrams come so fast that the kernel's buffer could fill between two ticks. */
   crowded(nowMs: number): boolean {
-    const full = this.#readThisWindow > CROWDED.datagrams;
-    if (nowMs >= this.#windowEndMs) {
-      this.#crowded = full;
-      this.#readThisWindow = 0;
-      this.#windowEndMs = nowMs + CROWDED.windowMs;
+    const full = this.readThisWindow > CROWDED.datagrams;
+    if (nowMs >= this.windowEndMs) {
+      this.wasCrowded = full;
+      this.readThisWindow = 0;
+      this.windowEndMs = nowMs + CROWDED.windowMs;
     }
-    return this.#crowded || full;
+    return this.wasCrowded || full;
   }
 
   protected abstract readBatch(): number;
