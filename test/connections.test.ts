@@ -91,7 +91,7 @@ describe.each(['udp', 'ws'])('over %s', (transport) => {
     await expect.poll(async () => (await lobby.room(first.seat.room.id)).players).toBe(1);
   });
 
-  it('C5: a rejoin takes the seat from a connection that is still open', async () => {
+  it('a rejoin takes the seat from a connection that is still open', async () => {
     const old = await enter(await reserve(), { transport });
     await expect.poll(() => runnerOf(old)).toBeDefined();
     const fresh = await enter(await lobby.renew(old.seat), { transport });
@@ -117,7 +117,7 @@ it('names the cause when the rules passed in are of another schema', async () =>
   await expect(lobby.quickJoin('coins', { name: 'Ada', game })).rejects.toThrow('another schema');
 });
 
-it('C4: a change of address needs no new ticket', async () => {
+it('a change of address needs no new ticket', async () => {
   const box = await router(await reserve());
   const connection = await enter(box.seat, { transport: 'udp' });
   await ticksPass(connection);
@@ -126,7 +126,7 @@ it('C4: a change of address needs no new ticket', async () => {
   expect(connection.seat.ticket).toBe(box.seat.ticket);
 });
 
-it('C9: with UDP blocked, `auto` is on WebSocket with the same ticket', async () => {
+it('with UDP blocked, `auto` is on WebSocket with the same ticket', async () => {
   const box = await router(await reserve());
   box.blocked = true;
   const connection = await enter(box.seat);

@@ -16,7 +16,7 @@ async function createRooms(lobby: ServerProcess, count: number) {
 }
 
 describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
-  it.concurrent('K2: a host that is paused past the timeout of a create makes no second room', async (test) => {
+  it.concurrent('a host that is paused past the timeout of a create makes no second room', async (test) => {
     const { lobby, addHost, admin, hostsAre } = await startCluster(test, redisProgram, 1, { maxRooms: 5 });
     // With the other host nearly full, the paused one is asked first.
     const earlier = await createRooms(lobby, 4);
@@ -36,7 +36,7 @@ describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
       .toEqual([0, 0]);
   });
 
-  it.concurrent('K3: after a pause, each room of a host is listed once and can be joined', async (test) => {
+  it.concurrent('after a pause, each room of a host is listed once and can be joined', async (test) => {
     const { lobby, hosts, games } = await startCluster(test, redisProgram, 1);
     const ids = await createRooms(lobby, 3);
     hosts[0].child.kill('SIGSTOP');
@@ -46,7 +46,7 @@ describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
     await Promise.all(ids.map(async (id) => (await seatCounter(test, lobby.url, id, 'udp', games[0])).isPlaying()));
   });
 
-  it.concurrent("K4: a killed host's rooms leave the list and read as lost, and quick join works", async (test) => {
+  it.concurrent("a killed host's rooms leave the list and read as lost, and quick join works", async (test) => {
     const { lobby, hosts, addHost, hostsAre } = await startCluster(test, redisProgram, 1, { rejoinTimeout: 1 });
     const ids = await createRooms(lobby, scaled(3, 10));
     const survivor = await addHost();
@@ -60,7 +60,7 @@ describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
       await test.expect.poll(async () => (await lobby.get(`/api/rooms/${id}`)).body.endReason).toBe('lost');
   });
 
-  it.concurrent('K5: while Redis is silent and then empty, matches go on and the list rebuilds', async (test) => {
+  it.concurrent('while Redis is silent and then empty, matches go on and the list rebuilds', async (test) => {
     const { lobby, hosts, redis, games, dataDir, addLobby } = await startCluster(test, redisProgram, 1);
     const [lasting, ending] = [
       await startMatch(test, lobby.url, games[0]),
@@ -87,7 +87,7 @@ describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
     await lasting.finish(dataDir);
   });
 
-  it.concurrent('K7: on SIGTERM with one room hung, the others move and the host exits in time', async (test) => {
+  it.concurrent('on SIGTERM with one room hung, the others move and the host exits in time', async (test) => {
     const count = scaled(4, 100);
     const timeouts = { drainTimeout: 30 };
     const { lobby, hosts, games, addHost, hostsAre } = await startCluster(test, redisProgram, 1, timeouts);

@@ -9,7 +9,7 @@ import { tempFolder } from '../support/cluster.js';
 import { scaled } from '../support/scale.js';
 import { ADMIN_TOKEN, fromRoot, startTestServer } from '../support/server.js';
 
-it('R6: a join while the room closes is refused clearly, and no listing or port is left', async () => {
+it('a join while the room closes is refused clearly, and no listing or port is left', async () => {
   const server = await startTestServer({ maxRooms: 1, rateLimit: false });
   onTestFinished(server.stop);
   const lobby = connect(server.url);

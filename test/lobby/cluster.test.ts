@@ -24,7 +24,7 @@ describeWith('redis-server', 'lobbies in a cluster', (program) => {
     return { redis, nodes };
   }
 
-  it('K1: 100 quick joins at once, through two lobbies, fill 25 rooms', async () => {
+  it('100 quick joins at once, through two lobbies, fill 25 rooms', async () => {
     const { nodes } = await startCluster('lobby', 'lobby', 'host', 'host');
     const answers = await times(100, (n) => nodes[n % 2].post('/api/quick-join', { game: 'quad', name: `P${n}` }));
     expect(answers.filter(({ status }) => status !== 200)).toEqual([]);
@@ -44,7 +44,7 @@ describeWith('redis-server', 'lobbies in a cluster', (program) => {
     expect(connection.stats.transport).toBe('ws');
   });
 
-  it('K6: with 2,000 rooms listed and 200 watching, answers are paged, memory is flat and joins ask the list nothing', async () => {
+  it('with 2,000 rooms listed and 200 watching, answers are paged, memory is flat and joins ask the list nothing', async () => {
     const {
       redis,
       nodes: [lobby],

@@ -15,7 +15,7 @@ beforeAll(async () => {
 });
 afterAll(() => patient.stop());
 
-it('R2: creates that are aborted in mid-request leave nothing behind', async () => {
+it('creates that are aborted in mid-request leave nothing behind', async () => {
   const aborts = Array.from({ length: 50 }, () => new AbortController());
   function allowCreate({ name }) {
     aborts[name]?.abort();
@@ -46,7 +46,7 @@ it('ignores an offer of HTTP/2, which Java sends by default', async () => {
   expect(await sendRaw(patient, `${head}\r\ncontent-length: ${body.length}\r\n\r\n${body}`)).toContain('unknown_game');
 });
 
-describe('C10', () => {
+describe('bad requests', () => {
   it('malformed requests are refused in one shape, and counted', async () => {
     const server = await serverForTest();
     const created = await create(server);

@@ -98,7 +98,7 @@ it('follows a page of the list, through a restart too', async () => {
   expect(seen.errors).toContain('unreachable');
 });
 
-it('C8: the live list stays open behind a proxy that closes what is idle for 60 s', async () => {
+it('the live list stays open behind a proxy that closes what is idle for 60 s', async () => {
   // Minutes pass on a simulated clock for the heartbeat and the proxy; the sockets are real.
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'Date'] });
   onTestFinished(() => void vi.useRealTimers());

@@ -110,7 +110,7 @@ describe('hooks', () => {
     await expect.poll(() => results).toMatchObject([{ id: created.room.id, members: [{ identity: 'ada' }] }]);
   });
 
-  it('R5: clients that churn behind slow hooks never overfill a room, and no free seat is refused', async () => {
+  it('clients that churn behind slow hooks never overfill a room, and no free seat is refused', async () => {
     const slowly = (answer) => sleep(Math.random() * 40, answer);
     const hooks = { authenticate: ({ token }) => slowly({ identity: token }), allowJoin: () => slowly(true) };
     const server = await serverForTest({ games: gameFolders('hands'), hooks, rateLimit: false });

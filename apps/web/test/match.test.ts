@@ -90,7 +90,7 @@ describePage('a match', (open) => {
     await sees(page, 'Open rooms');
   });
 
-  it('C7: a frozen tab keeps its seat, and is current when it returns', async () => {
+  it('a frozen tab keeps its seat, and is current when it returns', async () => {
     const page = await open(server.url);
     await startMatch(page);
     const [{ id }] = await membersOf(page);
@@ -109,7 +109,7 @@ describePage('a match', (open) => {
     expect(await membersOf(page)).toMatchObject([{ id, connected: true }]);
   });
 
-  it('C7: a background tab, with no frames and no timers, stays connected and is current when it returns', async () => {
+  it('a background tab, with no frames and no timers, stays connected and is current when it returns', async () => {
     const page = await open(server.url);
     await startMatch(page);
     await page.keyboard.down('ArrowRight');

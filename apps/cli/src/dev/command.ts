@@ -7,7 +7,7 @@ import { assemble, type Extension } from '#server/app/server';
 import { readSettings } from '../flags.js';
 import { closeOnSignal, explained } from '../serve.js';
 import { devRoutes } from './routes.js';
-import { Workshop } from './workshop.js';
+import { DevServer } from './server.js';
 
 /** No saved match is of any use afterwards, so a hung one must not hold up Ctrl-C. */
 const DRAIN_SECONDS = 1;
@@ -18,24 +18,24 @@ export async function dev(path: string, flags: Record<string, unknown>): Promise
   const dataDir = mkdtempSync(join(tmpdir(), 'roomkeep-dev-'));
   process.on('exit', () => rmSync(dataDir, { recursive: true, force: true, maxRetries: 3 }));
 
-  let workshop!: Workshop;
+  let devServer!: DevServer;
   const games = new Map<string, BuiltGame>();
   const extension: Extension = {
     games,
     webApp: join(packageFolder(), 'dist/apps/web-dev'),
     attach({ app, builds, host }) {
-      workshop = new Workshop(path, folder, { host, builds, games });
-      void app.register(devRoutes, { workshop });
+      devServer = new DevServer(path, folder, { host, builds, games });
+      void app.register(devRoutes, { devServer });
     },
   };
-  const log = authorsLog((error) => workshop.problems.report('match', error));
+  const log = authorsLog((error) => devServer.problems.report('match', error));
   // No variables: those set for `serve` would join this to a cluster, or open it to the network.
   const options = { bind: '127.0.0.1', ...readSettings([], flags, {}), dataDir, rateLimit: false, log };
   const starting = explained(assemble({ ...options, drainTimeout: DRAIN_SECONDS }, extension), flags);
   closeOnSignal(starting, ['SIGINT', 'SIGTERM', 'SIGHUP']);
   const { url, networkUrl } = await starting;
 
-  await workshop.rebuild([folder]);
+  await devServer.rebuild([folder]);
   console.log(`Play at ${[...new Set([url, networkUrl])].join(' or ')}. Save a file to rebuild; Ctrl-C stops.`);
 }
 

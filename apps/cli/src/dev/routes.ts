@@ -8,22 +8,22 @@ import { stackMapper } from '#server/builds';
 import { NotOwnerError } from '#server/cluster';
 import { MAX_BOTS_PER_ROOM, RECONNECT_MS } from './limits.js';
 import type { Status } from './status.js';
-import type { Workshop } from './workshop.js';
+import type { DevServer } from './server.js';
 
-export const devRoutes: FastifyPluginAsyncZod<{ workshop: Workshop }> = async (app, { workshop }) => {
+export const devRoutes: FastifyPluginAsyncZod<{ devServer: DevServer }> = async (app, { devServer }) => {
   const ofBuild = { schema: { params: z.object({ build: Handle }) } };
 
   app.get('/dev/status', (_, reply) => {
     const events = new PassThrough();
     const send = (status: Status) => events.write(`retry: ${RECONNECT_MS}\ndata: ${JSON.stringify(status)}\n\n`);
-    send(workshop.status);
-    workshop.listeners.add(send);
-    reply.raw.setTimeout(0).on('close', () => workshop.listeners.delete(send));
+    send(devServer.status);
+    devServer.listeners.add(send);
+    reply.raw.setTimeout(0).on('close', () => devServer.listeners.delete(send));
     return reply.type('text/event-stream').send(events);
   });
 
   app.get('/dev/builds/:build/game.js', ofBuild, ({ params: { build } }, reply) => {
-    const { current } = workshop;
+    const { current } = devServer;
     if (!current) return reply.callNotFound();
     const { game, module } = current;
     // A replay of an earlier version.
@@ -33,14 +33,14 @@ export const devRoutes: FastifyPluginAsyncZod<{ workshop: Workshop }> = async (a
   });
 
   app.get('/dev/builds/:build/game.js.map', ofBuild, ({ params }, reply) => {
-    const { current } = workshop;
+    const { current } = devServer;
     if (params.build !== current?.game.build) return reply.callNotFound();
     return reply.type('application/json').send(current.module.map);
   });
 
   const thrown = z.object({ revision: z.number(), message: z.string(), stack: z.string() });
   app.put('/dev/thrown', { schema: { body: thrown } }, ({ body: { revision, message, stack } }, reply) => {
-    const { current, folder, status } = workshop;
+    const { current, folder, status } = devServer;
     if (current && revision === status.revision) {
       // Browsers word their stacks differently, but agree on the places.
       const places = [...stack.matchAll(/\/dev\/builds\/(\w+)\/game\.js\?\d+:(\d+:\d+)/g)];
@@ -48,14 +48,14 @@ export const devRoutes: FastifyPluginAsyncZod<{ workshop: Workshop }> = async (a
         .filter(([, build]) => build === current.game.build)
         .map((place) => `    at page:${place[2]}`);
       const located = stackMapper(folder, 'page', current.module.map)(frames.join('\n'));
-      workshop.problems.report('page', `${message}\n${located}`, located);
+      devServer.problems.report('page', `${message}\n${located}`, located);
     }
     return reply.code(204).send();
   });
 
   const bots = { params: z.object({ id: Handle }), body: z.object({ count: z.int().min(0).max(MAX_BOTS_PER_ROOM) }) };
   app.put('/dev/rooms/:id/bots', { schema: bots }, async ({ params, body }, reply) => {
-    await workshop.bots.setCount(connect(app.listeningOrigin), params.id, body.count).catch((error: unknown) => {
+    await devServer.bots.setCount(connect(app.listeningOrigin), params.id, body.count).catch((error: unknown) => {
       throw error instanceof NotOwnerError ? new ApiError('room_not_found', 'There is no such room.') : error;
     });
     return reply.code(204).send();

@@ -6,7 +6,7 @@ import { count } from '../shell/format.js';
 import { useAction } from '../shell/hooks.js';
 import { useStored } from '../shell/storage.js';
 import { Traffic } from './Traffic.js';
-import { setBots, settings } from './workshop.js';
+import { setBots, settings } from './server.js';
 
 interface SliderProps {
   readonly label: string;

@@ -4,11 +4,11 @@ import { useRef } from 'preact/hooks';
 import { App } from '../App.js';
 import { steerByGamepad } from '../shell/gamepad.js';
 import { Problems } from './Problems.js';
-import { follow, useWorkshop } from './workshop.js';
+import { follow, useDevServer } from './server.js';
 import { Tools } from './Tools.js';
 
 function DevApp(): VNode {
-  const { status, connection, online } = useWorkshop();
+  const { status, connection, online } = useDevServer();
   // Outside a room, a new version starts the app afresh, for the game's new title and options.
   const shown = useRef(0);
   if (!location.pathname.startsWith('/rooms/')) shown.current = status?.revision ?? 0;

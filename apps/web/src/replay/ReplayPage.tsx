@@ -6,7 +6,7 @@ import { Loading, Message, Reload } from '../shell/Page.js';
 import { explain, isRefusal } from '../shell/refusals.js';
 import { keptSeat } from '../shell/seats.js';
 import { loadGame, lobby, type GameModule } from '../shell/server.js';
-import { Theatre } from './Theatre.js';
+import { ReplayViewer } from './ReplayViewer.js';
 
 const PROBLEMS: Record<RecordProblem, string> = {
   damaged: 'This replay is damaged',
@@ -39,7 +39,7 @@ export default function ReplayPage({ roomId }: { roomId: string }): VNode {
   const { value, error } = useLoaded(() => open(roomId), [roomId]);
   if (value?.replay.lastTick === 0)
     return <Message title="Nothing to replay">The room closed before its match began.</Message>;
-  if (value) return <Theatre {...value} />;
+  if (value) return <ReplayViewer {...value} />;
   if (!error) return <Loading>Loading the replay…</Loading>;
   if (error instanceof RecordError) return <Message title={PROBLEMS[error.problem]}>{error.message}</Message>;
   if (isRefusal(error, 'room_not_ended'))

@@ -1,7 +1,7 @@
 import type { Layout } from '#core/sim';
 import { expand16 } from '#core/wire';
 import type { BitReader } from '#core/wire';
-import { Mailbox } from './courier.js';
+import { RedundantReceiver } from './redundant.js';
 import { MAX_TURN_BYTES } from './limits.js';
 import { Link } from './link.js';
 import { encodeOrder } from './orders.js';
@@ -22,7 +22,7 @@ export interface LinkListener {
 /** A client's end of one connection. */
 export class ClientLink extends Link {
   readonly padded = true;
-  private readonly mailbox = new Mailbox(MAX_TURN_BYTES, (message) => this.take(message));
+  private readonly receiver = new RedundantReceiver(MAX_TURN_BYTES, (message) => this.take(message));
   private settings: LockstepSettings;
   private turns: TurnReader | undefined;
   private turnCount = 0;
@@ -42,12 +42,12 @@ export class ClientLink extends Link {
 
   /** Before the setup has come, it is not known which orders the room lacks, and so none is sent. */
   send(order: Order): void {
-    if (this.turns) this.courier.send(encodeOrder(order), parcelBytesOf(this.settings));
+    if (this.turns) this.sender.send(encodeOrder(order), parcelBytesOf(this.settings));
   }
 
   read(reader: BitReader, _late: boolean, nowMs: number): void {
     const { replica, turnCount } = this;
-    this.mailbox.read(reader);
+    this.receiver.read(reader);
     if (this.turnCount > turnCount) this.listener.arrived(nowMs);
     if (reader.readFlag() && this.turns)
       replica.addHash(expand16(reader.read(16), replica.newestTick), reader.read(32));

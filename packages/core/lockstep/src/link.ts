@@ -1,6 +1,6 @@
 import { sealingBytes } from '#core/wire';
 import type { BitReader, BitWriter, Body, Role } from '#core/wire';
-import { Courier } from './courier.js';
+import { RedundantSender } from './redundant.js';
 
 /** The most that a channel spends on its ack and its flags. */
 const CHANNEL_BITS = 27;
@@ -11,22 +11,22 @@ const PROTECTED_REPEAT_BITS = 64;
 export abstract class Link implements Body {
   abstract readonly packetBytes: number;
   abstract readonly padded: boolean;
-  protected readonly courier = new Courier();
+  protected readonly sender = new RedundantSender();
 
   constructor(private readonly role: Role) {}
 
   get streamBytes(): number {
-    const wanted = this.courier.bitsWanted(0) + Math.min(this.courier.bitsWanted(1), PROTECTED_REPEAT_BITS);
+    const wanted = this.sender.bitsWanted(0) + Math.min(this.sender.bitsWanted(1), PROTECTED_REPEAT_BITS);
     const free = (this.packetBytes - sealingBytes(this.role)) * 8 - CHANNEL_BITS - wanted;
     return Math.max(0, free >> 3);
   }
 
   write(writer: BitWriter, endBit: number, counter: number): void {
-    this.courier.write(writer, endBit, counter);
+    this.sender.write(writer, endBit, counter);
   }
 
-  settle(counter: number, received: boolean): void {
-    this.courier.settle(counter, received);
+  onAck(counter: number, received: boolean): void {
+    this.sender.onAck(counter, received);
   }
 
   abstract read(reader: BitReader, late: boolean, nowMs: number): void;

@@ -35,7 +35,7 @@ export class Loading {
     this.excessBytes += datagramBytes - this.settings.packetBytes;
   }
 
-  settle(counter: number, received: boolean): void {
+  onAck(counter: number, received: boolean): void {
     if (received) this.queued = this.newestCounter - counter > this.roundTripPackets;
     const bytes = Math.ceil(received && this.drained ? this.packetBytes * GROWTH : this.packetBytes / 2);
     this.packetBytes = Math.min(Math.max(bytes, this.settings.packetBytes), MAX_DATAGRAM_BYTES);

@@ -1,4 +1,4 @@
-import { glide, WorldState } from '#core/sim';
+import { lerpWorld, WorldState } from '#core/sim';
 import type { EmittedEvent } from '#core/sim';
 import type { Picture, SyncContext } from '#core/snapshot';
 
@@ -65,7 +65,7 @@ export class Pictures {
     const { past, present, drawn } = this;
     if (!this.drawnIsCurrent) drawn.copyFrom(present);
     this.drawnIsCurrent = true;
-    glide(drawn, past, present, share);
+    lerpWorld(drawn, past, present, share);
     for (const { type, values } of this.undrawn.splice(0)) this.context.listener.drawn(type, values);
     return { state: drawn, tick: this.tick + share, key: this.key };
   }

@@ -4,7 +4,7 @@ import { Frame, RulesFault, Stepper } from '#core/sim';
 import type { EmittedEvent, Game } from '#core/sim';
 import type { Outlet, SyncContext } from '#core/snapshot';
 import { concatenate, MalformedError } from '#core/wire';
-import { Ledger, mendedWorld, tickOfRows } from './ledger.js';
+import { ResyncTable, applyRows, tickOfRows } from './resync-table.js';
 import { MAX_BEHIND_SECONDS } from './limits.js';
 import type { Pictures } from './pictures.js';
 import { FromClient, FromRoom } from './turns.js';
@@ -20,7 +20,7 @@ interface Request {
   rows?: Uint8Array;
   pinTick?: number;
   /** The client's own world at the pin. */
-  pinned?: Ledger;
+  pinned?: ResyncTable;
 }
 
 export class Replica {
@@ -146,16 +146,16 @@ export class Replica {
   private sendDigests(): void {
     const { request, tick } = this;
     if (!request || request.pinned || tick === undefined || tick !== request.pinTick) return;
-    request.pinned = new Ledger(this.stepper!.state, tick);
+    request.pinned = new ResyncTable(this.stepper!.state, tick);
     this.outlet!.send(FromClient.digests, request.pinned.digests());
   }
 
-  private mend(rows: Uint8Array, pinned: Ledger | undefined): void {
+  private mend(rows: Uint8Array, pinned: ResyncTable | undefined): void {
     const stepper = this.stepper!;
     const shownTick = this.tick;
     this.request = undefined;
     try {
-      stepper.adopt(mendedWorld(pinned ?? new Ledger(stepper.state, 0), rows));
+      stepper.adopt(applyRows(pinned ?? new ResyncTable(stepper.state, 0), rows));
     } catch (error) {
       // A damaged row had the digest of a sound one, or the rows are not rows.
       if (error instanceof MalformedError) return this.abandon();

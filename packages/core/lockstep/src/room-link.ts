@@ -2,8 +2,8 @@ import type { WorldState } from '#core/sim';
 import type { Outlet } from '#core/snapshot';
 import { MalformedError, sealingBytes, STREAM_WINDOW_BYTES } from '#core/wire';
 import type { BitReader, BitWriter } from '#core/wire';
-import { Mailbox } from './courier.js';
-import { Ledger, rowsUnlike } from './ledger.js';
+import { RedundantReceiver } from './redundant.js';
+import { ResyncTable, diffRows } from './resync-table.js';
 import { MAX_BACKLOG_PARCELS, MAX_ORDER_BYTES, MIN_STATE_GAP_MS } from './limits.js';
 import { Link } from './link.js';
 import { Loading } from './loading.js';
@@ -29,14 +29,14 @@ const ROWS_MESSAGE_PACKETS = 4;
 
 /** The room's end of one connection. */
 export class RoomLink extends Link {
-  private readonly mailbox = new Mailbox(ORDER_HEADER_BYTES + MAX_ORDER_BYTES, (order) =>
+  private readonly receiver = new RedundantReceiver(ORDER_HEADER_BYTES + MAX_ORDER_BYTES, (order) =>
     this.source.takeOrder(this, order),
   );
   private loading: Loading | undefined;
   private asked: number | undefined;
   private answeredAtMs = -Infinity;
   /** The world as it was at the last pin, until the client's digests of it come. */
-  private pinned: Ledger | undefined;
+  private pinned: ResyncTable | undefined;
   private unsentRows: Uint8Array | undefined;
 
   constructor(
@@ -57,8 +57,8 @@ export class RoomLink extends Link {
   }
 
   send(turn: Uint8Array): void {
-    if (this.courier.backlog >= MAX_BACKLOG_PARCELS) this.outlet.overflowed = true;
-    else this.courier.send(turn, parcelBytesOf(this.source.settings));
+    if (this.sender.backlog >= MAX_BACKLOG_PARCELS) this.outlet.overflowed = true;
+    else this.sender.send(turn, parcelBytesOf(this.source.settings));
   }
 
   /** Between ticks, before each packet. */
@@ -76,9 +76,9 @@ export class RoomLink extends Link {
   }
 
   private answer(nowMs: number): void {
-    const ledger = new Ledger(this.source.state, this.source.state.tick);
+    const ledger = new ResyncTable(this.source.state, this.source.state.tick);
     if (this.asked === FromClient.load) {
-      this.unsentRows = rowsUnlike(ledger, new Uint8Array());
+      this.unsentRows = diffRows(ledger, new Uint8Array());
       this.loading ??= new Loading(this.source.settings, this.outlet.rttMs);
     } else this.send(PIN);
     this.pinned = this.unsentRows ? undefined : ledger;
@@ -97,20 +97,20 @@ export class RoomLink extends Link {
     this.loading?.sent(counter, writer.byteLength + sealingBytes('room'));
   }
 
-  override settle(counter: number, received: boolean): void {
-    super.settle(counter, received);
-    this.loading?.settle(counter, received);
+  override onAck(counter: number, received: boolean): void {
+    super.onAck(counter, received);
+    this.loading?.onAck(counter, received);
   }
 
   read(reader: BitReader): void {
-    this.mailbox.read(reader);
+    this.receiver.read(reader);
   }
 
   message(kind: number, message: Uint8Array): void {
     if (kind !== FromClient.digests) this.asked = kind;
     else if (!this.pinned) throw new MalformedError('digests came that were not asked for');
     else {
-      this.unsentRows = rowsUnlike(this.pinned, message);
+      this.unsentRows = diffRows(this.pinned, message);
       this.pinned = undefined;
     }
   }

@@ -15,7 +15,7 @@ it('refuses or runs any bytes that a seated player seals, and keeps the others i
   for (let round = 0; round < 2000; round++) {
     // They are dropped now and then, and rejoin.
     if (linkOf(clients[2])) linkOf(clients[2]).write = (writer) => writer.writeBytes(junk(40));
-    linkOf(clients[1])?.courier.send(junk(10), 32);
+    linkOf(clients[1])?.sender.send(junk(10), 32);
     if (round % 10 === 0) clients[1].line?.channel?.send(1 + Math.floor(random() * 3), junk(30));
     room.run(25);
   }
@@ -62,7 +62,7 @@ it('takes no order from a spectator', () => {
   const spectator = join({ spectator: true });
   room.run(1000);
   const add = Uint8Array.of(3);
-  linkOf(spectator).courier.send(encodeOrder({ seenTick: 0, dueTick: 0, body: add }), 32);
+  linkOf(spectator).sender.send(encodeOrder({ seenTick: 0, dueTick: 0, body: add }), 32);
   room.run(1000);
   expect([room.world.match.orders, room.counters.dropped.value]).toEqual([0, 1]);
 });

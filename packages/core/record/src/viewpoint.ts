@@ -1,5 +1,5 @@
 // What one player of a replayed match could see.
-import { ABSENT, createSight, glide, isInAudience, isPublic, maySee, WorldState } from '#core/sim';
+import { ABSENT, createSight, lerpWorld, isInAudience, isPublic, maySee, WorldState } from '#core/sim';
 import type { EmittedEvent, Entity, Layout, MutableSight, Onlooker, Schema, Simulation } from '#core/sim';
 
 export type ReplayScene<S extends Schema> = MutableSight<S> & { key(entity: Entity): number };
@@ -62,7 +62,7 @@ export class Viewpoint<S extends Schema> implements Onlooker {
   draw(previous: WorldState, present: WorldState, share: number): ReplayScene<S> {
     const { drawn } = this;
     drawn.copyFrom(present);
-    if (share < 1) glide(drawn, previous, present, share);
+    if (share < 1) lerpWorld(drawn, previous, present, share);
     if (this.player !== 0) {
       for (let entity = present.highWater; entity > 0; entity--) this.conceal(entity);
       this.concealRows();

@@ -1,6 +1,6 @@
 import { Channel, CONTROL_MESSAGE, encodeControl, Sealer } from '#core/wire';
 import type { Cipher, RoomControl } from '#core/wire';
-import { Allowance } from './allowance.js';
+import { TokenBucket } from './token-bucket.js';
 import type { Admission, Member, Peer } from './contract.js';
 import { PACKET_BURST, PACKET_RATE_FACTOR } from './limits.js';
 
@@ -11,7 +11,7 @@ export class Connection {
   readonly id: number;
   readonly member: Member;
   readonly sealer: Sealer;
-  readonly packets: Allowance;
+  readonly packets: TokenBucket;
   /** Both are set once an address has echoed a challenge. */
   peer: Peer | undefined;
   channel: Channel | undefined;
@@ -26,7 +26,7 @@ export class Connection {
     this.id = credentials.connectionId;
     this.member = member;
     this.sealer = new Sealer('room', credentials, cipher);
-    this.packets = new Allowance(PACKET_RATE_FACTOR * Math.max(packetsPerSecond, 60), PACKET_BURST);
+    this.packets = new TokenBucket(PACKET_RATE_FACTOR * Math.max(packetsPerSecond, 60), PACKET_BURST);
   }
 
   establish(onControl: (message: Uint8Array) => void, rttMs: number): Channel {

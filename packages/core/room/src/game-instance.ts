@@ -8,7 +8,7 @@ import { END_STORED_WAIT_MS, MAX_CATCH_UP_MS, RESUME_WAIT_MS } from './limits.js
 import { Match } from './match.js';
 import { Roster } from './roster.js';
 import { Schedule } from './schedule.js';
-import { Switchboard } from './switchboard.js';
+import { ConnectionTable } from './connection-table.js';
 
 /**
  * One match and its connections. It has no socket and no clock: whoever runs it hands it datagrams and the time, and
@@ -18,7 +18,7 @@ export class GameInstance {
   readonly counters = newCounters();
   readonly match: Match;
   private readonly roster = new Roster();
-  private readonly switchboard: Switchboard;
+  private readonly connections: ConnectionTable;
   private readonly schedule: Schedule;
   private readonly resumeByMs: number;
   private phase: Phase;
@@ -37,9 +37,9 @@ export class GameInstance {
   ) {
     const match = (this.match = new Match(config, this.roster, this.counters));
     const { packetsPerSecond } = match.sync;
-    this.switchboard = new Switchboard(config, packetsPerSecond, this.counters, {
+    this.connections = new ConnectionTable(config, packetsPerSecond, this.counters, {
       established: (connection, channel, layoutHash) => this.welcome(connection, channel, layoutHash),
-      control: (connection, control) => this.obey(connection, control),
+      control: (connection, control) => this.onControl(connection, control),
       lost: (connection) => this.drop(connection),
     });
     this.schedule = new Schedule(match.simulation.layout.tickRate, packetsPerSecond, nowMs);
@@ -67,18 +67,18 @@ export class GameInstance {
 
   /** Nothing is left to say, and the socket may close. */
   get done(): boolean {
-    return this.farewell !== undefined && this.switchboard.idle;
+    return this.farewell !== undefined && this.connections.idle;
   }
 
   admit(admission: Admission): void {
-    this.switchboard.admit(admission);
+    this.connections.admit(admission);
   }
 
   remove(memberId: number, reason: RemovalReason): void {
-    this.switchboard.revokeTicket(memberId);
+    this.connections.revokeTicket(memberId);
     const attendee = this.roster.get(memberId);
     if (!attendee || this.farewell) return;
-    if (attendee.connection) this.dismiss(attendee.connection, { type: 'goodbye', reason });
+    if (attendee.connection) this.closeGracefully(attendee.connection, { type: 'goodbye', reason });
     if (attendee.member.player !== 0) this.match.sync.vacate(attendee.member.player);
     this.roster.remove(memberId);
     this.counters.players = this.roster.connectedPlayers;
@@ -90,20 +90,20 @@ export class GameInstance {
 
   receive(datagram: Uint8Array, from: Peer, nowMs: number): void {
     this.noteTime(nowMs);
-    this.switchboard.receive(datagram, from, nowMs);
+    this.connections.receive(datagram, from, nowMs);
   }
 
   peerClosed(peer: Peer): void {
-    this.switchboard.peerClosed(peer);
+    this.connections.peerClosed(peer);
   }
 
   /** Runs the ticks that are due and sends what is due. A fault in the rules ends the match; it is not thrown. */
   advance(nowMs: number): void {
-    const { schedule, switchboard } = this;
+    const { schedule, connections } = this;
     this.noteTime(nowMs);
     const sending = schedule.takeSend(nowMs);
     try {
-      if (sending) switchboard.sweep(nowMs);
+      if (sending) connections.sweep(nowMs);
       if (sending && this.isReadyToPlay()) this.play();
       if (this.running) this.counters.skippedTicks += schedule.skipHopeless(nowMs);
       while (this.running && schedule.takeTick(nowMs)) this.step();
@@ -139,9 +139,9 @@ export class GameInstance {
   /** Sends the clients to look for the match's new home. */
   redirect(): void {
     if (this.farewell) return;
-    this.dismissAll({ type: 'moved' });
+    this.closeAll({ type: 'moved' });
     // A move is a pause for the players, so this does not wait for the next send.
-    this.switchboard.send(this.nowMs);
+    this.connections.send(this.nowMs);
   }
 
   private get running(): boolean {
@@ -150,7 +150,7 @@ export class GameInstance {
 
   private noteTime(nowMs: number): void {
     const overdueMs = nowMs - Math.max(this.nowMs, this.nextWakeMs);
-    if (overdueMs > MAX_CATCH_UP_MS) this.switchboard.excuse(overdueMs);
+    if (overdueMs > MAX_CATCH_UP_MS) this.connections.discountStall(overdueMs);
     this.nowMs = nowMs;
   }
 
@@ -167,7 +167,7 @@ export class GameInstance {
 
   private send(): void {
     if (!this.match.broken) this.match.sync.publish(this.running, this.nowMs);
-    this.switchboard.send(this.nowMs);
+    this.connections.send(this.nowMs);
   }
 
   private play(): void {
@@ -207,21 +207,21 @@ export class GameInstance {
     this.phase = 'ended';
     this.muteUntilMs = this.nowMs + END_STORED_WAIT_MS;
     // The last snapshot goes beside the goodbye. Lockstep's small packets would only hold the goodbye up.
-    this.dismissAll(goodbye, end.reason === 'finished' && !this.match.simulation.layout.lockstep);
+    this.closeAll(goodbye, end.reason === 'finished' && !this.match.simulation.layout.lockstep);
     this.config.notify({ type: 'ended', end });
   }
 
-  private dismissAll(last: RoomControl, keepBodies = false): void {
+  private closeAll(last: RoomControl, keepBodies = false): void {
     this.farewell = encodeControl(last);
     for (const { connection } of this.roster.all()) {
-      if (connection && keepBodies) this.switchboard.dismiss(connection, this.farewell, this.nowMs);
-      else if (connection) this.dismiss(connection, this.farewell);
+      if (connection && keepBodies) this.connections.closeGracefully(connection, this.farewell, this.nowMs);
+      else if (connection) this.closeGracefully(connection, this.farewell);
     }
   }
 
-  private dismiss(connection: Connection, last: RoomControl | Uint8Array): void {
+  private closeGracefully(connection: Connection, last: RoomControl | Uint8Array): void {
     this.closeBody(connection);
-    this.switchboard.dismiss(connection, last, this.nowMs);
+    this.connections.closeGracefully(connection, last, this.nowMs);
   }
 
   private closeBody({ channel }: Connection): void {
@@ -233,12 +233,12 @@ export class GameInstance {
   private welcome(connection: Connection, channel: Channel, layoutHash: number): void {
     const { match, roster, phase } = this;
     const { member } = connection;
-    if (this.farewell) return this.dismiss(connection, this.farewell);
+    if (this.farewell) return this.closeGracefully(connection, this.farewell);
     if (layoutHash !== match.simulation.layout.hash)
-      return this.dismiss(connection, { type: 'goodbye', reason: 'incompatible' });
+      return this.closeGracefully(connection, { type: 'goodbye', reason: 'incompatible' });
 
     const earlier = roster.get(member.id)?.connection;
-    if (earlier) this.dismiss(earlier, { type: 'goodbye', reason: 'replaced' });
+    if (earlier) this.closeGracefully(earlier, { type: 'goodbye', reason: 'replaced' });
     roster.setConnection(member, connection);
     connection.tell({
       type: 'welcome',
@@ -253,7 +253,7 @@ export class GameInstance {
     this.config.notify({ type: 'connected', memberId: member.id });
   }
 
-  private obey(connection: Connection, control: ClientControl): void {
+  private onControl(connection: Connection, control: ClientControl): void {
     const attendee = this.roster.get(connection.member.id);
     if (attendee?.connection !== connection || this.farewell) return;
     if (control.type === 'leave') {

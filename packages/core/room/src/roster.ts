@@ -1,6 +1,6 @@
 import { encodeControl } from '#core/wire';
 import type { RoomControl, RosterEntry } from '#core/wire';
-import { Allowance } from './allowance.js';
+import { TokenBucket } from './token-bucket.js';
 import type { Connection } from './connection.js';
 import type { Member } from './contract.js';
 import { CHAT_BURST, CHAT_BURST_BYTES, CHAT_BYTES_PER_SECOND, CHAT_LINES_PER_SECOND } from './limits.js';
@@ -9,8 +9,8 @@ export interface Attendee {
   readonly member: Member;
   /** Undefined while their seat is held. */
   connection: Connection | undefined;
-  readonly chatLines: Allowance;
-  readonly chatBytes: Allowance;
+  readonly chatLines: TokenBucket;
+  readonly chatBytes: TokenBucket;
 }
 
 /** Those who have come into the room and not left it, and what they are told of each other. */
@@ -44,8 +44,8 @@ export class Roster {
     const attendee = this.byId.get(member.id) ?? {
       member,
       connection,
-      chatLines: new Allowance(CHAT_LINES_PER_SECOND, CHAT_BURST),
-      chatBytes: new Allowance(CHAT_BYTES_PER_SECOND, CHAT_BURST_BYTES),
+      chatLines: new TokenBucket(CHAT_LINES_PER_SECOND, CHAT_BURST),
+      chatBytes: new TokenBucket(CHAT_BYTES_PER_SECOND, CHAT_BURST_BYTES),
     };
     attendee.connection = connection;
     this.byId.set(member.id, attendee);

@@ -150,7 +150,7 @@ describe.each([
 ])('with %s', (_, lockstep) => {
   const order = ({ line: { channel } }) =>
     lockstep
-      ? channel.body.courier.send(encodeOrder({ seenTick: 0, dueTick: 0, body: WALK }), 32)
+      ? channel.body.sender.send(encodeOrder({ seenTick: 0, dueTick: 0, body: WALK }), 32)
       : channel.send(1, WALK);
 
   it("a cheat cannot act for another seat: not under its connection's id, nor from its address", () => {
@@ -247,7 +247,7 @@ describe('rewinding further', () => {
   it('in lockstep, an order dated in the past takes effect after it arrives', () => {
     const { room, w, cheat } = playing(pawns({ lockstep: true }));
     const sentTick = w.tick;
-    cheat.line.channel.body.courier.send(encodeOrder({ seenTick: 1, dueTick: 2, body: WALK }), 32);
+    cheat.line.channel.body.sender.send(encodeOrder({ seenTick: 1, dueTick: 2, body: WALK }), 32);
     room.run(1000);
     expect(w.Pawn.x[pawnOf(w, 1)]).toBeGreaterThan(0);
     expect(w.Pawn.x[pawnOf(w, 1)]).toBeLessThanOrEqual(w.tick - sentTick);

@@ -79,7 +79,7 @@ describe('a match', () => {
     expect(clients.map(({ closeReason }) => closeReason)).toEqual(['crashed', 'crashed']);
   });
 
-  it('R8: keeps its rate when every wake-up is late, and catches up only so far after a stall', () => {
+  it('keeps its rate when every wake-up is late, and catches up only so far after a stall', () => {
     const { room } = playing(1);
     const { instance, counters } = room;
     room.kick(room.clients[0]);
@@ -185,7 +185,7 @@ describe('members', () => {
 });
 
 describe('connections', () => {
-  it('C4: play goes on from a new address, and an old packet from a third moves nothing', () => {
+  it('play goes on from a new address, and an old packet from a third moves nothing', () => {
     const { room, clients } = playing();
     const [client] = clients;
     const old = tap(client);
@@ -203,7 +203,7 @@ describe('connections', () => {
     expect([room.counters.dropped.counter, heard]).toEqual([3, []]);
   });
 
-  it('C5: a rejoin beside a half-open socket keeps the seat, and that socket closing changes nothing', () => {
+  it('a rejoin beside a half-open socket keeps the seat, and that socket closing changes nothing', () => {
     const { room, clients } = playing();
     const heard = listen(clients[1], 'leave', 'despawn');
     const [oldAddress, runner] = [clients[0].address, runnerOf(room, 1)];
@@ -219,7 +219,7 @@ describe('connections', () => {
     ]);
   });
 
-  it('C7: a client whose timers never fire stays connected and current', () => {
+  it('a client whose timers never fire stays connected and current', () => {
     const { room, clients } = playing(
       1,
       defineGame(coins.schema, { ...coins.rules, systems: coins.rules.systems.slice(0, 3) }),
@@ -260,7 +260,7 @@ describe('connections', () => {
     expect(answers).toHaveLength(1);
   });
 
-  it('R4: ignores the packets of an earlier room', () => {
+  it('ignores the packets of an earlier room', () => {
     const earlier = playing(1, coins, { seed: 1 });
     const datagrams = tap(earlier.clients[0]);
     earlier.room.run(2000);
@@ -271,7 +271,7 @@ describe('connections', () => {
     expect(tag + counter).toBe(datagrams.length);
   });
 
-  it('C10: drops and counts each kind of bad packet, and plays on', () => {
+  it('drops and counts each kind of bad packet, and plays on', () => {
     const { room, clients } = playing();
     const { sealer } = clients[0].line;
     const give = (datagram) => room.instance.receive(datagram, clients[0].address, room.nowMs);

@@ -5,9 +5,9 @@ import { Meter, SnapshotClient } from '#core/snapshot';
 import type { ClientSync, SyncContext, SyncListener } from '#core/snapshot';
 import { forkTickOf, MAX_CHAT_LENGTH } from '#core/wire';
 import type { Cipher, Credentials, Phase, RoomControl, RosterEntry, Run } from '#core/wire';
-import { Attendance } from './attendance.js';
+import { ClientRoster } from './roster.js';
 import { Emitter } from './emitter.js';
-import { Line } from './line.js';
+import { ClientConnection } from './connection.js';
 import { encodeInput, prepareCommand } from './requests.js';
 import { Scenery } from './scenery.js';
 import { copyState } from './state.js';
@@ -23,7 +23,7 @@ import type {
   State,
   Status,
 } from './types.js';
-import { Vitals } from './vitals.js';
+import { ConnectionStats } from './stats.js';
 
 export interface SessionOptions<S extends Schema> {
   readonly schema: S;
@@ -42,11 +42,11 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   closeReason: CloseReason | undefined;
   result: MatchResult | undefined;
   protected readonly events = new Emitter<SessionEvents<Schema>>();
-  protected line: Line | undefined;
-  private readonly vitals = new Vitals((congested) => this.events.emit('congestion', congested));
+  protected line: ClientConnection | undefined;
+  private readonly vitals = new ConnectionStats((congested) => this.events.emit('congestion', congested));
   private readonly layout: Layout;
   private readonly cipher: Cipher;
-  private readonly attendance: Attendance;
+  private readonly attendance: ClientRoster;
   private readonly context: Mutable<SyncContext>;
   private readonly sync: ClientSync;
   private readonly inputCodes: Int32Array;
@@ -62,7 +62,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     this.player = player as Player;
     this.stats = this.vitals.stats;
     this.cipher = cipher;
-    this.attendance = new Attendance(layout.maxPlayers, this.events);
+    this.attendance = new ClientRoster(layout.maxPlayers, this.events);
     this.inputCodes = new Int32Array(layout.input.length);
     const { presence } = this.attendance;
     this.context = {
@@ -144,7 +144,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   /** Starts a connection, in place of any earlier one. */
   protected open(credentials: Credentials): void {
     const owner = { transmit: (datagram: Uint8Array) => this.send(datagram), openBody: this.sync.open.bind(this.sync) };
-    this.line = new Line(credentials, this.cipher, this.layout, owner, this.nowMs());
+    this.line = new ClientConnection(credentials, this.cipher, this.layout, owner, this.nowMs());
     if (this.welcomed) this.tickAtOpen = this.newestTick;
     this.welcomed = false;
     this.setStatus('reconnecting');
@@ -194,7 +194,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     this.events.flush();
   }
 
-  private obey(control: RoomControl, line: Line): void {
+  private obey(control: RoomControl, line: ClientConnection): void {
     switch (control.type) {
       case 'welcome':
         return this.acceptWelcome(control);

@@ -2,7 +2,7 @@ export * from './game.js';
 export * from './frame.js';
 export * from './layout.js';
 export { isInAudience, isPublic, type Onlooker } from './audience.js';
-export { glide } from './glide.js';
+export { lerpWorld } from './lerp.js';
 export { isPredicted } from './define.js';
 export { digestBytes } from './digest.js';
 export { RulesFault, SaveError, SchemaError, ValueError } from './errors.js';

@@ -11,7 +11,7 @@ import { type Layout, toCode } from './layout.js';
 import type { Probe } from './probe.js';
 import { seedRandom } from './random.js';
 import { startMatchRow, startPlayerRow } from './rows.js';
-import { Settler } from './settle.js';
+import { Quantizer } from './quantizer.js';
 import { ABSENT, CONNECTED, HELD, WorldState } from './state.js';
 import type { Game, Rules, Schema, System, WorldOf } from './types.js';
 import { resolveOptions } from './values.js';
@@ -50,7 +50,7 @@ export class Stepper<S extends Schema = Schema> {
   private readonly stages: readonly Stage<S>[];
   private readonly entities: Entities;
   private readonly inputs: Inputs;
-  private readonly settler: Settler;
+  private readonly quantizer: Quantizer;
   private readonly viewLag: Uint16Array;
   /** What a fault would be blamed on. */
   private running = '';
@@ -68,7 +68,7 @@ export class Stepper<S extends Schema = Schema> {
     this.inputs = new Inputs(state, predictFor);
     this.viewLag = new Uint16Array(layout.maxPlayers + 1);
     // A client cannot tell a dead entity from one that it has not been sent.
-    this.settler = new Settler(state, (entity) =>
+    this.quantizer = new Quantizer(state, (entity) =>
       isPrediction ? entities.despawned[entity] === 1 : !state.alive[entity],
     );
     this.worlds = new Worlds({
@@ -121,7 +121,7 @@ export class Stepper<S extends Schema = Schema> {
       if (frame.commands.length > 0) worlds.present(this.inputs.takeCommands(frame));
       for (const { name, system, world } of this.stages) this.run(name, system, world);
       this.running = 'the end of the tick';
-      this.settler.settle(this.probe);
+      this.quantizer.quantize(this.probe);
     } catch (cause) {
       throw new RulesFault(state.tick, this.running, cause);
     }

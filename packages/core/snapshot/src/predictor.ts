@@ -9,7 +9,7 @@ import { Echo, echoFor } from './events.js';
 import type { InputLog } from './inputs/log.js';
 import type { KnownWorld } from './known-world.js';
 import { MAX_REPEATS_PER_TICK } from './limits.js';
-import { Pose } from './pose.js';
+import { PredictedState } from './predicted-state.js';
 import { Smoothing } from './smoothing.js';
 
 export class Predictor {
@@ -19,16 +19,16 @@ export class Predictor {
   /** The keys of own entities that predicted systems act on. The rest move only by snapshots, and are drawn like others'. */
   readonly steered = new Set<number>();
   /** At the last tick whose input is final. */
-  current: Pose;
+  current: PredictedState;
   private readonly stepper: Stepper;
   private readonly frame: Frame;
   /** The newest snapshot, without the local player's entities. */
   private readonly others: WorldState;
   private readonly keys: Int32Array;
   /** By `tick % length`, from the snapshot's tick to the current one. */
-  private readonly poses: Pose[];
-  private readonly before: Pose;
-  private readonly guessed: Pose;
+  private readonly poses: PredictedState[];
+  private readonly before: PredictedState;
+  private readonly guessed: PredictedState;
   /** By column: whether predicted systems write it. The room changing any other is news, not a correction. */
   private readonly written: Uint8Array;
   private snapshots = -1;
@@ -44,7 +44,7 @@ export class Predictor {
     maxLeadTicks: number,
   ) {
     const { layout, options, player } = context;
-    const newPose = (): Pose => new Pose(layout.columns.length);
+    const newPose = (): PredictedState => new PredictedState(layout.columns.length);
     this.stepper = new Stepper(game, { seed: 0, options, predictFor: player });
     this.frame = new Frame(layout);
     this.others = new WorldState(layout);
@@ -81,7 +81,7 @@ export class Predictor {
   }
 
   /** The tick after `current`, were the input to stay as it is now. Drawing towards it shows a key at once. */
-  guess(): Pose {
+  guess(): PredictedState {
     this.step(this.current, this.inputs.peek(), this.guessed);
     return this.guessed;
   }
@@ -127,7 +127,7 @@ export class Predictor {
     }
   }
 
-  private step(from: Pose, input: Int32Array, to: Pose): void {
+  private step(from: PredictedState, input: Int32Array, to: PredictedState): void {
     const { stepper, frame, keys } = this;
     const { state } = stepper;
     const { player, layout } = this.context;
@@ -144,7 +144,7 @@ export class Predictor {
     this.noteChanges(from, to);
   }
 
-  private noteChanges(from: Pose, to: Pose): void {
+  private noteChanges(from: PredictedState, to: PredictedState): void {
     for (let index = 0; index < to.count; index++) {
       const old = from.indexOf(to.key(index), index);
       let changed = old < 0;
@@ -157,7 +157,7 @@ export class Predictor {
     }
   }
 
-  private poseAt(tick: number): Pose {
+  private poseAt(tick: number): PredictedState {
     return this.poses[tick % this.poses.length];
   }
 }

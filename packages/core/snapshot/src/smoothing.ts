@@ -1,7 +1,7 @@
 import type { Layout } from '#core/sim';
 import { signExtend } from '#core/wire';
 import { MAX_TELEPORTS } from './entities/format.js';
-import type { Pose } from './pose.js';
+import type { PredictedState } from './predicted-state.js';
 
 /** Short enough that the picture is soon true again, and long enough that the eye sees a glide. */
 const HALF_LIFE_MS = 60;
@@ -15,7 +15,7 @@ export class Smoothing {
   constructor(private readonly layout: Layout) {}
 
   /** Two poses of the same tick, from before and after a correction. Only what is `steered` is drawn from them. */
-  absorb(before: Pose, after: Pose, steered: ReadonlySet<number>): void {
+  absorb(before: PredictedState, after: PredictedState, steered: ReadonlySet<number>): void {
     const { columns } = this.layout;
     for (let index = 0; index < after.count; index++) {
       const key = after.key(index);

@@ -14,7 +14,7 @@ import { InputFormat } from './inputs/format.js';
 import { InputLog } from './inputs/log.js';
 import { KnownWorld } from './known-world.js';
 import { Predictor } from './predictor.js';
-import { ScenePainter } from './scene-painter.js';
+import { Interpolator } from './interpolator.js';
 import { historyDepth, LOSS_BITS, LOSS_STEPS, packetsPerSecond } from './terms.js';
 
 /** A scene older than this is not what the player is looking at. */
@@ -42,7 +42,7 @@ export class SnapshotClient implements ClientSync, Body {
   private readonly sendIntervalMs: number;
   // Made on first use: a load-testing bot needs none of them.
   private known: KnownWorld | undefined;
-  private painter: ScenePainter | undefined;
+  private painter: Interpolator | undefined;
   private predictor: Predictor | undefined;
   /** Rules that are not to be run: they predict nothing, or they threw. */
   private idleGame: SyncContext['game'];
@@ -115,7 +115,7 @@ export class SnapshotClient implements ClientSync, Body {
 
   scene(nowMs: number): Picture {
     const { stats } = this.context;
-    const painter = (this.painter ??= new ScenePainter(this.context, this.entities, this.cells));
+    const painter = (this.painter ??= new Interpolator(this.context, this.entities, this.cells));
     this.sampleInputs(nowMs);
     const newestTick = this.entities.newest.tick;
     const tick = this.running ? this.drawClock.read(nowMs) : newestTick;
@@ -165,7 +165,7 @@ export class SnapshotClient implements ClientSync, Body {
     }
   }
 
-  settle(): void {
+  onAck(): void {
     // Inputs are acknowledged by tick, in snapshots.
   }
 

@@ -1,14 +1,14 @@
 import { ABSENT, CONNECTED } from '#core/sim';
 import type { Frame, Simulation } from '#core/sim';
 import type { Body } from '#core/wire';
-import { CellHistory } from './cells/feed.js';
+import { CellHistory } from './cells/encoder.js';
 import { CommandQueue } from './commands.js';
 import type { InputCounters, Outlet, RoomSync } from './contract.js';
 import { EntityPublisher } from './entities/publisher.js';
 import { EncodedEvent } from './events.js';
 import { InputFormat } from './inputs/format.js';
-import { SnapshotFeed } from './snapshot-feed.js';
-import type { FeedSource } from './snapshot-feed.js';
+import { SnapshotEncoder } from './snapshot-encoder.js';
+import type { FeedSource } from './snapshot-encoder.js';
 import { historyDepth, packetsPerSecond } from './terms.js';
 
 /** So that an entity which `interest` names is in view whatever its priority, and never outranks one's own. */
@@ -22,9 +22,9 @@ export class SnapshotRoom implements RoomSync, FeedSource {
   readonly cells: CellHistory;
   readonly inputFormat: InputFormat;
   running = false;
-  private readonly feeds: SnapshotFeed[] = [];
+  private readonly feeds: SnapshotEncoder[] = [];
   /** By player. */
-  private readonly seated: (SnapshotFeed | undefined)[];
+  private readonly seated: (SnapshotEncoder | undefined)[];
   private readonly commands: CommandQueue[];
   private readonly weights: Float32Array;
   /** By player: the tick on which the world still had an occupant of the seat who has gone. */
@@ -46,14 +46,14 @@ export class SnapshotRoom implements RoomSync, FeedSource {
   }
 
   open(player: number, outlet: Outlet): Body {
-    const feed = new SnapshotFeed(this, player, outlet, player === 0 ? undefined : this.commands[player]);
+    const feed = new SnapshotEncoder(this, player, outlet, player === 0 ? undefined : this.commands[player]);
     this.feeds.push(feed);
     if (player !== 0) this.seated[player] = feed;
     return feed;
   }
 
   close(body: Body): void {
-    const [feed] = this.feeds.splice(this.feeds.indexOf(body as SnapshotFeed), 1);
+    const [feed] = this.feeds.splice(this.feeds.indexOf(body as SnapshotEncoder), 1);
     feed.close();
     if (this.seated[feed.player] === feed) this.seated[feed.player] = undefined;
   }

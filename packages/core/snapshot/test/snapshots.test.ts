@@ -21,7 +21,7 @@ describe('convergence', () => {
     ['within', 40],
     ['just over', 200],
     ['far over', 600],
-  ])('C1: every value that a client holds is one the server had, %s budget', (_, crowd) => {
+  ])('every value that a client holds is one the server had, %s budget', (_, crowd) => {
     for (let seed = 1; seed <= scaled(1, 20); seed++) {
       const link = { latencyMs: 40, jitterMs: 50, loss: 0.2, duplicates: 0.1 };
       const room = new TestRoom(churnGame, { seed, link, options: { crowd, calmAt: 360 } });
@@ -72,7 +72,7 @@ describe('convergence', () => {
     }
   });
 
-  it('C2: a world of 2,000 entities arrives in datagrams of at most 1,200 bytes', () => {
+  it('a world of 2,000 entities arrives in datagrams of at most 1,200 bytes', () => {
     const room = new TestRoom(drift, { options: { rocks: 2000, motion: STILL }, link: FAR });
     const truth = new Truth(room);
     const note = room.onSend;
@@ -88,7 +88,7 @@ describe('convergence', () => {
     expect(truth.falsehoods(late, 0)).toEqual([]);
   });
 
-  it('C3: an entity that lay still for 40,000 ticks is seen to move, past 65,536 ticks and packets', () => {
+  it('an entity that lay still for 40,000 ticks is seen to move, past 65,536 ticks and packets', () => {
     const schema = defineSchema({
       players: { min: 1, max: 1 },
       maxEntities: 1,

@@ -19,7 +19,7 @@ export interface Body {
   /** A `late` packet was overtaken by a newer one, and is not acknowledged; nor is one whose body throws. */
   read(reader: BitReader, late: boolean, nowMs: number): void;
   /** Called once for each packet, in order. "Not received" may be wrong; "received" never is. */
-  settle(counter: number, received: boolean): void;
+  onAck(counter: number, received: boolean): void;
   /** A reliable message, of any kind but CONTROL_MESSAGE. Its bytes are valid only during the call. */
   message(kind: number, message: Uint8Array): void;
 }
@@ -94,7 +94,7 @@ export class Channel {
       body?.write(writer, endBit, counter, nowMs);
     } catch (error) {
       // This packet never leaves, and the next takes its counter.
-      this.sender.settle(counter, false);
+      this.sender.onAck(counter, false);
       throw error;
     }
     while (body?.padded && writer.bitLength < endBit) writer.write(0, Math.min(32, endBit - writer.bitLength));
@@ -130,8 +130,8 @@ export class Channel {
     for (let counter = this.newestSettled + 1; counter <= ack; counter++) {
       const age = ack - counter;
       const received = age === 0 || (age <= ACK_HISTORY_PACKETS && ((history >> (age - 1)) & 1) === 1);
-      this.sender.settle(counter, received);
-      this.body?.settle(counter, received);
+      this.sender.onAck(counter, received);
+      this.body?.onAck(counter, received);
     }
     this.newestSettled = ack;
     if (this.sealer.nextCounter - ack <= TIMED_PACKETS) {

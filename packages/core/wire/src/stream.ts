@@ -82,7 +82,7 @@ export class StreamSender {
     writer.writeFlag(false);
   }
 
-  settle(counter: number, received: boolean): void {
+  onAck(counter: number, received: boolean): void {
     const { segments } = this;
     if (segments.length === 0) return;
     let kept = 0;

@@ -73,7 +73,7 @@ describe('the reliable channel', () => {
     padded: true,
     write() {},
     read() {},
-    settle() {},
+    onAck() {},
     message() {},
   });
 

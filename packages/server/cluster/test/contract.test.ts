@@ -173,7 +173,7 @@ function contract(fresh: () => Promise<Directory>) {
 
     const other = ended(room('2'), { announce: true });
     await directory.writeRoom(other);
-    await directory.settleResult('2');
+    await directory.markDelivered('2');
     await directory.writeRoom(other);
     expect(await directory.takeResults(10, 0)).toEqual([]);
   });

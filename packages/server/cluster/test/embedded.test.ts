@@ -11,7 +11,7 @@ it('finds its rooms, unsettled results and lasting values after a restart', asyn
   const before = await open({ dataDir });
   await before.writeRoom(room('1'), progress(0, 'replay', 'checkpoint'));
   for (const id of ['2', '3']) await before.writeRoom(ended(room(id), { announce: true }));
-  await before.settleResult('3');
+  await before.markDelivered('3');
   await before.compareAndSet('token', undefined, 'hush');
   expect(await peekKey({ dataDir }, 'token')).toBe('hush');
   await before.close();

@@ -57,7 +57,7 @@ export class Drain {
   }
 
   private unstored(): HostedRoom[] {
-    return this.rooms.all.filter(({ journal }) => !journal.hasStoredEnd);
+    return this.rooms.all.filter(({ writer }) => !writer.hasStoredEnd);
   }
 
   /** A room that no host will take plays on here, and is offered again. */
@@ -75,7 +75,7 @@ export class Drain {
   /** All the threads are started first, while the matches still play. */
   private async moveBatch(rooms: HostedRoom[], lanes: number): Promise<void> {
     const prepare = (room: HostedRoom) => this.prepare(room).catch((error: Error) => this.report(room, error));
-    const peers = await Promise.all(rooms.map((room) => within(limits.BATCH_PATIENCE_MS, prepare(room))));
+    const peers = await Promise.all(rooms.map((room) => within(limits.BATCH_TIMEOUT_MS, prepare(room))));
     const failed = new Set<PeerService>();
     const queue = rooms.entries();
     const lane = async () => {
@@ -102,7 +102,7 @@ export class Drain {
     const save = () => Promise.all(this.rooms.openRooms.map((room) => this.save(room)));
     // The second round is for rooms that were starting during the first.
     await Promise.all([save(), this.rooms.settled().then(save)]);
-    await Promise.all([...this.unstored().map((room) => room.journal.write()), ...this.farewells]);
+    await Promise.all([...this.unstored().map((room) => room.writer.write()), ...this.farewells]);
   }
 
   private save(room: HostedRoom): Promise<unknown> {
@@ -110,16 +110,16 @@ export class Drain {
       const match = await room.suspend();
       if (!match) return;
       room.change({ restoresInARow: 0 });
-      if ((await room.journal.write()) === 'written') room.log.info('Room saved');
+      if ((await room.writer.write()) === 'written') room.log.info('Room saved');
       else reportUnsaved(room);
       this.sendOff(room, match);
     });
   }
 
   /** Resolves to the host that has readied a thread for the room. */
-  private async prepare({ record, journal, isRunning }: HostedRoom): Promise<PeerService | undefined> {
+  private async prepare({ record, writer, isRunning }: HostedRoom): Promise<PeerService | undefined> {
     // A move goes through the directory.
-    if (!isRunning || journal.state !== 'written') return undefined;
+    if (!isRunning || writer.state !== 'written') return undefined;
     return this.host.pool.place({ ...restoreNeeds(record), except: [this.host.id] }, async (service) => {
       await service.prepare({ roomId: record.id, game: record.settings.game });
       return service;
@@ -138,7 +138,7 @@ export class Drain {
     if (!match) return;
     const { id, epoch } = room.record;
     try {
-      if ((await room.journal.write()) === 'failed') throw new Error('Its checkpoint could not be stored.');
+      if ((await room.writer.write()) === 'failed') throw new Error('Its checkpoint could not be stored.');
       await peer.adopt({ roomId: id, epoch });
     } catch (error) {
       if (await this.takeBack(room)) {
@@ -160,7 +160,7 @@ export class Drain {
   }
 
   private sendOff(room: HostedRoom, match: RunningMatch): void {
-    room.letGo();
+    room.releaseOwnership();
     match.redirect();
     this.farewells.push(match.closed);
   }

@@ -49,7 +49,7 @@ export class Failover {
     if ((await this.askOwner(record)) !== 'gone') return;
     try {
       await this.rooms.exclusively(record.id, async () => {
-        if (!this.rooms.peek(record.id)) await this.starter.bury(record, { reason: 'lost' });
+        if (!this.rooms.peek(record.id)) await this.starter.endOrphan(record, { reason: 'lost' });
       });
     } catch (error) {
       if (!(error instanceof NotOwnerError)) throw error;

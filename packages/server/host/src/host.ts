@@ -18,7 +18,7 @@ import type { HostContext, HostOptions } from './context.js';
 import { Drain } from './drain.js';
 import { Failover } from './failover.js';
 import { LeaseKeeper } from './lease.js';
-import { LAST_DELIVERIES_MS, WARMING_PATIENCE_MS } from './limits.js';
+import { LAST_DELIVERIES_MS, WARMING_TIMEOUT_MS } from './limits.js';
 import { registerHostMetrics } from './metrics.js';
 import { Reservations } from './reservations.js';
 import type { HostedRoom } from './room.js';
@@ -53,14 +53,14 @@ export class Host implements PeerService {
     this.starter = new Starter(this.context, rooms, {
       ended: (room) => {
         rooms.markEnded(room);
-        void room.journal.write().then(() => this.upkeep.deliverNow());
+        void room.writer.write().then(() => this.upkeep.deliverNow());
       },
       gone: (room) => rooms.remove(room),
       interrupted: (room) => void rooms.exclusively(room.record.id, () => this.starter.restart(room)),
     });
     this.failover = new Failover(this.context, rooms, this.starter);
     this.drainer = new Drain(this.context, rooms, this.starter);
-    const republish = () => rooms.all.forEach((room) => void room.journal.write());
+    const republish = () => rooms.all.forEach((room) => void room.writer.write());
     this.lease = new LeaseKeeper(this.context, () => this.describe(), republish);
     this.upkeep = new Upkeep(this.context, this.failover, this.lease);
   }
@@ -84,7 +84,7 @@ export class Host implements PeerService {
     await this.drain();
     await this.drainer.finish(deadlineMs);
     await within(Math.min(deadlineMs - performance.now(), LAST_DELIVERIES_MS), this.upkeep.stop());
-    for (const room of this.rooms.all) room.letGo();
+    for (const room of this.rooms.all) room.releaseOwnership();
     await this.lease.release();
   }
 
@@ -136,7 +136,7 @@ export class Host implements PeerService {
       requireAuthority(room.record, by);
       room.end('closed');
       await room.over;
-      if (!room.record.end || (await room.journal.writePromptly()) === 'superseded') throw new NotOwnerError();
+      if (!room.record.end || (await room.writer.writePromptly()) === 'superseded') throw new NotOwnerError();
       return room.record;
     });
   }
@@ -166,7 +166,7 @@ export class Host implements PeerService {
       this.reservations.hold(roomId, await manager.reserve({ id: roomId, game: this.starter.game(game) }));
     });
     // The spare threads are replaced now, and not while the match is paused.
-    await within(WARMING_PATIENCE_MS, manager.warm());
+    await within(WARMING_TIMEOUT_MS, manager.warm());
   }
 
   adopt({ roomId, epoch }: RequestOf<'adopt'>): Promise<void> {
@@ -215,7 +215,7 @@ export class Host implements PeerService {
   private changeRoom<T>(roomId: string, change: (room: HostedRoom) => T | Promise<T>): Promise<T> {
     return this.rooms.use(roomId, async (room) => {
       const answer = await change(room);
-      if ((await room.journal.writePromptly()) === 'superseded') throw new NotOwnerError();
+      if ((await room.writer.writePromptly()) === 'superseded') throw new NotOwnerError();
       return answer;
     });
   }

@@ -16,7 +16,7 @@ export const MAX_RELAY_SOCKETS_PER_SEAT = 2;
 export const FAREWELL_MS = 1000;
 
 /** An answer waits this long for its change to be stored, and is then given all the same. */
-export const WRITE_PATIENCE_MS = 500;
+export const WRITE_TIMEOUT_MS = 500;
 export const WRITE_RETRY_MS = 1000;
 /** Of one room's replay, while the directory is away: over ten minutes of the busiest bundled game. */
 export const MAX_QUEUED_REPLAY_BYTES = 4 * 2 ** 20;
@@ -39,9 +39,9 @@ export const MAX_MOVES_AT_ONCE = 4;
 /** Threads readied ahead for each of those. Starting one takes a core, which a paused match would have to wait for. */
 export const MOVES_PER_BATCH = 8;
 /** A batch waits no longer for a host to ready a thread, so that the threads which others readied are still kept. */
-export const BATCH_PATIENCE_MS = 4000;
+export const BATCH_TIMEOUT_MS = 4000;
 /** A host that is busy with creates may never be done starting threads. */
-export const WARMING_PATIENCE_MS = 1000;
+export const WARMING_TIMEOUT_MS = 1000;
 /** Time for a moved match's players to come back before the next move competes with them. */
 export const REJOINING_MS = 50;
 /** What a move takes with all that care. A shutdown that has less left for each room makes them all at once. */

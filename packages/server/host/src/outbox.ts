@@ -34,7 +34,7 @@ export class Outbox {
     const { onResult, directory, log, metrics } = this.host;
     return Promise.resolve(record)
       .then(onResult)
-      .then(() => directory.settleResult(record.id))
+      .then(() => directory.markDelivered(record.id))
       .then(
         () => {
           this.delivering.delete(record.id);

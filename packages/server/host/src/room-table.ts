@@ -53,7 +53,7 @@ export class RoomTable {
     this.open.delete(room.record.id);
     this.ended.set(room.record.id, room);
     for (const old of [...this.ended.values()].slice(0, -MAX_REMEMBERED_ENDS)) {
-      if (old.journal.hasStoredEnd || this.ended.size > MAX_UNWRITTEN_ENDS) old.letGo();
+      if (old.writer.hasStoredEnd || this.ended.size > MAX_UNWRITTEN_ENDS) old.releaseOwnership();
     }
   }
 

@@ -6,7 +6,7 @@ import { endChunk } from '#core/record';
 import type { Save } from '#core/room';
 import type { MatchListener, MatchOutcome, Reservation, RunningMatch } from '#server/runtime';
 import type { HostContext } from './context.js';
-import { Journal } from './journal.js';
+import { RoomWriter } from './room-writer.js';
 import { PROVEN_AFTER_SECONDS } from './limits.js';
 import type { ReplayTail } from './replay.js';
 import { roomEnded } from './seat-rules.js';
@@ -25,7 +25,7 @@ export interface RoomEvents {
 /** A room that this host owns: its record, the match that runs for it, and the journal that stores both. */
 export class HostedRoom {
   readonly log: Logger;
-  readonly journal: Journal;
+  readonly writer: RoomWriter;
   /** The match's latest. */
   checkpoint: Uint8Array | undefined;
   private running: { match: RunningMatch; seats: Seats } | undefined;
@@ -42,7 +42,7 @@ export class HostedRoom {
     replay: ReplayTail | undefined,
   ) {
     this.log = host.log.child({ room: record.id });
-    this.journal = new Journal(host, this.log, this, replay);
+    this.writer = new RoomWriter(host, this.log, this, replay);
   }
 
   /** The match and its seats, or the refusal that says why there are none. */
@@ -87,7 +87,7 @@ export class HostedRoom {
   change(changes: Partial<RoomRecord>): void {
     if (this.record.end) return;
     this.record = { ...this.record, ...changes, revision: this.record.revision + 1 };
-    void this.journal.write();
+    void this.writer.write();
   }
 
   /** Asks the match to end. `over` follows. */
@@ -109,7 +109,7 @@ export class HostedRoom {
 
   /** Ends a room whose match is not there to end its own replay. */
   abort(end: Ending): void {
-    this.journal.addToReplay(endChunk({ reason: end.reason }));
+    this.writer.addToReplay(endChunk({ reason: end.reason }));
     this.finish(end);
   }
 
@@ -119,7 +119,7 @@ export class HostedRoom {
     const { reason, error, tick } = end;
     this.stopSeats();
     this.checkpoint = undefined;
-    const { replayBytes } = this.journal;
+    const { replayBytes } = this.writer;
     this.change({
       state: 'ended',
       end: { ...end, atMs: Date.now(), replayBytes, announce: !!this.host.onResult },
@@ -134,14 +134,14 @@ export class HostedRoom {
     if (this.gone) return;
     if (this.running) this.log.warn('Another host has taken this room: stopping it here');
     void this.suspend().then((match) => match?.redirect());
-    this.letGo();
+    this.releaseOwnership();
   }
 
   /** From here on this host neither writes the room nor answers for it. */
-  letGo(): void {
+  releaseOwnership(): void {
     this.gone = true;
     this.running?.seats.close();
-    this.journal.close();
+    this.writer.close();
     this.events.gone(this);
     this.resolveOver();
   }
@@ -161,7 +161,7 @@ export class HostedRoom {
         // A waiting room runs no ticks, but it is saved once a second.
         const seconds = this.record.state === 'waiting' ? saves++ : (save.tick - firstTick) / layout.tickRate;
         if (this.record.restoresInARow > 0 && seconds >= PROVEN_AFTER_SECONDS) this.change({ restoresInARow: 0 });
-        void this.journal.write();
+        void this.writer.write();
       },
       ended: (outcome, lastSave) => {
         if (lastSave) {
@@ -170,7 +170,7 @@ export class HostedRoom {
         } else {
           this.abort(this.endOf(outcome));
         }
-        return this.journal.writePromptly();
+        return this.writer.writePromptly();
       },
       interrupted: () => {
         this.stopSeats();
@@ -182,7 +182,7 @@ export class HostedRoom {
 
   private keep(save: Save): void {
     this.checkpoint = save.checkpoint;
-    this.journal.add(save);
+    this.writer.add(save);
   }
 
   private stopSeats(): void {

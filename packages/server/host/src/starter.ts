@@ -43,7 +43,7 @@ export class Starter {
     const room = new HostedRoom(this.host, this.events, record, newReplay(record, game));
     await room.launch(game, await this.host.manager.reserve({ id: record.id, game }));
     this.rooms.add(room);
-    if ((await room.journal.writePromptly()) === 'superseded') throw taken;
+    if ((await room.writer.writePromptly()) === 'superseded') throw taken;
     room.log.info({ game: game.id, udpPort: room.record.udpPort }, 'Room created');
     return room;
   }
@@ -53,7 +53,7 @@ export class Starter {
     const game = this.game(stored.settings.game);
     if (!this.canRun(stored, game)) throw otherVersion();
     const counted = cause === 'failover' ? 1 : 0;
-    if (stored.restoresInARow + counted > MAX_RESTORES_IN_A_ROW) return this.bury(stored, RESTORE_LOOP);
+    if (stored.restoresInARow + counted > MAX_RESTORES_IN_A_ROW) return this.endOrphan(stored, RESTORE_LOOP);
 
     const room = await this.claim({ ...stored, restoresInARow: stored.restoresInARow + counted }, game);
     if (!room.checkpoint && stored.state !== 'waiting') return this.endWithoutMatch(room, { reason: 'lost' });
@@ -62,8 +62,8 @@ export class Starter {
     } catch (error) {
       // Want of a port is not the match's doing.
       if (error instanceof NoCapacityError) room.change({ restoresInARow: stored.restoresInARow });
-      await room.journal.writePromptly();
-      room.letGo();
+      await room.writer.writePromptly();
+      room.releaseOwnership();
       throw error;
     }
   }
@@ -76,8 +76,8 @@ export class Starter {
       await this.resume(room, this.game(room.record.settings.game), 'interrupted');
     } catch (error) {
       room.log.error(`Cannot restart the match here; a rejoin may restore it. ${(error as Error).message}`);
-      await room.journal.writePromptly();
-      room.letGo();
+      await room.writer.writePromptly();
+      room.releaseOwnership();
     }
   }
 
@@ -97,7 +97,7 @@ export class Starter {
   }
 
   /** Ends a room that no host runs. */
-  async bury(stored: RoomRecord, ending: Ending): Promise<void> {
+  async endOrphan(stored: RoomRecord, ending: Ending): Promise<void> {
     await this.endWithoutMatch(await this.claim(stored), ending);
   }
 
@@ -113,7 +113,7 @@ export class Starter {
 
   private async endWithoutMatch(room: HostedRoom, ending: Ending): Promise<void> {
     room.abort(ending);
-    await room.journal.writePromptly();
+    await room.writer.writePromptly();
   }
 
   /** The claim comes first: after it, the old owner can write no newer checkpoint. */

@@ -39,7 +39,7 @@ export interface LobbyHooks {
 }
 
 /** Calls a studio's hooks, each within a deadline. No seat is held meanwhile, so a slow hook keeps nobody else out. */
-export class Doorkeeper {
+export class HookRunner {
   constructor(private readonly hooks: LobbyHooks) {}
 
   async authenticate(request: AuthRequest): Promise<Player> {

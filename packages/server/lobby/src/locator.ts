@@ -57,7 +57,7 @@ export class Locator {
   async refresh(record: RoomRecord): Promise<RoomRecord> {
     if (record.end || !this.pool.isLive(record.host)) return record;
     try {
-      return this.index.note(await this.atOwner(record, (host) => host.room({ roomId: record.id })));
+      return this.index.note(await this.callOwner(record, (host) => host.room({ roomId: record.id })));
     } catch (error) {
       if (!isRefusal(error, 'unavailable', 'room_ended') && !(error instanceof DirectoryError)) throw error;
       return this.index.get(record.id) ?? record;
@@ -65,7 +65,7 @@ export class Locator {
   }
 
   /** Makes a call at the room's host. `orphaned` answers instead if the room lives on and its host does not. */
-  async atOwner<T>(
+  async callOwner<T>(
     record: RoomRecord,
     call: (host: HostService) => Promise<T>,
     orphaned: (record: RoomRecord) => Promise<T> = () => Promise.reject(hostAway()),
@@ -78,12 +78,12 @@ export class Locator {
       if (!(error instanceof NotOwnerError || error instanceof HostUnreachableError)) throw error;
     }
     const fresh = await this.reread(record.id);
-    return fresh.end || fresh.host !== record.host ? this.atOwner(fresh, call, orphaned) : orphaned(fresh);
+    return fresh.end || fresh.host !== record.host ? this.callOwner(fresh, call, orphaned) : orphaned(fresh);
   }
 
   /** As `atOwner`, but a room whose host is gone is first restored on another, at the wish of this token's seat. */
-  atOwnerOrHeir<T>(record: RoomRecord, token: string, call: (host: HostService) => Promise<T>): Promise<T> {
-    return this.atOwner(record, call, async (orphan) => {
+  callOwnerOrRestore<T>(record: RoomRecord, token: string, call: (host: HostService) => Promise<T>): Promise<T> {
+    return this.callOwner(record, call, async (orphan) => {
       try {
         return await this.pool.place(restoreNeeds(orphan), async (heir) => {
           await heir.restore({ roomId: orphan.id, token });
@@ -91,7 +91,7 @@ export class Locator {
         });
       } catch (error) {
         if (!(error instanceof NotOwnerError)) throw error;
-        return this.atOwner(await this.reread(orphan.id), call);
+        return this.callOwner(await this.reread(orphan.id), call);
       }
     });
   }

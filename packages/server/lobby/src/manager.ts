@@ -9,7 +9,7 @@ import type { BuildStore, BuiltGame } from '#server/builds';
 import type { Directory, Grant, HostPool, Joiner, RoomRecord } from '#server/cluster';
 import { openReplay, seatOf } from '#server/host';
 import { Catalog } from './catalog.js';
-import { Doorkeeper, type LobbyHooks } from './hooks.js';
+import { HookRunner, type LobbyHooks } from './hooks.js';
 import { REPLAY_POLL_MS, REPLAY_STORED_WITHIN_MS } from './limits.js';
 import { Listing } from './listing.js';
 import { LiveList } from './live-list.js';
@@ -18,7 +18,7 @@ import { Matchmaker } from './matchmaker.js';
 import { Operator } from './operator.js';
 import type { Quotas } from './quotas.js';
 import { hostAway, seatExpired } from './refusals.js';
-import { Rendezvous } from './rendezvous.js';
+import { RoomCreationLock } from './creation-lock.js';
 import { RoomIndex } from './room-index.js';
 import { Seating, type Caller } from './seating.js';
 import { toRoom } from './views.js';
@@ -40,7 +40,7 @@ export class LobbyManager {
   readonly listing: Listing;
   readonly liveList: LiveList;
   readonly locator: Locator;
-  readonly doorkeeper: Doorkeeper;
+  readonly hookRunner: HookRunner;
   readonly operator: Operator;
   readonly quotas: Quotas;
 
@@ -62,10 +62,10 @@ export class LobbyManager {
     this.directory = directory;
     this.quotas = quotas;
     this.catalog = new Catalog(games, builds, pool);
-    this.doorkeeper = new Doorkeeper(hooks);
+    this.hookRunner = new HookRunner(hooks);
     this.operator = new Operator(pool, index, listing, locator, log);
-    this.seating = new Seating(this.catalog, pool, index, locator, this.doorkeeper, quotas);
-    this.matchmaker = new Matchmaker(pool, index, listing, new Rendezvous(directory, locator), this.seating);
+    this.seating = new Seating(this.catalog, pool, index, locator, this.hookRunner, quotas);
+    this.matchmaker = new Matchmaker(pool, index, listing, new RoomCreationLock(directory, locator), this.seating);
 
     index.onChange = () => liveList.changed();
     pool.onChange(() => liveList.changed());
@@ -90,7 +90,7 @@ export class LobbyManager {
 
   async create(request: CreateRequest, caller: Caller): Promise<CreatedRoom> {
     const { room, creatorKey } = await this.seating.create(await this.catalog.settings(request), 'create', caller);
-    if (caller.isGone()) await this.locator.atOwner(room, (host) => host.close({ roomId: room.id, by: 'operator' }));
+    if (caller.isGone()) await this.locator.callOwner(room, (host) => host.close({ roomId: room.id, by: 'operator' }));
     return { room: toRoom(room), code: room.code, creatorKey };
   }
 
@@ -99,7 +99,7 @@ export class LobbyManager {
   }
 
   async stats(roomId: string, access: Access): Promise<RoomStats> {
-    return this.locator.atOwner(await this.locator.open(roomId, access), (host) => host.stats({ roomId }));
+    return this.locator.callOwner(await this.locator.open(roomId, access), (host) => host.stats({ roomId }));
   }
 
   async replay(roomId: string, access: Access): Promise<Readable> {
@@ -145,7 +145,7 @@ export class LobbyManager {
 
   async rejoin(roomId: string, token: string, caller: Caller): Promise<Grant> {
     const record = await this.locator.open(roomId, { secret: token });
-    const grant = await this.locator.atOwnerOrHeir(record, token, (host) => {
+    const grant = await this.locator.callOwnerOrRestore(record, token, (host) => {
       // A restore can outlast the client's patience, and this ticket would then void the one that it has asked for since.
       if (caller.isGone()) throw hostAway();
       return host.rejoin({ roomId, token });
@@ -155,22 +155,24 @@ export class LobbyManager {
   }
 
   async attachRelay(roomId: string, token: string, socket: WebSocket): Promise<void> {
-    await this.locator.atOwner(await this.locator.find(roomId), (host) => host.attachRelay({ roomId, token }, socket));
+    await this.locator.callOwner(await this.locator.find(roomId), (host) =>
+      host.attachRelay({ roomId, token }, socket),
+    );
   }
 
   async leave(roomId: string, token: string): Promise<void> {
     const record = await this.locator.open(roomId, { secret: token });
-    await this.locator.atOwner(record, (host) => host.leave({ roomId, token }));
+    await this.locator.callOwner(record, (host) => host.leave({ roomId, token }));
   }
 
   async releaseStart(roomId: string, secret: string): Promise<void> {
     const record = await this.locator.open(roomId, { secret });
-    await this.locator.atOwner(record, (host) => host.releaseStart({ roomId, by: { secret } }));
+    await this.locator.callOwner(record, (host) => host.releaseStart({ roomId, by: { secret } }));
   }
 
   async kick(roomId: string, secret: string, seatId: number): Promise<void> {
     const record = await this.locator.open(roomId, { secret });
-    await this.locator.atOwner(record, (host) => host.kick({ roomId, by: { secret }, seatId }));
+    await this.locator.callOwner(record, (host) => host.kick({ roomId, by: { secret }, seatId }));
   }
 
   private async current(roomId: string, access: Access): Promise<RoomRecord> {

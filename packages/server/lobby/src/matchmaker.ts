@@ -4,7 +4,7 @@ import type { Grant, HostPool, Joiner, RoomRecord, RoomSettings, SeatRecord } fr
 import { MATCHMAKING_POLL_MS, MATCHMAKING_TIMEOUT_MS, MAX_QUICK_JOIN_DENIALS } from './limits.js';
 import type { Listing } from './listing.js';
 import { isRefusal } from './refusals.js';
-import type { Rendezvous } from './rendezvous.js';
+import type { RoomCreationLock } from './creation-lock.js';
 import type { RoomIndex } from './room-index.js';
 import type { Caller, Seating } from './seating.js';
 import { freeSeats } from './views.js';
@@ -18,7 +18,7 @@ export class Matchmaker {
     private readonly pool: HostPool,
     private readonly index: RoomIndex,
     private readonly listing: Listing,
-    private readonly rendezvous: Rendezvous,
+    private readonly creationLock: RoomCreationLock,
     private readonly seating: Seating,
   ) {}
 
@@ -47,7 +47,7 @@ export class Matchmaker {
     };
 
     return keepTrying(caller, async () => {
-      const record = this.fullest(suits, party.length) ?? (await this.rendezvous.meet(meeting));
+      const record = this.fullest(suits, party.length) ?? (await this.creationLock.meet(meeting));
       if (!record || !suits(record) || this.unspokenFor(record) < party.length) return undefined;
       try {
         return await this.seating.seat(record, { party }, caller);
@@ -76,7 +76,7 @@ export class Matchmaker {
     const request = { party: [{ name, identity, creator }], spectator: player === 0, invited: true };
 
     return keepTrying(caller, async () => {
-      const record = await this.rendezvous.meet(meeting);
+      const record = await this.creationLock.meet(meeting);
       return record && this.seating.seat(record, request, caller);
     });
   }

@@ -33,7 +33,7 @@ export class Operator {
   }
 
   async kick(roomId: string, seatId: number): Promise<void> {
-    await this.locator.atOwner(await this.locator.find(roomId), (host) =>
+    await this.locator.callOwner(await this.locator.find(roomId), (host) =>
       host.kick({ roomId, by: 'operator', seatId }),
     );
     this.log.info({ room: roomId, member: seatId }, 'An operator removed a member');
@@ -41,7 +41,7 @@ export class Operator {
 
   async close(roomId: string): Promise<AdminRoom> {
     const record = await this.locator.find(roomId);
-    const ended = await this.locator.atOwner(record, (host) => host.close({ roomId, by: 'operator' }));
+    const ended = await this.locator.callOwner(record, (host) => host.close({ roomId, by: 'operator' }));
     this.log.info({ room: roomId }, 'An operator closed a room');
     return this.describe(this.index.note(ended));
   }

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { Grant, HostPool, JoinRequest, RoomRecord, RoomSettings } from '#server/cluster';
 import type { Catalog } from './catalog.js';
-import type { CreateAttempt, Doorkeeper, Player } from './hooks.js';
+import type { CreateAttempt, HookRunner, Player } from './hooks.js';
 import { AT_ONCE_WHEN_BUSY, TICK_RATE_OF_ONE_ROOM } from './limits.js';
 import type { Locator } from './locator.js';
 import type { Claim, Quotas } from './quotas.js';
@@ -35,7 +35,7 @@ export class Seating {
     private readonly pool: HostPool,
     private readonly index: RoomIndex,
     private readonly locator: Locator,
-    private readonly doorkeeper: Doorkeeper,
+    private readonly hookRunner: HookRunner,
     private readonly quotas: Quotas,
   ) {}
 
@@ -48,7 +48,7 @@ export class Seating {
   ): Promise<{ room: RoomRecord; creatorKey: string }> {
     const { game, name, options } = settings;
     await countCreate();
-    await this.doorkeeper.checkCreate({ cause, identity, game, name, private: settings.private, options });
+    await this.hookRunner.checkCreate({ cause, identity, game, name, private: settings.private, options });
 
     const { tickRate } = this.catalog.get(game).layout;
     const weight = Math.min(Math.ceil(tickRate / TICK_RATE_OF_ONE_ROOM), AT_ONCE_WHEN_BUSY.rooms);
@@ -77,7 +77,7 @@ export class Seating {
     const roomId = record.id;
     const room = toRoom(record);
     await Promise.all(
-      party.map(({ name, identity }) => this.doorkeeper.checkJoin({ room, name, identity, spectator })),
+      party.map(({ name, identity }) => this.hookRunner.checkJoin({ room, name, identity, spectator })),
     );
 
     const claims: Claim[] = [];
@@ -85,7 +85,7 @@ export class Seating {
     this.addPending(roomId, seats);
     try {
       while (claims.length < party.length) claims.push(this.quotas.take('seats', caller.address));
-      const grants = await this.locator.atOwner(record, (host) => host.join({ ...request, roomId }));
+      const grants = await this.locator.callOwner(record, (host) => host.join({ ...request, roomId }));
       this.index.note(grants[0].room);
       grants.forEach(({ seatId }, place) => {
         claims[place].stillHeld = () => this.running(roomId)?.seats.some(({ id }) => id === seatId) ?? false;
@@ -101,7 +101,7 @@ export class Seating {
   }
 
   private giveBack({ room, token }: Grant): Promise<void> {
-    return this.locator.atOwner(room, (host) => host.leave({ roomId: room.id, token }));
+    return this.locator.callOwner(room, (host) => host.leave({ roomId: room.id, token }));
   }
 
   private addPending(roomId: string, seats: number): void {

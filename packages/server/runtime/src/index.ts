@@ -1,4 +1,4 @@
 export { MACHINE_ID } from './machine.js';
 export { GameInstanceManager } from './manager.js';
 export * from './types.js';
-export { BUCKET_SECONDS } from './figures.js';
+export { BUCKET_SECONDS } from './shared-counters.js';

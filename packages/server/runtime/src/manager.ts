@@ -1,6 +1,6 @@
 import { WATCHDOG_ROUND_MS } from './limits.js';
 import { LoadMeter } from './load.js';
-import { Match } from './match.js';
+import { ThreadedMatch } from './match.js';
 import { Metrics } from './metrics.js';
 import { Ports } from './ports.js';
 import { ThreadPool } from './thread-pool.js';
@@ -13,7 +13,7 @@ export class GameInstanceManager {
   private readonly pool: ThreadPool;
   private readonly metrics: Metrics;
   private readonly meter: LoadMeter;
-  private readonly matches = new Set<Match>();
+  private readonly matches = new Set<ThreadedMatch>();
   private readonly watchdog = setInterval(() => this.watch(), WATCHDOG_ROUND_MS).unref();
   private watchedMs = performance.now();
   private lastSlot = 0;
@@ -42,7 +42,7 @@ export class GameInstanceManager {
     // A match that has players already is better run late than lost. A create looks at `load` first.
     if (shortage && shortage !== 'cpu') throw new NoCapacityError(shortage);
 
-    const match = new Match(identity, ++this.lastSlot, this.pool.threadFor(identity.game.build));
+    const match = new ThreadedMatch(identity, ++this.lastSlot, this.pool.threadFor(identity.game.build));
     this.matches.add(match);
     void match.closed.then(() => {
       this.matches.delete(match);
@@ -76,7 +76,7 @@ export class GameInstanceManager {
   }
 
   /** A match keeps its port for a moment after its end, to say goodbye. That is worth waiting for. */
-  private async bind(match: Match): Promise<void> {
+  private async bind(match: ThreadedMatch): Promise<void> {
     for (;;) {
       const leaving = [...this.matches].filter(({ over, udpPort }) => over && udpPort !== 0);
       const port = await this.ports.take((address, port) => match.bind(address, port));

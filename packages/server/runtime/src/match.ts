@@ -1,12 +1,12 @@
 import type { WebSocket } from 'ws';
 import type { BuiltGame } from '#server/builds';
 import type { Admission, DropReason, RemovalReason, Save } from '#core/room';
-import { Figures } from './figures.js';
+import { SharedCounters } from './shared-counters.js';
 import { MAX_DEAF_SLEEP_MS } from './limits.js';
-import type { MatchReport, Order } from './protocol.js';
+import type { MatchReport, WorkerCommand } from './protocol.js';
 import { canOpenBareSocket, closeBareSocket, openBareSocket } from './bare-socket.js';
 import { SocketLevels } from './signals.js';
-import type { Failure, Tenant, Thread } from './thread.js';
+import type { Failure, MatchHandle, Thread } from './thread.js';
 import type { MatchIdentity, MatchListener, MatchOutcome, MatchSetup, MatchStats, RunningMatch } from './types.js';
 import { MatchStartError } from './types.js';
 
@@ -18,11 +18,11 @@ interface Request {
 }
 
 /** The main thread's handle on one match, from its reservation until its port is free. */
-export class Match implements RunningMatch, Tenant {
+export class ThreadedMatch implements RunningMatch, MatchHandle {
   readonly id: string;
   readonly game: BuiltGame;
   readonly slot: number;
-  readonly figures = new Figures();
+  readonly figures = new SharedCounters();
   readonly closed: Promise<void>;
   udpPort = 0;
   private stage: 'reserved' | 'running' | 'suspended' | 'over' = 'reserved';
@@ -145,7 +145,7 @@ export class Match implements RunningMatch, Tenant {
     return stats;
   }
 
-  hear(report: MatchReport): void {
+  onMessage(report: MatchReport): void {
     switch (report.type) {
       case 'answer':
         this.requests.get(report.request)?.resolve(report.value);
@@ -200,12 +200,12 @@ export class Match implements RunningMatch, Tenant {
     return listener;
   }
 
-  private tell(order: Order): void {
+  private tell(order: WorkerCommand): void {
     if (!this.over) this.thread.post({ slot: this.slot, order });
   }
 
   /** `answered` runs before the thread's next report is heard. */
-  private ask<Answer>(order: Order, answered?: () => void): Promise<Answer> {
+  private ask<Answer>(order: WorkerCommand, answered?: () => void): Promise<Answer> {
     return new Promise((resolve, reject) => {
       this.throwIfOver();
       const request = ++this.lastRequest;

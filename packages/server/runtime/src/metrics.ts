@@ -2,8 +2,8 @@
 // scrape, and a room's series go when it does.
 import type { Metric, Registry } from 'prom-client';
 import { DROP_REASONS } from '#core/room';
-import { BUCKET_SECONDS, HISTOGRAM_CELLS } from './figures.js';
-import type { Match } from './match.js';
+import { BUCKET_SECONDS, HISTOGRAM_CELLS } from './shared-counters.js';
+import type { ThreadedMatch } from './match.js';
 import type { Ports } from './ports.js';
 import type { Thread } from './thread.js';
 import type { MatchStats } from './types.js';
@@ -37,13 +37,13 @@ class Totals {
 
 export class Metrics {
   private readonly registry: Registry;
-  private readonly matches: ReadonlySet<Match>;
+  private readonly matches: ReadonlySet<ThreadedMatch>;
   private readonly ofClosedMatches = new Map<string, Totals>();
 
-  constructor(registry: Registry, matches: ReadonlySet<Match>, threads: ReadonlySet<Thread>, ports: Ports) {
+  constructor(registry: Registry, matches: ReadonlySet<ThreadedMatch>, threads: ReadonlySet<Thread>, ports: Ports) {
     this.registry = registry;
     this.matches = matches;
-    const live = (): Match[] => [...matches].filter((match) => match.live);
+    const live = (): ThreadedMatch[] => [...matches].filter((match) => match.live);
     const only = (value: number): Sample[] => [{ labels: {}, value }];
 
     this.register('rooms', 'gauge', 'Rooms that this host runs', () => only(live().length));
@@ -75,7 +75,7 @@ export class Metrics {
   }
 
   /** Call it as the match leaves the set. */
-  retire(match: Match): void {
+  retire(match: ThreadedMatch): void {
     addMatch(this.ofClosedMatches, match);
   }
 
@@ -117,7 +117,7 @@ export class Metrics {
   }
 }
 
-function addMatch(byGame: Map<string, Totals>, match: Match): void {
+function addMatch(byGame: Map<string, Totals>, match: ThreadedMatch): void {
   const totals = byGame.get(match.game.id) ?? new Totals();
   byGame.set(match.game.id, totals);
   const { dropped } = match.stats();

@@ -14,7 +14,7 @@ export interface ThreadTask {
   readonly maxBufferBytes: number;
 }
 
-export type Order =
+export type WorkerCommand =
   | { readonly type: 'load'; readonly rules: RulesBundle; readonly figures: SharedArrayBuffer }
   /** Answered with the code of the error, if there was one. */
   | { readonly type: 'bind'; readonly address: string; readonly port: number }
@@ -30,7 +30,7 @@ export type Order =
   | { readonly type: 'releaseStart' | 'suspend' | 'redirect' | 'endStored' | 'kill' };
 
 /** A slot names a match within this process. An order with a `request` gets an answer. Null only wakes the thread. */
-export type Command = { readonly slot: number; readonly order: Order; readonly request?: number } | null;
+export type WorkerMessage = { readonly slot: number; readonly order: WorkerCommand; readonly request?: number } | null;
 
 export type MatchReport =
   | { readonly type: 'answer'; readonly request: number; readonly value: unknown }

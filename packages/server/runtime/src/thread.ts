@@ -2,7 +2,7 @@ import { MessageChannel, receiveMessageOnPort, type Worker } from 'node:worker_t
 import type { Piscina } from 'piscina';
 import { copyInStack } from '#server/builds';
 import * as limits from './limits.js';
-import { type Command, type MatchReport, type Report, stagger, type ThreadTask } from './protocol.js';
+import { type WorkerMessage, type MatchReport, type Report, stagger, type ThreadTask } from './protocol.js';
 import { Relay, type RelayPump } from './relay.js';
 import { Signals } from './signals.js';
 import { NoCapacityError } from './types.js';
@@ -13,10 +13,10 @@ export interface Failure {
 }
 
 /** A match, as its thread sees it. */
-export interface Tenant {
+export interface MatchHandle {
   readonly slot: number;
   readonly over: boolean;
-  hear(report: MatchReport): void;
+  onMessage(report: MatchReport): void;
   /** The thread is lost. Without a failure, it was not this match's doing. */
   evict(failure: Failure | undefined): void;
   /** The thread never started. */
@@ -49,7 +49,7 @@ export class Thread {
   idleRounds = 0;
   /** The share of recent time that it was awake. */
   load = 0;
-  readonly tenants = new Map<number, Tenant>();
+  readonly tenants = new Map<number, MatchHandle>();
   readonly relay: Relay;
   private readonly serial: number;
   private readonly context: ThreadContext;
@@ -64,7 +64,7 @@ export class Thread {
     this.serial = serial;
     this.context = context;
     this.relay = new Relay(context.matchesPerThread, this.signals, context.pump, () => this.post(null));
-    this.channel.port1.on('message', (report: Report) => this.hear(report));
+    this.channel.port1.on('message', (report: Report) => this.onMessage(report));
   }
 
   get alive(): boolean {
@@ -98,14 +98,14 @@ export class Thread {
     this.fail({ reason: 'crashed', error });
   }
 
-  add(tenant: Tenant, build: string): void {
+  add(tenant: MatchHandle, build: string): void {
     this.tenants.set(tenant.slot, tenant);
     this.build = build;
     this.idleRounds = 0;
     if (++this.matchesRun >= limits.MAX_MATCHES_IN_A_THREADS_LIFE) this.reusable = false;
   }
 
-  post(command: Command): void {
+  post(command: WorkerMessage): void {
     this.channel.port1.postMessage(command);
     this.signals.ring();
   }
@@ -145,13 +145,13 @@ export class Thread {
     else queueMicrotask(exited);
   }
 
-  private hear(report: Report): void {
+  private onMessage(report: Report): void {
     if (report?.type === 'ready') return this.becomeReady(report.threadId);
     if (!this.alive) return;
     if (report === null) return this.relay.flush();
     const tenant = this.tenants.get(report.slot);
     if (report.type === 'ended' && report.end.reason === 'crashed') this.reusable = false;
-    if (report.type !== 'closed') return tenant?.hear(report);
+    if (report.type !== 'closed') return tenant?.onMessage(report);
     this.reusable &&= report.tidy;
     this.tenants.delete(report.slot);
     tenant?.release();
@@ -169,7 +169,7 @@ export class Thread {
     if (!this.alive) return;
     this.reusable = false;
     // Saves and ends that the thread sent before it failed still count.
-    for (let next; (next = receiveMessageOnPort(this.channel.port1));) this.hear(next.message as Report);
+    for (let next; (next = receiveMessageOnPort(this.channel.port1));) this.onMessage(next.message as Report);
 
     const tenants = [...this.tenants.values()];
     const suspect = this.signals.runningSlot || copyInStack(failure.error);

@@ -11,7 +11,7 @@ function lineOf(text) {
 }
 
 describe('a thread for each match', () => {
-  it('R7, R10: each match ends with its own reason, and a neighbour keeps its rate', async () => {
+  it('each match ends with its own reason, and a neighbour keeps its rate', async () => {
     const { play, emptied } = await startRig();
     const neighbour = await play();
     const names = ['finish', 'throw', 'hang', 'leak', 'leakBuffers', 'lateThrow', 'none'];
@@ -61,7 +61,7 @@ describe('a thread for each match', () => {
     expect(await verifyReplay(replay, () => faulty.game)).toMatchObject({ ok: true, fault: { tick } });
   });
 
-  it('R8: keeps to the clock with 8 ms of work a tick, and bounds its catch-up after a stall', async () => {
+  it('keeps to the clock with 8 ms of work a tick, and bounds its catch-up after a stall', async () => {
     const seconds = scaled(2, 60);
     const stallsAt = (seconds + 2) * 60;
     const { match } = await (await startRig()).play(fault('stall', { workMs: 8, at: stallsAt }));

@@ -9,7 +9,7 @@ import { scaled } from '../../../../test/support/scale.js';
 import { bindUdp, expectHeard, fault, faulty, startRig } from './rig.js';
 
 describe('starting', () => {
-  it('R1: a game that takes 2 s to start can be entered at once, and is no hang', async () => {
+  it('a game that takes 2 s to start can be entered at once, and is no hang', async () => {
     const { start } = await startRig();
     const { match, join } = await start({ game: await buildGame('test/games/slow-start') });
     const player = await join();
@@ -24,7 +24,7 @@ describe('starting', () => {
     expect(match.stats().ticks).toBeLessThan(5);
   });
 
-  it('R2: aborted starts leave no room, thread or port behind', async () => {
+  it('aborted starts leave no room, thread or port behind', async () => {
     const { manager, start, emptied, metric } = await startRig();
     const starts = Array.from({ length: 50 }, async (_, index) => {
       const reservation = await manager.reserve({ id: `aborted${index}`, game: faulty });
@@ -47,7 +47,7 @@ describe('starting', () => {
     await join();
   });
 
-  it('R3: skips ports that are in use, and refuses when none is left', async () => {
+  it('skips ports that are in use, and refuses when none is left', async () => {
     const { start, udpPorts, metric } = await startRig({ ports: 4 });
     await bindUdp(udpPorts.first);
     await bindUdp(udpPorts.first + 2);
@@ -169,7 +169,7 @@ describe('threads', () => {
     expect(readFileSync('dist/worker.cjs', 'utf8')).not.toMatch(/node_modules\/(zod|pino|prom-client)/);
   });
 
-  it('R9: memory, threads, descriptors and series level off over waves of rooms', async () => {
+  it('memory, threads, descriptors and series level off over waves of rooms', async () => {
     const { start, emptied, registry, manager } = await startRig();
     const [waves, roomsAWave] = scaled([15, 4], [102, 10]);
     const levels = [];

@@ -9,7 +9,7 @@ import { NoCapacityError } from '../src/types.js';
 
 function poolWithBootingThread() {
   const pool = new ThreadPool(1, pino({ enabled: false }));
-  const tenant = { slot: 1, over: false, hear() {}, kill: vi.fn(), release: vi.fn() };
+  const tenant = { slot: 1, over: false, onMessage() {}, kill: vi.fn(), release: vi.fn() };
   const thread = pool.threadFor('build');
   thread.add(tenant, 'build');
   pool.tidy();

@@ -42,7 +42,7 @@ describe.each(['a bare socket, where the system has them', 'node:dgram'])('UDP b
     await bindUdp(match.udpPort);
   });
 
-  it("R4: ignores an ended room's packets on the port that it had", async () => {
+  it("ignores an ended room's packets on the port that it had", async () => {
     const { start, play } = await startRig({ ports: 1 });
     const socket = await bindUdp();
     const ended = await start();
@@ -61,7 +61,7 @@ describe.each(['a bare socket, where the system has them', 'node:dgram'])('UDP b
     expect(replies).toBe(0);
   });
 
-  it('C10: drops and counts malformed datagrams, from a stranger and with the keys of a seat', async () => {
+  it('drops and counts malformed datagrams, from a stranger and with the keys of a seat', async () => {
     const { start, metric } = await startRig();
     const { match, join, admit } = await start();
     const player = await join();
@@ -102,7 +102,7 @@ describe.each(['a bare socket, where the system has them', 'node:dgram'])('UDP b
 });
 
 describe('the relay', () => {
-  it('C10: drops and counts text, oversized and excess frames', async () => {
+  it('drops and counts text, oversized and excess frames', async () => {
     const { match, join, openSocket } = await (await startRig()).start();
     const player = await join('ws');
     const socket = await openSocket();
@@ -120,7 +120,7 @@ describe('the relay', () => {
     expect(player.status).toBe('connected');
   });
 
-  it('C6: holds little for a socket that is not being read, and the other players notice nothing', async () => {
+  it('holds little for a socket that is not being read, and the other players notice nothing', async () => {
     const { start, relay } = await startRig();
     const { match, join } = await start({ options: { dots: 400 } });
     const [stuck, other] = [await join('ws'), await join('ws')];

@@ -1,6 +1,6 @@
 import type { WorldState } from '#core/sim';
 import { BitWriter } from '#core/wire';
-import { Agenda } from './agenda.js';
+import { EntityUpdateList } from './update-list.js';
 import { RowFormat } from './format.js';
 import { RowHistory } from './history.js';
 import type { PublishedEntities } from './view.js';
@@ -14,7 +14,7 @@ export class SharedSection {
   ops = new Uint8Array(0);
   count = 0;
 
-  keep({ entity, op, count }: Agenda, publication: number): void {
+  keep({ entity, op, count }: EntityUpdateList, publication: number): void {
     if (this.entities.length < count)
       [this.entities, this.ops] = [new Uint16Array(2 * count), new Uint8Array(2 * count)];
     for (let entry = 0; entry < count; entry++) {
@@ -31,7 +31,7 @@ export class EntityPublisher implements PublishedEntities {
   readonly everyone: RowHistory;
   readonly owners: RowHistory;
   readonly changed: Int32Array;
-  readonly agenda: Agenda;
+  readonly updates: EntityUpdateList;
   /** By player: the last publication in which they owned anything that is sent. */
   readonly lastOwned: Int32Array;
   private readonly sections: SharedSection[] = [];
@@ -44,7 +44,7 @@ export class EntityPublisher implements PublishedEntities {
     this.changed = new Int32Array(layout.maxEntities + 1);
     this.everyone = new RowHistory(new RowFormat(layout, 'everyone'), depth, this.changed);
     this.owners = new RowHistory(new RowFormat(layout, 'owner'), depth, this.changed);
-    this.agenda = new Agenda(layout.maxEntities + 1);
+    this.updates = new EntityUpdateList(layout.maxEntities + 1);
     this.lastOwned = new Int32Array(layout.maxPlayers + 1);
   }
 

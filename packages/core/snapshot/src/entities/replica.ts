@@ -6,8 +6,8 @@ import type { BitReader } from '#core/wire';
 import type { SyncListener } from '../contract.js';
 import { ENTITY_FRAMING } from '../meter.js';
 import type { Meter } from '../meter.js';
-import { GAP_ORDER_BITS } from './agenda.js';
-import { AGE_ORDER, COUNT_ORDER } from './feed.js';
+import { GAP_ORDER_BITS } from './update-list.js';
+import { AGE_ORDER, COUNT_ORDER } from './encoder.js';
 import { BIRTH, generationOf, LIFE, MASK, ownerOf, RowFormat, RowTable, STAMP } from './format.js';
 import { Op, RecordReader } from './records.js';
 

@@ -1,6 +1,6 @@
 // One client's entities, as the room knows them: which it has been shown, and which state of each it has acknowledged.
 import type { WorldState } from '#core/sim';
-import type { Agenda } from './agenda.js';
+import type { EntityUpdateList } from './update-list.js';
 import { MASK, STAMP } from './format.js';
 import type { RowHistory } from './history.js';
 import { Op } from './records.js';
@@ -54,10 +54,10 @@ export class EntityView {
    * Lists the rows that the client may lack, and the removals; with `moving`, also the rows that it cannot advance unbidden.
    * `weights` is 0 for each entity that is out of view.
    */
-  gather(agenda: Agenda, weights: Float32Array | undefined, moving: boolean): void {
+  gather(updates: EntityUpdateList, weights: Float32Array | undefined, moving: boolean): void {
     const { state, everyone, owners } = this.published;
     const { status, acked, settled, generation, owner } = this;
-    const { entity: entities, op } = agenda;
+    const { entity: entities, op } = updates;
     const { owner: ownerOf, generation: generationOf } = state;
     const { stride, publication } = everyone.now;
     this.top = Math.max(this.top, everyone.now.top, owners.now.top);
@@ -89,7 +89,7 @@ export class EntityView {
       entities[count] = entity;
       op[count++] = inView ? Op.motion : status[entity];
     }
-    agenda.begin(count);
+    updates.begin(count);
     this.ownsAny = ownsAny;
     while (this.top > 0 && status[this.top] === ABSENT) this.top--;
   }

@@ -34,7 +34,7 @@ export interface Directory {
 
   /** Ended rooms whose result is not settled. Each is then hidden for `holdMs`, or a quarter of its age if longer. */
   takeResults(limit: number, holdMs: number): Promise<RoomRecord[]>;
-  settleResult(roomId: string): Promise<void>;
+  markDelivered(roomId: string): Promise<void>;
 
   get(key: string): Promise<string | undefined>;
   /** Sets the key if it holds `expected`, and resolves to what it holds afterwards. Without `ttlMs` it is kept for good. */

@@ -43,5 +43,5 @@ export const guestOf = (request: FastifyRequest, rates: Rates): Caller => ({
 export async function playerOf(request: FastifyRequest, lobby: LobbyManager, rates: Rates): Promise<Caller> {
   const guest = guestOf(request, rates);
   const credentials = { token: bearerOf(request), headers: request.headers, address: request.ip };
-  return { ...guest, ...(await lobby.doorkeeper.authenticate(credentials)) };
+  return { ...guest, ...(await lobby.hookRunner.authenticate(credentials)) };
 }

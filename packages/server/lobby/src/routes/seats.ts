@@ -58,7 +58,7 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
       // Each is a call to the studio's hook.
       await Promise.all((body.party ?? []).map(() => rates.count('requests', request)));
       const companions = (body.party ?? []).map(async ({ name, auth: token }) => {
-        return { name, ...(await lobby.doorkeeper.authenticate({ token, headers: {}, address })) };
+        return { name, ...(await lobby.hookRunner.authenticate({ token, headers: {}, address })) };
       });
       const grants = await lobby.quickJoin(body, player, await Promise.all(companions));
       const [own, ...party] = grants.map((grant) => answer(grant, request));

@@ -2,9 +2,9 @@ import { performance } from 'node:perf_hooks';
 import { getHeapStatistics } from 'node:v8';
 import { receiveMessageOnPort } from 'node:worker_threads';
 import * as limits from '../limits.js';
-import type { Command, MatchReport, Report, ThreadTask } from '../protocol.js';
+import type { WorkerMessage, MatchReport, Report, ThreadTask } from '../protocol.js';
 import { Signals } from '../signals.js';
-import { HostedMatch, type Surroundings } from './hosted-match.js';
+import { MatchRunner, type WorkerContext } from './match-runner.js';
 import { RelayEnd } from './relay-end.js';
 
 /** What rules could leave behind them. */
@@ -16,13 +16,13 @@ const countLeftovers = (): number =>
  * It is a chain of `setImmediate`s and not an async function: if a thread is ended inside a promise's callback, the next
  * datagram that `node:dgram` reads aborts the whole process.
  */
-export class Loop implements Surroundings {
+export class Loop implements WorkerContext {
   readonly phase: number;
   readonly signals: Signals;
   readonly relay: RelayEnd;
   private readonly task: ThreadTask;
   /** Replaced rather than changed, since a match may come or go in the middle of a loop over them. */
-  private matches: readonly HostedMatch[] = [];
+  private matches: readonly MatchRunner[] = [];
   private readonly leftoversAtStart = countLeftovers();
   private bell = 0;
   /** A blocked thread runs no callbacks, so those of a command, of Node's own sockets and of V8 are given a turn. */
@@ -41,9 +41,9 @@ export class Loop implements Surroundings {
   }
 
   run(): void {
-    this.task.port.on('message', (command: Command) => {
+    this.task.port.on('message', (command: WorkerMessage) => {
       this.interruptSleep();
-      this.obey(command);
+      this.handle(command);
     });
     setImmediate(this.work);
   }
@@ -62,15 +62,15 @@ export class Loop implements Surroundings {
     const { bell } = this.signals;
     if (bell === this.bell) return;
     this.bell = bell;
-    for (let next; (next = receiveMessageOnPort(this.task.port));) this.obey(next.message as Command);
+    for (let next; (next = receiveMessageOnPort(this.task.port));) this.handle(next.message as WorkerMessage);
   }
 
-  private obey(command: Command): void {
+  private handle(command: WorkerMessage): void {
     if (!command) return;
     this.owesTurn = true;
     const { slot, order, request } = command;
-    if (order.type === 'load') this.matches = [...this.matches, new HostedMatch(slot, this)];
-    this.matches.find((match) => match.slot === slot)?.obey(order, request);
+    if (order.type === 'load') this.matches = [...this.matches, new MatchRunner(slot, this)];
+    this.matches.find((match) => match.slot === slot)?.handle(order, request);
   }
 
   /** Goes round for as long as the event loop need not turn. */
@@ -156,7 +156,7 @@ export class Loop implements Surroundings {
     this.reads = 0;
   }
 
-  private close(match: HostedMatch): void {
+  private close(match: MatchRunner): void {
     match.close();
     this.matches = this.matches.filter((other) => other !== match);
     this.report(match.slot, { type: 'closed', tidy: countLeftovers() === this.leftoversAtStart });

@@ -3,11 +3,11 @@
 import { threadId } from 'node:worker_threads';
 import type { Report, ThreadTask } from '../protocol.js';
 import { Loop } from './loop.js';
-import { rehearse } from './rehearsal.js';
+import { warmUpJit } from './jit-warmup.js';
 
 /** Never settles: the main thread aborts the task when it is done with the thread. */
 export default function serve(task: ThreadTask): Promise<never> {
-  rehearse();
+  warmUpJit();
   task.port.postMessage({ type: 'ready', threadId } satisfies Report);
   new Loop(task).run();
   return new Promise(() => {});

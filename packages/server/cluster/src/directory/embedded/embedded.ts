@@ -183,7 +183,7 @@ export class EmbeddedDirectory implements Directory {
     return taken.map(({ record }) => record);
   }
 
-  settleResult(roomId: string): Promise<void> {
+  markDelivered(roomId: string): Promise<void> {
     return this.turns.take(roomId, async () => {
       const room = this.rooms.get(roomId);
       if (room?.resultDueMs === undefined) return;

@@ -112,7 +112,7 @@ export class RedisDirectory implements Directory {
     return (await this.run<string[]>('takeResults', limit, holdMs)).map(parseRecord);
   }
 
-  async settleResult(roomId: string): Promise<void> {
+  async markDelivered(roomId: string): Promise<void> {
     await answerOf(this.redis.zrem(`${PREFIX}outbox`, roomId));
   }
 

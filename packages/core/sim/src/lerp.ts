@@ -5,7 +5,7 @@ import type { WorldState } from './state.js';
  * Sets the moving fields of `drawn`, a copy of `to`, to `share` of the way there from the tick before. What has just
  * appeared or teleported stays where it is.
  */
-export function glide(drawn: WorldState, from: WorldState, to: WorldState, share: number): void {
+export function lerpWorld(drawn: WorldState, from: WorldState, to: WorldState, share: number): void {
   const { mask, generation, jumpTick, highWater, tick } = to;
   for (const { bit, columns } of to.layout.components) {
     for (const column of columns) {

@@ -9,7 +9,7 @@ import { Stored } from '../shell/storage.js';
 /** Time for other windows to follow into a new room before it starts. */
 const OTHER_PAGES_MS = 500;
 
-interface Workshop {
+interface DevServer {
   readonly status?: Status;
   /** While it is open. */
   readonly connection?: Connection;
@@ -24,23 +24,23 @@ export const settings = new Stored('sessionStorage', 'roomkeep.dev', {
   open: true,
 });
 
-let workshop: Workshop = { online: true };
+let devServer: DevServer = { online: true };
 /** The next room takes the place of a match that was under way. */
 let resuming = false;
 const changes = new EventTarget();
 
-function update(change: Partial<Workshop>): void {
-  workshop = { ...workshop, ...change };
+function update(change: Partial<DevServer>): void {
+  devServer = { ...devServer, ...change };
   changes.dispatchEvent(new Event('change'));
 }
 
-export function useWorkshop(): Workshop {
+export function useDevServer(): DevServer {
   const [, rerender] = useState({});
   useLayoutEffect(() => {
     changes.addEventListener('change', () => rerender({}));
     addEventListener('popstate', () => rerender({}));
   }, []);
-  return workshop;
+  return devServer;
 }
 
 async function put(path: string, body: object): Promise<void> {
@@ -61,7 +61,7 @@ export function follow(): void {
   const events = new EventSource('/dev/status');
   events.onerror = () => update({ online: false });
   events.onmessage = ({ data }: MessageEvent<string>) => {
-    const { status: last, online } = workshop;
+    const { status: last, online } = devServer;
     // The command was started again, and has none of its old rooms.
     if (!online) return location.assign('/');
     const status = JSON.parse(data) as Status;
@@ -72,7 +72,7 @@ export function follow(): void {
 
 function instrumentLobby(): void {
   // A browser never imports one address twice.
-  lobby.moduleUrl = ({ build }) => `/dev/builds/${build}/game.js?${workshop.status?.revision}`;
+  lobby.moduleUrl = ({ build }) => `/dev/builds/${build}/game.js?${devServer.status?.revision}`;
 
   // A link's figures are read for each packet.
   const link: LinkOptions = {
@@ -88,7 +88,7 @@ function instrumentLobby(): void {
     const entered = await enter(seat, { ...options, link });
     const connection = entered as unknown as Connection;
     update({ connection });
-    connection.on('closed', () => workshop.connection === connection && update({ connection: undefined }));
+    connection.on('closed', () => devServer.connection === connection && update({ connection: undefined }));
     void settleIn(connection);
     return entered;
   };
@@ -113,12 +113,12 @@ async function catchUp(newRules: boolean): Promise<void> {
   const seat = keptSeat(roomId);
   const room = seat && (await lobby.room(roomId, seat));
   if (room?.state === 'ended' && newRules) {
-    const game = { game: room.game, build: workshop.status!.build! };
+    const game = { game: room.game, build: devServer.status!.build! };
     resuming = !!room.result || room.endReason === 'crashed';
     return takeSeat(game, () => lobby.playAgain(seat!));
   }
   // A match that was carried over loads its new build by itself. For anything else, a reload keeps the seat.
-  if (!newRules || !workshop.connection) location.reload();
+  if (!newRules || !devServer.connection) location.reload();
 }
 
 let lastThrown = '';
@@ -127,7 +127,7 @@ function tellThrown(thrown: unknown): void {
   const causes = [thrown];
   while (causes.length < 4 && (causes.at(-1) as Error | undefined)?.cause) causes.push((causes.at(-1) as Error).cause);
   const report = {
-    revision: workshop.status?.revision,
+    revision: devServer.status?.revision,
     message: [...new Set(causes.map(String))].join('\n'),
     stack: causes.map((cause) => (cause as Error | undefined)?.stack).findLast(Boolean) ?? '',
   };

@@ -16,7 +16,7 @@ export interface Meeting {
 }
 
 /** Lets requests at any number of lobbies agree on one room, through a compare-and-set pointer in the directory. */
-export class Rendezvous {
+export class RoomCreationLock {
   private readonly underway = new Map<string, Promise<RoomRecord | undefined>>();
 
   constructor(

@@ -6,11 +6,11 @@ import { BIRTH, codeAt, generationOf, LIFE, MASK, MAX_TELEPORTS, ownerOf, STAMP 
 import type { WireField } from './entities/format.js';
 import type { EntityReplica } from './entities/replica.js';
 import { MAX_EXTRAPOLATION_MS } from './limits.js';
-import type { Pose } from './pose.js';
+import type { PredictedState } from './predicted-state.js';
 import type { Predictor } from './predictor.js';
 
 /** The world to draw: others' entities between two snapshots, and one's own between two predicted ticks. */
-export class ScenePainter implements Picture {
+export class Interpolator implements Picture {
   readonly state: WorldState;
   tick = 0;
   /** By entity: its number in the room, or 0 if it has none yet. It differs only for a predicted entity. */
@@ -77,7 +77,7 @@ export class ScenePainter implements Picture {
   }
 
   /** Adds the steered entities, `share` of the way from the predictor's current pose to `next`. */
-  paintPrediction({ current, steered, smoothing }: Predictor, next: Pose, share: number): void {
+  paintPrediction({ current, steered, smoothing }: Predictor, next: PredictedState, share: number): void {
     const { layout, player } = this.context;
     for (let index = 0; index < next.count; index++) {
       const key = next.key(index);
@@ -125,7 +125,7 @@ export class ScenePainter implements Picture {
     return unknownToRoom >= 0 ? unknownToRoom : alive.indexOf(0, 1);
   }
 
-  private inRoom(pose: Pose, index: number): { roomSlot: number; generation: number } {
+  private inRoom(pose: PredictedState, index: number): { roomSlot: number; generation: number } {
     const { newest } = this.entities;
     const slot = pose.slot(index);
     const row = slot * newest.stride;

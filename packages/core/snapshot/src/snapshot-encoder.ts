@@ -2,13 +2,13 @@ import { isInAudience } from '#core/sim';
 import type { Onlooker } from '#core/sim';
 import { BitWriter, MalformedError, MAX_DATAGRAM_BYTES, sealingBytes } from '#core/wire';
 import type { BitReader, Body } from '#core/wire';
-import { CellFeed } from './cells/feed.js';
-import type { CellHistory, SentPages } from './cells/feed.js';
+import { CellEncoder } from './cells/encoder.js';
+import type { CellHistory, SentPages } from './cells/encoder.js';
 import { COMMAND_MESSAGE } from './commands.js';
 import type { CommandQueue } from './commands.js';
 import type { Outlet } from './contract.js';
-import { COUNT_ORDER, EntityFeed } from './entities/feed.js';
-import type { SentEntities } from './entities/feed.js';
+import { COUNT_ORDER, EntityEncoder } from './entities/encoder.js';
+import type { SentEntities } from './entities/encoder.js';
 import type { EntityPublisher } from './entities/publisher.js';
 import type { EncodedEvent } from './events.js';
 import { InputBuffer } from './inputs/buffer.js';
@@ -54,14 +54,14 @@ interface SentPacket extends SentEntities, SentPages {
 const messageWriter = new BitWriter();
 
 /** The room's side of one connection: snapshots and events out, inputs and commands in. */
-export class SnapshotFeed implements Body, Onlooker {
+export class SnapshotEncoder implements Body, Onlooker {
   readonly padded = false;
   readonly filtered: boolean;
   readonly inputs: InputBuffer;
-  readonly entities: EntityFeed;
+  readonly entities: EntityEncoder;
   packetBytes: number;
   private readonly fullPacketBytes: number;
-  private readonly cells: CellFeed;
+  private readonly cells: CellEncoder;
   private readonly events: EncodedEvent[] = [];
   private readonly inFlight: SentPacket[] = [];
   private readonly sparePackets: SentPacket[] = [];
@@ -82,8 +82,8 @@ export class SnapshotFeed implements Body, Onlooker {
     this.packetBytes = this.budgetAt(0);
     this.filtered = source.isFiltered(player);
     this.inputs = new InputBuffer(source.inputFormat, Math.ceil((INPUT_HOLD_MS * tickRate) / 1000) + 1);
-    this.entities = new EntityFeed(source.entities, player);
-    this.cells = new CellFeed(source.cells, player);
+    this.entities = new EntityEncoder(source.entities, player);
+    this.cells = new CellEncoder(source.cells, player);
     commands?.open(outlet);
   }
 
@@ -143,11 +143,11 @@ export class SnapshotFeed implements Body, Onlooker {
     this.inputs.read(reader, this.source.entities.state.tick);
   }
 
-  settle(counter: number, received: boolean): void {
+  onAck(counter: number, received: boolean): void {
     if (this.inFlight.length === 0 || this.inFlight[0].counter !== counter) return;
     const sent = this.inFlight.shift()!;
     this.knowsTick ||= received;
-    this.entities.settle(sent, received);
+    this.entities.onAck(sent, received);
     if (received) this.cells.acknowledge(sent);
     this.sparePackets.push(sent);
   }

@@ -3,7 +3,7 @@ import { type Column, type RowField, type Scalar, toCode } from './layout.js';
 import type { Probe } from './probe.js';
 import { ABSENT, type WorldState } from './state.js';
 
-export class Settler {
+export class Quantizer {
   private probe: Probe | undefined;
 
   constructor(
@@ -16,7 +16,7 @@ export class Settler {
    * It also zeroes whatever was written where nothing lives, which would otherwise be state that no save holds. It stops
    * at `highWater`, so that a tick's cost does not follow `maxEntities`: no query or reference leads beyond.
    */
-  settle(probe: Probe | undefined): void {
+  quantize(probe: Probe | undefined): void {
     const { state } = this;
     const { components, match, player, maxPlayers } = state.layout;
     this.probe = probe;

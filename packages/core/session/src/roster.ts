@@ -5,7 +5,7 @@ import type { Emitter } from './emitter.js';
 import type { SessionEvents } from './types.js';
 
 /** Who is in the room, as a client has been told. */
-export class Attendance {
+export class ClientRoster {
   entries: readonly RosterEntry[] = [];
   /** By player. */
   readonly presence: Uint8Array;

@@ -2,8 +2,8 @@
 // mention is as the client has it.
 import { golombBits } from '#core/wire';
 import type { BitWriter } from '#core/wire';
-import { GAP_ORDER_BITS, gapOrder } from './agenda.js';
-import type { Pricer } from './agenda.js';
+import { GAP_ORDER_BITS, gapOrder } from './update-list.js';
+import type { UpdateSizer } from './update-list.js';
 import { STAMP } from './format.js';
 import { recordBits } from './history.js';
 import type { Published } from './history.js';
@@ -29,7 +29,7 @@ export interface SentEntities {
   priority: number;
 }
 
-export class EntityFeed implements Pricer {
+export class EntityEncoder implements UpdateSizer {
   readonly view: EntityView;
   /** No entity is a spectator's own. */
   private readonly owner: number;
@@ -68,7 +68,7 @@ export class EntityFeed implements Pricer {
     weights: Float32Array | undefined,
     sent: SentEntities,
   ): void {
-    const { agenda, everyone, owners } = this.publisher;
+    const { updates, everyone, owners } = this.publisher;
     const { publication } = everyone.now;
     if (publication > this.lastWritten + 1) this.fullySentSince = publication;
     this.lastWritten = publication;
@@ -85,20 +85,20 @@ export class EntityFeed implements Pricer {
 
     everyone.prepare(this.everyoneBaseline);
     owners.prepare(this.ownersBaseline);
-    this.view.gather(agenda, weights, false);
-    const fits = agenda.count === 0 || agenda.fits(this, endBit - writer.bitLength - this.mostHeaderBits());
+    this.view.gather(updates, weights, false);
+    const fits = updates.count === 0 || updates.fits(this, endBit - writer.bitLength - this.mostHeaderBits());
     const complete = fits || this.trim(writer.bitLength, endBit, hardEndBit, weights, sent);
     this.crowded = !fits;
-    noteSent(agenda.entity, agenda.op, agenda.count, sent);
-    if (!section || !fits) return this.writeAgenda(writer, complete);
+    noteSent(updates.entity, updates.op, updates.count, sent);
+    if (!section || !fits) return this.writeUpdates(writer, complete);
 
-    section.keep(agenda, publication);
+    section.keep(updates, publication);
     section.bits.truncate();
-    this.writeAgenda(section.bits, true);
+    this.writeUpdates(section.bits, true);
     writer.append(section.bits, 0, section.bits.bitLength);
   }
 
-  settle({ publication, entities, entityCount, priority }: SentEntities, received: boolean): void {
+  onAck({ publication, entities, entityCount, priority }: SentEntities, received: boolean): void {
     if (received) {
       this.baseline = publication;
       this.view.acknowledge(entities, entityCount, publication);
@@ -111,8 +111,8 @@ export class EntityFeed implements Pricer {
   }
 
   price(entry: number): number {
-    const { agenda, state, everyone, owners } = this.publisher;
-    const entity = agenda.entity[entry];
+    const { updates, state, everyone, owners } = this.publisher;
+    const entity = updates.entity[entry];
     const own = state.owner[entity] === this.owner;
     const history = own ? owners : everyone;
     const usual = own ? this.ownersBaseline : this.everyoneBaseline;
@@ -131,8 +131,8 @@ export class EntityFeed implements Pricer {
       }
     }
     const record = baseline.records[entity] || history.encode(entity, baseline);
-    agenda.record[entry] = record;
-    agenda.lag[entry] = lag;
+    updates.record[entry] = record;
+    updates.lag[entry] = lag;
     return (lag === 0 ? 1 : golombBits(lag, 0)) + recordBits(record);
   }
 
@@ -156,47 +156,47 @@ export class EntityFeed implements Pricer {
     weights: Float32Array | undefined,
     sent: SentEntities,
   ): boolean {
-    const { agenda, state } = this.publisher;
+    const { updates, state } = this.publisher;
     const { priority, lastChosen } = this;
-    const listingBits = agenda.listingBits();
+    const listingBits = updates.listingBits();
     const complete = listingBits <= (endBit - startBit - this.mostHeaderBits()) * MAX_LISTING_SHARE;
-    if (!complete) this.view.gather(agenda, weights, true);
+    if (!complete) this.view.gather(updates, weights, true);
     if (!this.crowded) priority.fill(0);
     this.fullySentSince = this.lastWritten + 1;
 
-    for (let entry = 0; entry < agenda.count; entry++) {
-      const entity = agenda.entity[entry];
-      agenda.priority[entry] = priority[entity] +=
+    for (let entry = 0; entry < updates.count; entry++) {
+      const entity = updates.entity[entry];
+      updates.priority[entry] = priority[entity] +=
         state.owner[entity] === this.owner ? OWN_PRIORITY : (weights && weights[entity]) || 1;
     }
     const spentBits = startBit + this.mostHeaderBits() + (complete ? listingBits : 0);
-    sent.priority = agenda.choose(this, endBit - spentBits, hardEndBit - spentBits, complete);
-    for (let entry = 0; entry < agenda.count; entry++) {
-      if (agenda.op[entry] === Op.deferred) continue;
-      priority[agenda.entity[entry]] = 0;
-      lastChosen[agenda.entity[entry]] = this.lastWritten;
+    sent.priority = updates.choose(this, endBit - spentBits, hardEndBit - spentBits, complete);
+    for (let entry = 0; entry < updates.count; entry++) {
+      if (updates.op[entry] === Op.deferred) continue;
+      priority[updates.entity[entry]] = 0;
+      lastChosen[updates.entity[entry]] = this.lastWritten;
     }
     return complete;
   }
 
   private mostHeaderBits(): number {
-    const { agenda, everyone, owners } = this.publisher;
+    const { updates, everyone, owners } = this.publisher;
     const baselineBits = this.everyoneBaseline
       ? golombBits(everyone.now.tick - this.everyoneBaseline.tick, AGE_ORDER)
       : 0;
     const orderBits = everyone.coderFor(0).orderBits + (this.view.ownsAny ? owners.coderFor(this.player).orderBits : 0);
-    return 4 + golombBits(agenda.count, COUNT_ORDER) + GAP_ORDER_BITS + baselineBits + orderBits;
+    return 4 + golombBits(updates.count, COUNT_ORDER) + GAP_ORDER_BITS + baselineBits + orderBits;
   }
 
-  private writeAgenda(writer: BitWriter, complete: boolean): void {
-    const { agenda, state, everyone, owners } = this.publisher;
-    const { count, entity: entities, op, lag, record } = agenda;
+  private writeUpdates(writer: BitWriter, complete: boolean): void {
+    const { updates, state, everyone, owners } = this.publisher;
+    const { count, entity: entities, op, lag, record } = updates;
     writer.writeFlag(complete);
     writer.writeGolomb(count, COUNT_ORDER);
     if (count === 0) return;
 
-    const order = gapOrder(count, agenda.top);
-    const lagged = agenda.anyLags();
+    const order = gapOrder(count, updates.top);
+    const lagged = updates.anyLags();
     const { ownsAny } = this.view;
     writer.write(order, GAP_ORDER_BITS);
     writer.writeFlag(this.everyoneBaseline !== undefined);

@@ -22,7 +22,7 @@ export interface LineOwner {
 }
 
 /** A client's end of one connection: the handshake, and then the channel. */
-export class Line {
+export class ClientConnection {
   channel: Channel | undefined;
   /** Whether anything at all has come from the room. */
   answered = false;

@@ -22,7 +22,7 @@ interface Parts {
 }
 
 /** Keeps a server on the newest version of one game's folder, and knows what is wrong with it. */
-export class Workshop {
+export class DevServer {
   readonly problems: Problems;
   readonly bots: Bots;
   readonly listeners = new Set<(status: Status) => void>();

@@ -5,13 +5,13 @@ import type { BitReader, BitWriter } from '#core/wire';
 import { MAX_COPIES, REMEMBERED_PACKETS, WINDOW_PARCELS } from './limits.js';
 
 /** A message, or a part of one that is too long for a packet. */
-interface Parcel {
+interface Fragment {
   readonly bytes: Uint8Array;
   /** The message goes on in the next parcel. */
   readonly continued: boolean;
 }
 
-interface SentParcel extends Parcel {
+interface SentParcel extends Fragment {
   /** How many packets have it on their way; Infinity once it has arrived. */
   copies: number;
 }
@@ -19,9 +19,9 @@ interface SentParcel extends Parcel {
 const NUMBER_BITS = 16;
 
 /** Without its number. */
-const bitsOf = ({ bytes: { length } }: Parcel): number => 1 + golombBits(length, 0) + Number(length > 0) + 8 * length;
+const bitsOf = ({ bytes: { length } }: Fragment): number => 1 + golombBits(length, 0) + Number(length > 0) + 8 * length;
 
-export class Courier {
+export class RedundantSender {
   /** From the oldest that has not arrived. */
   private readonly parcels: SentParcel[] = [];
   private firstNumber = 0;
@@ -76,10 +76,10 @@ export class Courier {
 
     for (const parcel of load) parcel.copies++;
     if (load.length > 0) this.loads.set(counter, load);
-    this.settle(counter - REMEMBERED_PACKETS, false);
+    this.onAck(counter - REMEMBERED_PACKETS, false);
   }
 
-  settle(counter: number, received: boolean): void {
+  onAck(counter: number, received: boolean): void {
     const load = this.loads.get(counter);
     if (!load) return;
     this.loads.delete(counter);
@@ -88,15 +88,15 @@ export class Courier {
   }
 }
 
-function writeParcel(writer: BitWriter, { bytes, continued }: Parcel): void {
+function writeParcel(writer: BitWriter, { bytes, continued }: Fragment): void {
   writer.writeGolomb(bytes.length);
   if (bytes.length > 0) writer.writeFlag(continued);
   writer.writeBytes(bytes);
 }
 
 /** The other end of a courier. */
-export class Mailbox {
-  private readonly early = new Map<number, Parcel>();
+export class RedundantReceiver {
+  private readonly early = new Map<number, Fragment>();
   private nextNumber = 0;
   private parts: Uint8Array[] = [];
   private partBytes = 0;
@@ -118,7 +118,7 @@ export class Mailbox {
     for (let parcel; (parcel = this.early.get(this.nextNumber));) this.take(parcel);
   }
 
-  private take({ bytes, continued }: Parcel): void {
+  private take({ bytes, continued }: Fragment): void {
     if (this.partBytes + bytes.length > this.maxMessageBytes) throw new MalformedError('a message is too long');
     this.early.delete(this.nextNumber++);
     if (!continued && this.parts.length === 0) return this.deliver(bytes);

@@ -7,7 +7,7 @@ const TELEPORTS = 3;
 const FIRST_CODE = 4;
 
 /** The local player's entities at one tick: all that outlasts a predicted step. They are addressed by their index here. */
-export class Pose {
+export class PredictedState {
   tick = 0;
   count = 0;
   private readonly stride: number;
@@ -73,7 +73,7 @@ export class Pose {
     }
   }
 
-  copyFrom(other: Pose): void {
+  copyFrom(other: PredictedState): void {
     if (this.words.length < other.words.length) this.words = new Int32Array(other.words.length);
     this.words.set(other.words);
     this.tick = other.tick;

@@ -12,7 +12,7 @@ import { Connection, samePeer } from './connection.js';
 import type { Admission, DropReason, GameInstanceConfig, Peer, RoomCounters } from './contract.js';
 import { CHALLENGE_INTERVAL_MS, GOODBYE_MS, MAX_BACKLOG_BYTES, SILENCE_MS } from './limits.js';
 
-export interface SwitchboardListener {
+export interface ConnectionListener {
   /** The handshake is done. The client's schema has this hash. */
   established(connection: Connection, channel: Channel, layoutHash: number): void;
   control(connection: Connection, control: ClientControl): void;
@@ -20,7 +20,7 @@ export interface SwitchboardListener {
   lost(connection: Connection): void;
 }
 
-export class Switchboard {
+export class ConnectionTable {
   private readonly byId = new Map<number, Connection>();
   /** Those that are established, dismissed ones included. */
   private readonly open: Connection[] = [];
@@ -29,7 +29,7 @@ export class Switchboard {
     private readonly config: Pick<GameInstanceConfig, 'cipher' | 'network' | 'randomUint32'>,
     private readonly packetsPerSecond: number,
     private readonly counters: RoomCounters,
-    private readonly listener: SwitchboardListener,
+    private readonly listener: ConnectionListener,
   ) {}
 
   get idle(): boolean {
@@ -52,7 +52,7 @@ export class Switchboard {
   }
 
   /** Closes the connection once it has acknowledged this last message, or has had time to. */
-  dismiss(connection: Connection, last: RoomControl | Uint8Array, nowMs: number): void {
+  closeGracefully(connection: Connection, last: RoomControl | Uint8Array, nowMs: number): void {
     connection.tell(last);
     connection.closeByMs = nowMs + GOODBYE_MS;
   }
@@ -86,7 +86,7 @@ export class Switchboard {
   }
 
   /** The room itself was away for this long, which is nobody's silence. */
-  excuse(stalledMs: number): void {
+  discountStall(stalledMs: number): void {
     for (const connection of this.open) connection.heardMs += stalledMs;
   }
 

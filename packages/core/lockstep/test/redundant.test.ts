@@ -1,15 +1,15 @@
 import { expect, it } from 'vitest';
 import { seededRandom } from '#core/sim';
 import { BitReader, BitWriter, MalformedError } from '#core/wire';
-import { Courier, Mailbox } from '../src/courier.js';
+import { RedundantSender, RedundantReceiver } from '../src/redundant.js';
 import { WINDOW_PARCELS } from '../src/limits.js';
 
 const PACKET_BITS = 300;
 const PARCEL_BYTES = 32;
 
-function packetOf(courier, counter) {
+function packetOf(sender, counter) {
   const writer = new BitWriter();
-  courier.write(writer, PACKET_BITS, counter);
+  sender.write(writer, PACKET_BITS, counter);
   expect(writer.bitLength).toBeLessThanOrEqual(PACKET_BITS);
   return new BitReader(writer.bytes());
 }
@@ -17,31 +17,31 @@ function packetOf(courier, counter) {
 it('delivers messages of any length once and in order, past 65,536 parcels, with 30% loss', () => {
   const random = seededRandom(1);
   const [sent, got, unsettled] = [[], [], []];
-  const courier = new Courier();
-  const mailbox = new Mailbox(200, (message) => got.push(message.join()));
-  for (let counter = 1; sent.length < 70_000 || courier.backlog > 0; counter++) {
+  const sender = new RedundantSender();
+  const receiver = new RedundantReceiver(200, (message) => got.push(message.join()));
+  for (let counter = 1; sent.length < 70_000 || sender.backlog > 0; counter++) {
     for (let count = 0; count < 10 && sent.length < 70_000; count++) {
       const message = Uint8Array.from({ length: random() < 0.005 ? random() * 200 : 0 }, () => random() * 256);
       sent.push(message.join());
-      courier.send(message, PARCEL_BYTES);
+      sender.send(message, PARCEL_BYTES);
     }
-    const packet = packetOf(courier, counter);
+    const packet = packetOf(sender, counter);
     const arrives = random() > 0.3;
-    if (arrives) mailbox.read(packet);
+    if (arrives) receiver.read(packet);
     // An ack can be lost too.
     unsettled.push([counter, arrives && random() > 0.1]);
-    if (unsettled.length > 3) courier.settle(...unsettled.shift());
+    if (unsettled.length > 3) sender.onAck(...unsettled.shift());
   }
   expect(got).toEqual(sent);
 });
 
 it('makes up for a lost packet with the next, before any ack', () => {
   const got = [];
-  const courier = new Courier();
-  courier.send(Uint8Array.of(1, 2, 3), PARCEL_BYTES);
-  packetOf(courier, 1);
-  courier.send(Uint8Array.of(4), PARCEL_BYTES);
-  new Mailbox(200, (message) => got.push([...message])).read(packetOf(courier, 2));
+  const sender = new RedundantSender();
+  sender.send(Uint8Array.of(1, 2, 3), PARCEL_BYTES);
+  packetOf(sender, 1);
+  sender.send(Uint8Array.of(4), PARCEL_BYTES);
+  new RedundantReceiver(200, (message) => got.push([...message])).read(packetOf(sender, 2));
   expect(got).toEqual([[1, 2, 3], [4]]);
 });
 
@@ -51,11 +51,11 @@ it('refuses a parcel beyond the window, and a message beyond the limit', () => {
   writer.write(WINDOW_PARCELS, 16);
   writer.writeGolomb(0);
   writer.writeFlag(false);
-  expect(() => new Mailbox(40, () => {}).read(new BitReader(writer.bytes()))).toThrow(MalformedError);
+  expect(() => new RedundantReceiver(40, () => {}).read(new BitReader(writer.bytes()))).toThrow(MalformedError);
 
-  const courier = new Courier();
-  const mailbox = new Mailbox(40, () => {});
-  courier.send(new Uint8Array(41), PARCEL_BYTES);
-  mailbox.read(packetOf(courier, 1));
-  expect(() => mailbox.read(packetOf(courier, 2))).toThrow('too long');
+  const sender = new RedundantSender();
+  const receiver = new RedundantReceiver(40, () => {});
+  sender.send(new Uint8Array(41), PARCEL_BYTES);
+  receiver.read(packetOf(sender, 1));
+  expect(() => receiver.read(packetOf(sender, 2))).toThrow('too long');
 });

@@ -17,12 +17,12 @@ const mentionBits = (op: number): number => op + 2;
 export const gapOrder = (count: number, top: number): number => Math.max(0, 30 - Math.clz32(top / count));
 
 /** Records are encoded only when they are priced, since most of a crowded world is never sent. */
-export interface Pricer {
+export interface UpdateSizer {
   /** Sets an update's `record` and `lag`, and returns their bits. */
   price(entry: number): number;
 }
 
-export class Agenda {
+export class EntityUpdateList {
   count = 0;
   /** By entry, in ascending order of entity. */
   readonly entity: Uint16Array;
@@ -77,10 +77,10 @@ export class Agenda {
     return any !== 0;
   }
 
-  fits(pricer: Pricer, roomBits: number): boolean {
+  fits(sizer: UpdateSizer, roomBits: number): boolean {
     const { bits, count } = this;
     let left = roomBits - this.allGapBits;
-    for (let entry = 0; entry < count && left >= 0; entry++) left -= bits[entry] ||= pricer.price(entry);
+    for (let entry = 0; entry < count && left >= 0; entry++) left -= bits[entry] ||= sizer.price(entry);
     return left >= 0;
   }
 
@@ -96,7 +96,7 @@ export class Agenda {
    * Keeps the entries of highest priority that fit in `roomBits`; the first may use `hardBits`, so that no budget is too
    * small for progress. The others are dropped, or deferred where the listing is paid for. Returns the lowest priority kept.
    */
-  choose(pricer: Pricer, roomBits: number, hardBits: number, listed: boolean): number {
+  choose(sizer: UpdateSizer, roomBits: number, hardBits: number, listed: boolean): number {
     const { ranked, chosen, bits, op, count, top } = this;
     const paidBits = listed ? mentionBits(Op.deferred) : 0;
     let spent = 0;
@@ -105,7 +105,7 @@ export class Agenda {
     for (let rank = 0; rank < count; rank++) {
       const entry = ranked[rank];
       if (listed && op[entry] !== Op.motion) continue;
-      const price = (bits[entry] ||= pricer.price(entry)) - paidBits;
+      const price = (bits[entry] ||= sizer.price(entry)) - paidBits;
       const likelyGapBits = listed ? 0 : (taken + 1) * (gapOrder(taken + 1, top) + 2);
       if (taken === 0 && price + MOST_GAP_BITS > hardBits) continue;
       if (taken > 0 && spent + price + likelyGapBits > roomBits) break;

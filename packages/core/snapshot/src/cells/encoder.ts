@@ -41,7 +41,7 @@ export interface SentPages {
   pageCount: number;
 }
 
-export class CellFeed {
+export class CellEncoder {
   private readonly acked: Int32Array;
   /** Where the last packet ran out of room. Going on from there gives every page its turn. */
   private firstPage = 0;

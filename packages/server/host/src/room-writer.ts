@@ -2,23 +2,23 @@ import type { Logger } from 'pino';
 import { within, type RoomRecord } from '#server/cluster';
 import type { Save } from '#core/room';
 import type { HostContext } from './context.js';
-import { WRITE_PATIENCE_MS, WRITE_RETRY_MS } from './limits.js';
+import { WRITE_TIMEOUT_MS, WRITE_RETRY_MS } from './limits.js';
 import type { ReplayTail } from './replay.js';
 import { packResumePoint } from './resume-point.js';
 
-export type JournalState = 'written' | 'failed' | 'superseded';
+export type WriteState = 'written' | 'failed' | 'superseded';
 
 /**
  * Keeps the directory up to date with one room, and never makes the room wait. One write is on its way at a time, and
  * the next carries all that has happened since. Every write has the whole record, so a lost one heals by itself.
  */
-export class Journal {
+export class RoomWriter {
   /** How the last write went. */
-  state: JournalState = 'written';
+  state: WriteState = 'written';
   hasStoredEnd = false;
   private checkpoint: Uint8Array | undefined;
   private writing: Promise<unknown> = Promise.resolve();
-  private next: Promise<JournalState> | undefined;
+  private next: Promise<WriteState> | undefined;
   private retry: NodeJS.Timeout | undefined;
   private closed = false;
 
@@ -43,7 +43,7 @@ export class Journal {
   }
 
   /** Resolves once everything so far has been stored, or has failed to be. Never rejects. */
-  write(): Promise<JournalState> {
+  write(): Promise<WriteState> {
     this.next ??= this.writing.then(async () => {
       this.next = undefined;
       if (!this.closed) this.state = await this.attempt();
@@ -54,9 +54,9 @@ export class Journal {
   }
 
   /** Like `write`, but it waits only briefly, and not at all for a directory that is failing. */
-  async writePromptly(): Promise<JournalState> {
+  async writePromptly(): Promise<WriteState> {
     const written = this.write();
-    return (this.state === 'written' && (await within(WRITE_PATIENCE_MS, written))) || this.state;
+    return (this.state === 'written' && (await within(WRITE_TIMEOUT_MS, written))) || this.state;
   }
 
   close(): void {
@@ -64,7 +64,7 @@ export class Journal {
     clearTimeout(this.retry);
   }
 
-  private async attempt(): Promise<JournalState> {
+  private async attempt(): Promise<WriteState> {
     clearTimeout(this.retry);
     try {
       const state = await this.store();
@@ -79,7 +79,7 @@ export class Journal {
     }
   }
 
-  private async store(): Promise<JournalState> {
+  private async store(): Promise<WriteState> {
     const { record } = this.room;
     const { checkpoint, replayBytes } = this;
     const replay = this.replay?.unstored() ?? { offset: 0, bytes: new Uint8Array() };

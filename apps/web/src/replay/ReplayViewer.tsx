@@ -19,7 +19,7 @@ const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 const SKIP_SECONDS = 5;
 const REFRESH_MS = 100;
 
-export function Theatre({ replay, view }: { replay: ReplayPlayer; view?: GameView }): VNode {
+export function ReplayViewer({ replay, view }: { replay: ReplayPlayer; view?: GameView }): VNode {
   const projector = useMemo(() => new Projector(replay), [replay]);
   const { player } = projector;
   const show = useMemo(

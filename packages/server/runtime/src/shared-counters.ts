@@ -31,7 +31,7 @@ const LATENESS = DURATION + HISTOGRAM_CELLS;
 const CELLS = LATENESS + HISTOGRAM_CELLS;
 
 /** One match's counters in shared memory: its thread writes them and the main thread reads, even during a hang. */
-export class Figures {
+export class SharedCounters {
   readonly duration: Float64Array;
   readonly lateness: Float64Array;
   private readonly cells: Float64Array;

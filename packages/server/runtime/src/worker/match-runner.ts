@@ -4,9 +4,9 @@ import { loadRules } from '#server/builds';
 import { GameInstance, type MatchEnd, type Network, type Notice, type Peer, type Save } from '#core/room';
 import type { Game } from '#core/sim';
 import { cipher } from '#core/sodium';
-import { Figures } from '../figures.js';
+import { SharedCounters } from '../shared-counters.js';
 import { SAVE_INTERVAL_MS } from '../limits.js';
-import { type MatchReport, type Order, stagger } from '../protocol.js';
+import { type MatchReport, type WorkerCommand, stagger } from '../protocol.js';
 import type { Signals } from '../signals.js';
 import type { MatchSetup } from '../types.js';
 import { BatchedPort } from './batched-port.js';
@@ -15,7 +15,7 @@ import { RELAY_ADDRESS, type RelayEnd } from './relay-end.js';
 import type { PortListener, UdpPort } from './udp-port.js';
 
 /** What a match needs of the thread that runs it. */
-export interface Surroundings {
+export interface WorkerContext {
   readonly phase: number;
   readonly signals: Signals;
   readonly relay: RelayEnd;
@@ -25,11 +25,11 @@ export interface Surroundings {
 }
 
 /** Joins one `GameInstance` to its port, the relay, the clock and the main thread. A throw in here ends it alone. */
-export class HostedMatch implements Network {
+export class MatchRunner implements Network {
   udp: UdpPort | undefined;
   readonly slot: number;
-  private readonly thread: Surroundings;
-  private figures!: Figures;
+  private readonly thread: WorkerContext;
+  private figures!: SharedCounters;
   private game!: Game;
   private build = '';
   private tickMs = 0;
@@ -46,7 +46,7 @@ export class HostedMatch implements Network {
     countUnsent: () => this.figures.countUnsent(),
   };
 
-  constructor(slot: number, thread: Surroundings) {
+  constructor(slot: number, thread: WorkerContext) {
     this.slot = slot;
     this.thread = thread;
   }
@@ -59,7 +59,7 @@ export class HostedMatch implements Network {
     return this.finished ? -Infinity : (this.instance?.nextWakeMs ?? Infinity);
   }
 
-  obey(order: Order, request: number | undefined): void {
+  handle(order: WorkerCommand, request: number | undefined): void {
     if (this.killed) return;
     this.thread.signals.enter(this.slot);
     try {
@@ -72,10 +72,10 @@ export class HostedMatch implements Network {
   }
 
   /** Returns the order's answer, if it has one. */
-  private carryOut(order: Order): string | void {
+  private carryOut(order: WorkerCommand): string | void {
     switch (order.type) {
       case 'load':
-        this.figures = new Figures(order.figures);
+        this.figures = new SharedCounters(order.figures);
         this.build = order.rules.build;
         this.game = loadRules(order.rules, this.slot).game;
         return;

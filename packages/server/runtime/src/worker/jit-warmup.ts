@@ -6,7 +6,7 @@ import { cipher } from '#core/sodium';
  * Sets up a match and throws it away. V8 compiles a function when it is first called, and this way a spare thread does
  * so for most of a create or a restore before anyone is waiting for it.
  */
-export function rehearse(): void {
+export function warmUpJit(): void {
   const fields = { count: int(0, 1), x: fixed(0, 1, 0.5) };
   const schema = defineSchema({
     players: { min: 1, max: 1 },

@@ -9,7 +9,7 @@ const CONGESTED_LOSS = 0.1;
 const CLEAR_LOSS = 0.04;
 
 /** How a session's way to the room is doing: its figures, and whether it is congested or has gone silent. */
-export class Vitals {
+export class ConnectionStats {
   readonly stats: Mutable<SessionStats> = {
     rttMs: 0,
     bytesIn: 0,

@@ -27,7 +27,7 @@ const commonArrays = (state: WorldState) => [
 
 export const tickOfRows = (rows: Uint8Array): number => new BitReader(rows).read(32);
 
-export class Ledger {
+export class ResyncTable {
   readonly layout: Layout;
   readonly commonRowCount: number;
   readonly rows: Int32Array[] = [];
@@ -75,7 +75,7 @@ export class Ledger {
 }
 
 /** In the room: the rows that a client's ledger with those digests lacks. With no digests, that is all of them. */
-export function rowsUnlike(ledger: Ledger, digests: Uint8Array): Uint8Array {
+export function diffRows(ledger: ResyncTable, digests: Uint8Array): Uint8Array {
   const { rows, layout, commonRowCount } = ledger;
   const theirs = new BitReader(digests);
   const writer = new BitWriter();
@@ -95,7 +95,7 @@ export function rowsUnlike(ledger: Ledger, digests: Uint8Array): Uint8Array {
 }
 
 /** On a client: takes what `rowsUnlike` gave into the ledger, and returns that world. Throws a MalformedError. */
-export function mendedWorld(ledger: Ledger, bytes: Uint8Array): WorldState {
+export function applyRows(ledger: ResyncTable, bytes: Uint8Array): WorldState {
   const { rows, layout, commonRowCount } = ledger;
   const reader = new BitReader(bytes);
   const tick = reader.read(32);
@@ -109,7 +109,7 @@ export function mendedWorld(ledger: Ledger, bytes: Uint8Array): WorldState {
   return worldOf(ledger, tick);
 }
 
-function worldOf({ rows, layout, commonRowCount }: Ledger, tick: number): WorldState {
+function worldOf({ rows, layout, commonRowCount }: ResyncTable, tick: number): WorldState {
   const state = new WorldState(layout);
   const common = rows.slice(0, commonRowCount).flatMap((row) => [...row]);
   state.tick = tick;
