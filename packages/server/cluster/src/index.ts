@@ -3,6 +3,7 @@ import type { Directory } from './directory/directory.js';
 import { EmbeddedDirectory } from './directory/embedded/embedded.js';
 import { DataFolder } from './directory/embedded/files.js';
 
+export * from './clock.js';
 export * from './directory/directory.js';
 export type * from './directory/records.js';
 export { LEASE_MS, LEASE_RENEWAL_MS, MAX_CALL_BYTES } from './limits.js';

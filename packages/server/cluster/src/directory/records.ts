@@ -33,6 +33,8 @@ export interface RoomRecord {
   readonly id: string;
   /** The invitation code, in its normal form. */
   readonly code: string;
+  /** The id of the ended room that this one is the rematch of. It takes over that room's code. */
+  readonly follows?: string;
   readonly settings: RoomSettings;
   readonly creatorKeyHash: string;
   readonly createdAtMs: number;
@@ -50,6 +52,8 @@ export interface RoomRecord {
   /** Rises with every change. */
   readonly revision: number;
   readonly udpPort: number;
+  /** Set while the room sleeps: no host runs it, a join wakes it, and it is not abandoned before this wall time. */
+  readonly asleepUntilMs?: number;
   /** Restores since the match last ran for a while. */
   readonly restoresInARow: number;
 
