@@ -8,6 +8,7 @@ import { lobby } from './server.js';
 
 const RETRY_MS = 3000;
 const TINTS = 6;
+const TOUCH_SCREEN = '(hover: none) and (pointer: coarse)';
 
 const Served = createContext<readonly GameInfo[]>([]);
 
@@ -30,8 +31,8 @@ export const useGames = (): readonly GameInfo[] => useContext(Served);
 export function useAbout(id: string): { title: string; controls: string; tint: number } {
   const games = useGames();
   const index = games.findIndex((game) => game.id === id);
-  const { title = id, controls = '' } = games[index] ?? {};
-  return { title, controls, tint: index % TINTS };
+  const { title = id, controls = '', touchControls = '' } = games[index] ?? {};
+  return { title, controls: (matchMedia(TOUCH_SCREEN).matches && touchControls) || controls, tint: index % TINTS };
 }
 
 export function GameMark({ id }: { id: string }): VNode {

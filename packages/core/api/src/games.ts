@@ -18,6 +18,7 @@ export const GameInfo = z.object({
   title: z.string(),
   description: z.string(),
   controls: z.string(),
+  touchControls: z.string().describe('For a touch screen; empty where `controls` serves there too'),
   minPlayers: z.int(),
   maxPlayers: z.int(),
   tickRate: z.number(),

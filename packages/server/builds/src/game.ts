@@ -61,7 +61,7 @@ function describe(
     game,
     schema: JSON.parse(JSON.stringify(game.schema)) as Schema,
     layout,
-    about: checkAbout({ title: id, description: '', controls: '' }, about ?? {}),
+    about: checkAbout({ title: id, description: '', controls: '', touchControls: '' }, about ?? {}),
     hidesState: game.rules.interest !== undefined || hasOwnerOnlyField(layout),
   };
 }

@@ -6,6 +6,8 @@ export interface About {
   readonly title: string;
   readonly description: string;
   readonly controls: string;
+  /** Shown in place of `controls` on a touch screen, unless it is empty. */
+  readonly touchControls: string;
 }
 
 /** Rules as a thread runs them. */
