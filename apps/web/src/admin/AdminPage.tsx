@@ -11,7 +11,7 @@ import { Dashboard } from './Dashboard.js';
 /** Forgotten when the tab closes. */
 const keptToken = new Stored('sessionStorage', 'roomkeep.admin', '');
 const signOut = () => void (keptToken.value = '');
-const adminWith = (token: string): Admin => connectAdmin(location.origin, token);
+const adminWith = (token: string): Admin => connectAdmin(document.baseURI, token);
 
 export default function AdminPage(): VNode {
   const token = useStored(keptToken);

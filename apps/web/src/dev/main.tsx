@@ -3,6 +3,7 @@ import { Fragment, render, type VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import { App } from '../App.js';
 import { steerByGamepad } from '../shell/gamepad.js';
+import { currentPath } from '../shell/router.js';
 import { Problems } from './Problems.js';
 import { follow, useDevServer } from './server.js';
 import { Tools } from './Tools.js';
@@ -11,7 +12,7 @@ function DevApp(): VNode {
   const { status, connection, online } = useDevServer();
   // Outside a room, a new version starts the app afresh, for the game's new title and options.
   const shown = useRef(0);
-  if (!location.pathname.startsWith('/rooms/')) shown.current = status?.revision ?? 0;
+  if (!currentPath().startsWith('/rooms/')) shown.current = status?.revision ?? 0;
   return (
     <>
       <Fragment key={shown.current}>{status && <App />}</Fragment>

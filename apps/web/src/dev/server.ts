@@ -2,6 +2,7 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Connection, LinkOptions } from 'roomkeep/client';
 import type { Status } from '../../../cli/src/dev/status.js';
+import { currentPath, urlOf } from '../shell/router.js';
 import { keptSeat, takeSeat } from '../shell/seats.js';
 import { lobby } from '../shell/server.js';
 import { Stored } from '../shell/storage.js';
@@ -44,7 +45,7 @@ export function useDevServer(): DevServer {
 }
 
 async function put(path: string, body: object): Promise<void> {
-  const response = await fetch(`/dev/${path}`, { method: 'PUT', body: JSON.stringify(body) });
+  const response = await fetch(urlOf(`/dev/${path}`), { method: 'PUT', body: JSON.stringify(body) });
   if (!response.ok) throw new Error((await response.json()).error.message);
 }
 
@@ -58,12 +59,12 @@ export function follow(): void {
   addEventListener('error', ({ error }) => tellThrown(error));
   addEventListener('unhandledrejection', ({ reason }) => tellThrown(reason));
 
-  const events = new EventSource('/dev/status');
+  const events = new EventSource(urlOf('/dev/status'));
   events.onerror = () => update({ online: false });
   events.onmessage = ({ data }: MessageEvent<string>) => {
     const { status: last, online } = devServer;
     // The command was started again, and has none of its old rooms.
-    if (!online) return location.assign('/');
+    if (!online) return location.assign(urlOf('/'));
     const status = JSON.parse(data) as Status;
     update({ status });
     if (last && status.revision !== last.revision) void catchUp(status.build !== last.build);
@@ -72,7 +73,7 @@ export function follow(): void {
 
 function instrumentLobby(): void {
   // A browser never imports one address twice.
-  lobby.moduleUrl = ({ build }) => `/dev/builds/${build}/game.js?${devServer.status?.revision}`;
+  lobby.moduleUrl = ({ build }) => urlOf(`/dev/builds/${build}/game.js?${devServer.status?.revision}`);
 
   // A link's figures are read for each packet.
   const link: LinkOptions = {
@@ -108,7 +109,7 @@ async function settleIn(connection: Connection): Promise<void> {
 }
 
 async function catchUp(newRules: boolean): Promise<void> {
-  const [, section, roomId] = location.pathname.split('/');
+  const [, section, roomId] = currentPath().split('/');
   if (section !== 'rooms') return;
   const seat = keptSeat(roomId);
   const room = seat && (await lobby.room(roomId, seat));

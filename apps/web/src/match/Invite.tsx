@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
+import { urlOf } from '../shell/router.js';
 import { Icon } from '../ui/Icon.js';
 
 const COPIED_MS = 2000;
@@ -18,7 +19,7 @@ export function InviteLink({ code }: { code: string }): VNode {
   }
   return (
     <div class="invite-link">
-      <input ref={input} readOnly aria-label="Invitation link" value={`${location.origin}/join/${code}`} />
+      <input ref={input} readOnly aria-label="Invitation link" value={urlOf(`/join/${code}`)} />
       <button type="button" onClick={copy} aria-live="polite">
         <Icon name={copied ? 'check' : 'copy'} /> {copied ? 'Copied' : 'Copy link'}
       </button>

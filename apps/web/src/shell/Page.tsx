@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { Icon } from '../ui/Icon.js';
-import { Link, useTitle } from './router.js';
+import { currentPath, Link, useTitle } from './router.js';
 
 const SECTIONS = { '/': 'Rooms', '/replays': 'Results' };
 
@@ -15,7 +15,7 @@ export function Page(props: { title: string; aside?: ComponentChildren; children
         </Link>
         <nav aria-label="Sections">
           {Object.entries(SECTIONS).map(([path, label]) => (
-            <Link key={path} href={path} aria-current={location.pathname === path ? 'page' : undefined}>
+            <Link key={path} href={path} aria-current={currentPath() === path ? 'page' : undefined}>
               {label}
             </Link>
           ))}
@@ -53,7 +53,7 @@ export function Message(props: { title: string; action?: ComponentChildren; chil
         <p>{props.children}</p>
         <div class="actions">
           {props.action}
-          {location.pathname !== '/' && <BackToLobby />}
+          {currentPath() !== '/' && <BackToLobby />}
         </div>
       </section>
     </Page>

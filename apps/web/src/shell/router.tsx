@@ -1,10 +1,25 @@
+// Paths here start at the app's root, which the server names in `<base>` and which may lie under a prefix.
 import type { AnchorHTMLAttributes, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 
+const ROOT = new URL(document.baseURI);
+
+export const urlOf = (path: string): string => ROOT.href + path.slice(1);
+export const currentPath = (): string => `/${location.pathname.slice(ROOT.pathname.length)}`;
+
 export function navigate(path: string, { replace = false } = {}): void {
-  history[replace ? 'replaceState' : 'pushState'](null, '', path);
+  history[replace ? 'replaceState' : 'pushState'](null, '', urlOf(path));
   dispatchEvent(new PopStateEvent('popstate'));
   scrollTo(0, 0);
+}
+
+function decode(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    // A link that was cut off in the middle of an escape.
+    return part;
+  }
 }
 
 /** The parts of the path (`/rooms/abc` gives `['rooms', 'abc']`), and a number that rises with each navigation. */
@@ -15,7 +30,17 @@ export function useRoute(): { parts: string[]; visit: number } {
     addEventListener('popstate', update);
     return () => removeEventListener('popstate', update);
   }, []);
-  return { parts: location.pathname.split('/').filter(Boolean).map(decodeURIComponent), visit };
+  return { parts: currentPath().split('/').filter(Boolean).map(decode), visit };
+}
+
+/** Like `useState`, but kept with this entry of the browser's history, so that Back and a reload find it as it was. */
+export function useHistoryState<T>(key: string, initial: T): [T, (value: T) => void] {
+  const [value, setValue] = useState<T>(history.state?.[key] ?? initial);
+  function set(next: T) {
+    setValue(next);
+    history.replaceState({ ...history.state, [key]: next }, '');
+  }
+  return [value, set];
 }
 
 export function useTitle(title: string): void {
@@ -28,5 +53,5 @@ export function Link(props: AnchorHTMLAttributes<HTMLAnchorElement> & { href: st
     event.preventDefault();
     navigate(props.href);
   }
-  return <a {...props} onClick={follow} />;
+  return <a {...props} href={urlOf(props.href)} onClick={follow} />;
 }

@@ -1,5 +1,5 @@
 import type { CreateRequest, JoinRequest, Room, Seat, StoredSeat } from 'roomkeep/client';
-import { navigate } from './router.js';
+import { currentPath, navigate } from './router.js';
 import { loadGame, lobby } from './server.js';
 import { Stored } from './storage.js';
 
@@ -30,7 +30,7 @@ export async function takeSeat(of: { game: string; build: string }, reserve: () 
   kept.value = [{ room: { id: room.id }, token, code }, ...kept.value].slice(0, SEATS_KEPT);
   // From a room's door, Back should lead to the lobby and not to the door again.
   const path = `/rooms/${room.id}`;
-  navigate(path, { replace: location.pathname === path || location.pathname.startsWith('/join/') });
+  navigate(path, { replace: currentPath() === path || currentPath().startsWith('/join/') });
 }
 
 const creatorKeyOf = ({ id }: Room) => (created.value.roomId === id ? created.value.key : undefined);

@@ -1,7 +1,7 @@
 import { connect, type GameView } from 'roomkeep/client';
 import type { Game } from 'roomkeep/game';
 
-export const lobby = connect(location.origin);
+export const lobby = connect(document.baseURI);
 
 export interface GameModule {
   readonly game: Game;

@@ -21,7 +21,7 @@ const HEADERS = {
     "media-src 'self' data: blob:",
     "worker-src 'self' blob:",
     "object-src 'none'",
-    "base-uri 'none'",
+    "base-uri 'self'",
     "form-action 'self'",
     "frame-ancestors 'none'",
   ].join('; '),
