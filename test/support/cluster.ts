@@ -138,7 +138,7 @@ export async function startMatch(test: TestContext, url: string, folder: string)
   };
 }
 
-async function verify(replay: Uint8Array, dataDir: string) {
+export async function verify(replay: Uint8Array, dataDir: string) {
   const store = new BuildStore(join(dataDir, 'builds'));
   const games = new Map();
   for (const { build } of describeReplay(replay).builds) games.set(build, await store.rules(build));
