@@ -31,7 +31,7 @@ export function fuzzPackets(role, chance) {
       client = room.join({ spectator: chance.below(8) === 0 });
     } else client.rejoin();
     if (client.status === 'closed') continue;
-    const roomsEnd = [...room.instance.switchboard.byId.values()].at(-1);
+    const roomsEnd = [...room.instance.connections.byId.values()].at(-1);
     const liar = role === 'room' ? roomsEnd : client.line;
     const { sealer } = liar;
     if (chance.below(3) === 0) mutateMessages(liar, chance);

@@ -7,7 +7,7 @@ import { Link } from './link.js';
 import { encodeOrder } from './orders.js';
 import type { Order } from './orders.js';
 import type { Replica } from './replica.js';
-import { lockstepSettings, parcelBytesOf } from './settings.js';
+import { lockstepSettings, fragmentBytesOf } from './settings.js';
 import type { LockstepSettings } from './settings.js';
 import { isPin, TurnReader } from './turns.js';
 import type { Turn } from './turns.js';
@@ -42,7 +42,7 @@ export class ClientLink extends Link {
 
   /** Before the setup has come, it is not known which orders the room lacks, and so none is sent. */
   send(order: Order): void {
-    if (this.turns) this.sender.send(encodeOrder(order), parcelBytesOf(this.settings));
+    if (this.turns) this.sender.send(encodeOrder(order), fragmentBytesOf(this.settings));
   }
 
   read(reader: BitReader, _late: boolean, nowMs: number): void {

@@ -1,14 +1,14 @@
-/** What a datagram spends, at most, on sealing, acks and the framing of one parcel. */
+/** What a datagram spends, at most, on sealing, acks and the framing of one fragment. */
 export const PACKET_OVERHEAD_BYTES = 30;
 
-/** How far a courier runs ahead of its oldest unacknowledged parcel, and so the most that the other end keeps. */
-export const WINDOW_PARCELS = 1024;
-/** Copies of a parcel that may be on their way at once. At 10% loss, one in a thousand then needs a round trip more. */
+/** How far a redundant sender runs ahead of its oldest unacknowledged fragment, and so the most that the other end keeps. */
+export const WINDOW_FRAGMENTS = 1024;
+/** Copies of a fragment that may be on their way at once. At 10% loss, one in a thousand then needs a round trip more. */
 export const MAX_COPIES = 3;
-/** Packets that a courier remembers. Those that are unsettled for longer count as lost. */
+/** Packets that a redundant sender remembers. Those that are unsettled for longer count as lost. */
 export const REMEMBERED_PACKETS = 256;
-/** A client that has not acknowledged this many parcels is dropped: its rejoin is quicker than catching up. */
-export const MAX_BACKLOG_PARCELS = 8192;
+/** A client that has not acknowledged this many fragments is dropped: its rejoin is quicker than catching up. */
+export const MAX_BACKLOG_FRAGMENTS = 8192;
 
 /** Four seconds of the default link. */
 export const MAX_ORDER_BYTES = 2048;

@@ -7,7 +7,7 @@ const CHANNEL_BITS = 27;
 /** Repeats come before the reliable stream up to this size, so that play stays smooth during a repair. */
 const PROTECTED_REPEAT_BITS = 64;
 
-/** What the two ends of a lockstep connection share: packets of one size, in which the courier comes first. */
+/** What the two ends of a lockstep connection share: packets of one size, in which turns and orders come first. */
 export abstract class Link implements Body {
   abstract readonly packetBytes: number;
   abstract readonly padded: boolean;

@@ -2,16 +2,16 @@
 // and each is repeated while there is room, so that a lost packet costs the wait for the next and not a round trip.
 import { concatenate, expand16, golombBits, MalformedError } from '#core/wire';
 import type { BitReader, BitWriter } from '#core/wire';
-import { MAX_COPIES, REMEMBERED_PACKETS, WINDOW_PARCELS } from './limits.js';
+import { MAX_COPIES, REMEMBERED_PACKETS, WINDOW_FRAGMENTS } from './limits.js';
 
 /** A message, or a part of one that is too long for a packet. */
 interface Fragment {
   readonly bytes: Uint8Array;
-  /** The message goes on in the next parcel. */
+  /** The message goes on in the next fragment. */
   readonly continued: boolean;
 }
 
-interface SentParcel extends Fragment {
+interface SentFragment extends Fragment {
   /** How many packets have it on their way; Infinity once it has arrived. */
   copies: number;
 }
@@ -23,58 +23,58 @@ const bitsOf = ({ bytes: { length } }: Fragment): number => 1 + golombBits(lengt
 
 export class RedundantSender {
   /** From the oldest that has not arrived. */
-  private readonly parcels: SentParcel[] = [];
+  private readonly fragments: SentFragment[] = [];
   private firstNumber = 0;
   /** What each recent packet carried. */
-  private readonly loads = new Map<number, SentParcel[]>();
+  private readonly loads = new Map<number, SentFragment[]>();
 
   get backlog(): number {
-    return this.parcels.length;
+    return this.fragments.length;
   }
 
   /** `message` must not change afterwards. */
-  send(message: Uint8Array, parcelBytes: number): void {
+  send(message: Uint8Array, fragmentBytes: number): void {
     let start = 0;
-    for (; message.length - start > parcelBytes; start += parcelBytes) {
-      this.parcels.push({ bytes: message.subarray(start, start + parcelBytes), continued: true, copies: 0 });
+    for (; message.length - start > fragmentBytes; start += fragmentBytes) {
+      this.fragments.push({ bytes: message.subarray(start, start + fragmentBytes), continued: true, copies: 0 });
     }
-    this.parcels.push({ bytes: start ? message.subarray(start) : message, continued: false, copies: 0 });
+    this.fragments.push({ bytes: start ? message.subarray(start) : message, continued: false, copies: 0 });
   }
 
-  /** About what the next packet needs for the parcels that have `copies` on their way. */
+  /** About what the next packet needs for the fragments that have `copies` on their way. */
   bitsWanted(copies: number): number {
     let bits = copies === 0 ? NUMBER_BITS + 1 : 0;
-    for (let index = 0; index < Math.min(this.parcels.length, WINDOW_PARCELS); index++) {
-      if (this.parcels[index].copies === copies) bits += 3 + bitsOf(this.parcels[index]);
+    for (let index = 0; index < Math.min(this.fragments.length, WINDOW_FRAGMENTS); index++) {
+      if (this.fragments[index].copies === copies) bits += 3 + bitsOf(this.fragments[index]);
     }
     return bits;
   }
 
   /** Writes what is new or lost, and then repeats. It needs at least one bit. */
   write(writer: BitWriter, endBit: number, counter: number): void {
-    const load: SentParcel[] = [];
+    const load: SentFragment[] = [];
     let expected: number | undefined;
     for (let copies = 0; copies < MAX_COPIES; copies++) {
-      for (let index = 0; index < Math.min(this.parcels.length, WINDOW_PARCELS); index++) {
-        const parcel = this.parcels[index];
-        if (parcel.copies !== copies) continue;
+      for (let index = 0; index < Math.min(this.fragments.length, WINDOW_FRAGMENTS); index++) {
+        const fragment = this.fragments[index];
+        if (fragment.copies !== copies) continue;
         const startBit = writer.bitLength;
         const number = this.firstNumber + index;
         writer.writeFlag(true);
         if (expected === undefined) writer.write(number, NUMBER_BITS);
         else writer.writeSigned(number - expected);
-        writeParcel(writer, parcel);
+        writeFragment(writer, fragment);
         if (writer.bitLength >= endBit) {
           writer.truncate(startBit);
           break;
         }
         expected = number + 1;
-        load.push(parcel);
+        load.push(fragment);
       }
     }
     writer.writeFlag(false);
 
-    for (const parcel of load) parcel.copies++;
+    for (const fragment of load) fragment.copies++;
     if (load.length > 0) this.loads.set(counter, load);
     this.onAck(counter - REMEMBERED_PACKETS, false);
   }
@@ -83,18 +83,18 @@ export class RedundantSender {
     const load = this.loads.get(counter);
     if (!load) return;
     this.loads.delete(counter);
-    for (const parcel of load) parcel.copies += received ? Infinity : -1;
-    for (; this.parcels[0]?.copies === Infinity; this.firstNumber++) this.parcels.shift();
+    for (const fragment of load) fragment.copies += received ? Infinity : -1;
+    for (; this.fragments[0]?.copies === Infinity; this.firstNumber++) this.fragments.shift();
   }
 }
 
-function writeParcel(writer: BitWriter, { bytes, continued }: Fragment): void {
+function writeFragment(writer: BitWriter, { bytes, continued }: Fragment): void {
   writer.writeGolomb(bytes.length);
   if (bytes.length > 0) writer.writeFlag(continued);
   writer.writeBytes(bytes);
 }
 
-/** The other end of a courier. */
+/** The other end of a `RedundantSender`. */
 export class RedundantReceiver {
   private readonly early = new Map<number, Fragment>();
   private nextNumber = 0;
@@ -111,11 +111,11 @@ export class RedundantReceiver {
       number =
         number === undefined ? expand16(reader.read(NUMBER_BITS), this.nextNumber) : number + 1 + reader.readSigned();
       const length = reader.readGolomb();
-      const parcel = { continued: length > 0 && reader.readFlag(), bytes: reader.readBytes(length) };
-      if (number >= this.nextNumber + WINDOW_PARCELS) throw new MalformedError('a parcel is beyond the window');
-      if (number >= this.nextNumber) this.early.set(number, parcel);
+      const fragment = { continued: length > 0 && reader.readFlag(), bytes: reader.readBytes(length) };
+      if (number >= this.nextNumber + WINDOW_FRAGMENTS) throw new MalformedError('a fragment is beyond the window');
+      if (number >= this.nextNumber) this.early.set(number, fragment);
     }
-    for (let parcel; (parcel = this.early.get(this.nextNumber));) this.take(parcel);
+    for (let fragment; (fragment = this.early.get(this.nextNumber));) this.take(fragment);
   }
 
   private take({ bytes, continued }: Fragment): void {

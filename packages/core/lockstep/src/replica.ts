@@ -94,7 +94,7 @@ export class Replica {
     this.checkSeam();
     const { kind, rows, pinned } = this.request ?? {};
     // Rows travel apart from turns, and may overtake them.
-    if (rows && tickOfRows(rows) <= this.newestTick) this.mend(rows, pinned);
+    if (rows && tickOfRows(rows) <= this.newestTick) this.repair(rows, pinned);
     else if (kind === FromClient.repair && !pinned && this.tick === undefined) this.request = undefined;
     if (this.stepper && this.tick === undefined) this.ask(FromClient.load);
     if (!this.request) this.turns.splice(0, this.turns.length - this.ticksBehind);
@@ -150,7 +150,7 @@ export class Replica {
     this.outlet!.send(FromClient.digests, request.pinned.digests());
   }
 
-  private mend(rows: Uint8Array, pinned: ResyncTable | undefined): void {
+  private repair(rows: Uint8Array, pinned: ResyncTable | undefined): void {
     const stepper = this.stepper!;
     const shownTick = this.tick;
     this.request = undefined;

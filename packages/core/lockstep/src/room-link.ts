@@ -4,11 +4,11 @@ import { MalformedError, sealingBytes, STREAM_WINDOW_BYTES } from '#core/wire';
 import type { BitReader, BitWriter } from '#core/wire';
 import { RedundantReceiver } from './redundant.js';
 import { ResyncTable, diffRows } from './resync-table.js';
-import { MAX_BACKLOG_PARCELS, MAX_ORDER_BYTES, MIN_STATE_GAP_MS } from './limits.js';
+import { MAX_BACKLOG_FRAGMENTS, MAX_ORDER_BYTES, MIN_STATE_GAP_MS } from './limits.js';
 import { Link } from './link.js';
 import { Loading } from './loading.js';
 import { ORDER_HEADER_BYTES } from './orders.js';
-import { parcelBytesOf } from './settings.js';
+import { fragmentBytesOf } from './settings.js';
 import type { LockstepSettings } from './settings.js';
 import { FromClient, FromRoom, PIN } from './turns.js';
 
@@ -57,8 +57,8 @@ export class RoomLink extends Link {
   }
 
   send(turn: Uint8Array): void {
-    if (this.sender.backlog >= MAX_BACKLOG_PARCELS) this.outlet.overflowed = true;
-    else this.sender.send(turn, parcelBytesOf(this.source.settings));
+    if (this.sender.backlog >= MAX_BACKLOG_FRAGMENTS) this.outlet.overflowed = true;
+    else this.sender.send(turn, fragmentBytesOf(this.source.settings));
   }
 
   /** Between ticks, before each packet. */
@@ -76,12 +76,12 @@ export class RoomLink extends Link {
   }
 
   private answer(nowMs: number): void {
-    const ledger = new ResyncTable(this.source.state, this.source.state.tick);
+    const table = new ResyncTable(this.source.state, this.source.state.tick);
     if (this.asked === FromClient.load) {
-      this.unsentRows = diffRows(ledger, new Uint8Array());
+      this.unsentRows = diffRows(table, new Uint8Array());
       this.loading ??= new Loading(this.source.settings, this.outlet.rttMs);
     } else this.send(PIN);
-    this.pinned = this.unsentRows ? undefined : ledger;
+    this.pinned = this.unsentRows ? undefined : table;
     this.asked = undefined;
     this.answeredAtMs = nowMs;
   }

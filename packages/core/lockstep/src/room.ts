@@ -25,7 +25,7 @@ export class LockstepRoom implements RoomSync, LinkSource {
   private readonly scheduler: Scheduler;
   private readonly links = new Set<RoomLink>();
   /** By player: the one link whose orders count. */
-  private readonly speakers: (RoomLink | undefined)[] = [];
+  private readonly activeLinks: (RoomLink | undefined)[] = [];
   private pieces: readonly Piece[] = [];
   private hashedTick = -1;
   private lastHash = 0;
@@ -58,7 +58,7 @@ export class LockstepRoom implements RoomSync, LinkSource {
     const progress = { runs, tick: state.tick, applied, waiting: orders.length, pieces: scheduler.unfinished };
     link.send(encodeSetup(state.layout, { ...this.settings, ...progress, hash: this.hash }));
     this.links.add(link);
-    this.speakers[player] = link;
+    this.activeLinks[player] = link;
     return link;
   }
 
@@ -67,13 +67,13 @@ export class LockstepRoom implements RoomSync, LinkSource {
   }
 
   vacate(player: number): void {
-    this.speakers[player] = undefined;
+    this.activeLinks[player] = undefined;
     this.scheduler.vacate(player);
   }
 
   takeOrder(from: RoomLink, message: Uint8Array): void {
     if (from.player === 0) throw new MalformedError('a spectator gave an order');
-    if (this.speakers[from.player] === from) this.scheduler.add(from.player, decodeOrder(message, this.state.tick));
+    if (this.activeLinks[from.player] === from) this.scheduler.add(from.player, decodeOrder(message, this.state.tick));
   }
 
   fill(frame: Frame): void {

@@ -6,7 +6,7 @@ import { BitReader, bitsFor, BitWriter, MalformedError } from '#core/wire';
 import { MAX_HELD_ORDERS, ORDERS_SHARE } from './limits.js';
 import { decodeBody, encodeBody } from './orders.js';
 import type { Order } from './orders.js';
-import { parcelBytesOf } from './settings.js';
+import { fragmentBytesOf } from './settings.js';
 import type { LockstepSettings } from './settings.js';
 import { PIECE_OVERHEAD_BYTES } from './turns.js';
 import type { Piece } from './turns.js';
@@ -33,7 +33,7 @@ const NO_PIECES: readonly Piece[] = [];
 export class Scheduler {
   /** By player. */
   readonly seats: Seat[];
-  private readonly parcelBytes: number;
+  private readonly fragmentBytes: number;
   /** What is left of the coming packet, and of the share that orders have in the long run. */
   private packetBytesLeft: number;
   private shareBytesLeft: number;
@@ -43,8 +43,8 @@ export class Scheduler {
     private readonly settings: LockstepSettings,
   ) {
     this.seats = Array.from({ length: state.layout.maxPlayers + 1 }, (_, player) => new Seat(player));
-    this.parcelBytes = this.packetBytesLeft = parcelBytesOf(settings);
-    this.shareBytesLeft = BURST_PACKETS * this.parcelBytes;
+    this.fragmentBytes = this.packetBytesLeft = fragmentBytesOf(settings);
+    this.shareBytesLeft = BURST_PACKETS * this.fragmentBytes;
   }
 
   /** Throws a MalformedError for an order that no sound client sends. */
@@ -62,9 +62,9 @@ export class Scheduler {
   }
 
   packetSent(): void {
-    const earned = this.parcelBytes * ORDERS_SHARE;
-    this.packetBytesLeft = this.parcelBytes;
-    this.shareBytesLeft = Math.min(this.shareBytesLeft + earned, BURST_PACKETS * this.parcelBytes);
+    const earned = this.fragmentBytes * ORDERS_SHARE;
+    this.packetBytesLeft = this.fragmentBytes;
+    this.shareBytesLeft = Math.min(this.shareBytesLeft + earned, BURST_PACKETS * this.fragmentBytes);
     for (const seat of this.seats) seat.usage *= 1 - 1 / this.settings.packetsPerSecond;
   }
 
@@ -79,7 +79,7 @@ export class Scheduler {
     let pieces: Piece[] | undefined;
     for (let seat; (seat = this.nextSeat(frame));) {
       // A large order leaves a packet's worth of the share for the small ones that may come.
-      const shareBytes = this.shareBytesLeft - (this.isLarge(seat) ? this.parcelBytes : 0);
+      const shareBytes = this.shareBytesLeft - (this.isLarge(seat) ? this.fragmentBytes : 0);
       const length = Math.min(
         seat.unsentBytes,
         Math.floor(Math.min(this.packetBytesLeft, shareBytes)) - PIECE_OVERHEAD_BYTES,
@@ -91,7 +91,7 @@ export class Scheduler {
   }
 
   private isLarge(seat: Seat): boolean {
-    return seat.unsentBytes + PIECE_OVERHEAD_BYTES > this.parcelBytes;
+    return seat.unsentBytes + PIECE_OVERHEAD_BYTES > this.fragmentBytes;
   }
 
   private nextSeat(frame: Frame): Seat | undefined {
@@ -102,7 +102,7 @@ export class Scheduler {
       if (seat.orders.length === 0 || presence[seat.player] === ABSENT) continue;
       if (seat.orders[0].dueTick > tick + 1 && !this.isLarge(seat)) continue;
       if (frame.seatChanges.some(({ change, player }) => change === 'leave' && player === seat.player)) continue;
-      const claim = seat.usage + (this.isLarge(seat) ? BURST_PACKETS * this.parcelBytes : seat.unsentBytes);
+      const claim = seat.usage + (this.isLarge(seat) ? BURST_PACKETS * this.fragmentBytes : seat.unsentBytes);
       if (claim < least) [next, least] = [seat, claim];
     }
     return next;

@@ -40,5 +40,5 @@ export function lockstepSettings(
   };
 }
 
-/** The most that a courier puts in one parcel, so that any parcel fits any packet. */
-export const parcelBytesOf = ({ packetBytes }: LockstepSettings): number => packetBytes - PACKET_OVERHEAD_BYTES;
+/** The most that a redundant sender puts in one fragment, so that any fragment fits any packet. */
+export const fragmentBytesOf = ({ packetBytes }: LockstepSettings): number => packetBytes - PACKET_OVERHEAD_BYTES;

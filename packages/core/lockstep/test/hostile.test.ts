@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { defineGame, defineSchema, entityRef, list, seededRandom } from '#core/sim';
 import { TestRoom } from '#sdk/testing';
-import { MAX_BACKLOG_PARCELS } from '../src/limits.js';
+import { MAX_BACKLOG_FRAGMENTS } from '../src/limits.js';
 import { encodeOrder } from '../src/orders.js';
 import { ordersRoom } from './support.js';
 
@@ -72,6 +72,6 @@ it('drops a client that keeps sending and acknowledges nothing', () => {
   clients[1].receive = () => {};
   clients[1].rejoin = () => (clients[1].status = 'connected');
   room.runUntil(() => !room.world.connected(2));
-  expect(room.world.tick).toBeGreaterThan(MAX_BACKLOG_PARCELS);
+  expect(room.world.tick).toBeGreaterThan(MAX_BACKLOG_FRAGMENTS);
   expect(clients[0].status).toBe('connected');
 });

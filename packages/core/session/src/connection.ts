@@ -15,7 +15,7 @@ import type { Body, Cipher, ClientControl, Credentials, RoomControl } from '#cor
 
 const HELLO_INTERVAL_MS = 100;
 
-export interface LineOwner {
+export interface ConnectionOwner {
   transmit(datagram: Uint8Array): void;
   /** The room has sent its first data. */
   openBody(channel: Channel): Body;
@@ -37,7 +37,7 @@ export class ClientConnection {
     credentials: Credentials,
     cipher: Cipher,
     private readonly layout: Layout,
-    private readonly owner: LineOwner,
+    private readonly owner: ConnectionOwner,
     nowMs: number,
   ) {
     this.sealer = new Sealer('client', credentials, cipher);

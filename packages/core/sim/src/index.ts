@@ -12,7 +12,14 @@ export { seededRandom } from './random.js';
 export { compileSchema } from './schema.js';
 export { cutText } from './text.js';
 export type { MatchResult, Sight } from './types.js';
-export { findNamed, mapEntities, normalizeValues, resolveOptions } from './values.js';
+export {
+  findNamed,
+  mapEntities,
+  mapReferences,
+  normalizeValues,
+  type ReferenceKind,
+  resolveOptions,
+} from './values.js';
 export type { EmittedEvent } from './events.js';
 export { readRow } from './rows.js';
 export { createSight, type MutableSight } from './sight.js';

@@ -61,17 +61,27 @@ export function findNamed<T extends { readonly name: string }>(known: readonly T
   throw new ValueError(`${refusal} ${show(name)}; it has ${known.map(({ name }) => name).join(', ') || 'none'}`);
 }
 
-/** A copy of the values with each entity in them replaced, in the order in which they are sent. */
-export function mapEntities(
+export type ReferenceKind = 'entityRef' | 'playerRef';
+
+/** A copy of the values with each entity in them replaced. */
+export const mapEntities = (
   message: MessageLayout,
   values: MessageValues,
   replace: (entity: number) => number,
+): MessageValues =>
+  mapReferences(message, values, (reference, kind) => (kind === 'entityRef' ? replace(reference) : reference));
+
+/** A copy of the values with each reference that is not 0 replaced, in the order in which they are sent. */
+export function mapReferences(
+  message: MessageLayout,
+  values: MessageValues,
+  replace: (reference: number, kind: ReferenceKind) => number,
 ): MessageValues {
   const map = (layout: MessageValueLayout, value: Value): Value => {
     if (layout.shape === 'list') return (value as readonly Value[]).map((item) => map(layout.item, item));
-    return layout.shape === 'scalar' && layout.scalar.kind === 'entityRef' && value !== 0
-      ? replace(value as number)
-      : value;
+    if (layout.shape !== 'scalar' || value === 0) return value;
+    const { kind } = layout.scalar;
+    return kind === 'entityRef' || kind === 'playerRef' ? replace(value as number, kind) : value;
   };
   return Object.fromEntries(message.fields.map(({ name, value }) => [name, map(value, values[name])]));
 }

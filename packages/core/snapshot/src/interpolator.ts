@@ -39,7 +39,7 @@ export class Interpolator implements Picture {
   }
 
   /** Starts a picture with what the snapshots say of this tick, leaving out what `steered` names. */
-  paintSnapshots(tick: number, steered: ReadonlySet<number> | undefined): void {
+  drawSnapshots(tick: number, steered: ReadonlySet<number> | undefined): void {
     const { state, entities } = this;
     const { tables } = entities;
     let index = tables.length - 1;
@@ -76,8 +76,8 @@ export class Interpolator implements Picture {
     }
   }
 
-  /** Adds the steered entities, `share` of the way from the predictor's current pose to `next`. */
-  paintPrediction({ current, steered, smoothing }: Predictor, next: PredictedState, share: number): void {
+  /** Adds the steered entities, `share` of the way from the predictor's current state to `next`. */
+  drawPrediction({ current, steered, smoothing }: Predictor, next: PredictedState, share: number): void {
     const { layout, player } = this.context;
     for (let index = 0; index < next.count; index++) {
       const key = next.key(index);
@@ -95,8 +95,8 @@ export class Interpolator implements Picture {
         for (const column of columns) {
           const offset = offsets?.[column.index] ?? 0;
           const to = naturalValue(column, next.code(index, column.index) + offset);
-          const glides = column.moving && continues && (current.mask(old) & bit) !== 0;
-          this.state.values[column.index][entity] = glides
+          const interpolates = column.moving && continues && (current.mask(old) & bit) !== 0;
+          this.state.values[column.index][entity] = interpolates
             ? interpolate(column, naturalValue(column, current.code(old, column.index) + offset), to, share)
             : to;
         }
@@ -125,11 +125,11 @@ export class Interpolator implements Picture {
     return unknownToRoom >= 0 ? unknownToRoom : alive.indexOf(0, 1);
   }
 
-  private inRoom(pose: PredictedState, index: number): { roomSlot: number; generation: number } {
+  private inRoom(predicted: PredictedState, index: number): { roomSlot: number; generation: number } {
     const { newest } = this.entities;
-    const slot = pose.slot(index);
+    const slot = predicted.slot(index);
     const row = slot * newest.stride;
-    const confirmed = newest.has(slot) && newest.rows[row + BIRTH] === pose.key(index);
+    const confirmed = newest.has(slot) && newest.rows[row + BIRTH] === predicted.key(index);
     return confirmed
       ? { roomSlot: slot, generation: generationOf(newest.rows[row + LIFE]) }
       : { roomSlot: 0, generation: 0 };

@@ -37,7 +37,7 @@ export class PredictedState {
     return this.words[index * this.stride + FIRST_CODE + column];
   }
 
-  /** -1 if it has no such entity. Poses are in much the same order, so `hint` is usually right. */
+  /** -1 if it has no such entity. States are in much the same order, so `hint` is usually right. */
   indexOf(key: number, hint: number): number {
     if (hint < this.count && this.key(hint) === key) return hint;
     for (let index = 0; index < this.count; index++) if (this.key(index) === key) return index;

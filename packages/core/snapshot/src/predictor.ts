@@ -26,7 +26,7 @@ export class Predictor {
   private readonly others: WorldState;
   private readonly keys: Int32Array;
   /** By `tick % length`, from the snapshot's tick to the current one. */
-  private readonly poses: PredictedState[];
+  private readonly states: PredictedState[];
   private readonly before: PredictedState;
   private readonly guessed: PredictedState;
   /** By column: whether predicted systems write it. The room changing any other is news, not a correction. */
@@ -44,13 +44,13 @@ export class Predictor {
     maxLeadTicks: number,
   ) {
     const { layout, options, player } = context;
-    const newPose = (): PredictedState => new PredictedState(layout.columns.length);
+    const newState = (): PredictedState => new PredictedState(layout.columns.length);
     this.stepper = new Stepper(game, { seed: 0, options, predictFor: player });
     this.frame = new Frame(layout);
     this.others = new WorldState(layout);
     this.keys = new Int32Array(layout.maxEntities + 1);
-    this.poses = Array.from({ length: maxLeadTicks }, newPose);
-    [this.current, this.before, this.guessed] = [newPose(), newPose(), newPose()];
+    this.states = Array.from({ length: maxLeadTicks }, newState);
+    [this.current, this.before, this.guessed] = [newState(), newState(), newState()];
     this.written = new Uint8Array(layout.columns.length);
     this.smoothing = new Smoothing(layout);
   }
@@ -58,7 +58,7 @@ export class Predictor {
   /** Counts a correction if the snapshot just read differs from what was predicted for its tick. */
   check(): void {
     const { state, keys } = this.known.refresh();
-    const predicted = this.poseAt(state.tick);
+    const predicted = this.stateAt(state.tick);
     // What was predicted from before the last correction is wrong for the same reason.
     if (predicted.tick !== state.tick || this.correctedTick > this.others.tick) return;
     const actual = this.guessed;
@@ -98,7 +98,7 @@ export class Predictor {
     this.snapshots = this.context.stats.snapshots;
     this.rebasedAtTick = this.inputs.newestTick;
     before.copyFrom(this.current);
-    const base = (this.current = this.poseAt(state.tick));
+    const base = (this.current = this.stateAt(state.tick));
     base.capture(state, this.context.player, keys);
     others.copyFrom(state);
     others.optionCodes.set(this.stepper.state.optionCodes);
@@ -116,8 +116,8 @@ export class Predictor {
 
   private advance(): void {
     const tick = this.current.tick + 1;
-    this.step(this.current, this.inputs.at(tick), this.poseAt(tick));
-    this.current = this.poseAt(tick);
+    this.step(this.current, this.inputs.at(tick), this.stateAt(tick));
+    this.current = this.stateAt(tick);
     if (tick <= this.firedTick) return;
     this.firedTick = tick;
     const { player } = this.context;
@@ -157,7 +157,7 @@ export class Predictor {
     }
   }
 
-  private poseAt(tick: number): PredictedState {
-    return this.poses[tick % this.poses.length];
+  private stateAt(tick: number): PredictedState {
+    return this.states[tick % this.states.length];
   }
 }

@@ -3,7 +3,7 @@ import { signExtend } from '#core/wire';
 import { MAX_TELEPORTS } from './entities/format.js';
 import type { PredictedState } from './predicted-state.js';
 
-/** Short enough that the picture is soon true again, and long enough that the eye sees a glide. */
+/** Short enough that the picture is soon true again, and long enough that the eye sees smooth motion. */
 const HALF_LIFE_MS = 60;
 
 /** Hides corrections: an entity is drawn where it would have been, and the difference fades. */
@@ -14,7 +14,7 @@ export class Smoothing {
 
   constructor(private readonly layout: Layout) {}
 
-  /** Two poses of the same tick, from before and after a correction. Only what is `steered` is drawn from them. */
+  /** Two states of the same tick, from before and after a correction. Only what is `steered` is drawn from them. */
   absorb(before: PredictedState, after: PredictedState, steered: ReadonlySet<number>): void {
     const { columns } = this.layout;
     for (let index = 0; index < after.count; index++) {

@@ -42,7 +42,7 @@ export class SnapshotClient implements ClientSync, Body {
   private readonly sendIntervalMs: number;
   // Made on first use: a load-testing bot needs none of them.
   private known: KnownWorld | undefined;
-  private painter: Interpolator | undefined;
+  private interpolator: Interpolator | undefined;
   private predictor: Predictor | undefined;
   /** Rules that are not to be run: they predict nothing, or they threw. */
   private idleGame: SyncContext['game'];
@@ -53,7 +53,7 @@ export class SnapshotClient implements ClientSync, Body {
   private inputTime = 0;
   private inputTick = 0;
   private sendDueMs = 0;
-  private paintedMs = -Infinity;
+  private drawnAtMs = -Infinity;
 
   constructor(private readonly context: SyncContext) {
     const { layout, player, listener, stats } = context;
@@ -99,7 +99,7 @@ export class SnapshotClient implements ClientSync, Body {
 
   setInput(codes: Int32Array, nowMs: number): void {
     this.sampleInputs(nowMs);
-    this.inputs.hold(codes, this.isDrawing(nowMs) ? this.painter!.tick : this.entities.newest.tick);
+    this.inputs.hold(codes, this.isDrawing(nowMs) ? this.interpolator!.tick : this.entities.newest.tick);
     if (this.context.phase === 'waiting') this.inputs.dropPresses();
   }
 
@@ -115,7 +115,7 @@ export class SnapshotClient implements ClientSync, Body {
 
   scene(nowMs: number): Picture {
     const { stats } = this.context;
-    const painter = (this.painter ??= new Interpolator(this.context, this.entities, this.cells));
+    const interpolator = (this.interpolator ??= new Interpolator(this.context, this.entities, this.cells));
     this.sampleInputs(nowMs);
     const newestTick = this.entities.newest.tick;
     const tick = this.running ? this.drawClock.read(nowMs) : newestTick;
@@ -123,14 +123,14 @@ export class SnapshotClient implements ClientSync, Body {
     if (tick > newestTick) stats.extrapolatedFrames++;
 
     const next = this.predict((predictor) => predictor.guess());
-    painter.paintSnapshots(tick, next && this.predictor!.steered);
+    interpolator.drawSnapshots(tick, next && this.predictor!.steered);
     if (next) {
       this.predictor!.smoothing.fade(nowMs);
-      painter.paintPrediction(this.predictor!, next, Math.min(1, Math.max(0, this.inputTime - next.tick + 1)));
+      interpolator.drawPrediction(this.predictor!, next, Math.min(1, Math.max(0, this.inputTime - next.tick + 1)));
     }
-    this.paintedMs = nowMs;
+    this.drawnAtMs = nowMs;
     this.inbox.draw(tick);
-    return painter;
+    return interpolator;
   }
 
   write(writer: BitWriter, _endBit: number, _counter: number, nowMs: number): void {
@@ -264,13 +264,13 @@ export class SnapshotClient implements ClientSync, Body {
   }
 
   private isDrawing(nowMs: number): boolean {
-    return nowMs - this.paintedMs <= SCENE_FRESH_MS;
+    return nowMs - this.drawnAtMs <= SCENE_FRESH_MS;
   }
 
   private resolve(entity: number, nowMs: number): ReturnType<EntityResolver> {
-    const { painter } = this;
-    if (painter?.state.alive[entity] && this.isDrawing(nowMs)) {
-      return { slot: painter.roomSlots[entity], generation: painter.state.generation[entity] };
+    const { interpolator } = this;
+    if (interpolator?.state.alive[entity] && this.isDrawing(nowMs)) {
+      return { slot: interpolator.roomSlots[entity], generation: interpolator.state.generation[entity] };
     }
     const { state } = this.newest();
     return { slot: state.alive[entity] ? entity : 0, generation: state.generation[entity] };

@@ -32,8 +32,8 @@ const STREAM_SHARE = 0.5;
 const EVENT_SHARE = 0.25;
 const CELL_SHARE = 0.5;
 
-/** What every feed of a room shares. */
-export interface FeedSource {
+/** What all the encoders of a room share. */
+export interface SnapshotSource {
   readonly packetsPerSecond: number;
   readonly running: boolean;
   readonly entities: EntityPublisher;
@@ -72,7 +72,7 @@ export class SnapshotEncoder implements Body, Onlooker {
   private weightsWhileSkipped: Float32Array | undefined;
 
   constructor(
-    private readonly source: FeedSource,
+    private readonly source: SnapshotSource,
     readonly player: number,
     private readonly outlet: Outlet,
     private readonly commands: CommandQueue | undefined,

@@ -8,21 +8,21 @@ import { EntityPublisher } from './entities/publisher.js';
 import { EncodedEvent } from './events.js';
 import { InputFormat } from './inputs/format.js';
 import { SnapshotEncoder } from './snapshot-encoder.js';
-import type { FeedSource } from './snapshot-encoder.js';
+import type { SnapshotSource } from './snapshot-encoder.js';
 import { historyDepth, packetsPerSecond } from './terms.js';
 
 /** So that an entity which `interest` names is in view whatever its priority, and never outranks one's own. */
 const MIN_PRIORITY = 2 ** -16;
 const MAX_PRIORITY = 2 ** 16;
 
-/** The room's end of snapshots: it publishes the world once a send, for every client's feed to draw on. */
-export class SnapshotRoom implements RoomSync, FeedSource {
+/** The room's end of snapshots: it publishes the world once a send, for every client's encoder to draw on. */
+export class SnapshotRoom implements RoomSync, SnapshotSource {
   readonly packetsPerSecond: number;
   readonly entities: EntityPublisher;
   readonly cells: CellHistory;
   readonly inputFormat: InputFormat;
   running = false;
-  private readonly feeds: SnapshotEncoder[] = [];
+  private readonly encoders: SnapshotEncoder[] = [];
   /** By player. */
   private readonly seated: (SnapshotEncoder | undefined)[];
   private readonly commands: CommandQueue[];
@@ -46,16 +46,16 @@ export class SnapshotRoom implements RoomSync, FeedSource {
   }
 
   open(player: number, outlet: Outlet): Body {
-    const feed = new SnapshotEncoder(this, player, outlet, player === 0 ? undefined : this.commands[player]);
-    this.feeds.push(feed);
-    if (player !== 0) this.seated[player] = feed;
-    return feed;
+    const encoder = new SnapshotEncoder(this, player, outlet, player === 0 ? undefined : this.commands[player]);
+    this.encoders.push(encoder);
+    if (player !== 0) this.seated[player] = encoder;
+    return encoder;
   }
 
   close(body: Body): void {
-    const [feed] = this.feeds.splice(this.feeds.indexOf(body as SnapshotEncoder), 1);
-    feed.close();
-    if (this.seated[feed.player] === feed) this.seated[feed.player] = undefined;
+    const [encoder] = this.encoders.splice(this.encoders.indexOf(body as SnapshotEncoder), 1);
+    encoder.close();
+    if (this.seated[encoder.player] === encoder) this.seated[encoder.player] = undefined;
   }
 
   vacate(player: number): void {
@@ -84,7 +84,7 @@ export class SnapshotRoom implements RoomSync, FeedSource {
     const { events, layout, state } = this.simulation;
     for (let index = 0; index < events.length; index++) {
       const encoded = new EncodedEvent(layout, events[index], state.tick);
-      for (const feed of this.feeds) feed.offer(encoded);
+      for (const encoder of this.encoders) encoder.offer(encoded);
     }
   }
 
@@ -92,9 +92,9 @@ export class SnapshotRoom implements RoomSync, FeedSource {
     const { state, everyone } = this.entities;
     this.running = running;
     let oldestWanted = this.publication;
-    for (const feed of this.feeds) {
-      feed.prepare();
-      oldestWanted = Math.min(oldestWanted, feed.entities.oldestWanted);
+    for (const encoder of this.encoders) {
+      encoder.prepare();
+      oldestWanted = Math.min(oldestWanted, encoder.entities.oldestWanted);
     }
     if (this.publication > 0 && everyone.now.tick === state.tick) return;
     this.publication++;

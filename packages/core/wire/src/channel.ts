@@ -1,7 +1,7 @@
 // The payload of a data packet is an ack, segments of the reliable stream, and a body that the channel knows nothing of.
 import { BitWriter, expand16, MalformedError } from './bits.js';
 import type { BitReader } from './bits.js';
-import { ACK_HISTORY_PACKETS, MAX_DATAGRAM_BYTES, MAX_STREAM_BYTES, MAX_UNSETTLED_PACKETS } from './limits.js';
+import { ACK_HISTORY_PACKETS, MAX_DATAGRAM_BYTES, MAX_STREAM_BYTES, MAX_UNACKED_PACKETS } from './limits.js';
 import { PacketType, sealingBytes } from './sealer.js';
 import type { Sealer } from './sealer.js';
 import { StreamReceiver, StreamSender } from './stream.js';
@@ -49,7 +49,7 @@ export class Channel {
   private newestReceived = 0;
   /** Bit n is set if the packet n + 1 before the newest was received. */
   private receivedHistory = 0;
-  private newestSettled = 0;
+  private newestAcked = 0;
 
   constructor(
     private readonly sealer: Sealer,
@@ -81,7 +81,7 @@ export class Channel {
     const counter = sealer.nextCounter;
     const endBit = ((body?.packetBytes ?? MAX_DATAGRAM_BYTES) - sealingBytes(sealer.role)) * 8;
     this.sentAtMs[counter % TIMED_PACKETS] = nowMs;
-    this.overflowed ||= counter - this.newestSettled > MAX_UNSETTLED_PACKETS;
+    this.overflowed ||= counter - this.newestAcked > MAX_UNACKED_PACKETS;
 
     writer.truncate();
     writer.write(this.newestReceived, 16);
@@ -106,8 +106,8 @@ export class Channel {
     const counter = this.sealer.openedCounter;
     const late = counter < this.newestRead;
     if (!late) this.newestRead = counter;
-    const ack = expand16(reader.read(16), this.newestSettled);
-    this.settleUpTo(ack, reader.readFlag() ? reader.read(ACK_HISTORY_PACKETS) : ALL_RECEIVED, nowMs);
+    const ack = expand16(reader.read(16), this.newestAcked);
+    this.acknowledgeUpTo(ack, reader.readFlag() ? reader.read(ACK_HISTORY_PACKETS) : ALL_RECEIVED, nowMs);
     const keptSegments = this.receiver.read(reader);
     this.receiver.deliver(this);
     if (reader.readFlag()) this.body?.read(reader, late, nowMs);
@@ -124,16 +124,16 @@ export class Channel {
     else this.body?.message(kind, message);
   }
 
-  private settleUpTo(ack: number, history: number, nowMs: number): void {
+  private acknowledgeUpTo(ack: number, history: number, nowMs: number): void {
     if (ack >= this.sealer.nextCounter) throw new MalformedError('an ack names a packet that was never sent');
-    if (ack <= this.newestSettled) return;
-    for (let counter = this.newestSettled + 1; counter <= ack; counter++) {
+    if (ack <= this.newestAcked) return;
+    for (let counter = this.newestAcked + 1; counter <= ack; counter++) {
       const age = ack - counter;
       const received = age === 0 || (age <= ACK_HISTORY_PACKETS && ((history >> (age - 1)) & 1) === 1);
       this.sender.onAck(counter, received);
       this.body?.onAck(counter, received);
     }
-    this.newestSettled = ack;
+    this.newestAcked = ack;
     if (this.sealer.nextCounter - ack <= TIMED_PACKETS) {
       this.rttMs += (nowMs - this.sentAtMs[ack % TIMED_PACKETS] - this.rttMs) / RTT_AVERAGE_PACKETS;
     }

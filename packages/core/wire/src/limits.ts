@@ -17,4 +17,4 @@ export const MAX_EARLY_SEGMENTS = 256;
 export const MAX_STREAM_BYTES = { room: 1024 * 1024, client: 128 * 1024 } as const;
 
 /** A peer that acknowledges none of this many packets is given up on. It bounds the work that one ack can cause. */
-export const MAX_UNSETTLED_PACKETS = 4096;
+export const MAX_UNACKED_PACKETS = 4096;

@@ -148,7 +148,7 @@ export class EntityEncoder implements UpdateSizer {
       : undefined;
   }
 
-  /** Cuts the agenda down to what fits. Returns whether the packet is still complete. */
+  /** Cuts the update list down to what fits. Returns whether the packet is still complete. */
   private trim(
     startBit: number,
     endBit: number,

@@ -26,7 +26,7 @@ export class SharedSection {
   }
 }
 
-/** A room's entities as they are sent, and the scratch space that all its feeds use in turn. */
+/** A room's entities as they are sent, and the scratch space that all its encoders use in turn. */
 export class EntityPublisher implements PublishedEntities {
   readonly everyone: RowHistory;
   readonly owners: RowHistory;

@@ -1,4 +1,4 @@
-// What one packet has to say about entities, and the choice among it when not all fits. One agenda serves every client.
+// What one packet has to say about entities, and the choice among it when not all fits. One list serves every client.
 import { golombBits } from '#core/wire';
 import { Op } from './records.js';
 

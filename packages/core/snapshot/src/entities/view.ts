@@ -23,7 +23,7 @@ export class EntityView {
   readonly acked: Int32Array;
   /** No slot above this one is anything to the client. */
   top = 0;
-  /** Whether the last agenda has any entity of the client's own. */
+  /** Whether the last update list has any entity of the client's own. */
   ownsAny = false;
   private readonly status: Uint8Array;
   /** When the status last changed: acks of earlier packets say nothing of the present. */
@@ -51,7 +51,7 @@ export class EntityView {
   }
 
   /**
-   * Lists the rows that the client may lack, and the removals; with `moving`, also the rows that it cannot advance unbidden.
+   * Lists the rows that the client may lack, and the removals; with `moving`, also the rows that it cannot advance by itself.
    * `weights` is 0 for each entity that is out of view.
    */
   gather(updates: EntityUpdateList, weights: Float32Array | undefined, moving: boolean): void {
@@ -94,7 +94,7 @@ export class EntityView {
     while (this.top > 0 && status[this.top] === ABSENT) this.top--;
   }
 
-  /** Takes on an agenda that was gathered for another client in the same position. It must have no `weights`. */
+  /** Takes on an update list that was gathered for another client in the same position. It must have no `weights`. */
   adopt(entities: Uint16Array, ops: Uint8Array, count: number): void {
     const { status, generation } = this;
     const generationOf = this.published.state.generation;
