@@ -1,5 +1,5 @@
 import { Fragment, type VNode } from 'preact';
-import { Invitation } from './lobby/Door.js';
+import { Invitation } from './lobby/JoinPage.js';
 import { Home } from './lobby/Home.js';
 import { RoomPage } from './match/RoomPage.js';
 import { Results } from './replay/Results.js';

@@ -5,7 +5,7 @@ import { count, formatMs, formatRate } from '../shell/format.js';
 import { Loading } from '../shell/Page.js';
 import { isRefusal, Problem } from '../shell/refusals.js';
 import { Chart } from '../ui/Chart.js';
-import { Confirm, type Request } from './Confirm.js';
+import { Confirm, type Confirmation } from '../ui/Confirm.js';
 import {
   MAX_ROOMS,
   meanTickMs,
@@ -13,7 +13,7 @@ import {
   READINGS_KEPT,
   sumOf,
   takeReading,
-  type Rates,
+  type RoomRates,
   type Reading,
 } from './readings.js';
 import { RoomDetail } from './RoomDetail.js';
@@ -23,7 +23,7 @@ const PAUSE_MS = 1000;
 
 interface Watched {
   readonly reading?: Reading;
-  readonly history: readonly ReadonlyMap<string, Rates>[];
+  readonly history: readonly ReadonlyMap<string, RoomRates>[];
   readonly error?: unknown;
 }
 
@@ -49,13 +49,18 @@ function useWatched(admin: Admin, onRefused: () => void): Watched {
 export function Dashboard({ admin, onRefused }: { admin: Admin; onRefused(): void }): VNode {
   const { reading, history, error } = useWatched(admin, onRefused);
   const [chosenId, choose] = useState<string>();
-  const [request, ask] = useState<Request>();
+  const [request, ask] = useState<Confirmation>();
   if (!reading) return error ? <Problem error={error} /> : <Loading />;
 
   const { hosts, rooms } = reading;
   const chosen = rooms.find(({ id }) => id === chosenId);
   const series = history.map((rates) => sumOf(chosen ? [rates.get(chosen.id) ?? []].flat() : [...rates.values()]));
-  const chart = (label: string, tint: number, figure: (rates: Rates) => number, format: (value: number) => string) => (
+  const chart = (
+    label: string,
+    tint: number,
+    figure: (rates: RoomRates) => number,
+    format: (value: number) => string,
+  ) => (
     <div class="glass" data-tint={tint}>
       <Chart label={label} values={series.map(figure)} format={format} />
     </div>

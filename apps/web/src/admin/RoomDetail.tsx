@@ -4,13 +4,13 @@ import { formatAge, formatNumber } from '../shell/format.js';
 import { useAutofocus } from '../shell/hooks.js';
 import { Facts } from '../ui/Facts.js';
 import { Icon } from '../ui/Icon.js';
-import type { Request } from './Confirm.js';
+import type { Confirmation } from '../ui/Confirm.js';
 import { Table } from './tables.js';
 
 interface Props {
   admin: Admin;
   room: AdminRoom;
-  ask(request: Request): void;
+  ask(request: Confirmation): void;
   onBack(): void;
 }
 
@@ -32,7 +32,7 @@ export function RoomDetail({ admin, room, ask, onBack }: Props): VNode {
     });
 
   return (
-    <section class="paper register" ref={useAutofocus('button')}>
+    <section class="paper listing" ref={useAutofocus('button')}>
       <header>
         <button class="small" onClick={onBack}>
           <Icon name="left" /> All rooms

@@ -6,7 +6,7 @@ const PAGE_SIZE = 200;
 export const MAX_ROOMS = 1000;
 export const READINGS_KEPT = 90;
 
-export interface Rates {
+export interface RoomRates {
   readonly ticksPerSecond: number;
   /** Milliseconds of each second that are spent in ticks. */
   readonly busyMs: number;
@@ -33,10 +33,10 @@ export async function takeReading(admin: Admin): Promise<Reading> {
 }
 
 /** By room id. A room that is new, or whose totals began again after a move or a restore, has none. */
-export function ratesBetween(before: Reading, after: Reading): Map<string, Rates> {
+export function ratesBetween(before: Reading, after: Reading): Map<string, RoomRates> {
   const seconds = (after.atMs - before.atMs) / 1000;
   const earlier = new Map(before.rooms.map((room) => [room.id, room]));
-  const rates = new Map<string, Rates>();
+  const rates = new Map<string, RoomRates>();
   for (const { id, host, stats } of after.rooms) {
     const was = earlier.get(id);
     if (!stats || !was?.stats || was.host !== host || stats.ticks < was.stats.ticks) continue;
@@ -50,8 +50,8 @@ export function ratesBetween(before: Reading, after: Reading): Map<string, Rates
   return rates;
 }
 
-export function sumOf(all: readonly Rates[]): Rates {
-  const sum = (figure: keyof Rates) => all.reduce((total, rates) => total + rates[figure], 0);
+export function sumOf(all: readonly RoomRates[]): RoomRates {
+  const sum = (figure: keyof RoomRates) => all.reduce((total, rates) => total + rates[figure], 0);
   return {
     ticksPerSecond: sum('ticksPerSecond'),
     busyMs: sum('busyMs'),
@@ -60,4 +60,5 @@ export function sumOf(all: readonly Rates[]): Rates {
   };
 }
 
-export const meanTickMs = ({ busyMs, ticksPerSecond }: Rates): number => (ticksPerSecond ? busyMs / ticksPerSecond : 0);
+export const meanTickMs = ({ busyMs, ticksPerSecond }: RoomRates): number =>
+  ticksPerSecond ? busyMs / ticksPerSecond : 0;

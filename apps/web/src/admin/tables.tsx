@@ -3,14 +3,14 @@ import { useState } from 'preact/hooks';
 import type { Admin, AdminHost, AdminRoom } from 'roomkeep/client';
 import { count, formatMs, formatRate } from '../shell/format.js';
 import { Icon } from '../ui/Icon.js';
-import type { Request } from './Confirm.js';
-import { meanTickMs, type Rates } from './readings.js';
+import type { Confirmation } from '../ui/Confirm.js';
+import { meanTickMs, type RoomRates } from './readings.js';
 
 const MAX_ROWS = 100;
 
 export function Table(props: { label: string; columns: string[]; children: ComponentChildren }): VNode {
   return (
-    <div class="ledger">
+    <div class="data-table">
       <table aria-label={props.label}>
         <thead>
           <tr>
@@ -32,7 +32,7 @@ export function HostTable({
 }: {
   admin: Admin;
   hosts: readonly AdminHost[];
-  ask(request: Request): void;
+  ask(request: Confirmation): void;
 }): VNode {
   const drain = (id: string) =>
     ask({
@@ -45,7 +45,7 @@ export function HostTable({
       act: () => admin.drain(id),
     });
   return (
-    <section class="paper register">
+    <section class="paper listing">
       <h2>Hosts</h2>
       <Table label="Hosts" columns={['Host', 'Address', 'Rooms', 'Headroom', '']}>
         {hosts.map(({ id, address, rooms, maxRooms, headroom, draining }) => (
@@ -77,7 +77,7 @@ export function HostTable({
 
 interface RoomTableProps {
   rooms: readonly AdminRoom[];
-  rates: ReadonlyMap<string, Rates> | undefined;
+  rates: ReadonlyMap<string, RoomRates> | undefined;
   onChoose(id: string): void;
 }
 
@@ -89,7 +89,7 @@ export function RoomTable({ rooms, rates, onChoose }: RoomTableProps): VNode {
     ),
   );
   return (
-    <section class="paper register">
+    <section class="paper listing">
       <header>
         <h2>Rooms</h2>
         <label class="search">

@@ -4,7 +4,7 @@ import type { Connection } from 'roomkeep/client';
 import { formatNumber } from '../shell/format.js';
 
 const SAMPLE_MS = 500;
-/** Rates are averaged over this many. */
+/** RoomRates are averaged over this many. */
 const SAMPLES_KEPT = 5;
 
 /** What this page is sent, by what the bytes describe. */

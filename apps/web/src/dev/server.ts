@@ -90,13 +90,13 @@ function instrumentLobby(): void {
     const connection = entered as unknown as Connection;
     update({ connection });
     connection.on('closed', () => devServer.connection === connection && update({ connection: undefined }));
-    void settleIn(connection);
+    void prepareRoom(connection);
     return entered;
   };
 }
 
 /** Brings this tab's bots, and spares the creator the waiting room of a match that a save cut short. */
-async function settleIn(connection: Connection): Promise<void> {
+async function prepareRoom(connection: Connection): Promise<void> {
   const starts = resuming;
   resuming = false;
   const { bots } = settings.value;

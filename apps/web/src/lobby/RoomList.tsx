@@ -45,7 +45,7 @@ export function RoomList(): VNode {
   const narrowed = Object.values(filter).some(Boolean) || paging.cursor;
 
   return (
-    <section class="paper register" aria-label="Rooms">
+    <section class="paper listing" aria-label="Rooms">
       <header>
         <h2>Open rooms</h2>
         <span class={error || !page ? 'pulse off' : 'pulse'}>

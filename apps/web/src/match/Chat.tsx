@@ -2,11 +2,11 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { MAX_CHAT_LENGTH, type Connection } from 'roomkeep/client';
 import { Form } from '../ui/Form.js';
-import type { Line } from './useMatch.js';
+import type { LogLine } from './useMatch.js';
 
 interface Props {
   connection: Connection;
-  lines: readonly Line[];
+  lines: readonly LogLine[];
   /** Over a match: lines fade, and opening it takes the focus. */
   floating?: boolean;
   open: boolean;

@@ -3,10 +3,10 @@ import type { CloseReason, Connection, EndReason } from 'roomkeep/client';
 import { BackToLobby, Reload } from '../shell/Page.js';
 import { Result } from './Result.js';
 
-type Parting = Exclude<CloseReason, EndReason>;
+type Disconnection = Exclude<CloseReason, EndReason>;
 
 /** The room goes on without this player. `again` labels a way back in. */
-const PARTINGS: Record<Parting, { title: string; why: string; again?: string }> = {
+const DISCONNECTIONS: Record<Disconnection, { title: string; why: string; again?: string }> = {
   left: { title: 'You left the room', why: 'Your seat is free for someone else.' },
   kicked: { title: 'You were removed', why: 'The room’s creator or the server’s operator removed you from this room.' },
   'timed-out': {
@@ -30,19 +30,19 @@ const PARTINGS: Record<Parting, { title: string; why: string; again?: string }> 
     again: 'Load the new version',
   },
 };
-const isParting = (reason: CloseReason): reason is Parting => reason in PARTINGS;
+const isDisconnection = (reason: CloseReason): reason is Disconnection => reason in DISCONNECTIONS;
 
 /** Why the connection closed, and what can be done next. */
 export function Ending({ connection }: { connection: Connection }): VNode {
   const { seat, result, player, closeReason = 'lost' } = connection;
   return (
-    <div class="curtain">
-      {isParting(closeReason) ? (
+    <div class="ending">
+      {isDisconnection(closeReason) ? (
         <section class="paper card" role="alert">
-          <h1>{PARTINGS[closeReason].title}</h1>
-          <p>{PARTINGS[closeReason].why}</p>
+          <h1>{DISCONNECTIONS[closeReason].title}</h1>
+          <p>{DISCONNECTIONS[closeReason].why}</p>
           <div class="actions">
-            {PARTINGS[closeReason].again && <Reload>{PARTINGS[closeReason].again}</Reload>}
+            {DISCONNECTIONS[closeReason].again && <Reload>{DISCONNECTIONS[closeReason].again}</Reload>}
             <BackToLobby />
           </div>
         </section>

@@ -16,11 +16,11 @@ import { Menu } from './Menu.js';
 import { MuteButton } from './MuteButton.js';
 import { NetworkOverlay } from './NetworkOverlay.js';
 import { LiveScores } from './Scores.js';
-import { Stage, type Show } from './Stage.js';
+import { Stage, type ViewSource } from './Stage.js';
 import { useMatch } from './useMatch.js';
 import { WaitingRoom } from './WaitingRoom.js';
 
-function showOf(connection: Connection): Show {
+function sourceOf(connection: Connection): ViewSource {
   const playing = connection.player !== 0;
   return {
     player: connection.player,
@@ -38,7 +38,7 @@ function showOf(connection: Connection): Show {
 export function Match({ connection, module: firstModule }: { connection: Connection; module: GameModule }): VNode {
   const { room } = connection.seat;
   const { status, phase, started, roster, lines, module, buildError } = useMatch(connection, firstModule);
-  const show = useMemo(() => showOf(connection), [connection]);
+  const source = useMemo(() => sourceOf(connection), [connection]);
   const [panel, setPanel] = useState<'chat' | 'menu'>();
   const [scoresShown, showScores] = useState(false);
   const [networkShown, showNetwork] = useState(false);
@@ -57,10 +57,10 @@ export function Match({ connection, module: firstModule }: { connection: Connect
   });
   // A tab in the background draws no frames, so its view would never say that a key was let go.
   useEffect(() => {
-    const release = () => document.hidden && show.setInput({});
+    const release = () => document.hidden && source.setInput({});
     document.addEventListener('visibilitychange', release);
     return () => document.removeEventListener('visibilitychange', release);
-  }, [show]);
+  }, [source]);
 
   let banner: string | undefined;
   if (status === 'reconnecting') banner = 'Connection lost. Reconnecting… your place is being held.';
@@ -73,10 +73,10 @@ export function Match({ connection, module: firstModule }: { connection: Connect
       data-tint={useAbout(room.game).tint}
       data-in-play={(!pageHasKeyboard && !!module.view) || undefined}
     >
-      {started && module.view && <Stage view={module.view} show={show} />}
+      {started && module.view && <Stage view={module.view} source={source} />}
       {underWay && !module.view && (
         <Inspector read={() => connection.state()}>
-          {show.playing && <InputPanel schema={module.game.schema} controls={connection} />}
+          {source.playing && <InputPanel schema={module.game.schema} controls={connection} />}
         </Inspector>
       )}
       {!started && !closed && <WaitingRoom connection={connection} roster={roster} lines={lines} />}
@@ -95,7 +95,7 @@ export function Match({ connection, module: firstModule }: { connection: Connect
             open={panel === 'chat'}
             onDone={() => setPanel(undefined)}
           />
-          {!show.playing && <p class="glass spectating">Spectating</p>}
+          {!source.playing && <p class="glass spectating">Spectating</p>}
           {scoresShown && !panel && (
             <div class="paper scores-overlay">
               <LiveScores connection={connection} schema={module.game.schema} />

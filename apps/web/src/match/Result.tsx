@@ -9,7 +9,7 @@ import { takeSeat } from '../shell/seats.js';
 import { lobby } from '../shell/server.js';
 import { Facts } from '../ui/Facts.js';
 import { Scores } from './Scores.js';
-import { factsOf, formatCell, headline, type Rows } from './standings.js';
+import { factsOf, formatCell, headline, type ScoreRows } from './standings.js';
 
 export const CUT_SHORT: Record<Exclude<EndReason, 'finished'>, { title: string; why: string }> = {
   empty: { title: 'Everyone left', why: 'The room closed because nobody was in it.' },
@@ -20,7 +20,7 @@ export const CUT_SHORT: Record<Exclude<EndReason, 'finished'>, { title: string; 
 };
 
 interface Props {
-  room: Omit<Room, 'result'> & { result?: Rows };
+  room: Omit<Room, 'result'> & { result?: ScoreRows };
   code?: string;
   /** With a seat, one can play again. */
   seat?: StoredSeat;

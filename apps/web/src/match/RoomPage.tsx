@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { LobbyError, type Connection, type Room } from 'roomkeep/client';
-import { CannotOpen, Door } from '../lobby/Door.js';
+import { CannotOpen, JoinPage } from '../lobby/JoinPage.js';
 import { Loading, Message, Page } from '../shell/Page.js';
 import { isRefusal } from '../shell/refusals.js';
 import { claimFreshSeat, forgetSeat, keptSeat, type KeptSeat } from '../shell/seats.js';
@@ -14,14 +14,14 @@ const SEAT_EXPIRED = new LobbyError('seat_expired', 0, 'This seat is no longer h
 
 type Visit =
   | { readonly at: 'seat'; readonly connection: Connection; readonly module: GameModule }
-  | { readonly at: 'door'; readonly room: Room; readonly code?: string; readonly refusal?: unknown }
+  | { readonly at: 'join'; readonly room: Room; readonly code?: string; readonly refusal?: unknown }
   | { readonly at: 'result'; readonly room: Room; readonly seat: KeptSeat }
   | { readonly at: 'retrying' | 'failure'; readonly error: unknown };
 
-/** Goes as far into a room as this tab may: to its seat if it has one, and otherwise to the door. */
+/** Goes as far into a room as this tab may: to its seat if it has one, and otherwise to the join page. */
 async function visit(roomId: string): Promise<Visit> {
   const kept = keptSeat(roomId);
-  if (!kept) return { at: 'door', room: await lobby.room(roomId) };
+  if (!kept) return { at: 'join', room: await lobby.room(roomId) };
   try {
     const seat = claimFreshSeat(roomId) ?? (await lobby.renew(kept));
     const module = await loadGame(seat.room);
@@ -33,7 +33,7 @@ async function visit(roomId: string): Promise<Visit> {
     // A private room is not found by a seat that has expired, but its code still opens it.
     if (!isRefusal(error, 'seat_expired', 'room_not_found')) throw error;
     const room = await lobby.room(roomId, { code: kept.code });
-    return { at: 'door', room, code: kept.code, refusal: SEAT_EXPIRED };
+    return { at: 'join', room, code: kept.code, refusal: SEAT_EXPIRED };
   }
 }
 
@@ -69,8 +69,8 @@ export function RoomPage({ roomId }: { roomId: string }): VNode {
       return <Message title="Trying to get your seat back…">{(state.error as Error).message}</Message>;
     case 'seat':
       return <Match connection={state.connection} module={state.module} />;
-    case 'door':
-      return <Door room={state.room} code={state.code} refusal={state.refusal} />;
+    case 'join':
+      return <JoinPage room={state.room} code={state.code} refusal={state.refusal} />;
     case 'result':
       return (
         <Page title={state.room.name}>

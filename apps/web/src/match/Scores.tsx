@@ -2,11 +2,11 @@ import type { VNode } from 'preact';
 import type { Connection } from 'roomkeep/client';
 import type { Schema } from 'roomkeep/game';
 import { useSampled } from '../shell/hooks.js';
-import { columnsOf, formatCell, nameOf, rank, type Rows } from './standings.js';
+import { columnsOf, formatCell, nameOf, rank, type ScoreRows } from './standings.js';
 
 const REFRESH_MS = 250;
 
-export function Scores({ schema, rows, me }: { schema: Schema; rows: Rows; me?: number }): VNode {
+export function Scores({ schema, rows, me }: { schema: Schema; rows: ScoreRows; me?: number }): VNode {
   const columns = columnsOf(schema.player);
   return (
     <div class="scores">

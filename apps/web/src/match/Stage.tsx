@@ -8,13 +8,13 @@ import { audioOutput } from '../shell/sound.js';
 const MAX_FRAME_SECONDS = 0.1;
 
 /** What a view is shown: a live match or a replay. */
-export interface Show extends Omit<ViewContext<Schema>, 'container' | 'audio'> {
+export interface ViewSource extends Omit<ViewContext<Schema>, 'container' | 'audio'> {
   scene(): Scene<Schema>;
   onDrawn(listener: (...event: GameEvent<Schema>) => void): () => void;
 }
 
 /** Mounts a game's view and runs its frames. */
-export function Stage({ view, show }: { view: GameView; show: Show }): VNode {
+export function Stage({ view, source }: { view: GameView; source: ViewSource }): VNode {
   const stage = useRef<HTMLDivElement>(null);
   const [failure, setFailure] = useState<unknown>();
 
@@ -23,14 +23,14 @@ export function Stage({ view, show }: { view: GameView; show: Show }): VNode {
     const container = stage.current!.appendChild(document.createElement('div'));
     const stopped = new AbortController();
     setFailure(undefined);
-    run(view, show, container, stopped.signal)
+    run(view, source, container, stopped.signal)
       .catch((error: unknown) => {
         reportError(error);
         setFailure(error);
       })
       .finally(() => container.remove());
     return () => stopped.abort();
-  }, [view, show]);
+  }, [view, source]);
 
   return (
     <>
@@ -44,8 +44,8 @@ export function Stage({ view, show }: { view: GameView; show: Show }): VNode {
   );
 }
 
-async function run(view: GameView, show: Show, container: HTMLElement, stopped: AbortSignal): Promise<void> {
-  const { scene, onDrawn, ...context } = show;
+async function run(view: GameView, source: ViewSource, container: HTMLElement, stopped: AbortSignal): Promise<void> {
+  const { scene, onDrawn, ...context } = source;
   const mounted: MountedView<Schema> = await view({ ...context, container, audio: audioOutput() });
   const stopEvents = onDrawn((...event) => mounted.event?.(...event));
   try {

@@ -13,7 +13,7 @@ import { HowToPlay } from './HowToPlay.js';
 import { groupCode, InviteLink } from './Invite.js';
 import { MuteButton } from './MuteButton.js';
 import { isCreator, Roster } from './Roster.js';
-import type { Line } from './useMatch.js';
+import type { LogLine } from './useMatch.js';
 
 /** Free seats are drawn until the list is this long. */
 const SEATS_DRAWN = 4;
@@ -21,7 +21,7 @@ const SEATS_DRAWN = 4;
 interface Props {
   connection: Connection;
   roster: readonly RosterEntry[];
-  lines: readonly Line[];
+  lines: readonly LogLine[];
 }
 
 export function WaitingRoom({ connection, roster, lines }: Props): VNode {
@@ -65,7 +65,7 @@ export function WaitingRoom({ connection, roster, lines }: Props): VNode {
             <InviteLink code={code} />
           </div>
         </section>
-        <section class="paper guests">
+        <section class="paper players-panel">
           <h2>
             Players{' '}
             <small>
@@ -87,7 +87,7 @@ export function WaitingRoom({ connection, roster, lines }: Props): VNode {
             )}
           </div>
         </section>
-        <div class="glass parlour">
+        <div class="glass chat-panel">
           <h2>Chat</h2>
           <Chat connection={connection} lines={lines} open />
         </div>

@@ -7,12 +7,12 @@ export interface PlayerRow extends Record<string, unknown> {
   readonly player: number;
   readonly name?: string;
 }
-export interface Rows {
+export interface ScoreRows {
   readonly match: Record<string, unknown>;
   readonly players: readonly PlayerRow[];
 }
 
-export interface Column {
+export interface ScoreColumn {
   readonly name: string;
   readonly label: string;
   readonly kind: FieldSpec['kind'];
@@ -21,20 +21,20 @@ export interface Column {
 const SHOWN_KINDS: FieldSpec['kind'][] = ['int', 'fixed', 'flag', 'playerRef', 'text'];
 const OUTCOMES = ['winner', 'won'];
 
-export function columnsOf(fields: Fields = {}): Column[] {
+export function columnsOf(fields: Fields = {}): ScoreColumn[] {
   return Object.entries(fields)
     .filter(([, field]) => isInResult(field))
     .map(([name, field]) => ({ name, label: toWords(name), kind: (field as unknown as FieldSpec).kind }))
     .filter(({ kind }) => SHOWN_KINDS.includes(kind));
 }
 
-export const factsOf = (schema: Schema): Column[] =>
+export const factsOf = (schema: Schema): ScoreColumn[] =>
   columnsOf(schema.match).filter(({ name }) => !OUTCOMES.includes(name));
 
-export const nameOf = ({ players }: Rows, player: unknown): string =>
+export const nameOf = ({ players }: ScoreRows, player: unknown): string =>
   players.find((row) => row.player === player)?.name ?? `Player ${player}`;
 
-export function formatCell({ name, kind }: Column, row: Record<string, unknown>, rows: Rows): string {
+export function formatCell({ name, kind }: ScoreColumn, row: Record<string, unknown>, rows: ScoreRows): string {
   const value = row[name];
   if (kind === 'flag') return value ? 'Yes' : 'No';
   if (kind === 'playerRef') return value ? nameOf(rows, value) : '–';
@@ -42,7 +42,7 @@ export function formatCell({ name, kind }: Column, row: Record<string, unknown>,
 }
 
 /** Best first: the winner, then by `score` or else by the first number. Equals share a place. */
-export function rank(columns: Column[], { match, players }: Rows): { place: number; row: PlayerRow }[] {
+export function rank(columns: ScoreColumn[], { match, players }: ScoreRows): { place: number; row: PlayerRow }[] {
   const numbers = columns.filter(({ kind }) => kind === 'int' || kind === 'fixed');
   const by = numbers.find(({ name }) => name === 'score') ?? numbers.at(0);
   const merit = (row: PlayerRow) => (row.player === match.winner ? Number.MAX_VALUE : by ? Number(row[by.name]) : 0);
@@ -52,7 +52,7 @@ export function rank(columns: Column[], { match, players }: Rows): { place: numb
 }
 
 /** `me` is the reader's own seat, if they played. */
-export function headline(rows: Rows = { match: {}, players: [] }, me?: number): string {
+export function headline(rows: ScoreRows = { match: {}, players: [] }, me?: number): string {
   const { winner, won } = rows.match;
   if (winner && typeof winner === 'number')
     return winner === me ? 'You win' : `\u2068${nameOf(rows, winner)}\u2069 wins`;

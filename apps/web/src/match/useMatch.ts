@@ -6,7 +6,7 @@ import { chime } from '../shell/sound.js';
 const LINES_KEPT = 100;
 
 /** Something said, or a notice, which may be about the one named. */
-export interface Line {
+export interface LogLine {
   readonly id: number;
   readonly kind: 'said' | 'notice';
   readonly name?: string;
@@ -19,7 +19,7 @@ export interface MatchState {
   /** Stays false in a room that ends while it waits. */
   readonly started: boolean;
   readonly roster: readonly RosterEntry[];
-  readonly lines: readonly Line[];
+  readonly lines: readonly LogLine[];
   readonly module: GameModule;
   /** Why the room's new build could not be loaded. */
   readonly buildError?: unknown;
@@ -37,7 +37,7 @@ export function useMatch(connection: Connection, module: GameModule): MatchState
 
   useLayoutEffect(() => {
     const refresh = () => setState((last) => ({ ...last, ...read(last.started) }));
-    const write = (kind: Line['kind'], text: string, name?: string) =>
+    const write = (kind: LogLine['kind'], text: string, name?: string) =>
       setState((last) => {
         const id = (last.lines.at(-1)?.id ?? 0) + 1;
         return { ...last, lines: [...last.lines, { id, kind, name, text }].slice(-LINES_KEPT) };

@@ -5,7 +5,7 @@ import type { Player } from 'roomkeep/game';
 import type { ReplayPlayer } from '#core/record';
 import { Inspector } from '../inspector/Inspector.js';
 import { MuteButton } from '../match/MuteButton.js';
-import { Stage, type Show } from '../match/Stage.js';
+import { Stage, type ViewSource } from '../match/Stage.js';
 import { formatClock } from '../shell/format.js';
 import { useDocumentEvent, useSampled } from '../shell/hooks.js';
 import { explain } from '../shell/refusals.js';
@@ -13,52 +13,52 @@ import { Link, useTitle } from '../shell/router.js';
 import { lobby } from '../shell/server.js';
 import { toggleMute } from '../shell/sound.js';
 import { Icon, IconButton } from '../ui/Icon.js';
-import { Projector } from './projector.js';
+import { ReplayClock } from './clock.js';
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 const SKIP_SECONDS = 5;
 const REFRESH_MS = 100;
 
 export function ReplayViewer({ replay, view }: { replay: ReplayPlayer; view?: GameView }): VNode {
-  const projector = useMemo(() => new Projector(replay), [replay]);
-  const { player } = projector;
-  const show = useMemo(
-    (): Show => ({
+  const clock = useMemo(() => new ReplayClock(replay), [replay]);
+  const { player } = clock;
+  const source = useMemo(
+    (): ViewSource => ({
       player: player as Player,
       playing: false,
       setInput() {},
       command() {},
-      roster: () => projector.roster(),
+      roster: () => clock.roster(),
       assetUrl: (path) => lobby.assetUrl(replay.info.game, path),
-      scene: () => projector.scene(performance.now()),
-      onDrawn: (listener) => projector.onDrawn(listener),
+      scene: () => clock.scene(performance.now()),
+      onDrawn: (listener) => clock.onDrawn(listener),
     }),
-    [projector, player],
+    [clock, player],
   );
   const [, redraw] = useReducer<number, void>((changes) => changes + 1, 0);
   useTitle(`Replay of ${replay.info.roomName}`);
   return (
-    <div class="theatre">
+    <div class="replay-viewer">
       <div class="screen">
-        {view ? <Stage view={view} show={show} /> : <Inspector read={() => projector.state(performance.now())} />}
+        {view ? <Stage view={view} source={source} /> : <Inspector read={() => clock.state(performance.now())} />}
       </div>
-      <Transport projector={projector} onChange={redraw} />
+      <Transport clock={clock} onChange={redraw} />
     </div>
   );
 }
 
-function noteOn({ replay, error, ended, seeking }: Projector): string | undefined {
+function noteOn({ replay, error, ended, seeking }: ReplayClock): string | undefined {
   if (error) return explain(error);
   if (!ended || seeking) return undefined;
   if (replay.fault) return `The game crashed here. ${replay.fault.message}`;
   return replay.info.gap || !replay.info.end ? 'The recording stops here, before the end of the match.' : undefined;
 }
 
-function Transport({ projector, onChange }: { projector: Projector; onChange(): void }): VNode {
-  useSampled(() => [projector.position, noteOn(projector)].join(), REFRESH_MS);
-  const { replay, position, paused, ended, speed, player } = projector;
+function Transport({ clock, onChange }: { clock: ReplayClock; onChange(): void }): VNode {
+  useSampled(() => [clock.position, noteOn(clock)].join(), REFRESH_MS);
+  const { replay, position, paused, ended, speed, player } = clock;
   const { tickRate, names, roomName } = replay.info;
-  const note = noteOn(projector);
+  const note = noteOn(clock);
   const seats = [...new Set(names.map((name) => name.player))].sort((a, b) => a - b);
   const occupantsOf = (seat: number) => new Set(names.filter((name) => name.player === seat).map(({ name }) => name));
 
@@ -66,9 +66,9 @@ function Transport({ projector, onChange }: { projector: Projector; onChange(): 
     act();
     onChange();
   }
-  const skip = (seconds: number) => () => projector.seek(projector.position + seconds * tickRate);
+  const skip = (seconds: number) => () => clock.seek(clock.position + seconds * tickRate);
   const keys: Record<string, (() => void) | undefined> = {
-    ' ': () => projector.togglePause(),
+    ' ': () => clock.togglePause(),
     ArrowLeft: skip(-SKIP_SECONDS),
     ArrowRight: skip(SKIP_SECONDS),
     m: toggleMute,
@@ -98,7 +98,7 @@ function Transport({ projector, onChange }: { projector: Projector; onChange(): 
         <IconButton
           icon={paused || ended ? 'play' : 'pause'}
           label={paused || ended ? 'Play' : 'Pause'}
-          onClick={() => change(() => projector.togglePause())}
+          onClick={() => change(() => clock.togglePause())}
         />
         <input
           type="range"
@@ -107,7 +107,7 @@ function Transport({ projector, onChange }: { projector: Projector; onChange(): 
           min={1}
           max={replay.lastTick}
           value={Math.ceil(position)}
-          onInput={({ currentTarget }) => change(() => projector.seek(currentTarget.valueAsNumber))}
+          onInput={({ currentTarget }) => change(() => clock.seek(currentTarget.valueAsNumber))}
         />
         <time>
           {formatClock(position / tickRate)} / {formatClock(replay.lastTick / tickRate)}
@@ -116,7 +116,7 @@ function Transport({ projector, onChange }: { projector: Projector; onChange(): 
       <select
         aria-label="Speed"
         value={speed}
-        onInput={({ currentTarget }) => change(() => (projector.speed = Number(currentTarget.value)))}
+        onInput={({ currentTarget }) => change(() => (clock.speed = Number(currentTarget.value)))}
       >
         {SPEEDS.map((choice) => (
           <option key={choice} value={choice}>
@@ -127,7 +127,7 @@ function Transport({ projector, onChange }: { projector: Projector; onChange(): 
       <select
         aria-label="View"
         value={player}
-        onInput={({ currentTarget }) => change(() => (projector.player = Number(currentTarget.value)))}
+        onInput={({ currentTarget }) => change(() => (clock.player = Number(currentTarget.value)))}
       >
         <option value={0}>Everything</option>
         {seats.map((seat) => (

@@ -31,7 +31,7 @@ export function Results(): VNode {
           Every match, <em>kept.</em>
         </h1>
       </div>
-      <section class="paper register" aria-label="Results" aria-busy={!page && !error}>
+      <section class="paper listing" aria-label="Results" aria-busy={!page && !error}>
         <header>
           <h2>Recent results</h2>
           <GameFilter game={game} onChange={setGame} />

@@ -1,14 +1,14 @@
 import type { RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 
-export interface Loading<T> {
+export interface Loaded<T> {
   readonly value?: T;
   readonly error?: unknown;
 }
 
 /** Runs `load` whenever `inputs` change, and ignores an answer that a later call has overtaken. */
-export function useLoaded<T>(load: () => Promise<T>, inputs: unknown[]): Loading<T> {
-  const [loading, setLoading] = useState<Loading<T>>({});
+export function useLoaded<T>(load: () => Promise<T>, inputs: unknown[]): Loaded<T> {
+  const [loading, setLoading] = useState<Loaded<T>>({});
   useEffect(() => {
     let current = true;
     setLoading({});
@@ -21,14 +21,14 @@ export function useLoaded<T>(load: () => Promise<T>, inputs: unknown[]): Loading
   return loading;
 }
 
-export interface Action {
+export interface AsyncAction {
   readonly busy: boolean;
   readonly error: unknown;
   /** Does nothing while an earlier run is under way, so a double click acts once. */
   run(work: () => Promise<unknown>): void;
 }
 
-export function useAction(): Action {
+export function useAction(): AsyncAction {
   const [state, setState] = useState<{ busy: boolean; error?: unknown }>({ busy: false });
   const running = useRef(false);
   function run(work: () => Promise<unknown>) {

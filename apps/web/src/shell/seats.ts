@@ -28,7 +28,7 @@ export async function takeSeat(of: { game: string; build: string }, reserve: () 
   const { room, token, code } = (unentered = await reserve());
   forgetSeat(room.id);
   kept.value = [{ room: { id: room.id }, token, code }, ...kept.value].slice(0, SEATS_KEPT);
-  // From a room's door, Back should lead to the lobby and not to the door again.
+  // From a room's join page, Back should lead to the lobby and not to that page again.
   const path = `/rooms/${room.id}`;
   navigate(path, { replace: currentPath() === path || currentPath().startsWith('/join/') });
 }

@@ -28,7 +28,7 @@ export function Invitation({ code }: { code: string }): VNode {
     );
   }
   if (error) return <CannotOpen error={error} />;
-  return room && !seated ? <Door room={room} code={code} /> : <Loading />;
+  return room && !seated ? <JoinPage room={room} code={code} /> : <Loading />;
 }
 
 export function CannotOpen({ error }: { error: unknown }): VNode {
@@ -40,7 +40,7 @@ export function CannotOpen({ error }: { error: unknown }): VNode {
 }
 
 /** A room, for someone who has no seat in it. `refusal` is why they lost the one that they had. */
-export function Door({ room, code, refusal }: { room: Room; code?: string; refusal?: unknown }): VNode {
+export function JoinPage({ room, code, refusal }: { room: Room; code?: string; refusal?: unknown }): VNode {
   return (
     <Page title={room.name}>
       {room.state === 'ended' ? (

@@ -1,17 +1,17 @@
 import type { VNode } from 'preact';
 import { useAction } from '../shell/hooks.js';
 import { Problem } from '../shell/refusals.js';
-import { Dialog } from '../ui/Dialog.js';
+import { Dialog } from './Dialog.js';
 
 /** Something that cannot be undone. */
-export interface Request {
+export interface Confirmation {
   readonly verb: string;
   readonly subject: string;
   readonly consequence: string;
   act(): Promise<void>;
 }
 
-export function Confirm({ request, onClose }: { request: Request; onClose(): void }): VNode {
+export function Confirm({ request, onClose }: { request: Confirmation; onClose(): void }): VNode {
   const acting = useAction();
   return (
     <Dialog title={`${request.verb} \u2068${request.subject}\u2069?`} onClose={onClose}>

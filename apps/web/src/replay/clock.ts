@@ -12,7 +12,7 @@ const SEEK_STEPS = 20;
 const MAX_SPEED_WITH_EVENTS = 2;
 
 /** Gives a replay a clock. Time passes whenever a scene is asked for. */
-export class Projector {
+export class ReplayClock {
   speed = 1;
   /** Whose view is shown; 0 sees everything. */
   player = 0;
@@ -53,7 +53,7 @@ export class Projector {
     const elapsedMs = Math.min(nowMs - (this.lastMs ?? nowMs), MAX_FRAME_MS);
     this.lastMs = nowMs;
     try {
-      if (this.seeking) this.goOnSeeking();
+      if (this.seeking) this.continueSeek();
       else if (!this.paused && !this.error) this.play(elapsedMs);
     } catch (error) {
       this.error = error;
@@ -82,7 +82,7 @@ export class Projector {
     }));
   }
 
-  private goOnSeeking(): void {
+  private continueSeek(): void {
     const deadlineMs = performance.now() + SEEK_MS_A_FRAME;
     do this.seeking = !this.replay.seek(this.position, SEEK_STEPS);
     while (this.seeking && performance.now() < deadlineMs);
