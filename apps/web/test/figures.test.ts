@@ -1,6 +1,7 @@
 import { array, flag, int, ownerOnly, serverOnly, text } from 'roomkeep/game';
 import { expect, it } from 'vitest';
 import { meanTickMs, ratesBetween, sumOf } from '../src/admin/readings.js';
+import { pathOfInvitation } from '../src/lobby/invitation.js';
 import { columnsOf, headline, rank } from '../src/match/standings.js';
 
 const number = int(0, 99);
@@ -50,3 +51,12 @@ it('takes no rate from a room that is new, has moved or was restored', () => {
   expect(total).toMatchObject({ ticksPerSecond: 60, sentPerSecond: 600 });
   expect(meanTickMs(total)).toBeCloseTo(2);
 });
+
+it.each([
+  [' abc 123 ', '/join/abc%20123'],
+  ['https://example.com/join/ABC123?utm=x', '/join/ABC123'],
+  ['Come and play: example.com/play/join/ABC123.', '/join/ABC123'],
+  ['http://example.com/rooms/a-B_9/', '/rooms/a-B_9'],
+  ['http://example.com/rooms/join/ABC123', '/join/ABC123'],
+  ['http://example.com/replays/a9?utm=x#ABC123', '/replays/a9#ABC123'],
+])('takes %s, typed as a code, to %s', (typed, path) => expect(pathOfInvitation(typed)).toBe(path));

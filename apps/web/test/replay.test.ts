@@ -30,6 +30,10 @@ describePage('replays', (open) => {
     await visitor.keyboard.press('Space');
     await expect.poll(async () => (await drawn(visitor)).tick).toBeGreaterThan(2);
 
+    await visitor.getByLabel('Speed').press('ArrowRight');
+    await button(visitor, 'Play').waitFor();
+    expect(await visitor.getByLabel('Speed').inputValue(), 'an arrow skips, whatever has the focus').toBe('0.25');
+
     const file = Buffer.from(await (await fetch(`${server.url}/api/rooms/${id}/replay`)).arrayBuffer());
     const damaged = file.map((byte, index) => (index === 30 ? byte ^ 1 : byte));
     // The header's envelope has a checksum at 4, a version at 8 and a length at 10.

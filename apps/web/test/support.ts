@@ -17,6 +17,7 @@ export function useServer(options = {}) {
 }
 
 export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true });
+export const link = (page: Page, name: string | RegExp) => page.getByRole('link', { name, exact: true });
 export const sees = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
 export const roomIdOf = (page: Page) => new URL(page.url()).pathname.split('/')[2];
 
@@ -41,10 +42,10 @@ export async function joinAs(page: Page, name: string) {
 /** Takes a page from the lobby into a running match of tally, and gives the invitation link. */
 export async function startMatch(page: Page, fillIn?: () => Promise<unknown>) {
   await page.getByLabel('Your name').fill('Ada');
-  const link = await createRoom(page, 'Tally', fillIn);
+  const invitation = await createRoom(page, 'Tally', fillIn);
   await button(page, 'Start the match').click();
   await expect.poll(async () => (await drawn(page)).xs).toEqual([0]);
-  return link;
+  return invitation;
 }
 
 /** Presses Space, and waits until the server's new score for that player is drawn. */

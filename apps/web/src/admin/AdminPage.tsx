@@ -4,17 +4,17 @@ import { connectAdmin, type Admin } from 'roomkeep/client';
 import { useAction, useAutofocus } from '../shell/hooks.js';
 import { Page } from '../shell/Page.js';
 import { isRefusal, Problem } from '../shell/refusals.js';
-import { Stored, useStored } from '../shell/storage.js';
+import { stored, useObserved } from '../shell/storage.js';
 import { Field, Form } from '../ui/Form.js';
 import { Dashboard } from './Dashboard.js';
 
 /** Forgotten when the tab closes. */
-const keptToken = new Stored('sessionStorage', 'roomkeep.admin', '');
+const keptToken = stored('sessionStorage', 'roomkeep.admin', '');
 const signOut = () => void (keptToken.value = '');
 const adminWith = (token: string): Admin => connectAdmin(document.baseURI, token);
 
 export default function AdminPage(): VNode {
-  const token = useStored(keptToken);
+  const token = useObserved(keptToken);
   const admin = useMemo(() => adminWith(token), [token]);
   const aside = token && (
     <button class="small" onClick={signOut}>

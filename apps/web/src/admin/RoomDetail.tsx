@@ -52,9 +52,9 @@ export function RoomDetail({ admin, room, ask, onBack }: Props): VNode {
           ...(stats && { Tick: formatNumber(stats.tick), Entities: formatNumber(stats.entities) }),
         }}
       />
-      <Table label="Members" columns={['Name', 'Seat', 'Connection', '']}>
-        {room.members.map((member) => (
-          <tr key={member.id}>
+      <Table label="Members" columns={['Name', 'Seat', 'Connection', '']} items={room.members}>
+        {(member) => (
+          <>
             <th scope="row">
               <bdi>{member.name}</bdi> {member.creator && <span class="badge">Creator</span>}
             </th>
@@ -65,8 +65,8 @@ export function RoomDetail({ admin, room, ask, onBack }: Props): VNode {
                 Kick
               </button>
             </td>
-          </tr>
-        ))}
+          </>
+        )}
       </Table>
       {room.members.length === 0 && <p class="soft">Nobody is in this room.</p>}
     </section>

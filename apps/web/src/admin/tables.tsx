@@ -2,13 +2,23 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Admin, AdminHost, AdminRoom } from 'roomkeep/client';
 import { count, formatMs, formatRate } from '../shell/format.js';
+import { useSteadyRows } from '../shell/pointer.js';
 import { Icon } from '../ui/Icon.js';
 import type { Confirmation } from '../ui/Confirm.js';
 import { meanTickMs, type RoomRates } from './readings.js';
 
 const MAX_ROWS = 100;
 
-export function Table(props: { label: string; columns: string[]; children: ComponentChildren }): VNode {
+interface TableProps<T> {
+  label: string;
+  columns: string[];
+  items: readonly T[];
+  /** The cells of an item's row. */
+  children(item: T): ComponentChildren;
+}
+
+export function Table<T extends { id: string | number }>(props: TableProps<T>): VNode {
+  const [body, rows] = useSteadyRows<HTMLTableSectionElement, T>(props.items);
   return (
     <div class="data-table">
       <table aria-label={props.label}>
@@ -19,7 +29,13 @@ export function Table(props: { label: string; columns: string[]; children: Compo
             ))}
           </tr>
         </thead>
-        <tbody>{props.children}</tbody>
+        <tbody ref={body}>
+          {rows.map(({ item, gone }) => (
+            <tr key={item.id} data-gone={gone || undefined}>
+              {props.children(item)}
+            </tr>
+          ))}
+        </tbody>
       </table>
     </div>
   );
@@ -47,9 +63,9 @@ export function HostTable({
   return (
     <section class="paper listing">
       <h2>Hosts</h2>
-      <Table label="Hosts" columns={['Host', 'Address', 'Rooms', 'Headroom', '']}>
-        {hosts.map(({ id, address, rooms, maxRooms, headroom, draining }) => (
-          <tr key={id}>
+      <Table label="Hosts" columns={['Host', 'Address', 'Rooms', 'Headroom', '']} items={hosts}>
+        {({ id, address, rooms, maxRooms, headroom, draining }) => (
+          <>
             <th scope="row">{id}</th>
             <td>{address}</td>
             <td>
@@ -67,8 +83,8 @@ export function HostTable({
                 </button>
               )}
             </td>
-          </tr>
-        ))}
+          </>
+        )}
       </Table>
       {hosts.length === 0 && <p class="soft">No host is running, so no room can be opened.</p>}
     </section>
@@ -102,11 +118,16 @@ export function RoomTable({ rooms, rates, onChoose }: RoomTableProps): VNode {
           />
         </label>
       </header>
-      <Table label="Rooms" columns={['Room', 'Game', 'State', 'Players', 'Host', 'Tick time', 'Sent', '']}>
-        {matching.slice(0, MAX_ROWS).map((room) => {
+      <Table
+        label="Rooms"
+        columns={['Room', 'Game', 'State', 'Players', 'Host', 'Tick time', 'Sent', '']}
+        key={search}
+        items={matching.slice(0, MAX_ROWS)}
+      >
+        {(room) => {
           const rate = rates?.get(room.id);
           return (
-            <tr key={room.id}>
+            <>
               <th scope="row">
                 <bdi>{room.name}</bdi> {room.private && <span class="badge">Private</span>}
               </th>
@@ -123,9 +144,9 @@ export function RoomTable({ rooms, rates, onChoose }: RoomTableProps): VNode {
                   Manage
                 </button>
               </td>
-            </tr>
+            </>
           );
-        })}
+        }}
       </Table>
       {matching.length === 0 && <p class="soft">{rooms.length ? 'No room matches.' : 'No room is open.'}</p>}
       {matching.length > MAX_ROWS && (

@@ -4,7 +4,7 @@ import type { Connection } from 'roomkeep/client';
 import { Inspector } from '../inspector/Inspector.js';
 import { count } from '../shell/format.js';
 import { useAction } from '../shell/hooks.js';
-import { useStored } from '../shell/storage.js';
+import { useObserved } from '../shell/storage.js';
 import { Traffic } from './Traffic.js';
 import { setBots, settings } from './server.js';
 
@@ -17,7 +17,7 @@ interface SliderProps {
 }
 
 function Slider({ label, setting, max, step, unit }: SliderProps): VNode {
-  const value = useStored(settings)[setting];
+  const value = useObserved(settings)[setting];
   return (
     <label>
       {label}
@@ -39,7 +39,7 @@ function Slider({ label, setting, max, step, unit }: SliderProps): VNode {
 const keepFocus = (event: MouseEvent) => event.target instanceof HTMLInputElement || event.preventDefault();
 
 export function Tools({ connection, bots }: { connection: Connection; bots: number }): VNode {
-  const { open } = useStored(settings);
+  const { open } = useObserved(settings);
   const [inspecting, setInspecting] = useState(false);
   const seating = useAction();
   const change = (by: number) => () => seating.run(() => setBots(connection, bots + by));

@@ -3,9 +3,9 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Connection, LinkOptions } from 'roomkeep/client';
 import type { Status } from '../../../cli/src/dev/status.js';
 import { currentPath, urlOf } from '../shell/router.js';
-import { keptSeat, takeSeat } from '../shell/seats.js';
+import { keptSeat, takeSeat } from '../match/seats.js';
 import { lobby } from '../shell/server.js';
-import { Stored } from '../shell/storage.js';
+import { stored } from '../shell/storage.js';
 
 /** Time for other windows to follow into a new room before it starts. */
 const OTHER_PAGES_MS = 500;
@@ -18,7 +18,7 @@ interface DevServer {
 }
 
 /** These last from match to match, in this tab. The latency is that of a round trip. */
-export const settings = new Stored('sessionStorage', 'roomkeep.dev', {
+export const settings = stored('sessionStorage', 'roomkeep.dev', {
   bots: 0,
   latencyMs: 0,
   lossPercent: 0,

@@ -3,27 +3,41 @@ import { useState } from 'preact/hooks';
 import type { State } from 'roomkeep/client';
 import { count, formatNumber } from '../shell/format.js';
 import { useSampled } from '../shell/hooks.js';
-import { EntityMap } from './EntityMap.js';
+import { EntityMap, ownerColor } from './EntityMap.js';
 
 const REFRESH_MS = 100;
-/** More rows than this would cost more to refresh than a game does to draw. */
-const MAX_ROWS = 60;
-const MAX_CELLS = 16;
+/** More rows or cells than these cost more to refresh than a game does to draw, so they are shown on request. */
+const ROWS_A_PAGE = 60;
+const CELLS_UNFOLDED = 64;
 
 function formatValue(value: unknown): string {
   if (typeof value === 'number') return formatNumber(value);
-  if (!Array.isArray(value)) return String(value);
-  return `[${value.slice(0, MAX_CELLS).map(formatValue).join(' ')}${value.length > MAX_CELLS ? ' …' : ''}]`;
+  if (Array.isArray(value)) return `[${value.map(formatValue).join(' ')}]`;
+  if (typeof value !== 'object' || !value) return String(value);
+  return `{${Object.entries(value).flat().map(formatValue).join(' ')}}`;
 }
 
-function Fields({ name, values }: { name: string; values: Record<string, unknown> }): VNode {
+function FieldValue({ value }: { value: unknown }): VNode {
+  const [unfolded, setUnfolded] = useState(false);
+  if (!Array.isArray(value) || value.length <= CELLS_UNFOLDED) return <>{formatValue(value)}</>;
+  return (
+    <>
+      <button aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
+        {unfolded ? 'Show fewer' : `Show all ${formatNumber(value.length)}`}
+      </button>{' '}
+      {formatValue(unfolded ? value : [...value.slice(0, CELLS_UNFOLDED), '…'])}
+    </>
+  );
+}
+
+function Fields({ name, owner, values }: { name: string; owner?: number; values: Record<string, unknown> }): VNode {
   return (
     <span class="fields">
-      <bdi>{name}</bdi>
+      <bdi style={{ color: ownerColor(owner) }}>{name}</bdi>
       {Object.entries(values).map(([field, value]) => (
         <span key={field}>
           {' '}
-          <i>{field}</i> {formatValue(value)}
+          <i>{field}</i> <FieldValue value={value} />
         </span>
       ))}
     </span>
@@ -34,6 +48,7 @@ function Fields({ name, values }: { name: string; values: Record<string, unknown
 export function Inspector({ read, children }: { read(): State; children?: ComponentChildren }): VNode {
   const state = useSampled(read, REFRESH_MS);
   const [filter, setFilter] = useState<string>();
+  const [maxRows, setMaxRows] = useState(ROWS_A_PAGE);
 
   const totals = new Map<string, number>(filter ? [[filter, 0]] : []);
   for (const { components } of state.entities) {
@@ -53,7 +68,7 @@ export function Inspector({ read, children }: { read(): State; children?: Compon
         {children}
         {Object.keys(state.match).length > 0 && <Fields name="Match" values={state.match} />}
         {state.players.map(({ player, name, ...values }) => (
-          <Fields key={player} name={name} values={values} />
+          <Fields key={player} name={name} owner={player} values={values} />
         ))}
       </div>
       <div class="inspector-entities">
@@ -69,11 +84,11 @@ export function Inspector({ read, children }: { read(): State; children?: Compon
         </div>
         <table aria-label="Entities">
           <tbody>
-            {matching.slice(0, MAX_ROWS).map(({ id, owner, components }) => (
+            {matching.slice(0, maxRows).map(({ id, owner, components }) => (
               <tr key={id}>
                 <th scope="row">#{id}</th>
                 <td>
-                  <bdi>{nameOf(owner)}</bdi>
+                  <bdi style={{ color: ownerColor(owner) }}>{nameOf(owner)}</bdi>
                 </td>
                 <td>
                   {Object.entries(components).map(([name, values]) => (
@@ -85,7 +100,11 @@ export function Inspector({ read, children }: { read(): State; children?: Compon
           </tbody>
         </table>
         {matching.length === 0 && <p>No entities are in view.</p>}
-        {matching.length > MAX_ROWS && <p>{count(matching.length - MAX_ROWS, 'more row')} not shown.</p>}
+        {matching.length > maxRows && (
+          <button class="small" onClick={() => setMaxRows(2 * maxRows)}>
+            Show more of the other {count(matching.length - maxRows, 'row')}
+          </button>
+        )}
       </div>
     </section>
   );

@@ -3,7 +3,7 @@ import { MAX_PASSWORD_LENGTH, MAX_ROOM_NAME_LENGTH, type GameInfo, type Setting 
 import { formatNumber, toWords } from '../shell/format.js';
 import { useAction, useLoaded } from '../shell/hooks.js';
 import { Problem } from '../shell/refusals.js';
-import { createRoom } from '../shell/seats.js';
+import { createRoom } from '../match/seats.js';
 import { loadGame, lobby } from '../shell/server.js';
 import { Dialog } from '../ui/Dialog.js';
 import { Field, Form, Switch } from '../ui/Form.js';
@@ -28,7 +28,7 @@ export function CreateDialog({ game, onClose }: { game: GameInfo; onClose(): voi
   const catalogue = detail.value?.catalogue as { options?: Wordings } | undefined;
   const defaultName = `${playerName()}’s room`;
 
-  async function create(form: FormData) {
+  async function create(form: FormData, signal: AbortSignal) {
     const valuesOf = (group: string, settings: Setting[]) =>
       Object.fromEntries(settings.map(({ name }) => [name, Number(form.get(`${group}.${name}`))]));
     const settings = {
@@ -43,12 +43,12 @@ export function CreateDialog({ game, onClose }: { game: GameInfo; onClose(): voi
     };
     // First, since a room that stays empty is closed.
     await loadGame({ game: game.id, build: game.build });
-    await createRoom(settings, playerName());
+    await createRoom(settings, playerName(), signal);
   }
 
   return (
     <Dialog title={`New ${game.title} room`} onClose={onClose}>
-      <Form onSubmit={(form) => creation.run(() => create(form))}>
+      <Form onSubmit={(form) => creation.run((signal) => create(form, signal))}>
         <div class="field-grid">
           <Field label="Room name">
             <input

@@ -1,17 +1,19 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { GameInfo } from 'roomkeep/client';
+import { HeldSeat } from '../match/Leave.js';
 import { useAbout, useGames } from '../shell/games.js';
 import { useAction } from '../shell/hooks.js';
 import { Page } from '../shell/Page.js';
 import { Problem } from '../shell/refusals.js';
 import { navigate } from '../shell/router.js';
-import { takeSeat } from '../shell/seats.js';
+import { leaveMatch, takeSeat } from '../match/seats.js';
 import { lobby } from '../shell/server.js';
 import { Emblem } from '../ui/Emblem.js';
 import { Form } from '../ui/Form.js';
 import { Icon } from '../ui/Icon.js';
 import { CreateDialog } from './CreateDialog.js';
+import { pathOfInvitation } from './invitation.js';
 import { NameField, playerName } from './name.js';
 import { RoomList } from './RoomList.js';
 
@@ -19,11 +21,16 @@ export function Home(): VNode {
   const games = useGames();
   const [creating, setCreating] = useState<GameInfo>();
   const quickJoin = useAction();
-  const joinAny = ({ id, build }: GameInfo) =>
-    quickJoin.run(() => takeSeat({ game: id, build }, () => lobby.quickReserve({ game: id, name: playerName() })));
+  const joinAny = ({ id: game, build }: GameInfo) =>
+    quickJoin.run(async (signal) => {
+      // First, or they could be seated beside themself.
+      await leaveMatch();
+      await takeSeat({ game, build }, () => lobby.quickReserve({ game, name: playerName() }), signal);
+    });
 
   return (
     <Page title="Rooms" aside={<NameField />}>
+      <HeldSeat />
       <div class="welcome">
         <h1>
           Take a key. <em>Bring friends.</em>
@@ -69,10 +76,8 @@ function GameTag({ game, onQuickJoin, onCreate }: { game: GameInfo; onQuickJoin(
 
 function CodeForm(): VNode {
   const [typed, setTyped] = useState('');
-  // People paste the whole link as well.
-  const code = typed.split('/').findLast((part) => part.trim());
   return (
-    <Form class="inline-form" onSubmit={() => code && navigate(`/join/${encodeURIComponent(code.trim())}`)}>
+    <Form class="inline-form" onSubmit={() => typed.trim() && navigate(pathOfInvitation(typed))}>
       <input
         required
         aria-label="Invitation code"

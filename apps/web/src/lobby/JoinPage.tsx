@@ -7,7 +7,7 @@ import { useAction, useAutofocus, useLoaded } from '../shell/hooks.js';
 import { Loading, Message, Page, Reload } from '../shell/Page.js';
 import { explain, isRefusal, Problem } from '../shell/refusals.js';
 import { navigate } from '../shell/router.js';
-import { asksPassword, joinRoom, keptSeat } from '../shell/seats.js';
+import { asksPassword, joinRoom, keptSeat } from '../match/seats.js';
 import { loadGame, lobby } from '../shell/server.js';
 import { Field, Form } from '../ui/Form.js';
 import { Names } from '../ui/Names.js';
@@ -62,7 +62,7 @@ function JoinCard({ room, code, refusal }: { room: Room; code?: string; refusal?
   function join(form: FormData) {
     const password = form.get('password')?.toString();
     const request = { name: playerName(), code, password, spectator: form.has('spectator') };
-    joining.run(() => joinRoom(room, request));
+    joining.run((signal) => joinRoom(room, request, signal));
   }
 
   return (

@@ -1,8 +1,10 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { RoomFilter, RoomPage } from 'roomkeep/client';
+import type { Room, RoomFilter, RoomPage } from 'roomkeep/client';
 import { useDocumentEvent } from '../shell/hooks.js';
+import { useSteadyRows } from '../shell/pointer.js';
 import { explain } from '../shell/refusals.js';
+import { useHistoryState } from '../shell/router.js';
 import { lobby } from '../shell/server.js';
 import { Icon } from '../ui/Icon.js';
 import { Pager, usePaging } from '../ui/Pager.js';
@@ -13,9 +15,16 @@ const PAGE_SIZE = 12;
 const TYPING_PAUSE_MS = 200;
 const MAX_SEARCH_LENGTH = 48;
 
+interface LivePage {
+  readonly page?: RoomPage;
+  /** Names the query that `page` answers. */
+  readonly query?: string;
+  readonly error?: unknown;
+}
+
 /** A browser allows few connections to one server, so a tab that is out of sight gives up its stream. */
-function useLivePage(filter: RoomFilter, cursor: string | undefined): { page?: RoomPage; error?: unknown } {
-  const [live, setLive] = useState<{ page?: RoomPage; error?: unknown }>({});
+function useLivePage(filter: RoomFilter, cursor: string | undefined): LivePage {
+  const [live, setLive] = useState<LivePage>({});
   const [hidden, setHidden] = useState(document.hidden);
   useDocumentEvent('visibilitychange', () => setHidden(document.hidden));
   useEffect(() => {
@@ -24,8 +33,8 @@ function useLivePage(filter: RoomFilter, cursor: string | undefined): { page?: R
     const watch = () => {
       stop = lobby.watch(
         { ...filter, cursor, limit: PAGE_SIZE },
-        (page) => setLive({ page }),
-        (error) => setLive(({ page }) => ({ page, error })),
+        (page) => setLive({ page, query: JSON.stringify([filter, cursor]) }),
+        (error) => setLive((last) => ({ ...last, error })),
       );
     };
     const timer = setTimeout(watch, filter.search ? TYPING_PAUSE_MS : 0);
@@ -38,9 +47,9 @@ function useLivePage(filter: RoomFilter, cursor: string | undefined): { page?: R
 }
 
 export function RoomList(): VNode {
-  const [filter, setFilter] = useState<RoomFilter>({});
+  const [filter, setFilter] = useHistoryState<RoomFilter>('filter', {});
   const paging = usePaging(filter);
-  const { page, error } = useLivePage(filter, paging.cursor);
+  const { page, query, error } = useLivePage(filter, paging.cursor);
   const change = (part: RoomFilter) => setFilter({ ...filter, ...part });
   const narrowed = Object.values(filter).some(Boolean) || paging.cursor;
 
@@ -74,16 +83,12 @@ export function RoomList(): VNode {
           </button>
         </div>
       </div>
+      <RoomRows key={query} rooms={page?.rooms ?? []} />
       {error !== undefined && (
         <p class="problem" role="status">
           {explain(error)} The list will catch up by itself.
         </p>
       )}
-      <ul class="rows">
-        {page?.rooms.map((room) => (
-          <RoomRow key={room.id} room={room} />
-        ))}
-      </ul>
       {page?.rooms.length === 0 && (
         <div class="empty">
           <Icon name={narrowed ? 'search' : 'key'} />
@@ -98,5 +103,16 @@ export function RoomList(): VNode {
       )}
       <Pager paging={paging} next={page?.next} />
     </section>
+  );
+}
+
+function RoomRows({ rooms }: { rooms: readonly Room[] }): VNode {
+  const [list, rows] = useSteadyRows<HTMLUListElement, Room>(rooms);
+  return (
+    <ul class="rows" ref={list}>
+      {rows.map(({ item, gone }) => (
+        <RoomRow key={item.id} room={item} gone={gone} />
+      ))}
+    </ul>
   );
 }

@@ -5,7 +5,7 @@ import { GameMark, useAbout } from '../shell/games.js';
 import { useAction } from '../shell/hooks.js';
 import { Problem } from '../shell/refusals.js';
 import { Link, navigate } from '../shell/router.js';
-import { asksPassword, joinRoom, keptSeat } from '../shell/seats.js';
+import { asksPassword, joinRoom, keptSeat } from '../match/seats.js';
 import { Icon } from '../ui/Icon.js';
 import { Names } from '../ui/Names.js';
 import { playerName } from './name.js';
@@ -15,7 +15,7 @@ const MAX_WINDOWS = 16;
 
 export const hasFreeSeat = (room: Room): boolean => room.joinable && room.players < room.maxPlayers;
 
-export function RoomRow({ room }: { room: Room }): VNode {
+export function RoomRow({ room, gone }: { room: Room; gone: boolean }): VNode {
   const { title, tint } = useAbout(room.game);
   const joining = useAction();
   const path = `/rooms/${room.id}`;
@@ -24,11 +24,11 @@ export function RoomRow({ room }: { room: Room }): VNode {
 
   function join(spectator: boolean) {
     if (asksPassword(room)) return navigate(path);
-    joining.run(() => joinRoom(room, { name: playerName(), spectator }));
+    joining.run((signal) => joinRoom(room, { name: playerName(), spectator }, signal));
   }
 
   return (
-    <li class="row" data-tint={tint} aria-busy={joining.busy}>
+    <li class="row" data-tint={tint} data-gone={gone || undefined} aria-busy={joining.busy}>
       <GameMark id={room.game} />
       <div class="row-text">
         <h3>

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { MAX_PLAYER_NAME_LENGTH } from 'roomkeep/client';
-import { Stored, useStored } from '../shell/storage.js';
+import { stored, useObserved } from '../shell/storage.js';
 
 const MOODS = ['Brisk', 'Calm', 'Daring', 'Eager', 'Jolly', 'Keen', 'Lucky', 'Nimble', 'Quiet', 'Sly', 'Sunny', 'Wily'];
 const ANIMALS = [
@@ -20,9 +20,9 @@ const ANIMALS = [
 const anyOf = (words: string[]) => words[Math.floor(Math.random() * words.length)];
 
 /** Nobody has to think of a name before they can play. */
-const keptGuestName = new Stored('sessionStorage', 'roomkeep.guest', '');
+const keptGuestName = stored('sessionStorage', 'roomkeep.guest', '');
 const guestName = (keptGuestName.value ||= `${anyOf(MOODS)} ${anyOf(ANIMALS)}`);
-const typedName = new Stored('localStorage', 'roomkeep.name', '');
+const typedName = stored('localStorage', 'roomkeep.name', '');
 
 export const playerName = (): string => typedName.value.trim() || guestName;
 
@@ -36,7 +36,7 @@ export function NameField(): VNode {
         spellcheck={false}
         maxLength={MAX_PLAYER_NAME_LENGTH}
         placeholder={guestName}
-        value={useStored(typedName)}
+        value={useObserved(typedName)}
         onInput={({ currentTarget }) => (typedName.value = currentTarget.value)}
       />
     </label>

@@ -1,29 +1,43 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { MAX_CHAT_LENGTH, type Connection } from 'roomkeep/client';
+import { useObserved } from '../shell/storage.js';
 import { Form } from '../ui/Form.js';
-import type { LogLine } from './useMatch.js';
+import { changeLog, chatLog } from './log.js';
+
+/** A log that is scrolled to within this of its end follows new lines. */
+const AT_END_PIXELS = 8;
 
 interface Props {
   connection: Connection;
-  lines: readonly LogLine[];
   /** Over a match: lines fade, and opening it takes the focus. */
   floating?: boolean;
   open: boolean;
   onDone?(): void;
 }
 
-export function Chat({ connection, lines, floating, open, onDone }: Props): VNode {
+export function Chat({ connection, floating, open, onDone }: Props): VNode {
+  const { lines, draft } = useObserved(chatLog);
   const log = useRef<HTMLDivElement>(null);
   const input = useRef<HTMLInputElement>(null);
+  const offline = connection.status !== 'connected';
 
-  useLayoutEffect(() => log.current!.scrollTo(0, log.current!.scrollHeight), [lines, open]);
-  useLayoutEffect(() => void (floating && input.current?.focus()), [open]);
+  // Measured before the new lines are in the page.
+  const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = log.current ?? {};
+  const following = !open || scrollHeight - scrollTop - clientHeight < AT_END_PIXELS;
+  const scrollToEnd = () => log.current!.scrollTo(0, log.current!.scrollHeight);
+  useLayoutEffect(() => void (following && scrollToEnd()), [lines]);
+  useLayoutEffect(() => {
+    scrollToEnd();
+    if (floating) input.current?.focus();
+  }, [open]);
 
   function send() {
-    const text = input.current!.value.trim();
+    const text = chatLog.value.draft.trim();
+    if (text && offline) return;
     if (text) connection.chat(text);
-    input.current!.value = '';
+    changeLog({ draft: '' });
+    scrollToEnd();
     onDone?.();
   }
 
@@ -46,8 +60,10 @@ export function Chat({ connection, lines, floating, open, onDone }: Props): VNod
             autocomplete="off"
             enterkeyhint="send"
             maxLength={MAX_CHAT_LENGTH}
+            value={draft}
+            onInput={({ currentTarget }) => changeLog({ draft: currentTarget.value })}
           />
-          <button>Send</button>
+          <button>{offline ? 'Offline' : 'Send'}</button>
         </Form>
       )}
     </section>

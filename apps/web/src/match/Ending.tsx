@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import type { CloseReason, Connection, EndReason } from 'roomkeep/client';
 import { BackToLobby, Reload } from '../shell/Page.js';
+import { useClickGuard } from '../shell/pointer.js';
 import { Result } from './Result.js';
 
 type Disconnection = Exclude<CloseReason, EndReason>;
@@ -34,20 +35,26 @@ const isDisconnection = (reason: CloseReason): reason is Disconnection => reason
 
 /** Why the connection closed, and what can be done next. */
 export function Ending({ connection }: { connection: Connection }): VNode {
-  const { seat, result, player, closeReason = 'lost' } = connection;
+  const guarded = useClickGuard();
+  const { seat, result, closeReason = 'lost' } = connection;
   return (
     <div class="ending">
       {isDisconnection(closeReason) ? (
         <section class="paper card" role="alert">
           <h1>{DISCONNECTIONS[closeReason].title}</h1>
           <p>{DISCONNECTIONS[closeReason].why}</p>
-          <div class="actions">
+          <div class="actions" inert={guarded}>
             {DISCONNECTIONS[closeReason].again && <Reload>{DISCONNECTIONS[closeReason].again}</Reload>}
             <BackToLobby />
           </div>
         </section>
       ) : (
-        <Result room={{ ...seat.room, endReason: closeReason, result }} code={seat.code} seat={seat} me={player} />
+        <Result
+          room={{ ...seat.room, endReason: closeReason, result }}
+          code={seat.code}
+          seat={seat}
+          guarded={guarded}
+        />
       )}
     </div>
   );

@@ -4,20 +4,21 @@ import type { Connection } from 'roomkeep/client';
 import { InputPanel } from '../inspector/InputPanel.js';
 import { Inspector } from '../inspector/Inspector.js';
 import { useAbout } from '../shell/games.js';
+import { useDocumentEvent } from '../shell/hooks.js';
 import { explain } from '../shell/refusals.js';
 import { useTitle } from '../shell/router.js';
-import { lobby, type GameModule } from '../shell/server.js';
+import { lobby } from '../shell/server.js';
 import { toggleMute } from '../shell/sound.js';
 import { IconButton } from '../ui/Icon.js';
 import { Chat } from './Chat.js';
 import { Ending } from './Ending.js';
 import { useMatchKeys } from './keys.js';
+import type { LiveMatch } from './live.js';
 import { Menu } from './Menu.js';
 import { MuteButton } from './MuteButton.js';
 import { NetworkOverlay } from './NetworkOverlay.js';
 import { LiveScores } from './Scores.js';
 import { Stage, type ViewSource } from './Stage.js';
-import { useMatch } from './useMatch.js';
 import { WaitingRoom } from './WaitingRoom.js';
 
 function sourceOf(connection: Connection): ViewSource {
@@ -35,9 +36,9 @@ function sourceOf(connection: Connection): ViewSource {
 }
 
 /** Everything between taking a seat and leaving it. */
-export function Match({ connection, module: firstModule }: { connection: Connection; module: GameModule }): VNode {
+export function Match({ live }: { live: LiveMatch }): VNode {
+  const { connection, status, phase, started, roster, module, buildError } = live;
   const { room } = connection.seat;
-  const { status, phase, started, roster, lines, module, buildError } = useMatch(connection, firstModule);
   const source = useMemo(() => sourceOf(connection), [connection]);
   const [panel, setPanel] = useState<'chat' | 'menu'>();
   const [scoresShown, showScores] = useState(false);
@@ -55,12 +56,18 @@ export function Match({ connection, module: firstModule }: { connection: Connect
     mute: toggleMute,
     network: toggleNetwork,
   });
-  // A tab in the background draws no frames, so its view would never say that a key was let go.
+  // A view that is in a background tab, or has gone with its page, would never say that a key was let go.
   useEffect(() => {
     const release = () => document.hidden && source.setInput({});
     document.addEventListener('visibilitychange', release);
-    return () => document.removeEventListener('visibilitychange', release);
+    return () => {
+      document.removeEventListener('visibilitychange', release);
+      source.setInput({});
+    };
   }, [source]);
+  useDocumentEvent('pointerdown', ({ target }) => {
+    if (panel === 'chat' && !(target as Element).closest('.chat, .corner')) setPanel(undefined);
+  });
 
   let banner: string | undefined;
   if (status === 'reconnecting') banner = 'Connection lost. Reconnecting… your place is being held.';
@@ -79,7 +86,7 @@ export function Match({ connection, module: firstModule }: { connection: Connect
           {source.playing && <InputPanel schema={module.game.schema} controls={connection} />}
         </Inspector>
       )}
-      {!started && !closed && <WaitingRoom connection={connection} roster={roster} lines={lines} />}
+      {!started && !closed && <WaitingRoom connection={connection} roster={roster} />}
       {underWay && (
         <>
           {/* A click must not leave the focus here, or the game's Space would press the button again. */}
@@ -88,13 +95,7 @@ export function Match({ connection, module: firstModule }: { connection: Connect
             <MuteButton />
             <IconButton icon="menu" label="Menu" onClick={() => setPanel('menu')} />
           </div>
-          <Chat
-            connection={connection}
-            lines={lines}
-            floating
-            open={panel === 'chat'}
-            onDone={() => setPanel(undefined)}
-          />
+          <Chat connection={connection} floating open={panel === 'chat'} onDone={() => setPanel(undefined)} />
           {!source.playing && <p class="glass spectating">Spectating</p>}
           {scoresShown && !panel && (
             <div class="paper scores-overlay">

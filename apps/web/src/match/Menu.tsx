@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import type { Connection, RosterEntry } from 'roomkeep/client';
 import type { Schema } from 'roomkeep/game';
-import { Link } from '../shell/router.js';
 import { Dialog } from '../ui/Dialog.js';
 import { HowToPlay } from './HowToPlay.js';
 import { groupCode, InviteLink } from './Invite.js';
+import { LeaveLink } from './Leave.js';
 import { Roster } from './Roster.js';
 import { LiveScores } from './Scores.js';
 
@@ -30,9 +30,7 @@ export function Menu({ connection, schema, roster, onNetwork, onClose }: Props):
             Resume
           </button>
           <button onClick={toggleNetwork}>Network</button>
-          <Link href="/" class="button">
-            Leave
-          </Link>
+          <LeaveLink class="button">Leave</LeaveLink>
         </div>
         <LiveScores connection={connection} schema={schema} />
         <details>

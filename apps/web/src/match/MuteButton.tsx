@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { muted, toggleMute } from '../shell/sound.js';
-import { useStored } from '../shell/storage.js';
+import { useObserved } from '../shell/storage.js';
 import { IconButton } from '../ui/Icon.js';
 
 export function MuteButton(): VNode {
-  const silent = useStored(muted);
+  const silent = useObserved(muted);
   return <IconButton icon={silent ? 'muted' : 'sound'} label={silent ? 'Unmute' : 'Mute'} onClick={toggleMute} />;
 }

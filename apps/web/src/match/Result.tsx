@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
-import type { EndReason, Room, StoredSeat } from 'roomkeep/client';
+import type { EndReason, Room } from 'roomkeep/client';
 import { GameMark, useAbout } from '../shell/games.js';
 import { useAction, useAutofocus, useLoaded } from '../shell/hooks.js';
 import { BackToLobby } from '../shell/Page.js';
 import { Problem } from '../shell/refusals.js';
 import { Link } from '../shell/router.js';
-import { takeSeat } from '../shell/seats.js';
+import { takeSeat, type KeptSeat } from './seats.js';
 import { lobby } from '../shell/server.js';
 import { Facts } from '../ui/Facts.js';
 import { Scores } from './Scores.js';
@@ -23,11 +23,13 @@ interface Props {
   room: Omit<Room, 'result'> & { result?: ScoreRows };
   code?: string;
   /** With a seat, one can play again. */
-  seat?: StoredSeat;
-  me?: number;
+  seat?: KeptSeat;
+  /** Its buttons take no clicks yet. */
+  guarded?: boolean;
 }
 
-export function Result({ room, code, seat, me }: Props): VNode {
+export function Result({ room, code, seat, guarded }: Props): VNode {
+  const me = seat?.player;
   const { result, endReason = 'finished' } = room;
   const schema = useLoaded(() => lobby.game(room.game, room.build), [room.build]).value?.schema;
   const again = useAction();
@@ -48,9 +50,12 @@ export function Result({ room, code, seat, me }: Props): VNode {
       )}
       {result && schema && result.players.length > 0 && <Scores schema={schema} rows={result} me={me} />}
       <Problem error={again.error} />
-      <div class="actions">
+      <div class="actions" inert={guarded}>
         {seat && (
-          <button class="primary" onClick={() => again.run(() => takeSeat(room, () => lobby.playAgain(seat)))}>
+          <button
+            class="primary"
+            onClick={() => again.run((signal) => takeSeat(room, () => lobby.playAgain(seat), signal))}
+          >
             {again.busy ? 'Opening the room…' : 'Play again'}
           </button>
         )}

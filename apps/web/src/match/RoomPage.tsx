@@ -1,31 +1,47 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { LobbyError, type Connection, type Room } from 'roomkeep/client';
+import { LobbyError, type Room } from 'roomkeep/client';
 import { CannotOpen, JoinPage } from '../lobby/JoinPage.js';
 import { Loading, Message, Page } from '../shell/Page.js';
 import { isRefusal } from '../shell/refusals.js';
-import { claimFreshSeat, forgetSeat, keptSeat, type KeptSeat } from '../shell/seats.js';
-import { loadGame, lobby, type GameModule } from '../shell/server.js';
+import { loadGame, lobby } from '../shell/server.js';
+import { useObserved } from '../shell/storage.js';
+import { followMatch, liveMatch } from './live.js';
 import { Match } from './Match.js';
 import { Result } from './Result.js';
+import { claimFreshSeat, forgetSeat, keptSeat, leaveMatch, type KeptSeat } from './seats.js';
 
 const RETRY_MS = 1500;
 const SEAT_EXPIRED = new LobbyError('seat_expired', 0, 'This seat is no longer held.');
 
 type Visit =
-  | { readonly at: 'seat'; readonly connection: Connection; readonly module: GameModule }
+  | { readonly at: 'seat' }
   | { readonly at: 'join'; readonly room: Room; readonly code?: string; readonly refusal?: unknown }
   | { readonly at: 'result'; readonly room: Room; readonly seat: KeptSeat }
   | { readonly at: 'retrying' | 'failure'; readonly error: unknown };
 
+/** Back and Forward in quick succession must not open two connections to one seat, so visits take turns. */
+let lastVisit: Promise<unknown> = Promise.resolve();
+
+async function enter(kept: KeptSeat): Promise<void> {
+  const seat = claimFreshSeat(kept.room.id) ?? (await lobby.renew(kept));
+  const module = await loadGame(seat.room);
+  const connection = await lobby.enter(seat, { game: module.game });
+  // They may have left from the home page meanwhile.
+  if (!keptSeat(kept.room.id)) return connection.leave();
+  void leaveMatch();
+  followMatch(connection, module);
+}
+
 /** Goes as far into a room as this tab may: to its seat if it has one, and otherwise to the join page. */
 async function visit(roomId: string): Promise<Visit> {
+  const live = liveMatch.value;
+  if (live?.connection.seat.room.id === roomId && live.status !== 'closed') return { at: 'seat' };
   const kept = keptSeat(roomId);
   if (!kept) return { at: 'join', room: await lobby.room(roomId) };
   try {
-    const seat = claimFreshSeat(roomId) ?? (await lobby.renew(kept));
-    const module = await loadGame(seat.room);
-    return { at: 'seat', module, connection: await lobby.enter(seat, { game: module.game }) };
+    await enter(kept);
+    return { at: 'seat' };
   } catch (error) {
     if (isRefusal(error, 'unreachable', 'unavailable', 'no_capacity', 'rate_limited')) return { at: 'retrying', error };
     if (isRefusal(error, 'room_ended')) return { at: 'result', room: await lobby.room(roomId, kept), seat: kept };
@@ -37,38 +53,35 @@ async function visit(roomId: string): Promise<Visit> {
   }
 }
 
-function giveUp(visit: Visit): void {
-  if (visit.at !== 'seat') return;
-  const { connection } = visit;
-  // A seat in a room that has ended is kept, since it still opens the result and the next room.
-  if (connection.status !== 'closed' || connection.closeReason === 'kicked') forgetSeat(connection.seat.room.id);
-  void connection.leave();
+/** Once the player has seen how their connection ended, the home page has nothing to lead them back to. */
+function dismissEnded(roomId: string): void {
+  const connection = liveMatch.value?.connection;
+  if (connection?.seat.room.id !== roomId || connection.status !== 'closed') return;
+  if (connection.closeReason === 'kicked') forgetSeat(roomId);
+  liveMatch.value = undefined;
 }
 
 export function RoomPage({ roomId }: { roomId: string }): VNode {
+  const live = useObserved(liveMatch);
   const [state, setState] = useState<Visit>();
   const [attempt, setAttempt] = useState(0);
   useEffect(() => {
-    let current = true;
-    const visiting = visit(roomId).catch((error: unknown): Visit => ({ at: 'failure', error }));
-    void visiting.then((reached) => {
-      if (!current) return;
-      setState(reached);
-      if (reached.at === 'retrying') setTimeout(() => setAttempt(attempt + 1), RETRY_MS);
-    });
-    return () => {
-      current = false;
-      void visiting.then(giveUp);
-    };
+    lastVisit = lastVisit
+      .then(() => visit(roomId))
+      .catch((error: unknown): Visit => ({ at: 'failure', error }))
+      .then((reached) => {
+        setState(reached);
+        if (reached.at === 'retrying') setTimeout(() => setAttempt(attempt + 1), RETRY_MS);
+      });
+    return () => dismissEnded(roomId);
   }, [roomId, attempt]);
 
   switch (state?.at) {
     case undefined:
-      return <Loading>Opening the room…</Loading>;
+    case 'seat':
+      return state && live ? <Match live={live} /> : <Loading>Opening the room…</Loading>;
     case 'retrying':
       return <Message title="Trying to get your seat back…">{(state.error as Error).message}</Message>;
-    case 'seat':
-      return <Match connection={state.connection} module={state.module} />;
     case 'join':
       return <JoinPage room={state.room} code={state.code} refusal={state.refusal} />;
     case 'result':

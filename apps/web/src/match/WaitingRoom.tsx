@@ -4,16 +4,15 @@ import { count } from '../shell/format.js';
 import { useAbout } from '../shell/games.js';
 import { useAction, useAutofocus } from '../shell/hooks.js';
 import { Problem } from '../shell/refusals.js';
-import { Link } from '../shell/router.js';
 import { lobby } from '../shell/server.js';
 import { Emblem } from '../ui/Emblem.js';
 import { Icon } from '../ui/Icon.js';
 import { Chat } from './Chat.js';
 import { HowToPlay } from './HowToPlay.js';
 import { groupCode, InviteLink } from './Invite.js';
+import { LeaveLink } from './Leave.js';
 import { MuteButton } from './MuteButton.js';
 import { isCreator, Roster } from './Roster.js';
-import type { LogLine } from './useMatch.js';
 
 /** Free seats are drawn until the list is this long. */
 const SEATS_DRAWN = 4;
@@ -21,10 +20,9 @@ const SEATS_DRAWN = 4;
 interface Props {
   connection: Connection;
   roster: readonly RosterEntry[];
-  lines: readonly LogLine[];
 }
 
-export function WaitingRoom({ connection, roster, lines }: Props): VNode {
+export function WaitingRoom({ connection, roster }: Props): VNode {
   const { seat } = connection;
   const { room, code } = seat;
   const starting = useAction();
@@ -42,9 +40,9 @@ export function WaitingRoom({ connection, roster, lines }: Props): VNode {
   return (
     <div class="page waiting-room" ref={useAutofocus<HTMLDivElement>('.invite-link button')}>
       <header class="masthead">
-        <Link href="/" class="button small">
+        <LeaveLink class="button small">
           <Icon name="left" /> Leave
-        </Link>
+        </LeaveLink>
         <MuteButton />
       </header>
       <main>
@@ -89,7 +87,7 @@ export function WaitingRoom({ connection, roster, lines }: Props): VNode {
         </section>
         <div class="glass chat-panel">
           <h2>Chat</h2>
-          <Chat connection={connection} lines={lines} open />
+          <Chat connection={connection} open />
         </div>
         <HowToPlay game={room.game} />
       </main>

@@ -4,7 +4,7 @@ import { describeReplay, RecordError, ReplayPlayer, type RecordProblem } from '#
 import { useLoaded } from '../shell/hooks.js';
 import { Loading, Message, Reload } from '../shell/Page.js';
 import { explain, isRefusal } from '../shell/refusals.js';
-import { keptSeat } from '../shell/seats.js';
+import { keptSeat } from '../match/seats.js';
 import { loadGame, lobby, type GameModule } from '../shell/server.js';
 import { ReplayViewer } from './ReplayViewer.js';
 

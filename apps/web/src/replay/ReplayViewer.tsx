@@ -47,9 +47,11 @@ export function ReplayViewer({ replay, view }: { replay: ReplayPlayer; view?: Ga
   );
 }
 
-function noteOn({ replay, error, ended, seeking }: ReplayClock): string | undefined {
+function noteOn({ replay, error, ended, seeking, position }: ReplayClock): string | undefined {
   if (error) return explain(error);
-  if (!ended || seeking) return undefined;
+  if (seeking)
+    return `Seeking to ${formatClock(position / replay.info.tickRate)}… ${Math.min(99, Math.floor((100 * replay.tick) / position))}%`;
+  if (!ended) return undefined;
   if (replay.fault) return `The game crashed here. ${replay.fault.message}`;
   return replay.info.gap || !replay.info.end ? 'The recording stops here, before the end of the match.' : undefined;
 }
@@ -77,7 +79,8 @@ function Transport({ clock, onChange }: { clock: ReplayClock; onChange(): void }
     const act = keys[event.key];
     // The view must not hear keys that work the controls, or it may cancel them.
     if (act || event.target !== document.body) event.stopPropagation();
-    const taken = (event.target as Element).matches(event.key === ' ' ? 'select, button' : 'select');
+    // Up and down still work a menu of choices.
+    const taken = event.key === ' ' && (event.target as Element).matches('select, button');
     if (!act || taken || event.altKey || event.metaKey || event.ctrlKey) return;
     event.preventDefault();
     change(act);

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Room } from 'roomkeep/client';
 import { GameFilter } from '../lobby/GameFilter.js';
+import { HeldSeat } from '../match/Leave.js';
 import { CUT_SHORT } from '../match/Result.js';
 import { headline } from '../match/standings.js';
 import { formatAge } from '../shell/format.js';
@@ -9,7 +9,7 @@ import { GameMark, useAbout } from '../shell/games.js';
 import { useLoaded } from '../shell/hooks.js';
 import { Page } from '../shell/Page.js';
 import { Problem } from '../shell/refusals.js';
-import { Link } from '../shell/router.js';
+import { Link, useHistoryState } from '../shell/router.js';
 import { lobby } from '../shell/server.js';
 import { Icon } from '../ui/Icon.js';
 import { Names } from '../ui/Names.js';
@@ -18,7 +18,7 @@ import { Pager, usePaging } from '../ui/Pager.js';
 const PAGE_SIZE = 15;
 
 export function Results(): VNode {
-  const [game, setGame] = useState<string>();
+  const [game, setGame] = useHistoryState<string | undefined>('game', undefined);
   const paging = usePaging(game);
   const { value: page, error } = useLoaded(
     () => lobby.results({ game, cursor: paging.cursor, limit: PAGE_SIZE }),
@@ -26,6 +26,7 @@ export function Results(): VNode {
   );
   return (
     <Page title="Results">
+      <HeldSeat />
       <div class="welcome">
         <h1>
           Every match, <em>kept.</em>

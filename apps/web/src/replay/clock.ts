@@ -67,7 +67,7 @@ export class ReplayClock {
   state(nowMs: number): State {
     const inView = new Set<number>(this.scene(nowMs).query());
     const { simulation, tick } = this.replay;
-    const all = copyState({ state: simulation.state, tick }, this.player, this.roster());
+    const all = copyState({ state: simulation.state, tick }, this.player || 'everything', this.roster());
     return { ...all, entities: all.entities.filter(({ id }) => inView.has(id)) };
   }
 

@@ -3,12 +3,12 @@ import { useContext, useEffect, useState } from 'preact/hooks';
 import type { GameInfo } from 'roomkeep/client';
 import { Emblem } from '../ui/Emblem.js';
 import { Loading, Message } from './Page.js';
+import { isTouchScreen } from './pointer.js';
 import { explain } from './refusals.js';
 import { lobby } from './server.js';
 
 const RETRY_MS = 3000;
 const TINTS = 6;
-const TOUCH_SCREEN = '(hover: none) and (pointer: coarse)';
 
 const Served = createContext<readonly GameInfo[]>([]);
 
@@ -32,7 +32,7 @@ export function useAbout(id: string): { title: string; controls: string; tint: n
   const games = useGames();
   const index = games.findIndex((game) => game.id === id);
   const { title = id, controls = '', touchControls = '' } = games[index] ?? {};
-  return { title, controls: (matchMedia(TOUCH_SCREEN).matches && touchControls) || controls, tint: index % TINTS };
+  return { title, controls: (isTouchScreen() && touchControls) || controls, tint: index % TINTS };
 }
 
 export function GameMark({ id }: { id: string }): VNode {

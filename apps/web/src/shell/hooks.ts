@@ -24,18 +24,23 @@ export function useLoaded<T>(load: () => Promise<T>, inputs: unknown[]): Loaded<
 export interface AsyncAction {
   readonly busy: boolean;
   readonly error: unknown;
-  /** Does nothing while an earlier run is under way, so a double click acts once. */
-  run(work: () => Promise<unknown>): void;
+  /**
+   * Does nothing while an earlier run is under way, so a double click acts once. The signal aborts when the component
+   * goes, as when its dialog is closed or its page is left.
+   */
+  run(work: (signal: AbortSignal) => Promise<unknown>): void;
 }
 
 export function useAction(): AsyncAction {
   const [state, setState] = useState<{ busy: boolean; error?: unknown }>({ busy: false });
   const running = useRef(false);
-  function run(work: () => Promise<unknown>) {
+  const [mounted] = useState(() => new AbortController());
+  useLayoutEffect(() => () => mounted.abort(), []);
+  function run(work: (signal: AbortSignal) => Promise<unknown>) {
     if (running.current) return;
     running.current = true;
     setState({ busy: true });
-    work()
+    work(mounted.signal)
       .finally(() => (running.current = false))
       .then(
         () => setState({ busy: false }),

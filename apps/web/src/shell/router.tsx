@@ -47,10 +47,17 @@ export function useTitle(title: string): void {
   useEffect(() => void (document.title = `${title} · Roomkeep`), [title]);
 }
 
-export function Link(props: AnchorHTMLAttributes<HTMLAnchorElement> & { href: string }): VNode {
+interface LinkProps {
+  href: string;
+  /** Not called when the link is opened in another tab. */
+  onFollow?(): unknown;
+}
+
+export function Link({ onFollow, ...props }: AnchorHTMLAttributes<HTMLAnchorElement> & LinkProps): VNode {
   function follow(event: MouseEvent) {
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
+    onFollow?.();
     navigate(props.href);
   }
   return <a {...props} href={urlOf(props.href)} onClick={follow} />;

@@ -1,6 +1,6 @@
-import { Stored } from './storage.js';
+import { stored } from './storage.js';
 
-export const muted = new Stored('localStorage', 'roomkeep.muted', false);
+export const muted = stored('localStorage', 'roomkeep.muted', false);
 export const toggleMute = (): void => void (muted.value = !muted.value);
 
 let output: GainNode | undefined;

@@ -1,21 +1,10 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 
-/** A value that outlasts a reload. Where the browser refuses storage, it lasts as long as the page. */
-export class Stored<T> {
-  private current: T;
+/** A value that lives outside any component. */
+export class Observable<T> {
   private readonly listeners = new Set<(value: T) => void>();
 
-  constructor(
-    private readonly area: 'localStorage' | 'sessionStorage',
-    private readonly key: string,
-    initial: T,
-  ) {
-    try {
-      this.current = (JSON.parse(window[area].getItem(key) ?? 'null') as T | null) ?? initial;
-    } catch {
-      this.current = initial;
-    }
-  }
+  constructor(private current: T) {}
 
   get value(): T {
     return this.current;
@@ -24,11 +13,6 @@ export class Stored<T> {
   set value(value: T) {
     this.current = value;
     for (const listener of this.listeners) listener(value);
-    try {
-      window[this.area].setItem(this.key, JSON.stringify(value));
-    } catch {
-      // The copy in memory serves.
-    }
   }
 
   watch(listener: (value: T) => void): () => void {
@@ -37,11 +21,29 @@ export class Stored<T> {
   }
 }
 
-export function useStored<T>(stored: Stored<T>): T {
-  const [value, setValue] = useState(stored.value);
-  useEffect(() => {
-    setValue(stored.value);
-    return stored.watch(setValue);
-  }, [stored]);
-  return value;
+/** A value that outlasts a reload. Where the browser refuses storage, it lasts as long as the page. */
+export function stored<T>(area: 'localStorage' | 'sessionStorage', key: string, initial: T): Observable<T> {
+  const observable = new Observable(initial);
+  try {
+    observable.value = (JSON.parse(window[area].getItem(key) ?? 'null') as T | null) ?? initial;
+  } catch {
+    // The initial value serves.
+  }
+  observable.watch((value) => {
+    try {
+      window[area].setItem(key, JSON.stringify(value));
+    } catch {
+      // The copy in memory serves.
+    }
+  });
+  return observable;
+}
+
+export function useObserved<T>(observable: Observable<T>): T {
+  const [, setValue] = useState(observable.value);
+  useLayoutEffect(() => {
+    setValue(observable.value);
+    return observable.watch(setValue);
+  }, [observable]);
+  return observable.value;
 }

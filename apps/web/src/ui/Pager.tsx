@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useHistoryState } from '../shell/router.js';
 import { Icon } from './Icon.js';
 
 export interface Paging {
@@ -11,9 +11,10 @@ export interface Paging {
 
 /** Goes back to the first page whenever `filter` changes. */
 export function usePaging(filter: unknown): Paging {
-  const [state, setState] = useState({ filter, trail: [] as readonly string[] });
-  const trail = state.filter === filter ? state.trail : [];
-  return { trail, cursor: trail.at(-1), setTrail: (trail) => setState({ filter, trail }) };
+  const key = JSON.stringify(filter);
+  const [state, setState] = useHistoryState('paging', { key, trail: [] as readonly string[] });
+  const trail = state.key === key ? state.trail : [];
+  return { trail, cursor: trail.at(-1), setTrail: (trail) => setState({ key, trail }) };
 }
 
 export function Pager({ paging: { trail, setTrail }, next }: { paging: Paging; next?: string | null }): VNode | null {

@@ -3,13 +3,15 @@ import type { Picture } from '#core/snapshot';
 import type { RosterEntry } from '#core/wire';
 import type { State } from './types.js';
 
-/** A plain copy of all that `viewer` is sent. */
+/** A plain copy of all that `viewer` is sent. Only a replay's world has `everything`. */
 export function copyState(
   { state, tick }: Pick<Picture, 'state' | 'tick'>,
-  viewer: number,
+  viewer: number | 'everything',
   roster: readonly RosterEntry[],
 ): State {
   const { layout, cells } = state;
+  const sees = (owner: number, field: Parameters<typeof maySee>[2]): boolean =>
+    viewer === 'everything' || maySee(viewer, owner, field);
 
   const entities: State['entities'] = [];
   for (let id = 1; id <= state.highWater; id++) {
@@ -20,7 +22,7 @@ export function copyState(
       if ((state.mask[id] & bit) === 0) continue;
       const fields: Record<string, number> = (components[name] = {});
       for (const column of columns)
-        if (maySee(viewer, owner, column)) fields[column.name] = fromCode(column, state.codes[column.index][id]);
+        if (sees(owner, column)) fields[column.name] = fromCode(column, state.codes[column.index][id]);
     }
     entities.push({ id, owner, components });
   }
@@ -30,8 +32,8 @@ export function copyState(
     .map(({ player, name }) => ({
       player,
       name,
-      ...readRow(layout.player, cells, state.rowOffset(player), (field) => maySee(viewer, player, field)),
+      ...readRow(layout.player, cells, state.rowOffset(player), (field) => sees(player, field)),
     }))
     .sort((a, b) => a.player - b.player);
-  return { tick, match: readRow(layout.match, cells, 0, (field) => maySee(viewer, 0, field)), players, entities };
+  return { tick, match: readRow(layout.match, cells, 0, (field) => sees(0, field)), players, entities };
 }
