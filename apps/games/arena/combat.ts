@@ -100,7 +100,7 @@ export function destroyShips(w: World): void {
     const by = w.Ship.lastHitBy[ship];
     w.player.deaths[victim] += 1;
     w.player.kills[by] += 1;
-    w.emit.destroyed({ victim, by }, { to: [victim, by] });
+    w.emit.destroyed({ victim, by }, { to: [victim, by], spectators: true });
     makeSound(w, Sound.explosion, ship);
 
     const Position = { x: w.Position.x[ship], y: w.Position.y[ship], heading: w.Position.heading[ship] };

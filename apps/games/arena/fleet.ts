@@ -44,7 +44,7 @@ export function createFleet(
       y: scene.Position.y[ship],
     });
     if (pilot === context.player) hull.addChild(new Sprite(art.sights));
-    else root.addChild(stage.label(playerName(context, pilot), 15, tint)).y = radius + 22;
+    else root.addChild(stage.label(playerName(context, pilot), Math.max(15, 11 / stage.scale), tint)).y = radius + 22;
     return Object.assign(root, { hull, radius });
   });
 

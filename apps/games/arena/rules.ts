@@ -10,12 +10,13 @@ export const about = {
   title: 'Arena',
   description: 'Choose a ship and dogfight with up to 63 others. The first to the kill limit wins.',
   controls: 'Left and right turn, up accelerates, down brakes (or WASD). Space and Shift fire the two weapons.',
+  touchControls: 'Drag on the left the way you want to fly. Fire and Special are the two weapons.',
 };
 
 /** The match ends at the kill limit or on time. Equal leaders draw. */
 function judge(w: World): void {
   let leader = NO_PLAYER;
-  let most = 0;
+  let most = -1;
   for (const player of w.players()) {
     const kills = w.player.kills[player];
     if (kills >= most) leader = kills > most ? player : NO_PLAYER;

@@ -1,6 +1,6 @@
 import type { GameView, Scene } from 'roomkeep/client';
 import type { Entity, Player } from 'roomkeep/game';
-import { Controls, createStage, formatSeconds, Hud, MOVE_STICK, Particles } from 'roomkeep/view';
+import { Controls, createStage, Feed, formatSeconds, Hud, MOVE_STICK, Particles } from 'roomkeep/view';
 import { playerColor, playerName, Sound, Standings } from 'roomkeep/view';
 import { REPAIR_COLOR, WEAPON_COLORS } from './art.js';
 import { SHIPS, WEAPONS } from './catalogue.js';
@@ -13,9 +13,10 @@ import type { Arena } from './schema.js';
 import { createSky } from './sky.js';
 
 const DANGER_COLOR = 0xff5c6c;
+const ALONE = 'Nobody else is here yet.\nInvite someone, or use Quick join to fly against bots.';
 const MODEL_KEYS = ['model1', 'model2', 'model3', 'model4'] as const;
 const BINDINGS = {
-  sticks: { move: MOVE_STICK },
+  sticks: { move: { ...MOVE_STICK, touch: 'Fly' } },
   buttons: {
     primary: { keys: ['Space', 'KeyJ'], pad: [0, 7], touch: 'Fire' },
     secondary: { keys: ['ShiftLeft', 'ShiftRight', 'KeyK'], pad: [1, 6], touch: 'Special' },
@@ -42,8 +43,11 @@ const view: GameView<Arena> = async (context) => {
   const hud = new Hud(stage);
   const clock = hud.text('top-left', 1.1);
   const standings = new Standings(hud, context, 'top-left');
-  const news = hud.text('bottom', 1.15);
-  const gauges = [0, 1, 2].map(() => ({ label: hud.text('bottom', 0.7), bar: hud.bar('bottom', 10) }));
+  const following = hud.button('top-left', () => (followStep = 1));
+  const feed = new Feed(hud, 'top-left', 5);
+  const news = hud.text('center', 1.15);
+  news.element.style.translate = '0 -22vmin';
+  const gauges = [0, 1, 2].map(() => ({ label: hud.text('bottom', 0.7), bar: hud.bar('bottom', 9) }));
   const drawHangar = createHangar(hud, choose);
 
   let own: { heading: number; health: number } | undefined;
@@ -52,6 +56,9 @@ const view: GameView<Arena> = async (context) => {
   let marked = 0;
   let thrusting = false;
   let newsSeconds = 0;
+  /** The pilot whom a spectator chose to follow, and how many places they have just asked to move on. */
+  let followed: Player | undefined;
+  let followStep = 0;
 
   function report(text: string, color: number): void {
     news.set(text, color);
@@ -91,11 +98,19 @@ const view: GameView<Arena> = async (context) => {
     });
   }
 
-  /** A spectator follows whoever is the highest in the standings and has a ship. */
+  /** A spectator follows the pilot that they chose, or else the highest in the standings who has a ship. */
+  function spectatedShip(scene: Scene<Arena>, ranked: Player[]): Entity | undefined {
+    const ships = new Map([...scene.query(scene.Ship)].map((ship) => [scene.owner(ship), ship]));
+    let pilot = followed && ranked.includes(followed) ? followed : ranked.find((player) => ships.has(player));
+    const seats = scene.players();
+    if (pilot && followStep) pilot = followed = seats.at((seats.indexOf(pilot) + followStep) % seats.length);
+    followStep = 0;
+    following.set(pilot ? `Following ${playerName(context, pilot)}  ›` : null, pilot && playerColor(pilot));
+    return pilot && ships.get(pilot);
+  }
+
   function follow(scene: Scene<Arena>, ranked: Player[], seconds: number): void {
-    const ships = [...scene.query(scene.Ship)];
-    const rank = (ship: Entity) => ranked.indexOf(scene.owner(ship));
-    const target = context.player ? scene.player.eye[context.player] : ships.sort((a, b) => rank(a) - rank(b))[0];
+    const target = context.player ? scene.player.eye[context.player] : spectatedShip(scene, ranked);
     if (!target) return;
     const share = 1 - Math.exp(-seconds * (context.player ? 14 : 4));
     stage.camera.x += (scene.Position.x[target] - stage.camera.x) * share;
@@ -108,8 +123,9 @@ const view: GameView<Arena> = async (context) => {
       MODEL_KEYS.forEach((key, model) => controls.pressed(key) && choose(model));
       if (controls.pressed('nextModel')) choose((marked + 1) % SHIPS.length);
       // Only a newcomer browses with the flight controls: whoever was just shot down is still working them.
+      const step = Number(controls.pressed('next')) - Number(controls.pressed('previous'));
+      followStep ||= step;
       if (newcomer) {
-        const step = Number(controls.pressed('next')) - Number(controls.pressed('previous'));
         marked = (marked + step + SHIPS.length) % SHIPS.length;
         if (controls.pressed('primary')) choose(marked);
       }
@@ -126,15 +142,18 @@ const view: GameView<Arena> = async (context) => {
       if (eye) marked = scene.player.model[context.player];
       own = flying ? { heading: scene.Position.heading[eye], health: scene.Ship.health[eye] } : undefined;
       newcomer = !eye;
+      // On a phone, the full cards need the whole screen.
+      controls.touchShown = !newcomer;
+      hud.stack('top-left').style.visibility = context.playing && newcomer ? 'hidden' : '';
 
       follow(scene, standings.set(scene.players(), scene.player.kills), seconds);
       drawSky(scene.match.radius);
       drawFleet(scene, seconds, thrusting);
       drawGauges(scene, eye);
-      drawHangar(context.playing && !flying ? hangarHeading : null, marked);
+      drawHangar(context.playing && !flying ? hangarHeading : null, marked, !newcomer && controls.device === 'touch');
       const { minutes, killLimit } = scene.options;
       clock.set(`${formatSeconds(minutes * 60 - scene.tick / TICK_RATE)}  ·  first to ${killLimit}`);
-      if ((newsSeconds -= seconds) < 0) news.set(null);
+      if ((newsSeconds -= seconds) < 0) news.set(flying && scene.players().length < 2 ? ALONE : null);
       stage.render(seconds);
     },
 
@@ -147,10 +166,12 @@ const view: GameView<Arena> = async (context) => {
         stage.shake(shakePixels * nearness);
         if (nearness > -0.3) for (const burst of bursts) particles.burst({ ...burst, x, y });
       } else if (name === 'entered') {
-        if (values.player !== context.player)
-          report(`${playerName(context, values.player)} entered the arena`, 0xaab6d8);
+        if (values.player !== context.player) feed.add(`${playerName(context, values.player)} entered the arena`);
+      } else if (!context.player) {
+        const [by, victim] = [playerName(context, values.by), playerName(context, values.victim)];
+        feed.add(values.by ? `${by} destroyed ${victim}` : `${victim} was destroyed`, playerColor(values.by));
       } else if (values.victim === context.player) {
-        hangarHeading = `Destroyed by ${playerName(context, values.by)}. Your next ship:`;
+        hangarHeading = `Destroyed${values.by ? ` by ${playerName(context, values.by)}` : ''}. Your next ship:`;
       } else if (values.by === context.player) {
         report(`You destroyed ${playerName(context, values.victim)}`, playerColor(values.victim));
         sound.play(KILL);

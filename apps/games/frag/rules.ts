@@ -10,6 +10,7 @@ export const about = {
   title: 'Frag',
   description: 'A top-down deathmatch where walls hide the enemy. The first to the frag limit wins.',
   controls: 'WASD or the arrows move. The mouse aims, and its button fires.',
+  touchControls: 'Drag on the left to move. Drag on the right to aim and fire.',
 };
 
 /** The share of the way to the wanted velocity that a fighter gains in a tick. */

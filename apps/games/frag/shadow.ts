@@ -1,5 +1,5 @@
 // Darkens everything that cannot be seen from a point.
-import { MeshSimple, Texture } from 'pixi.js';
+import { Graphics } from 'pixi.js';
 import { distanceToWall, HEIGHT, isWall, WIDTH } from './map.js';
 import type { Point } from './map.js';
 import { RANGE } from './schema.js';
@@ -16,22 +16,12 @@ for (let y = 1; y < HEIGHT; y++) {
   }
 }
 
-/** A ring of wedges. Rays go just past both sides of every corner, and each wedge lies beyond the ends of two. */
-export class Shadow extends MeshSimple {
-  private readonly rays: Float64Array;
-
-  constructor() {
-    const rays = EVEN_RAYS + CORNERS.length * 2;
-    const wedges = Array.from({ length: rays }, (_, ray) => [0, 1, 2, 1, 2, 3].map((n) => (ray * 2 + n) % (rays * 2)));
-    const [vertices, uvs] = [new Float32Array(rays * 4), new Float32Array(rays * 4)];
-    super({ texture: Texture.WHITE, vertices, uvs, indices: Uint32Array.from(wedges.flat()) });
-    this.rays = new Float64Array(rays);
-    this.tint = 0x070912;
-    this.alpha = 0.64;
-  }
+/** A square with the field of view cut out. Rays go just past both sides of every corner, and their ends are its outline. */
+export class Shadow extends Graphics {
+  private readonly rays = new Float64Array(EVEN_RAYS + CORNERS.length * 2);
 
   castFrom({ x, y }: Point): void {
-    const { rays, vertices } = this;
+    const { rays } = this;
     let count = 0;
     while (count < EVEN_RAYS) rays[count] = (count++ / EVEN_RAYS) * 2 * Math.PI - Math.PI;
     for (const corner of CORNERS) {
@@ -39,11 +29,17 @@ export class Shadow extends MeshSimple {
       rays[count++] = Math.max(-Math.PI, bearing - PAST_CORNER_RADIANS);
       rays[count++] = Math.min(Math.PI, bearing + PAST_CORNER_RADIANS);
     }
-    rays.sort().forEach((bearing, ray) => {
+    const outline: number[] = [];
+    for (const bearing of rays.sort()) {
       const dx = Math.cos(bearing);
       const dy = Math.sin(bearing);
       const reach = distanceToWall(x, y, dx, dy, RANGE);
-      vertices.set([x + dx * reach, y + dy * reach, x + dx * RANGE * 2, y + dy * RANGE * 2], ray * 4);
-    });
+      outline.push(x + dx * reach, y + dy * reach);
+    }
+    this.clear()
+      .rect(x - RANGE * 2, y - RANGE * 2, RANGE * 4, RANGE * 4)
+      .fill({ color: 0x070912, alpha: 0.64 })
+      .poly(outline)
+      .cut();
   }
 }

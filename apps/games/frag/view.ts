@@ -2,6 +2,7 @@ import type { GameView, Scene } from 'roomkeep/client';
 import {
   Controls,
   createStage,
+  Feed,
   formatSeconds,
   Hud,
   MOVE_STICK,
@@ -20,10 +21,8 @@ import type { Frag } from './schema.js';
 import { DEATH, FRAG, HIT_MARKER, HURT, OVERCHARGED_SHOT, PICKED, SHOT } from './sounds.js';
 
 const DANGER_COLOR = 0xff5c6c;
-const FEED_LINES = 3;
-const FEED_SECONDS = 5;
-/** A thumb aims with a light push on its stick, and fires with a full one. */
-const FIRING_TILT = 0.85;
+/** Past this, the right stick aims, and a thumb on it also fires. */
+const AIMING_TILT = 0.2;
 
 const view: GameView<Frag> = async (context) => {
   const stage = await createStage(context, { width: 26, height: 26, fit: 'cover', background: 0x0a0d17 });
@@ -31,17 +30,16 @@ const view: GameView<Frag> = async (context) => {
   const level = new Level(stage, context);
   const sound = new Sound(context.audio);
   const controls = new Controls(stage, {
-    sticks: { move: MOVE_STICK, aim: { side: 'right' } },
+    sticks: { move: MOVE_STICK, aim: { side: 'right', touch: 'Aim and fire' } },
     buttons: { fire: { mouse: 0, keys: ['Space'], pad: [5, 7] } },
   });
 
   const hud = new Hud(stage);
   const clock = hud.text('top-left', 1.1);
   const standings = new Standings(hud, context, 'top-left');
-  const feedText = hud.text('top-left', 0.75);
+  const feed = new Feed(hud, 'top-left');
   const overcharge = hud.text('bottom', 0.9);
   const health = hud.bar('bottom', 10);
-  let feed: { text: string; secondsLeft: number }[] = [];
   let aim = 0;
 
   function play(tones: readonly Tone[], { x, y }: Point): void {
@@ -59,12 +57,10 @@ const view: GameView<Frag> = async (context) => {
     return eye ? camera : undefined;
   }
 
-  function drawHud(scene: Scene<Frag>, seconds: number): void {
+  function drawHud(scene: Scene<Frag>): void {
     const { minutes, fragLimit } = scene.options;
     clock.set(`${formatSeconds(minutes * 60 - scene.tick / TICK_RATE)}  ·  first to ${fragLimit}`);
     standings.set(scene.players(), scene.player.frags);
-    feed = feed.filter((line) => (line.secondsLeft -= seconds) > 0).slice(-FEED_LINES);
-    feedText.set(feed.map(({ text }) => text).join('\n'), 0xaab6d8);
 
     const eye = scene.player.eye[context.player];
     const share = eye && scene.has(eye, scene.Fighter) ? scene.Fighter.health[eye] / FULL_HEALTH : null;
@@ -83,7 +79,7 @@ const view: GameView<Frag> = async (context) => {
       const stick = controls.stick('aim');
       const tilt = Math.hypot(stick.x, stick.y);
       const fire = controls.pressed('fire');
-      if (tilt > 0.2) {
+      if (tilt > AIMING_TILT) {
         aim = Math.atan2(stick.y, stick.x);
       } else if (controls.device === 'mouse' || controls.device === 'keyboard') {
         // A click aims where the button went down, even if the mouse has moved on within the frame.
@@ -91,14 +87,14 @@ const view: GameView<Frag> = async (context) => {
         const target = fire && controls.device === 'mouse' ? stage.toWorld(downX, downY) : stage.toWorld(x, y);
         aim = Math.atan2(target.y - stage.camera.y, target.x - stage.camera.x);
       }
-      const keepFiring = controls.held('fire') || (controls.device === 'touch' && tilt > FIRING_TILT);
+      const keepFiring = controls.held('fire') || (controls.device === 'touch' && tilt > AIMING_TILT);
       const [moveX, moveY] = [Math.round(move.x * FULL_TILT), Math.round(move.y * FULL_TILT)];
       context.setInput({ moveX, moveY, aim, fire, keepFiring });
     },
 
     draw(scene, seconds) {
       level.draw(scene, seconds, placeCamera(scene));
-      drawHud(scene, seconds);
+      drawHud(scene);
       stage.render(seconds);
     },
 
@@ -118,7 +114,7 @@ const view: GameView<Frag> = async (context) => {
         play(PICKED[values.item], values);
       } else {
         const [by, victim] = [playerName(context, values.by), playerName(context, values.victim)];
-        feed.push({ text: `${by} fragged ${victim}`, secondsLeft: FEED_SECONDS });
+        feed.add(`${by} fragged ${victim}`);
         if (values.victim === context.player) hud.announce(`Fragged by ${by}`, DANGER_COLOR, 2);
         if (!mine) return;
         sound.play(FRAG);

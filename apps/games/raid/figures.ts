@@ -65,3 +65,6 @@ export const DIFFICULTIES = [
   { name: 'Normal', lives: 3, pace: 1 },
   { name: 'Hard', lives: 1, pace: 1.4 },
 ];
+
+/** What a victory pays for each ship that was not needed. */
+export const POINTS_PER_SPARE_SHIP = 1000;

@@ -11,8 +11,9 @@ import { spawnWaves } from './systems/waves.js';
 
 export const about = {
   title: 'Raid',
-  description: 'Fly with up to three friends through four sectors of the swarm to its queen.',
+  description: 'Fly with up to three friends through five sectors of the swarm, and face its queen in the last.',
   controls: 'Arrows or WASD to fly, Space to fire, X or Shift for a bomb',
+  touchControls: 'Drag on the left to fly. Your ship fires by itself, and Bomb clears the screen.',
 };
 
 export default defineGame(schema, {

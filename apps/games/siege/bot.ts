@@ -26,7 +26,7 @@ const THINK_TICKS = TICK_RATE;
 const READY_AFTER_TICKS = 5 * TICK_RATE;
 const COMMAND_ARMY_EVERY = 3;
 const SITES_TRIED = 12;
-const LARGEST_HOST = 110;
+const LARGEST_ATTACK = 110;
 
 const nearest = <T extends Point>(points: readonly T[], to: Point): T | undefined =>
   [...points].sort((a, b) => distance(a, to) - distance(b, to))[0];
@@ -37,11 +37,11 @@ class General {
   private besieging = false;
   private readonly home: Point;
   /** The army with which it sets out. It grows with each defeat. */
-  private hostSize: number;
+  private attackSize: number;
 
   constructor(private readonly seat: BotContext<Siege>) {
     this.home = homeOf(seat.player);
-    this.hostSize = 40 + seat.random() * 40;
+    this.attackSize = 40 + seat.random() * 40;
   }
 
   think(w: Land): void {
@@ -90,10 +90,10 @@ class General {
 
   private commandArmy(w: Land): void {
     const army = troopsOf(w, this.seat.player);
-    if (!this.besieging) this.besieging = army.length >= this.hostSize;
-    else if (army.length < this.hostSize / 4) {
+    if (!this.besieging) this.besieging = army.length >= this.attackSize;
+    else if (army.length < this.attackSize / 4) {
       this.besieging = false;
-      this.hostSize = Math.min(this.hostSize * 1.4, LARGEST_HOST);
+      this.attackSize = Math.min(this.attackSize * 1.4, LARGEST_ATTACK);
     }
     const intruder = this.enemies(w)
       .map((enemy) => placeOf(w, enemy))

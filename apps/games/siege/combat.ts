@@ -1,14 +1,21 @@
 import { NO_ENTITY } from 'roomkeep/game';
 import type { Entity, Player } from 'roomkeep/game';
-import { BOULDER_BLAST, BOULDER_BREACH, BOULDER_FLIGHT_TICKS, CATAPULT, isTroop, KEEP, KINDS } from './kinds.js';
+import {
+  BOULDER_BLAST,
+  BOULDER_BREACH,
+  BOULDER_FLIGHT_TICKS,
+  CATAPULT,
+  isTroop,
+  KEEP,
+  KINDS,
+  NOTICE,
+} from './kinds.js';
 import { length } from './map.js';
 import { gapBetween } from './movement.js';
 import { phaseOf, placeOf } from './realm.js';
-import { ADVANCE, BATTLE, HUNT, MARCH } from './schema.js';
+import { ADVANCE, BATTLE, GOAL_CELL, HUNT, MARCH } from './schema.js';
 import type { World } from './schema.js';
 
-/** How far a troop goes out of its way for a fight. */
-const NOTICE = 340;
 const LOOK_EVERY_TICKS = 10;
 /** Troops prefer whoever can hit back, and catapults prefer walls, by this many paces. */
 const PREFERENCE = 250;
@@ -22,10 +29,36 @@ export function chooseTargets(w: World): void {
   const { stance } = w.Troop;
   for (const body of w.query(w.Body)) {
     if (stance[body] === HUNT && !w.Body.target[body]) stance[body] = ADVANCE;
-    if (!onBeat(w, body, LOOK_EVERY_TICKS) || stance[body] === HUNT || stance[body] === MARCH) continue;
+    if (!onBeat(w, body, LOOK_EVERY_TICKS)) continue;
+    if (stance[body] !== ADVANCE && mustFightBack(w, body)) stance[body] = ADVANCE;
+    if (stance[body] !== ADVANCE) continue;
     if (KINDS[w.Body.kind[body]].damage > 0 && w.Building.ticksToBuild[body] === 0)
       w.Body.target[body] = bestTarget(w, body);
   }
+}
+
+/**
+ * Whether a troop should drop its order, because enemy troops nearby are striking its army. It keeps to a retreat, to
+ * a troop that it was told to attack and has caught up with, and, if it is a catapult, to its target.
+ */
+function mustFightBack(w: World, troop: Entity): boolean {
+  const { x, y } = w.Position;
+  const { kind, target } = w.Body;
+  const ordered = target[troop];
+  if (ordered && (kind[troop] === CATAPULT || (isTroop(kind[ordered]) && gapBetween(w, troop, ordered) < NOTICE))) {
+    return false;
+  }
+  const owner = w.owner(troop);
+  const aheadX = w.Troop.goalX[troop] * GOAL_CELL - x[troop];
+  const aheadY = w.Troop.goalY[troop] * GOAL_CELL - y[troop];
+  for (const enemy of w.near(w.Position, x[troop], y[troop], NOTICE)) {
+    const victim = target[enemy];
+    if (!victim || w.owner(victim) !== owner || !w.has(enemy, w.Troop)) continue;
+    const isBehind = (x[enemy] - x[troop]) * aheadX + (y[enemy] - y[troop]) * aheadY < 0;
+    if (w.Troop.stance[troop] === MARCH && isBehind) continue;
+    if (gapBetween(w, enemy, victim) <= KINDS[kind[enemy]].reach) return true;
+  }
+  return false;
 }
 
 function bestTarget(w: World, body: Entity): Entity {
@@ -33,7 +66,9 @@ function bestTarget(w: World, body: Entity): Entity {
   const { reach, radius } = KINDS[kind];
   const range = isTroop(kind) ? Math.max(reach, NOTICE) : reach;
   const owner = w.owner(body);
-  let best = NO_ENTITY;
+  // With nobody in range, a troop keeps after whoever shoots at it from further off.
+  const current = w.Body.target[body];
+  let best = isTroop(kind) && w.Body.target[current] === body ? current : NO_ENTITY;
   let bestCost = Infinity;
   for (const other of w.near(w.Position, w.Position.x[body], w.Position.y[body], radius + range + WIDEST)) {
     if (w.owner(other) === owner || !w.has(other, w.Body)) continue;
@@ -53,6 +88,9 @@ export function strike(w: World): void {
     const kind = w.Body.kind[attacker];
     const { reloadTicks, reach, damage, beats } = KINDS[kind];
     if (!target || !onBeat(w, attacker, reloadTicks) || gapBetween(w, attacker, target) > reach) continue;
+
+    const isIdle = w.has(target, w.Troop) && w.Troop.stance[target] === ADVANCE && !w.Body.target[target];
+    if (isIdle) w.Body.target[target] = attacker;
 
     const from = placeOf(w, attacker);
     w.emit.struck({ attacker, kind, ...from, toX: x[target], toY: y[target], victim: w.owner(target) });
@@ -101,7 +139,7 @@ function hurt(w: World, body: Entity, damage: number, by: Player): void {
 }
 
 /** The wounded fall only now, so that blows on one tick are simultaneous. */
-export function bury(w: World): void {
+export function removeFallen(w: World): void {
   for (const body of w.query(w.Body)) {
     if (w.Body.health[body] > 0) continue;
     if (w.has(body, w.Realm)) ruin(w, w.owner(body));

@@ -50,6 +50,8 @@ export const KINDS: readonly Kind[] = [
 
 export const isTroop = (kind: number): boolean => kind < MINE;
 
+/** How far a troop goes out of its way for a fight. */
+export const NOTICE = 340;
 /** Each second, from a keep and from each mine. */
 export const INCOME = 3;
 export const BOULDER_FLIGHT_TICKS = 24;

@@ -1,6 +1,6 @@
 // Walking, and not walking through things.
 import type { Entity } from 'roomkeep/game';
-import { CATAPULT, KINDS, PIKEMAN } from './kinds.js';
+import { CATAPULT, KINDS, NOTICE, PIKEMAN } from './kinds.js';
 import { clamp, length, MAP_SIZE, OBSTACLES } from './map.js';
 import type { Point } from './map.js';
 import { ADVANCE, GOAL_CELL, MARCH } from './schema.js';
@@ -36,7 +36,7 @@ export function walk(w: World): void {
     const dx = (target ? x[target] : goalX[troop] * GOAL_CELL) - x[troop];
     const dy = (target ? y[target] : goalY[troop] * GOAL_CELL) - y[troop];
     const left = length(dx, dy);
-    const speed = inStep[troop] && !target ? Math.min(topSpeed, KINDS[PIKEMAN].speed) : topSpeed;
+    const speed = inStep[troop] && (!target || left > NOTICE) ? Math.min(topSpeed, KINDS[PIKEMAN].speed) : topSpeed;
     if (left > ARRIVED) {
       x[troop] += (dx / left) * speed;
       y[troop] += (dy / left) * speed;

@@ -13,7 +13,7 @@ import type { Siege, World } from './schema.js';
 const FRONT_TO_BACK = [KNIGHT, PIKEMAN, ARCHER, CATAPULT];
 const FILE_SPACING = 52;
 
-export function obey(w: World): void {
+export function applyOrders(w: World): void {
   for (const command of w.commands) {
     const keep = keepOf(w, command.player);
     if (keep) carryOut(w, keep, command);
@@ -67,7 +67,7 @@ function send(w: World, troops: Entity[], goal: Point, stance: number, target: E
   const line = (troop: Entity) => FRONT_TO_BACK.indexOf(w.Body.kind[troop]);
 
   // Otherwise the knights would arrive alone.
-  const inStep = stance === ADVANCE && troops.some((troop) => w.Body.kind[troop] !== KNIGHT);
+  const inStep = stance !== MARCH && troops.some((troop) => w.Body.kind[troop] !== KNIGHT);
 
   troops.sort((a, b) => line(a) - line(b) || ahead(b) - ahead(a));
   const files = Math.ceil(Math.sqrt(troops.length * 2));

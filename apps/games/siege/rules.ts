@@ -1,12 +1,12 @@
 // Siege: real-time strategy in lockstep. Set up at home, say that you are ready, and be the last with a keep.
 import { defineGame, NO_PLAYER } from 'roomkeep/game';
 import type { Player } from 'roomkeep/game';
-import { bury, chooseTargets, flyBoulders, ruin, strike } from './combat.js';
+import { removeFallen, chooseTargets, flyBoulders, ruin, strike } from './combat.js';
 import { construct, drill, earn, raise } from './economy.js';
 import { ARCHER, KEEP, KINDS, KNIGHT, PIKEMAN, TICK_RATE } from './kinds.js';
 import { CENTRE, homeOf, toward } from './map.js';
 import { jostle, skirtObstacles, walk } from './movement.js';
-import { obey } from './orders.js';
+import { applyOrders } from './orders.js';
 import { clockOf, phaseOf } from './realm.js';
 import { BATTLE, COUNTDOWN, OVER, schema, SET_UP } from './schema.js';
 import type { World } from './schema.js';
@@ -14,7 +14,8 @@ import type { World } from './schema.js';
 export const about = {
   title: 'Siege',
   description: 'Dig gold, raise an army and bring down every other keep.',
-  controls: 'Drag to select, right-click or tap to order, 1 to 7 to train and build, WASD to look around',
+  controls: 'Drag to select, right-click to order, 1 to 7 to train and build, Esc to cancel, WASD to look around',
+  touchControls: 'Tap troops to select them, then tap a place or an enemy. Drag to look around, and pinch to zoom.',
 };
 
 const STARTING_GOLD = 400;
@@ -22,6 +23,8 @@ const STARTING_MIX = [PIKEMAN, ARCHER, PIKEMAN, ARCHER, KNIGHT];
 const RALLY_DISTANCE = 460;
 /** After this the battle begins, ready or not: nobody can keep the others waiting. */
 const SET_UP_SECONDS = 90;
+/** A player whose rivals all leave during the set-up waits this long for another. */
+const ALONE_SECONDS = 10;
 const COUNTDOWN_SECONDS = 3;
 /** Time to watch the last keep fall. */
 const OVER_SECONDS = 3;
@@ -44,6 +47,12 @@ function join(w: World, player: Player): void {
   w.spawn({ Position: home, Body: { kind: KEEP, health: KINDS[KEEP].health }, Building: {}, Yard: {}, Realm }, player);
   const army = Array.from({ length: w.options.army }, (_, index) => STARTING_MIX[index % STARTING_MIX.length]);
   raise(w, player, army);
+  if (phaseOf(w) === SET_UP && w.count(w.Realm) === 2) enter(w, SET_UP, SET_UP_SECONDS);
+}
+
+function leave(w: World, player: Player): void {
+  ruin(w, player);
+  if (phaseOf(w) === SET_UP && w.count(w.Realm) === 1) enter(w, SET_UP, ALONE_SECONDS);
 }
 
 function keepTime(w: World): void {
@@ -51,8 +60,9 @@ function keepTime(w: World): void {
   const rivals = w.count(w.Realm);
   switch (phaseOf(w)) {
     case SET_UP:
-      if (rivals < 2) enter(w, SET_UP, SET_UP_SECONDS);
-      else if (expired || [...w.query(w.Realm)].every((keep) => w.Realm.ready[keep])) {
+      if (rivals < 2) {
+        if (expired) declareWinner(w);
+      } else if (expired || [...w.query(w.Realm)].every((keep) => w.Realm.ready[keep])) {
         w.setJoinable(false);
         enter(w, COUNTDOWN, COUNTDOWN_SECONDS);
       }
@@ -62,12 +72,17 @@ function keepTime(w: World): void {
       w.emit.battle({});
       return enter(w, BATTLE, w.options.minutes * 60);
     case BATTLE:
-      if (rivals > 1 && !expired) return;
-      w.match.winner = leader(w);
-      return enter(w, OVER, OVER_SECONDS);
+      if (rivals < 2 || expired) declareWinner(w);
+      return;
     case OVER:
       if (expired) w.finish();
   }
+}
+
+function declareWinner(w: World): void {
+  w.match.winner = leader(w);
+  w.setJoinable(false);
+  enter(w, OVER, OVER_SECONDS);
 }
 
 /** Of those who still have a keep, the one with the highest score. A tie is a draw. */
@@ -82,9 +97,9 @@ function leader(w: World): Player {
 export default defineGame(schema, {
   start,
   join,
-  leave: ruin,
+  leave,
   systems: [
-    obey,
+    applyOrders,
     earn,
     construct,
     drill,
@@ -94,7 +109,7 @@ export default defineGame(schema, {
     skirtObstacles,
     strike,
     flyBoulders,
-    bury,
+    removeFallen,
     keepTime,
   ],
 });

@@ -11,9 +11,9 @@ export const OVER = 3;
 
 /** Go to the goal and hold it, fighting whoever comes near. */
 export const ADVANCE = 0;
-/** Go to the goal whatever happens. */
+/** Go to the goal, stopping only for attackers who stand in the way. */
 export const MARCH = 1;
-/** Follow the target until it falls. */
+/** Follow the target until it falls, or until the army is attacked on the way. */
 export const HUNT = 2;
 
 /** Goals are kept in cells of this many paces: the smaller the state, the sooner it is repaired. */

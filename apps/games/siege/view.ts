@@ -1,14 +1,13 @@
 import type { GameView } from 'roomkeep/client';
 import { Controls, createStage, Hud, MOVE_STICK } from 'roomkeep/view';
-import { KEEP } from './kinds.js';
 import { CENTRE, clamp, distance, homeOf, MAP_SIZE, onMap, toward } from './map.js';
 import type { Point } from './map.js';
 import type { Siege } from './schema.js';
 import { Commander } from './view/commander.js';
 import { Effects, SOUNDS } from './view/effects.js';
-import { Field, Wardrobe } from './view/field.js';
+import { Field, FigureTextures } from './view/field.js';
 import { Gestures } from './view/gestures.js';
-import { Herald } from './view/herald.js';
+import { StatusPanel } from './view/status.js';
 import { Markers } from './view/markers.js';
 import { Minimap } from './view/minimap.js';
 import { addTerrain } from './view/terrain.js';
@@ -24,25 +23,27 @@ const ALARM_SECONDS = 8;
 const view: GameView<Siege> = async (context) => {
   const stage = await createStage(context, { width: 1500, height: 1150, fit: 'expand', background: 0x16241a });
   const { camera } = stage;
-  const wardrobe = new Wardrobe(stage);
+  const textures = new FigureTextures(stage);
   addTerrain(stage);
   const ground = stage.layer();
-  const field = new Field(stage, wardrobe);
-  const effects = new Effects(stage, ground, wardrobe, context.audio);
-  const markers = new Markers(stage, wardrobe, context.player);
+  const field = new Field(stage, textures, context);
+  const effects = new Effects(stage, ground, textures, context.audio);
+  const markers = new Markers(stage, textures, context.player);
   const hud = new Hud(stage);
   /** It needs a scene, so it comes with the first frame. */
   let commander: Commander | undefined;
   let alarm: (Point & { secondsLeft: number }) | undefined;
 
   const minimap = new Minimap(stage, hud.stack('top-left'), (at, shift) => afterKeys()?.order(onMap(at), shift));
-  const herald = new Herald(hud, context);
+  const status = new StatusPanel(hud, context);
   const toolbar = new Toolbar(hud.stack('bottom'), context.player, (action) => commander && action.run(commander));
   const controls = new Controls(stage, {
     // Without a side: a finger drags the land instead.
     sticks: { scroll: { ...MOVE_STICK, side: undefined } },
     buttons: Object.fromEntries(ACTIONS.map(({ name, key }) => [name, { keys: [key] }])),
   });
+
+  controls.onEscape(() => afterKeys()?.cancelTool() ?? false);
 
   function poll(): void {
     controls.poll();
@@ -70,8 +71,7 @@ const view: GameView<Siege> = async (context) => {
     enclose: (from, to, shift) => commander?.enclose(onLand(from), onLand(to), shift),
     rightClick(at, shift) {
       const own = afterKeys();
-      if (own?.tool === undefined) own?.order(onLand(at), shift);
-      else own.tool = undefined;
+      if (!own?.cancelTool()) own?.order(onLand(at), shift);
     },
     pan,
     zoom(factor, at) {
@@ -91,7 +91,7 @@ const view: GameView<Siege> = async (context) => {
     poll,
 
     draw(scene, seconds) {
-      const own = (commander ??= new Commander(context, scene, effects, (refusal) => herald.warn(refusal)));
+      const own = (commander ??= new Commander(context, scene, effects, (refusal) => status.warn(refusal)));
       const scroll = controls.stick('scroll');
       pan(-scroll.x * SCROLL_PIXELS_A_SECOND * seconds, -scroll.y * SCROLL_PIXELS_A_SECOND * seconds);
       if (alarm && (alarm.secondsLeft -= seconds) < 0) alarm = undefined;
@@ -99,21 +99,21 @@ const view: GameView<Siege> = async (context) => {
       field.draw(scene, (troop) => own.isSelected(troop), seconds);
       markers.draw(scene, own, gestures);
       minimap.draw(scene, alarm, seconds);
-      herald.draw(scene, own, controls.device === 'touch', seconds);
-      toolbar.draw(scene, own);
+      status.draw(scene, own, controls.device === 'touch', seconds);
+      toolbar.draw(scene, own, stage.screen.width);
       stage.render(seconds);
     },
 
     event(...event) {
       effects.show(...event);
       const [name, values] = event;
-      if (name === 'fell' && values.kind === KEEP) herald.keepFell(values.player);
+      if (name === 'fell') status.fell(values.kind, values.player);
       if (name !== 'struck') return;
       field.lunge(values.attacker);
       const outOfSight = distance(values, camera) * stage.scale > Math.max(stage.screen.width, stage.screen.height) / 2;
       if (alarm || values.victim !== context.player || !outOfSight) return;
       alarm = { x: values.toX, y: values.toY, secondsLeft: ALARM_SECONDS };
-      herald.warn('You are under attack');
+      status.warn('You are under attack');
       effects.play(SOUNDS.alarm);
     },
 

@@ -123,6 +123,22 @@ describe('arena', () => {
     expect(w.Ship.model[w.player.eye[prey.player]]).toBe(BULWARK);
   });
 
+  it('tells spectators of every kill, and no pilot who had no part in it', () => {
+    const room = new TestRoom(game);
+    const [hunter, prey, bystander] = launch(room, [FALCON, WASP, WASP]);
+    const heard = [bystander, room.join({ spectator: true })].map((client) => {
+      const kills = [];
+      client.on('event', (name, values) => name === 'destroyed' && kills.push(values));
+      return kills;
+    });
+    place(room.world, hunter.ship, 0, 0);
+    place(room.world, prey.ship, 300, 0);
+    place(room.world, bystander.ship, -300, 0);
+    hunter.setInput({ primary: true });
+    room.run(5000);
+    expect(heard).toEqual([[], [{ by: hunter.player, victim: prey.player }]]);
+  });
+
   it('is played to the kill limit by bots', () => {
     const room = new TestRoom(game, { options: { killLimit: 3 }, link: { latencyMs: 30 } });
     const bots = [1, 2, 3, 4].map(() => room.join({ bot, rules: false }));

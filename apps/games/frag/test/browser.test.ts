@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { describeInBrowser } from '../../../../test/support/browser.js';
+import { describeInBrowser, PHONE } from '../../../../test/support/browser.js';
 import { startWatchedMatch } from '../../../../test/support/watched-match.js';
 
 describeInBrowser('frag in a browser', (open) => {
@@ -20,5 +20,16 @@ describeInBrowser('frag in a browser', (open) => {
 
     await holdGamepad([0, 0, 0, -1]);
     await expect.poll(() => own('Fighter').Fighter.aim).toBeCloseTo(-Math.PI / 2, 1);
+  });
+
+  it('on a phone, fires as soon as the right thumb aims', async () => {
+    const { page, spectator } = await startWatchedMatch((url) => open(url, PHONE), 'frag');
+    const aims = [];
+    spectator.on('event', (name, { aim }) => name === 'shot' && aims.push(aim));
+    await page.getByText('Aim and fire').waitFor();
+    const screen = await page.context().newCDPSession(page);
+    await screen.send('Input.dispatchTouchEvent', { type: 'touchStart', touchPoints: [{ x: 300, y: 500 }] });
+    await screen.send('Input.dispatchTouchEvent', { type: 'touchMove', touchPoints: [{ x: 300, y: 520 }] });
+    await expect.poll(() => aims[0]).toBeCloseTo(Math.PI / 2, 1);
   });
 });

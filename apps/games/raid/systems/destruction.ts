@@ -1,12 +1,12 @@
 import type { Entity } from 'roomkeep/game';
 import { HEIGHT, Kind, LIFETIME_CYCLE, MARGIN, MONSTERS, multiplier, PICKUP, SECOND, SHIP, WIDTH } from '../figures.js';
+import { POINTS_PER_SPARE_SHIP } from '../figures.js';
 import type { World } from '../schema.js';
 import { addScore, shipOf } from './crew.js';
 import { lastAct } from './monsters.js';
 
 /** Time to watch the last explosion before the result. */
-const CURTAIN = 3 * SECOND;
-const POINTS_PER_SPARE_LIFE = 1000;
+const ENDING_TICKS = 3 * SECOND;
 
 function isOutside({ Position: { x, y } }: World, entity: Entity, margin: number): boolean {
   return x[entity] <= -margin || x[entity] >= WIDTH + margin || y[entity] <= -margin || y[entity] >= HEIGHT + margin;
@@ -63,12 +63,15 @@ function killMonster(w: World, monster: Entity): void {
 
 function win(w: World): void {
   w.match.won = 1;
-  w.match.score += w.match.lives * POINTS_PER_SPARE_LIFE;
-  dropCurtain(w);
+  // The bonus is shared out, so that the players' scores add up to the crew's.
+  const crew = w.players();
+  const bonus = w.match.lives * POINTS_PER_SPARE_SHIP;
+  crew.forEach((player, index) => addScore(w, player, Math.floor((bonus + index) / crew.length)));
+  beginEnding(w);
 }
 
-function dropCurtain(w: World): void {
-  w.match.endsIn = CURTAIN;
+function beginEnding(w: World): void {
+  w.match.endsIn = ENDING_TICKS;
   w.setJoinable(false);
 }
 
@@ -79,6 +82,6 @@ export function decideMatch(w: World): void {
   } else if (w.match.lives === 0) {
     // A dropped player's ship cannot be hurt, so it must not keep the others waiting either.
     const present = w.players().filter((player) => w.connected(player));
-    if (present.length > 0 && !present.some((player) => shipOf(w, player))) dropCurtain(w);
+    if (present.length > 0 && !present.some((player) => shipOf(w, player))) beginEnding(w);
   }
 }

@@ -25,6 +25,7 @@ describe('a whole match', () => {
     expect(sim.finished).toBe(true);
     expect(w.tick).toBeGreaterThan(180 * SECOND);
     expect(result.match).toMatchObject({ won: 1, sector: 5 });
+    expect(result.players.reduce((sum, { score }) => sum + score, 0)).toBe(result.match.score);
     expect(result.players.filter(({ kills }) => kills > 20)).toHaveLength(players);
   });
 

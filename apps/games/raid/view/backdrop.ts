@@ -17,7 +17,7 @@ export class Backdrop {
   private readonly drifting: { sprite: Sprite; speed: number; loop: number }[] = [];
   private readonly color = channels(SKIES[0]);
 
-  constructor(stage: Stage) {
+  constructor(private readonly stage: Stage) {
     const layer = stage.layer();
     const drift = (sprite: Sprite, speed: number, loop: number) => {
       this.drifting.push({ sprite, speed, loop });
@@ -48,7 +48,9 @@ export class Backdrop {
       sprite.x -= speed * seconds;
       if (sprite.x < -sprite.width / 2 - 10) sprite.x += loop;
     }
-    channels(SKIES[sector]).forEach((goal, i) => (this.color[i] += (goal - this.color[i]) * seconds));
+    // A 2D canvas would keep a copy of each picture for every shade on the way.
+    const share = this.stage.webgl ? seconds : 1;
+    channels(SKIES[sector]).forEach((goal, i) => (this.color[i] += (goal - this.color[i]) * share));
     const [red, green, blue] = this.color;
     for (const sprite of this.tinted) sprite.tint = (red << 16) | (green << 8) | blue;
   }

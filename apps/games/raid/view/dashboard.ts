@@ -1,7 +1,7 @@
 import type { Scene, ViewContext } from 'roomkeep/client';
 import { playerColor } from 'roomkeep/view';
 import type { Hud } from 'roomkeep/view';
-import { Kind, multiplier, SHIP, VOLLEYS } from '../figures.js';
+import { Kind, multiplier, POINTS_PER_SPARE_SHIP, SHIP, VOLLEYS } from '../figures.js';
 import { SECTORS } from '../level.js';
 import type { Raid } from '../schema.js';
 import { MONSTER_COLORS } from './art.js';
@@ -16,6 +16,7 @@ export function createDashboard(context: ViewContext<Raid>, hud: Hud): (w: Scene
   const arms = hud.text('top-left', 0.85);
   const queenName = hud.text('bottom', 0.85);
   const queenHealth = hud.bar('bottom', 22);
+  const victoryBonus = hud.text('bottom', 1.2);
   const notice = hud.text('center', 1.2);
 
   return (w) => {
@@ -43,6 +44,9 @@ export function createDashboard(context: ViewContext<Raid>, hud: Hud): (w: Scene
             : 'The swarm wins.'
         : null,
     );
+
+    const bonusPoints = won * lives * POINTS_PER_SPARE_SHIP;
+    victoryBonus.set(bonusPoints ? `+${bonusPoints.toLocaleString()} for spare ships` : null, 0xffd23e);
 
     const queen = [...w.query(w.Monster)].find((monster) => w.Monster.kind[monster] === Kind.Queen);
     queenName.set(queen ? SECTORS.at(-1)!.name : null, MONSTER_COLORS[Kind.Queen]);

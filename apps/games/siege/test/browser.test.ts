@@ -32,6 +32,11 @@ describeInBrowser('siege in a browser', (open) => {
     await page.mouse.click(560, 150, { button: 'right' });
     await expect.poll(() => Math.max(...goals())).toBeLessThan(nearest);
 
+    await page.keyboard.press('6');
+    await sees('where to build');
+    await page.keyboard.press('Escape');
+    await sees('15 selected');
+    expect(await page.getByRole('dialog').count()).toBe(0);
     await page.keyboard.press('7');
     await sees('where to build');
     await page.mouse.click(500, 230);

@@ -58,6 +58,24 @@ describe('the set-up', () => {
   });
 });
 
+describe('a player whose only rival leaves the set-up', () => {
+  it('wins after a short wait', () => {
+    const { simulation, frame, w, run } = match(2);
+    frame.seatChanges.push({ change: 'leave', player: 2 });
+    run(14);
+    expect([simulation.finished, w.match.winner]).toEqual([true, 1]);
+  });
+
+  it('has a whole set-up again if another comes', () => {
+    const { frame, w, run } = match(2);
+    frame.seatChanges.push({ change: 'leave', player: 2 });
+    run(8);
+    frame.seatChanges.push({ change: 'join', player: 2 });
+    run(80);
+    expect(phaseOf(w)).toBe(SET_UP);
+  });
+});
+
 describe('building and training', () => {
   it('charges for what is allowed, and for nothing else', () => {
     const { w, command, run, begin } = match(2);
@@ -129,6 +147,38 @@ describe('the battle', () => {
     run(50);
     expect(troopsOf(w, 2).length).toBe(0);
     expect(troopsOf(w, 1).length).toBeGreaterThan(5);
+  });
+
+  it.each(['attack', 'move'])('has troops that are sent at a defended keep by `%s` fight back', (order) => {
+    const { w, command, run, begin, selectAll } = match(2, { army: 23 });
+    begin();
+    selectAll(1);
+    command(1, order, { ...homeOf(2), ...(order === 'attack' && { target: keepOf(w, 2) }) });
+    run(60);
+    expect(w.player.slain[1]).toBeGreaterThanOrEqual(10);
+  });
+
+  it('lets troops march away from a fight', () => {
+    const { w, command, run, begin, selectAll } = match(2, { army: 4 });
+    begin();
+    for (const player of [1, 2]) {
+      selectAll(player);
+      command(player, 'attack', { x: 2048, y: 2048, target: 0 });
+    }
+    while (troopsOf(w, 1).every((troop) => w.Body.health[troop] === KINDS[w.Body.kind[troop]].health)) run(0.1);
+    command(1, 'move', homeOf(1));
+    run(3);
+    expect(new Set(troopsOf(w, 1).map((troop) => w.Body.target[troop]))).toEqual(new Set([0]));
+  });
+
+  it('has an idle troop go for a catapult that outranges its notice', () => {
+    const { w, run, begin } = match(2, { army: 1 });
+    begin();
+    const [[pikeman], [catapult]] = [troopsOf(w, 1), troopsOf(w, 2)];
+    w.Body.kind[catapult] = CATAPULT;
+    [w.Position.x[catapult], w.Position.y[catapult]] = [w.Position.x[pikeman] + 530, w.Position.y[pikeman]];
+    run(20);
+    expect([w.player.slain[1], w.player.slain[2]]).toEqual([1, 0]);
   });
 
   it('is won by whoever stays when the other leaves', () => {

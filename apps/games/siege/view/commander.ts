@@ -103,6 +103,13 @@ export class Commander {
     }
   }
 
+  /** Returns whether there was a tool to put down. */
+  cancelTool(): boolean {
+    const hadTool = this.tool !== undefined;
+    this.tool = undefined;
+    return hadTool;
+  }
+
   /** Where a building would stand for a click at that point. */
   siteFor(kind: number, at: Point): Point {
     const vein = nearestVein(at);

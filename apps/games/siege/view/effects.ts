@@ -8,7 +8,7 @@ import { CATAPULT, isTroop, KINDS, KNIGHT, PIKEMAN } from '../kinds.js';
 import { distance } from '../map.js';
 import type { Point } from '../map.js';
 import type { Siege } from '../schema.js';
-import type { Wardrobe } from './field.js';
+import type { FigureTextures } from './field.js';
 import { line } from './pen.js';
 
 const notes = (wave: Tone['wave'], gapSeconds: number, seconds: number, ...pitches: number[]): Tone[] =>
@@ -53,7 +53,7 @@ export class Effects {
   constructor(
     private readonly stage: Stage,
     private readonly ground: Container,
-    private readonly wardrobe: Wardrobe,
+    private readonly textures: FigureTextures,
     audio: AudioNode,
   ) {
     this.air = stage.layer();
@@ -109,7 +109,7 @@ export class Effects {
   }
 
   private fall(kind: number, player: number, { x, y }: Point): void {
-    const sprite = new Sprite({ texture: this.wardrobe.texture(kind, player), x, y, tint: 0x777777 });
+    const sprite = new Sprite({ texture: this.textures.texture(kind, player), x, y, tint: 0x777777 });
     const side = Math.random() < 0.5 ? -1 : 1;
     this.pass(this.ground, sprite, FALLEN_SECONDS, (share) => {
       const down = Math.min(1, share * 16);

@@ -1,10 +1,11 @@
 // Everything that stands or flies on the land.
 import { Container, Sprite, Texture } from 'pixi.js';
+import type { Text } from 'pixi.js';
 import type { Entity } from 'roomkeep/game';
-import type { Scene } from 'roomkeep/client';
-import { cssColor, playerColor, Sprites } from 'roomkeep/view';
+import type { Scene, ViewContext } from 'roomkeep/client';
+import { cssColor, playerColor, playerName, Sprites } from 'roomkeep/view';
 import type { Stage } from 'roomkeep/view';
-import { BOULDER_FLIGHT_TICKS, isTroop, KINDS, TICK_RATE } from '../kinds.js';
+import { BOULDER_FLIGHT_TICKS, isTroop, KEEP, KINDS, TICK_RATE } from '../kinds.js';
 import { CENTRE } from '../map.js';
 import { placeOf } from '../realm.js';
 import type { Siege } from '../schema.js';
@@ -14,16 +15,17 @@ import { oval } from './pen.js';
 const BOULDER_ARC = 190;
 const LUNGE_SECONDS = 0.18;
 const BAR_HEIGHT = 6;
+const NAME_PIXELS = 15;
 
 /** Paints each kind in each player's colour when it is first needed. */
-export class Wardrobe {
-  private readonly textures: Texture[] = [];
+export class FigureTextures {
+  private readonly painted: Texture[] = [];
   constructor(private readonly stage: Stage) {}
 
   texture(kind: number, player: number): Texture {
     const { size, draw } = FIGURES[kind];
     const paint = () => this.stage.paint(size, size, (pen) => draw(pen, cssColor(playerColor(player))));
-    return (this.textures[player * KINDS.length + kind] ??= paint());
+    return (this.painted[player * KINDS.length + kind] ??= paint());
   }
 }
 
@@ -54,9 +56,14 @@ class Piece extends Container {
 export class Field {
   private readonly pieces: Sprites<Piece, Scene<Siege>>;
   private readonly boulders: Sprites<Sprite, Scene<Siege>>;
+  private readonly names: Sprites<Container<Text>, Scene<Siege>>;
   private readonly striking = new Set<Entity>();
 
-  constructor(stage: Stage, wardrobe: Wardrobe) {
+  constructor(
+    private readonly stage: Stage,
+    textures: FigureTextures,
+    context: ViewContext<Siege>,
+  ) {
     const ring = stage.paint(64, 64, (pen) => {
       oval(pen, '#fff3', 0, 0, 28, 28, 0);
       pen.strokeStyle = '#fff';
@@ -66,12 +73,19 @@ export class Field {
     const rock = stage.paint(26, 26, (pen) => oval(pen, '#8b887f', 0, 0, 11));
     this.pieces = new Sprites(stage.layer(), (body, scene) => {
       const kind = scene.Body.kind[body];
-      const piece = new Piece(wardrobe.texture(kind, scene.owner(body)), ring, KINDS[kind].radius);
+      const piece = new Piece(textures.texture(kind, scene.owner(body)), ring, KINDS[kind].radius);
       piece.position = placeOf(scene, body);
       if (isTroop(kind) && piece.x > CENTRE) piece.figure.scale.x = -1;
       return piece;
     });
     this.boulders = new Sprites(stage.layer(), () => new Sprite(rock));
+    this.names = new Sprites(stage.layer(), (keep, scene) => {
+      const player = scene.owner(keep);
+      const label = stage.label(playerName(context, player), NAME_PIXELS, playerColor(player));
+      const { x, y } = placeOf(scene, keep);
+      label.y = NAME_PIXELS / 2;
+      return new Container({ children: [label], x, y: y + KINDS[KEEP].radius });
+    });
   }
 
   lunge(attacker: Entity): void {
@@ -93,6 +107,7 @@ export class Field {
       piece.zIndex = y[body];
     });
     this.striking.clear();
+    this.names.sync(scene, scene.query(scene.Realm), (name) => name.scale.set(1 / this.stage.scale));
     this.boulders.sync(scene, scene.query(scene.Boulder), (sprite, boulder) => {
       const left = scene.Boulder.ticksLeft[boulder] / BOULDER_FLIGHT_TICKS;
       sprite.position.set(x[boulder], y[boulder] - 30 * left - 4 * BOULDER_ARC * left * (1 - left));

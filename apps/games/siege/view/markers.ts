@@ -8,7 +8,7 @@ import { buildingRefusal, HOME_RADIUS, phaseOf } from '../realm.js';
 import { BATTLE } from '../schema.js';
 import type { Land } from '../schema.js';
 import type { Commander } from './commander.js';
-import type { Wardrobe } from './field.js';
+import type { FigureTextures } from './field.js';
 import type { Gestures } from './gestures.js';
 import { line, shadow, shape } from './pen.js';
 
@@ -20,7 +20,7 @@ export class Markers {
 
   constructor(
     private readonly stage: Stage,
-    private readonly wardrobe: Wardrobe,
+    private readonly textures: FigureTextures,
     private readonly player: Player,
   ) {
     const color = playerColor(player);
@@ -48,7 +48,7 @@ export class Markers {
     this.ghost.visible = Boolean(placing && hover);
     if (placing && hover) {
       const site = commander.siteFor(tool, this.stage.toWorld(hover.x, hover.y));
-      this.ghost.texture = this.wardrobe.texture(tool, this.player);
+      this.ghost.texture = this.textures.texture(tool, this.player);
       this.ghost.position = site;
       this.ghost.tint = buildingRefusal(land, keep, tool, site) ? 0xff4030 : 0xffffff;
     }

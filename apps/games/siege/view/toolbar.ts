@@ -18,7 +18,12 @@ export interface Action {
 
 export const ACTIONS: readonly Action[] = [
   { name: 'Army', hint: 'Select every troop, or none', key: 'Space', run: (commander) => commander.toggleArmy() },
-  { name: 'March', hint: 'Move without stopping to fight', key: 'KeyQ', run: (commander) => commander.choose('march') },
+  {
+    name: 'March',
+    hint: 'Retreat, or pass by enemies who do not attack',
+    key: 'KeyQ',
+    run: (commander) => commander.choose('march'),
+  },
   { name: 'Halt', hint: 'Stand here', key: 'KeyH', run: (commander) => commander.halt() },
   { name: 'Rally', hint: 'Where new troops gather', key: 'KeyR', run: (commander) => commander.choose('rally') },
   ...KINDS.slice(0, TOWER + 1).map(({ name, hint }, kind): Action => {
@@ -27,36 +32,33 @@ export const ACTIONS: readonly Action[] = [
 ];
 
 const ICON_PIXELS = 96;
+const ONE_ROW_PIXELS = 700;
 const EDGE = '#6b5a3a';
 
-/** A button for each action: orders in one row, purchases in another. */
+/** A button for each action: orders on the left, purchases on the right. A narrow screen has them in two rows. */
 export class Toolbar {
   private readonly root: HTMLElement;
+  private readonly groups: HTMLElement[];
   private readonly buttons: { action: Action; button: HTMLElement; count: HTMLElement }[];
 
   constructor(parent: HTMLElement, player: number, run: (action: Action) => void) {
-    this.root = addElement(
-      parent,
-      'div',
-      'display:flex;flex-wrap:wrap;justify-content:center;align-items:end;gap:.3em 1em;width:100%',
-    );
-    const row = 'display:flex;gap:.25em;max-width:100%';
-    const [orders, purchases] = [addElement(this.root, 'div', row), addElement(this.root, 'div', row)];
+    this.root = addElement(parent, 'div', 'display:flex;justify-content:center;align-items:end;gap:.5em;width:100%');
+    const [orders, purchases] = (this.groups = [0, 1].map(() => addElement(this.root, 'div', 'display:grid;gap:3px')));
     const keyboard = matchMedia('(hover: hover)').matches;
     this.buttons = ACTIONS.map((action) => {
       const { name, hint, key, kind } = action;
       const button = addElement(
         kind === undefined ? orders : purchases,
         'button',
-        `display:block;pointer-events:auto;cursor:pointer;position:relative;width:5.4em;min-width:0;min-height:44px;padding:.25em 0;font:inherit;
-         font-size:.85em;color:#f4efe0;background:#221d15e6;border:2px solid ${EDGE};border-radius:.6em`,
+        `display:block;pointer-events:auto;cursor:pointer;position:relative;min-width:0;min-height:44px;padding:.25em 0;font:inherit;
+         font-size:max(12px,.85em);letter-spacing:-.02em;color:#f4efe0;background:#221d15e6;border:2px solid ${EDGE};border-radius:.6em`,
       );
       button.title = hint;
       button.onclick = () => run(action);
       // Focus would make Space press this button again.
       button.onmousedown = (event) => event.preventDefault();
       if (kind !== undefined)
-        paintIcon(addElement(button, 'canvas', 'display:block;margin:auto;width:2.9em'), kind, player);
+        paintIcon(addElement(button, 'canvas', 'display:block;margin:auto;width:2.6em'), kind, player);
       addElement(button, 'div', '', name);
       const shortcut = keyboard ? key.replace(/^(Key|Digit)/, '') : '';
       if (kind === undefined) addElement(button, 'div', 'opacity:.6;font-size:.85em', shortcut);
@@ -72,7 +74,11 @@ export class Toolbar {
     });
   }
 
-  draw(land: Land, { keep, tool }: Commander): void {
+  draw(land: Land, { keep, tool }: Commander, screenPixels: number): void {
+    const [orders, purchases] = this.groups;
+    const rows = screenPixels < ONE_ROW_PIXELS ? 2 : 1;
+    orders.style.gridTemplateColumns = `repeat(${4 / rows}, minmax(44px, ${rows > 1 ? 3.7 : 4.4}em))`;
+    purchases.style.gridTemplateColumns = `repeat(${Math.ceil(7 / rows)}, minmax(0, 5.2em))`;
     this.root.style.display = keep ? 'flex' : 'none';
     const yards = [...land.query(land.Yard)].filter(
       (yard) => land.owner(yard) === land.owner(keep) && land.Yard.ticksLeft[yard] > 0,

@@ -19,11 +19,14 @@ type Direction = 'left' | 'right' | 'up' | 'down';
 export interface StickBinding extends Partial<Record<Direction, ButtonBinding>> {
   /** Which stick of a gamepad, and which half of a touch screen. */
   side?: 'left' | 'right';
+  /** The label under the stick on a touch screen. */
+  touch?: string;
 }
 
 /** WASD, the arrows, the left stick, the D-pad and the left thumb. */
 export const MOVE_STICK: StickBinding = {
   side: 'left',
+  touch: 'Move',
   left: { keys: ['KeyA', 'ArrowLeft'], pad: [14] },
   right: { keys: ['KeyD', 'ArrowRight'], pad: [15] },
   up: { keys: ['KeyW', 'ArrowUp'], pad: [12] },
@@ -32,6 +35,7 @@ export const MOVE_STICK: StickBinding = {
 
 const PAGE_FIELDS = 'input, textarea, select, [contenteditable], dialog';
 const isTyping = ({ target }: Event) => target instanceof Element && target.closest(PAGE_FIELDS) !== null;
+const isMenuOpen = () => document.querySelector('dialog[open]') !== null;
 const switchNames = ({ keys = [], pad = [], mouse, touch }: ButtonBinding = {}) => [
   ...keys,
   ...pad.map((button) => `pad ${button}`),
@@ -47,6 +51,8 @@ export class Controls<Button extends string = never, Stick extends string = neve
   readonly pointer = { x: 0, y: 0, downX: 0, downY: 0 };
   /** How far the wheel turned since the frame before, in pixels; towards the user is positive. */
   wheel = 0;
+  /** Set it to false to hide the touch sticks and buttons, as behind a menu of the view's own. */
+  touchShown = true;
 
   private readonly switches = new Switches();
   private readonly buttons = new Map<string, string[]>();
@@ -64,7 +70,7 @@ export class Controls<Button extends string = never, Stick extends string = neve
     for (const [name, stick] of Object.entries<StickBinding>(bindings.sticks ?? {})) {
       for (const way of ['left', 'right', 'up', 'down'] as const)
         this.buttons.set(`${name} ${way}`, switchNames(stick[way]));
-      if (stick.side) this.thumbTilt[stick.side] = this.touchPad.addStick(stick.side);
+      if (stick.side) this.thumbTilt[stick.side] = this.touchPad.addStick(stick.side, stick.touch);
     }
     for (const [name, button] of Object.entries<ButtonBinding>(bindings.buttons ?? {})) {
       this.buttons.set(name, switchNames(button));
@@ -77,6 +83,7 @@ export class Controls<Button extends string = never, Stick extends string = neve
 
   poll(): void {
     this.readGamepad();
+    this.touchPad.show(this.touchShown && this.device === 'touch');
     this.switches.nextFrame();
     this.wheel = this.wheelSincePoll;
     this.wheelSincePoll = 0;
@@ -103,13 +110,18 @@ export class Controls<Button extends string = never, Stick extends string = neve
     return this.stage.turned ? { x: -y, y: x } : { x, y };
   }
 
-  private anyHeld(button: string): boolean {
-    return this.buttons.get(button)!.some((name) => this.switches.held(name));
+  /** Escape opens the page's menu, unless `cancel` had something to cancel and returns true. */
+  onEscape(cancel: () => boolean): void {
+    const onKeyDown = (event: KeyboardEvent) => {
+      if (event.key !== 'Escape' || isTyping(event) || isMenuOpen() || !cancel()) return;
+      event.preventDefault();
+      event.stopPropagation();
+    };
+    addEventListener('keydown', onKeyDown, { capture: true, signal: this.stage.signal });
   }
 
-  private use(device: typeof this.device): void {
-    if (device !== this.device) this.touchPad.show(device === 'touch');
-    this.device = device;
+  private anyHeld(button: string): boolean {
+    return this.buttons.get(button)!.some((name) => this.switches.held(name));
   }
 
   private listenToKeys(): void {
@@ -118,7 +130,7 @@ export class Controls<Button extends string = never, Stick extends string = neve
     const onKeyDown = (event: KeyboardEvent) => {
       if (!bound.has(event.code) || isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
-      this.use('keyboard');
+      this.device = 'keyboard';
       this.switches.set(event.code, true);
     };
     const onKeyUp = (event: KeyboardEvent) => {
@@ -136,7 +148,7 @@ export class Controls<Button extends string = never, Stick extends string = neve
     const { container, frame, signal } = this.stage;
     const canvas = frame.querySelector('canvas')!;
     const onPointer = (event: PointerEvent) => {
-      this.use(event.pointerType === 'touch' ? 'touch' : 'mouse');
+      this.device = event.pointerType === 'touch' ? 'touch' : 'mouse';
       if (event.target !== canvas || !event.isPrimary) return;
       const { left, top } = frame.getBoundingClientRect();
       this.pointer.x = event.clientX - left;
@@ -161,19 +173,19 @@ export class Controls<Button extends string = never, Stick extends string = neve
     const connected = navigator.getGamepads?.().find((pad) => pad?.mapping === 'standard');
     // The button that closes a menu is still down when the menu has gone.
     const stillPressed = this.padIsInMenu && !!connected?.buttons.some(({ pressed }) => pressed);
-    this.padIsInMenu = stillPressed || document.querySelector('dialog[open]') !== null;
+    this.padIsInMenu = stillPressed || isMenuOpen();
     const pad = this.padIsInMenu ? undefined : connected;
     for (let button = 0; button < 16; button++) {
       const down = pad?.buttons[button]?.pressed ?? false;
       this.switches.set(`pad ${button}`, down);
-      if (down) this.use('gamepad');
+      if (down) this.device = 'gamepad';
     }
     [this.padTilt.left, this.padTilt.right].forEach((tilt, stick) => {
       const [x = 0, y = 0] = pad?.axes.slice(stick * 2) ?? [];
       const moved = Math.hypot(x, y) > STICK_DEAD_ZONE;
       tilt.x = moved ? x : 0;
       tilt.y = moved ? y : 0;
-      if (moved) this.use('gamepad');
+      if (moved) this.device = 'gamepad';
     });
   }
 }

@@ -1,5 +1,6 @@
 import { cssColor } from './colors.js';
 import { addElement, FONT } from './dom.js';
+import { MIN_TEXT_PIXELS } from './limits.js';
 import type { Stage } from './stage.js';
 
 /** Where each stack of items lies. The page keeps the top right corner for its own buttons. */
@@ -26,12 +27,12 @@ export class Hud {
   private readonly stacks: Partial<Record<Spot, HTMLElement>> = {};
   private banner: HudItem<string> | undefined;
 
-  constructor(stage: Stage) {
+  constructor(readonly stage: Stage) {
     this.root = addElement(
       stage.frame,
       'div',
       `position:absolute;inset:0;z-index:2;pointer-events:none;user-select:none;-webkit-user-select:none;color:#fff;
-       font:600 clamp(12px,2.3vmin,22px)/1.25 ${FONT};font-variant-numeric:tabular-nums;text-shadow:0 1px 2px #000`,
+       font:600 clamp(13px,2.3vmin,22px)/1.25 ${FONT};font-variant-numeric:tabular-nums;text-shadow:0 1px 2px #000`,
     );
   }
 
@@ -46,7 +47,11 @@ export class Hud {
 
   /** `size` is a multiple of the usual size. */
   text(spot: Spot, size = 1): HudItem<string> {
-    const element = addElement(this.stack(spot), 'div', `font-size:${size}em;white-space:pre-wrap`);
+    const element = addElement(
+      this.stack(spot),
+      'div',
+      `font-size:max(${MIN_TEXT_PIXELS}px,${size}em);white-space:pre-wrap`,
+    );
     return item(element, (text) => (element.textContent = text));
   }
 

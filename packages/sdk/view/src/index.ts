@@ -2,6 +2,7 @@
 export { cssColor, playerColor } from './colors.js';
 export { Controls, MOVE_STICK, type ButtonBinding, type StickBinding } from './controls.js';
 export { addElement } from './dom.js';
+export { Feed } from './feed.js';
 export { Hud, type HudItem, type Spot } from './hud.js';
 export { Particles, type Burst } from './particles.js';
 export { melody, Sound, type PlayOptions, type Tone } from './sound.js';

@@ -12,3 +12,5 @@ export const MAX_VOICES = 32;
 export const MIN_REPEAT_SECONDS = 0.035;
 /** A worn gamepad stick rests up to this far from its centre. */
 export const STICK_DEAD_ZONE = 0.2;
+/** Smaller text cannot be read on a phone. */
+export const MIN_TEXT_PIXELS = 12;

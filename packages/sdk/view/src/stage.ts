@@ -1,6 +1,6 @@
 // Despite its name, this makes pixi.js work without eval, which the page's content security policy forbids.
 import 'pixi.js/unsafe-eval';
-import { autoDetectRenderer, Container, ImageSource, Text, Texture } from 'pixi.js';
+import { autoDetectRenderer, CanvasRenderer, Container, ImageSource, Text, Texture } from 'pixi.js';
 import type { PointData, Renderer } from 'pixi.js';
 import { addElement, FONT } from './dom.js';
 import { MAX_FRAME_SECONDS, MAX_PIXEL_RATIO, PAINT_HEIGHT_PIXELS } from './limits.js';
@@ -79,6 +79,11 @@ export class Stage {
     return this.ending.signal;
   }
 
+  /** Without WebGL the stage draws on a 2D canvas, which has no meshes or filters, and keeps a copy for each tint. */
+  get webgl(): boolean {
+    return !(this.renderer instanceof CanvasRenderer);
+  }
+
   /** CSS pixels to one of the game's units. */
   get scale(): number {
     return this.fittedScale * this.camera.zoom;
@@ -111,7 +116,8 @@ export class Stage {
 
   /** Centred text to put in the world, such as a name over a ship. `height` is in the game's units. */
   label(text: string, height: number, color = 0xffffff): Text {
-    const style = { fontFamily: FONT, fontSize: LABEL_PIXELS, fontWeight: '600', fill: color } as const;
+    const stroke = { color: 0x000000, alpha: 0.6, width: LABEL_PIXELS / 6, join: 'round' } as const;
+    const style = { fontFamily: FONT, fontSize: LABEL_PIXELS, fontWeight: '600', fill: color, stroke } as const;
     return new Text({ text, style, anchor: 0.5, scale: height / LABEL_PIXELS, resolution: 1 });
   }
 
@@ -183,5 +189,16 @@ export async function createStage(context: Place, options: StageOptions): Promis
     // Leaves out pixi's own pointer events and accessibility layer: `Controls` and `Hud` do those jobs.
     skipExtensionImports: true,
   });
+  if (renderer instanceof CanvasRenderer) setEveryBlendMode(renderer);
   return new Stage(context, options, renderer);
+}
+
+/**
+ * pixi.js 8 skips a blend mode that it believes to be set, but drawing a `Graphics` restores the one before. After
+ * additive particles, every later frame would be added too, and turn white.
+ */
+function setEveryBlendMode({ canvasContext }: CanvasRenderer): void {
+  canvasContext.setBlendMode = (mode) => {
+    canvasContext.activeContext.globalCompositeOperation = canvasContext.blendModes[mode] ?? 'source-over';
+  };
 }

@@ -1,14 +1,14 @@
 /** Named on-off inputs, which change at any moment and are read once a frame, so that no tap falls between two frames. */
 export class Switches {
   private readonly down = new Set<string>();
-  private struck = new Set<string>();
-  private struckInFrame = new Set<string>();
+  private pressedSinceFrame = new Set<string>();
+  private pressedInFrame = new Set<string>();
 
   set(name: string, down: boolean): void {
     if (!down) this.down.delete(name);
     else if (!this.down.has(name)) {
       this.down.add(name);
-      this.struck.add(name);
+      this.pressedSinceFrame.add(name);
     }
   }
 
@@ -17,13 +17,13 @@ export class Switches {
   }
 
   nextFrame(): void {
-    [this.struckInFrame, this.struck] = [this.struck, this.struckInFrame];
-    this.struck.clear();
+    [this.pressedInFrame, this.pressedSinceFrame] = [this.pressedSinceFrame, this.pressedInFrame];
+    this.pressedSinceFrame.clear();
   }
 
   /** It went down between the last frame and this one. */
   pressed(name: string): boolean {
-    return this.struckInFrame.has(name);
+    return this.pressedInFrame.has(name);
   }
 
   held(name: string): boolean {

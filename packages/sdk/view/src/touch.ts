@@ -4,6 +4,7 @@ import type { Stage } from './stage.js';
 
 const STICK_RADIUS_PIXELS = 44;
 const ROUND = 'border-radius:50%;box-sizing:border-box;border:2px solid #fff5;background:#ffffff14';
+const LABEL = `color:#fffd;font:600 14px ${FONT};text-align:center;text-shadow:0 1px 2px #000`;
 
 /** Sticks and buttons on the screen. They show on a touch screen, and go when a key is used. */
 export class TouchPad {
@@ -25,7 +26,7 @@ export class TouchPad {
   }
 
   /** A stick that centres itself wherever a thumb lands in its half of the screen. Returns its live tilt. */
-  addStick(side: 'left' | 'right'): PointData {
+  addStick(side: 'left' | 'right', label = ''): PointData {
     const tilt = { x: 0, y: 0 };
     const zone = addElement(
       this.root,
@@ -39,6 +40,7 @@ export class TouchPad {
       `position:absolute;${side}:32px;bottom:40px;width:${size}px;height:${size}px;${ROUND}`,
     );
     const knob = addElement(base, 'div', `position:absolute;inset:25%;${ROUND};background:#fff5`);
+    addElement(base, 'div', `position:absolute;top:100%;inset-inline:-30px;padding-top:5px;${LABEL}`, label);
     zone.dataset.stick = side;
     let thumb: { id: number; x: number; y: number } | undefined;
 
@@ -78,7 +80,7 @@ export class TouchPad {
     const button = addElement(
       this.buttons,
       'div',
-      `width:72px;height:72px;display:grid;place-items:center;pointer-events:auto;color:#fffd;font:600 14px ${FONT};${ROUND}`,
+      `width:72px;height:72px;display:grid;place-items:center;pointer-events:auto;${LABEL};${ROUND}`,
     );
     button.role = 'button';
     button.textContent = label;

@@ -72,6 +72,7 @@ describeInBrowser('the view kit, under a strict content security policy', (open)
     const { page, frame } = await openKit(PHONE);
     const screen = await page.context().newCDPSession(page);
     const touch = (type, ...touchPoints) => screen.send('Input.dispatchTouchEvent', { type, touchPoints });
+    expect(await page.getByText('Move').isVisible()).toBe(true);
     await touch('touchStart', { x: 100, y: 500 });
     await touch('touchMove', { x: 100, y: 400 });
     await expect.poll(frame).toMatchObject({ x: 1, y: 0, held: false });
@@ -79,6 +80,37 @@ describeInBrowser('the view kit, under a strict content security policy', (open)
     await page.getByRole('button', { name: 'Fire' }).tap();
     expect(await frame()).toMatchObject({ x: 0, held: true });
     expect(await page.locator('canvas').boundingBox()).toMatchObject({ width: 360, height: 720 });
+  });
+
+  it('without WebGL, keeps its colours after particles and a shape were drawn', async () => {
+    const { page } = await openKit();
+    await page.addInitScript(() => {
+      const { getContext } = HTMLCanvasElement.prototype;
+      HTMLCanvasElement.prototype.getContext = function (kind, options) {
+        return kind === '2d' ? getContext.call(this, kind, options) : null;
+      };
+    });
+    await page.reload();
+    await page.waitForFunction(() => window.hud);
+    const drawn = await page.evaluate(() => {
+      for (let count = 0; count < 5; count++) frame();
+      const pixel = document.querySelector('canvas').getContext('2d').getImageData(5, 5, 1, 1).data;
+      return { webgl: stage.webgl, pixel: [...pixel] };
+    });
+    expect(drawn).toEqual({ webgl: false, pixel: [0x11, 0x22, 0x33, 255] });
+  });
+
+  it('keeps Escape from the page only while the view has something to cancel', async () => {
+    const { page } = await openKit();
+    await page.evaluate(() => {
+      window.counts = { tools: 1, menus: 0 };
+      controls.onEscape(() => counts.tools-- > 0);
+      document.addEventListener('keydown', () => counts.menus++);
+    });
+    await page.keyboard.press('Escape');
+    expect(await page.evaluate(() => counts)).toEqual({ tools: 0, menus: 0 });
+    await page.keyboard.press('Escape');
+    expect(await page.evaluate(() => counts.menus)).toBe(1);
   });
 
   it('keeps sprites by key, shows text as text, and leaves nothing behind', async () => {

@@ -1,5 +1,5 @@
 // The page that the kit's tests drive, through `window`.
-import { Sprite } from 'pixi.js';
+import { Graphics, Sprite } from 'pixi.js';
 import { Controls, createStage, Hud, MOVE_STICK, Particles, Sprites } from '../src/index.js';
 
 document.body.innerHTML = '<div></div><input aria-label="Chat">';
@@ -12,7 +12,12 @@ const controls = new Controls(stage, {
 });
 const layer = stage.layer();
 const sprites = new Sprites(layer, () => new Sprite());
-new Particles(stage).burst({ x: 5, y: 5, color: 0xffffff, size: 1 });
+layer.parent.addChildAt(
+  new Sprite(stage.paint(64, 32, (pen) => ((pen.fillStyle = '#123'), pen.fillRect(-32, -16, 64, 32)))),
+  0,
+);
+new Particles(stage).burst({ x: 5, y: 5, color: 0xffffff, size: 1, seconds: 60 });
+stage.layer().addChild(new Graphics().circle(20, 8, 2).stroke({ color: 0xff0000, width: 0.1 }));
 stage.world.addChild(stage.label('Ada', 1));
 
 function frame() {
@@ -29,4 +34,4 @@ function frame() {
     aim,
   };
 }
-Object.assign(window, { stage, layer, sprites, frame, hud: new Hud(stage) });
+Object.assign(window, { stage, controls, layer, sprites, frame, hud: new Hud(stage) });

@@ -1,20 +1,21 @@
 // The words on the screen: gold, the clock, the ready check, advice and news.
 import type { Entity, Player } from 'roomkeep/game';
 import type { ViewContext } from 'roomkeep/client';
-import { formatSeconds, playerColor, playerName } from 'roomkeep/view';
+import { Feed, formatSeconds, playerColor, playerName } from 'roomkeep/view';
 import type { Hud } from 'roomkeep/view';
-import { KINDS, MAX_TROOPS, MINE, TICK_RATE } from '../kinds.js';
-import { buildingsOf, clockOf, phaseOf } from '../realm.js';
-import { BATTLE, COUNTDOWN, OVER, SET_UP } from '../schema.js';
+import { isTroop, KEEP, KINDS, MAX_TROOPS, MINE, TICK_RATE } from '../kinds.js';
+import { buildingsOf, clockOf, phaseOf, troopsOf } from '../realm.js';
+import { BATTLE, COUNTDOWN, OVER, schema, SET_UP } from '../schema.js';
 import type { Land, Siege } from '../schema.js';
 import type { Commander } from './commander.js';
 
 const NOTICE_SECONDS = 2.5;
 
-export class Herald {
-  private readonly purse;
+export class StatusPanel {
+  private readonly gold;
   private readonly clock;
-  private readonly readiness;
+  private readonly realms;
+  private readonly feed;
   private readonly readyButton;
   private readonly advice;
   private isReady = false;
@@ -25,11 +26,12 @@ export class Herald {
     private readonly hud: Hud,
     private readonly context: ViewContext<Siege>,
   ) {
-    this.purse = hud.text('top-left', 1.15);
+    this.gold = hud.text('top-left', 1.15);
     this.clock = hud.text('top-left');
-    this.readiness = hud.text('top-left');
     this.readyButton = hud.button('top-left', () => this.toggleReady());
     this.readyButton.element.onmousedown = (event) => event.preventDefault();
+    this.realms = Array.from({ length: schema.players.max }, () => hud.text('top-left', 0.9));
+    this.feed = new Feed(hud, 'top-left');
     this.advice = hud.text('bottom');
   }
 
@@ -41,9 +43,12 @@ export class Herald {
     this.notice = { text, secondsLeft: NOTICE_SECONDS };
   }
 
-  keepFell(player: Player): void {
+  fell(kind: number, player: Player): void {
+    if (isTroop(kind)) return;
     const whose = player === this.context.player ? 'Your' : `${playerName(this.context, player)}’s`;
-    this.hud.announce(`${whose} keep has fallen`, playerColor(player));
+    const news = `${whose} ${KINDS[kind].name.toLowerCase()} has fallen`;
+    if (kind === KEEP) this.hud.announce(news, playerColor(player));
+    else this.feed.add(news, playerColor(player));
   }
 
   draw(land: Land, commander: Commander, touch: boolean, seconds: number): void {
@@ -52,14 +57,17 @@ export class Herald {
     const left = Math.ceil(land.Clock.ticksLeft[clockOf(land)] / TICK_RATE);
     const time = formatSeconds(left);
     this.isReady = land.Realm.ready[keep] === 1;
-    this.purse.set(
+    this.gold.set(
       keep ? `${land.Realm.gold[keep]} gold\n${commander.army.length} of ${MAX_TROOPS} troops` : null,
       0xffd447,
     );
-    this.clock.set(phase === SET_UP ? `Battle in ${time}` : phase === BATTLE ? `${time} left` : null);
-    this.readiness.set(
-      phase === SET_UP ? [...land.query(land.Realm)].map((each) => this.readinessOf(land, each)).join('\n') : null,
-    );
+    const keeps = [...land.query(land.Realm)];
+    const setUp = keeps.length > 1 ? `Battle in ${time}` : `No rival is left. The match ends in ${time}`;
+    this.clock.set(phase === SET_UP ? setUp : phase === BATTLE ? `${time} left` : null);
+    this.realms.forEach((row, index) => {
+      const realm = keeps[index];
+      row.set(realm ? this.describe(land, realm) : null, realm && playerColor(land.owner(realm)));
+    });
     this.readyButton.set(keep && phase === SET_UP ? (this.isReady ? 'Not ready' : 'Ready') : null, 0x7be06a);
 
     this.notice.secondsLeft -= seconds;
@@ -84,8 +92,11 @@ export class Herald {
     return touch ? 'Tap troops to select them, or hold and drag' : 'Drag to select troops';
   }
 
-  private readinessOf(land: Land, keep: Entity): string {
-    return `${land.Realm.ready[keep] ? '✓' : '…'} ${playerName(this.context, land.owner(keep))}`;
+  private describe(land: Land, keep: Entity): string {
+    const player = land.owner(keep);
+    const name = playerName(this.context, player);
+    if (phaseOf(land) === SET_UP) return `${land.Realm.ready[keep] ? '✓' : '…'} ${name}`;
+    return `■ ${name} · army ${troopsOf(land, player).length} · score ${land.player.score[player]}`;
   }
 
   private announceOnce(text: string): void {
