@@ -4,7 +4,11 @@ const OWN = '^(packages|apps)/';
 module.exports = {
   forbidden: [
     forbid('core-stands-alone', { path: '^packages/core/' }, { path: OWN, pathNot: '^packages/core/' }),
-    forbid('core-has-no-io', { path: '^packages/(core|sdk/testing)/' }, { dependencyTypes: ['core'] }),
+    forbid(
+      'core-has-no-io',
+      { path: '^packages/(core|sdk/testing)/', pathNot: '^packages/core/sodium/' },
+      { dependencyTypes: ['core'] },
+    ),
     forbid(
       'server-and-sdk-share-only-the-core',
       { path: '^packages/(server|sdk)/' },

@@ -1,5 +1,5 @@
 # Debian rather than Alpine: glibc is what Roomkeep is tested and measured on.
-FROM node:24.11.1-bookworm-slim AS base
+FROM node:24.24.0-bookworm-slim AS base
 WORKDIR /opt/roomkeep
 COPY .npmrc package.json package-lock.json ./
 

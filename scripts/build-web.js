@@ -12,7 +12,6 @@ async function buildApp(page, target) {
     entryPoints: page.match(REFERENCE).map((path) => `${SOURCE}/${path}`),
     outdir: `${target}/assets`,
     entryNames: '[name]-[hash]',
-    publicPath: '/assets',
     conditions: ['roomkeep-source'],
     loader: { '.svg': 'copy', '.woff2': 'file' },
     bundle: true,
@@ -29,7 +28,8 @@ async function buildApp(page, target) {
     const [file] = Object.entries(metafile.outputs).find(([, { entryPoint, inputs }]) =>
       entryPoint ? entryPoint === source : source in inputs,
     );
-    return `/assets/${basename(file)}`;
+    // Relative to the page's <base>, which the server sets to its base path.
+    return `assets/${basename(file)}`;
   }
   await writeFile(`${target}/index.html`, page.replace(REFERENCE, builtFrom));
   await copyFile(FONT_LICENCE, `${target}/font-licence.txt`);

@@ -23,9 +23,9 @@ await build({
   outfile: 'dist/worker.cjs',
   bundle: true,
   conditions: ['roomkeep-source'],
-  external: ['sodium-native', 'koffi', 'esbuild'],
+  external: ['koffi', 'esbuild'],
   platform: 'node',
-  // Importing libsodium from an ES module would cost each thread 3 MB more, for the parser that finds its exports.
+  // Importing koffi from an ES module would cost each thread 3 MB more, for the parser that finds its exports.
   format: 'cjs',
   logOverride: { 'empty-import-meta': 'silent' },
   target: 'es2022',

@@ -23,7 +23,7 @@ const tool = (cwd: string, script: string, ...args: string[]) =>
 async function installAndPlay(folder: string, source: string) {
   await cp(fromRoot('test/install/consumer'), folder, { recursive: true });
   await writeFile(join(folder, 'package.json'), '{ "type": "module" }');
-  await run(folder, 'npm', 'install', source);
+  await run(folder, 'npm', 'install', '--allow-git=root', source);
 
   // This checks Roomkeep's declarations too, but not how its dependencies' agree with one another.
   const strictly = ['--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node'];
@@ -39,7 +39,7 @@ async function installAndPlay(folder: string, source: string) {
   const { games } = (await server.get('/api/games')).body;
   expect(games.map(({ id }) => id)).toEqual((await readdir(fromRoot('apps/games'))).sort());
   const files = [
-    ...(await server.get('/')).text.match(/\/assets\/[^"]+/g)!,
+    ...(await server.get('/')).text.match(/assets\/[^"]+/g)!.map((path) => `/${path}`),
     `/games/raid/builds/${games.find(({ id }) => id === 'raid').build}.js`,
   ];
   for (const path of files) expect((await server.get(path)).status, path).toBe(200);
@@ -50,7 +50,8 @@ describe('a fresh clone', () => {
   it.each(['SIGTERM', 'SIGINT'] as const)('serves with `npm start` alone, and drains on %s', async (signal) => {
     const server = await serving(clone, 'npm', 'start', '--');
     expect((await server.get('/')).status).toBe(200);
-    expect(await server.stop(signal)).toMatchObject({ code: 0, output: expect.stringContaining('"Stopped"') });
+    // npm's own status is its shell's, which the signal may have ended.
+    expect((await server.stop(signal)).output).toContain('"Stopped"');
   });
 
   it('keeps its build through a production install, and then tests with `npm test` alone', async () => {
@@ -95,5 +96,10 @@ describe('from `npm pack`', () => {
   });
 });
 
-it('installs from a git URL with its types, and plays a match', () =>
-  installAndPlay(fromGit, `git+${pathToFileURL(clone)}`));
+it('installs from a git URL with its types, plays a match, and writes a project that installs', async () => {
+  await installAndPlay(fromGit, `git+${pathToFileURL(clone)}`);
+  const project = join(scratch, 'game from git');
+  await run(fromGit, 'npx', '--no', 'roomkeep', 'new', project);
+  await run(project, 'npm', 'install');
+  expect(await run(project, 'npx', '--no', 'roomkeep', 'check', '.')).toContain('passed');
+});

@@ -1,8 +1,10 @@
-import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { dirname } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { AdminClient } from '../../apps/cli/src/admin-client.js';
-import { flagOf, FLAGS, readSettings } from '../../apps/cli/src/flags.js';
+import { flagOf, FLAGS, readSettings, unknownVariables } from '../../apps/cli/src/flags.js';
 import { checkSettings } from '../../packages/server/app/src/options.js';
 import { fromRoot, runCommand, spawnServer } from '../support/server.js';
 import { create, join, OPTIONS, serverForTest } from './support.js';
@@ -34,6 +36,8 @@ describe('settings', () => {
       { ROOMKEEP_DATA_DIR: '"/srv/my data"', ROOMKEEP_PORT: "'8090'", ROOMKEEP_MAX_ROOMS: '""' },
       { dataDir: '/srv/my data', port: 8090, maxRooms: 100 },
     ],
+    [{ ROOMKEEP_BASE_PATH: 'play/' }, { basePath: '/play' }],
+    [{ ROOMKEEP_BASE_PATH: '/' }, { basePath: '' }],
     [{ ROOMKEEP_BIND: '[::1]' }, { bind: '::1' }],
     [
       { ROOMKEEP_SEAT_TIMEOUT: '2 m', ROOMKEEP_DRAIN_TIMEOUT: '0', ROOMKEEP_EMPTY_TIMEOUT: '.5s' },
@@ -56,7 +60,37 @@ describe('settings', () => {
     [{ ROOMKEEP_JWT_ISSUER: 'studio' }, /jwtIssuer needs jwtSecret or jwksUrl/],
     [{ ROOMKEEP_JWKS_URL: 'https://example.com/keys' }, /jwksUrl needs jwtIssuer/],
     [{ ROOMKEEP_WEBHOOK_URL: 'https://example.com/' }, /webhookUrl needs webhookSecret/],
+    [{ ROOMKEEP_WEBHOOK_SECRET: `whsec_${'ab-_'.repeat(8)}` }, /webhookSecret must be .* standard, padded base64/],
+    [{ ROOMKEEP_WEBHOOK_SECRET: 'a'.repeat(43) }, /webhookSecret must be .* standard, padded base64/],
+    [{ ROOMKEEP_BASE_PATH: 'https://example.com/play' }, /basePath must be a path such as/],
+    [{ ROOMKEEP_BASE_PATH: '/api' }, /basePath must not begin with/],
   ])('refuse %j', (variables, message) => expect(() => settingsFrom(variables)).toThrow(message));
+
+  it.each([
+    ['a byte order mark', '\uFEFFROOMKEEP_BIND=::1\r\n'],
+    ['a byte order mark and a comment', '\uFEFF# Ours\nexport ROOMKEEP_BIND=::1\n'],
+    ['a line of spaces', 'A=1\n   \n\t\nROOMKEEP_BIND=::1\n'],
+    ['a setting that is commented out', '\uFEFF# ROOMKEEP_PORT=1\n  \n# Ours\n  ROOMKEEP_BIND = ::1\n'],
+  ])('are read from a file for `node --env-file` that has %s', (_, text) => {
+    const file = `${mkdtempSync(`${tmpdir()}/roomkeep-`)}/.env`;
+    onTestFinished(() => rmSync(dirname(file), { recursive: true }));
+    writeFileSync(file, text);
+    const printed = execFileSync(process.execPath, [`--env-file=${file}`, '-p', 'JSON.stringify(process.env)']);
+    expect(settingsFrom(JSON.parse(`${printed}`))).toMatchObject({ bind: '::1', port: 8080 });
+  });
+
+  it('ignore what Kubernetes sets for Services named roomkeep and roomkeep-redis', () => {
+    const variables = {
+      ROOMKEEP_PORT: 'tcp://10.0.0.7:80',
+      ROOMKEEP_PORT_80_TCP: 'tcp://10.0.0.7:80',
+      ROOMKEEP_PORT_80_TCP_PORT: '80',
+      ROOMKEEP_SERVICE_HOST: '10.0.0.7',
+      ROOMKEEP_SERVICE_PORT_HTTP: '80',
+      ROOMKEEP_REDIS_PORT: 'tcp://10.0.0.8:6379',
+    };
+    expect(settingsFrom(variables).port).toBe(8080);
+    expect(unknownVariables(variables)).toEqual([]);
+  });
 
   it('take a flag before its variable', () => {
     expect(settingsFrom({ ROOMKEEP_PORT: '1' }, { port: '2' }).port).toBe(2);
@@ -104,7 +138,7 @@ describe('roomkeep serve', () => {
 
     expect((await run('rooms')).stdout).toMatch(new RegExp(`^ROOM .*\n${id} +quad +waiting +private +1/4 .* Den\n$`));
     expect(await run('kick', id, 'Bo')).toMatchObject({ code: 1, stderr: expect.stringMatching(/nobody.*Zoë/s) });
-    expect((await run('kick', id, 'Zoë')).stdout).toBe(`Removed Zoë from ${id}.\n`);
+    expect((await run('kick', id, 'zoe\u0308')).stdout).toBe(`Removed Zoë from ${id}.\n`);
     expect(JSON.parse((await run('close', id, '--json')).stdout)).toMatchObject({ endReason: 'closed', players: 0 });
     expect((await run('drain', '--wait')).stdout).toContain(`${server.hostId} is drained`);
     expect((await server.get('/readyz')).status).toBe(503);

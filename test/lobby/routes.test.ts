@@ -160,7 +160,7 @@ describe('the server', () => {
     for (const path of ['/', '/rooms/abc', '/join/ABCD', '/replays', '/replays/abc', '/admin']) {
       const { status, headers } = await server.get(path);
       expect([path, status, headers.get('content-type')]).toEqual([path, 200, 'text/html; charset=utf-8']);
-      expect(headers.get('content-security-policy')).toMatch(/^default-src 'self'(?!.*unsafe)/);
+      expect(headers.get('content-security-policy')).toMatch(/^default-src 'self'(?!.*'unsafe)/);
     }
   });
 

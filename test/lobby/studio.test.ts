@@ -11,7 +11,7 @@ import { close, create, gameFolders, httpServer, join, OPTIONS, serverForTest, t
 
 const jwtSecret = 'a secret of at least thirty-two bytes';
 const AUDIENCE = { jwtIssuer: 'https://studio.example', jwtAudience: 'roomkeep' };
-const claimsOf = (sub) => ({ sub, iss: AUDIENCE.jwtIssuer, aud: AUDIENCE.jwtAudience });
+const claimsOf = (sub) => ({ sub, iss: AUDIENCE.jwtIssuer, aud: AUDIENCE.jwtAudience, exp: Date.now() / 1000 + 3600 });
 const sign = (claims, key = Buffer.from(jwtSecret), alg = 'HS256') =>
   new SignJWT(claims).setProtectedHeader({ alg }).sign(key);
 const as = async (sub) => ({ token: await sign(claimsOf(sub)) });
@@ -26,7 +26,7 @@ describe('JWTs', () => {
       new UnsecuredJWT(claimsOf('ada')).encode(),
       await sign(claimsOf('ada'), randomBytes(32)),
       ...(await Promise.all(
-        [{ iss: 'x' }, { aud: 'x' }, { exp: 1 }, { sub: undefined }].map((fault) =>
+        [{ iss: 'x' }, { aud: 'x' }, { exp: 1 }, { exp: undefined }, { sub: undefined }].map((fault) =>
           sign({ ...claimsOf('ada'), ...fault }),
         ),
       )),

@@ -45,6 +45,7 @@ function asBoolean(text: string): boolean | undefined {
 export const FLAGS: readonly Flag[] = [
   { name: 'port', value: 'number', help: 'for HTTP (default: 8080)', read: number },
   { name: 'bind', value: 'address', help: 'to listen on (default: all interfaces)', read: withoutBrackets },
+  { name: 'basePath', value: 'path', help: 'where a proxy serves the page and the API, such as /play' },
   { name: 'urlFile', value: 'file', help: 'gets the URL once the server is ready, for --port 0', read: withHome },
   { name: 'udpBind', value: 'address', help: 'for rooms to listen on (default: as --bind)', read: withoutBrackets },
   { name: 'udpPorts', value: 'range', help: 'one for each room (default: 8081-8180)', read: portRange },
@@ -70,7 +71,7 @@ export const FLAGS: readonly Flag[] = [
   { name: 'jwtSecret', value: 'secret', help: 'players need a JWT signed with this' },
   { name: 'jwksUrl', value: 'url', help: 'players need a JWT signed with one of these keys' },
   { name: 'jwtIssuer', value: 'issuer', help: "the tokens' iss" },
-  { name: 'jwtAudience', value: 'audience', help: "the tokens' aud" },
+  { name: 'jwtAudience', value: 'audience', help: "the tokens' aud, or else client_id or azp; several with commas" },
   { name: 'webhookUrl', value: 'url', help: 'where to send results' },
   { name: 'webhookSecret', value: 'secret', help: 'signs them' },
   { name: 'logLevel', value: 'level', help: 'debug, info, warn, error or silent (default: info)', read: lowerCase },
@@ -79,22 +80,30 @@ export const FLAGS: readonly Flag[] = [
 export const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
 export const variableOf = (name: string): string => `ROOMKEEP_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
 
-/** An empty variable is one that is not set, as Compose passes those. `docker run --env-file` leaves quotes on. */
-export function variable(name: string, variables: Variables = process.env): string | undefined {
-  const wanted = variableOf(name);
-  const text = variables[wanted] ?? Object.entries(variables).find(([key]) => key.toUpperCase() === wanted)?.[1];
-  return (
-    text
-      ?.trim()
-      .replace(/^(["'])(.*)\1$/, '$2')
-      .trim() || undefined
-  );
+/** What Kubernetes sets for a Service, which may be named `roomkeep`: `ROOMKEEP_PORT=tcp://…` and the like. */
+const SERVICE_LINK = /_PORT=(tcp|udp|sctp):\/\/|^\w+_(SERVICE_(HOST|PORT)|PORT_\d+_(TCP|UDP|SCTP))\w*=/;
+
+/** The variables that are set and meant for Roomkeep, by their names in capitals. */
+function ownVariables(variables: Variables): Map<string, string> {
+  const found = new Map<string, string>();
+  for (const [key, text = ''] of Object.entries(variables)) {
+    // `node --env-file` leaves a byte order mark, or the lines after one that has only spaces, in the next name.
+    const name = /^\s*(?:export\s+)?(ROOMKEEP_.*?)\s*$/im.exec(key)?.[1].toUpperCase();
+    // `docker run --env-file` leaves quotes on, and Compose passes a variable that is not set as an empty one.
+    const value = text.trim().replace(/^(["'])\s*(.*?)\s*\1$/, '$2');
+    if (!name || !value || SERVICE_LINK.test(`${name}=${value}`)) continue;
+    if (key === name || !found.has(name)) found.set(name, value);
+  }
+  return found;
 }
+
+export const variable = (name: string, variables: Variables = process.env): string | undefined =>
+  ownVariables(variables).get(variableOf(name));
 
 /** Those that look meant for Roomkeep, but that nothing reads. */
 export function unknownVariables(variables: Variables): string[] {
   const known = [...FLAGS.map(({ name }) => name), 'games', 'rateLimit', 'noRateLimit', 'url'].map(variableOf);
-  return Object.keys(variables).filter((key) => /^ROOMKEEP_/i.test(key) && !known.includes(key.toUpperCase()));
+  return [...ownVariables(variables).keys()].filter((name) => !known.includes(name));
 }
 
 /** A flag comes before its variable. */

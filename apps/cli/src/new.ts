@@ -24,9 +24,11 @@ export async function newGame(path: string): Promise<void> {
   const folder = resolve(path);
   const template = join(packageFolder(), 'apps', 'cli', 'template');
   // Not in the template, where they would govern it: a nested package.json hides this package's own exports.
+  const source = await origin();
   const settings = {
-    'package.json': toJson(await manifest(basename(folder))),
+    'package.json': toJson(await manifest(basename(folder), source)),
     'tsconfig.json': toJson(TSCONFIG),
+    ...npmSettings(source),
   };
 
   const names = [...(await readdir(template)), ...Object.keys(settings)];
@@ -49,7 +51,13 @@ export async function newGame(path: string): Promise<void> {
   npm test       plays it on a simulated network`);
 }
 
-async function manifest(folderName: string): Promise<object> {
+/** npm 12 installs from git, or from a tarball's URL, only where the project allows it. */
+function npmSettings(source: string): { '.npmrc'?: string } {
+  if (source.startsWith('file:')) return {};
+  return { '.npmrc': `${source.startsWith('git') ? 'allow-git' : 'allow-remote'}=root\n` };
+}
+
+async function manifest(folderName: string, source: string): Promise<object> {
   const { dependencies, devDependencies } = await readJson(join(packageFolder(), 'package.json'));
   return {
     name:
@@ -60,7 +68,7 @@ async function manifest(folderName: string): Promise<object> {
     private: true,
     type: 'module',
     scripts: { dev: 'roomkeep dev .', start: 'roomkeep serve .', check: 'tsc && roomkeep check .', test: 'vitest run' },
-    dependencies: { 'pixi.js': dependencies['pixi.js'], roomkeep: await origin() },
+    dependencies: { 'pixi.js': dependencies['pixi.js'], roomkeep: source },
     devDependencies: { typescript: devDependencies.typescript, vitest: devDependencies.vitest },
   };
 }

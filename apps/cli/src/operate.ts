@@ -10,6 +10,9 @@ const MISSING_HOST_MS = 15_000;
 
 const print = ({ json }: AdminFlags, data: unknown, text: string) => console.log(json ? JSON.stringify(data) : text);
 const roomPath = (id: string) => `rooms/${encodeURIComponent(id.trim().toLowerCase())}`;
+/** Letter case is ignored, and so is whether an accent is a character of its own, as macOS may have it. */
+const isTypedAs = (name: string, typed: string) =>
+  name.localeCompare(typed.trim(), 'en', { sensitivity: 'accent' }) === 0;
 const liveHosts = async (admin: AdminClient) => (await admin.call<AdminHosts>('GET', 'hosts')).hosts;
 
 export async function token(flags: AdminFlags): Promise<void> {
@@ -41,9 +44,10 @@ export async function hosts(flags: AdminFlags): Promise<void> {
 export async function kick(roomId: string, who: string, flags: AdminFlags): Promise<void> {
   const admin = await AdminClient.open(flags);
   const room = await admin.call<AdminRoom>('GET', roomPath(roomId));
-  const matches = room.members.filter(({ id, name, identity }) =>
+  const exact = room.members.filter(({ id, name, identity }) =>
     [`${id}`, `#${id}`, name, identity].includes(who.trim()),
   );
+  const matches = exact.length > 0 ? exact : room.members.filter(({ name }) => isTypedAs(name, who));
   const byNumber = matches.find(({ id }) => `#${id}` === who.trim());
   if (!byNumber && matches.length !== 1) {
     const problem =
@@ -65,7 +69,7 @@ export async function drain(hostId: string | undefined, flags: AdminFlags & { wa
   const admin = await AdminClient.open(flags);
   const hosts = await liveHosts(admin);
   if (!hostId && hosts.length !== 1) throw new Failure(`name the host to drain\n${hostTable(hosts)}`);
-  const id = hostId?.trim() ?? hosts[0].id;
+  const id = hostId ? (hosts.find((host) => isTypedAs(host.id, hostId))?.id ?? hostId.trim()) : hosts[0].id;
   await admin.call('POST', `hosts/${encodeURIComponent(id)}/drain`);
   if (flags.wait) await untilDrained(admin, id);
   const status = flags.wait ? 'drained' : 'draining';

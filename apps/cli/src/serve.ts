@@ -5,10 +5,13 @@ import { flagOf, readSettings, unknownVariables, variable, variableOf } from './
 
 /** npm passes on the Ctrl-C that the terminal has already sent, so one press can arrive twice. */
 const SAME_PRESS_MS = 500;
+const PARENT_POLL_MS = 100;
+/** Windows has no SIGTERM. It sends these for Ctrl-Break, and when the console is closed. */
+const WINDOWS_SIGNALS: NodeJS.Signals[] = process.platform === 'win32' ? ['SIGBREAK', 'SIGHUP'] : [];
 
 export async function serve(games: string[], flags: Record<string, unknown>): Promise<void> {
   const starting = explained(startServer(readSettings(games, flags, process.env)), flags);
-  closeOnSignal(starting, ['SIGINT', 'SIGTERM']);
+  closeOnSignal(starting, ['SIGINT', 'SIGTERM', ...WINDOWS_SIGNALS]);
   const { log } = await starting;
   const unknown = unknownVariables(process.env);
   if (unknown.length > 0) log.warn(`Ignored, since Roomkeep has no such setting: ${unknown.join(', ')}`);
@@ -47,4 +50,12 @@ export function closeOnSignal(starting: Promise<Server>, signals: NodeJS.Signals
   }
 
   for (const signal of signals) process.on(signal, () => void close(signal));
+  whenNpmIsStopped(() => void close('SIGTERM'));
+}
+
+/** npm passes a signal to the shell that runs its script. Debian's shell then dies without passing it on. */
+function whenNpmIsStopped(stop: () => void): void {
+  const isInForeground = /\broomkeep\b(?:[^&]|&\d)*$/.test(process.env.npm_lifecycle_script ?? '');
+  const shell = process.ppid;
+  if (isInForeground) setInterval(() => process.ppid !== shell && stop(), PARENT_POLL_MS).unref();
 }

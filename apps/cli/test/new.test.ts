@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { copyFile, mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -46,7 +46,6 @@ it('writes a game that, after the tutorial, builds, type-checks and passes its t
   expect(built).toMatchObject({ id: 'gems', hasView: true, hasBot: true, about: { title: 'Gems' } });
   expect(built.schema.input).toHaveProperty('dash');
   // Declarations are written only on install, so the types come from the source.
-  await copyFile('packages/core/sodium/src/sodium-native.d.ts', join(folder, 'sodium-native.d.ts'));
   const fromSource = ['--customConditions', 'roomkeep-source,browser'];
   const checked = await node(folder, 'node_modules/typescript/bin/tsc', ...fromSource).catch((failure) => failure);
   expect(checked).toEqual({ stdout: '', stderr: '' });

@@ -29,7 +29,7 @@ export async function findBotGame(lobby: Lobby, name: string): Promise<BotGame> 
     return { id, layout, rules: undefined, bot: undefined };
   }
   // In lockstep a client without the rules has no world to look at. Otherwise they would only serve to predict, which
-  // makes a bot several times dearer and changes nothing for the server.
+  // makes a bot several times more expensive and changes nothing for the server.
   const rules = layout.lockstep && local.build === served.build ? local.game : undefined;
   return { id, layout, rules, bot: layout.lockstep && !rules ? undefined : await loadBot<Bot>(local.folder) };
 }

@@ -14,7 +14,7 @@ import {
   refuseShape,
   Sealer,
 } from '#core/wire';
-import { cipher as browserCipher } from '../../../sdk/client/src/cipher.js';
+import { portableCipher as browserCipher } from '#core/sodium/portable';
 
 function sealers(clientCipher = cipher) {
   const credentials = newCredentials(randomBytes, 513);

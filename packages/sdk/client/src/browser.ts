@@ -1,6 +1,5 @@
-// `roomkeep/client` in a browser.
-
-import { cipher } from './cipher.js';
+// `roomkeep/client` in a browser, and wherever else there is no Node.
+import { portableCipher } from '#core/sodium/portable';
 import type { LobbyOptions } from './http.js';
 import { createLobby } from './lobby.js';
 import type { Lobby } from './lobby.js';
@@ -8,5 +7,5 @@ import type { Lobby } from './lobby.js';
 export * from './index.js';
 
 export function connect(url: string, options?: LobbyOptions): Lobby {
-  return createLobby({ cipher, WebSocket }, url, options);
+  return createLobby({ cipher: portableCipher, WebSocket: globalThis.WebSocket }, url, options);
 }

@@ -1,6 +1,5 @@
 // `roomkeep/client` in Node.
-import { WebSocket } from 'ws';
-import { cipher } from '#core/sodium';
+import { cipher, requireUnbundled } from '#core/sodium';
 import type { LobbyOptions } from './http.js';
 import { createLobby } from './lobby.js';
 import type { Lobby } from './lobby.js';
@@ -9,8 +8,23 @@ import { openUdp } from './udp.js';
 
 export * from './index.js';
 
-// `ws` has every part of the browser's interface that the SDK uses.
-const platform: Platform = { cipher, openUdp, WebSocket: WebSocket as unknown as Platform['WebSocket'] };
+/** `ws` throws at import once it is bundled into an ES module, so it is loaded on use. Node 22 has a WebSocket of its own. */
+function findWebSocket(): Platform['WebSocket'] {
+  try {
+    return requireUnbundled('ws') as Platform['WebSocket'];
+  } catch (cause) {
+    if (globalThis.WebSocket) return globalThis.WebSocket;
+    throw new Error('A WebSocket needs Node 22 or later, or the package "ws" installed beside this bundle.', { cause });
+  }
+}
+
+const platform: Platform = {
+  cipher,
+  openUdp,
+  get WebSocket() {
+    return findWebSocket();
+  },
+};
 
 export function connect(url: string, options?: LobbyOptions): Lobby {
   return createLobby(platform, url, options);

@@ -17,6 +17,8 @@ import { notFound, toConnectionRefusal, toRefusal } from './refusals.js';
 const HEADERS = {
   'content-security-policy': [
     "default-src 'self'",
+    // For rules that use WebAssembly. It does not allow `eval`.
+    "script-src 'self' 'wasm-unsafe-eval'",
     "img-src 'self' data: blob:",
     "media-src 'self' data: blob:",
     "worker-src 'self' blob:",
@@ -45,6 +47,7 @@ class WebSocketOnlyRequest extends IncomingMessage {
 }
 
 interface HttpOptions {
+  readonly basePath: string;
   readonly trustProxy: readonly string[];
   readonly quotas: Quotas;
   readonly registry: Registry;
@@ -52,7 +55,13 @@ interface HttpOptions {
 }
 
 /** Fastify's own logger stays off: it writes URLs, and those hold invitation codes. */
-export async function createApp({ trustProxy, quotas, registry, log }: HttpOptions): Promise<FastifyInstance> {
+export async function createApp({
+  basePath,
+  trustProxy,
+  quotas,
+  registry,
+  log,
+}: HttpOptions): Promise<FastifyInstance> {
   const count = refusalCounter(registry);
 
   function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
@@ -77,6 +86,7 @@ export async function createApp({ trustProxy, quotas, registry, log }: HttpOptio
 
   const app = fastify({
     trustProxy: trustProxy.length > 0 && [...trustProxy],
+    rewriteUrl: ({ url = '/' }) => withoutBasePath(url, basePath),
     bodyLimit: limits.MAX_BODY_BYTES,
     requestTimeout: limits.REQUEST_TIMEOUT_MS,
     connectionTimeout: limits.STALLED_CONNECTION_MS,
@@ -101,9 +111,10 @@ export async function createApp({ trustProxy, quotas, registry, log }: HttpOptio
   });
   app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
   app.setErrorHandler(refuse).setNotFoundHandler((request, reply) => refuse(notFound(), request, reply));
-  app.addHook('onRequest', (_request, reply, done) => {
+  app.addHook('onRequest', ({ url, originalUrl, routeOptions }, reply, done) => {
     reply.headers(HEADERS);
-    done();
+    // A proxy that keeps these from the public knows them by their addresses at the root.
+    done(url !== originalUrl && /^\/(metrics|internal)\b/.test(routeOptions.url ?? '') ? notFound() : undefined);
   });
   readBodiesAsJson(app);
   timeRequests(app, registry);
@@ -123,6 +134,13 @@ export async function createApp({ trustProxy, quotas, registry, log }: HttpOptio
   limitConnections(app, quotas, trustProxy, refuseConnection);
   limitFrames(app, count);
   return app;
+}
+
+/** Some proxies pass the base path on and others take it off, so every route answers with it and without. */
+function withoutBasePath(url: string, basePath: string): string {
+  const rest = url.slice(basePath.length);
+  if (!basePath || !url.startsWith(basePath) || /^[^/?]/.test(rest)) return url;
+  return rest.startsWith('/') ? rest : `/${rest}`;
 }
 
 /** Whatever type they claim: `curl -d` says it sends a form. No cookie grants anything, so a form gains nothing by it. */

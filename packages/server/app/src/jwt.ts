@@ -1,29 +1,43 @@
 import {
-  createRemoteJWKSet,
   errors,
   jwtVerify,
+  type JWTPayload,
   type JWTVerifyGetKey,
   type JWTVerifyOptions,
   type JWTVerifyResult,
 } from 'jose';
+import type { Logger } from 'pino';
 import { ApiError } from '#core/api';
 import type { AuthRequest, Player } from '#server/lobby';
+import { RemoteKeys } from './jwks.js';
 import { JWT_CLOCK_TOLERANCE_SECONDS, MAX_SUBJECT_LENGTH } from './limits.js';
 import type { Settings } from './options.js';
 
 const refuse = (why: string) => new ApiError('unauthorized', `Your sign-in was not accepted: ${why}.`);
 
-export function jwtAuthenticator(settings: Settings): (request: AuthRequest) => Promise<Player> {
-  const { jwtSecret, jwksUrl, jwtIssuer: issuer, jwtAudience: audience } = settings;
-  const getKey = jwksUrl ? remoteKeys(jwksUrl) : () => Buffer.from(jwtSecret!);
+/** Clerk's session tokens and Cognito's access tokens have no `aud`, and name their application in another claim. */
+const audiencesOf = ({ aud, client_id: client, azp }: JWTPayload): unknown[] => [aud ?? client ?? azp].flat();
+
+export async function jwtAuthenticator(
+  settings: Settings,
+  log: Logger,
+): Promise<(request: AuthRequest) => Promise<Player>> {
+  const { jwtSecret, jwksUrl, jwtIssuer: issuer, jwtAudience = '' } = settings;
+  const remote = jwksUrl ? new RemoteKeys(jwksUrl, log) : undefined;
+  await remote?.start();
+  const getKey = remote?.getKey ?? (() => Buffer.from(jwtSecret!));
   const algorithms = jwksUrl ? undefined : ['HS256', 'HS384', 'HS512'];
-  const checks = { issuer, audience, algorithms, clockTolerance: JWT_CLOCK_TOLERANCE_SECONDS };
+  const checks = { issuer, algorithms, requiredClaims: ['exp'], clockTolerance: JWT_CLOCK_TOLERANCE_SECONDS };
+  const accepted = new Set<unknown>(jwtAudience.split(/\s*,\s*/).filter(Boolean));
 
   return async ({ token }) => {
     if (!token) throw new ApiError('unauthorized', 'Sign in to play here.');
     const { payload } = await verify(token, getKey, checks).catch((error: unknown) => {
       throw error instanceof errors.JOSEError ? refuse(error.message) : error;
     });
+    if (!audiencesOf(payload).some((audience) => accepted.has(audience))) {
+      throw refuse('its "aud", "client_id" or "azp" names another application');
+    }
     const { sub } = payload;
     if (typeof sub === 'string' && sub && sub.length <= MAX_SUBJECT_LENGTH) return { identity: sub };
     throw refuse(`"sub" must be a string of 1 to ${MAX_SUBJECT_LENGTH} characters`);
@@ -45,15 +59,4 @@ async function verify(token: string, getKey: JWTVerifyGetKey, checks: JWTVerifyO
     }
     throw new errors.JWSSignatureVerificationFailed();
   }
-}
-
-/** Tells a token that matches no key from keys that could not be fetched, which is not the player's fault. */
-function remoteKeys(url: string): JWTVerifyGetKey {
-  const keys = createRemoteJWKSet(new URL(url));
-  const tokensFaults = [errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported];
-  return (header, token) =>
-    keys(header, token).catch((cause: unknown) => {
-      if (tokensFaults.some((fault) => cause instanceof fault)) throw cause;
-      throw new ApiError('unavailable', 'The keys that check a sign-in could not be fetched. Try again.', { cause });
-    });
 }

@@ -26,6 +26,11 @@ export const ADMIN_TOKEN_RENEWAL_MS = 5000;
 /** RFC 7518 asks for a key as long as the hash. A shorter one can be found from any token, offline. */
 export const MIN_JWT_SECRET_BYTES = 32;
 export const JWT_CLOCK_TOLERANCE_SECONDS = 30;
+/** How long a key that its issuer has withdrawn still serves, while the issuer answers. */
+export const JWKS_MAX_AGE_MS = 600_000;
+/** Between fetches, so that neither an outage nor tokens with made-up key ids cost a fetch for each sign-in. */
+export const JWKS_COOLDOWN_MS = 30_000;
+export const JWKS_TIMEOUT_MS = 5000;
 /** An identity is in every record of its room. OpenID Connect sets the same bound. */
 export const MAX_SUBJECT_LENGTH = 255;
 

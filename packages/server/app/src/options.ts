@@ -35,11 +35,24 @@ const proxy = z.union(
   'must be IP addresses, ranges such as 10.0.0.0/8, "loopback" or "private"',
 );
 
+/** Probes and other nodes call these at the root, whatever the base path. */
+const RESERVED_PATH = /^\/(api|internal|metrics|healthz|readyz)(\/|$)/;
+
 const Settings = z.strictObject({
   /** Folders. Default: the bundled games. */
   games: z.array(z.string()).default([]),
   port: whole(0, 65535).default(8080),
   bind: hostName.optional(),
+  /** Read as `/play`, or as nothing for the root. */
+  basePath: z
+    .string()
+    .transform((path) => `/${path}/`.replace(/\/+/g, '/').slice(0, -1))
+    .refine(
+      (path) => /^(\/[\w~-][\w.~-]*)*$/.test(path),
+      'must be a path such as /play, of letters, digits and - _ . ~',
+    )
+    .refine((path) => !RESERVED_PATH.test(path), "must not begin with one of the server's own, such as /api")
+    .default(''),
   urlFile: z.string().min(1).optional(),
   udpBind: hostName.optional(),
   udpPorts: z
@@ -83,8 +96,11 @@ const Settings = z.strictObject({
   webhookSecret: z
     .string()
     .refine(
-      (secret) => /^(whsec_)?[\w+/-]+=*$/.test(secret) && webhookKey(secret).length >= MIN_WEBHOOK_SECRET_BYTES,
-      `must be at least ${MIN_WEBHOOK_SECRET_BYTES} bytes in base64, as from: openssl rand -base64 32`,
+      // Standard Webhooks' own libraries refuse base64url, and base64 without its padding.
+      (secret) =>
+        z.base64().safeParse(secret.replace(/^whsec_/, '')).success &&
+        webhookKey(secret).length >= MIN_WEBHOOK_SECRET_BYTES,
+      `must be at least ${MIN_WEBHOOK_SECRET_BYTES} bytes in standard, padded base64, as from: openssl rand -base64 32`,
     )
     .optional(),
   logLevel: oneOf('trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent').default('info'),

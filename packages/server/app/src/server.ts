@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
+import { hasNativeCipher } from '#core/sodium';
 import { BuildStore, packageFolder, type BuiltGame } from '#server/builds';
 import { HostPool, openDirectory, type Directory } from '#server/cluster';
 import { Host, internalRoutes } from '#server/host';
@@ -89,7 +90,7 @@ export async function assemble(options: ServerOptions, extension?: Extension): P
     const { url, networkUrl } = addresses;
     if (settings.urlFile) await writeFile(settings.urlFile, `${url}\n`);
     const games = [...base.games.keys()];
-    const where = url === networkUrl ? url : `${url} and ${networkUrl}`;
+    const where = [...new Set([url, networkUrl])].map((origin) => origin + settings.basePath).join(' and ');
     log.info({ url, networkUrl, role: settings.role, host: host?.id, games }, `Roomkeep is ready at ${where}`);
     return { ...addresses, hostId: host?.id, registry, log, close };
   } catch (error) {
@@ -105,7 +106,7 @@ async function openBase(
   onClose: Base['onClose'],
   givenGames?: Base['games'],
 ): Promise<Base> {
-  const { dataDir, redis: redisUrl, trustProxy } = settings;
+  const { dataDir, redis: redisUrl, basePath, trustProxy } = settings;
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
 
@@ -123,7 +124,7 @@ async function openBase(
 
   const quotas = new Quotas(settings.rateLimit, () => pool.capacity());
   onClose(() => quotas.stop());
-  const app = await createApp({ trustProxy, quotas, registry, log });
+  const app = await createApp({ basePath, trustProxy, quotas, registry, log });
   onClose(() => stopListening(app));
   return { settings, hooks, log, registry, directory, pool, builds, games, quotas, app, onClose };
 }
@@ -143,6 +144,9 @@ async function addHost({ settings, hooks, log, registry, directory, pool, games,
   const manager = new GameInstanceManager({ udpPorts, bind, maxRooms, matchesPerThread, hostsCores, registry, log });
   onClose(() => manager.close());
   await manager.warm();
+  if (!hasNativeCipher) {
+    log.warn('libsodium did not load, so packets are encrypted more slowly. On Linux it needs glibc 2.33 or later');
+  }
   const ports = udpPorts.last - udpPorts.first + 1;
   if (ports < maxRooms) log.warn(`Each room needs a UDP port, so this host can run ${ports} rooms, not ${maxRooms}`);
 
@@ -174,7 +178,7 @@ async function addLobby(
   webApp = join(packageFolder(), 'dist/apps/web'),
 ): Promise<void> {
   const { settings, directory, app, onClose } = base;
-  const lobby = new LobbyManager({ ...base, hooks: await lobbyHooks(settings, base.hooks) });
+  const lobby = new LobbyManager({ ...base, hooks: await lobbyHooks(settings, base.hooks, base.log) });
   onClose(() => lobby.stop());
   await lobby.start();
 

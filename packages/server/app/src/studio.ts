@@ -1,15 +1,16 @@
+import type { Logger } from 'pino';
 import type { RoomRecord } from '#server/cluster';
 import { inTime, toRoom, type LobbyHooks } from '#server/lobby';
 import { SettingError, type Hooks, type Settings } from './options.js';
 import { sendResult } from './webhook.js';
 
 /** A program's hooks, with the authentication that the settings ask for. */
-export async function lobbyHooks(settings: Settings, hooks: Hooks): Promise<LobbyHooks> {
+export async function lobbyHooks(settings: Settings, hooks: Hooks, log: Logger): Promise<LobbyHooks> {
   if (!settings.jwtSecret && !settings.jwksUrl) return hooks;
   if (hooks.authenticate) throw new SettingError(() => 'give JWT settings or an authenticate hook, not both');
   const { jwtAuthenticator } = await import('./jwt.js');
   return {
-    authenticate: jwtAuthenticator(settings),
+    authenticate: await jwtAuthenticator(settings, log),
     allowCreate: hooks.allowCreate?.bind(hooks),
     allowJoin: hooks.allowJoin?.bind(hooks),
   };

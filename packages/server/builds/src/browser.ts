@@ -8,7 +8,7 @@ import { packageFolder } from './folders.js';
 import type { BuiltGame } from './types.js';
 
 /** The packages that a view can reach. */
-const LINKED_PACKAGES = /^(sim|wire|sync|lockstep|record|session|client|view)[\\/].*\.js$/;
+const LINKED_PACKAGES = /^(core|sdk)[\\/].*\.js$/;
 /** Pixi writes its shader glue with `new Function` unless this module replaces it, and the page forbids that. */
 const PIXI_WITHOUT_EVAL = `import 'pixi.js/unsafe-eval'; export * from 'pixi.js';`;
 
@@ -48,7 +48,6 @@ export function linkForDebugging({ folder, hasView }: BuiltGame): Promise<Bundle
     format: 'esm',
     platform: 'browser',
     sourcemap: 'external',
-    tsconfigRaw: {},
     plugins: [serversEngine(server), onePixi(folder, server)],
   });
 }

@@ -1,8 +1,9 @@
 // Turns an author's files into single files of JavaScript. The engine is left out of each, so that a build outlives
 // upgrades of the server and its hash names the author's code alone.
 import { isUtf8 } from 'node:buffer';
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { BuildFailure, BuildOptions, Message, Plugin, StdinOptions } from 'esbuild';
 import { MAX_REPORTED_ERRORS } from './limits.js';
 import { BuildError } from './types.js';
@@ -15,8 +16,17 @@ export interface Bundle {
   readonly imports: readonly string[];
 }
 
-/** Without these, the bytes would depend on where the folder lies and on any tsconfig above it. */
-const REPRODUCIBLE: BuildOptions = { minifyWhitespace: true, legalComments: 'none', tsconfigRaw: {} };
+/** Without these, the bytes would depend on where the folder lies. */
+const REPRODUCIBLE: BuildOptions = { minifyWhitespace: true, legalComments: 'none' };
+
+const NEUTRAL_COMPILER_OPTIONS = {
+  alwaysStrict: false,
+  experimentalDecorators: false,
+  importsNotUsedAsValues: 'remove',
+  preserveValueImports: false,
+  useDefineForClassFields: true,
+  verbatimModuleSyntax: false,
+};
 
 /** Libraries ask about it, and rules must get one answer on servers and in browsers. */
 const NO_PROCESS = { process: 'undefined', 'process.env.NODE_ENV': '"production"' };
@@ -92,6 +102,7 @@ export async function bundle(folder: string, options: BuildOptions): Promise<Bun
   const { build } = await import('esbuild');
   try {
     const { outputFiles, metafile } = await build({
+      tsconfigRaw: tsconfigFor(folder),
       ...options,
       define: { ...(options.platform !== 'node' && NO_PROCESS), ...options.define },
       plugins: [...(options.plugins ?? []), refuseOtherEncodings],
@@ -112,6 +123,13 @@ export async function bundle(folder: string, options: BuildOptions): Promise<Bun
     const reports = errors.slice(0, MAX_REPORTED_ERRORS).map((message) => describe(folder, message));
     throw new BuildError(reports.join('\n'));
   }
+}
+
+/** The nearest tsconfig, for its `paths`. Its options that would change the code, and so the build's hash, are undone. */
+function tsconfigFor(folder: string): string {
+  const file = join(folder, 'tsconfig.json');
+  if (existsSync(file)) return JSON.stringify({ extends: file, compilerOptions: NEUTRAL_COMPILER_OPTIONS });
+  return dirname(folder) === folder ? '{}' : tsconfigFor(dirname(folder));
 }
 
 function describe(folder: string, { text, location }: Message): string {

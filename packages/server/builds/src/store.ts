@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import type { Game } from '#core/sim';
 import { browserVersion, linkForBrowser } from './browser.js';
 import { digest, isDigest } from './digest.js';
@@ -19,15 +20,12 @@ const passedFile = (): string => `passed-check-${packageVersion()}`;
 
 /** Keeps the builds that were served, by hash, so that their replays still play. Several processes may share the folder. */
 export class BuildStore {
-  private readonly folder: string;
   /** By build and id. */
   private readonly served = new Map<string, BuiltGame>();
-  /** By version, least recently used first. */
-  private readonly linked = new Map<string, Promise<string>>();
+  /** By version. */
+  private readonly linked = new LRUCache<string, Promise<string>>({ max: MAX_CACHED_BROWSER_MODULES });
 
-  constructor(folder: string) {
-    this.folder = folder;
-  }
+  constructor(private readonly folder: string) {}
 
   async add(gameFolder: string): Promise<BuiltGame> {
     const game = await buildGame(gameFolder);
@@ -89,10 +87,7 @@ export class BuildStore {
     const code =
       this.linked.get(version) ??
       (served ? linkForBrowser(authorsHalf, served.folder) : this.linkOnce(build, version, authorsHalf));
-    this.linked.delete(version);
     this.linked.set(version, code);
-    const [oldest] = this.linked.keys();
-    if (this.linked.size > MAX_CACHED_BROWSER_MODULES) this.linked.delete(oldest);
     try {
       return { version, code: await code };
     } catch (error) {

@@ -77,6 +77,28 @@ describe('buildGame', () => {
   });
 
   it.each([
+    ['its own', { 'game/tsconfig.json': '{ "compilerOptions": { "paths": { "@shared/*": ["../shared/*"] } } }' }],
+    [
+      'one above it, with comments, a byte order mark and a base',
+      {
+        'tsconfig.json': '\uFEFF{ // Shared\r\n "extends": "./config/base.json", }',
+        'config/base.json': '{ "compilerOptions": { "baseUrl": "..", "paths": { "@shared/*": ["shared/*"] } } }',
+      },
+    ],
+  ])("follows the paths of a game's tsconfig: %s", async (name, configs) => {
+    const top = `import { title } from '@shared/tuning'; export const about = { title };`;
+    const project = folderOf(name, {
+      ...configs,
+      'shared/tuning.ts': `export const title = 'Tuned';`,
+      'game/rules.ts': rules({ top }),
+      'game/view.ts': `import { title } from '@shared/tuning'; export default () => title;`,
+      'game/bot.ts': `import { title } from '@shared/tuning'; export default () => title;`,
+    });
+    expect((await buildGame(join(project, 'game'))).about.title).toBe('Tuned');
+    expect((await loadBot(join(project, 'game'))).bot()).toBe('Tuned');
+  });
+
+  it.each([
     ['bad syntax', { top: 'const = 1;' }, /rules\.ts:2:7: Expected identifier/],
     ['a missing file', { top: `import './nope.js';` }, /rules\.ts:2:8: Could not resolve/],
     ['an import of Node', { top: `import 'node:fs';` }, /rules\.ts:2:8: .*cannot import "node:fs"/],

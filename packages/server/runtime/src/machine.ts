@@ -54,5 +54,7 @@ export function usableCores(root = '/'): number {
 export function memory(): { readonly usedBytes: number; readonly freeBytes: number } {
   const totalBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   const usedBytes = readOr(0, process.memoryUsage.rss);
-  return { usedBytes, freeBytes: Math.max(Math.min(freemem(), totalBytes - usedBytes), 0) };
+  // macOS and the BSDs count only unused pages as free, and keep almost none: the rest is cache that they would give up.
+  const availableBytes = ['linux', 'win32'].includes(process.platform) ? freemem() : Infinity;
+  return { usedBytes, freeBytes: Math.max(Math.min(availableBytes, totalBytes - usedBytes), 0) };
 }

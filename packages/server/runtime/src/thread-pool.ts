@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { Piscina } from 'piscina';
 import { packageFolder } from '#server/builds';
-import { fixAllocatorThresholds, returnFreeMemory } from './allocator.js';
 import * as limits from './limits.js';
+import { returnFreeMemory, tuneProcess } from './process-tuning.js';
 import { RelayPump } from './relay.js';
 import { Thread, type ThreadContext } from './thread.js';
 
@@ -23,7 +23,7 @@ export class ThreadPool {
   private readonly waiting: (() => void)[] = [];
 
   constructor(matchesPerThread: number, log: Logger) {
-    fixAllocatorThresholds();
+    tuneProcess();
     const piscina = new Piscina({
       filename: join(packageFolder(), 'dist', 'worker.cjs'),
       // Each thread is one endless task, so this class alone decides how many there are.
