@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { TestRoom } from 'roomkeep/testing';
 import { decodeCheckpoint, describeReplay, encodeCheckpoint, verifyReplay } from '#core/record';
-import { digestBytes, Frame, Simulation } from '#core/sim';
+import { Frame, Simulation } from '#core/sim';
 import { decodeTicket, encodeTicket, newCredentials } from '#core/wire';
 import { blockLength, ENVELOPE_BYTES, writeBlock } from '../../packages/core/record/src/block.js';
 import { LOCKSTEP_LINK, lockstepGame, snapshotGame } from './games.js';
@@ -60,7 +60,6 @@ export function fuzzWorlds(chance) {
   const frame = new Frame(simulation.layout);
   return repeat(1000, () => {
     const mutant = chance.mutate(save);
-    if (mutant.length > 4) new DataView(mutant.buffer).setUint32(0, digestBytes(mutant.subarray(4)), true);
     if (unlessRefused(['SaveError'], () => simulation.restore(mutant) ?? true)) simulation.step(frame);
   });
 }

@@ -40,7 +40,10 @@ export async function info(file: string, flags: Flags): Promise<void> {
     ...replay.builds.map(({ tick, build }) => ['Build', `${build}, from tick ${tick}`]),
     ...replay.names.map(({ tick, player, name }) => [`Player ${player}`, `${name}, from tick ${tick}`]),
     ...(gap ? [['Gap', `ticks ${gap.firstTick} to ${gap.lastTick} are missing`]] : []),
-    ['End', end ? `${end.reason} on tick ${end.tick}${end.error ? `: ${end.error}` : ''}` : 'not recorded'],
+    [
+      'End',
+      end ? `${end.reason} on tick ${end.tick}${end.threw ? '; `replay verify` shows the error' : ''}` : 'not recorded',
+    ],
   ];
   console.log(printable(table(['Game', replay.game], rows)));
 }

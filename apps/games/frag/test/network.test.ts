@@ -93,7 +93,7 @@ describe('lag compensation', () => {
     { latencyMs: 65, jitterMs: 20, loss: 0.05 },
   ])('lands 99% of well-aimed shots at a 150 ms round trip (jitter $jitterMs ms, loss $loss)', (link) => {
     const rewinding = hitRate(game, link, shots);
-    const plain = hitRate({ ...game, schema: { ...game.schema, rewindMs: 0 } }, link, shots / 2);
+    const plain = hitRate({ ...game, schema: { ...game.schema, rewindMs: 1 } }, link, shots / 2);
     console.info({ ...link, rewinding, plain });
     expect(rewinding).toBeGreaterThanOrEqual(0.99);
     expect(plain).toBeLessThan(0.3);

@@ -124,9 +124,10 @@ export class Replica {
   /** Gives no events if the rules threw. They did not in the room, so this world must be damaged. */
   private run(stepper: Stepper): readonly EmittedEvent[] | undefined {
     const { frame } = this;
-    const { seatChanges, commands } = this.turns.at(this.tick! - this.newestTick)!;
+    const { seatChanges, serverCommands, commands } = this.turns.at(this.tick! - this.newestTick)!;
     frame.clear();
     frame.seatChanges.push(...seatChanges);
+    frame.serverCommands.push(...serverCommands);
     frame.commands.push(...commands);
     this.tick!++;
     try {

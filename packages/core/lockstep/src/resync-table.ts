@@ -1,6 +1,6 @@
 // A world on one tick, cut into small rows that can be compared and sent one by one: first everything that is not an
 // entity, in rows of equal length, and then a row for each entity's slot.
-import { CONNECTED, digestBytes, WorldState } from '#core/sim';
+import { CONNECTED, digestBytes, maxRole, WorldState } from '#core/sim';
 import type { Layout, Scalar } from '#core/sim';
 import { CellMap } from '#core/snapshot';
 import { BitReader, bitsFor, BitWriter, codeBits, MalformedError, readCode, writeCode } from '#core/wire';
@@ -16,12 +16,14 @@ const FIRST_COLUMN = 4;
 const NUMBER_ORDER = 3;
 const DIGEST_BITS = 16;
 
-/** What is not an entity, after the two flags `finished` and `joinable`. */
+/** What is not an entity, after `finished`, `joinable` and the edition. */
 const commonArrays = (state: WorldState) => [
   state.random,
   state.optionCodes,
   state.presence,
   state.commandCount,
+  state.roles,
+  state.leftTick,
   state.cells,
 ];
 
@@ -40,6 +42,7 @@ export class ResyncTable {
     const common = [
       Number(state.finished),
       Number(state.joinable),
+      state.edition,
       ...commonArrays(state).flatMap((array) => [...array]),
     ];
     this.commonRowCount = Math.ceil(common.length / COMMON_ROW_WORDS);
@@ -115,7 +118,8 @@ function worldOf({ rows, layout, commonRowCount }: ResyncTable, tick: number): W
   state.tick = tick;
   state.finished = common[0] === 1;
   state.joinable = common[1] === 1;
-  let offset = 2;
+  state.edition = common[2];
+  let offset = 3;
   for (const array of commonArrays(state)) array.set(common.slice(offset, (offset += array.length)));
   checkCommon(state);
 
@@ -132,11 +136,12 @@ function worldOf({ rows, layout, commonRowCount }: ResyncTable, tick: number): W
 }
 
 /** Rules count on their ranges. A slot's fields are checked as they are read, but a common row is just words. */
-function checkCommon({ layout, optionCodes, presence, cells }: WorldState): void {
+function checkCommon({ layout, optionCodes, presence, roles, cells }: WorldState): void {
   const fits = ({ minCode, maxCode }: Scalar, code: number): boolean => code >= minCode && code <= maxCode;
   const map = new CellMap(layout);
   const sound =
     presence.every((seat) => seat <= CONNECTED) &&
+    roles.every((role) => role <= maxRole(layout)) &&
     optionCodes.every((code, index) => fits(layout.options[index], code)) &&
     cells.every((code, cell) => code === 0 || fits(map.runOf(cell).field.cell, code));
   if (!sound) throw new MalformedError('a row holds a value that is out of range');

@@ -81,7 +81,7 @@ export class LockstepRoom implements RoomSync, LinkSource {
   }
 
   stepped(frame: Frame): void {
-    const turn = encodeTurn(this.state.layout, frame.seatChanges, this.pieces);
+    const turn = encodeTurn(this.state.layout, frame, this.pieces);
     for (const link of this.links) link.send(turn);
   }
 

@@ -1,7 +1,7 @@
 // What a room's courier carries: a setup, and then a turn for each tick, with now and then a pin between two.
-import { SEAT_CHANGES } from '#core/sim';
-import type { FrameCommand, Layout, SeatChange } from '#core/sim';
+import type { FrameCommand, FrameServerCommand, Layout, SeatChange } from '#core/sim';
 import { BitReader, bitsFor, BitWriter, concatenate, KEPT_RUNS, MalformedError } from '#core/wire';
+import { readSeatChange, readServerCommands, writeSeatChange, writeServerCommands } from '#core/wire';
 import type { Run } from '#core/wire';
 import { MAX_HELD_ORDERS } from './limits.js';
 import { decodeBody } from './orders.js';
@@ -37,12 +37,13 @@ export interface Setup extends LockstepSettings {
 /** What a frame needs to be filled. */
 export interface Turn {
   readonly seatChanges: readonly SeatChange[];
+  readonly serverCommands: readonly FrameServerCommand[];
   readonly commands: readonly FrameCommand[];
 }
 
 const SETUP_NUMBERS = ['delayMs', 'packetBytes', 'packetsPerSecond', 'tick', 'applied', 'waiting'] as const;
 const LENGTH_ORDER = 3;
-const QUIET_TURN: Turn = { seatChanges: [], commands: [] };
+const QUIET_TURN: Turn = { seatChanges: [], serverCommands: [], commands: [] };
 const QUIET = new Uint8Array(0);
 
 /** Asks the client to note its world as it is after the turn before. It is a turn that is long yet says nothing. */
@@ -79,15 +80,19 @@ export function encodeSetup(layout: Layout, setup: Setup): Uint8Array {
   return writer.bytes();
 }
 
-export function encodeTurn(layout: Layout, seatChanges: readonly SeatChange[], pieces: readonly Piece[]): Uint8Array {
-  if (seatChanges.length === 0 && pieces.length === 0) return QUIET;
+export function encodeTurn(
+  layout: Layout,
+  { seatChanges, serverCommands }: Turn,
+  pieces: readonly Piece[],
+): Uint8Array {
+  if (seatChanges.length === 0 && serverCommands.length === 0 && pieces.length === 0) return QUIET;
   const writer = new BitWriter();
-  for (const { change, player } of seatChanges) {
+  for (const seatChange of seatChanges) {
     writer.writeFlag(true);
-    writer.write(SEAT_CHANGES.indexOf(change), 2);
-    writer.write(player, bitsFor(layout.maxPlayers));
+    writeSeatChange(writer, layout, seatChange);
   }
   writer.writeFlag(false);
+  writeServerCommands(writer, layout, serverCommands);
   writePieces(writer, layout, pieces);
   return writer.bytes();
 }
@@ -116,12 +121,11 @@ export class TurnReader {
     const reader = new BitReader(message);
     const seatChanges: SeatChange[] = [];
     while (reader.readFlag()) {
-      const change = SEAT_CHANGES[reader.read(2)];
-      const player = reader.readUpTo(this.layout.maxPlayers);
-      seatChanges.push({ change, player });
-      if (change === 'leave') this.partsByPlayer.delete(player);
+      const seatChange = readSeatChange(reader, this.layout);
+      seatChanges.push(seatChange);
+      if (seatChange.change === 'leave') this.partsByPlayer.delete(seatChange.player);
     }
-    return { seatChanges, commands: this.readPieces(reader) };
+    return { seatChanges, serverCommands: readServerCommands(reader, this.layout), commands: this.readPieces(reader) };
   }
 
   private readPieces(reader: BitReader): FrameCommand[] {

@@ -4,7 +4,7 @@ import { digestBytes } from '#core/sim';
 import { BitReader, BitWriter, concatenate, MalformedError, readText } from '#core/wire';
 import { RecordError } from './errors.js';
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 const CHECKSUM_AT = 4;
 const VERSION_AT = 8;
@@ -12,7 +12,7 @@ const LENGTH_AT = 10;
 export const ENVELOPE_BYTES = 14;
 
 const encoder = new TextEncoder();
-export const MAGIC = {
+const MAGIC = {
   checkpoint: encoder.encode('RKCP'),
   replay: encoder.encode('RKRP'),
   chunk: encoder.encode('RKCH'),
@@ -31,9 +31,8 @@ export function writeBlock(kind: BlockKind, ...parts: Uint8Array[]): Uint8Array 
   return block;
 }
 
-export function beginsWith(kind: BlockKind, bytes: Uint8Array, at = 0): boolean {
-  return MAGIC[kind].every((byte, index) => bytes[at + index] === byte);
-}
+/** Of a block that `readBlock` has passed. */
+export const versionOf = (block: Uint8Array): number => viewOf(block).getUint16(VERSION_AT, true);
 
 /** The length that the block at the start of `bytes` claims for itself. */
 export function blockLength(bytes: Uint8Array): number {
@@ -42,14 +41,14 @@ export function blockLength(bytes: Uint8Array): number {
 
 /** The payload of the block at the start of `bytes`. */
 export function readBlock(kind: BlockKind, bytes: Uint8Array): Uint8Array {
-  if (!beginsWith(kind, bytes)) throw new MalformedError(`it does not begin as a Roomkeep ${kind} does`);
+  if (!MAGIC[kind].every((byte, index) => bytes[index] === byte))
+    throw new MalformedError(`it does not begin as a Roomkeep ${kind} does`);
   const length = blockLength(bytes);
   if (length > bytes.length) throw new MalformedError('it is cut short');
-  const view = viewOf(bytes);
-  if (view.getUint32(CHECKSUM_AT, true) !== digestBytes(bytes.subarray(VERSION_AT, length))) {
+  if (viewOf(bytes).getUint32(CHECKSUM_AT, true) !== digestBytes(bytes.subarray(VERSION_AT, length))) {
     throw new MalformedError('a checksum does not match');
   }
-  const version = view.getUint16(VERSION_AT, true);
+  const version = versionOf(bytes);
   if (version > FORMAT_VERSION) {
     const name = kind === 'checkpoint' ? kind : 'replay';
     const reason = `it is version ${version}, and this Roomkeep reads up to ${FORMAT_VERSION}`;

@@ -1,49 +1,106 @@
+import { compileSchema, fitsLayout, type Game, MigrationError, type Schema, SchemaError, Simulation } from '#core/sim';
 import { MalformedError, type Run } from '#core/wire';
-import { blockLength, bytesOf, decoding, readBlock, readJson, readStart, writeBlock, writeJson } from './block.js';
-import { inShape, isCount, isNumber, isOptions, isText, listOf, optional, type Shape } from './shapes.js';
+import { blockLength, bytesOf, decoding, ENVELOPE_BYTES, readBlock, readJson, readStart } from './block.js';
+import { versionOf, writeBlock, writeJson } from './block.js';
+import { RecordError } from './errors.js';
+import { inShape, isCount, isObject, isText, listOf, optional, type Shape } from './shapes.js';
 
 export interface Checkpoint {
   readonly build: string;
-  readonly layoutHash: number;
+  /** That of the rules which saved it. Format 1 has none: see `addSchema`. */
+  readonly schema?: Schema;
+  /** Format 1 has this in place of a schema. */
+  readonly layoutHash?: number;
   readonly tick: number;
-  readonly seed: number;
-  readonly options: Readonly<Record<string, number>>;
   /** The match's last runs, oldest first. */
   readonly runs?: readonly Run[];
   /** The ids of the members who had come into the room. */
   readonly attendees?: readonly number[];
+  /** Where the replay goes on from, so that it holds no tick that a restore undid. 0 until `stampCheckpoint`. */
+  readonly replayBytes?: number;
   /** From `Simulation.save()`. */
   readonly world: Uint8Array;
   /** Whatever else the room needs in order to go on. */
   readonly room: Uint8Array;
 }
 
-type Description = Omit<Checkpoint, 'world' | 'room'> & { readonly worldBytes: number };
+type Description = Omit<Checkpoint, 'replayBytes' | 'world' | 'room'> & { readonly worldBytes: number };
 const isRun = (value: unknown): boolean => listOf(isCount)(value) && (value as number[]).length === 2;
 const DESCRIPTION: Shape<Description> = {
   build: isText,
-  layoutHash: isCount,
+  schema: optional(isObject),
+  layoutHash: optional(isCount),
   tick: isCount,
-  seed: isNumber,
-  options: isOptions,
   runs: optional(listOf(isRun)),
   attendees: optional(listOf(isCount)),
   worldBytes: isCount,
 };
 
-export function encodeCheckpoint({ world, room, ...described }: Checkpoint): Uint8Array {
-  const description: Description = { ...described, worldBytes: world.length };
-  const start = bytesOf((writer) => writeJson(writer, description));
+const STAMP_BITS = 32;
+/** In format 1 a world began with a checksum of its own. */
+const OLD_CHECKSUM_BYTES = 4;
+
+export function encodeCheckpoint({ replayBytes = 0, world, room, ...described }: Checkpoint): Uint8Array {
+  // A catalogue may be large, and says nothing of how a world is stored.
+  const schema = described.schema && { ...described.schema, catalogue: undefined };
+  const description: Description = { ...described, schema, worldBytes: world.length };
+  const start = bytesOf((writer) => {
+    writer.write(replayBytes, STAMP_BITS);
+    writeJson(writer, description);
+  });
   return writeBlock('checkpoint', start, world, room);
+}
+
+/** A copy of what `encodeCheckpoint` gave, with the replay's length, which only the host knows. */
+export function stampCheckpoint(bytes: Uint8Array, replayBytes: number): Uint8Array {
+  const stamp = bytesOf((writer) => writer.write(replayBytes, STAMP_BITS));
+  return writeBlock('checkpoint', stamp, bytes.subarray(ENVELOPE_BYTES + stamp.length));
 }
 
 /** Throws a `RecordError`. `world` and `room` are views of `bytes`. */
 export function decodeCheckpoint(bytes: Uint8Array): Checkpoint {
   return decoding('checkpoint', () => {
-    const [json, rest] = readStart(readBlock('checkpoint', bytes), readJson);
+    const payload = readBlock('checkpoint', bytes);
+    const isOld = versionOf(bytes) === 1;
+    const [[replayBytes, json], rest] = readStart(
+      payload,
+      (reader) => [isOld ? 0 : reader.read(STAMP_BITS), readJson(reader)] as const,
+    );
     const { worldBytes, ...description } = inShape<Description>(json, DESCRIPTION);
     if (worldBytes > rest.length || blockLength(bytes) !== bytes.length)
       throw new MalformedError('its length is wrong');
-    return { ...description, world: rest.subarray(0, worldBytes), room: rest.subarray(worldBytes) };
+    const world = rest.subarray(isOld ? OLD_CHECKSUM_BYTES : 0, worldBytes);
+    return { ...description, replayBytes, world, room: rest.subarray(worldBytes) };
   });
 }
+
+/**
+ * Gives a checkpoint of format 1 the schema of the stored build that it names, so that rules with another schema can go
+ * on from it. Throws a `RecordError`.
+ */
+export function addSchema(bytes: Uint8Array, schema: Schema): Uint8Array {
+  const { layoutHash, ...checkpoint } = decodeCheckpoint(bytes);
+  if (layoutHash === undefined) return bytes;
+  if (!fitsLayout(compileSchema(schema), layoutHash)) throw otherSchema();
+  return encodeCheckpoint({ ...checkpoint, schema });
+}
+
+/** The match as it was at a checkpoint, under these rules. Throws a `RecordError` or a `SaveError`. */
+export function resumeSimulation<S extends Schema>(
+  game: Game<S>,
+  { schema, layoutHash, world }: Checkpoint,
+): Simulation<S> {
+  // The seed and the options are in the world.
+  const simulation = new Simulation(game, { seed: 0 });
+  if (!schema && !fitsLayout(simulation.layout, layoutHash ?? -1)) throw otherSchema();
+  try {
+    simulation.restore(world, schema);
+  } catch (error) {
+    if (error instanceof SchemaError) throw new RecordError('damaged', `The checkpoint is damaged: ${error.message}.`);
+    throw error instanceof MigrationError ? new RecordError('other-schema', error.message) : error;
+  }
+  return simulation;
+}
+
+const otherSchema = (): RecordError =>
+  new RecordError('other-schema', 'The checkpoint was saved by rules with another schema.');

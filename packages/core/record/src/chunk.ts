@@ -1,15 +1,14 @@
 // A run of ticks, and what was noted during them. All but the frames can be read without the game.
-import { cutText } from '#core/sim';
 import { MalformedError } from '#core/wire';
-import { bytesOf, readJson, readStart, writeBlock, writeJson } from './block.js';
-import { MAX_ERROR_BYTES } from './limits.js';
+import { bytesOf, readBlock, readJson, readStart, versionOf, writeBlock, writeJson } from './block.js';
 import { inShape, isCount, isText, optional, type Shape } from './shapes.js';
 
 export interface ReplayEnd {
   readonly reason: string;
   /** For a crash, the tick that threw. */
   readonly tick: number;
-  readonly error?: string;
+  /** The rules threw. What they said may be a secret, so only the room's record has it. */
+  readonly threw?: boolean;
 }
 /** Without a tick, the match ended where its frames do. */
 export type NotedEnd = Omit<ReplayEnd, 'tick'> & { readonly tick?: number };
@@ -25,6 +24,8 @@ export interface NameNote {
 export interface BuildNote {
   readonly tick: number;
   readonly build: string;
+  /** Their layout's `stateHash`. Without it, the header's holds. */
+  readonly layoutHash?: number;
 }
 
 /** The world's hash when this tick had ended. */
@@ -46,10 +47,19 @@ export interface Chunk extends Notes {
   readonly frames: Uint8Array;
 }
 
+export interface StoredChunk extends Chunk {
+  /** Of the format, on which the coding of its frames depends. */
+  readonly version: number;
+}
+
 const NOTES: Shape<Notes> = { names: Array.isArray, builds: Array.isArray, end: () => true };
 const NAME: Shape<NameNote> = { tick: isCount, player: isCount, name: isText };
-const BUILD: Shape<BuildNote> = { tick: isCount, build: isText };
-const END: Shape<NotedEnd> = { reason: isText, tick: optional(isCount), error: optional(isText) };
+const BUILD: Shape<BuildNote> = { tick: isCount, build: isText, layoutHash: optional(isCount) };
+const END: Shape<NotedEnd> = {
+  reason: isText,
+  tick: optional(isCount),
+  threw: optional((value) => typeof value === 'boolean'),
+};
 
 export function encodeChunk({ firstTick, tickCount, hashes, names, builds, end, frames }: Chunk): Uint8Array {
   const start = bytesOf((writer) => {
@@ -66,15 +76,16 @@ export function encodeChunk({ firstTick, tickCount, hashes, names, builds, end, 
     const brief = end && {
       reason: end.reason,
       tick: end.tick,
-      error: end.error && cutText(end.error, MAX_ERROR_BYTES),
+      threw: end.threw,
     };
     if (hasNotes) writeJson(writer, { names, builds, end: brief });
   });
   return writeBlock('chunk', start, frames);
 }
 
-export function decodeChunk(payload: Uint8Array): Chunk {
-  const [start, frames] = readStart(payload, (reader) => {
+/** Reads the chunk at the start of `bytes`. */
+export function decodeChunk(bytes: Uint8Array): StoredChunk {
+  const [start, frames] = readStart(readBlock('chunk', bytes), (reader) => {
     const firstTick = reader.readGolomb();
     const tickCount = reader.readGolomb();
     const hashes: HashNote[] = [];
@@ -91,7 +102,7 @@ export function decodeChunk(payload: Uint8Array): Chunk {
   if (start.tickCount > frames.length * 8 || (start.tickCount > 0 && start.firstTick === 0)) {
     throw new MalformedError('a chunk claims ticks that it does not have');
   }
-  return { ...start, frames };
+  return { ...start, frames, version: versionOf(bytes) };
 }
 
 function notesOf(json: unknown): Notes {
@@ -99,7 +110,8 @@ function notesOf(json: unknown): Notes {
   return {
     names: names.map((note) => inShape<NameNote>(note, NAME)),
     builds: builds.map((note) => inShape<BuildNote>(note, BUILD)),
-    end: end === undefined ? undefined : inShape<NotedEnd>(end, END),
+    // Format 1 had the error's text.
+    end: end === undefined ? undefined : { ...inShape<NotedEnd>(end, END), ...('error' in end && { threw: true }) },
   };
 }
 

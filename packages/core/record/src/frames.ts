@@ -2,6 +2,7 @@
 import { SEAT_CHANGES } from '#core/sim';
 import type { Frame, Layout } from '#core/sim';
 import { bitsFor, MalformedError, readCode, readValues, writeCode, writeValues } from '#core/wire';
+import { readSeatChange, readServerCommands, writeSeatChange, writeServerCommands } from '#core/wire';
 import type { BitReader, BitWriter } from '#core/wire';
 
 /** A view's lag wanders by a few sixteenths of a tick. */
@@ -9,18 +10,16 @@ const LAG_ORDER = 2;
 
 /** Also brings the inputs and lags of `previous` up to date. */
 export function writeFrame(writer: BitWriter, layout: Layout, frame: Frame, previous: Frame): void {
-  const { seatChanges, commands } = frame;
+  const { seatChanges, commands, serverCommands } = frame;
   const playerBits = bitsFor(layout.maxPlayers);
   let player = nextChanged(layout, frame, previous, 1);
-  const changed = player !== 0 || seatChanges.length > 0 || commands.length > 0;
+  const changed = player !== 0 || seatChanges.length > 0 || commands.length > 0 || serverCommands.length > 0;
   writer.writeFlag(changed);
   if (!changed) return;
 
   writer.writeGolomb(seatChanges.length);
-  for (const seat of seatChanges) {
-    writer.write(seat.player, playerBits);
-    writer.write(SEAT_CHANGES.indexOf(seat.change), 2);
-  }
+  for (const seatChange of seatChanges) writeSeatChange(writer, layout, seatChange);
+  writeServerCommands(writer, layout, serverCommands);
   writer.writeGolomb(commands.length);
   for (const command of commands) {
     writer.write(command.player, playerBits);
@@ -60,12 +59,17 @@ function writeControls(writer: BitWriter, layout: Layout, frame: Frame, previous
 }
 
 /** Turns `frame`, which holds the tick before, into the next one. */
-export function readFrame(reader: BitReader, layout: Layout, frame: Frame): void {
+export function readFrame(reader: BitReader, layout: Layout, frame: Frame, version: number): void {
   frame.clear();
   if (!reader.readFlag()) return;
   for (let count = reader.readGolomb(); count > 0; count--) {
-    frame.seatChanges.push({ player: reader.readUpTo(layout.maxPlayers), change: SEAT_CHANGES[reader.read(2)] });
+    frame.seatChanges.push(
+      version === 1
+        ? { player: reader.readUpTo(layout.maxPlayers), change: SEAT_CHANGES[reader.read(2)] }
+        : readSeatChange(reader, layout),
+    );
   }
+  if (layout.serverCommands.length > 0) frame.serverCommands.push(...readServerCommands(reader, layout));
   for (let count = reader.readGolomb(); count > 0; count--) {
     const player = reader.readUpTo(layout.maxPlayers);
     const message = layout.commands[reader.readGolomb()];

@@ -1,5 +1,12 @@
 export { decoding } from './block.js';
-export { decodeCheckpoint, encodeCheckpoint } from './checkpoint.js';
+export {
+  addSchema,
+  type Checkpoint,
+  decodeCheckpoint,
+  encodeCheckpoint,
+  resumeSimulation,
+  stampCheckpoint,
+} from './checkpoint.js';
 export { endChunk } from './chunk.js';
 export { RecordError, type RecordProblem } from './errors.js';
 export { ReplayPlayer } from './player.js';

@@ -1,4 +1,13 @@
-import { compileSchema, Frame, type Game, type Layout, type Schema, Simulation, ValueError } from '#core/sim';
+import {
+  compileSchema,
+  fitsLayout,
+  Frame,
+  type Game,
+  type Layout,
+  type Schema,
+  Simulation,
+  ValueError,
+} from '#core/sim';
 import { BitReader, MalformedError } from '#core/wire';
 import { decoding } from './block.js';
 import { RecordError } from './errors.js';
@@ -25,11 +34,11 @@ export class Playback<S extends Schema> {
     private readonly replay: Replay,
     gameOfBuild: GameOfBuild<S>,
   ) {
-    const { builds, layoutHash, game: id } = replay.info;
-    for (const { build } of builds) {
+    const { builds, game: id } = replay.info;
+    for (const { build, layoutHash = replay.info.layoutHash } of builds) {
       const game = gameOfBuild(build);
       if (!game) throw new RecordError('missing-build', `The replay needs build ${build} of ${id}, which is missing.`);
-      if (compileSchema(game.schema).hash !== layoutHash) {
+      if (!fitsLayout(compileSchema(game.schema), layoutHash)) {
         throw new RecordError('other-schema', `The replay was made with another schema than this game has.`);
       }
       this.games.set(build, game);
@@ -61,7 +70,7 @@ export class Playback<S extends Schema> {
     const { seed, options } = this.replay.info;
     return decoding('replay', () => {
       try {
-        return new Simulation(this.games.get(build) as Game<S>, { seed, options });
+        return new Simulation(this.games.get(build) as Game<S>, { seed, options, edition: this.replay.edition });
       } catch (error) {
         throw error instanceof ValueError ? new MalformedError(error.message) : error;
       }
@@ -75,9 +84,11 @@ export class Playback<S extends Schema> {
     if (index !== this.chunkIndex || tick <= this.frameTick) {
       this.chunkIndex = index;
       this.reader = new BitReader(chunks[index].frames);
-      this.frame = new Frame(this.layout);
+      // A chunk begins from the starting values of the build that wrote it.
+      this.frame = new Frame(this.simulation.layout);
       this.frameTick = chunks[index].firstTick - 1;
     }
-    for (; this.frameTick < tick; this.frameTick++) readFrame(this.reader, this.layout, this.frame);
+    for (; this.frameTick < tick; this.frameTick++)
+      readFrame(this.reader, this.layout, this.frame, chunks[index].version);
   }
 }

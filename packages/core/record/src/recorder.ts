@@ -29,7 +29,8 @@ export class Recorder {
     if (tick !== expected) throw new RangeError(`tick ${tick} was recorded where tick ${expected} was due`);
     this.tickCount++;
     writeFrame(this.writer, this.layout, frame, this.previous);
-    if (this.comingBuild !== undefined) this.builds.push({ tick, build: this.comingBuild });
+    if (this.comingBuild !== undefined)
+      this.builds.push({ tick, build: this.comingBuild, layoutHash: this.layout.stateHash });
     this.comingBuild = undefined;
     if (this.comingNames.size === 0) return;
     for (const [player, name] of this.comingNames) this.names.push({ tick, player, name });

@@ -1,19 +1,20 @@
 // A replay file: a header, then chunks in the order in which they were written.
-import { MalformedError } from '#core/wire';
-import { beginsWith, blockLength, bytesOf, decoding, MAGIC, readBlock } from './block.js';
-import { readJson, readStart, writeBlock, writeJson } from './block.js';
-import { type BuildNote, type Chunk, decodeChunk, type HashNote, type NameNote, type ReplayEnd } from './chunk.js';
-import { MAX_TORN_CHUNKS } from './limits.js';
+import { isSeed, type OptionValues, type Seed } from '#core/sim';
+import { blockLength, bytesOf, decoding, readBlock, readJson, readStart } from './block.js';
+import { versionOf, writeBlock, writeJson } from './block.js';
+import type { BuildNote, Chunk, HashNote, NameNote, ReplayEnd } from './chunk.js';
+import { decodeChunk, type StoredChunk } from './chunk.js';
 import { inShape, isCount, isNumber, isOptions, isText, type Shape } from './shapes.js';
 
 export interface ReplayHeader {
   readonly game: string;
   /** The build that the room began with. */
   readonly build: string;
+  /** That build's `stateHash`. */
   readonly layoutHash: number;
   readonly tickRate: number;
-  readonly seed: number;
-  readonly options: Readonly<Record<string, number>>;
+  readonly seed: Seed;
+  readonly options: OptionValues;
   readonly roomName: string;
   /** Milliseconds since 1970. */
   readonly startedAt: number;
@@ -24,7 +25,7 @@ const HEADER: Shape<ReplayHeader> = {
   build: isText,
   layoutHash: isCount,
   tickRate: (value) => isCount(value) && value !== 0,
-  seed: isNumber,
+  seed: isSeed,
   options: isOptions,
   roomName: isText,
   startedAt: isNumber,
@@ -44,8 +45,10 @@ export interface ReplayInfo extends ReplayHeader {
 
 export interface Replay {
   readonly info: ReplayInfo;
+  /** Of the rules' API when the match began. So far it has risen with the header's format. */
+  readonly edition: number;
   /** In order of their ticks. Each holds until the next begins. */
-  readonly chunks: readonly Chunk[];
+  readonly chunks: readonly StoredChunk[];
   readonly hashes: readonly HashNote[];
 }
 
@@ -62,46 +65,18 @@ export function describeReplay(bytes: Uint8Array): ReplayInfo {
 export function readReplay(bytes: Uint8Array): Replay {
   return decoding('replay', () => {
     const [json] = readStart(readBlock('replay', bytes), readJson);
-    return assemble(inShape<ReplayHeader>(json, HEADER), readChunks(bytes.subarray(blockLength(bytes))));
+    const chunks = readChunks(bytes.subarray(blockLength(bytes)));
+    return { ...assemble(inShape<ReplayHeader>(json, HEADER), chunks), edition: versionOf(bytes) };
   });
 }
 
-function* readChunks(bytes: Uint8Array): Generator<Chunk> {
-  let tornCount = 0;
-  let followsTorn = false;
-  let nextTick = 1;
-  while (bytes.length > 0) {
-    let payload: Uint8Array;
-    try {
-      payload = readBlock('chunk', bytes);
-    } catch (error) {
-      const resume = error instanceof MalformedError && ++tornCount <= MAX_TORN_CHUNKS ? endOfTornChunk(bytes) : 0;
-      if (resume === 0) throw error;
-      bytes = bytes.subarray(resume);
-      followsTorn = true;
-      continue;
-    }
-    const chunk = decodeChunk(payload);
-    // A match is restored from before the chunk that its host tore, so nothing may be lost with it.
-    if (followsTorn && chunk.firstTick > nextTick)
-      throw new MalformedError(`the chunk of tick ${nextTick} is unreadable`);
-    followsTorn = false;
-    if (chunk.tickCount > 0) nextTick = chunk.firstTick + chunk.tickCount;
-    yield chunk;
-    bytes = bytes.subarray(blockLength(bytes));
-  }
-}
-
-/** A chunk was torn, not damaged, if the next one begins inside it. Gives where, or else 0. */
-function endOfTornChunk(bytes: Uint8Array): number {
-  const end = Math.min(bytes.length, beginsWith('chunk', bytes) ? blockLength(bytes) : MAGIC.chunk.length);
-  for (let at = 1; at < end; at++) if (beginsWith('chunk', bytes, at)) return at;
-  return 0;
+function* readChunks(bytes: Uint8Array): Generator<StoredChunk> {
+  for (; bytes.length > 0; bytes = bytes.subarray(blockLength(bytes))) yield decodeChunk(bytes);
 }
 
 /** Puts the chunks on one timeline. After a restore, a chunk replaces all that was recorded from its first tick on. */
-function assemble(header: ReplayHeader, written: Iterable<Chunk>): Replay {
-  const chunks: Chunk[] = [];
+function assemble(header: ReplayHeader, written: Iterable<StoredChunk>): Omit<Replay, 'edition'> {
+  const chunks: StoredChunk[] = [];
   const hashes: HashNote[] = [];
   const names: NameNote[] = [];
   const builds: BuildNote[] = [];

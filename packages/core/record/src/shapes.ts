@@ -4,7 +4,8 @@ import { MalformedError } from '#core/wire';
 type Check = (value: unknown) => boolean;
 export type Shape<T> = Record<keyof T, Check>;
 
-const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null;
 export const isText: Check = (value) => typeof value === 'string';
 export const isNumber: Check = (value) => typeof value === 'number';
 export const isCount: Check = (value) => Number.isSafeInteger(value) && (value as number) >= 0;

@@ -23,7 +23,7 @@ export function verifyReplay(bytes: Uint8Array, gameOfBuild: GameOfBuild): Verdi
   const { info } = replay;
   const playback = new Playback(replay, gameOfBuild);
   const hashes = new Map(replay.hashes.map(({ tick, hash }) => [tick, hash]));
-  const crash = info.end?.reason === 'crashed' && info.end.error !== undefined && !info.gap ? info.end : undefined;
+  const crash = info.end?.reason === 'crashed' && info.end.threw && !info.gap ? info.end : undefined;
   let matchingHashes = 0;
   let agreedAt = 0;
   const verdict = (ok: boolean, message: string, more?: Partial<Verdict>): Verdict => ({

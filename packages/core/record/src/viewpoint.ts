@@ -1,6 +1,6 @@
 // What one player of a replayed match could see.
-import { ABSENT, createSight, lerpWorld, isInAudience, isPublic, maySee, WorldState } from '#core/sim';
-import type { EmittedEvent, Entity, Layout, MutableSight, Onlooker, Schema, Simulation } from '#core/sim';
+import { ABSENT, createSight, lerpWorld, isInAudience, maySee, WorldState } from '#core/sim';
+import type { EmittedEvent, Entity, Layout, MutableSight, Onlooker, Schema, Simulation, Visibility } from '#core/sim';
 
 export type ReplayScene<S extends Schema> = MutableSight<S> & { key(entity: Entity): number };
 
@@ -33,7 +33,10 @@ export class Viewpoint<S extends Schema> implements Onlooker {
     if (player === this.player && state.tick === this.tick) return;
     const { seen } = this;
     const continues = player === this.player && state.tick > this.tick;
-    const mayShow = (entity: number): boolean => isPublic(this.layout, state.mask[entity]);
+    const mayShow = (entity: number): boolean =>
+      this.layout.components.some(
+        (part) => state.mask[entity] & part.bit && this.maySee(state, state.owner[entity], part),
+      );
     this.filtered = interest !== undefined;
     this.player = player;
     this.tick = state.tick;
@@ -71,26 +74,30 @@ export class Viewpoint<S extends Schema> implements Onlooker {
     return this.scene;
   }
 
+  private maySee(state: WorldState, owner: number, field: { readonly visibility: Visibility }): boolean {
+    return maySee(this.player, owner, field, state.areTeammates(this.player, owner));
+  }
+
   private conceal(entity: number): void {
     const { drawn } = this;
     if (!drawn.alive[entity]) return;
     if (!(this.seen[entity] & SEEN_NOW)) return drawn.unplace(entity);
     const owner = drawn.owner[entity];
     for (const component of this.layout.components) {
-      if (!maySee(this.player, owner, component)) drawn.mask[entity] &= ~component.bit;
+      if (!this.maySee(drawn, owner, component)) drawn.mask[entity] &= ~component.bit;
       for (const column of component.columns)
-        if (!maySee(this.player, owner, column)) drawn.values[column.index][entity] = 0;
+        if (!this.maySee(drawn, owner, column)) drawn.values[column.index][entity] = 0;
     }
   }
 
   private concealRows(): void {
     const { drawn, layout } = this;
     layout.match.fields.forEach((field, index) => {
-      if (!maySee(this.player, 0, field)) drawn.matchValues[index].fill(0);
+      if (!this.maySee(drawn, 0, field)) drawn.matchValues[index].fill(0);
     });
     layout.player.fields.forEach((field, index) => {
       for (let row = 1; row <= layout.maxPlayers; row++) {
-        if (drawn.presence[row] === ABSENT || maySee(this.player, row, field)) continue;
+        if (drawn.presence[row] === ABSENT || this.maySee(drawn, row, field)) continue;
         drawn.playerValues[index].fill(0, row * field.cellCount, (row + 1) * field.cellCount);
       }
     });

@@ -1,18 +1,16 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { decodeCheckpoint, encodeCheckpoint } from '#core/record';
+import { decodeCheckpoint, encodeCheckpoint, resumeSimulation, stampCheckpoint } from '#core/record';
+import { initially, Simulation } from '#core/sim';
+import coins from '../../../../examples/coins/rules.js';
 import { scaled } from '../../../../test/support/scale.js';
 import { altered, concat, problemOf } from './support.js';
 
 const checkpoints = fc.record({
   build: fc.string({ unit: 'grapheme' }),
-  layoutHash: fc.nat(2 ** 31 - 1).map((hash) => hash * 2),
+  schema: fc.constant(coins.schema),
   tick: fc.nat(),
-  seed: fc.maxSafeInteger(),
-  options: fc.dictionary(
-    fc.constantFrom('a', 'b'),
-    fc.integer().map((code) => code / 2560),
-  ),
+  replayBytes: fc.nat(),
   runs: fc.array(fc.tuple(fc.nat(), fc.nat()), { maxLength: 2 }),
   attendees: fc.array(fc.nat(), { maxLength: 2 }),
   world: fc.uint8Array(),
@@ -40,8 +38,25 @@ describe('a checkpoint', () => {
     expect(new Set(problems)).toEqual(new Set(['damaged']));
   });
 
+  it("takes the replay's length inside its one envelope", () => {
+    expect(decodeCheckpoint(stampCheckpoint(bytes, 3e9))).toEqual({ ...decodeCheckpoint(bytes), replayBytes: 3e9 });
+  });
+
+  it('goes on under rules that differ only in rates and starting values', () => {
+    const { schema } = coins;
+    const original = new Simulation(coins, { seed: 1 });
+    const saved = encodeCheckpoint({ build: '', schema, tick: 0, world: original.save(), room: new Uint8Array() });
+    const changed = {
+      ...schema,
+      sendRate: 7,
+      bytesPerSecond: 5000,
+      player: { score: initially(3, schema.player.score) },
+    };
+    expect(resumeSimulation({ ...coins, schema: changed }, decodeCheckpoint(saved)).hash()).toBe(original.hash());
+  });
+
   it('says so if its format is newer', () => {
-    expect(() => decodeCheckpoint(altered(bytes, 8, 2))).toThrow('The checkpoint has a newer format');
+    expect(() => decodeCheckpoint(altered(bytes, 8, 3))).toThrow('The checkpoint has a newer format');
   });
 
   it('is read or refused, whatever lies behind a valid checksum', () => {

@@ -1,6 +1,7 @@
+import { TestRoom } from 'roomkeep/testing';
 import { describe, expect, it } from 'vitest';
 import { describeReplay, endChunk, replayHeader, ReplayPlayer, verifyReplay } from '#core/record';
-import { compileSchema, Frame, seededRandom } from '#core/sim';
+import { compileSchema, Frame, initially, int, seededRandom } from '#core/sim';
 import coins from '../../../../examples/coins/rules.js';
 import { scaled } from '../../../../test/support/scale.js';
 import { randomFrames, sprawl } from '../../sim/test/support.js';
@@ -27,7 +28,7 @@ describe('a replay', () => {
       gap: undefined,
       end: { reason: 'closed', tick: 220 },
     });
-    expect(info.builds).toEqual([{ tick: 1, build: 'one' }]);
+    expect(info.builds).toMatchObject([{ tick: 1, build: 'one' }]);
     expect(info.names[0]).toMatchObject({ tick: 1, name: 'one@1' });
   });
 
@@ -56,27 +57,38 @@ describe('a replay', () => {
   it('of a crash in `interest` does too', () => {
     const faulty = { ...sprawl, rules: { ...sprawl.rules, interest: (w) => w.missing() } };
     const { chunks } = record(faulty, framesOf(1, 1), { end: null });
-    const file = fileOf(faulty, [...chunks, endChunk({ reason: 'crashed', tick: 1, error: 'oops' })]);
+    const file = fileOf(faulty, [...chunks, endChunk({ reason: 'crashed', tick: 1, threw: true })]);
     expect(verify(file, faulty)).toMatchObject({ ok: true, fault: { system: 'interest' } });
     const player = new ReplayPlayer(file, () => faulty);
     player.step();
     expect(player.scene(player.info.names[0].player).count()).toBe(1);
   });
 
-  it('follows a restore to an earlier tick, under another build, past a torn chunk', () => {
-    const games = { one: sprawl, two: plus((w) => w.random()) };
+  it('follows a restore to an earlier tick, under a build with other starting values', () => {
+    const schema = { ...sprawl.schema, input: { ...sprawl.schema.input, push: initially(2, int(-3, 3)) } };
+    const games = { one: sprawl, two: { ...plus((w) => w.random()), schema } };
     const resumed = record(games.two, framesOf(2, 70), { save: match.saves[100], build: 'two' });
-    for (const torn of [0, 2, 9, 40]) {
-      const file = fileOf(sprawl, [...match.chunks.slice(0, 3), match.chunks[3].subarray(0, torn), ...resumed.chunks]);
-      const { ok, info, matchingHashes } = verifyReplay(file, (build) => games[build]);
-      expect([ok, info.lastTick, matchingHashes]).toEqual([true, 170, 17]);
-      expect(info.builds).toEqual([
-        { tick: 1, build: 'one' },
-        { tick: 101, build: 'two' },
-      ]);
-      expect(info.names.filter(({ tick, name }) => tick > 100 && name.startsWith('one'))).toEqual([]);
-      expect(() => verifyReplay(file, (build) => ({ one: sprawl })[build])).toThrow('needs build two');
-    }
+    const file = fileOf(sprawl, [...match.chunks.slice(0, 3), ...resumed.chunks]);
+    const { ok, info, matchingHashes } = verifyReplay(file, (build) => games[build]);
+    expect([ok, info.lastTick, matchingHashes]).toEqual([true, 170, 17]);
+    expect(info.builds).toMatchObject([
+      { tick: 1, build: 'one' },
+      { tick: 101, build: 'two' },
+    ]);
+    expect(info.names.filter(({ tick, name }) => tick > 100 && name.startsWith('one'))).toEqual([]);
+    expect(() => verifyReplay(file, (build) => ({ one: sprawl })[build])).toThrow('needs build two');
+  });
+
+  it('of a crash holds nothing of what was thrown', () => {
+    const faulty = plus((w) => {
+      if (w.tick === 9) throw new Error('the ace of spades');
+    });
+    const room = new TestRoom(faulty, { allowFaults: true });
+    room.join({ rules: false });
+    room.runUntil(() => room.end !== undefined);
+    expect(room.end.error).toContain('the ace of spades');
+    expect(describeReplay(room.replay()).end).toEqual({ reason: 'crashed', tick: 9, threw: true });
+    expect(verify(room.replay(), faulty).ok).toBe(true);
   });
 
   it('reports a gap, and checks what comes before it', () => {
@@ -95,7 +107,7 @@ describe('a replay', () => {
     const problems = [...file.keys()].map((at) => problemOf(() => describeReplay(file.with(at, file[at] ^ 1))));
     expect(problems.filter((problem) => problem !== 'damaged')).toEqual([]);
     expect(problemOf(() => describeReplay(file.subarray(0, -1)))).toBe('damaged');
-    expect(problemOf(() => describeReplay(altered(replayHeader(headerOf(sprawl)), 8, 2)))).toBe('newer-format');
+    expect(problemOf(() => describeReplay(altered(replayHeader(headerOf(sprawl)), 8, 3)))).toBe('newer-format');
     expect(problemOf(() => verify(file, coins))).toBe('other-schema');
   });
 

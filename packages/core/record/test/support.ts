@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
-import { decodeCheckpoint, Recorder, replayHeader, ReplayPlayer } from '#core/record';
+import { decodeCheckpoint, Recorder, replayHeader, ReplayPlayer, resumeSimulation } from '#core/record';
 import { compileSchema, digestBytes, RulesFault, Simulation } from '#core/sim';
 
 export const concat = (parts) => new Uint8Array(Buffer.concat(parts));
 
 export function headerOf(game) {
-  const { hash, tickRate } = compileSchema(game.schema);
+  const { stateHash, tickRate } = compileSchema(game.schema);
   return {
     game: 'test',
     build: 'one',
-    layoutHash: hash,
+    layoutHash: stateHash,
     tickRate,
     seed: 5,
     options: {},
@@ -43,7 +43,7 @@ export function record(game, frames, { save, build = 'one', end = 'closed' } = {
     if (end) recorder.noteEnd({ reason: end, tick: simulation.state.tick });
   } catch (fault) {
     if (!(fault instanceof RulesFault)) throw fault;
-    recorder.noteEnd({ reason: 'crashed', tick: fault.tick, error: fault.message });
+    recorder.noteEnd({ reason: 'crashed', tick: fault.tick, threw: true });
   }
   chunks.push(recorder.takeChunk());
   return { chunks, hashes, saves, file: fileOf(game, chunks) };
@@ -72,9 +72,8 @@ export const readFrozen = (folder) =>
 
 /** The checkpoint's world, and the replay's on the same tick. */
 export function restoredAndReplayed(game, checkpoint, replay) {
-  const { tick, seed, world } = decodeCheckpoint(checkpoint);
-  const restored = new Simulation(game, { seed });
-  restored.restore(world);
+  const restored = resumeSimulation(game, decodeCheckpoint(checkpoint));
+  const { tick } = restored.state;
   const player = new ReplayPlayer(replay, () => game);
   player.seek(tick);
   return { tick, restored, replayed: player.simulation };

@@ -1,6 +1,6 @@
 // What a GameInstance needs from whoever runs it, and what it tells them.
 import type { LockstepSettings } from '#core/lockstep';
-import type { Game, MatchResult } from '#core/sim';
+import type { Game, MatchResult, Seed } from '#core/sim';
 import type { Cipher, Credentials } from '#core/wire';
 
 /** Where datagrams come from and go to. The room only compares these, so the relay can name its sockets in them too. */
@@ -41,7 +41,7 @@ export type Notice =
 export interface GameInstanceConfig {
   readonly game: Game;
   readonly build: string;
-  readonly seed: number;
+  readonly seed: Seed;
   /** In natural units. Those left out have their defaults. */
   readonly options: Readonly<Record<string, number>>;
   /** Wait for `releaseStart()` as well as for `players.min`. */

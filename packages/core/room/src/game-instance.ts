@@ -198,7 +198,7 @@ export class GameInstance {
     // `interest` threw over the last snapshot of a finished match. The goodbye goes without it.
     if (this.farewell) return this.roster.all().forEach(({ connection }) => connection && this.closeBody(connection));
     const { cause, message } = fault;
-    this.match.noteEnd('crashed', message);
+    this.match.noteEnd('crashed');
     const error = cause instanceof Error ? `${message}\n${cause.stack}` : message;
     this.conclude({ reason: 'crashed', tick: fault.tick, error }, { type: 'goodbye', reason: 'crashed' });
   }

@@ -1,7 +1,7 @@
 // The simulation inside a room: it makes each tick's frame, runs it and records it.
 import { LockstepRoom } from '#core/lockstep';
-import { decodeCheckpoint, decoding, encodeCheckpoint, RecordError, Recorder } from '#core/record';
-import { ABSENT, CONNECTED, Frame, resolveOptions, Simulation } from '#core/sim';
+import { decodeCheckpoint, decoding, encodeCheckpoint, Recorder, resumeSimulation } from '#core/record';
+import { ABSENT, CONNECTED, Frame, Simulation } from '#core/sim';
 import type { MatchResult } from '#core/sim';
 import { SnapshotRoom } from '#core/snapshot';
 import type { RoomSync } from '#core/snapshot';
@@ -19,7 +19,6 @@ export class Match {
   readonly runs: readonly Run[];
   /** The ids of the members who were in the room at the checkpoint. */
   readonly earlierAttendees: readonly number[];
-  private readonly seed: number;
   private readonly frame: Frame;
   private readonly recorder: Recorder;
   private readonly ticksPerHash: number;
@@ -36,20 +35,14 @@ export class Match {
     counters: RoomCounters,
   ) {
     const checkpoint = config.restore && decodeCheckpoint(config.restore.checkpoint);
-    const { seed, options } = checkpoint ?? config;
-    this.seed = seed;
-    this.simulation = new Simulation(config.game, { seed, options });
+    this.simulation = checkpoint ? resumeSimulation(config.game, checkpoint) : new Simulation(config.game, config);
     const { layout, state } = this.simulation;
-    this.options = resolveOptions(layout, options);
+    this.options = this.simulation.options;
     this.frame = new Frame(layout);
     this.recorder = new Recorder(layout);
     this.recorder.noteBuild(config.build);
     this.ticksPerHash = Math.ceil((layout.tickRate * HASH_INTERVAL_MS) / 1000);
 
-    if (checkpoint && checkpoint.layoutHash !== layout.hash) {
-      throw new RecordError('other-schema', 'The checkpoint was saved by rules with another schema.');
-    }
-    if (checkpoint) this.simulation.restore(checkpoint.world);
     this.runs = [...(checkpoint?.runs ?? []), [config.randomUint32(), this.tick] as const].slice(-KEPT_RUNS);
     this.earlierAttendees = checkpoint?.attendees ?? [];
     const saved = new BitReader(checkpoint?.room ?? new Uint8Array());
@@ -96,9 +89,8 @@ export class Match {
     };
   }
 
-  /** `error` goes into the replay, which is public. */
-  noteEnd(reason: MatchEnd['reason'], error?: string): void {
-    this.recorder.noteEnd({ reason, tick: this.tick, error });
+  noteEnd(reason: MatchEnd['reason']): void {
+    this.recorder.noteEnd({ reason, tick: this.tick, threw: reason === 'crashed' || undefined });
   }
 
   /** After a crash there is no world to save, and the checkpoint is empty. */
@@ -111,7 +103,7 @@ export class Match {
   }
 
   private checkpoint(): Uint8Array {
-    const { simulation, seed, options, tick } = this;
+    const { simulation, tick } = this;
     const room = new BitWriter();
     simulation.state.presence.forEach((presence, player) => {
       if (presence !== ABSENT) room.writeGolomb(this.occupants[player]);
@@ -121,10 +113,8 @@ export class Match {
     const { build } = this.config;
     return encodeCheckpoint({
       build,
-      layoutHash: simulation.layout.hash,
+      schema: simulation.game.schema,
       tick,
-      seed,
-      options,
       runs: this.runs,
       attendees: this.roster.all().map(({ member }) => member.id),
       world: simulation.save(),

@@ -1,5 +1,5 @@
 // Who gets an event, in a room and in a replay alike.
-import type { EmittedEvent } from './events.js';
+import type { EmittedEvent } from './outputs.js';
 import type { Layout } from './layout.js';
 
 export interface Onlooker {

@@ -9,13 +9,13 @@ type Checked<S extends Schema> = Record<Exclude<keyof S, keyof Schema>, never> &
 
 /** Checks a schema, and keeps its exact type. */
 export function defineSchema<const S extends Schema>(schema: S & Checked<S>): S {
-  compileSchema(schema);
+  checkSchema(schema);
   return schema;
 }
 
 export function defineGame<S extends Schema>(schema: S, rules: NoInfer<Rules<S>>): Game<S> {
-  compileSchema(schema);
-  const hooks = ['start', 'join', 'leave', 'interest'] as const;
+  checkSchema(schema);
+  const hooks = ['start', 'join', 'leave', 'interest', 'chat'] as const;
   checkKeys('rules', rules, [...hooks, 'systems']);
   for (const hook of hooks) if (rules[hook] !== undefined) checkFunction(`rules.${hook}`, rules[hook]);
   if (!Array.isArray(rules.systems)) throw new SchemaError('rules.systems', 'must be a list of functions');
@@ -23,7 +23,19 @@ export function defineGame<S extends Schema>(schema: S, rules: NoInfer<Rules<S>>
   if (schema.lockstep && rules.interest) {
     throw new SchemaError('rules.interest', 'cannot be used in lockstep, where every client has the whole world');
   }
+  if (schema.chat === false && rules.chat)
+    throw new SchemaError('rules.chat', 'would never run: the schema has chat: false');
   return { schema, rules };
+}
+
+/** Also refuses what the engine can run, and so may find in a stored match, but no author means. */
+function checkSchema(schema: Schema): void {
+  const unowned = compileSchema(schema).match.fields.find(
+    ({ visibility }) => visibility === 'owner' || visibility === 'team',
+  );
+  if (!unowned) return;
+  const problem = `cannot be ${unowned.visibility}Only, since nobody owns the match: move it to player, or use serverOnly`;
+  throw new SchemaError(`match.${unowned.name}`, problem);
 }
 
 function checkFunction(path: string, value: unknown): void {
@@ -36,8 +48,11 @@ function checkFunction(path: string, value: unknown): void {
 /**
  * Marks a system that clients run too, ahead of the server, so that a player's own actions show at once.
  *
- * On a client the world holds only what that client was sent, and other players' inputs have their starting values.
- * Only changes to the player's own entities are kept after the tick. An entity spawned there is paired with the
+ * On a client the world holds only what that client was sent, and other players' inputs have their starting values
+ * unless the schema has `shareInputs`. Only changes to the player's own entities, and to those that are
+ * `predictedByAll`, are kept after the tick.
+ *
+ * An entity spawned there is paired with the
  * server's by its owner, its tick and its order of spawning. An event fires the first time that its tick is run, and
  * the server's copy is then dropped. Calling `random()` is a fault.
  */

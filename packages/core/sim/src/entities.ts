@@ -1,5 +1,5 @@
 import { show } from './errors.js';
-import { fromCode } from './layout.js';
+import { fromCode, type RowLayout } from './layout.js';
 import type { WorldState } from './state.js';
 
 export type AnyInit = Readonly<Record<string, Readonly<Record<string, number | undefined>> | undefined>>;
@@ -89,6 +89,23 @@ export class Entities {
   despawnOwnedBy(player: number): void {
     const { owner, highWater } = this.state;
     for (let entity = 1; entity <= highWater; entity++) if (owner[entity] === player) this.despawn(entity);
+  }
+
+  /**
+   * Nothing of a leaver's may pass to the next player in their seat. That includes what was despawned on this tick,
+   * since it can still be read.
+   */
+  forgetPlayer(player: number): void {
+    const { owner, values, matchValues, playerValues, highWater, layout } = this.state;
+    const clear = (numbers: Uint8Array | Float64Array, end: number): void => {
+      for (let index = 0; index < end; index++) if (numbers[index] === player) numbers[index] = 0;
+    };
+    const clearRow = ({ fields }: RowLayout, byField: readonly Float64Array[]): void =>
+      fields.forEach(({ cell }, index) => cell.kind === 'playerRef' && clear(byField[index], byField[index].length));
+    clear(owner, highWater + 1);
+    for (const { kind, index } of layout.columns) if (kind === 'playerRef') clear(values[index], highWater + 1);
+    clearRow(layout.match, matchValues);
+    clearRow(layout.player, playerValues);
   }
 
   add(entity: number, init: AnyInit): void {

@@ -35,6 +35,11 @@ export class SaveError extends Error {
   override readonly name = 'SaveError';
 }
 
+/** A saved world that cannot be carried over to another schema. Its message names the field. */
+export class MigrationError extends Error {
+  override readonly name = 'MigrationError';
+}
+
 /** A value as an error message shows it. */
 export function show(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value.slice(0, 40));

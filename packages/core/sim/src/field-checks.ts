@@ -1,13 +1,14 @@
 // Finds the mistakes in one declared field.
 import { SchemaError, show } from './errors.js';
 import type { FieldSpec } from './fields.js';
+import { isReference } from './layout.js';
 import { MAX_LENGTH } from './limits.js';
 import { allows, type Bounds, describeRange, FINE_BITS, rangeOf, scalarOf } from './scalars.js';
 import { checkWhole } from './schema-checks.js';
 
 const MIN_CODE = -0x8000_0000;
 const MAX_CODE = 0x7fff_ffff;
-const KINDS = ['int', 'fixed', 'angle', 'flag', 'press', 'entityRef', 'playerRef', 'list', 'array', 'text'];
+const KINDS = ['int', 'fixed', 'angle', 'flag', 'press', 'entityRef', 'playerRef', 'teamRef', 'list', 'array', 'text'];
 
 /** A `cell` is an item of an array. */
 export type Place = 'options' | 'input' | 'component' | 'row' | 'cell' | 'message';
@@ -40,10 +41,17 @@ export function checkField(path: string, value: unknown, place: Place, context: 
 }
 
 /** Ignoring a mark would show what its author meant to hide. */
-function checkMark(path: string, { visibility }: FieldSpec, place: Place, { lockstep }: Context): void {
-  if ((place !== 'component' && place !== 'row') || (visibility !== 'owner' && visibility !== 'server')) {
-    throw new SchemaError(path, 'ownerOnly and serverOnly are only for the fields of components, match and player');
+function checkMark(path: string, { visibility }: FieldSpec, place: Place, { lockstep, teamCount }: Context): void {
+  if (place === 'input' && visibility === 'server') {
+    throw new SchemaError(path, 'an input cannot be serverOnly, since its player has it: use ownerOnly');
   }
+  if (!['component', 'row', 'input'].includes(place) || !['team', 'owner', 'server'].includes(visibility!)) {
+    throw new SchemaError(
+      path,
+      'ownerOnly, teamOnly and serverOnly are only for the fields of components, match, player and input',
+    );
+  }
+  if (visibility === 'team' && teamCount === 0) throw new SchemaError(path, 'teamOnly needs `teams` in the schema');
   if (lockstep) throw new SchemaError(path, 'cannot be hidden in lockstep, where every client has the whole world');
 }
 
@@ -56,13 +64,14 @@ function checkLength(path: string, spec: FieldSpec, key: 'length' | 'maxLength' 
 
 function checkScalar(path: string, spec: FieldSpec, place: Place, bounds: Bounds): void {
   const { kind, initial } = spec;
-  const isReference = kind === 'entityRef' || kind === 'playerRef';
+  if (kind === 'teamRef' && bounds.teamCount === 0)
+    throw new SchemaError(path, 'teamRef() needs `teams` in the schema');
   if (kind === 'press' && place !== 'input') throw new SchemaError(path, 'press() is only for input: use flag()');
-  if (isReference && place === 'options') throw new SchemaError(path, `an option cannot be ${kind}()`);
+  if (isReference(spec) && place === 'options') throw new SchemaError(path, `an option cannot be ${kind}()`);
   if (spec.moving && kind !== 'int' && kind !== 'fixed' && kind !== 'angle') {
     throw new SchemaError(path, `${kind}() cannot be moving`);
   }
-  if (initial && (isReference || kind === 'press')) throw new SchemaError(path, `${kind}() always starts at 0`);
+  if (initial && (isReference(spec) || kind === 'press')) throw new SchemaError(path, `${kind}() always starts at 0`);
 
   if (kind === 'int') {
     checkWhole(`${path}.min`, spec.min, MIN_CODE, MAX_CODE);

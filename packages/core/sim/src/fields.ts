@@ -1,6 +1,6 @@
 // Fields are plain JSON, so that a schema can be sent to a client. They are checked by `compileSchema`, which knows
 // their names.
-import type { ScalarKind } from './layout.js';
+import { type ScalarKind, type Visibility, VISIBILITIES } from './layout.js';
 import { MAX_RESULT_LENGTH } from './limits.js';
 
 declare const brand: unique symbol;
@@ -9,10 +9,13 @@ declare const brand: unique symbol;
 export type Entity = number & { readonly [brand]: 'entity' };
 /** A seat in the match. The first is 1. */
 export type Player = number & { readonly [brand]: 'player' };
+/** A side in a game that has `teams`. The first is 1. */
+export type Team = number & { readonly [brand]: 'team' };
 /** A component, as an argument of a query. */
 export type Tag = { readonly [brand]: 'component' };
 export const NO_ENTITY = 0 as Entity;
 export const NO_PLAYER = 0 as Player;
+export const NO_TEAM = 0 as Team;
 
 /**
  * A declared value. Its range and step decide its size on the wire and what a client may send. It starts as near to 0
@@ -36,7 +39,7 @@ export interface FieldSpec {
   readonly step?: number;
   readonly initial?: number;
   readonly moving?: boolean;
-  readonly visibility?: 'owner' | 'server';
+  readonly visibility?: Exclude<Visibility, 'everyone'>;
   readonly notInResult?: boolean;
   readonly item?: FieldSpec;
   readonly length?: number;
@@ -62,7 +65,9 @@ export const flag = (): Field => fieldOf({ kind: 'flag' });
 export const press = (): Field => fieldOf({ kind: 'press' });
 /** An entity. It turns into NO_ENTITY when the tick that despawns the entity ends, even in a command under way. */
 export const entityRef = (): Field<Entity> => fieldOf({ kind: 'entityRef' });
+/** A player. It turns into NO_PLAYER when they leave, so that it never names the next one in their seat. */
 export const playerRef = (): Field<Player> => fieldOf({ kind: 'playerRef' });
+export const teamRef = (): Field<Team> => fieldOf({ kind: 'teamRef' });
 /** Up to `maxLength` items, in a command or an event. */
 export const list = <T>(item: Field<T>, maxLength: number): Field<readonly T[]> =>
   fieldOf({ kind: 'list', item: specOf(item), maxLength });
@@ -76,15 +81,25 @@ export const initially = (value: number, field: Field): Field => fieldOf({ ...sp
 /** For a component's field that changes smoothly: it is extrapolated on the wire, interpolated, and rewound by `seenBy`. */
 export const moving = (field: Field): Field => fieldOf({ ...specOf(field), moving: true });
 
+/** The member that `predictedByAll` adds to a component. No field can have this name. */
+export const PREDICTED_BY_ALL = '@predictedByAll';
+
+const strictness = ({ visibility }: Partial<FieldSpec>): number => VISIBILITIES.indexOf(visibility ?? 'everyone');
+
 function mark<F extends Fields>(fields: F, marks: Partial<FieldSpec>): F {
   const marked = Object.entries(fields).map(([name, field]) => {
     const spec = specOf(field);
     // The stricter of two marks holds, so that wrapping a group never reveals part of it.
-    return [name, spec?.visibility === 'server' ? spec : { ...spec, ...marks }];
+    const stays = name === PREDICTED_BY_ALL || strictness(spec ?? {}) > strictness(marks);
+    return [name, stays ? spec : { ...spec, ...marks }];
   });
   return Object.fromEntries(marked) as F;
 }
 
+/** Every client that sees an entity with this component predicts the entity, as it does its own. */
+export const predictedByAll = <F extends Fields>(fields: F): F => ({ ...fields, [PREDICTED_BY_ALL]: true });
+/** As `ownerOnly`, but the owner's teammates are sent them too. */
+export const teamOnly = <F extends Fields>(fields: F): F => mark(fields, { visibility: 'team' });
 /** Each of these fields is sent only to the entity's owner or, in `player`, to that player. It is not in the result. */
 export const ownerOnly = <F extends Fields>(fields: F): F => mark(fields, { visibility: 'owner' });
 /** None of these fields is sent or is in the result. A predicted system that reads one is at fault. */

@@ -5,13 +5,15 @@ export { isInAudience, isPublic, type Onlooker } from './audience.js';
 export { lerpWorld } from './lerp.js';
 export { isPredicted } from './define.js';
 export { digestBytes } from './digest.js';
-export { RulesFault, SaveError, SchemaError, ValueError } from './errors.js';
+export { MigrationError, RulesFault, SaveError, SchemaError, ValueError } from './errors.js';
 export { type FieldSpec, isInResult } from './fields.js';
 export { layoutOf } from './flatten.js';
-export { seededRandom } from './random.js';
+export { fitsLayout } from './layout-hash.js';
+export { type OverflowCounters, overflowProbe } from './probe.js';
+export { isSeed, newSeed, type Seed, seededRandom } from './random.js';
 export { compileSchema } from './schema.js';
 export { cutText } from './text.js';
-export type { MatchResult, Sight } from './types.js';
+export type { MatchResult, ResultRow, Sight } from './types.js';
 export {
   findNamed,
   mapEntities,
@@ -19,10 +21,11 @@ export {
   normalizeValues,
   type ReferenceKind,
   resolveOptions,
+  teamCountOf,
 } from './values.js';
-export type { EmittedEvent } from './events.js';
+export type { EmittedEvent, EmittedReport } from './outputs.js';
 export { readRow } from './rows.js';
 export { createSight, type MutableSight } from './sight.js';
 export { Simulation } from './simulation.js';
 export { Stepper } from './stepper.js';
-export { ABSENT, CONNECTED, HELD, WorldState } from './state.js';
+export { ABSENT, CONNECTED, HELD, LATEST_EDITION, WorldState } from './state.js';

@@ -1,12 +1,13 @@
-// What the players ask of one tick, in the form that rules read.
-import type { Frame } from './frame.js';
-import { fromCode, type Value } from './layout.js';
+// What the players and the back end ask of one tick, in the form that rules read.
+import type { Frame, SeatChange } from './frame.js';
+import { fromCode, type MessageValues, type Scalar, type Value } from './layout.js';
 import { ABSENT, CONNECTED, type WorldState } from './state.js';
-import { mapEntities } from './values.js';
+import { mapScalars, normalizeValues } from './values.js';
 
 type Input = Record<string, number>;
 export type AnyCommand = Record<string, Value> & { type: string; player: number };
-export const NO_COMMANDS: readonly AnyCommand[] = Object.freeze([]);
+export type AnyServerCommand = Record<string, Value> & { type: string };
+export const NO_COMMANDS: readonly never[] = Object.freeze([]);
 
 export class Inputs {
   private readonly codes: Int32Array;
@@ -17,7 +18,7 @@ export class Inputs {
 
   constructor(
     private readonly state: WorldState,
-    /** On a client, the only player whose wishes are known. */
+    /** On a client, the local player. Without `shareInputs`, only their input is known. */
     private readonly predictFor: number | undefined,
   ) {
     const { input, maxPlayers } = state.layout;
@@ -35,7 +36,8 @@ export class Inputs {
 
   inputOf(player: number): Readonly<Input> {
     const { state, predictFor } = this;
-    if (predictFor === undefined ? state.presence[player] !== CONNECTED : player !== predictFor) return this.idle;
+    const isKnown = predictFor === undefined || state.layout.shareInputs;
+    if (player !== predictFor && !(isKnown && state.presence[player] === CONNECTED)) return this.idle;
     const input = this.byPlayer[player];
     if (this.unpacked[player]) return input;
     this.unpacked[player] = 1;
@@ -43,7 +45,7 @@ export class Inputs {
     for (let index = 0; index < fields.length; index++) {
       const field = fields[index];
       const value = fromCode(field, this.codes[player * fields.length + index]);
-      input[field.name] = field.kind === 'entityRef' ? this.liveReference(value) : value;
+      input[field.name] = this.unlessStale(field, value);
     }
     return input;
   }
@@ -59,16 +61,41 @@ export class Inputs {
       commands.push({
         type: message.name,
         player,
-        ...mapEntities(message, values, (entity) => this.liveReference(entity)),
+        ...mapScalars(message, values, (scalar, value) => this.unlessStale(scalar, value)),
       });
       commandCount[player]++;
     }
     return commands.sort((a, b) => a.player - b.player);
   }
 
-  /** No player can have meant an entity that was born on this tick. */
-  private liveReference(entity: number): number {
-    const { alive, bornTick, tick } = this.state;
-    return alive[entity] && bornTick[entity] < tick ? entity : 0;
+  takeServerCommands(frame: Frame): readonly AnyServerCommand[] {
+    if (frame.serverCommands.length === 0) return NO_COMMANDS;
+    return frame.serverCommands.map(({ type, values }) => {
+      const message = this.state.layout.serverCommands[type];
+      return {
+        type: message.name,
+        ...mapScalars(message, values, (scalar, value) => this.unlessAbsent(scalar, value)),
+      };
+    });
+  }
+
+  arrivalOf({ arrival }: SeatChange): MessageValues {
+    const message = this.state.layout.arrival;
+    return mapScalars(message, arrival ?? normalizeValues(message), (scalar, value) =>
+      this.unlessAbsent(scalar, value),
+    );
+  }
+
+  /** No client can have meant an entity that was born on this tick, or a newcomer in a seat that was left on it. */
+  private unlessStale({ kind }: Scalar, value: number): number {
+    const { alive, bornTick, presence, leftTick, tick } = this.state;
+    if (kind === 'entityRef') return alive[value] && bornTick[value] < tick ? value : 0;
+    if (kind !== 'playerRef' || leftTick[value] === 0) return value;
+    return presence[value] !== ABSENT && leftTick[value] < tick ? value : 0;
+  }
+
+  private unlessAbsent({ kind }: Scalar, value: number): number {
+    const { alive, presence } = this.state;
+    return (kind === 'entityRef' && !alive[value]) || (kind === 'playerRef' && !presence[value]) ? 0 : value;
   }
 }

@@ -1,10 +1,14 @@
 // A layout is a checked schema, flattened for the engine. The engine stores every value as a 32-bit integer, its
 // "code": value = code * quantum, so a zeroed buffer is a world of zeros.
 
-export type ScalarKind = 'int' | 'fixed' | 'angle' | 'flag' | 'press' | 'entityRef' | 'playerRef';
-export type Visibility = 'everyone' | 'owner' | 'server';
+export type ScalarKind = 'int' | 'fixed' | 'angle' | 'flag' | 'press' | 'entityRef' | 'playerRef' | 'teamRef';
+/** From the widest audience to the narrowest. */
+export const VISIBILITIES = ['everyone', 'team', 'owner', 'server'] as const;
+export type Visibility = (typeof VISIBILITIES)[number];
+export const REPLAY_POLICIES = ['players', 'public', 'none'] as const;
+export type ReplayPolicy = (typeof REPLAY_POLICIES)[number];
 
-/** One bounded number. An angle's codes are -32768 to 32767; a reference's are 0 to the highest entity or player. */
+/** One bounded number. An angle's codes are -32768 to 32767; a reference's are 0 to the highest entity, player or team. */
 export interface Scalar {
   readonly kind: ScalarKind;
   readonly minCode: number;
@@ -21,6 +25,11 @@ export interface NamedScalar extends Scalar {
   readonly name: string;
 }
 
+export interface InputField extends NamedScalar {
+  /** With `shareInputs`, who else may be sent it. */
+  readonly visibility: Visibility;
+}
+
 /** A field of a component. */
 export interface Column extends NamedScalar {
   /** Its place in `Layout.columns`. */
@@ -34,6 +43,7 @@ export interface ComponentLayout {
   readonly bit: number;
   /** Who learns that an entity has it: whoever sees any of its fields. */
   readonly visibility: Visibility;
+  readonly predictedByAll: boolean;
   readonly columns: readonly Column[];
 }
 
@@ -59,17 +69,38 @@ export type MessageValueLayout =
   | { readonly shape: 'text'; readonly maxBytes: number }
   | { readonly shape: 'list'; readonly item: MessageValueLayout; readonly maxLength: number };
 
-/** A kind of command or event. */
+/** A kind of command, event or report, or a game's arrival. */
 export interface MessageLayout {
   readonly name: string;
-  /** Its place in `Layout.commands` or `Layout.events`. */
+  /** Its place among those of its kind, such as `Layout.commands`. */
   readonly index: number;
   readonly fields: readonly { readonly name: string; readonly value: MessageValueLayout }[];
 }
 
+export interface TeamsLayout {
+  readonly count: number;
+  readonly names: readonly string[];
+  /** The most that one team has. */
+  readonly seats: number;
+  /** The option that turns teams on. */
+  readonly option: string | undefined;
+}
+
+export interface QueueLayout {
+  readonly name: string;
+  /** The seats of each match that it makes. */
+  readonly players: number;
+  readonly rated: boolean;
+  /** Those that it names. The rest have their defaults. */
+  readonly options: OptionValues;
+  readonly botsAfterMs: number | undefined;
+}
+
 export interface Layout {
-  /** An unsigned 32-bit digest, equal for schemas that store and send the same things. The catalogue is no part of it. */
+  /** A 32-bit digest of all that a client and its room must agree on. */
   readonly hash: number;
+  /** A digest of what stored bytes depend on. Rates of sending, starting values and audiences are no part of it. */
+  readonly stateHash: number;
   readonly minPlayers: number;
   readonly maxPlayers: number;
   readonly maxEntities: number;
@@ -79,18 +110,33 @@ export interface Layout {
   readonly lockstep: { readonly delayMs: number } | undefined;
   readonly rewindTicks: number;
   readonly options: readonly NamedScalar[];
-  readonly input: readonly NamedScalar[];
+  readonly input: readonly InputField[];
   readonly components: readonly ComponentLayout[];
   readonly columns: readonly Column[];
   readonly match: RowLayout;
   readonly player: RowLayout;
   readonly commands: readonly MessageLayout[];
   readonly events: readonly MessageLayout[];
+  readonly arrival: MessageLayout;
+  readonly serverCommands: readonly MessageLayout[];
+  readonly reports: readonly MessageLayout[];
+  /** A room may have none all the same: see `teamCountOf`. */
+  readonly teams: TeamsLayout | undefined;
+  readonly bots: { readonly fillTo: number; readonly takeOver: boolean } | undefined;
+  readonly queues: readonly QueueLayout[];
+  readonly chat: boolean;
+  /** Undefined leaves it to the lobby: the replay of a room with a password is for its players, and others are public. */
+  readonly replays: ReplayPolicy | undefined;
+  readonly persistent: boolean;
+  readonly shareInputs: boolean;
+  /** The bits of the components that are `predictedByAll`. */
+  readonly predictedByAllMask: number;
 }
 
 /** A field's value in natural units, as commands, events and results hold it. */
 export type Value = number | string | readonly Value[];
 export type MessageValues = Record<string, Value>;
+export type OptionValues = Readonly<Record<string, number>>;
 
 /** The nearest code within the field's range. `value` must not be NaN. */
 export function toCode(scalar: Scalar, value: number): number {
@@ -112,7 +158,19 @@ function wrapAngle(radians: number): number {
   return radians - 2 * Math.PI * Math.floor(radians / (2 * Math.PI) + 0.5);
 }
 
-/** `owner` is whose entity or row the field is in. Both are 0 for nobody, and a spectator owns nothing. */
-export function maySee(viewer: number, owner: number, { visibility }: { readonly visibility: Visibility }): boolean {
-  return visibility === 'everyone' || (visibility === 'owner' && viewer !== 0 && viewer === owner);
+/**
+ * `owner` is whose entity or row the field is in. Both are 0 for nobody, and a spectator owns nothing. `areTeammates`
+ * is what `WorldState.areTeammates` says of the two.
+ */
+export function maySee(
+  viewer: number,
+  owner: number,
+  { visibility }: { readonly visibility: Visibility },
+  areTeammates = false,
+): boolean {
+  if (visibility === 'everyone' || visibility === 'server') return visibility === 'everyone';
+  return viewer !== 0 && (viewer === owner || (visibility === 'team' && areTeammates));
 }
+
+export const isReference = ({ kind }: { readonly kind: string }): boolean =>
+  kind === 'entityRef' || kind === 'playerRef' || kind === 'teamRef';

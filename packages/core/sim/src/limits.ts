@@ -27,3 +27,9 @@ export const MAX_EVENTS_PER_TICK = 65_536;
  * listing of its room.
  */
 export const MAX_RESULT_LENGTH = 256;
+/** Reports of one tick. Each is stored and delivered on its own, so more are a runaway loop too. */
+export const MAX_REPORTS_PER_TICK = 4_096;
+/** It must fit a column of a scoreboard on a phone. */
+export const MAX_TEAM_NAME_LENGTH = 32;
+/** Nobody waits longer than an hour in a queue. */
+export const MAX_BOTS_AFTER_MS = 3_600_000;

@@ -1,30 +1,35 @@
 // The pass that ends a tick: it turns every value into a code, and the code back into the value.
-import { type Column, type RowField, type Scalar, toCode } from './layout.js';
+import { type Column, isReference, type RowField, type Scalar, toCode } from './layout.js';
 import type { Probe } from './probe.js';
 import { ABSENT, type WorldState } from './state.js';
 
 export class Quantizer {
   private probe: Probe | undefined;
+  /** Made once, since a value is often clamped. */
+  private readonly paths = new Map<Scalar, string>();
 
   constructor(
     private readonly state: WorldState,
     /** Whether a reference to this entity must become NO_ENTITY. */
     private readonly isGone: (entity: number) => boolean,
-  ) {}
+  ) {
+    const { components, match, player } = state.layout;
+    for (const { name, columns } of components)
+      for (const column of columns) this.paths.set(column, `${name}.${column.name}`);
+    for (const { name, cell } of match.fields) this.paths.set(cell, `match.${name}`);
+    for (const { name, cell } of player.fields) this.paths.set(cell, `player.${name}`);
+  }
 
-  /**
-   * It also zeroes whatever was written where nothing lives, which would otherwise be state that no save holds. It stops
-   * at `highWater`, so that a tick's cost does not follow `maxEntities`: no query or reference leads beyond.
-   */
+  /** It also zeroes whatever was written where nothing lives, which would otherwise be state that no save holds. */
   quantize(probe: Probe | undefined): void {
     const { state } = this;
     const { components, match, player, maxPlayers } = state.layout;
     this.probe = probe;
-    for (const { name, bit, columns } of components) {
-      for (const column of columns) this.settleColumn(name, bit, column);
+    for (const { bit, columns } of components) {
+      for (const column of columns) this.quantizeColumn(bit, column);
     }
     for (let index = 0; index < match.fields.length; index++) {
-      this.settleCells(match.fields[index], state.matchValues[index], 0, 0);
+      this.quantizeCells(match.fields[index], state.matchValues[index], 0, 0);
     }
     for (let index = 0; index < player.fields.length; index++) {
       const field = player.fields[index];
@@ -32,41 +37,42 @@ export class Quantizer {
       for (let cell = 0; cell < field.cellCount; cell++) values[cell] = 0;
       for (let row = 1; row <= maxPlayers; row++) {
         if (state.presence[row] === ABSENT) this.zeroCells(field, values, row);
-        else this.settleCells(field, values, row, state.rowOffset(row));
+        else this.quantizeCells(field, values, row, state.rowOffset(row));
       }
     }
   }
 
-  private settleColumn(component: string, bit: number, column: Column): void {
+  private quantizeColumn(bit: number, column: Column): void {
     const { mask, highWater } = this.state;
     const codes = this.state.codes[column.index];
     const values = this.state.values[column.index];
     const { quantum, minCode, maxCode } = column;
-    const isReference = column.kind === 'entityRef';
+    const isEntity = column.kind === 'entityRef';
     for (let entity = 0; entity <= highWater; entity++) {
       let code = codes[entity];
       const value = values[entity];
       const has = (mask[entity] & bit) !== 0;
-      // Most fields of most entities are untouched. Zero takes the long way: it may be -0, or out of range.
-      if (has && code !== 0 && value === code * quantum && !isReference) continue;
+      // Most fields of most entities are untouched. Zero takes the slow path: it may be -0, or out of range.
+      if (has && code !== 0 && value === code * quantum && !isEntity) continue;
       code = 0;
       if (has) {
         const nearest = Math.floor(value / quantum + 0.5);
         if (nearest >= minCode && nearest <= maxCode) code = nearest | 0;
-        else code = this.codeOfOutlier(column, value, component, column.name, 'entity', entity) | 0;
-        if (isReference && this.isGone(code)) code = 0;
+        else code = this.codeOfOutlier(column, value, 'entity', entity) | 0;
+        if (isEntity && this.isGone(code)) code = 0;
       }
       codes[entity] = code;
       // Written even if equal, because -0 equals 0 and yet a restored world would not have it.
       values[entity] = code * quantum;
     }
+    if (this.state.edition > 1) values.fill(0, highWater + 1);
   }
 
   /** `row` is a player, or 0 for the match. */
-  private settleCells(field: RowField, values: Float64Array, row: number, rowOffset: number): void {
+  private quantizeCells(field: RowField, values: Float64Array, row: number, rowOffset: number): void {
     const { cells } = this.state;
     const { quantum, minCode, maxCode } = field.cell;
-    const isReference = field.cell.kind === 'entityRef';
+    const isEntity = field.cell.kind === 'entityRef';
     const zeroFits = minCode <= 0 && maxCode >= 0;
     const end = (row + 1) * field.cellCount;
     for (let at = row * field.cellCount, cell = rowOffset + field.firstCell; at < end; at++, cell++) {
@@ -75,11 +81,11 @@ export class Quantizer {
       if (value !== code * quantum || (!zeroFits && code === 0)) {
         const nearest = Math.floor(value / quantum + 0.5);
         if (nearest >= minCode && nearest <= maxCode) code = nearest | 0;
-        else if (row > 0) code = this.codeOfOutlier(field.cell, value, 'player', field.name, 'player', row);
-        else code = this.codeOfOutlier(field.cell, value, 'match', field.name, field.shape === 'array' && 'cell', at);
+        else if (row > 0) code = this.codeOfOutlier(field.cell, value, 'player', row);
+        else code = this.codeOfOutlier(field.cell, value, field.shape === 'array' && 'cell', at);
         cells[cell] = code;
       }
-      if (isReference && this.isGone(code)) cells[cell] = code = 0;
+      if (isEntity && this.isGone(code)) cells[cell] = code = 0;
       values[at] = code * quantum;
     }
   }
@@ -91,18 +97,11 @@ export class Quantizer {
     for (let cell = 0; cell < field.cellCount; cell++) values[firstValue + cell] = cells[firstCell + cell] = 0;
   }
 
-  /** The names come in parts, since a value is often clamped and its name seldom needed. */
-  private codeOfOutlier(
-    scalar: Scalar,
-    value: number,
-    group: string,
-    field: string,
-    holder: string | false,
-    index: number,
-  ): number {
-    if (Number.isNaN(value)) throw new Error(`${group}.${field} is NaN${holder ? ` for ${holder} ${index}` : ''}`);
-    if (scalar.kind !== 'angle') this.probe?.clamped?.(`${group}.${field}`, value);
+  private codeOfOutlier(scalar: Scalar, value: number, holder: string | false, index: number): number {
+    const path = this.paths.get(scalar)!;
+    if (Number.isNaN(value)) throw new Error(`${path} is NaN${holder ? ` for ${holder} ${index}` : ''}`);
+    if (scalar.kind !== 'angle') this.probe?.clamped?.(path, value);
     // Clamping would make it refer to somebody else.
-    return scalar.kind === 'entityRef' || scalar.kind === 'playerRef' ? 0 : toCode(scalar, value);
+    return isReference(scalar) ? 0 : toCode(scalar, value);
   }
 }

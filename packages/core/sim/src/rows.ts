@@ -4,7 +4,7 @@ import { type Fields, isInResult } from './fields.js';
 import { fromCode, type MessageValues, type RowField, type RowLayout } from './layout.js';
 import { ABSENT, type WorldState } from './state.js';
 import { encodeText, textOfCells } from './text.js';
-import type { MatchResult, Schema } from './types.js';
+import type { MatchResult, ResultRow, Schema } from './types.js';
 
 export interface Rows {
   readonly match: object;
@@ -103,16 +103,27 @@ export function readRow(
   return values;
 }
 
-export function resultOf(state: WorldState, schema: Schema): MatchResult {
+const keptOf =
+  (fields: Fields = {}) =>
+  ({ name }: RowField): boolean =>
+    isInResult(fields[name]);
+
+export function resultRowOf(state: WorldState, schema: Schema, player: number): ResultRow {
   const { layout, cells } = state;
-  const keptOf =
-    (fields: Fields = {}) =>
-    ({ name }: RowField): boolean =>
-      isInResult(fields[name]);
-  const players = [];
-  for (let player = 1; player <= layout.maxPlayers; player++) {
-    if (state.presence[player] === ABSENT) continue;
-    players.push({ player, ...readRow(layout.player, cells, state.rowOffset(player), keptOf(schema.player)) });
-  }
-  return { match: readRow(layout.match, cells, 0, keptOf(schema.match)), players };
+  const { team, bot } = state.roleOf(player);
+  return {
+    player,
+    ...(layout.teams && { team }),
+    ...((layout.bots || bot) && { bot }),
+    // Last, since a game that declares no bots may have a field of that name.
+    ...readRow(layout.player, cells, state.rowOffset(player), keptOf(schema.player)),
+  };
+}
+
+export function resultOf(state: WorldState, schema: Schema): MatchResult {
+  const present = [...state.presence.keys()].filter((player) => state.presence[player] !== ABSENT);
+  return {
+    match: readRow(state.layout.match, state.cells, 0, keptOf(schema.match)),
+    players: present.map((player) => resultRowOf(state, schema, player)),
+  };
 }

@@ -1,37 +1,34 @@
 // A world as bytes. docs/formats.md describes them. Each `write` here is followed by the `read` that undoes it.
-import { digestBytes } from './digest.js';
 import { SaveError } from './errors.js';
+import { maxRole } from './frame.js';
 import type { Column, Layout, RowLayout, Scalar } from './layout.js';
-import { ABSENT, CONNECTED, WorldState } from './state.js';
+import { fitsLayout } from './layout-hash.js';
+import { RANDOM_WORDS, SFC32_WORDS } from './random.js';
+import { ABSENT, CONNECTED, LATEST_EDITION, WorldState } from './state.js';
 import { damaged, VarintReader, VarintWriter } from './varints.js';
 
-const CHECKSUM_BYTES = 4;
 const MAX_INT32 = 0x7fff_ffff;
 
 export function saveState(state: WorldState): Uint8Array {
   const writer = new VarintWriter();
-  writer.write(state.layout.hash);
+  writer.write(state.layout.stateHash);
   writeMatch(writer, state);
   writeSlots(writer, state);
   writeColumns(writer, state);
-  const body = writer.written();
-  const bytes = new Uint8Array(CHECKSUM_BYTES + body.length);
-  new DataView(bytes.buffer).setUint32(0, digestBytes(body), true);
-  bytes.set(body, CHECKSUM_BYTES);
-  return bytes;
+  writeAdditions(writer, state);
+  return writer.written().slice();
 }
 
 export function loadState(layout: Layout, bytes: Uint8Array): WorldState {
-  const body = bytes.subarray(CHECKSUM_BYTES);
-  if (body.length === 0 || new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true) !== digestBytes(body)) {
-    throw damaged('its checksum does not match');
-  }
-  const reader = new VarintReader(body);
-  if (reader.read() !== layout.hash) throw new SaveError('the saved world belongs to another schema');
+  const reader = new VarintReader(bytes);
+  if (!fitsLayout(layout, reader.read())) throw new SaveError('the saved world belongs to another schema');
   const state = new WorldState(layout);
   readMatch(reader, state);
   readSlots(reader, state);
   readColumns(reader, state);
+  // A world of format 1 ends here.
+  if (reader.atEnd) state.edition = 1;
+  else readAdditions(reader, state);
   if (!reader.atEnd) throw damaged('bytes follow its end');
   state.expandColumns();
   state.expandCells();
@@ -42,7 +39,8 @@ const readCode = (reader: VarintReader, scalar: Scalar): number => reader.readSi
 
 function writeMatch(writer: VarintWriter, state: WorldState): void {
   const { layout } = state;
-  for (const word of [state.tick, Number(state.finished), Number(state.joinable), ...state.random]) writer.write(word);
+  for (const word of [state.tick, Number(state.finished), Number(state.joinable)]) writer.write(word);
+  for (let word = 0; word < SFC32_WORDS; word++) writer.write(state.random[word]);
   for (const code of state.optionCodes) writer.writeSigned(code);
   writeRow(writer, layout.match, state.cells, 0);
   for (let player = 1; player <= layout.maxPlayers; player++) {
@@ -58,7 +56,7 @@ function readMatch(reader: VarintReader, state: WorldState): void {
   state.tick = reader.read(MAX_INT32);
   state.finished = reader.read(1) === 1;
   state.joinable = reader.read(1) === 1;
-  state.random.set(state.random.map(() => reader.read()));
+  for (let word = 0; word < SFC32_WORDS; word++) state.random[word] = reader.read();
   state.optionCodes.set(layout.options.map((option) => readCode(reader, option)));
   readRow(reader, layout.match, state.cells, 0);
   for (let player = 1; player <= layout.maxPlayers; player++) {
@@ -163,5 +161,24 @@ function readColumns(reader: VarintReader, state: WorldState): void {
         }
       }
     }
+  }
+}
+
+/** What format 2 added. */
+function writeAdditions(writer: VarintWriter, state: WorldState): void {
+  writer.write(state.edition);
+  for (let word = SFC32_WORDS; word < RANDOM_WORDS; word++) writer.write(state.random[word]);
+  for (let player = 1; player <= state.layout.maxPlayers; player++) {
+    writer.write(state.roles[player]);
+    writer.write(state.leftTick[player]);
+  }
+}
+
+function readAdditions(reader: VarintReader, state: WorldState): void {
+  state.edition = reader.read(LATEST_EDITION);
+  for (let word = SFC32_WORDS; word < RANDOM_WORDS; word++) state.random[word] = reader.read();
+  for (let player = 1; player <= state.layout.maxPlayers; player++) {
+    state.roles[player] = reader.read(maxRole(state.layout));
+    state.leftTick[player] = reader.read(state.tick);
   }
 }

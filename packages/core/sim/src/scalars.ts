@@ -1,6 +1,7 @@
 // Turns one declared number into its range of codes.
 import type { FieldSpec } from './fields.js';
 import { type Scalar, type ScalarKind, toCode } from './layout.js';
+import type { Schema } from './types.js';
 
 export const FINE_BITS = 8;
 /** A bound such as 0.3, with a step of 0.1, is a whole number of codes only to within rounding. */
@@ -10,6 +11,11 @@ const CODE_TOLERANCE = 1e-4;
 export interface Bounds {
   readonly maxEntities: number;
   readonly maxPlayers: number;
+  readonly teamCount: number;
+}
+
+export function boundsOf({ players, maxEntities, teams }: Schema): Bounds {
+  return { maxEntities, maxPlayers: players.max, teamCount: teams?.count ?? 0 };
 }
 
 type Range = [minCode: number, maxCode: number, quantum: number];
@@ -36,6 +42,8 @@ export function rangeOf({ kind, min, max, step }: FieldSpec, bounds: Bounds): Ra
       return [0, bounds.maxEntities, 1];
     case 'playerRef':
       return [0, bounds.maxPlayers, 1];
+    case 'teamRef':
+      return [0, bounds.teamCount, 1];
     default:
       return [0, 1, 1];
   }

@@ -1,8 +1,9 @@
 import { SchemaError, show } from './errors.js';
+import { PREDICTED_BY_ALL } from './fields.js';
 
 const IDENTIFIER = /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
 
-function checkObject(path: string, value: unknown): asserts value is object {
+export function checkObject(path: string, value: unknown): asserts value is object {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) {
     throw new SchemaError(path, `must be an object, not ${show(value)}`);
   }
@@ -19,10 +20,18 @@ export function checkWhole(path: string, value: unknown, min: number, max: numbe
   throw new SchemaError(path, `must be a whole number from ${min} to ${max}, not ${show(value)}`);
 }
 
+export function checkOneOf(path: string, value: unknown, allowed: readonly unknown[]): void {
+  if (value === undefined || allowed.includes(value)) return;
+  throw new SchemaError(path, `must be ${allowed.map(show).join(' or ')}, not ${show(value)}`);
+}
+
+export const checkBoolean = (path: string, value: unknown): void => checkOneOf(path, value, [true, false]);
+
 /** The members of a section that may be left out, each with its path. */
 export function membersOf(path: string, section: unknown = {}): { name: string; path: string; value: unknown }[] {
   checkObject(path, section);
   return Object.entries(section).map(([name, value]) => {
+    if (name === PREDICTED_BY_ALL) throw new SchemaError(path, 'predictedByAll is only for a component');
     if (!IDENTIFIER.test(name) || name in Object.prototype) {
       throw new SchemaError(`${path}.${name}`, 'is not a usable name: it must be an identifier that objects lack');
     }

@@ -1,4 +1,5 @@
 import { bitOf, type Component, createComponents, maskOf } from './components.js';
+import { ROLE_BOT, ROLE_CREATOR } from './frame.js';
 import type { Layout } from './layout.js';
 import { Queries } from './queries.js';
 import { createRows, type Rows } from './rows.js';
@@ -13,6 +14,9 @@ export interface Reader extends Rows {
   readonly dt: number;
   players(): readonly number[];
   connected(player: number): boolean;
+  team(player: number): number;
+  isBot(player: number): boolean;
+  isCreator(player: number): boolean;
   query(...components: Component[]): Iterable<number>;
   count(...components: Component[]): number;
   has(entity: number, component: Component): boolean;
@@ -44,6 +48,9 @@ export function createReader(queries: Queries, rows: Rows, options: Reader['opti
     player: rows.player,
     players: () => (listsPresent(players, state.presence) ? players : (players = present(state.presence))),
     connected: (player) => state.presence[player] === CONNECTED,
+    team: (player) => state.teamOf(player),
+    isBot: (player) => (state.roles[player] & ROLE_BOT) !== 0,
+    isCreator: (player) => (state.roles[player] & ROLE_CREATOR) !== 0,
     query: (...components) => queries.query(maskOf(components)),
     count: (...components) => queries.count(maskOf(components)),
     has: (entity, component) => queries.has(entity, bitOf(component)),

@@ -1,3 +1,4 @@
+import { ROLE_TEAM_SHIFT, type SeatRole, unpackRole } from './frame.js';
 import type { Layout, RowField } from './layout.js';
 import { RANDOM_WORDS } from './random.js';
 
@@ -6,12 +7,20 @@ export const ABSENT = 0;
 export const HELD = 1;
 export const CONNECTED = 2;
 
+/**
+ * A match keeps the meaning of the rules' API that it began with, so that it goes on and replays as it did. In edition 1
+ * the generator is sfc32, a leaver's entities and references pass to the next in their seat, `seenBy` without `rewindMs`
+ * is the present, and writes above the highest live entity linger.
+ */
+export const LATEST_EDITION = 2;
+
 const TICK = 0;
 const HIGH_WATER = 1;
 const ENTITY_COUNT = 2;
 const FINISHED = 3;
 const CLOSED_TO_JOINS = 4;
-const HEADER_WORDS = 5;
+const EDITION = 5;
+const HEADER_WORDS = 6;
 
 interface ArrayType<T> {
   new (buffer: ArrayBuffer, byteOffset: number, length: number): T;
@@ -29,6 +38,8 @@ function carve(layout: Layout, allocate: Allocate) {
     optionCodes: allocate(Int32Array, layout.options.length),
     presence: allocate(Uint8Array, rows),
     commandCount: allocate(Int32Array, rows),
+    roles: allocate(Uint16Array, rows),
+    leftTick: allocate(Int32Array, rows),
     alive: allocate(Uint8Array, slots),
     mask: allocate(Int32Array, slots),
     owner: allocate(Uint8Array, slots),
@@ -58,6 +69,10 @@ export class WorldState {
   declare readonly presence: Uint8Array;
   /** By player: the commands applied since they took the seat. */
   declare readonly commandCount: Int32Array;
+  /** By player, as `packRole` makes them. */
+  declare readonly roles: Uint16Array;
+  /** By player: the last tick on which someone left that seat, or 0. */
+  declare readonly leftTick: Int32Array;
 
   // By entity.
   declare readonly alive: Uint8Array;
@@ -113,11 +128,14 @@ export class WorldState {
       optionCodes,
       presence,
       commandCount,
+      views.roles,
+      views.leftTick,
       generation,
       cells,
       ...matchValues,
       ...playerValues,
     ];
+    this.edition = LATEST_EDITION;
   }
 
   /** The last tick that ran, or the one that is running. */
@@ -149,6 +167,26 @@ export class WorldState {
   }
   set joinable(joinable: boolean) {
     this.header[CLOSED_TO_JOINS] = Number(!joinable);
+  }
+
+  get edition(): number {
+    return this.header[EDITION];
+  }
+  set edition(edition: number) {
+    this.header[EDITION] = edition;
+  }
+
+  roleOf(player: number): SeatRole {
+    return unpackRole(this.roles[player]);
+  }
+
+  /** 0 for no team, and for anything that is not a player. */
+  teamOf(player: number): number {
+    return this.roles[player] >> ROLE_TEAM_SHIFT;
+  }
+
+  areTeammates(player: number, other: number): boolean {
+    return this.teamOf(player) !== 0 && this.teamOf(player) === this.teamOf(other);
   }
 
   /** Where a player's row begins in `cells`. */

@@ -1,26 +1,28 @@
 import { isPredicted } from './define.js';
 import { Entities } from './entities.js';
 import { RulesFault } from './errors.js';
-import type { EmittedEvent } from './events.js';
 import type { Player } from './fields.js';
 import { layoutOf } from './flatten.js';
-import type { Frame, SeatChange } from './frame.js';
+import { type Frame, packRole, type SeatChange } from './frame.js';
 import { hashState } from './hash.js';
 import { Inputs, NO_COMMANDS } from './inputs.js';
-import { type Layout, toCode } from './layout.js';
+import { type Layout, type OptionValues, toCode } from './layout.js';
+import { type EmittedEvent, Outputs } from './outputs.js';
 import type { Probe } from './probe.js';
-import { seedRandom } from './random.js';
+import { MatchRandom, type Seed } from './random.js';
 import { startMatchRow, startPlayerRow } from './rows.js';
 import { Quantizer } from './quantizer.js';
 import { ABSENT, CONNECTED, HELD, WorldState } from './state.js';
-import type { Game, Rules, Schema, System, WorldOf } from './types.js';
+import type { Game, Rules, Schema, System, Values, WorldOf } from './types.js';
 import { resolveOptions } from './values.js';
 import { type WorldParts, Worlds } from './worlds.js';
 
 export interface StepperOptions {
-  readonly seed: number;
+  readonly seed: Seed;
+  /** For the replay of a match that began under an earlier one: see `LATEST_EDITION`. */
+  readonly edition?: number;
   /** In natural units. Those left out have their defaults. */
-  readonly options?: Readonly<Record<string, number>>;
+  readonly options?: OptionValues;
   /** Runs as this player's client does: predicted systems alone, on a state that the caller fills. */
   readonly predictFor?: number;
   /** Without it, `seenBy` gives the present. */
@@ -44,7 +46,7 @@ export class Stepper<S extends Schema = Schema> {
   probe: Probe | undefined;
 
   protected readonly worlds: Worlds;
-  private readonly emitted: EmittedEvent[] = [];
+  protected readonly outputs: Outputs;
   /** Left out when predicting. */
   private readonly hooks: Rules<S> | undefined;
   private readonly stages: readonly Stage<S>[];
@@ -55,16 +57,19 @@ export class Stepper<S extends Schema = Schema> {
   /** What a fault would be blamed on. */
   private running = '';
 
-  constructor({ schema, rules }: Game<S>, { seed, options, predictFor, createSeenBy }: StepperOptions) {
+  constructor({ schema, rules }: Game<S>, { seed, edition, options, predictFor, createSeenBy }: StepperOptions) {
     const layout = (this.layout = layoutOf(schema));
     const state = (this.state = new WorldState(layout));
     const chosen = resolveOptions(layout, options);
     state.optionCodes.set(layout.options.map((option) => toCode(option, chosen[option.name])));
-    seedRandom(state.random, seed);
+    if (edition) state.edition = edition;
+    const random = new MatchRandom(state);
+    random.seed(seed);
     startMatchRow(state);
 
     const isPrediction = predictFor !== undefined;
     const entities = (this.entities = new Entities(state));
+    this.outputs = new Outputs(state, entities);
     this.inputs = new Inputs(state, predictFor);
     this.viewLag = new Uint16Array(layout.maxPlayers + 1);
     // A client cannot tell a dead entity from one that it has not been sent.
@@ -75,7 +80,8 @@ export class Stepper<S extends Schema = Schema> {
       state,
       entities,
       inputs: this.inputs,
-      events: this.emitted,
+      outputs: this.outputs,
+      random,
       viewLag: this.viewLag,
       isPrediction,
       hasPrediction: rules.systems.some(isPredicted),
@@ -95,7 +101,12 @@ export class Stepper<S extends Schema = Schema> {
 
   /** What the last step emitted. The next step reuses the list, but not the events in it. */
   get events(): readonly EmittedEvent[] {
-    return this.emitted;
+    return this.outputs.events;
+  }
+
+  /** In natural units, with none left out. */
+  get options(): OptionValues {
+    return this.world.options as OptionValues;
   }
 
   get finished(): boolean {
@@ -108,19 +119,22 @@ export class Stepper<S extends Schema = Schema> {
 
   /** Runs one tick: `start` if it is the first, then the seat changes, then the systems. Throws a `RulesFault`. */
   step(frame: Frame): void {
-    const { state, worlds } = this;
+    const { state, worlds, inputs } = this;
     state.tick++;
-    if (this.emitted.length > 0) this.emitted.length = 0;
+    this.outputs.clear();
     this.entities.beginTick();
-    this.inputs.beginTick(frame);
+    inputs.beginTick(frame);
     this.viewLag.set(frame.viewLag);
-    worlds.present(NO_COMMANDS);
+    worlds.present(NO_COMMANDS, NO_COMMANDS);
     try {
       if (state.tick === 1) this.run('start', (w) => this.hooks?.start?.(w), this.world);
       for (const change of frame.seatChanges) this.changeSeat(change);
-      if (frame.commands.length > 0) worlds.present(this.inputs.takeCommands(frame));
+      if (frame.commands.length > 0 || frame.serverCommands.length > 0) {
+        worlds.present(inputs.takeCommands(frame), inputs.takeServerCommands(frame));
+      }
       for (const { name, system, world } of this.stages) this.run(name, system, world);
       this.running = 'the end of the tick';
+      for (const { change, player } of frame.seatChanges) if (change === 'leave') this.emptySeat(player);
       this.quantizer.quantize(this.probe);
     } catch (cause) {
       throw new RulesFault(state.tick, this.running, cause);
@@ -137,7 +151,7 @@ export class Stepper<S extends Schema = Schema> {
   /** Goes on from another world of the same layout, whose values agree with its codes. */
   adopt(state: WorldState): void {
     this.state.overwriteWith(state);
-    this.emitted.length = 0;
+    this.outputs.clear();
     this.worlds.reload();
   }
 
@@ -149,18 +163,42 @@ export class Stepper<S extends Schema = Schema> {
   }
 
   /** A change that does not fit the seat's state is ignored. */
-  private changeSeat({ change, player }: SeatChange): void {
-    const { state, hooks } = this;
-    const { presence } = state;
+  private changeSeat(seatChange: SeatChange): void {
+    const { change, player } = seatChange;
+    const { presence, roles } = this.state;
     if (player < 1 || player >= presence.length || (change === 'join') !== (presence[player] === ABSENT)) return;
-    presence[player] = change === 'leave' ? ABSENT : change === 'drop' ? HELD : CONNECTED;
-    if (change === 'join') {
-      startPlayerRow(state, player);
-      this.run('join', (w) => hooks?.join?.(w, player as Player), this.world);
-    } else if (change === 'leave') {
-      state.commandCount[player] = 0;
-      if (hooks?.leave) this.run('leave', (w) => hooks.leave?.(w, player as Player), this.world);
-      else if (hooks) this.entities.despawnOwnedBy(player);
-    }
+    if (change === 'join') this.join(seatChange);
+    else if (change === 'leave') this.leave(player);
+    else if (change === 'role') roles[player] = packRole(seatChange.role);
+    else presence[player] = change === 'drop' ? HELD : CONNECTED;
+  }
+
+  private join(seatChange: SeatChange): void {
+    const { state, hooks } = this;
+    const { player, role } = seatChange;
+    state.presence[player] = CONNECTED;
+    state.roles[player] = packRole(role);
+    startPlayerRow(state, player);
+    const arrival = this.inputs.arrivalOf(seatChange) as Values<S['arrival']>;
+    this.run('join', (w) => hooks?.join?.(w, player as Player, arrival), this.world);
+  }
+
+  private leave(player: number): void {
+    const { state, hooks } = this;
+    state.presence[player] = ABSENT;
+    state.commandCount[player] = 0;
+    if (state.edition > 1) state.leftTick[player] = state.tick;
+    if (hooks?.leave) this.run('leave', (w) => hooks.leave?.(w, player as Player), this.world);
+    else if (hooks) this.entities.despawnOwnedBy(player);
+    if (state.edition > 1) this.entities.forgetPlayer(player);
+    this.outputs.forget(player);
+  }
+
+  /** A leaver's role can be read until the tick ends, and until then a system may still have named them. */
+  private emptySeat(player: number): void {
+    const { presence, roles, leftTick, tick } = this.state;
+    if (presence[player] !== ABSENT) return;
+    roles[player] = 0;
+    if (leftTick[player] === tick) this.entities.forgetPlayer(player);
   }
 }

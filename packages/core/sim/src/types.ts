@@ -1,6 +1,6 @@
 // The types that follow from a schema.
-import type { Entity, Field, Fields, Player, Tag } from './fields.js';
-import type { MessageValues, Value } from './layout.js';
+import type { Entity, Field, Fields, Player, Tag, Team } from './fields.js';
+import type { MessageValues, OptionValues, ReplayPolicy, Value } from './layout.js';
 
 type NumberFields = Record<string, Field>;
 
@@ -19,6 +19,23 @@ export interface Schema {
   rewindMs?: number;
   /** Constant JSON that `GET /api/games/:id` serves, such as the figures of each kind of ship. */
   catalogue?: unknown;
+  /** Each team has at most `ceil(players.max / count)` seats. `option` names a flag in `options`: a room where it is 0 has no teams. */
+  teams?: { count: number; names?: readonly string[]; option?: string };
+  /**
+   * Needs a `bot.ts`. A quick-joined room is filled to `fillTo` seats, by default `players.min`. With `takeOver`, a bot
+   * plays for whoever has dropped or left.
+   */
+  bots?: { fillTo?: number; takeOver?: boolean };
+  /** Each makes matches of `players`. After `botsAfterMs` of waiting it fills one with bots, which is not rated. */
+  queues?: Record<string, { players: number; rated?: boolean; options?: OptionValues; botsAfterMs?: number }>;
+  /** Who may download a match's replay. By default its players if it may hold anything private, and otherwise anyone. */
+  replays?: ReplayPolicy;
+  /** False turns the built-in chat off. */
+  chat?: boolean;
+  /** A room sleeps when it is empty, and is found again by its key. */
+  persistent?: boolean;
+  /** Predicted systems get the latest inputs of the other players too. */
+  shareInputs?: boolean;
   /** Set by the room's creator. */
   options?: NumberFields;
   /** A single row that belongs to the match. */
@@ -33,6 +50,12 @@ export interface Schema {
   components: Record<string, NumberFields>;
   /** Messages to clients, such as sounds and announcements. */
   events?: Record<string, Fields>;
+  /** What the studio's back end says of a player who joins, such as a saved inventory. */
+  arrival?: Fields;
+  /** Messages from the studio's back end. */
+  serverCommands?: Record<string, Fields>;
+  /** Messages to the studio's back end, which leave once their tick is stored. */
+  reports?: Record<string, Fields>;
 }
 
 export type Values<F> = { -readonly [K in keyof F]: F[K] extends Field<infer T> ? T : never };
@@ -46,10 +69,16 @@ export type Command<S extends Schema> = {
   [K in keyof S['commands']]: Values<S['commands'][K]> & { type: K; player: Player };
 }[keyof S['commands']];
 
-/** Who receives an event; without one, everyone does. */
+export type ServerCommand<S extends Schema> = {
+  [K in keyof S['serverCommands']]: Values<S['serverCommands'][K]> & { type: K };
+}[keyof S['serverCommands']];
+
+/** Who receives an event; without one, everyone does. Each member narrows it further. */
 export interface Audience {
   to?: Player | readonly Player[];
-  /** Spectators get it too, whatever `to` says. */
+  /** Those who are in this team now. */
+  team?: Team;
+  /** Spectators get it too, whatever `to` and `team` say. */
   spectators?: boolean;
   /** This entity's owner, and whoever could see it at their last send. It may have been despawned since. */
   at?: Entity;
@@ -81,6 +110,11 @@ interface Shared<S extends Schema> {
   players(): readonly Player[];
   /** False for a player who has dropped and whose seat is being held. */
   connected(player: Player): boolean;
+  /** From 1, or NO_TEAM in a game without teams. */
+  team(player: Player): Team;
+  /** Also true while a bot plays for someone who has dropped or left. */
+  isBot(player: Player): boolean;
+  isCreator(player: Player): boolean;
   /** The entities that had these components when the loop began and still have them, in ascending order. */
   query(...components: Tag[]): Iterable<Entity>;
   count(...components: Tag[]): number;
@@ -103,7 +137,14 @@ interface RulesOnly<S extends Schema> {
 }
 
 interface Changes<S extends Schema> {
+  /** What the studio's back end sent for this tick, in order. */
+  readonly serverCommands: readonly ServerCommand<S>[];
   readonly emit: { readonly [K in keyof S['events']]: (data: Values<S['events'][K]>, audience?: Audience) => void };
+  readonly report: {
+    readonly [K in keyof S['reports']]: (data: Values<S['reports'][K]>, subject?: { about: Player }) => void;
+  };
+  /** Asks the room to remove a player, who then leaves on a later tick. */
+  kick(player: Player): void;
   /** Gives NO_ENTITY if the world is full. */
   spawn(init: Init<S>, owner?: Player): Entity;
   /** Queries lose it at once. Until the tick ends, its fields and owner can be read and its number is not reused. It may be repeated. */
@@ -118,7 +159,7 @@ interface Changes<S extends Schema> {
   random(): number;
   /** From `min` to `max`, both included. */
   randomInt(min: number, max: number): number;
-  /** The world with `moving` fields as this player saw them when giving this tick's input, less the entities spawned since. */
+  /** The world with `moving` fields as this player saw them when giving this tick's input, less the entities spawned since. Needs `rewindMs`. */
   seenBy(player: Player): View<S>;
   /** Tells the lobby whether to seat newcomers. Those who have a seat can always rejoin. */
   setJoinable(joinable: boolean): void;
@@ -131,8 +172,9 @@ export type System<S extends Schema> = (w: WorldOf<S>) => void;
 export interface Rules<S extends Schema> {
   /** Runs once, as soon as `players.min` are connected, and before they `join`. */
   start?(w: WorldOf<S>): void;
-  join?(w: WorldOf<S>, player: Player): void;
-  /** If left out, whatever the player owns is despawned. */
+  /** `arrival` has starting values for whatever the back end did not give. */
+  join?(w: WorldOf<S>, player: Player, arrival: Values<S['arrival']>): void;
+  /** Afterwards, whatever the player still owns has no owner. If it is left out, all of that is despawned. */
   leave?(w: WorldOf<S>, player: Player): void;
   /** Every tick runs these, in this order. */
   systems: readonly System<S>[];
@@ -141,6 +183,11 @@ export interface Rules<S extends Schema> {
    * first. If left out, everyone sees everything.
    */
   interest?(w: View<S>, player: Player, see: (entity: Entity, priority?: number) => void): void;
+  /**
+   * Judges a line of the built-in chat, between ticks. `false` drops it, and `to` names the only players who get it. A
+   * spectator is NO_PLAYER.
+   */
+  chat?(w: View<S>, player: Player, text: string): boolean | undefined | { to?: readonly Player[] };
 }
 
 // Rules both take and give their schema's types, so only `any` admits every game.
@@ -150,11 +197,14 @@ export interface Game<S extends Schema = any> {
   readonly rules: Rules<S>;
 }
 
-/** The `match` row, and the rows of the players who were there at the end, without their marked fields. */
+/** A player's row without its marked fields. It has `team` in a game with teams, and `bot` in a game with bots. */
+export type ResultRow = { readonly player: number; readonly name?: string } & Record<
+  string,
+  Value | boolean | undefined
+>;
+
+/** The `match` row, and the rows of the players who were there at the end. */
 export interface MatchResult {
   readonly match: MessageValues;
-  readonly players: readonly ({ readonly player: number; readonly name?: string } & Record<
-    string,
-    Value | undefined
-  >)[];
+  readonly players: readonly ResultRow[];
 }

@@ -1,7 +1,15 @@
 // Brings values from outside the world, and values that leave it, into what their fields allow.
 import { show, ValueError } from './errors.js';
 import { fromCode, toCode } from './layout.js';
-import type { Layout, MessageLayout, MessageValueLayout, MessageValues, Value } from './layout.js';
+import type {
+  Layout,
+  MessageLayout,
+  MessageValueLayout,
+  MessageValues,
+  OptionValues,
+  Scalar,
+  Value,
+} from './layout.js';
 import { allows, describeRange } from './scalars.js';
 import { cutText } from './text.js';
 
@@ -17,6 +25,12 @@ export function resolveOptions(layout: Layout, given: Readonly<Record<string, un
     options[option.name] = fromCode(option, toCode(option, value));
   }
   return options;
+}
+
+/** How many teams a room with these options has, or 0. */
+export function teamCountOf(layout: Layout, options: OptionValues): number {
+  const { count = 0, option } = layout.teams ?? {};
+  return option === undefined || resolveOptions(layout, options)[option] ? count : 0;
 }
 
 /**
@@ -77,11 +91,20 @@ export function mapReferences(
   values: MessageValues,
   replace: (reference: number, kind: ReferenceKind) => number,
 ): MessageValues {
+  return mapScalars(message, values, ({ kind }, value) =>
+    (kind === 'entityRef' || kind === 'playerRef') && value !== 0 ? replace(value, kind) : value,
+  );
+}
+
+/** A copy of the values with each number in them replaced, in the order in which they are sent. */
+export function mapScalars(
+  message: MessageLayout,
+  values: MessageValues,
+  replace: (scalar: Scalar, value: number) => number,
+): MessageValues {
   const map = (layout: MessageValueLayout, value: Value): Value => {
     if (layout.shape === 'list') return (value as readonly Value[]).map((item) => map(layout.item, item));
-    if (layout.shape !== 'scalar' || value === 0) return value;
-    const { kind } = layout.scalar;
-    return kind === 'entityRef' || kind === 'playerRef' ? replace(value as number, kind) : value;
+    return layout.shape === 'scalar' ? replace(layout.scalar, value as number) : value;
   };
   return Object.fromEntries(message.fields.map(({ name, value }) => [name, map(value, values[name])]));
 }

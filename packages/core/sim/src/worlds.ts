@@ -1,25 +1,28 @@
 // Assembles the objects that rules are handed as `w`.
 import { bitOf, type Component, createComponents } from './components.js';
 import type { AnyInit, Entities } from './entities.js';
-import { createEmitters, type EmittedEvent } from './events.js';
-import { type AnyCommand, type Inputs, NO_COMMANDS } from './inputs.js';
-import { type Column, fromCode } from './layout.js';
+import { type AnyCommand, type AnyServerCommand, type Inputs, NO_COMMANDS } from './inputs.js';
+import { type Column, fromCode, type MessageLayout, type MessageValues } from './layout.js';
 import { SpatialIndex } from './near.js';
+import type { Outputs } from './outputs.js';
 import { Queries } from './queries.js';
-import { nextRandom } from './random.js';
+import type { MatchRandom } from './random.js';
 import { createRows, unreadable } from './rows.js';
 import { combine, createReader, type Reader } from './sight.js';
 import type { WorldState } from './state.js';
+import type { Audience } from './types.js';
 
 export interface AnyView extends Reader {
   commands: readonly AnyCommand[];
+  serverCommands: readonly AnyServerCommand[];
 }
 
 export interface WorldParts {
   readonly state: WorldState;
   readonly entities: Entities;
   readonly inputs: Inputs;
-  readonly events: EmittedEvent[];
+  readonly outputs: Outputs;
+  readonly random: MatchRandom;
   /** By player, as in a frame. */
   readonly viewLag: Uint16Array;
   /** This is a client's guess at the world: it cannot end. */
@@ -44,13 +47,14 @@ export class Worlds {
   readonly full: object;
   /** For predicted systems. It refuses what a client could not do, on the server too, where its author will notice. */
   readonly predicted: object;
-  /** For `interest`. */
+  /** For `interest` and `chat`. */
   readonly view: object;
 
   private readonly views: AnyView[] = [];
   private readonly indexes: SpatialIndex[] = [];
   private options: Reader['options'] = {};
-  private commands = NO_COMMANDS;
+  private commands: readonly AnyCommand[] = NO_COMMANDS;
+  private serverCommands: readonly AnyServerCommand[] = NO_COMMANDS;
 
   constructor(private readonly parts: WorldParts) {
     const { state } = parts;
@@ -66,17 +70,20 @@ export class Worlds {
     const { layout, optionCodes } = this.parts.state;
     const options = layout.options.map((option, index) => [option.name, fromCode(option, optionCodes[index])] as const);
     this.options = Object.freeze(Object.fromEntries(options));
-    this.present(NO_COMMANDS);
+    this.parts.random.reload();
+    this.present(NO_COMMANDS, NO_COMMANDS);
     this.forgetPositions();
   }
 
   /** Shows the state's tick and these commands in every view. */
-  present(commands: readonly AnyCommand[]): void {
+  present(commands: readonly AnyCommand[], serverCommands: readonly AnyServerCommand[]): void {
     this.commands = commands;
+    this.serverCommands = serverCommands;
     for (const view of this.views) {
       view.tick = this.parts.state.tick;
       view.options = this.options;
       view.commands = commands;
+      view.serverCommands = serverCommands;
     }
   }
 
@@ -97,6 +104,7 @@ export class Worlds {
     const view = combine(createReader(queries, createRows(state, predicted), this.options), {
       ...components,
       commands: this.commands,
+      serverCommands: this.serverCommands,
       input: (player: number) => inputs.inputOf(player),
       near: (position: Component, x: number, y: number, radius: number) => index.near(position, x, y, radius),
     });
@@ -106,11 +114,23 @@ export class Worlds {
   }
 
   private createWorld(view: AnyView, predicted: boolean): AnyView {
-    const { state, entities, events, isPrediction, spawnFailed, createSeenBy } = this.parts;
+    const { state, entities, outputs, isPrediction, spawnFailed, createSeenBy } = this.parts;
     const lensOn: LensMaker = (queries, values) => this.createLens(queries, values, predicted);
-    const random = predicted ? refuseRandom : (): number => nextRandom(state.random);
+    const random = predicted ? refuseRandom : (): number => this.parts.random.next();
+    const seenBy = createSeenBy?.(this.parts, view, lensOn) ?? (() => view);
+    const byName = <T>(messages: readonly MessageLayout[], create: (message: MessageLayout) => T): Record<string, T> =>
+      Object.fromEntries(messages.map((message) => [message.name, create(message)]));
     const world = combine(view, {
-      emit: createEmitters(state, entities, events, predicted),
+      emit: byName(
+        state.layout.events,
+        (message) => (data: MessageValues, audience?: Audience) => outputs.emit(message, data, audience, predicted),
+      ),
+      report: byName(
+        state.layout.reports,
+        (message) => (data: MessageValues, subject?: { about?: number }) =>
+          predicted ? refuseOutput(`report.${message.name}`) : outputs.report(message, data, subject),
+      ),
+      kick: (player: number) => (predicted ? refuseOutput('kick') : outputs.kick(player)),
       spawn(init: AnyInit, owner = 0): number {
         const entity = entities.spawn(init, owner, predicted);
         if (entity === 0) spawnFailed();
@@ -124,7 +144,10 @@ export class Worlds {
       random,
       randomInt: (min: number, max: number) =>
         Math.ceil(min) + Math.floor(random() * (Math.floor(max) - Math.ceil(min) + 1)),
-      seenBy: createSeenBy?.(this.parts, view, lensOn) ?? (() => view),
+      seenBy(player: number): AnyView {
+        if (state.layout.rewindTicks > 0 || state.edition === 1 || isPrediction) return seenBy(player);
+        throw new Error('seenBy needs a history: give the schema a rewindMs, such as 250');
+      },
       setJoinable: (joinable: boolean) => void (state.joinable = joinable),
       finish: () => void (state.finished = !isPrediction),
     });
@@ -136,4 +159,8 @@ export class Worlds {
 
 function refuseRandom(): never {
   throw new Error('a predicted system drew a random number, which a client cannot foresee: draw it in another system');
+}
+
+function refuseOutput(name: string): never {
+  throw new Error(`a predicted system called ${name}, which only the server can do: call it in another system`);
 }

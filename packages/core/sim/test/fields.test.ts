@@ -110,11 +110,10 @@ describe('rows', () => {
       pair: array(flag(), 2),
       map: array(flag(), 257),
       story: text(257),
-      ...ownerOnly({ a: flag() }),
       ...serverOnly({ b: flag() }),
       ...notInResult({ c: flag() }),
     };
-    const { w, tick, seat, simulation } = stage({ match: row, player: row });
+    const { w, tick, seat, simulation } = stage({ match: row, player: { ...row, ...ownerOnly({ a: flag() }) } });
     seat('join', 1, 2, 3);
     tick(() => (w.player.n[3] = w.match.n = 4));
     seat('leave', 1, 2);

@@ -32,8 +32,8 @@ describe('seenBy', () => {
     expect(running().look(lag, ({ P }, w) => [P.x[1], P.health[1], w.P.x[1]])).toEqual([x, 21, 21]),
   );
 
-  it('is the present if no history is kept', () => {
-    expect(running({}, 0).look(3, ({ P }) => P.x[1])).toBe(21);
+  it('is a fault that names `rewindMs` if no history is kept', () => {
+    expect(() => running({}, 0).look(3, ({ P }) => P.x[1])).toThrow('give the schema a rewindMs');
   });
 
   it('omits what has been spawned or despawned since, and searches where things were', () => {

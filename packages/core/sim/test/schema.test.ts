@@ -1,10 +1,12 @@
 import * as game from 'roomkeep/game';
 import { describe, expect, it } from 'vitest';
-import { compileSchema, normalizeValues, resolveOptions, SchemaError } from '#core/sim';
+import { compileSchema, normalizeValues, resolveOptions, SchemaError, teamCountOf } from '#core/sim';
 import { sprawl } from './support.js';
 
 const { array, defineGame, defineSchema, entityRef, fixed, flag, initially, int, list, moving, press, text } = game;
-const { ownerOnly, serverOnly } = game;
+const { ownerOnly, predictedByAll, serverOnly, teamOnly, teamRef } = game;
+const teams = { count: 2 };
+const lockstep = { delayMs: 150 };
 const base = { players: { min: 1, max: 4 }, maxEntities: 9, components: {} };
 const compile = (more) => compileSchema({ ...base, ...more });
 const many = (count, prefix, value) => Object.fromEntries(Array.from({ length: count }, (_, n) => [prefix + n, value]));
@@ -18,6 +20,65 @@ describe('a schema', () => {
   it('has a hash that follows its fields and not its catalogue', () => {
     expect(compile({ catalogue: [1] }).hash).toBe(compile({}).hash);
     expect(compile({ match: { a: int(0, 1) } }).hash).not.toBe(compile({ match: { a: int(0, 2) } }).hash);
+  });
+
+  it('has hashes that never change, since they are stored', () => {
+    const schema = {
+      rewindMs: 100,
+      options: { pace: initially(2, fixed(0, 9, 0.1)) },
+      input: { fire: press() },
+      match: { title: text(12), grid: array(int(1, 9), 50) },
+      player: ownerOnly({ hand: flag() }),
+      commands: { hit: { targets: list(entityRef(), 3), words: text(9) } },
+      events: { boom: {} },
+      components: { Body: { x: moving(game.angle()), ...serverOnly({ by: game.playerRef() }) } },
+    };
+    expect(compile(schema)).toMatchObject({ hash: 267962559, stateHash: 3473423378 });
+  });
+
+  it.each([
+    { sendRate: 20 },
+    { bytesPerSecond: 9000 },
+    { players: { min: 2, max: 4 } },
+    { player: { a: initially(1, flag()) } },
+    { player: ownerOnly({ a: flag() }) },
+    { shareInputs: true },
+  ])('with %j needs new clients, and keeps its checkpoints', (change) => {
+    const [before, after] = [{}, change].map((more) => compile({ player: { a: flag() }, ...more }));
+    expect([after.hash === before.hash, after.stateHash === before.stateHash]).toEqual([false, true]);
+  });
+
+  it('keeps its replays for its players if they may hold text or what a back end said', () => {
+    const say = { say: { lines: list(text(9), 2) } };
+    const schemas = [{}, { commands: say }, { arrival: { a: flag() } }, { serverCommands: { go: {} } }];
+    expect(schemas.map((schema) => compile(schema).replays)).toEqual([undefined, 'players', 'players', 'players']);
+    expect(compile({ commands: say, replays: 'public' }).replays).toBe('public');
+  });
+
+  it('fills in what its teams, bots and queues leave out', () => {
+    expect(compile({ teams: { count: 3 }, bots: {}, queues: { trio: { players: 3 } } })).toMatchObject({
+      teams: { count: 3, names: ['Team 1', 'Team 2', 'Team 3'], seats: 2 },
+      bots: { fillTo: 1, takeOver: false },
+      queues: [{ name: 'trio', players: 3, rated: false, options: {} }],
+      chat: true,
+    });
+  });
+
+  it('has teams only in the rooms that choose them, if they depend on an option', () => {
+    const queues = { trio: { players: 3 } };
+    const layout = compile({ teams: { count: 2, option: 'sides' }, options: { sides: flag() }, queues });
+    expect([{}, { sides: 1 }].map((options) => teamCountOf(layout, options))).toEqual([0, 2]);
+  });
+
+  it('marks components as predicted by all, with or without fields, and inputs with their audience', () => {
+    const components = {
+      A: {},
+      B: predictedByAll({}),
+      C: teamOnly(predictedByAll({ x: flag(), ...ownerOnly({ y: flag() }) })),
+    };
+    const layout = compile(JSON.parse(JSON.stringify({ teams, components, input: teamOnly({ aim: flag() }) })));
+    expect(layout.predictedByAllMask).toBe(0b110);
+    expect([...layout.columns, ...layout.input].map(({ visibility }) => visibility)).toEqual(['team', 'owner', 'team']);
   });
 
   it('keeps marks through a spread, and the stricter of two', () => {
@@ -59,6 +120,33 @@ describe('a schema', () => {
     ['match.row', { match: { row: list(flag(), 2) } }],
     ['match.row.length', { match: { row: array(flag(), 0) } }],
     ['player', { players: { min: 1, max: 64 }, player: { map: array(flag(), 65_536) } }],
+    ['match.a', { match: ownerOnly({ a: flag() }) }],
+    ['match.a', { teams, match: teamOnly({ a: flag() }) }],
+    ['player.a', { player: teamOnly({ a: flag() }) }],
+    ['player.a', { teams, lockstep, player: teamOnly({ a: flag() }) }],
+    ['match.won', { match: { won: teamRef() } }],
+    ['player.team', { teams, player: { team: flag() } }],
+    ['player.bot', { bots: {}, player: { bot: flag() } }],
+    ['teams', { teams: 2 }],
+    ['teams.option', { teams: { count: 2, option: 'sides' } }],
+    ['teams.count', { teams: { count: 5 } }],
+    ['teams.names', { teams: { count: 2, names: ['Ember'] } }],
+    ['teams.names[1]', { teams: { count: 2, names: ['Ember', ' '] } }],
+    ['bots.fillTo', { bots: { fillTo: 5 } }],
+    ['bots.takeover', { bots: { takeover: true } }],
+    ['queues.a/b', { queues: { 'a/b': { players: 2 } } }],
+    ['queues.2v2.players', { teams, queues: { '2v2': { players: 3 } } }],
+    ['queues.solo.rated', { queues: { solo: { players: 1, rated: true } } }],
+    ['queues.duel.options', { queues: { duel: { players: 2, options: { minutes: 5 } } } }],
+    ['replays', { replays: 'private' }],
+    ['chat', { chat: 'off' }],
+    ['input.x', { input: serverOnly({ x: flag() }) }],
+    ['match', { match: predictedByAll({ x: flag() }) }],
+    ['components.A', { lockstep, components: { A: predictedByAll({}) } }],
+    ['shareInputs', { lockstep, shareInputs: true }],
+    ['arrival', { lockstep, arrival: { x: flag() } }],
+    ['persistent', { lockstep, persistent: true }],
+    ['serverCommands.go.type', { serverCommands: { go: { type: flag() } } }],
     ['options.target', { options: { target: entityRef() } }],
   ])('with a mistake in %s says so', (field, mistake) => {
     const define = () => defineSchema({ ...base, ...mistake });
@@ -70,8 +158,8 @@ describe('a schema', () => {
     expect(() => defineGame(base, { systems: [], onJoin() {} })).toThrow('rules.onJoin');
     expect(() => defineGame(base, { systems: [undefined] })).toThrow('rules.systems[0]');
     expect(() => defineGame(base, { systems: [async () => {}] })).toThrow('cannot be async');
-    const lockstep = { ...base, lockstep: { delayMs: 1 } };
-    expect(() => defineGame(lockstep, { systems: [], interest() {} })).toThrow('rules.interest');
+    expect(() => defineGame({ ...base, chat: false }, { systems: [], chat() {} })).toThrow('rules.chat');
+    expect(() => defineGame({ ...base, lockstep }, { systems: [], interest() {} })).toThrow('rules.interest');
   });
 });
 

@@ -1,6 +1,6 @@
 import * as game from 'roomkeep/game';
 import { describe, expect, it } from 'vitest';
-import { RulesFault } from '#core/sim';
+import { overflowProbe, RulesFault } from '#core/sim';
 import { stage } from './support.js';
 
 const { array, entityRef, flag, initially, int, list, predicted, serverOnly } = game;
@@ -143,6 +143,21 @@ describe('a tick', () => {
     simulation.probe = { afterSystem: note, clamped: note, spawnFailed: note };
     tick(() => (w.match.n = 12 + w.spawn({})));
     expect(log).toEqual(['start', 'full', 'act', 'match.n,12']);
+  });
+
+  it('in a live match counts every clamp and failed spawn, and warns once of each field', () => {
+    const { w, tick, simulation } = stage({ maxEntities: 0, match: { n: int(0, 9), m: int(0, 9) } });
+    const [counters, warnings] = [{ clampedValues: 0, failedSpawns: 0 }, []];
+    simulation.probe = overflowProbe(counters, (warning) => warnings.push(warning));
+    for (let count = 0; count < 3; count++) tick(() => (w.match.n = w.match.m = 12 + w.spawn({})));
+    expect(counters).toEqual({ clampedValues: 6, failedSpawns: 3 });
+    expect(warnings).toEqual(['maxEntities', 'match.n', 'match.m'].map((name) => expect.stringContaining(name)));
+  });
+
+  it('discards what is written to an entity number that is not in use', () => {
+    const { w, tick } = stage({ components: { A: { n: int(0, 9) } } });
+    tick(() => (w.A.n[16] = 5));
+    expect(w.A.n[16]).toBe(0);
   });
 });
 

@@ -38,7 +38,7 @@ export const sprawl = game.defineGame(
     rewindMs: 100,
     options: { pace: initially(2, fixed(0, 9, 0.1)) },
     input: { push: int(-3, 3), turn: angle() },
-    match: { title: text(12), grid: array(initially(3, int(1, 9)), 50), target: entityRef() },
+    match: { title: text(12), grid: array(initially(3, int(1, 9)), 50), target: entityRef(), last: game.playerRef() },
     player: { score: int(0, 1e6), ...ownerOnly({ motto: text(8), hand: array(int(0, 9), 3) }) },
     commands: { say: { words: text(20) }, hit: { targets: list(entityRef(), 3) } },
     events: { boom: { at: entityRef() } },
@@ -75,11 +75,14 @@ export const sprawl = game.defineGame(
           else if (roll === 9) w.teleported(body);
           else if (roll === 10) w.emit.boom({ at: body }, { at: body });
         }
+        w.Body.y[40] += 1;
+        w.player.score[1] += w.Body.y[40];
         w.match.grid[w.randomInt(0, 49)] = w.player.score[game.NO_PLAYER] % 12;
         w.setJoinable(w.tick % 7 > 0);
       },
       function judge(w) {
         for (const command of w.commands) {
+          w.match.last = command.player;
           if (command.type === 'say') w.match.title = w.player.motto[command.player] = command.words;
           else command.targets.forEach((target) => w.despawn(target));
         }
@@ -110,8 +113,8 @@ export function randomFrames(layout, seed, count) {
     frame.inputs.set(last.inputs);
     frame.viewLag.set(last.viewLag);
     const player = 1 + below(layout.maxPlayers);
-    const change = index === 0 ? 'join' : ['join', 'join', 'join', 'leave', 'drop', 'return'][below(60)];
-    if (change) frame.seatChanges.push({ change, player });
+    const change = index === 0 ? 'join' : ['join', 'join', 'join', 'leave', 'drop', 'return', 'role'][below(60)];
+    if (change) frame.seatChanges.push({ change, player, role: { bot: index % 2 === 0, creator: index % 3 === 0 } });
     layout.input.forEach((field, at) => {
       if (random() < 0.3) frame.inputs[player * layout.input.length + at] = code(field);
     });

@@ -2,6 +2,7 @@ export * from './bits.js';
 export * from './bytes.js';
 export * from './channel.js';
 export * from './control.js';
+export * from './frame-parts.js';
 export * from './handshake.js';
 export * from './limits.js';
 export * from './runs.js';
