@@ -43,7 +43,14 @@ it('takes a group from a link to a result, and on to the next match', async () =
   await expect.poll(() => guest.closeReason).toBe('finished');
 
   const { room, bytes, moduleUrl } = await bo.replay(id, guest.seat);
-  expect(room.result.players).toContainEqual({ player: guest.player, name: 'Bo', identity: 'bo', score: 7 });
+  expect(room.result.players).toContainEqual({
+    player: guest.player,
+    name: 'Bo',
+    team: 0,
+    bot: false,
+    identity: 'bo',
+    score: 7,
+  });
   expect(bytes.length).toBeGreaterThan(0);
   expect((await fetch(moduleUrl)).status).toBe(200);
   const [next, same] = await Promise.all([bo.playAgain(guest.seat), ada.playAgain(host.seat)]);

@@ -81,7 +81,7 @@ export function fuzzCheckpoints(chance) {
 
 export function fuzzReplays(chance) {
   const { game, room } = shortMatch(chance);
-  room.instance.end('closed');
+  room.close();
   const blocks = [];
   for (let rest = room.replay(); rest.length > 0; rest = rest.subarray(blockLength(rest)))
     blocks.push(rest.subarray(0, blockLength(rest)));

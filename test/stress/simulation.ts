@@ -130,7 +130,7 @@ export function simulateRoom(chance) {
   }
   if (lockstep) for (const { stats } of room.clients) assert(stats.corrections === 0, 'a sound client was repaired');
 
-  room.instance.end('closed');
+  room.close();
   const verdict = verifyReplay(room.replay(), () => game);
   assert(verdict.ok && verdict.info.lastTick === room.world.tick, verdict.message);
   return 1;

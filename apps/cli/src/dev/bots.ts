@@ -1,6 +1,7 @@
-import { randomInt } from 'node:crypto';
+import { randomBytes, randomInt } from 'node:crypto';
 import { playWithBot, type Bot, type Connection, type Lobby } from 'roomkeep/client';
 import type { BuiltGame, LoadedBot } from '#server/builds';
+import { hashSecret, newSecret } from '#server/cluster';
 import type { Host } from '#server/host';
 import { guard } from '../bots/game.js';
 import { playAtRandom } from '../bots/random.js';
@@ -58,7 +59,9 @@ export class Bots {
 
   private async add(lobby: Lobby, roomId: string, name: string): Promise<void> {
     // Seated by the host, so that a private room or a password is no obstacle.
-    const [{ room, token }] = await this.host.join({ roomId, party: [{ name }], invited: true });
+    const token = newSecret(randomBytes);
+    const party = [{ name, tokenHash: hashSecret(token) }];
+    const { room } = await this.host.command({ roomId, command: { type: 'join', party } });
     const { game, layout } = this.games.get(room.settings.game)!;
     // In lockstep a client without the rules has no world to look at.
     const bot = await lobby.rejoin({ room, token }, { game: layout.lockstep && game });

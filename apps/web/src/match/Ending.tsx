@@ -9,6 +9,7 @@ type Disconnection = Exclude<CloseReason, EndReason>;
 /** The room goes on without this player. `again` labels a way back in. */
 const DISCONNECTIONS: Record<Disconnection, { title: string; why: string; again?: string }> = {
   left: { title: 'You left the room', why: 'Your seat is free for someone else.' },
+  disconnected: { title: 'You are not connected', why: 'Your seat is kept for a while.', again: 'Go back in' },
   kicked: { title: 'You were removed', why: 'The room’s creator or the server’s operator removed you from this room.' },
   'timed-out': {
     title: 'The connection was lost',

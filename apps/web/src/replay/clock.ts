@@ -78,6 +78,9 @@ export class ReplayClock {
       player,
       name: this.replay.nameOf(player),
       creator: false,
+      team: 0,
+      ready: false,
+      bot: false,
       connected: world.connected(player),
     }));
   }

@@ -19,6 +19,7 @@ export const ERROR_STATUS = {
   /** The rules take no new players now. */
   not_joinable: 409,
   already_seated: 409,
+  already_started: 409,
   room_not_ended: 409,
   room_ended: 410,
   too_large: 413,

@@ -5,6 +5,8 @@ export const MAX_ROOM_NAME_LENGTH = 48;
 export const MAX_PASSWORD_LENGTH = 128;
 /** Of an id, a code, a token or a cursor, all of which the server made shorter than this. */
 export const MAX_HANDLE_LENGTH = 128;
+/** Whoever guesses a guest's id can play as them. */
+export const MIN_GUEST_LENGTH = 16;
 /** No game that ships has more seats than this. */
 export const MAX_PARTY_SIZE = 64;
 export const DEFAULT_PAGE_SIZE = 50;

@@ -1,8 +1,12 @@
 // What the API accepts. Bodies are strict, so that a misspelt `private` cannot make a room public.
 import { z } from 'zod';
-import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, MAX_PARTY_SIZE, MAX_ROOM_NAME_LENGTH } from './limits.js';
+import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, MAX_PARTY_SIZE, MAX_ROOM_NAME_LENGTH, MIN_GUEST_LENGTH } from './limits.js';
 import { LockstepSettings, Options } from './rooms.js';
 import { Code, Handle, Password, PlayerName, RoomName } from './text.js';
+
+const Guest = Handle.min(MIN_GUEST_LENGTH)
+  .optional()
+  .describe("A guest's lasting id: random, and kept secret. It serves kicks, ratings and queues");
 
 export const CreateRequest = z.strictObject({
   game: Handle,
@@ -22,6 +26,7 @@ export const JoinRequest = z.strictObject({
   code: Code.optional(),
   creatorKey: Handle.optional().describe('Stands in for the code and the password'),
   spectator: z.boolean().optional(),
+  guest: Guest,
 });
 export type JoinRequest = z.infer<typeof JoinRequest>;
 
@@ -33,7 +38,8 @@ const Companion = z.strictObject({
 export const QuickJoinRequest = z.strictObject({
   game: Handle,
   name: PlayerName,
-  options: Options.optional().describe('The room must have these values'),
+  options: Options.optional().describe('The room has these values, and the defaults of the rest'),
+  guest: Guest,
   party: z
     .array(Companion)
     .max(MAX_PARTY_SIZE - 1)
@@ -41,6 +47,8 @@ export const QuickJoinRequest = z.strictObject({
     .describe('Seated with the caller, or nobody is'),
 });
 export type QuickJoinRequest = z.infer<typeof QuickJoinRequest>;
+
+export const AgainRequest = z.strictObject({ auth: z.string().optional().describe('The sign-in, where there is one') });
 
 export const KickRequest = z.strictObject({ memberId: z.int() });
 

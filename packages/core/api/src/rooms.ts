@@ -20,12 +20,16 @@ export const RoomMember = z.object({
   name: z.string(),
   creator: z.boolean(),
   connected: z.boolean(),
-  identity: z.string().optional().describe('Who they are, where the server authenticates players'),
+  team: z.int().describe('From 1; 0 for a spectator, and in a room without teams'),
+  ready: z.boolean(),
+  bot: z.boolean(),
+  identity: z.string().optional().describe('Where players sign in: shown to its owner and to the back end'),
 });
 export type RoomMember = z.infer<typeof RoomMember>;
 
-const Departure = RoomMember.pick({ player: true, name: true, identity: true }).extend({
+const Departure = RoomMember.pick({ player: true, name: true, team: true, identity: true }).extend({
   reason: z.enum(['left', 'timed-out', 'kicked']),
+  row: z.record(z.string(), z.unknown()).optional().describe('Their row of the result, as they left it'),
 });
 
 const Result = z.object({
@@ -44,12 +48,14 @@ export const Room = z.object({
   players: z.int().describe('Seats taken, reserved ones included'),
   minPlayers: z.int(),
   maxPlayers: z.int(),
+  teams: z.int().describe('How many it has; 0 for none'),
   members: z.array(RoomMember).describe('Players and spectators'),
   joinable: z.boolean().describe('False while the rules take no new players'),
   private: z.boolean(),
   hasPassword: z.boolean(),
   holdStart: z.boolean().describe('The match waits for its creator to start it'),
   spectators: z.boolean().describe('Whether spectators are allowed'),
+  replay: z.enum(['public', 'players', 'none']).describe("Who may have its replay. `players` needs a player's token"),
   options: Options,
   lockstep: LockstepSettings.optional(),
   host: z.string().describe('The id of the host that runs it'),

@@ -66,7 +66,7 @@ function war(seed = 1, rules = [true, false, false, false]) {
     client.on('snapshot', () => think(room.world));
   }
   room.run(2000);
-  room.instance.releaseStart();
+  room.start();
   return { room, clients, copies: () => [...copies.values()] };
 }
 

@@ -16,13 +16,13 @@ export interface ConnectionListener {
   /** The handshake is done. The client's schema has this hash. */
   established(connection: Connection, channel: Channel, layoutHash: number): void;
   control(connection: Connection, control: ClientControl): void;
-  /** It went silent, or its socket closed. Not called for one that was dismissed. */
+  /** The connection went silent, or its socket closed. Not called for one that was closed gracefully. */
   lost(connection: Connection): void;
 }
 
 export class ConnectionTable {
   private readonly byId = new Map<number, Connection>();
-  /** Those that are established, dismissed ones included. */
+  /** The established connections, those that are closing included. */
   private readonly open: Connection[] = [];
 
   constructor(
@@ -36,24 +36,24 @@ export class ConnectionTable {
     return this.open.length === 0;
   }
 
-  /** A member has one unused ticket at most. */
+  /** A token has one unused ticket at most. */
   admit(admission: Admission): void {
-    this.revokeTicket(admission.member.id);
+    this.revokeTickets((tokenHash) => tokenHash === admission.tokenHash);
     const holder = this.byId.get(admission.credentials.connectionId);
     if (holder) this.cut(holder);
     const connection = new Connection(admission, this.config.cipher, this.packetsPerSecond);
     this.byId.set(connection.id, connection);
   }
 
-  revokeTicket(memberId: number): void {
+  revokeTickets(isVoid: (tokenHash: string) => boolean): void {
     for (const connection of this.byId.values()) {
-      if (connection.member.id === memberId && !connection.channel) this.byId.delete(connection.id);
+      if (!connection.channel && isVoid(connection.tokenHash)) this.byId.delete(connection.id);
     }
   }
 
   /** Closes the connection once it has acknowledged this last message, or has had time to. */
-  closeGracefully(connection: Connection, last: RoomControl | Uint8Array, nowMs: number): void {
-    connection.tell(last);
+  closeGracefully(connection: Connection, last: RoomControl | Uint8Array | undefined, nowMs: number): void {
+    if (last) connection.tell(last);
     connection.closeByMs = nowMs + GOODBYE_MS;
   }
 
@@ -85,7 +85,7 @@ export class ConnectionTable {
     }
   }
 
-  /** The room itself was away for this long, which is nobody's silence. */
+  /** A stall of the server does not count towards clients' timeouts. */
   discountStall(stalledMs: number): void {
     for (const connection of this.open) connection.heardMs += stalledMs;
   }
@@ -145,7 +145,7 @@ export class ConnectionTable {
   private acceptResponse(connection: Connection, token: number, layoutHash: number, from: Peer, nowMs: number): void {
     const { challenge } = connection;
     // A wrong token may answer an earlier challenge. Were that to void this one, whose answer is on its way, each answer
-    // would void the next for ever. The allowance of packets keeps guessing hopeless.
+    // would void the next for ever. The rate limit keeps guessing hopeless.
     if (challenge?.token !== token || !samePeer(challenge.peer, from)) return;
     connection.challenge = undefined;
     connection.peer = challenge.peer;

@@ -1,7 +1,7 @@
 import { Channel, CONTROL_MESSAGE, encodeControl, Sealer } from '#core/wire';
 import type { Cipher, RoomControl } from '#core/wire';
 import { TokenBucket } from './token-bucket.js';
-import type { Admission, Member, Peer } from './contract.js';
+import type { Admission, Peer } from './contract.js';
 import { PACKET_BURST, PACKET_RATE_FACTOR } from './limits.js';
 
 export const samePeer = (a: Peer | undefined, b: Peer): boolean => a?.port === b.port && a.address === b.address;
@@ -9,7 +9,7 @@ export const samePeer = (a: Peer | undefined, b: Peer): boolean => a?.port === b
 /** What one ticket opens. It is known by its id, so it may change address. */
 export class Connection {
   readonly id: number;
-  readonly member: Member;
+  readonly tokenHash: string;
   readonly sealer: Sealer;
   readonly packets: TokenBucket;
   /** Both are set once an address has echoed a challenge. */
@@ -22,9 +22,9 @@ export class Connection {
   /** Set once it has been sent its last message. */
   closeByMs: number | undefined;
 
-  constructor({ member, credentials }: Admission, cipher: Cipher, packetsPerSecond: number) {
+  constructor({ tokenHash, credentials }: Admission, cipher: Cipher, packetsPerSecond: number) {
     this.id = credentials.connectionId;
-    this.member = member;
+    this.tokenHash = tokenHash;
     this.sealer = new Sealer('room', credentials, cipher);
     this.packets = new TokenBucket(PACKET_RATE_FACTOR * Math.max(packetsPerSecond, 60), PACKET_BURST);
   }

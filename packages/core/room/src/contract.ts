@@ -1,5 +1,6 @@
 // What a GameInstance needs from whoever runs it, and what it tells them.
 import type { LockstepSettings } from '#core/lockstep';
+import type { Lineup, RoomCommand } from '#core/seats';
 import type { Game, MatchResult, Seed } from '#core/sim';
 import type { Cipher, Credentials } from '#core/wire';
 
@@ -16,27 +17,9 @@ export interface Network {
   backlogBytes(to: Peer): number;
 }
 
-/** One occupancy of a seat, or a spectator. */
-export interface Member {
-  /** Never reused within a room. */
-  readonly id: number;
-  /** 0 for a spectator. */
-  readonly player: number;
-  readonly name: string;
-  readonly creator: boolean;
-}
-
-export type RemovalReason = 'left' | 'kicked' | 'timed-out';
 export type MatchEnd =
   | { readonly reason: 'finished' | 'empty' | 'closed'; readonly tick: number; readonly result?: MatchResult }
   | { readonly reason: 'crashed'; readonly tick: number; readonly error: string };
-
-export type Notice =
-  /** `dropped`: silent for too long, or their socket closed; the seat is still theirs. `left`: by their own choice. */
-  | { readonly type: 'connected' | 'dropped' | 'left'; readonly memberId: number }
-  | { readonly type: 'started' }
-  | { readonly type: 'joinable'; readonly joinable: boolean }
-  | { readonly type: 'ended'; readonly end: MatchEnd };
 
 export interface GameInstanceConfig {
   readonly game: Game;
@@ -44,22 +27,23 @@ export interface GameInstanceConfig {
   readonly seed: Seed;
   /** In natural units. Those left out have their defaults. */
   readonly options: Readonly<Record<string, number>>;
-  /** Wait for `releaseStart()` as well as for `players.min`. */
-  readonly holdStart: boolean;
+  readonly lineup: Lineup;
   /** The creator's choices for a lockstep game, each in place of its default. */
   readonly lockstep?: Partial<LockstepSettings>;
-  /** Goes on from a checkpoint. Whoever was playing then and is not among `members` now leaves the match. */
-  readonly restore?: { readonly checkpoint: Uint8Array; readonly members: readonly Member[] };
+  /** Goes on from here. Whoever was playing then and is not in the lineup now leaves the match. */
+  readonly checkpoint?: Uint8Array;
   readonly cipher: Cipher;
   /** Unpredictable 32-bit numbers, for address challenges and the run's id. */
   readonly randomUint32: () => number;
   readonly network: Network;
-  readonly notify: (notice: Notice) => void;
+  /** Takes what the seat rules need to know. It must not call back into the instance. */
+  readonly notify: (command: RoomCommand) => void;
+  readonly ended: (end: MatchEnd) => void;
 }
 
-/** A member, with the secrets of their next connection. It replaces their present one as soon as it is used. */
+/** The secrets of a token's next connection, which replaces its member's present one as soon as it is used. */
 export interface Admission {
-  readonly member: Member;
+  readonly tokenHash: string;
   readonly credentials: Credentials;
 }
 

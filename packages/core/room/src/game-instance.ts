@@ -1,9 +1,10 @@
+import { memberWith, type Lineup } from '#core/seats';
 import { CONNECTED, RulesFault } from '#core/sim';
 import { encodeControl } from '#core/wire';
 import type { Channel, ClientControl, Phase, RoomControl } from '#core/wire';
 import type { Connection } from './connection.js';
 import { DROP_REASONS } from './contract.js';
-import type { Admission, GameInstanceConfig, MatchEnd, Peer, RemovalReason, RoomCounters, Save } from './contract.js';
+import type { Admission, GameInstanceConfig, MatchEnd, Peer, RoomCounters, Save } from './contract.js';
 import { END_STORED_WAIT_MS, MAX_CATCH_UP_MS, RESUME_WAIT_MS } from './limits.js';
 import { Match } from './match.js';
 import { Roster } from './roster.js';
@@ -22,7 +23,9 @@ export class GameInstance {
   private readonly schedule: Schedule;
   private readonly resumeByMs: number;
   private phase: Phase;
-  private held: boolean;
+  private lineup: Lineup;
+  private countdownEndsMs: number | undefined;
+  /** As last reported. */
   private joinable: boolean | undefined;
   private suspended = false;
   /** What every connection is told once the room is over, or has moved. */
@@ -45,17 +48,14 @@ export class GameInstance {
     this.schedule = new Schedule(match.simulation.layout.tickRate, packetsPerSecond, nowMs);
     this.nowMs = nowMs;
     this.counters.tick = match.tick;
-    this.phase = match.tick > 0 ? 'resuming' : 'waiting';
+    // The room's record may be ahead of the checkpoint, or behind it.
+    this.phase = match.tick > 0 || config.lineup.start === 'made' ? 'resuming' : 'waiting';
     this.resumeByMs = nowMs + RESUME_WAIT_MS;
-    this.held = config.holdStart;
-    // A restored room reports it on its first tick, since the host's record may be ahead of the checkpoint.
-    this.joinable = config.restore ? undefined : true;
-
-    const members = config.restore?.members ?? [];
-    const joined = members.filter((member) => match.hasJoined(member));
-    for (const member of members)
-      if (joined.includes(member) || match.earlierAttendees.includes(member.id))
-        this.roster.setConnection(member, undefined);
+    // A restored match reports it on its first tick, since the room's record may be ahead of the checkpoint.
+    this.joinable = config.checkpoint ? undefined : true;
+    this.lineup = config.lineup;
+    this.roster.follow(config.lineup);
+    const joined = config.lineup.members.filter((member) => match.hasJoined(member));
     match.simulation.state.presence.forEach((_, player) => {
       if (player > 0 && !joined.some((member) => member.player === player)) match.sync.vacate(player);
     });
@@ -71,21 +71,35 @@ export class GameInstance {
   }
 
   admit(admission: Admission): void {
-    this.connections.admit(admission);
+    if (memberWith(this.lineup, admission.tokenHash)) this.connections.admit(admission);
   }
 
-  remove(memberId: number, reason: RemovalReason): void {
-    this.connections.revokeTicket(memberId);
-    const attendee = this.roster.get(memberId);
-    if (!attendee || this.farewell) return;
-    if (attendee.connection) this.closeGracefully(attendee.connection, { type: 'goodbye', reason });
-    if (attendee.member.player !== 0) this.match.sync.vacate(attendee.member.player);
-    this.roster.remove(memberId);
-    this.counters.players = this.roster.connectedPlayers;
-  }
+  /** Takes the room's members as they now are. A connection or a ticket lasts only as long as its token. */
+  follow(lineup: Lineup, nowMs: number): void {
+    if (this.farewell) return;
+    const { match, roster } = this;
+    const tokenHashes = new Set(lineup.members.flatMap(({ tokens }) => tokens.map(({ hash }) => hash)));
+    this.lineup = lineup;
+    this.noteTime(nowMs);
+    this.connections.revokeTickets((tokenHash) => !tokenHashes.has(tokenHash));
 
-  releaseStart(): void {
-    this.held = false;
+    const ousted = roster.all().filter(({ connection }) => connection && !tokenHashes.has(connection.tokenHash));
+    for (const { member, connection } of ousted) {
+      this.closeGracefully(connection!, { type: 'goodbye', reason: lineup.removed[member.id] ?? 'replaced' });
+    }
+    for (const { member } of roster.follow(lineup)) if (member.player !== 0) match.sync.vacate(member.player);
+    for (const attendee of ousted) if (roster.get(attendee.member.id)) roster.put(attendee.member, undefined);
+    this.countPlayers();
+
+    for (const memberId of lineup.rowsWanted) {
+      const row = match.rowOf(memberId);
+      this.config.notify({ type: 'lastRow', memberId, row: row ?? {} });
+    }
+    if ((lineup.countdownMs === undefined) !== (this.countdownEndsMs === undefined)) {
+      this.countdownEndsMs = lineup.countdownMs === undefined ? undefined : nowMs + lineup.countdownMs;
+      roster.broadcast(this.countdown());
+    }
+    if (lineup.closing) this.end(lineup.closing);
   }
 
   receive(datagram: Uint8Array, from: Peer, nowMs: number): void {
@@ -114,7 +128,7 @@ export class GameInstance {
     }
   }
 
-  end(reason: 'finished' | 'empty' | 'closed'): void {
+  private end(reason: 'finished' | 'empty' | 'closed'): void {
     if (this.farewell) return;
     const result = this.match.tick > 0 && reason !== 'empty' ? this.match.result() : undefined;
     this.match.noteEnd(reason);
@@ -157,11 +171,11 @@ export class GameInstance {
   private isReadyToPlay(): boolean {
     const { layout, state } = this.match.simulation;
     if (this.suspended) return false;
-    if (this.phase === 'waiting') return !this.held && this.counters.players >= layout.minPlayers;
+    if (this.phase === 'waiting') return this.lineup.start !== 'held' && this.counters.players >= layout.minPlayers;
     if (this.phase !== 'resuming') return false;
-    const awaited = this.roster
-      .all()
-      .some(({ member, connection }) => !connection && state.presence[member.player] === CONNECTED);
+    const wasPlaying = (player: number): boolean =>
+      state.tick > 0 ? state.presence[player] === CONNECTED : player > 0;
+    const awaited = this.roster.all().some(({ member, connection }) => !connection && wasPlaying(member.player));
     return !awaited || this.nowMs >= this.resumeByMs;
   }
 
@@ -208,7 +222,7 @@ export class GameInstance {
     this.muteUntilMs = this.nowMs + END_STORED_WAIT_MS;
     // The last snapshot goes beside the goodbye. Lockstep's small packets would only hold the goodbye up.
     this.closeAll(goodbye, end.reason === 'finished' && !this.match.simulation.layout.lockstep);
-    this.config.notify({ type: 'ended', end });
+    this.config.ended(end);
   }
 
   private closeAll(last: RoomControl, keepBodies = false): void {
@@ -232,14 +246,18 @@ export class GameInstance {
 
   private welcome(connection: Connection, channel: Channel, layoutHash: number): void {
     const { match, roster, phase } = this;
-    const { member } = connection;
     if (this.farewell) return this.closeGracefully(connection, this.farewell);
     if (layoutHash !== match.simulation.layout.hash)
       return this.closeGracefully(connection, { type: 'goodbye', reason: 'incompatible' });
 
+    const member = memberWith(this.lineup, connection.tokenHash)!;
+    const age = ({ tokenHash }: Connection): number => member.tokens.findIndex(({ hash }) => hash === tokenHash);
     const earlier = roster.get(member.id)?.connection;
-    if (earlier) this.closeGracefully(earlier, { type: 'goodbye', reason: 'replaced' });
-    roster.setConnection(member, connection);
+    const replaced = earlier && age(earlier) > age(connection) ? connection : earlier;
+    if (replaced) this.closeGracefully(replaced, { type: 'goodbye', reason: 'replaced' });
+    if (replaced === connection) return;
+
+    roster.put(member, connection);
     connection.tell({
       type: 'welcome',
       build: this.config.build,
@@ -248,17 +266,25 @@ export class GameInstance {
       options: match.options,
       roster: roster.entries(),
     });
+    if (this.countdownEndsMs !== undefined) connection.tell(this.countdown());
     channel.body = match.sync.open(member.player, channel);
-    this.counters.players = roster.connectedPlayers;
-    this.config.notify({ type: 'connected', memberId: member.id });
+    this.reportPresence();
+  }
+
+  private countdown(): RoomControl {
+    const { countdownEndsMs: endsMs } = this;
+    return {
+      type: 'countdown',
+      leftMs: endsMs === undefined ? undefined : Math.max(0, Math.round(endsMs - this.nowMs)),
+    };
   }
 
   private onControl(connection: Connection, control: ClientControl): void {
-    const attendee = this.roster.get(connection.member.id);
-    if (attendee?.connection !== connection || this.farewell) return;
-    if (control.type === 'leave') {
-      this.remove(attendee.member.id, 'left');
-      this.config.notify({ type: 'left', memberId: attendee.member.id });
+    const attendee = this.roster.connectedBy(connection);
+    if (!attendee || this.farewell) return;
+    if (control.type === 'disconnect') {
+      this.connections.closeGracefully(connection, undefined, this.nowMs);
+      this.drop(connection);
     } else if (!this.roster.say(attendee, control.text, this.nowMs)) {
       this.counters.dropped.flood++;
       connection.tell({ type: 'refused', message: 'That line was not sent: wait a moment between messages.' });
@@ -267,9 +293,21 @@ export class GameInstance {
 
   private drop(connection: Connection): void {
     this.closeBody(connection);
-    this.roster.setConnection(connection.member, undefined);
-    this.counters.players = this.roster.connectedPlayers;
-    this.config.notify({ type: 'dropped', memberId: connection.member.id });
+    this.roster.put(this.roster.connectedBy(connection)!.member, undefined);
+    this.reportPresence();
+  }
+
+  /** The connections are the one source of who is connected. The room's record only follows them. */
+  private reportPresence(): void {
+    const tokenHashes = this.roster.all().flatMap(({ connection }) => connection?.tokenHash ?? []);
+    this.config.notify({ type: 'presence', tokenHashes });
+    this.countPlayers();
+  }
+
+  private countPlayers(): void {
+    this.counters.players = this.roster
+      .all()
+      .filter(({ member, connection }) => member.player > 0 && connection).length;
   }
 }
 

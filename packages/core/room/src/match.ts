@@ -1,13 +1,14 @@
 // The simulation inside a room: it makes each tick's frame, runs it and records it.
 import { LockstepRoom } from '#core/lockstep';
 import { decodeCheckpoint, decoding, encodeCheckpoint, Recorder, resumeSimulation } from '#core/record';
+import type { Member } from '#core/seats';
 import { ABSENT, CONNECTED, Frame, Simulation } from '#core/sim';
 import type { MatchResult } from '#core/sim';
 import { SnapshotRoom } from '#core/snapshot';
 import type { RoomSync } from '#core/snapshot';
 import { BitReader, BitWriter, KEPT_RUNS } from '#core/wire';
 import type { Run } from '#core/wire';
-import type { GameInstanceConfig, MatchEnd, Member, RoomCounters, Save } from './contract.js';
+import type { GameInstanceConfig, MatchEnd, RoomCounters, Save } from './contract.js';
 import { HASH_INTERVAL_MS } from './limits.js';
 import type { Roster } from './roster.js';
 
@@ -17,8 +18,6 @@ export class Match {
   readonly options: Readonly<Record<string, number>>;
   /** Oldest first. The last is this one. */
   readonly runs: readonly Run[];
-  /** The ids of the members who were in the room at the checkpoint. */
-  readonly earlierAttendees: readonly number[];
   private readonly frame: Frame;
   private readonly recorder: Recorder;
   private readonly ticksPerHash: number;
@@ -34,7 +33,7 @@ export class Match {
     private readonly roster: Roster,
     counters: RoomCounters,
   ) {
-    const checkpoint = config.restore && decodeCheckpoint(config.restore.checkpoint);
+    const checkpoint = config.checkpoint && decodeCheckpoint(config.checkpoint);
     this.simulation = checkpoint ? resumeSimulation(config.game, checkpoint) : new Simulation(config.game, config);
     const { layout, state } = this.simulation;
     this.options = this.simulation.options;
@@ -44,7 +43,6 @@ export class Match {
     this.ticksPerHash = Math.ceil((layout.tickRate * HASH_INTERVAL_MS) / 1000);
 
     this.runs = [...(checkpoint?.runs ?? []), [config.randomUint32(), this.tick] as const].slice(-KEPT_RUNS);
-    this.earlierAttendees = checkpoint?.attendees ?? [];
     const saved = new BitReader(checkpoint?.room ?? new Uint8Array());
     this.occupants = decoding('checkpoint', () =>
       Array.from(state.presence, (presence) => (presence === ABSENT ? 0 : saved.readGolomb())),
@@ -81,12 +79,19 @@ export class Match {
     this.sync.stepped(frame);
   }
 
+  /** A game's own field called `team` or `bot` keeps its value. Somebody who has only just gone has no row. */
   result(): MatchResult {
     const { match, players } = this.simulation.result();
-    return {
-      match,
-      players: players.map((row) => ({ ...row, name: this.roster.seatedAs(row.player)?.member.name ?? '' })),
-    };
+    const named = players.flatMap((row) => {
+      const member = this.roster.get(this.occupants[row.player])?.member;
+      return member ? [{ team: member.team, bot: member.bot, ...row, name: member.name }] : [];
+    });
+    return { match, players: named as unknown as MatchResult['players'] };
+  }
+
+  /** The result's row for this member, while the world still has them. */
+  rowOf(memberId: number): MatchResult['players'][number] | undefined {
+    return this.simulation.result().players.find(({ player }) => this.occupants[player] === memberId);
   }
 
   noteEnd(reason: MatchEnd['reason']): void {
@@ -116,7 +121,6 @@ export class Match {
       schema: simulation.game.schema,
       tick,
       runs: this.runs,
-      attendees: this.roster.all().map(({ member }) => member.id),
       world: simulation.save(),
       room: room.bytes(),
     });

@@ -1,12 +1,12 @@
+import type { Lineup, Member } from '#core/seats';
 import { encodeControl } from '#core/wire';
 import type { RoomControl, RosterEntry } from '#core/wire';
 import { TokenBucket } from './token-bucket.js';
 import type { Connection } from './connection.js';
-import type { Member } from './contract.js';
 import { CHAT_BURST, CHAT_BURST_BYTES, CHAT_BYTES_PER_SECOND, CHAT_LINES_PER_SECOND } from './limits.js';
 
 export interface Attendee {
-  readonly member: Member;
+  member: Member;
   /** Undefined while their seat is held. */
   connection: Connection | undefined;
   readonly chatLines: TokenBucket;
@@ -19,10 +19,6 @@ export class Roster {
   version = 0;
   private readonly byId = new Map<number, Attendee>();
 
-  get connectedPlayers(): number {
-    return this.all().filter(({ member, connection }) => member.player !== 0 && connection).length;
-  }
-
   all(): Attendee[] {
     return [...this.byId.values()];
   }
@@ -31,32 +27,42 @@ export class Roster {
     return this.byId.get(memberId);
   }
 
-  seatedAs(player: number): Attendee | undefined {
-    return this.all().find(({ member }) => member.player === player);
+  connectedBy(connection: Connection): Attendee | undefined {
+    return this.all().find((attendee) => attendee.connection === connection);
   }
 
   entries(): RosterEntry[] {
     return this.all().map(entryOf);
   }
 
-  /** Adds the member if they are new. The others are told; the member's own welcome is the caller's. */
-  setConnection(member: Member, connection: Connection | undefined): void {
-    const attendee = this.byId.get(member.id) ?? {
-      member,
-      connection,
-      chatLines: new TokenBucket(CHAT_LINES_PER_SECOND, CHAT_BURST),
-      chatBytes: new TokenBucket(CHAT_BYTES_PER_SECOND, CHAT_BURST_BYTES),
-    };
-    attendee.connection = connection;
-    this.byId.set(member.id, attendee);
-    this.version++;
-    this.broadcast({ type: 'member', member: entryOf(attendee) }, attendee);
+  /** Takes in those who have entered, and returns those who have gone. */
+  follow({ members, removed }: Lineup): Attendee[] {
+    const ids = new Set(members.map(({ id }) => id));
+    const gone = this.all().filter(({ member }) => !ids.has(member.id));
+    for (const { member } of gone) this.byId.delete(member.id);
+    for (const { member } of gone) this.changed({ type: 'gone', id: member.id, reason: removed[member.id] ?? 'left' });
+    for (const member of members) {
+      const attendee = this.byId.get(member.id);
+      if (attendee || member.entered) this.put(member, attendee?.connection);
+    }
+    return gone;
   }
 
-  remove(memberId: number): void {
-    this.byId.delete(memberId);
+  /** Adds the member if they are new, and tells of any change. A new connection's own welcome is the caller's. */
+  put(member: Member, connection: Connection | undefined): void {
+    const known = this.byId.get(member.id);
+    const before = known && JSON.stringify(entryOf(known));
+    const isNewConnection = known?.connection !== connection;
+    const attendee = Object.assign(known ?? newBuckets(), { member, connection });
+    this.byId.set(member.id, attendee);
+    const entry = entryOf(attendee);
+    if (JSON.stringify(entry) !== before)
+      this.changed({ type: 'member', member: entry }, isNewConnection ? attendee : undefined);
+  }
+
+  private changed(control: RoomControl, except?: Attendee): void {
     this.version++;
-    this.broadcast({ type: 'gone', id: memberId });
+    this.broadcast(control, except);
   }
 
   /** Returns false if the member has said too much of late. */
@@ -76,6 +82,11 @@ export class Roster {
   }
 }
 
-function entryOf({ member: { id, player, name, creator }, connection }: Attendee): RosterEntry {
-  return { id, player, name, creator, connected: connection !== undefined };
+function entryOf({ member: { id, player, name, creator, team, ready, bot }, connection }: Attendee): RosterEntry {
+  return { id, player, name, creator, connected: connection !== undefined, team, ready, bot };
 }
+
+const newBuckets = (): Pick<Attendee, 'chatLines' | 'chatBytes'> => ({
+  chatLines: new TokenBucket(CHAT_LINES_PER_SECOND, CHAT_BURST),
+  chatBytes: new TokenBucket(CHAT_BYTES_PER_SECOND, CHAT_BURST_BYTES),
+});

@@ -171,9 +171,9 @@ describe.each([
     const heard = [];
     honest.on('chat', (line) => heard.push(line));
     cheat.line.channel.send(CONTROL_MESSAGE, json({ type: 'chat', text: 'I resign', player: 2, name: 'Player 2' }));
-    cheat.line.channel.send(CONTROL_MESSAGE, json({ type: 'leave', id: honest.member.id, player: 2 }));
+    cheat.line.channel.send(CONTROL_MESSAGE, json({ type: 'disconnect', id: honest.member.id, player: 2 }));
     room.run(1000);
-    expect([heard, w.players(), honest.status]).toEqual([
+    expect([heard, w.players().filter(w.connected), honest.status]).toEqual([
       [{ player: 1, name: 'Player 1', text: 'I resign' }],
       [2],
       'connected',
@@ -224,7 +224,7 @@ describe.each([
       room.run(1000);
     }
     expect(room.counters.dropped.flood).toBeGreaterThan(20);
-    room.instance.end('closed');
+    room.close();
     room.run(6000);
     expect(honest.closeReason).toBe('closed');
   });

@@ -82,7 +82,7 @@ describe('reliable events', () => {
     client.link.loss = 1;
     room.run(100);
     client.link.loss = 0;
-    room.instance.end('closed');
+    room.close();
     room.run(1000);
     expect(heard).toEqual(upTo(room.end.tick));
   });

@@ -272,7 +272,6 @@ test('the client’s datagrams in the vectors decode, by the document alone, to 
   expect(said).toEqual([
     { name: 'say', values: { count: 0, about: 1 } },
     { type: 'chat', text: 'hello' },
-    { type: 'leave' },
   ]);
   expect([...new Set([...inputs.values()].map(String))]).toEqual(['0,0,0', '-2,1,0']);
 });

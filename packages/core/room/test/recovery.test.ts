@@ -2,7 +2,7 @@
 import { defineGame, defineSchema, int, list } from 'roomkeep/game';
 import { TestRoom } from 'roomkeep/testing';
 import { expect, it } from 'vitest';
-import { MAX_UNSETTLED_PACKETS } from '#core/wire';
+import { MAX_UNACKED_PACKETS } from '#core/wire';
 import coins from '../../../../examples/coins/rules.js';
 
 function playing(game, link = { latencyMs: 20 }) {
@@ -55,7 +55,7 @@ it('a client that talks and never acknowledges is dropped', () => {
   const { room, client } = playing(defineGame(coins.schema, { systems: [] }));
   Object.defineProperty(client.line.channel, 'newestReceived', { get: () => 0, set() {} });
   room.runUntil(() => !room.world.connected(1), 100_000);
-  expect(room.world.tick).toBeGreaterThan(MAX_UNSETTLED_PACKETS);
+  expect(room.world.tick).toBeGreaterThan(MAX_UNACKED_PACKETS);
 });
 
 it('the result arrives even if `interest` throws over the last tick', () => {

@@ -36,7 +36,7 @@ describe('a match', () => {
       holdStart: true,
     });
     const [first] = [room.join(), room.join({ spectator: true })];
-    room.instance.releaseStart();
+    room.start();
     room.run(10_000);
     expect([first.status, first.phase, room.world.tick]).toEqual(['connected', 'waiting', 0]);
     room.join();
@@ -61,7 +61,7 @@ describe('a match', () => {
   it('tells of its end only once that is stored, or has taken too long to be', () => {
     const { room, clients } = playing(1);
     room.instance.endStored = () => {};
-    room.instance.end('closed');
+    room.close();
     room.run(450);
     expect(clients[0].status).toBe('connected');
     room.run(150);
@@ -151,7 +151,7 @@ describe('members', () => {
     expect([friend.closeReason, runnerOf(room, 2)]).toEqual(['left', undefined]);
     expect(heard).toEqual([
       ['join', 2],
-      ['leave', 2],
+      ['leave', 2, 'left'],
     ]);
   });
 

@@ -1,3 +1,4 @@
+import type { RemovalReason } from '#core/seats';
 import { ABSENT, CONNECTED, HELD } from '#core/sim';
 import type { Schema } from '#core/sim';
 import type { RosterEntry } from '#core/wire';
@@ -21,16 +22,19 @@ export class ClientRoster {
     this.replace([...this.entries.filter(({ id }) => id !== entry.id), entry]);
   }
 
-  remove(memberId: number): void {
-    this.replace(this.entries.filter(({ id }) => id !== memberId));
+  remove(memberId: number, reason: RemovalReason): void {
+    this.replace(
+      this.entries.filter(({ id }) => id !== memberId),
+      reason,
+    );
   }
 
-  replace(entries: readonly RosterEntry[]): void {
+  replace(entries: readonly RosterEntry[], reason?: RemovalReason): void {
     const before = this.entries;
     this.entries = entries.toSorted((a, b) => a.id - b.id);
     this.presence.fill(ABSENT);
     for (const { player, connected } of entries) if (player !== 0) this.presence[player] = connected ? CONNECTED : HELD;
-    for (const player of playersMissing(before, entries)) this.events.emit('leave', player);
+    for (const player of playersMissing(before, entries)) this.events.emit('leave', player, reason);
     for (const player of playersMissing(entries, before)) this.events.emit('join', player);
     this.events.emit('roster', this.entries);
   }

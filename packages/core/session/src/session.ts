@@ -178,6 +178,15 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     this.setStatus('reconnecting');
   }
 
+  /** Closes and keeps the seat. If this one packet is lost, the room finds out by the silence. */
+  disconnect(): void {
+    const { line } = this;
+    line?.tell({ type: 'disconnect' });
+    if (line?.channel) this.send(line.channel.write(this.nowMs()));
+    this.close('disconnected');
+    this.flush();
+  }
+
   protected close(reason: CloseReason, result?: MatchResult): void {
     if (this.status === 'closed') return;
     this.line = undefined;
@@ -201,7 +210,9 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
       case 'member':
         return this.attendance.put(control.member);
       case 'gone':
-        return this.attendance.remove(control.id);
+        return this.attendance.remove(control.id, control.reason);
+      case 'countdown':
+        return this.events.emit('countdown', control.leftMs);
       case 'phase':
         return this.setPhase(control.phase);
       case 'chat':

@@ -1,4 +1,5 @@
 // What a seat at a match looks like from a client. `roomkeep/client` and `roomkeep/testing` both export these.
+import type { RemovalReason } from '#core/seats';
 import type { Entity, MatchResult, Player, Schema, Sight, Value, Values } from '#core/sim';
 import type { ChatLine, GoodbyeReason, Phase, RosterEntry } from '#core/wire';
 
@@ -28,7 +29,7 @@ export type Mutable<T> = { -readonly [K in keyof T]: T[K] };
 export type Status = 'connected' | 'reconnecting' | 'closed';
 
 /** How the room ended, or why this client is no longer in it. */
-export type CloseReason = GoodbyeReason | 'hung' | 'lost' | 'unreachable';
+export type CloseReason = GoodbyeReason | 'hung' | 'lost' | 'unreachable' | 'disconnected';
 
 /** Bytes are datagram payloads: the protocol's header and tag count, IP and UDP headers don't. */
 export interface SessionStats {
@@ -87,7 +88,10 @@ export interface SessionEvents<S extends Schema> {
   spawn: [entity: number];
   despawn: [entity: number, reason: 'destroyed' | 'out-of-view'];
   join: [player: number];
-  leave: [player: number];
+  /** The reason is unknown if they went while this client was away. */
+  leave: [player: number, reason?: RemovalReason];
+  /** Everyone is ready, and the match starts in that long. Undefined once the countdown is over or called off. */
+  countdown: [leftMs: number | undefined];
   roster: [roster: readonly RosterEntry[]];
   chat: [line: ChatLine];
   status: [status: Status];

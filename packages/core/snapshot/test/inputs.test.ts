@@ -108,7 +108,7 @@ describe('commands', () => {
     for (let count = 0; count < MAX_WAITING_COMMANDS; count++) client.command('say', { count });
     expect(() => client.command('say', { count: 0 })).toThrow('1024 commands are already waiting');
     room.run(2000);
-    room.instance.releaseStart();
+    room.start();
     room.runUntil(() => room.world.player.said[1] === MAX_WAITING_COMMANDS);
   });
 

@@ -1,4 +1,5 @@
 // What a room and its clients say to each other apart from the match. These are rare, so they are JSON.
+import type { RemovalReason } from '#core/seats';
 import { resolveOptions } from '#core/sim';
 import type { Layout, MatchResult } from '#core/sim';
 import { MalformedError } from './bits.js';
@@ -12,6 +13,11 @@ export interface RosterEntry {
   readonly name: string;
   readonly creator: boolean;
   readonly connected: boolean;
+  /** From 1; 0 for a spectator, and in a game without teams. */
+  readonly team: number;
+  readonly ready: boolean;
+  /** A bot plays this seat, for good or until its player is back. */
+  readonly bot: boolean;
 }
 
 export interface ChatLine {
@@ -28,9 +34,7 @@ export type GoodbyeReason =
   | 'empty'
   | 'crashed'
   | 'closed'
-  | 'left'
-  | 'kicked'
-  | 'timed-out'
+  | RemovalReason
   /** The same seat was entered from somewhere else. */
   | 'replaced'
   /** The room runs another schema than this client has. */
@@ -47,7 +51,9 @@ export type RoomControl =
       readonly roster: readonly RosterEntry[];
     }
   | { readonly type: 'member'; readonly member: RosterEntry }
-  | { readonly type: 'gone'; readonly id: number }
+  | { readonly type: 'gone'; readonly id: number; readonly reason: RemovalReason }
+  /** Everyone is ready, and the match starts in `leftMs`. Without that, the countdown is over or called off. */
+  | { readonly type: 'countdown'; readonly leftMs?: number }
   | { readonly type: 'phase'; readonly phase: Phase }
   | { readonly type: 'chat'; readonly line: ChatLine }
   /** Something that the client asked for was not done. */
@@ -56,7 +62,10 @@ export type RoomControl =
   | { readonly type: 'moved' }
   | { readonly type: 'goodbye'; readonly reason: GoodbyeReason; readonly result?: MatchResult };
 
-export type ClientControl = { readonly type: 'chat'; readonly text: string } | { readonly type: 'leave' };
+export type ClientControl =
+  | { readonly type: 'chat'; readonly text: string }
+  /** The client is closing, and keeps its seat. Seats are given up through the lobby, which stores that first. */
+  | { readonly type: 'disconnect' };
 
 /** In UTF-16 units, as a text field's `maxlength` counts. */
 export const MAX_CHAT_LENGTH = 300;
@@ -92,7 +101,7 @@ export function decodeRoomControl(message: Uint8Array, layout: Layout): RoomCont
 
 export function decodeClientControl(message: Uint8Array): ClientControl {
   const { type, text } = parse(message);
-  if (type === 'leave') return { type };
+  if (type === 'disconnect') return { type };
   if (type === 'chat' && typeof text === 'string' && text.length <= MAX_CHAT_LENGTH) return { type, text };
   throw new MalformedError('a control message is of no known form');
 }

@@ -1,6 +1,6 @@
 import type { Room, Seat } from '#core/api';
 import { Session } from '#core/session';
-import type { Playing, SessionStats } from '#core/session';
+import type { CloseReason, Playing, SessionStats } from '#core/session';
 import type { Game, MatchResult, Schema } from '#core/sim';
 import { decodeTicket } from '#core/wire';
 import type { Platform } from './platform.js';
@@ -28,12 +28,15 @@ export interface Connection<S extends Schema = Schema> extends Playing<S> {
   useGame(game: Game<S>): void;
   /** Gives up the seat. */
   leave(): Promise<void>;
+  /** Closes, and keeps the seat for `lobby.rejoin`, as if the link had dropped. */
+  disconnect(): void;
 }
 
 export interface ConnectionOptions<S extends Schema> extends RouteOptions {
   readonly seat: Seat;
   readonly schema: S;
   readonly game?: Game<S>;
+  readonly signal?: AbortSignal;
   rejoin(seat: Seat, signal: AbortSignal): Promise<Seat>;
   room(seat: Seat): Promise<Room>;
   leave(seat: Seat): Promise<void>;
@@ -82,9 +85,18 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
 
   async start(): Promise<void> {
     this.events.paused = true;
-    await this.dial(this.seat);
-    // The room may have ended or moved since the lobby gave the seat.
-    await this.recover(ENTER_MS);
+    const { signal } = this.options;
+    const giveUp = (): void => this.disconnect();
+    if (signal?.aborted) throw signal.reason;
+    signal?.addEventListener('abort', giveUp);
+    try {
+      await this.dial(this.seat);
+      // The room may have ended or moved since the lobby gave the seat.
+      await this.recover(ENTER_MS);
+    } finally {
+      signal?.removeEventListener('abort', giveUp);
+    }
+    if (signal?.aborted) throw signal.reason;
     if (this.status !== 'connected') throw refusalToEnter(this.closeReason!, this.failure);
     // What the first packet brought is told once the caller has had the chance to listen.
     setTimeout(() => {
@@ -96,14 +108,16 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
   async leave(): Promise<void> {
     if (this.status === 'closed') return;
     this.leaving = true;
-    this.line?.tell({ type: 'leave' });
-    const confirmed =
-      this.status === 'connected' &&
-      (await this.conditions.until(() => this.status !== 'connected', LEAVE_MS)) &&
-      this.closeReason;
+    const left = this.options.leave(this.seat).catch(() => {});
+    // The room's goodbye closes the connection. Closing it first would show as a drop before the leave.
+    await this.conditions.until(() => this.status !== 'connected', LEAVE_MS);
     this.close('left');
     this.flush();
-    if (!confirmed) await Promise.allSettled([this.options.leave(this.seat)]);
+    await left;
+  }
+
+  protected override close(reason: CloseReason, result?: MatchResult): void {
+    super.close(this.leaving && reason === 'replaced' ? 'left' : reason, result);
   }
 
   protected nowMs(): number {

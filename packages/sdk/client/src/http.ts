@@ -8,6 +8,11 @@ const DOWNLOAD_TIMEOUT_MS = 300_000;
 export interface LobbyOptions {
   /** The player's bearer token, where the server authenticates players. A function is asked before each use. */
   auth?: string | (() => string | Promise<string>);
+  /**
+   * A guest's lasting id: at least 16 random characters, kept secret. Kicks, ratings and queues go by it. A browser
+   * keeps one by itself. Elsewhere, each join without one is a new guest.
+   */
+  guest?: string;
 }
 
 /** The server's refusal, or `unreachable` (with status 0) when no answer came. */
@@ -31,6 +36,8 @@ export interface Call {
   body?: object;
   bearer?: string;
   signal?: AbortSignal;
+  /** The request outlives the page. */
+  keepalive?: boolean;
 }
 
 const readJson = async (response: Response) => (response.status === 204 ? undefined : response.json());
@@ -61,9 +68,13 @@ export class Http {
     return this.send('POST', path, call, readJson);
   }
 
-  async postAsPlayer<T>(path: string, body: object): Promise<T> {
+  async postAsPlayer<T>(path: string, body: object, signal?: AbortSignal): Promise<T> {
+    return this.post(path, { body, bearer: await this.signIn(), signal });
+  }
+
+  async signIn(): Promise<string | undefined> {
     const { auth } = this.options;
-    return this.post(path, { body, bearer: typeof auth === 'function' ? await auth() : auth });
+    return typeof auth === 'function' ? auth() : auth;
   }
 
   bytes(path: string, call: Call): Promise<Uint8Array> {
@@ -77,13 +88,19 @@ export class Http {
   }
 
   async send<T>(method: string, path: string, call: Call, read: (response: Response) => Promise<T>): Promise<T> {
-    const { query, body, bearer, signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS) } = call;
+    const { query, body, bearer, keepalive, signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS) } = call;
     const headers = {
       ...(body && { 'content-type': 'application/json' }),
       ...(bearer && { authorization: `Bearer ${bearer}` }),
     };
     try {
-      const response = await fetch(this.url(path, query), { method, headers, body: JSON.stringify(body), signal });
+      const response = await fetch(this.url(path, query), {
+        method,
+        headers,
+        body: JSON.stringify(body),
+        signal,
+        keepalive,
+      });
       if (!response.ok) throw await refusalIn(response);
       return await read(response);
     } catch (cause) {

@@ -16,11 +16,22 @@ import type {
 import type { LinkOptions } from '#core/session';
 import type { Game, Schema } from '#core/sim';
 import { enter, type Connection } from './connection.js';
-import { Http, type Call, type LobbyError, type LobbyOptions } from './http.js';
+import { Http, LobbyError, type Call, type LobbyOptions } from './http.js';
+import { storedGuestId } from './guest.js';
 import type { Platform } from './platform.js';
+import { unlessAborted } from './waiting.js';
 import { watchRooms } from './watch.js';
 
-export interface EnterOptions<S extends Schema = Schema> {
+/** A leave is sent again while its room is being restored. */
+const LEAVE_ATTEMPTS = 8;
+const LEAVE_RETRY_MS = 500;
+
+export interface Abortable {
+  /** Gives up: the call rejects with the signal's reason, and frees any seat that it took. */
+  signal?: AbortSignal;
+}
+
+export interface EnterOptions<S extends Schema = Schema> extends Abortable {
   /** The game's rules: they give the connection its types, and prediction. */
   game?: Game<S>;
   /** Default 'auto': UDP where it works, else WebSocket. */
@@ -66,7 +77,7 @@ export interface Lobby {
   results(filter?: PageFilter): Promise<RoomPage>;
   replay(roomId: string, access?: Access): Promise<{ room: Room; bytes: Uint8Array; moduleUrl: string }>;
 
-  create(room: CreateRequest): Promise<CreatedRoom>;
+  create(room: CreateRequest & Abortable): Promise<CreatedRoom>;
 
   /** These four resolve once the room has accepted the connection. */
   join<S extends Schema = Schema>(roomId: string, options: JoinOptions<S>): Promise<Connection<S>>;
@@ -75,11 +86,11 @@ export interface Lobby {
   enter<S extends Schema = Schema>(seat: Seat, options?: EnterOptions<S>): Promise<Connection<S>>;
 
   /** These four give a seat to `enter`, for those who load its build first or hand it to someone else. */
-  reserve(roomId: string, request: JoinRequest): Promise<Seat>;
-  quickReserve(request: QuickJoinRequest): Promise<PartySeats>;
-  renew(seat: StoredSeat): Promise<Seat>;
+  reserve(roomId: string, request: JoinRequest & Abortable): Promise<Seat>;
+  quickReserve(request: QuickJoinRequest & Abortable): Promise<PartySeats>;
+  renew(seat: StoredSeat, options?: Abortable): Promise<Seat>;
   /** After the end. Everyone who asks gets a seat in one new room with the same settings. */
-  playAgain(seat: StoredSeat): Promise<Seat>;
+  playAgain(seat: StoredSeat, options?: Abortable): Promise<Seat>;
 
   /** Gives up a seat that has no connection. */
   leave(seat: StoredSeat): Promise<void>;
@@ -95,6 +106,14 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
   const opening = ({ code, token }: Access = {}) => ({ query: { code }, bearer: token });
   const act = <T>(holder: StoredSeat | CreatedRoom, action: string, call?: Call) =>
     http.post<T>(at(holder.room.id, action), { ...call, bearer: 'token' in holder ? holder.token : holder.creatorKey });
+
+  const asGuest = (request: { guest?: string }) => ({
+    ...request,
+    guest: request.guest ?? options.guest ?? storedGuestId(),
+  });
+  // An aborted request could still be granted unseen, so it runs to its end and its seats are given back.
+  const takeSeat = <T extends PartySeats>(signal: AbortSignal | undefined, ask: () => Promise<T>) =>
+    unlessAborted(signal, ask, (seat) => Promise.all([seat, ...(seat.party ?? [])].map(lobby.leave)));
 
   const lobby: Lobby = {
     games: async () => (await http.get<{ games: GameInfo[] }>('api/games')).games,
@@ -117,29 +136,53 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
       };
     },
 
-    create: (room) => http.postAsPlayer('api/rooms', room),
-    reserve: (roomId, request) => http.postAsPlayer(at(roomId, '/join'), request),
-    quickReserve: (request) => http.postAsPlayer('api/quick-join', request),
-    renew: (seat) => act(seat, '/rejoin'),
-    playAgain: (seat) => act(seat, '/again'),
-    leave: (seat) => act(seat, '/leave'),
+    create: ({ signal, ...room }) =>
+      unlessAborted(
+        signal,
+        () => http.postAsPlayer('api/rooms', room, signal),
+        () => {},
+      ),
+    reserve: (roomId, { signal, ...request }) =>
+      takeSeat(signal, () => http.postAsPlayer(at(roomId, '/join'), asGuest(request))),
+    quickReserve: ({ signal, ...request }) =>
+      takeSeat(signal, () => http.postAsPlayer('api/quick-join', asGuest(request))),
+    renew: (seat, { signal } = {}) =>
+      unlessAborted(
+        signal,
+        () => act(seat, '/rejoin', { signal }),
+        () => {},
+      ),
+    playAgain: (seat, { signal } = {}) =>
+      takeSeat(signal, async () => act(seat, '/again', { body: { auth: await http.signIn() } })),
+    async leave(seat) {
+      for (let attempt = 1; ; attempt++) {
+        try {
+          return await act(seat, '/leave', { keepalive: true });
+        } catch (error) {
+          if (attempt === LEAVE_ATTEMPTS || !(error instanceof LobbyError) || error.status !== 503) throw error;
+          await new Promise((resolve) => setTimeout(resolve, LEAVE_RETRY_MS));
+        }
+      }
+    },
     start: (creator) => act(creator, '/start'),
     kick: (creator, memberId) => act(creator, '/kick', { body: { memberId } }),
 
-    async join(roomId, { name, password, code, creatorKey, spectator, ...how }) {
-      return enterNew(await lobby.reserve(roomId, { name, password, code, creatorKey, spectator }), how);
+    async join(roomId, { name, password, code, creatorKey, spectator, guest, ...how }) {
+      const { signal } = how;
+      return enterNew(await lobby.reserve(roomId, { name, password, code, creatorKey, spectator, guest, signal }), how);
     },
     async quickJoin(game, { name, options, ...how }) {
-      return enterNew(await lobby.quickReserve({ game, name, options }), how);
+      return enterNew(await lobby.quickReserve({ game, name, options, signal: how.signal }), how);
     },
-    rejoin: async (seat, how) => lobby.enter(await lobby.renew(seat), how),
-    async enter<S extends Schema>(seat: Seat, { game, transport, link }: EnterOptions<S> = {}) {
+    rejoin: async (seat, how) => lobby.enter(await lobby.renew(seat, how), how),
+    async enter<S extends Schema>(seat: Seat, { game, transport, link, signal }: EnterOptions<S> = {}) {
       return enter<S>(platform, {
         seat,
         schema: game?.schema ?? ((await lobby.game(seat.room.game, seat.room.build)).schema as S),
         game,
         transport,
         link,
+        signal,
         relayUrl: ({ room }: Seat) => http.url(at(room.id, '/relay')).replace(/^http/, 'ws'),
         rejoin: (seat, signal) => act(seat, '/rejoin', { signal }),
         leave: lobby.leave,

@@ -1,3 +1,20 @@
+/** Rejects as soon as the signal aborts. What the work yields after that is handed to `undo`. */
+export function unlessAborted<T>(
+  signal: AbortSignal | undefined,
+  work: () => Promise<T>,
+  undo: (value: T) => unknown,
+): Promise<T> {
+  return new Promise((resolve, reject) => {
+    if (signal?.aborted) return reject(signal.reason);
+    const abort = (): void => reject(signal!.reason);
+    signal?.addEventListener('abort', abort);
+    void work()
+      .then((value) => (signal?.aborted ? undo(value) : resolve(value)))
+      .catch(reject)
+      .finally(() => signal?.removeEventListener('abort', abort));
+  });
+}
+
 /** Conditions that somebody awaits. They are looked at whenever `check` is called. */
 export class Conditions {
   private readonly checks = new Set<() => void>();

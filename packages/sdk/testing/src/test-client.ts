@@ -1,4 +1,5 @@
-import type { Member, Peer } from '#core/room';
+import type { Peer } from '#core/room';
+import type { Member, RoomVerb } from '#core/seats';
 import { Session, SimulatedLink } from '#core/session';
 import type { LinkOptions } from '#core/session';
 import type { Game, Schema } from '#core/sim';
@@ -14,6 +15,8 @@ export interface ClientWorld {
   newAddress(): Peer;
   /** Undefined if the seat is gone. */
   ticketFor(member: Member): Credentials | undefined;
+  /** Does what the lobby would for this member. It throws the lobby's refusal. */
+  ask(member: Member, verb: RoomVerb): void;
 }
 
 /** The SDK's own session, on a simulated link. It rejoins by itself, as a real one does. */
@@ -64,7 +67,15 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
   }
 
   leave(): void {
-    this.line?.tell({ type: 'leave' });
+    if (this.status !== 'closed') this.world.ask(this.member, { type: 'leave' });
+  }
+
+  setTeam(team: number): void {
+    this.world.ask(this.member, { type: 'setTeam', team });
+  }
+
+  setReady(ready: boolean): void {
+    this.world.ask(this.member, { type: 'setReady', ready });
   }
 
   /** For `TestRoom`: does what is due. */

@@ -1,9 +1,11 @@
 import { replayHeader } from '#core/record';
 import { GameInstance } from '#core/room';
-import type { GameInstanceConfig, MatchEnd, Member, Notice, Peer, RoomCounters, Save } from '#core/room';
+import type { GameInstanceConfig, MatchEnd, Peer, RoomCounters, Save } from '#core/room';
+import { applyCommand, holderOf, NO_MEMBERS, OPERATOR, seatingOf } from '#core/seats';
+import type { CommandOutcome, Member, RoomCommand, RoomState, RoomVerb } from '#core/seats';
 import { playWithBot } from '#core/session';
 import type { Bot, LinkOptions } from '#core/session';
-import { seededRandom } from '#core/sim';
+import { layoutOf, resolveOptions, seededRandom } from '#core/sim';
 import type { Game, Schema, Simulation, WorldOf } from '#core/sim';
 import { cipher } from '#core/sodium';
 import { concatenate, newCredentials } from '#core/wire';
@@ -15,6 +17,8 @@ const BUILD = 'test';
 /** Time always moves on by at least this much, as it does between two real timers. */
 const MIN_STEP_MS = 1e-3;
 const DEFAULT_WAIT_MS = 60_000;
+/** A test may pull a cable for as long as it likes. */
+const TIMEOUTS = { seatTimeoutMs: Infinity, rejoinTimeoutMs: Infinity, emptyTimeoutMs: Infinity };
 
 export interface TestRoomOptions {
   seed?: number;
@@ -32,6 +36,8 @@ export interface TestJoinOptions<S extends Schema> {
   link?: LinkOptions;
   bot?: Bot<S>;
   spectator?: boolean;
+  /** Default: the one with the fewest players. */
+  team?: number;
   /** Whether the client has the game's rules, and so predicts. Default true. */
   rules?: boolean;
 }
@@ -47,7 +53,9 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   onSend: ((datagram: Uint8Array, to: Peer) => void) | undefined;
   private readonly seed: number;
   private readonly random: () => number;
-  private readonly members = new Map<number, Member>();
+  private seats: CommandOutcome<RoomState>;
+  /** What the match has reported, and the seat rules have yet to hear. */
+  private readonly reported: RoomCommand[] = [];
   private readonly replayChunks: Uint8Array[] = [];
   private serial = 0;
   private readonly faults: Error[] = [];
@@ -58,6 +66,15 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   ) {
     this.seed = settings.seed ?? 1;
     this.random = seededRandom(this.seed);
+    const layout = layoutOf(game.schema);
+    const room: RoomState = {
+      ...NO_MEMBERS,
+      ...seatingOf(layout, resolveOptions(layout, settings.options)),
+      settings: { allowSpectators: true },
+      creatorKeyHash: '',
+      gate: settings.holdStart ? { waitsFor: 'creator' } : undefined,
+    };
+    this.seats = applyCommand(room, { type: 'resume' }, this.nowMs, TIMEOUTS);
     this.instance = this.newInstance();
   }
 
@@ -80,14 +97,19 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     link = this.settings.link,
     bot,
     spectator = false,
+    team,
     rules = true,
   }: TestJoinOptions<S> = {}): TestClient<S> {
     const id = ++this.serial;
-    const player = spectator ? 0 : this.freeSeat();
-    const member = { id, player, name: name ?? `Player ${player}`, creator: this.clients.length === 0 };
+    const tokenHash = `token ${id}`;
+    const taken = new Set(this.seats.room.members.map(({ player }) => player));
+    let likelyPlayer = spectator ? 0 : 1;
+    while (likelyPlayer > 0 && taken.has(likelyPlayer)) likelyPlayer++;
+    const joiner = { name: name ?? `Player ${likelyPlayer}`, team, tokenHash, hasKey: this.clients.length === 0 };
+    this.apply({ type: 'join', party: [joiner], spectator });
+    const member = holderOf(this.seats.room, tokenHash)!;
     const ownLink = { ...link, seed: (link?.seed ?? this.seed) * 1000 + id };
     const client = new TestClient(this, member, this.game.schema, rules ? this.game : undefined, ownLink);
-    this.members.set(id, member);
     this.clients.push(client);
     client.on('fault', (error) => this.faults.push(error));
     if (bot) playWithBot(client, bot, ownLink.seed);
@@ -96,8 +118,21 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   }
 
   kick({ member }: TestClient<S>): void {
-    this.members.delete(member.id);
-    this.instance.remove(member.id, 'kicked');
+    this.apply({ type: 'kick', by: OPERATOR, memberId: member.id });
+  }
+
+  /** Stops holding the start. */
+  start(): void {
+    this.apply({ type: 'start', by: OPERATOR });
+  }
+
+  /** Ends the match, as an operator would. */
+  close(): void {
+    if (!this.end) this.apply({ type: 'close', by: OPERATOR });
+  }
+
+  ask({ tokens }: Member, verb: RoomVerb): void {
+    this.apply({ ...verb, by: tokens[0].hash });
   }
 
   run(durationMs: number): void {
@@ -124,6 +159,8 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
 
   /** The host dies without a word, and another goes on from that checkpoint. */
   restore({ checkpoint }: Save): void {
+    this.reported.length = 0;
+    this.seats = applyCommand(this.seats.room, { type: 'resume' }, this.nowMs, TIMEOUTS);
     this.instance = this.newInstance(checkpoint);
   }
 
@@ -156,11 +193,17 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   }
 
   ticketFor(member: Member): Credentials | undefined {
-    if (!this.members.has(member.id) || this.end) return undefined;
+    const tokenHash = member.tokens[0].hash;
+    if (!holderOf(this.seats.room, tokenHash) || this.end) return undefined;
     const randomBytes = (count: number): Uint8Array => Uint8Array.from({ length: count }, () => this.random() * 256);
     const credentials = newCredentials(randomBytes, (this.serial++ % 0xffff) + 1);
-    this.instance.admit({ member, credentials });
+    this.instance.admit({ tokenHash, credentials });
     return credentials;
+  }
+
+  private apply(command: RoomCommand): void {
+    this.seats = applyCommand(this.seats.room, command, this.nowMs, TIMEOUTS);
+    this.instance.follow(this.seats.lineup, this.nowMs);
   }
 
   private step(endMs: number): void {
@@ -177,12 +220,14 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
       }
       this.instance.advance(this.nowMs);
     }
+    for (let command; (command = this.reported.shift());) this.apply(command);
+    if (this.nowMs >= this.seats.nextDeadlineMs) this.apply({ type: 'wait' });
     for (const client of clients) if (this.nowMs >= client.nextEventMs) client.wake();
     if (this.faults.length > 0 && !this.settings.allowFaults) throw this.faults.shift();
   }
 
   private newInstance(checkpoint?: Uint8Array): GameInstance {
-    const { options = {}, holdStart = false, lockstep } = this.settings;
+    const { options = {}, lockstep } = this.settings;
     const clientAt = ({ port }: Peer): TestClient<S> | undefined =>
       this.clients.find(({ address }) => address.port === port);
     const send = (datagram: Uint8Array, to: Peer): void => {
@@ -195,30 +240,22 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
         build: BUILD,
         seed: this.seed,
         options,
-        holdStart,
+        lineup: this.seats.lineup,
         lockstep,
-        restore: checkpoint && { checkpoint, members: [...this.members.values()] },
+        checkpoint,
         cipher,
         randomUint32: () => Math.floor(this.random() * 2 ** 32),
         network: { send, backlogBytes: (to) => clientAt(to)?.backlogBytes ?? 0 },
-        notify: (notice) => this.hear(notice),
+        notify: (command) => this.reported.push(command),
+        ended: (end) => this.onEnd(end),
       },
       this.nowMs,
     );
   }
 
-  private hear(notice: Notice): void {
-    if (notice.type === 'left') this.members.delete(notice.memberId);
-    if (notice.type !== 'ended') return;
-    this.end = notice.end;
-    if (notice.end.reason === 'crashed') this.faults.push(new Error(`The match crashed: ${notice.end.error}`));
+  private onEnd(end: MatchEnd): void {
+    this.end = end;
+    if (end.reason === 'crashed') this.faults.push(new Error(`The match crashed: ${end.error}`));
     this.instance.endStored();
-  }
-
-  private freeSeat(): number {
-    const taken = new Set([...this.members.values()].map(({ player }) => player));
-    const { maxPlayers } = this.simulation.layout;
-    for (let player = 1; player <= maxPlayers; player++) if (!taken.has(player)) return player;
-    throw new Error(`all ${maxPlayers} seats are taken`);
   }
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { ADMIN_TOKEN_KEY } from '#core/api';
 import type { Directory } from '#server/cluster';
-import { sameSecret } from '#server/host';
+import { sameSecret } from '#server/cluster';
 import { ADMIN_TOKEN_RENEWAL_MS } from './limits.js';
 
 /** The token that was given, or else the one that the lobbies agree on through the directory. */

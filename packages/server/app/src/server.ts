@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
@@ -5,9 +6,9 @@ import type { Logger } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import { hasNativeCipher } from '#core/sodium';
 import { BuildStore, packageFolder, type BuiltGame } from '#server/builds';
-import { HostPool, openDirectory, type Directory } from '#server/cluster';
+import { HostPool, openDirectory, remoteHost, systemClock as clock, type Directory } from '#server/cluster';
 import { Host, internalRoutes } from '#server/host';
-import { LobbyManager, lobbyRoutes, Quotas } from '#server/lobby';
+import { lobbyRoutes, Quotas, startLobby } from '#server/lobby';
 import { GameInstanceManager, MACHINE_ID } from '#server/runtime';
 import { AdminToken } from './admin-token.js';
 import { pruneBuilds } from './build-pruning.js';
@@ -118,7 +119,7 @@ async function openBase(
   // Only hosts are told how long replays are kept. A lobby just marks its own builds as served.
   onClose(await pruneBuilds(builds, settings.role === 'lobby' ? Infinity : settings.keepDays, log));
 
-  const pool = new HostPool({ directory, log, registry });
+  const pool = new HostPool({ clock, connect: remoteHost, directory, log, registry });
   onClose(() => pool.stop());
   await pool.start();
 
@@ -151,6 +152,8 @@ async function addHost({ settings, hooks, log, registry, directory, pool, games,
   if (ports < maxRooms) log.warn(`Each room needs a UDP port, so this host can run ${ports} rooms, not ${maxRooms}`);
 
   const host = new Host({
+    clock,
+    randomBytes,
     directory,
     manager,
     games,
@@ -178,9 +181,13 @@ async function addLobby(
   webApp = join(packageFolder(), 'dist/apps/web'),
 ): Promise<void> {
   const { settings, directory, app, onClose } = base;
-  const lobby = new LobbyManager({ ...base, hooks: await lobbyHooks(settings, base.hooks, base.log) });
+  const lobby = await startLobby({
+    ...base,
+    clock,
+    randomBytes,
+    hooks: await lobbyHooks(settings, base.hooks, base.log),
+  });
   onClose(() => lobby.stop());
-  await lobby.start();
 
   const adminToken = new AdminToken(directory, settings.adminToken);
   onClose(() => adminToken.stop());

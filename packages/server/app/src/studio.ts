@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
-import type { RoomRecord } from '#server/cluster';
-import { inTime, toRoom, type LobbyHooks } from '#server/lobby';
+import { systemClock, type RoomRecord } from '#server/cluster';
+import { inTime, toBackEndRoom, type LobbyHooks } from '#server/lobby';
 import { SettingError, type Hooks, type Settings } from './options.js';
 import { sendResult } from './webhook.js';
 
@@ -23,7 +23,7 @@ export function resultReceiver(
 ): ((record: RoomRecord) => Promise<void>) | undefined {
   if (!webhookUrl && !hooks.onResult) return undefined;
   return async (record) => {
-    const toHook = async () => inTime(hooks.onResult?.(toRoom(record)));
-    await Promise.all([toHook(), webhookUrl && sendResult(webhookUrl, webhookSecret!, toRoom(record))]);
+    const toHook = async () => inTime(systemClock, hooks.onResult?.(toBackEndRoom(record)));
+    await Promise.all([toHook(), webhookUrl && sendResult(webhookUrl, webhookSecret!, toBackEndRoom(record))]);
   };
 }

@@ -20,3 +20,26 @@ export const systemClock: Clock = {
     return () => clearTimeout(timer);
   },
 };
+
+export const sleep = (clock: Clock, ms: number): Promise<undefined> =>
+  new Promise((resolve) => clock.after(ms, () => resolve(undefined)));
+
+/** The promise's value, or undefined if it takes longer. */
+export function within<T>(clock: Clock, ms: number, promise: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const cancel = clock.after(ms, () => resolve(undefined));
+    promise.finally(cancel).then(resolve, reject);
+  });
+}
+
+/** Runs the job at each interval, unless it is still running. It must not reject. Returns the function that stops it. */
+export function repeat(clock: Clock, intervalMs: number, job: () => unknown): () => void {
+  let running = false;
+  let cancel = clock.after(intervalMs, function run() {
+    cancel = clock.after(intervalMs, run);
+    if (running) return;
+    running = true;
+    void Promise.resolve(job()).finally(() => (running = false));
+  });
+  return () => cancel();
+}

@@ -9,8 +9,8 @@ export type * from './directory/records.js';
 export { LEASE_MS, LEASE_RENEWAL_MS, MAX_CALL_BYTES } from './limits.js';
 export * from './pool.js';
 export * from './remote.js';
+export * from './secrets.js';
 export * from './service.js';
-export * from './timing.js';
 
 interface Location {
   readonly dataDir: string;

@@ -1,3 +1,5 @@
+import type { RoomCommand } from '#core/seats';
+
 /** A host that is silent for this long may lose its rooms. It leaves time to restore them within five seconds. */
 export const LEASE_MS = 2000;
 /** A lapsed host's address is kept this long, so that others can ask whether it is dead or only cut off from Redis. */
@@ -27,17 +29,17 @@ export const CALL_DEADLINES_MS = {
   create: 8000,
   prepare: 8000,
   restore: 5000,
-  close: 5000,
   adopt: 3000,
-  join: 1800,
-  // A client asks 1.25 s after its host froze, so this ends just as that host's lease has lapsed.
-  rejoin: 800,
-  leave: 1000,
-  kick: 1000,
-  releaseStart: 1000,
+  command: 1800,
   room: 1000,
   stats: 1000,
   drain: 1000,
+};
+/** Commands that get another time than the rest. */
+export const COMMAND_DEADLINES_MS: Partial<Record<RoomCommand['type'], number>> = {
+  close: 5000,
+  // A client asks 1.25 s after its host froze, so this ends just as that host's lease has lapsed.
+  rejoin: 800,
 };
 export const RELAY_DEADLINE_MS = 1000;
 /** A full party, with the longest names and identities. */

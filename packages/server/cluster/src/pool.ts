@@ -1,12 +1,11 @@
 import type { Logger } from 'pino';
 import { Gauge, type Registry } from 'prom-client';
 import { ApiError } from '#core/api';
+import { repeat, type Clock } from './clock.js';
 import type { Directory } from './directory/directory.js';
 import type { HostEntry, RoomRecord } from './directory/records.js';
 import { LEASE_MS, LEASE_RENEWAL_MS, MAX_PLACEMENT_ATTEMPTS, PLACEMENT_MEMORY_MS } from './limits.js';
-import { remoteHost } from './remote.js';
-import { HostUnreachableError, type PeerService } from './service.js';
-import { repeat } from './timing.js';
+import { HostUnreachableError, type HostService } from './service.js';
 
 /** What a room needs of a host. */
 export interface Needs {
@@ -38,18 +37,27 @@ export function meetsNeeds({ id, games }: Pick<HostEntry, 'id' | 'games'>, needs
 export const otherVersion = (): ApiError =>
   new ApiError('no_capacity', 'No server runs the version of the game that this match needs.');
 
+export interface PoolOptions {
+  readonly directory: Directory;
+  readonly clock: Clock;
+  /** How a host in another process is called. */
+  readonly connect: (host: HostEntry) => HostService;
+  readonly log: Logger;
+  readonly registry: Registry;
+}
+
 /** One node's view of the hosts. It is a copy, so rooms can be reached while the directory is away. */
 export class HostPool {
   private entries: HostEntry[] = [];
   /** They outlast their entries briefly, in case the directory has lost those. */
-  private readonly services = new Map<string, { service: PeerService; seenAtMs: number }>();
+  private readonly services = new Map<string, { service: HostService; seenAtMs: number }>();
   private readonly recentPlacements = new Map<string, number>();
   private readonly listeners: (() => void)[] = [];
   private readonly warnings = new Set<string>();
   private directoryUp = true;
   private stopPolling: (() => void) | undefined;
 
-  constructor(private readonly options: { directory: Directory; log: Logger; registry: Registry }) {
+  constructor(private readonly options: PoolOptions) {
     const registers = [options.registry];
     const up: Gauge = new Gauge({
       name: 'roomkeep_directory_up',
@@ -71,11 +79,7 @@ export class HostPool {
 
   async start(): Promise<void> {
     await this.refresh();
-    this.stopPolling = repeat(
-      LEASE_RENEWAL_MS,
-      () => this.refresh(),
-      () => {},
-    );
+    this.stopPolling = repeat(this.options.clock, LEASE_RENEWAL_MS, () => this.refresh());
   }
 
   stop(): void {
@@ -83,7 +87,7 @@ export class HostPool {
   }
 
   /** The host in this process, which is called directly. */
-  addLocal(hostId: string, service: PeerService): void {
+  addLocal(hostId: string, service: HostService): void {
     this.services.set(hostId, { service, seenAtMs: Infinity });
   }
 
@@ -95,12 +99,17 @@ export class HostPool {
     return this.entries.some(({ id, live }) => id === hostId && live);
   }
 
+  /** Whether a command would be answered without a failover. */
+  canReach({ host, asleepUntilMs }: RoomRecord): boolean {
+    return asleepUntilMs !== undefined || this.isLive(host);
+  }
+
   /** Those that take new rooms. */
   openHosts(): HostEntry[] {
     return this.entries.filter(({ live, draining }) => live && !draining);
   }
 
-  takesRooms(service: PeerService): boolean {
+  takesRooms(service: HostService): boolean {
     return this.openHosts().some(({ id }) => this.services.get(id)?.service === service);
   }
 
@@ -137,13 +146,13 @@ export class HostPool {
     return this.directoryUp;
   }
 
-  async service(hostId: string): Promise<PeerService | undefined> {
+  async service(hostId: string): Promise<HostService | undefined> {
     if (!this.services.has(hostId)) await this.refresh();
     return this.services.get(hostId)?.service;
   }
 
   /** Asks hosts in order of headroom, until one neither lacks capacity nor fails to answer. */
-  async place<T>(needs: Needs, ask: (service: PeerService, attempt: number) => Promise<T>): Promise<T> {
+  async place<T>(needs: Needs, ask: (service: HostService, attempt: number) => Promise<T>): Promise<T> {
     const except = [...(needs.except ?? [])];
     let refusal = new ApiError('no_capacity', 'No server can take this room now. Try again shortly.');
     if (!this.best(needs)) await this.refresh();
@@ -159,7 +168,7 @@ export class HostPool {
         if (error instanceof ApiError && error.code === 'no_capacity') refusal = error;
         else if (!(error instanceof HostUnreachableError)) throw error;
       } finally {
-        setTimeout(() => this.countPlacement(host.id, -1), PLACEMENT_MEMORY_MS).unref();
+        this.options.clock.after(PLACEMENT_MEMORY_MS, () => this.countPlacement(host.id, -1));
       }
     }
     throw refusal;
@@ -193,9 +202,9 @@ export class HostPool {
   }
 
   private update(entries: HostEntry[]): void {
-    const now = performance.now();
+    const now = this.options.clock.nowMs();
     for (const entry of entries) {
-      const known = this.services.get(entry.id) ?? { service: remoteHost(entry), seenAtMs: now };
+      const known = this.services.get(entry.id) ?? { service: this.options.connect(entry), seenAtMs: now };
       this.services.set(entry.id, { ...known, seenAtMs: Math.max(known.seenAtMs, now) });
     }
     for (const [id, { seenAtMs }] of this.services) if (now - seenAtMs > 2 * LEASE_MS) this.services.delete(id);

@@ -1,18 +1,19 @@
-// A host in another process, as its callers see it. routes.ts is the other end.
+// A host in another process, as its callers see it. The host's routes.ts is the other end.
 import { once } from 'node:events';
 import { Agent, request, type IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { WebSocket } from 'ws';
 import { ApiError, type ErrorBody } from '#core/api';
+import type { RoomCommand } from '#core/seats';
 import type { HostLease } from './directory/records.js';
 import { MAX_DATAGRAM_BYTES } from '#core/wire';
-import { CALL_DEADLINES_MS, MAX_RELAY_BACKLOG_BYTES, RELAY_DEADLINE_MS } from './limits.js';
-import { HostUnreachableError, NotOwnerError, type PeerService } from './service.js';
+import { CALL_DEADLINES_MS, COMMAND_DEADLINES_MS, MAX_RELAY_BACKLOG_BYTES, RELAY_DEADLINE_MS } from './limits.js';
+import { HostUnreachableError, NotOwnerError, type HostService } from './service.js';
 
-export type Method = Exclude<keyof PeerService, 'attachRelay'>;
+export type Method = Exclude<keyof HostService, 'attachRelay'>;
 export const METHODS = Object.keys(CALL_DEADLINES_MS) as Method[];
 export const SECRET_HEADER = 'roomkeep-host-secret';
-export const TOKEN_HEADER = 'roomkeep-seat-token';
+export const TOKEN_HEADER = 'roomkeep-token-hash';
 /** "Misdirected Request". */
 export const NOT_OWNER_STATUS = 421;
 /** "Unprocessable Content": the body is an `ApiError`. Any other failure may come from whatever has the port now. */
@@ -23,18 +24,23 @@ const agent = new Agent({ keepAlive: true, timeout: 4000 });
 
 type Address = Pick<HostLease, 'id' | 'url' | 'secret'>;
 
-export function remoteHost(host: Address): PeerService {
-  const calls = METHODS.map((method) => [method, (body: unknown) => explained(host, call(host, method, body))]);
+/** How long the caller waits for an answer. */
+export function callDeadlineMs(method: Method, request: { command?: RoomCommand }): number {
+  return (request.command && COMMAND_DEADLINES_MS[request.command.type]) ?? CALL_DEADLINES_MS[method];
+}
+
+export function remoteHost(host: Address): HostService {
+  const calls = METHODS.map((method) => [method, (body: object) => explained(host, call(host, method, body))]);
   return {
-    ...(Object.fromEntries(calls) as Pick<PeerService, Method>),
-    attachRelay: ({ roomId, token }, socket) => explained(host, relay(host, roomId, token, socket)),
+    ...(Object.fromEntries(calls) as Pick<HostService, Method>),
+    attachRelay: ({ roomId, tokenHash }, socket) => explained(host, relay(host, roomId, tokenHash, socket)),
   };
 }
 
-async function call({ url, secret }: Address, method: Method, body: unknown): Promise<unknown> {
+async function call({ url, secret }: Address, method: Method, body: object): Promise<unknown> {
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const headers = { [SECRET_HEADER]: secret, 'content-type': 'application/json' };
-    const signal = AbortSignal.timeout(CALL_DEADLINES_MS[method]);
+    const signal = AbortSignal.timeout(callDeadlineMs(method, body));
     request(`${url}/internal/${method}`, { method: 'POST', agent, headers, signal }, resolve)
       .on('error', reject)
       .end(JSON.stringify(body));
@@ -43,9 +49,9 @@ async function call({ url, secret }: Address, method: Method, body: unknown): Pr
   return ((await json(response)) as { value?: unknown }).value;
 }
 
-async function relay({ url, secret }: Address, roomId: string, token: string, client: WebSocket): Promise<void> {
+async function relay({ url, secret }: Address, roomId: string, tokenHash: string, client: WebSocket): Promise<void> {
   const host = new WebSocket(`${url}/internal/relay/${encodeURIComponent(roomId)}`, {
-    headers: { [SECRET_HEADER]: secret, [TOKEN_HEADER]: token },
+    headers: { [SECRET_HEADER]: secret, [TOKEN_HEADER]: tokenHash },
     perMessageDeflate: false,
     maxPayload: MAX_DATAGRAM_BYTES,
   });

@@ -18,7 +18,16 @@ export async function open(location: { dataDir?: string; redisUrl?: string }) {
 }
 
 export const room = (id: string, changes: Partial<RoomRecord> = {}) =>
-  ({ id, code: `CODE${id}`, epoch: 1, host: 'b', createdAtMs: 1000, state: 'playing', ...changes }) as RoomRecord;
+  ({
+    version: 2,
+    id,
+    code: `CODE${id}`,
+    epoch: 1,
+    host: 'b',
+    createdAtMs: 1000,
+    state: 'playing',
+    ...changes,
+  }) as RoomRecord;
 
 export const ended = (record: RoomRecord, end: Partial<RoomRecord['end']> = {}): RoomRecord => ({
   ...record,

@@ -1,23 +1,24 @@
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
+import type { SeatTimeouts } from '#core/seats';
 import type { BuiltGame } from '#server/builds';
-import type { Directory, HostPool, Retention, RoomRecord } from '#server/cluster';
+import type { Clock, RandomBytes, Directory, HostPool, Retention, RoomRecord } from '#server/cluster';
 import type { GameInstanceManager } from '#server/runtime';
 import type { HostMetrics } from './metrics.js';
 
-export interface HostOptions {
+/** What runs a host's matches: threads, or a simulation. */
+export type MatchManager = Pick<GameInstanceManager, 'reserve' | 'load' | 'warm'>;
+
+export interface HostOptions extends SeatTimeouts {
+  readonly clock: Clock;
+  readonly randomBytes: RandomBytes;
   readonly directory: Directory;
-  readonly manager: GameInstanceManager;
+  readonly manager: MatchManager;
   readonly games: ReadonlyMap<string, BuiltGame>;
   readonly pool: HostPool;
   readonly log: Logger;
   readonly registry: Registry;
   readonly publicHost?: string;
-  /** How long a seat that was never used is held. */
-  readonly seatTimeoutMs: number;
-  /** How long a dropped player's seat is held, and so a room whose host is gone. */
-  readonly rejoinTimeoutMs: number;
-  readonly emptyTimeoutMs: number;
   readonly drainTimeoutMs: number;
   readonly retention?: Partial<Retention>;
   /** Called at least once for each room that ends, and again, across restarts too, until it resolves. */

@@ -1,9 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError } from '#core/api';
 import type { RunningMatch } from '#server/runtime';
 import type { HostContext } from './context.js';
 import * as limits from './limits.js';
-import { HostUnreachableError, restoreNeeds, within, type PeerService } from '#server/cluster';
+import { HostUnreachableError, restoreNeeds, sleep, within, type HostService } from '#server/cluster';
 import type { HostedRoom } from './room.js';
 import type { RoomTable } from './room-table.js';
 import type { Starter } from './starter.js';
@@ -19,7 +18,7 @@ const reportUnsaved = ({ log, record }: HostedRoom): void =>
 export class Drain {
   started = false;
   /** Matches that are still telling their clients to rejoin. */
-  private readonly farewells: Promise<void>[] = [];
+  private readonly goodbyes: Promise<void>[] = [];
   private readonly reported = new WeakSet<HostedRoom>();
   private stopped = false;
   private movesEndMs = Infinity;
@@ -40,15 +39,15 @@ export class Drain {
   /** Gives the moves most of the time that is left, and saves whatever is still here after that. */
   async finish(deadlineMs: number): Promise<void> {
     const { pool, drainTimeoutMs } = this.host;
-    const leftMs = () => deadlineMs - performance.now();
+    const leftMs = () => deadlineMs - this.host.clock.nowMs();
     this.movesEndMs = deadlineMs - Math.min(limits.DRAIN_SAVING_MS, drainTimeoutMs / 2);
-    const movingMs = () => this.movesEndMs - performance.now();
+    const movingMs = () => this.movesEndMs - this.host.clock.nowMs();
     while (movingMs() > 0 && !(this.rooms.isIdle && this.unstored().length === 0)) {
       // With nobody to take the rooms, the sooner this process has gone, the sooner its successor resumes them.
       if ((await pool.refresh()) && !this.hasPeer()) break;
-      await sleep(Math.min(movingMs(), limits.DRAIN_POLL_MS));
+      await sleep(this.host.clock, Math.min(movingMs(), limits.DRAIN_POLL_MS));
     }
-    await within(Math.max(leftMs(), limits.MIN_SAVING_MS), this.saveAll());
+    await within(this.host.clock, Math.max(leftMs(), limits.MIN_SAVING_MS), this.saveAll());
     this.unstored().forEach(reportUnsaved);
   }
 
@@ -68,15 +67,17 @@ export class Drain {
       const rooms = this.rooms.openRooms;
       while (!this.stopped && rooms.length > 0)
         await this.moveBatch(rooms.splice(0, lanes * limits.MOVES_PER_BATCH), lanes);
-      if (!this.rooms.isIdle) await sleep(limits.DRAIN_RETRY_MS, undefined, { ref: false });
+      if (!this.rooms.isIdle) await sleep(this.host.clock, limits.DRAIN_RETRY_MS);
     }
   }
 
   /** All the threads are started first, while the matches still play. */
   private async moveBatch(rooms: HostedRoom[], lanes: number): Promise<void> {
     const prepare = (room: HostedRoom) => this.prepare(room).catch((error: Error) => this.report(room, error));
-    const peers = await Promise.all(rooms.map((room) => within(limits.BATCH_TIMEOUT_MS, prepare(room))));
-    const failed = new Set<PeerService>();
+    const peers = await Promise.all(
+      rooms.map((room) => within(this.host.clock, limits.BATCH_TIMEOUT_MS, prepare(room))),
+    );
+    const failed = new Set<HostService>();
     const queue = rooms.entries();
     const lane = async () => {
       for (const [index, room] of queue) {
@@ -89,10 +90,10 @@ export class Drain {
           if (isAboutTheHost(error)) failed.add(peer);
           this.report(room, error as Error);
         }
-        await sleep(limits.REJOINING_MS);
+        await sleep(this.host.clock, limits.REJOINING_MS);
       }
     };
-    const hurried = this.rooms.openRooms.length * limits.UNHURRIED_MOVE_MS > this.movesEndMs - performance.now();
+    const hurried = this.rooms.openRooms.length * limits.UNHURRIED_MOVE_MS > this.movesEndMs - this.host.clock.nowMs();
     await Promise.all(Array.from({ length: hurried ? rooms.length : lanes }, lane));
   }
 
@@ -102,7 +103,7 @@ export class Drain {
     const save = () => Promise.all(this.rooms.openRooms.map((room) => this.save(room)));
     // The second round is for rooms that were starting during the first.
     await Promise.all([save(), this.rooms.settled().then(save)]);
-    await Promise.all([...this.unstored().map((room) => room.writer.write()), ...this.farewells]);
+    await Promise.all([...this.unstored().map((room) => room.writer.write()), ...this.goodbyes]);
   }
 
   private save(room: HostedRoom): Promise<unknown> {
@@ -112,12 +113,12 @@ export class Drain {
       room.change({ restoresInARow: 0 });
       if ((await room.writer.write()) === 'written') room.log.info('Room saved');
       else reportUnsaved(room);
-      this.sendOff(room, match);
+      this.redirectPlayers(room, match);
     });
   }
 
   /** Resolves to the host that has readied a thread for the room. */
-  private async prepare({ record, writer, isRunning }: HostedRoom): Promise<PeerService | undefined> {
+  private async prepare({ record, writer, isRunning }: HostedRoom): Promise<HostService | undefined> {
     // A move goes through the directory.
     if (!isRunning || writer.state !== 'written') return undefined;
     return this.host.pool.place({ ...restoreNeeds(record), except: [this.host.id] }, async (service) => {
@@ -132,8 +133,8 @@ export class Drain {
     this.reported.add(room);
   }
 
-  private async handOver(room: HostedRoom, peer: PeerService): Promise<void> {
-    const pausedAtMs = performance.now();
+  private async handOver(room: HostedRoom, peer: HostService): Promise<void> {
+    const pausedAtMs = this.host.clock.nowMs();
     const match = await room.suspend();
     if (!match) return;
     const { id, epoch } = room.record;
@@ -147,11 +148,11 @@ export class Drain {
         throw error;
       }
     }
-    this.sendOff(room, match);
-    room.log.info({ pausedMs: Math.round(performance.now() - pausedAtMs) }, 'Room moved');
+    this.redirectPlayers(room, match);
+    room.log.info({ pausedMs: Math.round(this.host.clock.nowMs() - pausedAtMs) }, 'Room moved');
   }
 
-  /** The other host may still act on the request. A claim shuts it out, or shows that it has the room after all. */
+  /** Raises the epoch to fence a late `adopt`. If that fails, the peer owns the room. */
   private async takeBack(room: HostedRoom): Promise<boolean> {
     const epoch = room.record.epoch + 1;
     if (!(await this.host.directory.claimRoom({ ...room.record, epoch }).catch(() => true))) return false;
@@ -159,9 +160,9 @@ export class Drain {
     return true;
   }
 
-  private sendOff(room: HostedRoom, match: RunningMatch): void {
+  private redirectPlayers(room: HostedRoom, match: RunningMatch): void {
     room.releaseOwnership();
     match.redirect();
-    this.farewells.push(match.closed);
+    this.goodbyes.push(match.closed);
   }
 }

@@ -1,10 +1,10 @@
 // What becomes of a room whose host is gone: a rejoin restores it, and otherwise it is lost.
 import { ApiError } from '#core/api';
+import { MIN_RETURN_MS, roomEnded } from '#core/seats';
 import { HostUnreachableError, LEASE_MS, NotOwnerError, type RoomRecord } from '#server/cluster';
 import type { HostContext } from './context.js';
-import { MIN_RETURN_MS, SWEEP_BATCH } from './limits.js';
+import { SWEEP_BATCH } from './limits.js';
 import type { RoomTable } from './room-table.js';
-import { requireSeat } from './seat-rules.js';
 import type { Starter } from './starter.js';
 
 const notYet = () => new ApiError('unavailable', "The room's server does not answer. Try again in a moment.");
@@ -17,12 +17,13 @@ export class Failover {
   ) {}
 
   /** The lobby has failed to reach the owner already. The caller holds the room's id exclusively. */
-  async restore(roomId: string, token: string): Promise<void> {
+  async restore(roomId: string): Promise<void> {
     const { directory, pool } = this.host;
     const [record, settled] = await Promise.all([directory.room(roomId), directory.isSettled()]);
     if (!settled) throw notYet();
     if (!record) throw new ApiError('room_not_found', 'There is no such room.');
-    requireSeat(record, token);
+    if (record.end) throw roomEnded();
+    if (record.asleepUntilMs) return this.starter.takeOver(record, 'wake');
 
     if (!(await pool.refresh())) throw notYet();
     if (pool.isLive(record.host)) {
@@ -49,7 +50,8 @@ export class Failover {
     if ((await this.askOwner(record)) !== 'gone') return;
     try {
       await this.rooms.exclusively(record.id, async () => {
-        if (!this.rooms.peek(record.id)) await this.starter.endOrphan(record, { reason: 'lost' });
+        if (!this.rooms.peek(record.id))
+          await this.starter.endOrphan(record, { reason: record.asleepUntilMs ? 'empty' : 'lost' });
       });
     } catch (error) {
       if (!(error instanceof NotOwnerError)) throw error;

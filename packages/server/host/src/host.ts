@@ -1,16 +1,16 @@
-import { randomBytes } from 'node:crypto';
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
 import { ApiError, type RoomStats } from '#core/api';
 import {
+  newSecret,
+  sameSecret,
+  type CommandAnswer,
+  type NewRoom,
   DirectoryError,
   NotOwnerError,
   within,
-  type CreateRequest,
-  type Grant,
   type HostLease,
-  type JoinRequest,
-  type PeerService,
+  type HostService,
   type RoomRecord,
 } from '#server/cluster';
 import { MACHINE_ID, MatchStartError, NoCapacityError } from '#server/runtime';
@@ -21,23 +21,20 @@ import { LeaseKeeper } from './lease.js';
 import { LAST_DELIVERIES_MS, WARMING_TIMEOUT_MS } from './limits.js';
 import { registerHostMetrics } from './metrics.js';
 import { Reservations } from './reservations.js';
-import type { HostedRoom } from './room.js';
 import { RoomTable } from './room-table.js';
-import { requireAuthority, requirePassword } from './seat-rules.js';
-import { hashSecret, newSecret, sameSecret } from './secrets.js';
 import { offerOf, Starter } from './starter.js';
 import { Upkeep } from './upkeep.js';
 
-type RequestOf<M extends keyof PeerService> = Parameters<PeerService[M]>[0];
+type RequestOf<M extends keyof HostService> = Parameters<HostService[M]>[0];
 
 /** The owner of some rooms, and the only writer of their seats. */
-export class Host implements PeerService {
-  readonly id = randomBytes(5).toString('hex');
+export class Host implements HostService {
+  readonly id: string;
   readonly log: Logger;
-  private readonly secret = newSecret();
+  private readonly secret: string;
   private readonly context: HostContext;
   private readonly rooms = new RoomTable();
-  private readonly reservations = new Reservations();
+  private readonly reservations: Reservations;
   private readonly starter: Starter;
   private readonly failover: Failover;
   private readonly drainer: Drain;
@@ -48,7 +45,10 @@ export class Host implements PeerService {
   constructor(options: HostOptions) {
     const { rooms } = this;
     const metrics = registerHostMetrics(options.registry, () => this.describe());
+    this.id = Buffer.from(options.randomBytes(5)).toString('hex');
+    this.secret = newSecret(options.randomBytes);
     this.log = options.log;
+    this.reservations = new Reservations(options.clock);
     this.context = { ...options, id: this.id, metrics };
     this.starter = new Starter(this.context, rooms, {
       ended: (room) => {
@@ -57,6 +57,7 @@ export class Host implements PeerService {
       },
       gone: (room) => rooms.remove(room),
       interrupted: (room) => void rooms.exclusively(room.record.id, () => this.starter.restart(room)),
+      idle: (room) => void rooms.exclusively(room.record.id, () => this.starter.putToSleep(room)),
     });
     this.failover = new Failover(this.context, rooms, this.starter);
     this.drainer = new Drain(this.context, rooms, this.starter);
@@ -80,10 +81,11 @@ export class Host implements PeerService {
 
   /** Moves or saves every room, and resolves by the drain's deadline. */
   async shutdown(): Promise<void> {
-    const deadlineMs = performance.now() + this.context.drainTimeoutMs;
+    const { clock, drainTimeoutMs } = this.context;
+    const deadlineMs = clock.nowMs() + drainTimeoutMs;
     await this.drain();
     await this.drainer.finish(deadlineMs);
-    await within(Math.min(deadlineMs - performance.now(), LAST_DELIVERIES_MS), this.upkeep.stop());
+    await within(clock, Math.min(deadlineMs - clock.nowMs(), LAST_DELIVERIES_MS), this.upkeep.stop());
     for (const room of this.rooms.all) room.releaseOwnership();
     await this.lease.release();
   }
@@ -92,52 +94,20 @@ export class Host implements PeerService {
     return sameSecret(secret, this.secret);
   }
 
-  create(request: CreateRequest): Promise<{ room: RoomRecord; creatorKey: string }> {
-    return this.takeOn(request.id, async () => {
-      const creatorKey = newSecret();
-      const { record } = await this.starter.create(request, hashSecret(creatorKey));
-      return { room: record, creatorKey };
-    });
+  create(request: NewRoom): Promise<RoomRecord> {
+    return this.takeOn(request.id, async () => (await this.starter.create(request)).record);
   }
 
-  async join(request: JoinRequest): Promise<Grant[]> {
-    const { roomId } = request;
-    await this.rooms.use(roomId, (room) => room.live && requirePassword(room.record, request));
-    for (;;) {
-      const grants = await this.changeRoom(roomId, ({ live }) => live.seats.join(request));
-      if (grants) return grants;
-    }
-  }
-
-  rejoin({ roomId, token }: RequestOf<'rejoin'>): Promise<Grant> {
-    return this.rooms.use(roomId, ({ live }) => live.seats.rejoin(token));
-  }
-
-  leave({ roomId, token }: RequestOf<'leave'>): Promise<void> {
-    return this.changeRoom(roomId, ({ live }) => live.seats.leave(token));
-  }
-
-  kick({ roomId, by, seatId }: RequestOf<'kick'>): Promise<void> {
-    return this.changeRoom(roomId, ({ live, record }) => {
-      requireAuthority(record, by);
-      live.seats.kick(seatId);
-    });
-  }
-
-  releaseStart({ roomId, by }: RequestOf<'releaseStart'>): Promise<void> {
-    return this.changeRoom(roomId, ({ live, record }) => {
-      requireAuthority(record, by);
-      live.seats.releaseStart();
-    });
-  }
-
-  close({ roomId, by }: RequestOf<'close'>): Promise<RoomRecord> {
+  /** Answers once the change is stored, so that it outlives this host, and so that a superseded host grants nothing. */
+  command({ roomId, command }: RequestOf<'command'>): Promise<CommandAnswer> {
     return this.rooms.use(roomId, async (room) => {
-      requireAuthority(room.record, by);
-      room.end('closed');
-      await room.over;
-      if (!room.record.end || (await room.writer.writePromptly()) === 'superseded') throw new NotOwnerError();
-      return room.record;
+      const tickets = room.apply(command);
+      if (command.type === 'close') await room.over;
+      const { record } = room;
+      // A rejoin changes nothing that must last, and its player is waiting.
+      const written = command.type === 'rejoin' ? 'written' : await room.writer.writePromptly();
+      if (written === 'superseded' || (command.type === 'close' && !record.end)) throw new NotOwnerError();
+      return { room: record, tickets, publicHost: this.context.publicHost };
     });
   }
 
@@ -146,16 +116,16 @@ export class Host implements PeerService {
   }
 
   stats({ roomId }: RequestOf<'stats'>): Promise<RoomStats> {
-    return this.rooms.use(roomId, ({ live }) => ({ ...live.match.stats() }));
+    return this.rooms.use(roomId, ({ match }) => ({ ...match.stats() }));
   }
 
-  attachRelay({ roomId, token }: RequestOf<'attachRelay'>, socket: WebSocket): Promise<void> {
-    return this.rooms.use(roomId, ({ live }) => live.seats.attach(token, socket));
+  attachRelay({ roomId, tokenHash }: RequestOf<'attachRelay'>, socket: WebSocket): Promise<void> {
+    return this.rooms.use(roomId, (room) => room.attach(tokenHash, socket));
   }
 
-  restore({ roomId, token }: RequestOf<'restore'>): Promise<void> {
+  restore({ roomId }: RequestOf<'restore'>): Promise<void> {
     return this.takeOn(roomId, async () => {
-      if (!this.rooms.peek(roomId)) await this.failover.restore(roomId, token);
+      if (!this.rooms.peek(roomId)) await this.failover.restore(roomId);
     });
   }
 
@@ -166,7 +136,7 @@ export class Host implements PeerService {
       this.reservations.hold(roomId, await manager.reserve({ id: roomId, game: this.starter.game(game) }));
     });
     // The spare threads are replaced now, and not while the match is paused.
-    await within(WARMING_TIMEOUT_MS, manager.warm());
+    await within(this.context.clock, WARMING_TIMEOUT_MS, manager.warm());
   }
 
   adopt({ roomId, epoch }: RequestOf<'adopt'>): Promise<void> {
@@ -209,15 +179,6 @@ export class Host implements PeerService {
       this.log.error({ room: roomId, error: error.message }, 'The match did not start');
       throw new ApiError('internal', "The game failed to start. The server's log says why.");
     }
-  }
-
-  /** Answers once the change is stored, so that it outlives this host, and so that a superseded host grants nothing. */
-  private changeRoom<T>(roomId: string, change: (room: HostedRoom) => T | Promise<T>): Promise<T> {
-    return this.rooms.use(roomId, async (room) => {
-      const answer = await change(room);
-      if ((await room.writer.writePromptly()) === 'superseded') throw new NotOwnerError();
-      return answer;
-    });
   }
 
   private describe(): HostLease {

@@ -14,16 +14,12 @@ export class LeaseKeeper {
 
   /** For how long the directory has heard from this host without a break. */
   get heldForMs(): number {
-    return performance.now() - this.heldSinceMs;
+    return this.host.clock.nowMs() - this.heldSinceMs;
   }
 
   async start(): Promise<void> {
     await this.renew();
-    this.stopRenewing = repeat(
-      LEASE_RENEWAL_MS,
-      () => this.renew(),
-      () => {},
-    );
+    this.stopRenewing = repeat(this.host.clock, LEASE_RENEWAL_MS, () => this.renew());
   }
 
   /** Never rejects: the pool logs an absent directory. */
@@ -31,7 +27,7 @@ export class LeaseKeeper {
     try {
       const unbroken = await this.host.directory.renewLease(this.describe());
       if (unbroken && this.heldSinceMs !== Infinity) return;
-      this.heldSinceMs = performance.now();
+      this.heldSinceMs = this.host.clock.nowMs();
       this.republish();
     } catch {
       this.heldSinceMs = Infinity;

@@ -1,19 +1,9 @@
 import type { Retention } from '#server/cluster';
 
-/** Each costs as much to send to as a player who sees everything. */
-export const MAX_SPECTATORS = 32;
-/** Kicks that a room remembers. They are part of its record, which is written on every change. */
-export const MAX_REMEMBERED_KICKS = 64;
-/** Players who went while the match ran, each identity once. They are part of the record too. */
-export const MAX_REMEMBERED_DEPARTURES = 64;
-/** How long the first of a group that plays again waits for the others: time to read the result and decide. */
-export const GROUP_WAIT_MS = 15_000;
-/** Players get this long to find a match that has moved or lost its host, however short the rejoin timeout. */
-export const MIN_RETURN_MS = 5000;
 /** The socket in use and the one that replaces it. A third closes the oldest. */
 export const MAX_RELAY_SOCKETS_PER_SEAT = 2;
 /** A freed seat's sockets stay open this long, so that its player can be told why. */
-export const FAREWELL_MS = 1000;
+export const GOODBYE_MS = 1000;
 
 /** An answer waits this long for its change to be stored, and is then given all the same. */
 export const WRITE_TIMEOUT_MS = 500;
@@ -24,8 +14,6 @@ export const MAX_QUEUED_REPLAY_BYTES = 4 * 2 ** 20;
 export const RETAINED_REPLAY_BYTES = 2 ** 20;
 /** Hours of play. A match that outgrows it goes on without a replay. */
 export const MAX_REPLAY_BYTES = 64 * 2 ** 20;
-/** Small enough not to hold Redis up while a replay is served. */
-export const REPLAY_READ_BYTES = 256 * 1024;
 
 /** A match that kills its process must not walk through the cluster: it ends after this many restores in a row… */
 export const MAX_RESTORES_IN_A_ROW = 2;

@@ -2,8 +2,8 @@ import { Counter, Gauge, type Registry } from 'prom-client';
 import { END_REASONS, type EndReason } from '#core/api';
 import type { HostLease } from '#server/cluster';
 
-/** `failover`: its host was gone, or was restarted. `interrupted`: its thread was lost, or a move fell through. */
-const RESTORE_CAUSES = ['drain', 'failover', 'interrupted'] as const;
+/** `failover`: its host was gone, or was restarted. `interrupted`: its thread was lost, or a move fell through. `wake`: it slept. */
+const RESTORE_CAUSES = ['drain', 'failover', 'interrupted', 'wake'] as const;
 export type RestoreCause = (typeof RESTORE_CAUSES)[number];
 const OPERATIONS = ['lease', 'write', 'upkeep'] as const;
 const OUTCOMES = ['taken', 'failed'] as const;

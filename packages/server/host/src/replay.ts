@@ -1,6 +1,5 @@
-import { Readable } from 'node:stream';
-import type { Directory, Progress, RoomRecord } from '#server/cluster';
-import { MAX_QUEUED_REPLAY_BYTES, MAX_REPLAY_BYTES, REPLAY_READ_BYTES, RETAINED_REPLAY_BYTES } from './limits.js';
+import type { Progress } from '#server/cluster';
+import { MAX_QUEUED_REPLAY_BYTES, MAX_REPLAY_BYTES, RETAINED_REPLAY_BYTES } from './limits.js';
 
 /** The end of a replay that is being recorded: what has yet to be stored, and some of what has been. */
 export class ReplayTail {
@@ -48,20 +47,4 @@ export class ReplayTail {
   private from(offset: number): Uint8Array {
     return this.buffer.subarray(offset - this.start, this.length - this.start);
   }
-}
-
-/** The replay file of an ended room, if the whole of it is still kept. */
-export async function openReplay(directory: Directory, { id, end }: RoomRecord): Promise<Readable | undefined> {
-  const length = end?.replayBytes;
-  if (!length || (await directory.readReplay(id, length - 1, 1)).length === 0) return undefined;
-
-  async function* pieces(total: number) {
-    for (let offset = 0; offset < total; offset += REPLAY_READ_BYTES) {
-      const wanted = Math.min(REPLAY_READ_BYTES, total - offset);
-      const piece = await directory.readReplay(id, offset, wanted);
-      if (piece.length < wanted) throw new Error('The replay expired while it was being read');
-      yield piece;
-    }
-  }
-  return Readable.from(pieces(length), { objectMode: false });
 }

@@ -1,13 +1,16 @@
+import type { Clock } from '#server/cluster';
 import type { Reservation } from '#server/runtime';
 import { RESERVATION_KEPT_MS } from './limits.js';
 
 /** Threads that were readied for rooms on their way here. One that is not taken in time is given up. */
 export class Reservations {
-  private readonly held = new Map<string, { reservation: Reservation; expiry: NodeJS.Timeout }>();
+  private readonly held = new Map<string, { reservation: Reservation; cancelExpiry(): void }>();
+
+  constructor(private readonly clock: Clock) {}
 
   hold(roomId: string, reservation: Reservation): void {
-    const expiry = setTimeout(() => this.take(roomId)?.cancel(), RESERVATION_KEPT_MS).unref();
-    this.held.set(roomId, { reservation, expiry });
+    const cancelExpiry = this.clock.after(RESERVATION_KEPT_MS, () => this.take(roomId)?.cancel());
+    this.held.set(roomId, { reservation, cancelExpiry });
   }
 
   cancelAll(): void {
@@ -17,7 +20,7 @@ export class Reservations {
   take(roomId: string): Reservation | undefined {
     const held = this.held.get(roomId);
     this.held.delete(roomId);
-    clearTimeout(held?.expiry);
+    held?.cancelExpiry();
     return held?.reservation;
   }
 }

@@ -19,11 +19,11 @@ export class RoomWriter {
   private checkpoint: Uint8Array | undefined;
   private writing: Promise<unknown> = Promise.resolve();
   private next: Promise<WriteState> | undefined;
-  private retry: NodeJS.Timeout | undefined;
+  private cancelRetry: (() => void) | undefined;
   private closed = false;
 
   constructor(
-    private readonly host: Pick<HostContext, 'directory' | 'metrics'>,
+    private readonly host: Pick<HostContext, 'clock' | 'directory' | 'metrics'>,
     private readonly log: Logger,
     private readonly room: { readonly record: RoomRecord; superseded(): void },
     private replay: ReplayTail | undefined,
@@ -56,16 +56,16 @@ export class RoomWriter {
   /** Like `write`, but it waits only briefly, and not at all for a directory that is failing. */
   async writePromptly(): Promise<WriteState> {
     const written = this.write();
-    return (this.state === 'written' && (await within(WRITE_TIMEOUT_MS, written))) || this.state;
+    return (this.state === 'written' && (await within(this.host.clock, WRITE_TIMEOUT_MS, written))) || this.state;
   }
 
   close(): void {
     this.closed = true;
-    clearTimeout(this.retry);
+    this.cancelRetry?.();
   }
 
   private async attempt(): Promise<WriteState> {
-    clearTimeout(this.retry);
+    this.cancelRetry?.();
     try {
       const state = await this.store();
       if (this.state === 'failed') this.log.info('The room is being saved again');
@@ -74,7 +74,7 @@ export class RoomWriter {
     } catch (error) {
       this.host.metrics.directoryFailed('write');
       if (this.state !== 'failed') this.log.error(`Cannot save the room; play goes on. ${(error as Error).message}`);
-      this.retry = setTimeout(() => void this.write(), WRITE_RETRY_MS).unref();
+      this.cancelRetry = this.host.clock.after(WRITE_RETRY_MS, () => void this.write());
       return 'failed';
     }
   }

@@ -1,16 +1,19 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
+import type { WebSocket } from 'ws';
 import { ApiError } from '#core/api';
-import type { BuiltGame } from '#server/builds';
-import { NotOwnerError, type RoomEnd, type RoomRecord } from '#server/cluster';
 import { endChunk } from '#core/record';
 import type { Save } from '#core/room';
-import type { MatchListener, MatchOutcome, Reservation, RunningMatch } from '#server/runtime';
+import { applyCommand, memberWith, requireMember, roomEnded, type RoomCommand } from '#core/seats';
+import { encodeTicket } from '#core/wire';
+import type { BuiltGame } from '#server/builds';
+import { NotOwnerError, type RoomEnd, type RoomRecord } from '#server/cluster';
+import type { MatchListener, Reservation, RunningMatch } from '#server/runtime';
 import type { HostContext } from './context.js';
-import { RoomWriter } from './room-writer.js';
 import { PROVEN_AFTER_SECONDS } from './limits.js';
 import type { ReplayTail } from './replay.js';
-import { roomEnded } from './seat-rules.js';
-import { memberOf, Seats } from './seats.js';
+import { RoomWriter } from './room-writer.js';
+import { TicketIssuer } from './tickets.js';
 
 export type Ending = Pick<RoomEnd, 'reason' | 'tick' | 'result' | 'error'>;
 
@@ -20,16 +23,19 @@ export interface RoomEvents {
   gone(room: HostedRoom): void;
   /** Its thread was lost through no fault of its own. */
   interrupted(room: HostedRoom): void;
+  /** Nobody needs its match for now. */
+  idle(room: HostedRoom): void;
 }
 
-/** A room that this host owns: its record, the match that runs for it, and the journal that stores both. */
+/** A room that this host owns: its record, the match that runs for it, and the writer that stores both. */
 export class HostedRoom {
   readonly log: Logger;
   readonly writer: RoomWriter;
   /** The match's latest. */
   checkpoint: Uint8Array | undefined;
-  private running: { match: RunningMatch; seats: Seats } | undefined;
-  private closing = false;
+  /** Undefined between two of its matches, and after the last. */
+  private running: { match: RunningMatch; tickets: TicketIssuer } | undefined;
+  private cancelWait: (() => void) | undefined;
   private gone = false;
   private resolveOver!: () => void;
   /** Resolves when the room has ended or gone. */
@@ -45,43 +51,68 @@ export class HostedRoom {
     this.writer = new RoomWriter(host, this.log, this, replay);
   }
 
-  /** The match and its seats, or the refusal that says why there are none. */
-  get live(): { match: RunningMatch; seats: Seats } {
+  /** Throws the refusal that says why there is none. */
+  get match(): RunningMatch {
     if (this.gone) throw new NotOwnerError();
-    if (this.closing || this.record.end) throw roomEnded();
+    if (this.record.end) throw roomEnded();
     if (!this.running) throw new ApiError('unavailable', 'The match is being restored. Try again in a moment.');
-    return this.running;
+    return this.running.match;
   }
 
   get isRunning(): boolean {
-    return !!this.running && !this.closing;
+    return !!this.running && !this.record.closing;
   }
 
   /** Whoever was told that the room has ended asks next how, which is not known while it is closing. */
   async settledRecord(): Promise<RoomRecord> {
-    if (this.closing) await this.over;
+    if (this.record.closing) await this.over;
     return this.record;
   }
 
   /** Starts the match, from `checkpoint` if there is one. */
   async launch(game: BuiltGame, reservation: Reservation): Promise<void> {
-    const { checkpoint } = this;
-    const { seed, settings, startHeld, seats } = this.record;
-    const restore = checkpoint && { checkpoint, members: seats.map(memberOf) };
-    const setup = { seed, options: settings.options, lockstep: settings.lockstep, holdStart: startHeld, restore };
+    const { host, checkpoint } = this;
+    const { seed, settings, maxPlayers } = this.record;
+    const { lineup } = applyCommand(this.record, { type: 'resume' }, host.clock.nowMs(), host);
+    const setup = { seed, options: settings.options, lockstep: settings.lockstep, lineup, checkpoint };
     const match = await reservation.start(setup, this.listener(game));
     if (this.gone) {
       match.kill();
       throw new NotOwnerError();
     }
-    this.change({
-      build: game.build,
-      udpPort: match.udpPort,
-      seats: seats.map((seat) => (seat.status === 'connected' ? { ...seat, status: 'dropped' } : seat)),
+    this.running = { match, tickets: new TicketIssuer(host, maxPlayers) };
+    this.change({ build: game.build, udpPort: match.udpPort, asleepUntilMs: undefined });
+    this.apply({ type: 'resume' });
+  }
+
+  /** Runs the seat rules, tells the match its lineup, and returns the tickets of those admitted. */
+  apply(command: RoomCommand): string[] {
+    const { host, running } = this;
+    const nowMs = host.clock.nowMs();
+    const { room, lineup, admitted, nextDeadlineMs, shouldSleep } = applyCommand(this.record, command, nowMs, host);
+    // Only a close can be kept for the next match.
+    const match = command.type === 'close' ? running?.match : this.match;
+    if (!isDeepStrictEqual(room, this.record)) this.change(room);
+    if (!running || !match) return [];
+
+    match.follow(lineup);
+    running.tickets.keepOnly(room.members);
+    this.cancelWait?.();
+    this.cancelWait = host.clock.after(nextDeadlineMs - nowMs, () => this.apply({ type: 'wait' }));
+    if (shouldSleep) this.events.idle(this);
+    return admitted.map((tokenHash) => {
+      const credentials = running.tickets.newCredentials(memberWith(room, tokenHash)?.id ?? 0);
+      match.admit({ tokenHash, credentials });
+      return encodeTicket(credentials);
     });
-    this.running = { match, seats: new Seats(this.host, this, match) };
-    // It was closed between two of its matches.
-    if (this.closing) match.end('closed');
+  }
+
+  attach(tokenHash: string, socket: WebSocket): void {
+    const { id } = requireMember(this.record, tokenHash);
+    const { match } = this;
+    if (socket.readyState !== socket.OPEN) return;
+    this.running!.tickets.addSocket(id, socket);
+    match.attach(socket);
   }
 
   change(changes: Partial<RoomRecord>): void {
@@ -90,19 +121,13 @@ export class HostedRoom {
     void this.writer.write();
   }
 
-  /** Asks the match to end. `over` follows. */
-  end(reason: 'empty' | 'closed'): void {
-    this.closing = true;
-    this.running?.match.end(reason);
-  }
-
   /** Stops the match between two ticks. Resolves to it, to be redirected, or to undefined if it stopped otherwise. */
   async suspend(): Promise<RunningMatch | undefined> {
     const match = this.running?.match;
-    this.running?.seats.close();
+    this.cancelWait?.();
     const save = await match?.suspend().catch(() => undefined);
     if (!save) return undefined;
-    this.running = undefined;
+    this.stopSeats();
     this.keep(save);
     return match;
   }
@@ -122,7 +147,7 @@ export class HostedRoom {
     const { replayBytes } = this.writer;
     this.change({
       state: 'ended',
-      end: { ...end, atMs: Date.now(), replayBytes, announce: !!this.host.onResult },
+      end: { ...end, atMs: this.host.clock.wallMs(), replayBytes, announce: !!this.host.onResult },
     });
     this.host.metrics.ended(reason);
     this.log[error ? 'error' : 'info']({ reason, tick, error }, 'Room ended');
@@ -140,7 +165,7 @@ export class HostedRoom {
   /** From here on this host neither writes the room nor answers for it. */
   releaseOwnership(): void {
     this.gone = true;
-    this.running?.seats.close();
+    this.cancelWait?.();
     this.writer.close();
     this.events.gone(this);
     this.resolveOver();
@@ -150,11 +175,7 @@ export class HostedRoom {
     let firstTick: number | undefined;
     let saves = 0;
     return {
-      notice: (notice) => {
-        if (notice.type === 'started') this.change({ state: 'playing', startHeld: false });
-        else if (notice.type === 'joinable') this.change({ joinable: notice.joinable });
-        else this.running?.seats.notice(notice);
-      },
+      command: (command) => void (this.running && !this.gone && this.apply(command)),
       save: (save) => {
         this.keep(save);
         firstTick ??= save.tick;
@@ -166,15 +187,15 @@ export class HostedRoom {
       ended: (outcome, lastSave) => {
         if (lastSave) {
           this.keep(lastSave);
-          this.finish(this.endOf(outcome));
+          this.finish(outcome);
         } else {
-          this.abort(this.endOf(outcome));
+          this.abort(outcome);
         }
         return this.writer.writePromptly();
       },
       interrupted: () => {
         this.stopSeats();
-        if (this.closing) this.abort({ reason: 'closed' });
+        if (this.record.closing) this.abort({ reason: this.record.closing });
         else if (!this.gone) this.events.interrupted(this);
       },
     };
@@ -186,19 +207,7 @@ export class HostedRoom {
   }
 
   private stopSeats(): void {
-    this.running?.seats.close();
+    this.cancelWait?.();
     this.running = undefined;
-  }
-
-  private endOf(outcome: MatchOutcome): Ending {
-    if ('error' in outcome) return outcome;
-    const result = outcome.result && {
-      match: outcome.result.match,
-      players: outcome.result.players.map((row) => {
-        const { name = row.name ?? '', identity } = this.running?.seats.occupant(row.player) ?? {};
-        return { ...row, name, ...(identity !== undefined && { identity }) };
-      }),
-    };
-    return { ...outcome, result };
   }
 }

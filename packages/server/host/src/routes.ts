@@ -2,6 +2,7 @@
 import type {} from '@fastify/websocket';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { ApiError } from '#core/api';
+import { requireMember } from '#core/seats';
 import type { Host } from './host.js';
 import {
   MAX_CALL_BYTES,
@@ -12,7 +13,6 @@ import {
   SECRET_HEADER,
   TOKEN_HEADER,
 } from '#server/cluster';
-import { requireSeat } from './seat-rules.js';
 
 export async function internalRoutes(app: FastifyInstance, { host }: { host: Host }): Promise<void> {
   app.addHook('onRequest', async (request, reply) => {
@@ -35,12 +35,12 @@ export async function internalRoutes(app: FastifyInstance, { host }: { host: Hos
 
   const seatIn = ({ params, headers }: FastifyRequest) => ({
     roomId: (params as { roomId: string }).roomId,
-    token: String(headers[TOKEN_HEADER]),
+    tokenHash: String(headers[TOKEN_HEADER]),
   });
   // Checked before the upgrade too, while a refusal can still say why.
   const preHandler = async (request: FastifyRequest) => {
     const seat = seatIn(request);
-    requireSeat(await host.room(seat), seat.token);
+    requireMember(await host.room(seat), seat.tokenHash);
   };
   app.get('/internal/relay/:roomId', { websocket: true, preHandler }, (socket, request) => {
     host.attachRelay(seatIn(request), socket).catch(() => socket.close());

@@ -1,14 +1,8 @@
-import { randomInt } from 'node:crypto';
 import { ApiError } from '#core/api';
+import { HELD_ROOM_MS, NO_MEMBERS, OPERATOR, seatingOf } from '#core/seats';
+import { newSeed } from '#core/sim';
 import type { BuiltGame } from '#server/builds';
-import {
-  meetsNeeds,
-  NotOwnerError,
-  otherVersion,
-  restoreNeeds,
-  type CreateRequest,
-  type RoomRecord,
-} from '#server/cluster';
+import { meetsNeeds, NotOwnerError, otherVersion, restoreNeeds, type NewRoom, type RoomRecord } from '#server/cluster';
 import { replayHeader } from '#core/record';
 import { NoCapacityError, type Reservation } from '#server/runtime';
 import type { HostContext } from './context.js';
@@ -32,12 +26,12 @@ export class Starter {
     private readonly events: RoomEvents,
   ) {}
 
-  async create(request: CreateRequest, creatorKeyHash: string): Promise<HostedRoom> {
+  async create(request: NewRoom): Promise<HostedRoom> {
     const game = this.game(request.settings.game);
     const { shortage } = this.host.manager.load();
     if (shortage) throw new NoCapacityError(shortage);
 
-    const record = newRecord(request, game, this.host.id, creatorKeyHash);
+    const record = newRecord(request, game, this.host);
     const taken = new ApiError('unavailable', 'The room could not be registered. Try again.');
     if (!(await this.host.directory.claimRoom(record))) throw taken;
     const room = new HostedRoom(this.host, this.events, record, newReplay(record, game));
@@ -49,7 +43,11 @@ export class Starter {
   }
 
   /** Takes a room from its owner and goes on from its checkpoint. A drain brings the thread that it had readied. */
-  async takeOver(stored: RoomRecord, cause: 'drain' | 'failover', reservation?: Reservation): Promise<void> {
+  async takeOver(
+    stored: RoomRecord,
+    cause: Exclude<RestoreCause, 'interrupted'>,
+    reservation?: Reservation,
+  ): Promise<void> {
     const game = this.game(stored.settings.game);
     if (!this.canRun(stored, game)) throw otherVersion();
     const counted = cause === 'failover' ? 1 : 0;
@@ -60,7 +58,7 @@ export class Starter {
     try {
       await this.resume(room, game, cause, reservation);
     } catch (error) {
-      // Want of a port is not the match's doing.
+      // A capacity failure does not count towards the crash-loop limit.
       if (error instanceof NoCapacityError) room.change({ restoresInARow: stored.restoresInARow });
       await room.writer.writePromptly();
       room.releaseOwnership();
@@ -86,7 +84,7 @@ export class Starter {
     const game = this.game(room.record.settings.game);
     if (!room.isRunning || room.record.build === game.build) return;
     if (!this.canRun(room.record, game)) {
-      room.end('closed');
+      room.apply({ type: 'close', by: OPERATOR });
       return room.over;
     }
     const match = await room.suspend();
@@ -94,6 +92,19 @@ export class Starter {
     room.change({ restoresInARow: 0 });
     match.redirect();
     await this.restart(room);
+  }
+
+  /** Stores a room that nobody needs for now, and gives it up. The next command wakes it, on any host. */
+  async putToSleep(room: HostedRoom): Promise<void> {
+    // Only the directory could wake it.
+    if (!room.isRunning || room.writer.state !== 'written') return;
+    const match = await room.suspend();
+    if (!match) return;
+    match.redirect();
+    room.change({ asleepUntilMs: this.host.clock.wallMs() + HELD_ROOM_MS, restoresInARow: 0 });
+    if ((await room.writer.write()) === 'failed') return this.restart(room);
+    room.releaseOwnership();
+    room.log.info('Room asleep');
   }
 
   /** Ends a room that no host runs. */
@@ -157,37 +168,21 @@ export const offerOf = ({ id, build, layout }: BuiltGame): { id: string; build: 
   schemaHash: layout.hash,
 });
 
-function newRecord(
-  request: CreateRequest,
-  { build, layout }: BuiltGame,
-  host: string,
-  creatorKeyHash: string,
-): RoomRecord {
-  const { id, code, epoch, settings, expectedPlayers = 0 } = request;
+function newRecord(request: NewRoom, { build, layout }: BuiltGame, host: HostContext): RoomRecord {
   return {
-    id,
-    code,
-    settings,
-    creatorKeyHash,
-    createdAtMs: Date.now(),
-    minPlayers: layout.minPlayers,
-    maxPlayers: layout.maxPlayers,
-    seed: randomInt(2 ** 32),
+    version: 2,
+    ...NO_MEMBERS,
+    ...seatingOf(layout, request.settings.options),
+    ...request,
+    createdAtMs: host.clock.wallMs(),
+    seed: newSeed(host.randomBytes),
     build,
     schemaHash: layout.hash,
     needsSameBuild: !!layout.lockstep,
-    epoch,
-    host,
+    host: host.id,
     revision: 0,
     udpPort: 0,
     restoresInARow: 0,
-    state: 'waiting',
-    startHeld: settings.holdStart || expectedPlayers > 1,
-    expectedPlayers,
-    joinable: true,
-    seats: [],
-    lastSeatId: 0,
-    kicked: [],
   };
 }
 

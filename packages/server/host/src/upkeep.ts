@@ -21,10 +21,12 @@ export class Upkeep {
   start(): void {
     const prune = () => this.host.directory.prune({ ...DEFAULT_RETENTION, ...this.host.retention });
     prune().catch(this.failed);
+    const every = (intervalMs: number, job: () => Promise<void>) =>
+      repeat(this.host.clock, intervalMs, () => job().catch(this.failed));
     this.stops = [
-      repeat(PRUNE_INTERVAL_MS, prune, this.failed),
-      repeat(SWEEP_INTERVAL_MS, () => this.failover.sweep(this.lease.heldForMs), this.failed),
-      repeat(SWEEP_INTERVAL_MS, () => this.outbox.deliverDue(), this.failed),
+      every(PRUNE_INTERVAL_MS, prune),
+      every(SWEEP_INTERVAL_MS, () => this.failover.sweep(this.lease.heldForMs)),
+      every(SWEEP_INTERVAL_MS, () => this.outbox.deliverDue()),
     ];
   }
 

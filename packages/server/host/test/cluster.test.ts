@@ -1,7 +1,7 @@
 import { describe, it, type TestContext } from 'vitest';
 import { describeWith } from '../../../../test/support/programs.js';
 import { startRedis } from '../../../../test/support/redis.js';
-import { createRequest, openRoom, refusal, startHost, tally } from './support.js';
+import { createRequest, openRoom, refusal, rejoin, startHost, tally } from './support.js';
 
 describeWith('redis-server', 'hosts that share a Redis', (program) => {
   async function startHosts(test: TestContext, ...each: Parameters<typeof startHost>[1][]) {
@@ -20,7 +20,7 @@ describeWith('redis-server', 'hosts that share a Redis', (program) => {
       const create = (request = createRequest()) =>
         hosts[0].pool.place({ game: 'tally' }, (host, epoch) => host.create({ ...request, epoch }));
       const burst = await Promise.all([create(), create(), create(), create()]);
-      test.expect(burst.filter(({ room }) => room.host === hosts[0].host.id)).toHaveLength(2);
+      test.expect(burst.filter((room) => room.host === hosts[0].host.id)).toHaveLength(2);
       test.expect(await refusal(create())).toBe('no_capacity');
     });
 
@@ -30,30 +30,37 @@ describeWith('redis-server', 'hosts that share a Redis', (program) => {
       await first.host.create(request);
       await second.host.create({ ...request, epoch: 2 });
       test
-        .expect(await refusal(first.host.join({ roomId: request.id, party: [{ name: 'Ann' }] })))
+        .expect(
+          await refusal(
+            first.host.command({
+              roomId: request.id,
+              command: { type: 'join', party: [{ name: 'Ann', tokenHash: 'a' }] },
+            }),
+          ),
+        )
         .toBe('NotOwnerError');
       await test.expect.poll(() => first.manager.load().rooms).toBe(0);
       test.expect(await refusal(first.host.create(request))).toBe('unavailable');
-      test.expect(await first.directory.room(request.id)).toMatchObject({ host: second.host.id, seats: [] });
+      test.expect(await first.directory.room(request.id)).toMatchObject({ host: second.host.id, members: [] });
     });
 
     it('restore nothing that its owner still runs', async (test) => {
       const [owner, other] = await startHosts(test, {}, {});
       const { roomId, join } = await openRoom(owner.host);
-      const { token } = await join();
+      await join();
       await test.expect.poll(() => other.directory.isSettled()).toBe(true);
-      test.expect(await refusal(other.host.restore({ roomId, token }))).toBe('NotOwnerError');
+      test.expect(await refusal(other.host.restore({ roomId }))).toBe('NotOwnerError');
       test.expect(await other.directory.room(roomId)).toMatchObject({ epoch: 1 });
     });
 
     it('move a room in a drain, with its seats, however short the rejoin timeout', async (test) => {
       const [owner, other] = await startHosts(test, {}, { rejoinTimeoutMs: 0 });
       const { roomId, join } = await openRoom(owner.host);
-      const { token, seatId } = await join();
-      owner.host.rooms.peek(roomId).live.seats.notice({ type: 'connected', memberId: seatId });
+      const { token, id } = await join();
+      owner.host.rooms.peek(roomId).apply({ type: 'presence', tokenHashes: [token] });
       await owner.host.drain();
       await test.expect.poll(() => refusal(owner.host.room({ roomId }))).toBe('NotOwnerError');
-      test.expect(await other.host.rejoin({ roomId, token })).toMatchObject({ seatId, room: { epoch: 2 } });
+      test.expect(await rejoin(other.host, roomId, token)).toMatchObject({ room: { members: [{ id }], epoch: 2 } });
       test.expect([owner.manager.load().rooms, other.manager.load().rooms]).toEqual([0, 1]);
     });
 
@@ -81,7 +88,7 @@ describeWith('redis-server', 'hosts that share a Redis', (program) => {
       await test.expect.poll(() => owner.metric('restores_total', 'interrupted')).toBeGreaterThan(0);
       await test.expect.poll(() => other.manager.load().rooms).toBe(0);
       test.expect(await owner.metric('restores_total', 'interrupted')).toBe(1);
-      test.expect((await owner.host.rejoin({ roomId, token })).room).toMatchObject({ host: owner.host.id, epoch: 2 });
+      test.expect((await rejoin(owner.host, roomId, token)).room).toMatchObject({ host: owner.host.id, epoch: 2 });
     });
   });
 });

@@ -1,13 +1,11 @@
 import { readFileSync, renameSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { describe, it, vi } from 'vitest';
-import { openReplay } from '#server/host';
 import { describeReplay } from '#core/record';
 import { MAX_DELIVERIES, MAX_QUEUED_REPLAY_BYTES, RETAINED_REPLAY_BYTES } from '../src/limits.js';
 import { ReplayTail } from '../src/replay.js';
 import { packResumePoint, unpackResumePoint } from '../src/resume-point.js';
-import { openRoom, refusal, startHost } from './support.js';
+import { close, openRoom, readReplay, rejoin, startHost } from './support.js';
 
 describe.concurrent('a host with a data folder', () => {
   it('falls back to the checkpoint before a damaged one', async (test) => {
@@ -22,9 +20,10 @@ describe.concurrent('a host with a data folder', () => {
     truncateSync(newest, 40);
 
     const { host, metric } = await startHost(test, { dataDir: before.dataDir });
-    test.expect(await refusal(host.restore({ roomId, token: 'guess' }))).toBe('seat_expired');
-    await Promise.all([host.restore({ roomId, token }), host.restore({ roomId, token })]);
-    test.expect(await host.rejoin({ roomId, token })).toMatchObject({ player, room: { epoch: 2, host: host.id } });
+    await Promise.all([host.restore({ roomId }), host.restore({ roomId })]);
+    test
+      .expect(await rejoin(host, roomId, token))
+      .toMatchObject({ room: { members: [{ player }], epoch: 2, host: host.id } });
     test
       .expect([await metric('checkpoints_damaged_total'), await metric('restores_total', 'failover')])
       .toEqual([1, 1]);
@@ -36,7 +35,7 @@ describe.concurrent('a host with a data folder', () => {
     await before.stop();
     const { directory, metric } = await startHost(test, { dataDir: before.dataDir, rejoinTimeoutMs: 1 });
     await test.expect.poll(() => directory.room(roomId)).toMatchObject({ end: { reason: 'lost' } });
-    const replay = await buffer((await openReplay(directory, (await directory.room(roomId))!))!);
+    const replay = await readReplay(directory, await directory.room(roomId));
     test.expect([describeReplay(replay).end?.reason, await metric('rooms_ended_total', 'lost')]).toEqual(['lost', 1]);
   });
 
@@ -47,20 +46,20 @@ describe.concurrent('a host with a data folder', () => {
     renameSync(rooms, away);
     await seat();
     await openRoom(host);
-    const record = await host.close({ roomId, by: 'operator' });
+    const record = await close(host, { roomId });
     await test.expect.poll(() => metric('directory_failures_total', 'write')).toBeGreaterThan(1);
     test.expect(logged.filter((line) => line.includes(roomId) && line.includes('Cannot save'))).toHaveLength(1);
 
     renameSync(away, rooms);
     await test.expect.poll(() => readFileSync(join(rooms, `${roomId}.json`), 'utf8')).toContain('"closed"');
-    test.expect(describeReplay(await buffer((await openReplay(directory, record))!)).end?.reason).toBe('closed');
+    test.expect(describeReplay(await readReplay(directory, record)).end?.reason).toBe('closed');
   });
 
   it('names each room that it stops without saving', async (test) => {
     const { host, dataDir, logged, stop } = await startHost(test);
     const [running, ended] = [await openRoom(host), await openRoom(host)];
     renameSync(join(dataDir, 'rooms'), join(dataDir, 'away'));
-    await host.close({ ...ended, by: 'operator' });
+    await close(host, ended);
     await stop();
     const named = logged.map((line) => JSON.parse(line)).filter(({ msg }) => msg.startsWith('Stopping before'));
     test.expect(named.map(({ room }) => room)).toEqual([running.roomId, ended.roomId]);
@@ -74,7 +73,7 @@ describe.concurrent('a host with a data folder', () => {
     });
     const rooms = await Promise.all(Array.from({ length: MAX_DELIVERIES + 2 }, () => openRoom(host)));
     const stored = async () => (await directory.listRooms('ended', { limit: 100 })).rooms;
-    const allEnded = Promise.all(rooms.map((room) => host.close({ ...room, by: 'operator' }))).then(() =>
+    const allEnded = Promise.all(rooms.map((room) => close(host, room))).then(() =>
       vi.waitFor(async () => test.expect(await stored()).toHaveLength(rooms.length), 60_000),
     );
     const takeResults = directory.takeResults.bind(directory);
@@ -87,7 +86,7 @@ describe.concurrent('a host with a data folder', () => {
   it('offers a result to the hook until it is taken, across a restart', async (test) => {
     const refusing = vi.fn().mockRejectedValue(new Error('down'));
     const before = await startHost(test, { onResult: refusing });
-    const record = await before.host.close({ ...(await openRoom(before.host)), by: 'operator' });
+    const record = await close(before.host, await openRoom(before.host));
     await test.expect.poll(() => refusing).toHaveBeenCalledWith(record);
     await before.stop();
 

@@ -1,11 +1,21 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import websocket from '@fastify/websocket';
 import fastify from 'fastify';
 import { pino } from 'pino';
 import { Registry } from 'prom-client';
 import type { TestContext } from 'vitest';
+import { holderOf, OPERATOR } from '#core/seats';
 import { buildGame } from '#server/builds';
-import { HostPool, openDirectory, remoteHost, type HostService, type RoomSettings } from '#server/cluster';
+import {
+  HostPool,
+  openDirectory,
+  remoteHost,
+  systemClock as clock,
+  type Directory,
+  type HostService,
+  type RoomRecord,
+  type RoomSettings,
+} from '#server/cluster';
 import { Host, internalRoutes, type HostOptions } from '#server/host';
 import { GameInstanceManager } from '#server/runtime';
 import { tempFolder } from '../../../../test/support/cluster.js';
@@ -31,10 +41,10 @@ export async function startHost(
     registry,
     log,
   });
-  const pool = new HostPool({ directory, log, registry });
+  const pool = new HostPool({ clock, connect: remoteHost, directory, log, registry });
   const timeouts = { seatTimeoutMs: 60_000, rejoinTimeoutMs: 60_000, emptyTimeoutMs: 60_000, drainTimeoutMs: 10_000 };
   const games = new Map([[tally.id, tally]]);
-  const host = new Host({ directory, manager, games, pool, log, registry, ...timeouts, ...given });
+  const host = new Host({ clock, randomBytes, directory, manager, games, pool, log, registry, ...timeouts, ...given });
   const app = fastify({ forceCloseConnections: true });
   await app.register(websocket).register(internalRoutes, { host });
   await pool.start();
@@ -65,18 +75,35 @@ export function createRequest(settings: Partial<RoomSettings> = {}) {
     holdStart: false,
     allowSpectators: true,
   };
-  return { id: randomUUID(), code: randomUUID(), epoch: 1, settings: { ...defaults, ...settings } };
+  return {
+    id: randomUUID(),
+    code: randomUUID(),
+    epoch: 1,
+    creatorKeyHash: 'key',
+    settings: { ...defaults, ...settings },
+  };
 }
 
+/** Its tokens stand for their own hashes. */
 export async function openRoom(host: HostService, settings?: Partial<RoomSettings>) {
-  const { room, creatorKey } = await host.create(createRequest(settings));
-  const roomId = room.id;
-  const join = async (joiner = {}, more = {}) =>
-    (await host.join({ roomId, party: [{ name: 'Ann', ...joiner }], ...more }))[0];
-  return { roomId, creatorKey, join };
+  const { id: roomId } = await host.create(createRequest(settings));
+  async function join(joiner = {}) {
+    const token = randomUUID();
+    const party = [{ name: 'Ann', tokenHash: token, ...joiner }];
+    const { room, tickets } = await host.command({ roomId, command: { type: 'join', party } });
+    return { ...holderOf(room, token), room, token, ticket: tickets[0] };
+  }
+  return { roomId, join };
 }
 
-export const party = (size: number) => Array.from({ length: size }, (_, index) => ({ name: `Player ${index}` }));
+export const rejoin = (host: HostService, roomId: string, by: string) =>
+  host.command({ roomId, command: { type: 'rejoin', by } });
+
+export const close = async (host: HostService, { roomId }: { roomId: string }) =>
+  (await host.command({ roomId, command: { type: 'close', by: OPERATOR } })).room;
+
+export const readReplay = (directory: Directory, { id, end }: RoomRecord) =>
+  directory.readReplay(id, 0, end.replayBytes);
 
 /** The code of the refusal. */
 export const refusal = (answer: Promise<unknown>) =>

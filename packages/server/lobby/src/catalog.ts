@@ -1,9 +1,9 @@
 import { ApiError, type CreateRequest, type GameDetail, type GameInfo, type Setting } from '#core/api';
 import type { BrowserModule, BuildStore, BuiltGame } from '#server/builds';
 import type { HostPool, RoomRecord, RoomSettings } from '#server/cluster';
-import { hashPassword } from '#server/host';
 import { lockstepBounds, lockstepSettings } from '#core/lockstep';
 import { compileSchema, fromCode, resolveOptions, type Layout, type NamedScalar } from '#core/sim';
+import { hashPassword } from './passwords.js';
 
 /** The games that this lobby offers, and what a creator may choose in each. */
 export class Catalog {
@@ -55,6 +55,7 @@ export class Catalog {
       holdStart: request.holdStart ?? false,
       allowSpectators: request.spectators ?? !hidesState,
       lockstep: chooseLockstep(layout, request.lockstep),
+      replays: layout.replays ?? (request.password ? 'players' : 'public'),
       passwordHash: request.password ? await hashPassword(request.password) : undefined,
     };
   }

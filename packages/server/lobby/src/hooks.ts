@@ -1,11 +1,12 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { ApiError, type Room } from '#core/api';
+import { within, type Clock } from '#server/cluster';
 import { HOOK_TIMEOUT_MS } from './limits.js';
 
 type Answer<T> = T | Promise<T>;
 
 export interface Player {
-  /** Shown in rosters and results. It holds one seat in a room. A guest has none. */
+  /** Other players are never shown it. It holds one seat in a room. A guest has none. */
   readonly identity?: string;
 }
 
@@ -40,11 +41,14 @@ export interface LobbyHooks {
 
 /** Calls a studio's hooks, each within a deadline. No seat is held meanwhile, so a slow hook keeps nobody else out. */
 export class HookRunner {
-  constructor(private readonly hooks: LobbyHooks) {}
+  constructor(
+    private readonly hooks: LobbyHooks,
+    private readonly clock: Clock,
+  ) {}
 
   async authenticate(request: AuthRequest): Promise<Player> {
     if (!this.hooks.authenticate) return {};
-    const player = await inTime(this.hooks.authenticate(request));
+    const player = await inTime(this.clock, this.hooks.authenticate(request));
     if (!player) throw new ApiError('unauthorized', 'Sign in to play here.');
     if (typeof player !== 'object' || !['string', 'undefined'].includes(typeof player.identity)) {
       throw new TypeError('authenticate must answer with an object whose identity, if it has one, is a string');
@@ -53,23 +57,19 @@ export class HookRunner {
   }
 
   async checkCreate(attempt: CreateAttempt): Promise<void> {
-    if (!this.hooks.allowCreate || (await inTime(this.hooks.allowCreate(attempt)))) return;
+    if (!this.hooks.allowCreate || (await inTime(this.clock, this.hooks.allowCreate(attempt)))) return;
     throw new ApiError('forbidden', 'You may not create this room.');
   }
 
   async checkJoin(attempt: JoinAttempt): Promise<void> {
-    if (!this.hooks.allowJoin || (await inTime(this.hooks.allowJoin(attempt)))) return;
+    if (!this.hooks.allowJoin || (await inTime(this.clock, this.hooks.allowJoin(attempt)))) return;
     throw new ApiError('forbidden', 'You may not join this room.');
   }
 }
 
 /** A hook's answer, or a refusal once it has taken too long. */
-export function inTime<T>(answer: Answer<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const late = () => reject(new ApiError('unavailable', "The game's back end took too long to answer."));
-    const timer = setTimeout(late, HOOK_TIMEOUT_MS);
-    Promise.resolve(answer)
-      .finally(() => clearTimeout(timer))
-      .then(resolve, reject);
-  });
+export async function inTime<T>(clock: Clock, answer: Answer<T>): Promise<T> {
+  const answered = await within(clock, HOOK_TIMEOUT_MS, Promise.all([answer]));
+  if (!answered) throw new ApiError('unavailable', "The game's back end took too long to answer.");
+  return answered[0];
 }

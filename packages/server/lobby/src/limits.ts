@@ -70,6 +70,8 @@ export const MAX_RESULT_PAGES = 5;
 /** A host that is asked says that a room has ended while it is still storing the last of the replay. */
 export const REPLAY_STORED_WITHIN_MS = 1500;
 export const REPLAY_POLL_MS = 50;
+/** Small enough not to hold Redis up while a replay is served. */
+export const REPLAY_READ_BYTES = 256 * 1024;
 
 export const HOOK_TIMEOUT_MS = 10_000;
 /** A burst is seated a room at a time, so the last of it waits for many creates. Under the SDK's own deadline. */

@@ -1,8 +1,8 @@
 import { ApiError, MAX_PAGE_SIZE, type PageQuery, type RoomQuery } from '#core/api';
 import type { Directory, HostPool, RoomPage, RoomRecord } from '#server/cluster';
+import { freeSeats } from '#core/seats';
 import { MAX_RESULT_PAGES } from './limits.js';
 import { newestFirst, type Position, type RoomIndex } from './room-index.js';
-import { freeSeats } from './views.js';
 
 /** A record is there from its claim, before its match has a port. */
 const hasOpened = (record: RoomRecord) => record.udpPort !== 0;
@@ -18,7 +18,7 @@ export class Listing {
   ) {}
 
   isListed(record: RoomRecord): boolean {
-    return !record.settings.private && hasOpened(record) && this.pool.isLive(record.host);
+    return !record.settings.private && hasOpened(record) && this.pool.canReach(record);
   }
 
   publicRooms(query: RoomQuery): RoomPage {
@@ -68,7 +68,7 @@ export class Listing {
   private searchText(record: RoomRecord): string {
     let text = this.searchTexts.get(record);
     if (text === undefined) {
-      text = fold([record.settings, ...record.seats].map(({ name }) => name).join('\n'));
+      text = fold([record.settings, ...record.members].map(({ name }) => name).join('\n'));
       this.searchTexts.set(record, text);
     }
     return text;

@@ -70,7 +70,11 @@ export class LiveList {
 }
 
 function event({ rooms, next }: RoomPage, changed: RoomRecord[]): Buffer {
-  const change: RoomPageChange = { ids: rooms.map(({ id }) => id), changed: changed.map(toRoom), next };
+  const change: RoomPageChange = {
+    ids: rooms.map(({ id }) => id),
+    changed: changed.map((record) => toRoom(record)),
+    next,
+  };
   return Buffer.from(`data: ${JSON.stringify(change)}\n\n`);
 }
 

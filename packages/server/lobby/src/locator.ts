@@ -1,29 +1,31 @@
 import { ApiError } from '#core/api';
+import { kicked, memberWith, roomEnded, type RoomCommand } from '#core/seats';
 import {
   DirectoryError,
+  hashSecret,
   HostUnreachableError,
   NotOwnerError,
   restoreNeeds,
-  type Directory,
-  type HostPool,
-  type HostService,
-  type RoomRecord,
+  sameSecret,
 } from '#server/cluster';
-import { isCreatorKey, sameSecret, seatOf, wasKicked, roomEnded } from '#server/host';
+import type { CommandAnswer, Directory, HostPool, HostService, RoomRecord } from '#server/cluster';
 import { hostAway, isRefusal, roomNotFound } from './refusals.js';
 import type { RoomIndex } from './room-index.js';
 
 /** What a request shows, to open a private room. */
-export interface Access {
+export interface RoomAccess {
   readonly code?: string;
   /** A seat's token or the creator's key. */
   readonly secret?: string;
 }
 
-const opens = (record: RoomRecord, { code, secret }: Access) =>
-  !record.settings.private ||
-  (code !== undefined && sameSecret(code, record.code)) ||
-  (secret !== undefined && (seatOf(record, secret) !== undefined || isCreatorKey(record, secret)));
+function opens(record: RoomRecord, { code, secret }: RoomAccess): boolean {
+  if (!record.settings.private || (code !== undefined && sameSecret(code, record.code))) return true;
+  if (secret === undefined) return false;
+  const hash = hashSecret(secret);
+  const hasPlayed = !!record.end && record.departed.some(({ tokenHash }) => tokenHash === hash);
+  return hash === record.creatorKeyHash || !!memberWith(record, hash) || hasPlayed;
+}
 
 /** Finds rooms, and follows them from host to host. */
 export class Locator {
@@ -35,7 +37,7 @@ export class Locator {
 
   /** As last heard of. */
   async find(id: string): Promise<RoomRecord> {
-    return this.index.get(id) ?? this.found(await this.directory.room(id));
+    return this.index.get(id) ?? this.reread(id);
   }
 
   async findByCode(code: string): Promise<RoomRecord> {
@@ -43,28 +45,52 @@ export class Locator {
   }
 
   /** As `find`, but a private room exists only for those who can open it. */
-  async open(id: string, access: Access): Promise<RoomRecord> {
+  async open(id: string, access: RoomAccess | 'operator'): Promise<RoomRecord> {
     const known = await this.find(id);
-    if (opens(known, access)) return known;
+    if (access === 'operator' || opens(known, access)) return known;
     if (!access.secret) throw roomNotFound();
     // The seat may be one that another lobby gave out a moment ago.
     const fresh = await this.refresh(known);
     if (opens(fresh, access)) return fresh;
-    throw wasKicked(fresh, access.secret) ? new ApiError('kicked', 'You were removed from this room.') : roomNotFound();
+    const hash = hashSecret(access.secret);
+    throw fresh.kicked.some(({ tokenHash }) => tokenHash === hash) ? kicked() : roomNotFound();
   }
 
-  /** As its host has it now, or else the latest that can be had. */
-  async refresh(record: RoomRecord): Promise<RoomRecord> {
-    if (record.end || !this.pool.isLive(record.host)) return record;
-    try {
-      return this.index.note(await this.callOwner(record, (host) => host.room({ roomId: record.id })));
-    } catch (error) {
-      if (!isRefusal(error, 'unavailable', 'room_ended') && !(error instanceof DirectoryError)) throw error;
-      return this.index.get(record.id) ?? record;
-    }
+  /** As `open`, and as its host has it now. */
+  async current(id: string, access: RoomAccess | 'operator'): Promise<RoomRecord> {
+    return this.refresh(await this.open(id, access));
   }
 
-  /** Makes a call at the room's host. `orphaned` answers instead if the room lives on and its host does not. */
+  async ended(id: string, access: RoomAccess | 'operator'): Promise<RoomRecord> {
+    const record = await this.current(id, access);
+    if (!record.end) throw new ApiError('room_not_ended', 'This match has not ended yet.');
+    return record;
+  }
+
+  /**
+   * Gives a command to the room's host. A room that sleeps is first woken, and one whose host is gone is restored on
+   * another if the command is a member's. `isWanted` is asked last, since those can outlast the caller's patience.
+   */
+  async send(record: RoomRecord, command: RoomCommand, isWanted = () => true): Promise<CommandAnswer> {
+    const roomId = record.id;
+    const call = (host: HostService) => (isWanted() ? host.command({ roomId, command }) : Promise.reject(hostAway()));
+    const answer = await this.callOwner(record, call, async (orphan) => {
+      if (!orphan.asleepUntilMs && !('by' in command && memberWith(orphan, command.by))) throw hostAway();
+      try {
+        return await this.pool.place(restoreNeeds(orphan), async (host) => {
+          await host.restore({ roomId });
+          return call(host);
+        });
+      } catch (error) {
+        if (!(error instanceof NotOwnerError)) throw error;
+        return this.callOwner(await this.reread(roomId), call);
+      }
+    });
+    this.index.note(answer.room);
+    return answer;
+  }
+
+  /** Makes a call at the room's host. `orphaned` answers instead if the room lives on and no host runs it. */
   async callOwner<T>(
     record: RoomRecord,
     call: (host: HostService) => Promise<T>,
@@ -78,22 +104,19 @@ export class Locator {
       if (!(error instanceof NotOwnerError || error instanceof HostUnreachableError)) throw error;
     }
     const fresh = await this.reread(record.id);
-    return fresh.end || fresh.host !== record.host ? this.callOwner(fresh, call, orphaned) : orphaned(fresh);
+    const hasMoved = fresh.host !== record.host || fresh.epoch > record.epoch;
+    return fresh.end || hasMoved ? this.callOwner(fresh, call, orphaned) : orphaned(fresh);
   }
 
-  /** As `atOwner`, but a room whose host is gone is first restored on another, at the wish of this token's seat. */
-  callOwnerOrRestore<T>(record: RoomRecord, token: string, call: (host: HostService) => Promise<T>): Promise<T> {
-    return this.callOwner(record, call, async (orphan) => {
-      try {
-        return await this.pool.place(restoreNeeds(orphan), async (heir) => {
-          await heir.restore({ roomId: orphan.id, token });
-          return call(heir);
-        });
-      } catch (error) {
-        if (!(error instanceof NotOwnerError)) throw error;
-        return this.callOwner(await this.reread(orphan.id), call);
-      }
-    });
+  /** As its host has it now, or else the latest that can be had. */
+  private async refresh(record: RoomRecord): Promise<RoomRecord> {
+    if (record.end || !this.pool.canReach(record)) return record;
+    try {
+      return this.index.note(await this.callOwner(record, (host) => host.room({ roomId: record.id })));
+    } catch (error) {
+      if (!isRefusal(error, 'unavailable', 'room_ended') && !(error instanceof DirectoryError)) throw error;
+      return this.index.get(record.id) ?? record;
+    }
   }
 
   private async reread(id: string): Promise<RoomRecord> {

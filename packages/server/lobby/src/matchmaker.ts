@@ -1,60 +1,75 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError } from '#core/api';
-import type { Grant, HostPool, Joiner, RoomRecord, RoomSettings, SeatRecord } from '#server/cluster';
+import { ApiError, type QuickJoinRequest } from '#core/api';
+import { freeSeats, holderOf, isConnected, isPlayer, peopleIn } from '#core/seats';
+import { hashSecret, sleep, type NewRoom, type RoomRecord } from '#server/cluster';
+import type { Caller, LobbyContext } from './context.js';
+import { RoomCreationLock } from './creation-lock.js';
 import { MATCHMAKING_POLL_MS, MATCHMAKING_TIMEOUT_MS, MAX_QUICK_JOIN_DENIALS } from './limits.js';
 import type { Listing } from './listing.js';
-import { isRefusal } from './refusals.js';
-import type { RoomCreationLock } from './creation-lock.js';
-import type { RoomIndex } from './room-index.js';
-import type { Caller, Seating } from './seating.js';
-import { freeSeats } from './views.js';
+import { isRefusal, seatExpired } from './refusals.js';
+import type { Applicant, Grant, Seating } from './seating.js';
 
 /** Refusals that another room might not give. */
 const OF_ONE_ROOM = ['room_full', 'not_joinable', 'room_ended', 'room_not_found', 'kicked', 'already_seated'] as const;
 
 /** Seats those who named no room. */
 export class Matchmaker {
-  constructor(
-    private readonly pool: HostPool,
-    private readonly index: RoomIndex,
-    private readonly listing: Listing,
-    private readonly creationLock: RoomCreationLock,
-    private readonly seating: Seating,
-  ) {}
+  private readonly creationLock: RoomCreationLock;
 
-  /** In the fullest open room that has the values of `settings` for the `required` options, or else in a new one. */
-  quickJoin(settings: RoomSettings, required: string[], party: Joiner[], caller: Caller): Promise<Grant[]> {
-    const { game, options } = settings;
+  constructor(
+    private readonly lobby: LobbyContext,
+    private readonly listing: Listing,
+    private readonly seating: Seating,
+  ) {
+    this.creationLock = new RoomCreationLock(lobby);
+  }
+
+  /** In the room where the caller is already, or the fullest open one that has these options, or else a new one. */
+  async quickJoin(request: QuickJoinRequest, caller: Caller, companions: Applicant[]): Promise<Grant[]> {
+    const { game, name } = request;
+    const { identity, guest } = caller;
+    const party = [{ name, identity, guest }, ...companions];
+    const { maxPlayers } = this.lobby.catalog.get(game).layout;
+    if (party.length > maxPlayers) throw new ApiError('bad_request', `party: this game has only ${maxPlayers} seats`);
+    const identities = party.flatMap((applicant) => applicant.identity ?? []);
+    if (new Set(identities).size < identities.length)
+      throw new ApiError('bad_request', 'party: a player is in it twice');
+
+    const settings = { ...(await this.lobby.catalog.settings({ game, options: request.options })), fillWithBots: true };
+    const { options } = settings;
+    const seatsHeld = (record: RoomRecord) =>
+      peopleIn(record).filter((member) => identities.includes(member.identity!)).length;
     const refusedRooms = new Set<string>();
     const silentHosts = new Set<string>();
     let denials = 0;
 
     const suits = (record: RoomRecord) =>
       record.settings.game === game &&
-      required.every((name) => record.settings.options[name] === options[name]) &&
+      Object.keys(options).every((option) => record.settings.options[option] === options[option]) &&
       this.listing.isListed(record) &&
       record.settings.passwordHash === undefined &&
       // Where a game hides things, a spectator could tell a player what they see.
       (settings.allowSpectators || !record.settings.allowSpectators) &&
-      !record.startHeld &&
-      freeSeats(record) >= party.length &&
+      !record.gate &&
+      freeSeats(record) + seatsHeld(record) >= party.length &&
       !refusedRooms.has(record.id) &&
       !silentHosts.has(record.host);
-    const meeting = {
+    const wanted = {
       key: `quick-join:${game}:${JSON.stringify(options)}`,
       suits,
-      create: async () => (await this.seating.create(settings, 'quick-join', caller)).room,
+      create: () => this.seating.open({ settings }, 'quick-join', caller),
     };
 
-    return keepTrying(caller, async () => {
-      const record = this.fullest(suits, party.length) ?? (await this.creationLock.meet(meeting));
-      if (!record || !suits(record) || this.unspokenFor(record) < party.length) return undefined;
+    return this.keepTrying(caller, async () => {
+      const own =
+        identity === undefined ? undefined : this.lobby.index.all().find((room) => suits(room) && seatsHeld(room) > 0);
+      const record = own ?? this.fullest(suits, party.length) ?? (await this.creationLock.findOrCreate(wanted));
+      if (!record || !suits(record) || (!own && this.unspokenFor(record) < party.length)) return undefined;
       try {
-        return await this.seating.seat(record, { party }, caller);
+        return await this.seating.seat(record, party, caller);
       } catch (error) {
         // If a hook refuses an empty room, it would refuse a new one too.
         const deniedHere =
-          isRefusal(error, 'forbidden') && record.seats.length > 0 && ++denials < MAX_QUICK_JOIN_DENIALS;
+          isRefusal(error, 'forbidden') && record.members.length > 0 && ++denials < MAX_QUICK_JOIN_DENIALS;
         if (isRefusal(error, 'unavailable')) silentHosts.add(record.host);
         else if (!deniedHere && !isRefusal(error, ...OF_ONE_ROOM)) throw error;
         refusedRooms.add(record.id);
@@ -63,28 +78,57 @@ export class Matchmaker {
     });
   }
 
-  /** In the one room that follows this ended one. Its match waits for those who played to the end. */
-  playAgain(ended: RoomRecord, seat: SeatRecord, caller: Caller): Promise<Grant[]> {
-    const { name, identity, creator, player } = seat;
-    const group = ended.seats.filter((other) => other.player !== 0 && other.status === 'connected');
-    const meeting = {
-      key: `play-again:${ended.id}`,
-      suits: (record: RoomRecord) => !record.end && this.pool.isLive(record.host),
-      create: async () =>
-        (await this.seating.create(ended.settings, 'play-again', { ...caller, identity }, group.length)).room,
+  /** In the one room that follows this ended one. `caller` must have signed in afresh. */
+  async playAgain(roomId: string, token: string, caller: Caller): Promise<Grant> {
+    const { locator, pool } = this.lobby;
+    const ended = await locator.ended(roomId, { secret: token });
+    const member = holderOf(ended, hashSecret(token));
+    if (!member) throw seatExpired();
+    if (member.identity !== undefined && member.identity !== caller.identity) {
+      throw new ApiError('unauthorized', 'Sign in as the player who had this seat.');
+    }
+    const wanted = {
+      key: `play-again:${ended.code}`,
+      suits: (record: RoomRecord) => !record.end && pool.canReach(record),
+      create: async () => this.seating.open(await this.rematchOf(ended), 'play-again', caller),
     };
-    const request = { party: [{ name, identity, creator }], spectator: player === 0, invited: true };
 
-    return keepTrying(caller, async () => {
-      const record = await this.creationLock.meet(meeting);
-      return record && this.seating.seat(record, request, caller);
+    const [grant] = await this.keepTrying(caller, async () => {
+      const record = await this.creationLock.findOrCreate(wanted);
+      const invitation = record?.follows === ended.id ? member.id : undefined;
+      const { name, guest, creator: hasKey } = member;
+      const applicant = { name, identity: caller.identity, guest, hasKey, invitation };
+      return record && this.seating.seat(record, [applicant], caller, { spectator: !isPlayer(member), reserved: true });
     });
+    return grant;
+  }
+
+  /** A room with the same link, key and bans, which keeps seats for those who played to the end. */
+  private async rematchOf(ended: RoomRecord): Promise<Pick<NewRoom, 'settings'> & Partial<NewRoom>> {
+    // The group may have played again already. If that room's host is gone, it still has the code.
+    const latest = (await this.lobby.directory.roomByCode(ended.code)) ?? ended;
+    const last = latest.end ? latest : ended;
+    const { creatorKeyHash, creator, kicked } = last;
+    const settings = await this.lobby.catalog.settingsAgain(last);
+    const group = peopleIn(last).filter(isConnected);
+    // A back end that held the first room's start does not know of this one.
+    const isHeld = settings.holdStart && creator !== undefined;
+    return {
+      ...(latest.end && { code: last.code }),
+      follows: last.id,
+      settings,
+      creatorKeyHash,
+      creator,
+      kicked,
+      invitations: group.map(({ id, team, creator }) => ({ id, team, creator })),
+      gate: isHeld ? { waitsFor: 'creator' } : { waitsFor: 'group', sinceMs: 0 },
+    };
   }
 
   private fullest(suits: (record: RoomRecord) => boolean, seats: number): RoomRecord | undefined {
     let best: RoomRecord | undefined;
     let bestFree = Infinity;
-    for (const record of this.index.all()) {
+    for (const record of this.lobby.index.all()) {
       const free = suits(record) ? this.unspokenFor(record) : 0;
       if (free >= seats && free <= bestFree) [best, bestFree] = [record, free];
     }
@@ -94,14 +138,15 @@ export class Matchmaker {
   private unspokenFor(record: RoomRecord): number {
     return freeSeats(record) - this.seating.pendingSeats(record.id);
   }
-}
 
-async function keepTrying(caller: Caller, attempt: () => Promise<Grant[] | undefined>): Promise<Grant[]> {
-  const deadline = performance.now() + MATCHMAKING_TIMEOUT_MS;
-  while (performance.now() < deadline && !caller.isGone()) {
-    const grants = await attempt();
-    if (grants) return grants;
-    await sleep(MATCHMAKING_POLL_MS);
+  private async keepTrying(caller: Caller, attempt: () => Promise<Grant[] | undefined>): Promise<Grant[]> {
+    const { clock } = this.lobby;
+    const deadlineMs = clock.nowMs() + MATCHMAKING_TIMEOUT_MS;
+    while (clock.nowMs() < deadlineMs && !caller.isGone()) {
+      const grants = await attempt();
+      if (grants) return grants;
+      await sleep(clock, MATCHMAKING_POLL_MS);
+    }
+    throw new ApiError('unavailable', 'No seat could be found in time. Try again.');
   }
-  throw new ApiError('unavailable', 'No seat could be found in time. Try again.');
 }

@@ -1,23 +1,19 @@
-import type { Logger } from 'pino';
 import { ApiError, type AdminHost, type AdminRoom, type AdminRooms, type RoomQuery } from '#core/api';
-import type { HostEntry, HostPool, RoomRecord } from '#server/cluster';
+import { OPERATOR, type RoomVerb } from '#core/seats';
+import type { HostEntry, RoomRecord } from '#server/cluster';
+import type { LobbyContext } from './context.js';
 import type { Listing } from './listing.js';
-import type { Locator } from './locator.js';
-import type { RoomIndex } from './room-index.js';
-import { toRoom } from './views.js';
+import { toBackEndRoom } from './views.js';
 
 /** What the holder of the admin token can do. */
 export class Operator {
   constructor(
-    private readonly pool: HostPool,
-    private readonly index: RoomIndex,
+    private readonly lobby: LobbyContext,
     private readonly listing: Listing,
-    private readonly locator: Locator,
-    private readonly log: Logger,
   ) {}
 
   hosts(): AdminHost[] {
-    return this.pool
+    return this.lobby.pool
       .hosts()
       .filter((host) => host.live)
       .map(describeHost);
@@ -29,34 +25,28 @@ export class Operator {
   }
 
   async room(roomId: string): Promise<AdminRoom> {
-    return this.describe(await this.locator.refresh(await this.locator.find(roomId)));
+    return this.describe(await this.lobby.locator.current(roomId, 'operator'));
   }
 
-  async kick(roomId: string, seatId: number): Promise<void> {
-    await this.locator.callOwner(await this.locator.find(roomId), (host) =>
-      host.kick({ roomId, by: 'operator', seatId }),
-    );
-    this.log.info({ room: roomId, member: seatId }, 'An operator removed a member');
-  }
-
-  async close(roomId: string): Promise<AdminRoom> {
-    const record = await this.locator.find(roomId);
-    const ended = await this.locator.callOwner(record, (host) => host.close({ roomId, by: 'operator' }));
-    this.log.info({ room: roomId }, 'An operator closed a room');
-    return this.describe(this.index.note(ended));
+  async ask(roomId: string, verb: RoomVerb): Promise<AdminRoom> {
+    const { locator, log } = this.lobby;
+    const { room } = await locator.send(await locator.find(roomId), { ...verb, by: OPERATOR });
+    log.info({ room: roomId, ...verb }, `An operator asked for a ${verb.type}`);
+    return this.describe(room);
   }
 
   async drain(hostId: string): Promise<void> {
-    const host = await this.pool.service(hostId);
+    const host = await this.lobby.pool.service(hostId);
     if (!host) throw new ApiError('not_found', `There is no host "${hostId}".`);
     await host.drain({});
-    this.log.info({ host: hostId }, 'An operator asked for a drain');
+    this.lobby.log.info({ host: hostId }, 'An operator asked for a drain');
   }
 
   private async describe(record: RoomRecord): Promise<AdminRoom> {
-    const host = !record.end && this.pool.isLive(record.host) ? await this.pool.service(record.host) : undefined;
+    const host =
+      !record.end && this.lobby.pool.isLive(record.host) ? await this.lobby.pool.service(record.host) : undefined;
     const stats = await host?.stats({ roomId: record.id }).catch(() => undefined);
-    return { ...toRoom(record), error: record.end?.error, stats };
+    return { ...toBackEndRoom(record), error: record.end?.error, stats };
   }
 }
 

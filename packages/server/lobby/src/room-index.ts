@@ -1,5 +1,6 @@
+import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import type { Directory, RoomRecord } from '#server/cluster';
+import type { Clock, Directory, RoomRecord } from '#server/cluster';
 import { INDEX_PAGE_SIZE, INDEX_RELOAD_MS, INDEX_RETRY_MS, MAX_REMEMBERED_ENDS } from './limits.js';
 
 export type Position = Pick<RoomRecord, 'createdAtMs' | 'id'>;
@@ -20,13 +21,14 @@ export class RoomIndex {
   onChange: () => void = () => {};
 
   private readonly live = new Map<string, RoomRecord>();
-  private readonly ended = new Map<string, RoomRecord>();
+  private readonly ended = new LRUCache<string, RoomRecord>({ max: MAX_REMEMBERED_ENDS });
   private sorted: RoomRecord[] | undefined;
-  private retry: NodeJS.Timeout | undefined;
+  private cancelReload: (() => void) | undefined;
   private unwatch: (() => void) | undefined;
 
   constructor(
     private readonly directory: Directory,
+    private readonly clock: Clock,
     private readonly log: Logger,
   ) {}
 
@@ -41,7 +43,7 @@ export class RoomIndex {
   stop(): void {
     this.unwatch?.();
     this.unwatch = undefined;
-    clearTimeout(this.retry);
+    this.cancelReload?.();
   }
 
   get(id: string): RoomRecord | undefined {
@@ -60,8 +62,6 @@ export class RoomIndex {
     if (record.end) {
       this.live.delete(record.id);
       this.ended.set(record.id, record);
-      const [oldest] = this.ended.keys();
-      if (this.ended.size > MAX_REMEMBERED_ENDS) this.ended.delete(oldest);
     } else {
       this.ended.delete(record.id);
       this.live.set(record.id, record);
@@ -76,8 +76,8 @@ export class RoomIndex {
   }
 
   private reloadIn(delayMs: number): void {
-    clearTimeout(this.retry);
-    if (this.unwatch) this.retry = setTimeout(() => void this.reload(), delayMs);
+    this.cancelReload?.();
+    if (this.unwatch) this.cancelReload = this.clock.after(delayMs, () => void this.reload());
   }
 
   private async reload(): Promise<void> {

@@ -1,21 +1,23 @@
-import { randomInt } from 'node:crypto';
-import type { Grant, HostPool, JoinRequest, RoomRecord, RoomSettings } from '#server/cluster';
-import type { Catalog } from './catalog.js';
-import type { CreateAttempt, HookRunner, Player } from './hooks.js';
+import type { CreatedRoom, CreateRequest, JoinRequest } from '#core/api';
+import { memberWith, OPERATOR, roomEnded, type JoinCommand, type Joiner, type RoomVerb } from '#core/seats';
+import { hashSecret, newSecret } from '#server/cluster';
+import type { CommandAnswer, NewRoom, RoomRecord } from '#server/cluster';
+import type { Caller, LobbyContext } from './context.js';
+import type { CreateAttempt } from './hooks.js';
 import { AT_ONCE_WHEN_BUSY, TICK_RATE_OF_ONE_ROOM } from './limits.js';
-import type { Locator } from './locator.js';
-import type { Claim, Quotas } from './quotas.js';
-import type { RoomIndex } from './room-index.js';
-import { toRoom } from './views.js';
+import { requirePassword } from './passwords.js';
+import type { Claim } from './quotas.js';
+import { isRefusal } from './refusals.js';
+import { toBackEndRoom, toRoom } from './views.js';
 
-export interface Caller extends Player {
-  /** As the limits count it. */
-  readonly address: string;
-  /** Whether the connection has closed, so that no answer can reach them. */
-  isGone(): boolean;
-  /** Rejects if the address has created too many rooms lately. */
-  countCreate(): Promise<void>;
+/** A seat, as its holder is told of it. */
+export interface Grant extends Omit<CommandAnswer, 'tickets'> {
+  readonly token: string;
+  readonly ticket: string;
 }
+
+/** Somebody to be seated, before a token is drawn for them. */
+export type Applicant = Omit<Joiner, 'tokenHash'>;
 
 /** No vowels, so no words, and none of 0, O, 1, I and L, which are misread. */
 const ALPHABET = '23456789BCDFGHJKMNPQRSTVWXZ';
@@ -23,45 +25,67 @@ const ALPHABET = '23456789BCDFGHJKMNPQRSTVWXZ';
 const CODE_LENGTH = 8;
 const ID_LENGTH = 14;
 
-const randomText = (length: number) => Array.from({ length }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
-
 /** Every room is made here and every seat given here, whichever request it was for: hooks and quotas hold for all. */
 export class Seating {
   /** Seats being asked for, by room. */
   private readonly pending = new Map<string, number>();
 
-  constructor(
-    private readonly catalog: Catalog,
-    private readonly pool: HostPool,
-    private readonly index: RoomIndex,
-    private readonly locator: Locator,
-    private readonly hookRunner: HookRunner,
-    private readonly quotas: Quotas,
-  ) {}
+  constructor(private readonly lobby: LobbyContext) {}
 
-  /** The start waits a while for `expectedPlayers` to connect. */
-  async create(
-    settings: RoomSettings,
+  async create(request: CreateRequest, caller: Caller): Promise<CreatedRoom> {
+    const { catalog, locator, randomBytes } = this.lobby;
+    const settings = await catalog.settings(request);
+    const creatorKey = newSecret(randomBytes);
+    const gate = settings.holdStart ? ({ waitsFor: 'creator' } as const) : undefined;
+    const room = await this.open({ settings, gate, creatorKeyHash: hashSecret(creatorKey) }, 'create', caller);
+    if (caller.isGone()) await locator.send(room, { type: 'close', by: OPERATOR });
+    return { room: toRoom(room), code: room.code, creatorKey };
+  }
+
+  async join(roomId: string, request: JoinRequest, caller: Caller): Promise<Grant> {
+    const { name, password, code, creatorKey, spectator } = request;
+    const record = await this.lobby.locator.open(roomId, { code, secret: creatorKey });
+    if (record.end) throw roomEnded();
+    const hasKey = creatorKey !== undefined && hashSecret(creatorKey) === record.creatorKeyHash;
+    if (!hasKey) await requirePassword(record.settings.passwordHash, password);
+    const { identity, guest } = caller;
+    const [grant] = await this.seat(record, [{ name, identity, guest, hasKey }], caller, { spectator });
+    return grant;
+  }
+
+  async rejoin(roomId: string, token: string, caller: Caller): Promise<Grant> {
+    // A ticket that nobody waits for would void the one that the client has asked for since.
+    const { tickets, ...answer } = await this.ask(roomId, token, { type: 'rejoin' }, () => !caller.isGone());
+    return { ...answer, token, ticket: tickets[0] };
+  }
+
+  /** `secret` is a seat's token or the creator's key. */
+  async ask(roomId: string, secret: string, verb: RoomVerb, isWanted?: () => boolean): Promise<CommandAnswer> {
+    const { locator } = this.lobby;
+    return locator.send(await locator.open(roomId, { secret }), { ...verb, by: hashSecret(secret) }, isWanted);
+  }
+
+  /** Makes a room. One without a key has no creator. */
+  async open(
+    wanted: Pick<NewRoom, 'settings'> & Partial<NewRoom>,
     cause: CreateAttempt['cause'],
     { address, identity, countCreate }: Caller,
-    expectedPlayers?: number,
-  ): Promise<{ room: RoomRecord; creatorKey: string }> {
-    const { game, name, options } = settings;
+  ): Promise<RoomRecord> {
+    const { catalog, hookRunner, index, pool, quotas } = this.lobby;
+    const { game, name, options, private: isPrivate } = wanted.settings;
     await countCreate();
-    await this.hookRunner.checkCreate({ cause, identity, game, name, private: settings.private, options });
+    await hookRunner.checkCreate({ cause, identity, game, name, private: isPrivate, options });
 
-    const { tickRate } = this.catalog.get(game).layout;
+    const { tickRate } = catalog.get(game).layout;
     const weight = Math.min(Math.ceil(tickRate / TICK_RATE_OF_ONE_ROOM), AT_ONCE_WHEN_BUSY.rooms);
-    const claim = this.quotas.take('rooms', address, weight);
-    const id = randomText(ID_LENGTH).toLowerCase();
-    const code = randomText(CODE_LENGTH);
+    const claim = quotas.take('rooms', address, weight);
+    const id = this.randomText(ID_LENGTH).toLowerCase();
+    const room = { id, code: this.randomText(CODE_LENGTH), creatorKeyHash: '', ...wanted };
     try {
-      const created = await this.pool.place({ game }, (host, epoch) =>
-        host.create({ id, code, epoch, settings, expectedPlayers }),
-      );
-      this.index.note(created.room);
-      claim.stillHeld = () => this.running(id) !== undefined;
-      return created;
+      const record = await pool.place({ game }, (host, epoch) => host.create({ ...room, epoch }));
+      index.note(record);
+      claim.stillHeld = () => this.inUse(id) !== undefined;
+      return record;
     } catch (error) {
       claim.release();
       throw error;
@@ -72,36 +96,52 @@ export class Seating {
     return this.pending.get(roomId) ?? 0;
   }
 
-  async seat(record: RoomRecord, request: Omit<JoinRequest, 'roomId'>, caller: Caller): Promise<Grant[]> {
-    const { party, spectator = false } = request;
-    const roomId = record.id;
-    const room = toRoom(record);
+  /** The grants are in the party's order. */
+  async seat(
+    record: RoomRecord,
+    applicants: readonly Applicant[],
+    caller: Caller,
+    { spectator = false, reserved }: Omit<JoinCommand, 'type' | 'party'> = {},
+  ): Promise<Grant[]> {
+    const { hookRunner, locator, quotas, randomBytes } = this.lobby;
+    const room = toBackEndRoom(record);
     await Promise.all(
-      party.map(({ name, identity }) => this.hookRunner.checkJoin({ room, name, identity, spectator })),
+      applicants.map(({ name, identity }) => hookRunner.checkJoin({ room, name, identity, spectator })),
     );
 
+    const tokens = applicants.map(() => newSecret(randomBytes));
+    const party = applicants.map((applicant, place) => ({ ...applicant, tokenHash: hashSecret(tokens[place]) }));
+    const giveBack = () =>
+      Promise.allSettled(
+        party.map(({ tokenHash: by }) => locator.send(this.inUse(record.id) ?? record, { type: 'leave', by })),
+      );
     const claims: Claim[] = [];
     const seats = spectator ? 0 : party.length;
-    this.addPending(roomId, seats);
+    this.addPending(record.id, seats);
     try {
-      while (claims.length < party.length) claims.push(this.quotas.take('seats', caller.address));
-      const grants = await this.locator.callOwner(record, (host) => host.join({ ...request, roomId }));
-      this.index.note(grants[0].room);
-      grants.forEach(({ seatId }, place) => {
-        claims[place].stillHeld = () => this.running(roomId)?.seats.some(({ id }) => id === seatId) ?? false;
+      while (claims.length < party.length) claims.push(quotas.take('seats', caller.address));
+      const { tickets, ...answer } = await locator.send(record, { type: 'join', party, spectator, reserved });
+      party.forEach(({ tokenHash }, place) => {
+        claims[place].stillHeld = () => {
+          const room = this.inUse(record.id);
+          return !!room && !!memberWith(room, tokenHash);
+        };
       });
-      if (caller.isGone()) await Promise.allSettled(grants.map((grant) => this.giveBack(grant)));
-      return grants;
+      if (caller.isGone()) await giveBack();
+      return tokens.map((token, place) => ({ ...answer, token, ticket: tickets[place] }));
     } catch (error) {
       for (const claim of claims) claim.release();
+      // A host that did not answer in time may still seat them.
+      if (isRefusal(error, 'unavailable')) void giveBack();
       throw error;
     } finally {
-      this.addPending(roomId, -seats);
+      this.addPending(record.id, -seats);
     }
   }
 
-  private giveBack({ room, token }: Grant): Promise<void> {
-    return this.locator.callOwner(room, (host) => host.leave({ roomId: room.id, token }));
+  private randomText(length: number): string {
+    const words = new Uint32Array(Uint8Array.from(this.lobby.randomBytes(4 * length)).buffer);
+    return Array.from(words, (word) => ALPHABET[word % ALPHABET.length]).join('');
   }
 
   private addPending(roomId: string, seats: number): void {
@@ -110,8 +150,8 @@ export class Seating {
     else this.pending.set(roomId, total);
   }
 
-  private running(id: string): RoomRecord | undefined {
-    const record = this.index.get(id);
-    return record && !record.end && this.pool.isLive(record.host) ? record : undefined;
+  private inUse(id: string): RoomRecord | undefined {
+    const record = this.lobby.index.get(id);
+    return record && !record.end && this.lobby.pool.canReach(record) ? record : undefined;
   }
 }

@@ -1,31 +1,43 @@
 // The parts of a record that clients may see.
 import type { Room, Seat } from '#core/api';
-import type { Grant, RoomRecord } from '#server/cluster';
+import { holdsStart, isConnected, isPlayer, memberWith, type Person } from '#core/seats';
+import { hashSecret, type RoomRecord } from '#server/cluster';
+import { seatExpired } from './refusals.js';
+import type { Grant } from './seating.js';
 
-const seatsTaken = (record: RoomRecord): number => record.seats.filter((seat) => seat.player !== 0).length;
+/** As anyone sees it. Whoever shows a seat's token also sees their own identity. */
+export function toRoom(record: RoomRecord, token?: string): Room {
+  const own = token === undefined ? undefined : memberWith(record, hashSecret(token))?.identity;
+  return describe(record, (identity) => identity === own);
+}
 
-export const freeSeats = (record: RoomRecord): number =>
-  record.joinable && !record.end ? record.maxPlayers - seatsTaken(record) : 0;
+/** With every identity: for hooks, the webhook and operators. */
+export const toBackEndRoom = (record: RoomRecord): Room => describe(record, () => true);
 
-export function toRoom(record: RoomRecord): Room {
-  const { settings, end } = record;
+function describe(record: RoomRecord, mayShow: (identity: string) => boolean): Room {
+  const { settings, members, end } = record;
+  const identityOf = ({ identity }: Person = {}) => identity !== undefined && mayShow(identity) && { identity };
+  const hasNoReplay = end && (end.replayBytes === 0 || end.tick === 0);
   return {
     id: record.id,
     game: settings.game,
     build: record.build,
     name: settings.name,
     state: record.state,
-    players: seatsTaken(record),
+    players: members.filter(isPlayer).length,
     minPlayers: record.minPlayers,
     maxPlayers: record.maxPlayers,
-    members: record.seats.map(({ id, player, name, creator, identity, status }) => {
-      return { id, player, name, creator, connected: status === 'connected', identity };
+    teams: record.teams,
+    members: members.map((member) => {
+      const { id, player, name, creator, team, ready, bot } = member;
+      return { id, player, name, creator, connected: isConnected(member), team, ready, bot, ...identityOf(member) };
     }),
-    joinable: record.joinable && !end,
+    joinable: record.joinable && !settings.reservedOnly && !end,
     private: settings.private,
     hasPassword: settings.passwordHash !== undefined,
-    holdStart: record.startHeld && settings.holdStart,
+    holdStart: holdsStart(record),
     spectators: settings.allowSpectators,
+    replay: hasNoReplay ? 'none' : (settings.replays ?? 'public'),
     options: settings.options,
     lockstep: settings.lockstep,
     host: record.host,
@@ -33,17 +45,29 @@ export function toRoom(record: RoomRecord): Room {
     createdAt: record.createdAtMs,
     endedAt: end?.atMs,
     endReason: end?.reason,
-    result: end?.result,
-    departed: end && (record.departed ?? []),
+    result: end?.result && {
+      match: end.result.match,
+      players: end.result.players.map((row) => {
+        return { ...row, name: row.name ?? '', ...identityOf(members.find(({ player }) => player === row.player)) };
+      }),
+    },
+    departed:
+      end &&
+      record.departed.map((former) => {
+        const { player, name, team, reason, row } = former;
+        return { player, name, team, reason, row, ...identityOf(former) };
+      }),
   };
 }
 
-export function toSeat({ room, seatId, player, token, ticket }: Grant, udpHost: string | undefined): Seat {
+export function toSeat({ room, token, ticket }: Grant, udpHost: string | undefined): Seat {
+  const member = memberWith(room, hashSecret(token));
+  if (!member) throw seatExpired();
   return {
-    room: toRoom(room),
-    player,
-    memberId: seatId,
-    creator: room.seats.some((seat) => seat.id === seatId && seat.creator),
+    room: toRoom(room, token),
+    player: member.player,
+    memberId: member.id,
+    creator: member.creator,
     code: room.code,
     token,
     udp: udpHost ? { host: udpHost, port: room.udpPort } : null,

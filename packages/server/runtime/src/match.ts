@@ -1,6 +1,7 @@
 import type { WebSocket } from 'ws';
 import type { BuiltGame } from '#server/builds';
-import type { Admission, DropReason, RemovalReason, Save } from '#core/room';
+import type { Admission, DropReason, Save } from '#core/room';
+import type { Lineup } from '#core/seats';
 import { SharedCounters } from './shared-counters.js';
 import { MAX_DEAF_SLEEP_MS } from './limits.js';
 import type { MatchReport, WorkerCommand } from './protocol.js';
@@ -76,9 +77,8 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     return undefined;
   }
 
-  async start({ seed, options, holdStart, lockstep, restore }: MatchSetup, listener: MatchListener): Promise<void> {
+  async start(setup: MatchSetup, listener: MatchListener): Promise<void> {
     const { sendRate, tickRate } = this.game.layout;
-    const setup = { seed, options, holdStart, lockstep, restore };
     await this.ask({ type: 'start', setup, sendMs: 1000 / sendRate, tickMs: 1000 / tickRate }, () => {
       this.stage = 'running';
       this.listener = listener;
@@ -89,16 +89,8 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     this.tell({ type: 'admit', admission });
   }
 
-  async remove(memberId: number, reason: RemovalReason): Promise<void> {
-    await Promise.allSettled([this.ask({ type: 'remove', memberId, reason })]);
-  }
-
-  releaseStart(): void {
-    this.tell({ type: 'releaseStart' });
-  }
-
-  end(reason: 'empty' | 'closed'): void {
-    this.tell({ type: 'end', reason });
+  follow(lineup: Lineup): void {
+    this.tell({ type: 'follow', lineup });
   }
 
   async suspend(): Promise<Save> {
@@ -151,8 +143,8 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
         this.requests.get(report.request)?.resolve(report.value);
         this.requests.delete(report.request);
         return;
-      case 'notice':
-        return this.listener?.notice(report.notice);
+      case 'command':
+        return this.listener?.command(report.command);
       case 'save':
         return this.listener?.save(report.save);
       case 'ended':
@@ -188,7 +180,7 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     void stored.then(() => this.thread.post({ slot: this.slot, order: { type: 'endStored' } }));
   }
 
-  /** Returns the listener, if it is still owed a last word. */
+  /** Returns the listener on the first call only, so that it is told once. */
   private finish(why: unknown): MatchListener | undefined {
     if (this.over) return undefined;
     const listener = this.listener;

@@ -1,7 +1,8 @@
 // The messages between the main thread and a match's thread. What changes on every tick is in shared memory instead.
 import type { MessagePort } from 'node:worker_threads';
 import type { RulesBundle } from '#server/builds';
-import type { Admission, MatchEnd, Notice, RemovalReason, Save } from '#core/room';
+import type { Admission, MatchEnd, Save } from '#core/room';
+import type { Lineup, RoomCommand } from '#core/seats';
 import type { MatchSetup } from './types.js';
 
 export interface ThreadTask {
@@ -22,19 +23,18 @@ export type WorkerCommand =
   | { readonly type: 'useSocket'; readonly descriptor: number }
   | { readonly type: 'start'; readonly setup: MatchSetup; readonly sendMs: number; readonly tickMs: number }
   | { readonly type: 'admit'; readonly admission: Admission }
-  | { readonly type: 'remove'; readonly memberId: number; readonly reason: RemovalReason }
-  | { readonly type: 'end'; readonly reason: 'empty' | 'closed' }
+  | { readonly type: 'follow'; readonly lineup: Lineup }
   | { readonly type: 'attach'; readonly socketId: number; readonly levels: SharedArrayBuffer }
   | { readonly type: 'detach'; readonly socketId: number }
   /** `suspend` is answered with a `Save`. */
-  | { readonly type: 'releaseStart' | 'suspend' | 'redirect' | 'endStored' | 'kill' };
+  | { readonly type: 'suspend' | 'redirect' | 'endStored' | 'kill' };
 
 /** A slot names a match within this process. An order with a `request` gets an answer. Null only wakes the thread. */
 export type WorkerMessage = { readonly slot: number; readonly order: WorkerCommand; readonly request?: number } | null;
 
 export type MatchReport =
   | { readonly type: 'answer'; readonly request: number; readonly value: unknown }
-  | { readonly type: 'notice'; readonly notice: Exclude<Notice, { type: 'ended' }> }
+  | { readonly type: 'command'; readonly command: RoomCommand }
   | { readonly type: 'save'; readonly save: Save }
   | { readonly type: 'ended'; readonly end: MatchEnd; readonly save: Save | undefined }
   /** Its port is free. `tidy`: the rules have left no timer or global in the thread. */

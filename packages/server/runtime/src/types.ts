@@ -2,7 +2,8 @@ import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
 import type { WebSocket } from 'ws';
 import type { BuiltGame } from '#server/builds';
-import type { Admission, GameInstanceConfig, MatchEnd, Notice, RemovalReason, RoomCounters, Save } from '#core/room';
+import type { Admission, GameInstanceConfig, MatchEnd, RoomCounters, Save } from '#core/room';
+import type { Lineup, RoomCommand } from '#core/seats';
 
 export interface ManagerOptions {
   /** Both ends included. */
@@ -25,14 +26,15 @@ export interface MatchIdentity {
   readonly game: BuiltGame;
 }
 
-export type MatchSetup = Pick<GameInstanceConfig, 'seed' | 'options' | 'holdStart' | 'lockstep' | 'restore'>;
+export type MatchSetup = Pick<GameInstanceConfig, 'seed' | 'options' | 'lineup' | 'lockstep' | 'checkpoint'>;
 
 /** A thread's death, from want of memory or a throw outside a tick, is a crash. Stacks name the author's files. */
 export type MatchOutcome = MatchEnd | { readonly reason: 'hung'; readonly tick: number; readonly error: string };
 
 /** None is called before the match's start resolves, nor after `ended`, `interrupted`, `kill` or a suspension. */
 export interface MatchListener {
-  notice(notice: Exclude<Notice, { type: 'ended' }>): void;
+  /** What the seat rules need to know of the match. */
+  command(command: RoomCommand): void;
   /** Every second. Each holds the part of the replay since the one before. */
   save(save: Save): void;
   /**
@@ -61,11 +63,8 @@ export interface RunningMatch {
   readonly closed: Promise<void>;
   /** The ticket works as soon as this returns. */
   admit(admission: Admission): void;
-  /** Resolves once the member is out, or the match is over. */
-  remove(memberId: number, reason: RemovalReason): Promise<void>;
-  releaseStart(): void;
-  /** The listener's `ended` follows. */
-  end(reason: 'empty' | 'closed'): void;
+  /** If the room is closing, the listener's `ended` follows. */
+  follow(lineup: Lineup): void;
   /** Stops for good between two ticks; follow it with `redirect` or `kill`. Rejects if the match ends first. */
   suspend(): Promise<Save>;
   /** Tells the clients of a suspended match to rejoin now, then closes. */

@@ -17,7 +17,7 @@ describe('a thread for each match', () => {
     const names = ['finish', 'throw', 'hang', 'leak', 'leakBuffers', 'lateThrow', 'none'];
     const rooms = {};
     for (const name of names) rooms[name] = await play(fault(name));
-    rooms.none.match.end('empty');
+    rooms.none.match.follow({ members: [], rowsWanted: [], removed: {}, closing: 'empty' });
     const suspension = rooms.hang.match.suspend();
     suspension.catch(() => {});
 
@@ -98,7 +98,7 @@ describe('several matches in a thread', () => {
     expect(outcomes.map((outcome) => outcome.reason)).toEqual(['interrupted', reason, 'interrupted']);
     await emptied();
 
-    const restored = await start({ restore: { checkpoint: rooms[0].saves.at(-1).checkpoint, members: [] } });
+    const restored = await start({ checkpoint: rooms[0].saves.at(-1).checkpoint });
     await expectHeard(await restored.join(), 1);
   });
 });

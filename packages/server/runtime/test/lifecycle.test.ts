@@ -64,14 +64,14 @@ describe('starting', () => {
     expect(third.reason).toEqual(new NoCapacityError('rooms'));
     expect(manager.load()).toMatchObject({ rooms: 2, headroom: 0, shortage: 'rooms' });
     await first.value.join();
-    first.value.match.end('closed');
+    first.value.close();
     await first.value.outcome;
     expect((await start()).match.udpPort).toBe(first.value.match.udpPort);
   });
 
   it('refuses a damaged checkpoint, and keeps nothing', async () => {
     const { start, emptied } = await startRig();
-    await expect(start({ restore: { checkpoint: new Uint8Array(40), members: [] } })).rejects.toThrow(MatchStartError);
+    await expect(start({ checkpoint: new Uint8Array(40) })).rejects.toThrow(MatchStartError);
     await emptied();
   });
 
@@ -86,17 +86,17 @@ describe('starting', () => {
 describe('running', () => {
   it('reports who comes and goes, holds the start, and saves as it runs', async () => {
     const { start } = await startRig({ bind: '127.0.0.1' });
-    const { match, join, notices, saves } = await start({ holdStart: true });
+    const { apply, join, commands, saves } = await start({ holdStart: true });
     const [first, second] = [await join('udp'), await join('ws')];
     await expect.poll(() => saves.length).toBeGreaterThan(0);
-    expect(notices).toEqual([1, 2].map((memberId) => ({ type: 'connected', memberId })));
+    expect(commands.map(({ tokenHashes }) => tokenHashes)).toEqual([['token1'], ['token1', 'token2']]);
 
-    match.releaseStart();
+    apply({ type: 'start', by: 'operator' });
     await expect.poll(() => saves.at(-1).tick).toBeGreaterThan(0);
-    await match.remove(1, 'kicked');
+    apply({ type: 'kick', by: 'operator', memberId: 1 });
     await expect.poll(() => first.closeReason).toBe('kicked');
-    await second.leave();
-    await expect.poll(() => notices).toContainEqual({ type: 'left', memberId: 2 });
+    second.disconnect();
+    await expect.poll(() => commands).toContainEqual({ type: 'presence', tokenHashes: [] });
   });
 
   it('moves a match to a reserved thread at the very tick at which it stopped', async () => {
@@ -107,8 +107,7 @@ describe('running', () => {
     const { tick, checkpoint } = await from.match.suspend();
     expect(decodeCheckpoint(checkpoint).tick).toBe(tick);
 
-    const members = [{ id: 1, player: 1, name: 'P1', creator: false }];
-    const to = await start({ restore: { checkpoint, members } }, reservation);
+    const to = await start({ checkpoint, seats: from.seats() }, reservation);
     from.match.redirect();
     expect(to.match.udpPort).toBe(reservation.udpPort);
     expect(to.match.stats().tick).toBe(tick);
@@ -120,7 +119,7 @@ describe('running', () => {
 
   it("has a room's series until it ends, and its game's histograms after", async () => {
     const { play, metric, registry, manager } = await startRig();
-    const { id, match } = await play({ options: { dots: 3, workMs: 2 } });
+    const { id, match, close } = await play({ options: { dots: 3, workMs: 2 } });
     await expect.poll(() => metric('roomkeep_room_ticks_total', { room: id, game: 'faulty' })).toBeGreaterThan(30);
     expect(await metric('roomkeep_room_entities')).toBe(3);
     expect(await metric('roomkeep_room_players')).toBe(1);
@@ -128,7 +127,7 @@ describe('running', () => {
     expect(await metric('roomkeep_room_tick_seconds_total')).toBeGreaterThan(30 * 0.002);
     expect(manager.load().tickShare).toBeGreaterThan(0);
 
-    match.end('closed');
+    close();
     await match.closed;
     expect(await registry.metrics()).not.toContain(id);
     expect(await metric('roomkeep_tick_duration_seconds_count')).toBe(match.stats().ticks);
@@ -147,9 +146,9 @@ describe('threads', () => {
     ['not reused after a match that left a global', 'litter', 1],
   ])('are %s', async (_, name, threads) => {
     const { play, metric } = await startRig();
-    const { match, outcome } = await play(fault(name, { at: 10 }));
+    const { match, outcome, close } = await play(fault(name, { at: 10 }));
     await (name === 'throw' ? outcome : expect.poll(() => match.stats().tick).toBeGreaterThan(10));
-    match.end('closed');
+    close();
     await match.closed;
     await expect.poll(() => metric('roomkeep_threads', { state: 'spare' }), { timeout: 3000 }).toBe(threads);
   });
@@ -176,7 +175,7 @@ describe('threads', () => {
     for (let wave = 0; wave < waves; wave++) {
       const rooms = await Promise.all(Array.from({ length: roomsAWave }, () => start({ options: { dots: 50 } })));
       await Promise.all(rooms.map(({ join }, index) => join(index % 2 ? 'ws' : 'udp')));
-      for (const { match } of rooms) match.end('closed');
+      for (const room of rooms) room.close();
       await emptied();
       await manager.warm();
       const series = (await registry.metrics()).split('\n').length;

@@ -11,9 +11,12 @@ import { expect, onTestFinished } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
 import { buildGame } from '#server/builds';
 import { GameInstanceManager } from '#server/runtime';
+import { applyCommand, NO_MEMBERS, seatingOf } from '#core/seats';
 import { encodeTicket, newCredentials } from '#core/wire';
 import { FAULTS } from '../../../../test/games/faulty/rules.js';
 import { someUdpPorts } from '../../../../test/support/ports.js';
+
+const NEVER = { seatTimeoutMs: Infinity, rejoinTimeoutMs: Infinity, emptyTimeoutMs: Infinity };
 
 export const faulty = await buildGame('test/games/faulty');
 export const fault = (name, others = {}) => ({ options: { fault: FAULTS.indexOf(name), ...others } });
@@ -45,34 +48,41 @@ export async function startRig({ ports = 200, ...options } = {}) {
   await once(http.listen(0, '127.0.0.1'), 'listening');
   const address = `127.0.0.1:${http.address().port}`;
   onTestFinished(async () => {
-    await Promise.allSettled([...connections].map((connection) => connection.leave()));
+    for (const connection of connections) connection.disconnect();
     await manager.close();
     for (const socket of relay.clients) socket.terminate();
     http.close().closeAllConnections();
   });
 
-  async function start({ game = faulty, ...setup } = {}, readied = undefined) {
+  async function start({ game = faulty, holdStart = false, seats = undefined, ...setup } = {}, readied = undefined) {
     const id = `room${++serial}`;
-    const heard = { notices: [], saves: [] };
+    const heard = { commands: [], saves: [] };
+    const gate = holdStart ? { waitsFor: 'creator' } : undefined;
+    const fresh = { ...NO_MEMBERS, ...seatingOf(game.layout, {}), maxPlayers: 255, settings: {}, gate };
+    let { room: state, lineup } = applyCommand(seats ?? fresh, { type: 'resume' }, 0, NEVER);
+    function apply(command) {
+      ({ room: state, lineup } = applyCommand(state, command, 0, NEVER));
+      match.follow(lineup);
+    }
     let settle;
     const outcome = new Promise((resolve) => (settle = resolve));
     const listener = {
-      notice: (notice) => heard.notices.push(notice),
+      command: (command) => apply(heard.commands[heard.commands.push(command) - 1]),
       save: (save) => heard.saves.push(save),
       ended: (end, lastSave) => settle({ ...end, lastSave }),
       interrupted: () => settle({ reason: 'interrupted' }),
     };
     const reservation = readied ?? (await manager.reserve({ id, game }));
-    const match = await reservation.start({ seed: 1, options: {}, holdStart: false, ...setup }, listener);
+    const match = await reservation.start({ seed: 1, options: {}, lineup, ...setup }, listener);
     matches.set(id, match);
     void match.closed.then(() => matches.delete(id));
 
-    let members = 0;
     function admit() {
-      const member = { id: ++members, player: members, name: `P${members}`, creator: false };
-      const credentials = newCredentials(randomBytes, member.id);
-      match.admit({ member, credentials });
-      return { member, credentials };
+      const tokenHash = `token${state.lastMemberId + 1}`;
+      apply({ type: 'join', party: [{ name: `P${state.lastMemberId + 1}`, tokenHash }] });
+      const credentials = newCredentials(randomBytes, state.lastMemberId);
+      match.admit({ tokenHash, credentials });
+      return { member: state.members.at(-1), credentials };
     }
     async function join(transport = 'udp', { host = '127.0.0.1', port = match.udpPort } = {}) {
       const { member, credentials } = admit();
@@ -95,7 +105,18 @@ export async function startRig({ ports = 200, ...options } = {}) {
       onTestFinished(() => socket.terminate());
       return socket;
     }
-    return { id, match, ...heard, outcome, admit, join, openSocket };
+    return {
+      id,
+      match,
+      ...heard,
+      outcome,
+      apply,
+      close: () => apply({ type: 'close', by: 'operator' }),
+      seats: () => state,
+      admit,
+      join,
+      openSocket,
+    };
   }
 
   /** Starts a match and sets it going with one player, who may not last long enough to be welcomed. */

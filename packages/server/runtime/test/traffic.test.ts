@@ -142,11 +142,11 @@ describe('the relay', () => {
 
   it('tells the room of a closed socket, and closes the rest with the match', async () => {
     const { start, relay } = await startRig();
-    const { match, join, notices, openSocket } = await start();
+    const { match, join, commands, openSocket } = await start();
     await join('ws');
     const [socket] = relay.clients;
     socket.terminate();
-    await expect.poll(() => notices, { timeout: 4000 }).toContainEqual({ type: 'dropped', memberId: 1 });
+    await expect.poll(() => commands, { timeout: 4000 }).toContainEqual({ type: 'presence', tokenHashes: [] });
 
     const idle = await openSocket();
     match.kill();

@@ -1,8 +1,10 @@
 // What the directory holds. These records are for servers only: they contain invitation codes and hosts' secrets.
 import type { EndReason, LockstepSettings, Room } from '#core/api';
+import type { RoomState, SeatSettings } from '#core/seats';
+import type { MatchResult, Seed } from '#core/sim';
 
 /** What a room's creator chose. It never changes. */
-export interface RoomSettings {
+export interface RoomSettings extends SeatSettings {
   readonly game: string;
   readonly name: string;
   readonly private: boolean;
@@ -10,37 +12,21 @@ export interface RoomSettings {
   /** In natural units. */
   readonly options: Readonly<Record<string, number>>;
   readonly holdStart: boolean;
-  readonly allowSpectators: boolean;
   readonly lockstep?: LockstepSettings;
+  /** Undefined in a room from version 1 that has no password: its game then decides. */
+  readonly replays?: Room['replay'];
 }
 
-/** One occupancy of a seat, or a spectator. */
-export interface SeatRecord {
-  /** Never reused within a room. */
-  readonly id: number;
-  /** 0 for a spectator. */
-  readonly player: number;
-  readonly name: string;
-  readonly creator: boolean;
-  /** Who this is, where players are authenticated. */
-  readonly identity?: string;
-  readonly tokenHash: string;
-  /** `reserved` until its first connection; `dropped` while it is held for a rejoin. */
-  readonly status: 'reserved' | 'connected' | 'dropped';
-}
-
-export interface RoomRecord {
+export interface RoomRecord extends RoomState {
+  readonly version: 2;
   readonly id: string;
   /** The invitation code, in its normal form. */
   readonly code: string;
   /** The id of the ended room that this one is the rematch of. It takes over that room's code. */
   readonly follows?: string;
   readonly settings: RoomSettings;
-  readonly creatorKeyHash: string;
   readonly createdAtMs: number;
-  readonly minPlayers: number;
-  readonly maxPlayers: number;
-  readonly seed: number;
+  readonly seed: Seed;
   readonly build: string;
   readonly schemaHash: number;
   /** In lockstep clients run the rules too, so the match cannot go on under another build. */
@@ -57,19 +43,6 @@ export interface RoomRecord {
   /** Restores since the match last ran for a while. */
   readonly restoresInARow: number;
 
-  readonly state: Room['state'];
-  /** Whether the start still waits for the creator, or for `expectedPlayers`. */
-  readonly startHeld: boolean;
-  readonly expectedPlayers: number;
-  /** Whether the rules take new players. */
-  readonly joinable: boolean;
-  /** Players and spectators. An ended room keeps those who were there at its end. */
-  readonly seats: readonly SeatRecord[];
-  readonly lastSeatId: number;
-  /** The latest who were removed, so that they can be told why and an identity cannot come back. */
-  readonly kicked: readonly Pick<SeatRecord, 'tokenHash' | 'identity'>[];
-  /** The latest players who went while the match ran. */
-  readonly departed?: Room['departed'];
   /** Present exactly when `state` is `ended`. */
   readonly end?: RoomEnd;
 }
@@ -79,8 +52,7 @@ export interface RoomEnd {
   readonly atMs: number;
   /** Unknown for a room that no host was running. */
   readonly tick?: number;
-  /** Each player's row has their `identity`, if they had one. */
-  readonly result?: Room['result'];
+  readonly result?: MatchResult;
   /** What the rules threw: for operators, not for players. */
   readonly error?: string;
   /** The length of the replay; 0 if there is none. */

@@ -1,10 +1,10 @@
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { AdminHosts, AdminRoom, AdminRooms, ApiError, KickRequest, RoomQuery } from '#core/api';
-import { NoContent, params, refusals, requireBearer, security, type Context } from './context.js';
+import { NoContent, params, refusals, requireBearer, security, sendReplay, type Context } from './context.js';
 
 export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
   app,
-  { lobby: { operator }, rates, isAdminToken },
+  { lobby: { operator, replays }, rates, isAdminToken },
 ) => {
   const admin = { tags: ['admin'], security };
   const room = { 200: AdminRoom, ...refusals };
@@ -51,11 +51,17 @@ export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
     ({ params }) => operator.room(params.id),
   );
 
+  app.get(
+    '/api/admin/rooms/:id/replay',
+    { schema: { ...admin, summary: "Any ended room's replay file", params } },
+    async ({ params }, reply) => sendReplay(reply, params.id, await replays.forOperator(params.id)),
+  );
+
   app.post(
     '/api/admin/rooms/:id/kick',
     { schema: { ...admin, summary: 'Remove a member', params, body: KickRequest, response: done } },
     async ({ params, body }, reply) => {
-      await operator.kick(params.id, body.memberId);
+      await operator.ask(params.id, { type: 'kick', ...body });
       return reply.code(204).send();
     },
   );
@@ -63,6 +69,6 @@ export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
   app.post(
     '/api/admin/rooms/:id/close',
     { schema: { ...admin, summary: 'End a room', params, response: room } },
-    ({ params }) => operator.close(params.id),
+    ({ params }) => operator.ask(params.id, { type: 'close' }),
   );
 };

@@ -1,10 +1,12 @@
 // What the routes share.
-import type { FastifyRequest } from 'fastify';
+import type { Readable } from 'node:stream';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { ApiError, ERROR_STATUS, Handle, type ErrorCode } from '#core/api';
+import { hashSecret } from '#server/cluster';
+import type { Caller } from '../context.js';
 import type { LobbyManager } from '../manager.js';
 import { addressKey, type Rates } from '../rates.js';
-import type { Caller } from '../seating.js';
 
 export interface Context {
   readonly lobby: LobbyManager;
@@ -34,14 +36,29 @@ export function requireBearer(request: FastifyRequest): string {
   return token;
 }
 
-export const guestOf = (request: FastifyRequest, rates: Rates): Caller => ({
+export const callerOf = (request: FastifyRequest, rates: Rates): Caller => ({
   address: addressKey(request.ip),
   isGone: () => request.socket.destroyed,
   countCreate: () => rates.count('creates', request),
 });
 
-export async function playerOf(request: FastifyRequest, lobby: LobbyManager, rates: Rates): Promise<Caller> {
-  const guest = guestOf(request, rates);
-  const credentials = { token: bearerOf(request), headers: request.headers, address: request.ip };
-  return { ...guest, ...(await lobby.hookRunner.authenticate(credentials)) };
+/** The caller, signed in by the bearer token unless `credentials` says otherwise. */
+export async function playerOf(
+  request: FastifyRequest,
+  { lobby, rates }: Pick<Context, 'lobby' | 'rates'>,
+  credentials = { token: bearerOf(request), headers: request.headers },
+): Promise<Caller> {
+  const { guest } = Object(request.body) as { guest?: string };
+  const { identity } = await lobby.hookRunner.authenticate({ ...credentials, address: request.ip });
+  return {
+    ...callerOf(request, rates),
+    identity,
+    guest: guest && identity === undefined ? hashSecret(guest) : undefined,
+  };
 }
+
+export const sendReplay = (reply: FastifyReply, roomId: string, replay: Readable): FastifyReply =>
+  reply
+    .type('application/octet-stream')
+    .header('content-disposition', `attachment; filename="${roomId}.replay"`)
+    .send(replay);

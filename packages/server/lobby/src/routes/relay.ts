@@ -1,6 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { ApiError } from '#core/api';
+import { hashSecret } from '#server/cluster';
 import { addressKey } from '../rates.js';
 import { params, type Context } from './context.js';
 
@@ -29,7 +30,8 @@ export const relayRoute: FastifyPluginAsyncZod<Context> = async (app, { lobby })
       // The first frames may come before the room listens for them.
       socket.pause();
       try {
-        await lobby.attachRelay(request.params.id, tokenOf(request)!, socket);
+        const seat = { roomId: request.params.id, tokenHash: hashSecret(tokenOf(request)!) };
+        await lobby.locator.callOwner(await lobby.locator.find(seat.roomId), (host) => host.attachRelay(seat, socket));
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
         socket.close(PRIVATE_CLOSE_CODES + error.status, error.code);

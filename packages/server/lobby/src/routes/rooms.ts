@@ -2,19 +2,38 @@ import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { Code, CreatedRoom, CreateRequest, PageQuery, Room, RoomPage, RoomQuery, RoomStats } from '#core/api';
-import type { RoomPage as RecordPage } from '#server/cluster';
-import type { Access } from '../locator.js';
+import type { RoomPage as RecordPage, RoomRecord } from '#server/cluster';
+import type { RoomAccess } from '../locator.js';
 import { addressKey } from '../rates.js';
+import { hostAway } from '../refusals.js';
 import { toRoom } from '../views.js';
-import { bearerOf, params, playerOf, refusals, type Context } from './context.js';
+import { bearerOf, params, playerOf, refusals, sendReplay, type Context } from './context.js';
 
 const querystring = z.object({ code: Code.optional().describe("Opens a private room, as a seat's token does") });
 type Opening = FastifyRequest<{ Params: { id: string }; Querystring: { code?: string } }>;
 
-const toPage = ({ rooms, next }: RecordPage): RoomPage => ({ rooms: rooms.map(toRoom), next });
+const ASLEEP: RoomStats = {
+  tick: 0,
+  ticks: 0,
+  tickSeconds: 0,
+  entities: 0,
+  players: 0,
+  sentBytes: 0,
+  receivedBytes: 0,
+};
+
+const toPage = ({ rooms, next }: RecordPage): RoomPage => ({ rooms: rooms.map((record) => toRoom(record)), next });
 
 export const roomRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, rates }) => {
-  function opening<T>(request: Opening, read: (roomId: string, access: Access) => Promise<T>): Promise<T> {
+  const { locator } = lobby;
+
+  async function stats(roomId: string, access: RoomAccess): Promise<RoomStats> {
+    const unowned = ({ asleepUntilMs }: RoomRecord) =>
+      asleepUntilMs ? Promise.resolve(ASLEEP) : Promise.reject(hostAway());
+    return locator.callOwner(await locator.open(roomId, access), (host) => host.stats({ roomId }), unowned);
+  }
+
+  function opening<T>(request: Opening, read: (roomId: string, access: RoomAccess) => Promise<T>): Promise<T> {
     const { code } = request.query;
     const attempt = () => read(request.params.id, { code, secret: bearerOf(request) });
     return code ? rates.guess('guesses', request, attempt) : attempt();
@@ -53,22 +72,22 @@ export const roomRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     '/api/rooms',
     { schema: { summary: 'Create a room', body: CreateRequest, response: { 201: CreatedRoom, ...refusals } } },
     async (request, reply) => {
-      const player = await playerOf(request, lobby, rates);
+      const player = await playerOf(request, { lobby, rates });
       if (request.body.password) await rates.count('passwords', request);
-      return reply.code(201).send(await lobby.create(request.body, player));
+      return reply.code(201).send(await lobby.seating.create(request.body, player));
     },
   );
 
   app.get(
     '/api/rooms/:id',
     { schema: { summary: 'A room, ended or not', params, querystring, response: { 200: Room, ...refusals } } },
-    (request) => opening(request, (id, access) => lobby.room(id, access)),
+    (request) => opening(request, async (id, access) => toRoom(await locator.current(id, access), access.secret)),
   );
 
   app.get(
     '/api/rooms/:id/stats',
     { schema: { summary: "A room's figures", params, querystring, response: { 200: RoomStats, ...refusals } } },
-    (request) => opening(request, (id, access) => lobby.stats(id, access)),
+    (request) => opening(request, stats),
   );
 
   app.get(
@@ -76,9 +95,8 @@ export const roomRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     { schema: { summary: 'The replay file, once the match has ended', params, querystring } },
     async (request, reply) => {
       await rates.count('replays', request);
-      const replay = await opening(request, (id, access) => lobby.replay(id, access));
-      const disposition = `attachment; filename="${request.params.id}.replay"`;
-      return reply.type('application/octet-stream').header('content-disposition', disposition).send(replay);
+      const replay = await opening(request, (id, access) => lobby.replays.forPlayer(id, access));
+      return sendReplay(reply, request.params.id, replay);
     },
   );
 
@@ -91,8 +109,7 @@ export const roomRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
         response: { 200: Room, ...refusals },
       },
     },
-    async (request) =>
-      toRoom(await rates.guess('guesses', request, () => lobby.locator.findByCode(request.params.code))),
+    async (request) => toRoom(await rates.guess('guesses', request, () => locator.findByCode(request.params.code))),
   );
 
   app.get(

@@ -1,11 +1,13 @@
 import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
-import { JoinRequest, KickRequest, PartySeats, QuickJoinRequest, Seat } from '#core/api';
-import type { Grant } from '#server/cluster';
+import type { ZodType } from 'zod';
+import { AgainRequest, JoinRequest, KickRequest, PartySeats, QuickJoinRequest, Seat } from '#core/api';
+import type { RoomVerb } from '#core/seats';
+import type { Grant } from '../seating.js';
 import { toSeat } from '../views.js';
 import {
   bearerOf,
-  guestOf,
+  callerOf,
   NoContent,
   params,
   playerOf,
@@ -14,6 +16,13 @@ import {
   security,
   type Context,
 } from './context.js';
+
+/** The verbs that need only a route: each goes to the seat rules as it is. */
+const VERBS: { type: RoomVerb['type']; path: string; summary: string; body?: ZodType }[] = [
+  { type: 'leave', path: 'leave', summary: 'Give up a seat' },
+  { type: 'start', path: 'start', summary: 'As the creator, stop holding the start' },
+  { type: 'kick', path: 'kick', summary: 'As the creator, remove a member', body: KickRequest },
+];
 
 export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, rates, localHostId }) => {
   const seat = { 200: Seat, ...refusals };
@@ -36,9 +45,9 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     { schema: { summary: 'Take a seat, or watch', params, body: JoinRequest, response: seat } },
     async (request) => {
       const { params, body } = request;
-      const player = await playerOf(request, lobby, rates);
+      const player = await playerOf(request, { lobby, rates });
       if (body.password) await rates.count('passwords', request);
-      const join = () => lobby.join(params.id, body, player);
+      const join = () => lobby.seating.join(params.id, body, player);
       return answer(await (body.code || body.password ? rates.guess('guesses', request, join) : join()), request);
     },
   );
@@ -54,13 +63,13 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     },
     async (request) => {
       const { body, ip: address } = request;
-      const player = await playerOf(request, lobby, rates);
+      const player = await playerOf(request, { lobby, rates });
       // Each is a call to the studio's hook.
       await Promise.all((body.party ?? []).map(() => rates.count('requests', request)));
       const companions = (body.party ?? []).map(async ({ name, auth: token }) => {
         return { name, ...(await lobby.hookRunner.authenticate({ token, headers: {}, address })) };
       });
-      const grants = await lobby.quickJoin(body, player, await Promise.all(companions));
+      const grants = await lobby.matchmaker.quickJoin(body, player, await Promise.all(companions));
       const [own, ...party] = grants.map((grant) => answer(grant, request));
       return { ...own, party: body.party && party };
     },
@@ -70,44 +79,36 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     '/api/rooms/:id/rejoin',
     { schema: { summary: "A new ticket, and the room's present address", params, security, response: seat } },
     async (request) =>
-      answer(await lobby.rejoin(request.params.id, await secretOf(request), guestOf(request, rates)), request),
+      answer(await lobby.seating.rejoin(request.params.id, await secretOf(request), callerOf(request, rates)), request),
   );
 
   app.post(
     '/api/rooms/:id/again',
-    { schema: { summary: 'A seat in the room that follows this ended one', params, security, response: seat } },
+    {
+      schema: {
+        summary: 'A seat in the room that follows this ended one',
+        params,
+        security,
+        body: AgainRequest.nullish(),
+        response: seat,
+      },
+    },
     async (request) => {
-      return answer(
-        await lobby.playAgain(request.params.id, await secretOf(request), guestOf(request, rates)),
-        request,
-      );
+      const token = await secretOf(request);
+      // The header has the seat's token, so the sign-in comes in the body.
+      const auth = request.body?.auth;
+      const headers = { ...request.headers, authorization: auth && `Bearer ${auth}` };
+      const player = await playerOf(request, { lobby, rates }, { token: auth, headers });
+      return answer(await lobby.matchmaker.playAgain(request.params.id, token, player), request);
     },
   );
 
-  app.post(
-    '/api/rooms/:id/leave',
-    { schema: { summary: 'Give up a seat', params, security, response: done } },
-    async (request, reply) => {
-      await lobby.leave(request.params.id, await secretOf(request));
+  for (const { type, path, summary, body } of VERBS) {
+    const schema = { summary, params, security, ...(body && { body }), response: done };
+    app.post(`/api/rooms/:id/${path}`, { schema }, async (request, reply) => {
+      const verb = { ...(body && (request.body as object)), type } as RoomVerb;
+      await lobby.seating.ask(request.params.id, await secretOf(request), verb);
       return reply.code(204).send();
-    },
-  );
-
-  app.post(
-    '/api/rooms/:id/start',
-    { schema: { summary: 'As the creator, stop holding the start', params, security, response: done } },
-    async (request, reply) => {
-      await lobby.releaseStart(request.params.id, await secretOf(request));
-      return reply.code(204).send();
-    },
-  );
-
-  app.post(
-    '/api/rooms/:id/kick',
-    { schema: { summary: 'As the creator, remove a member', params, security, body: KickRequest, response: done } },
-    async (request, reply) => {
-      await lobby.kick(request.params.id, await secretOf(request), request.body.memberId);
-      return reply.code(204).send();
-    },
-  );
+    });
+  }
 };

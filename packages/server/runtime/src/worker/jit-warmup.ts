@@ -25,12 +25,13 @@ export function warmUpJit(): void {
     build: '',
     seed: 0,
     options: {},
-    holdStart: false,
+    lineup: { members: [], start: 'held', takeOver: false, rowsWanted: [], removed: {} } as const,
     cipher,
     randomUint32: ignore,
     network: { send: ignore, backlogBytes: ignore },
     notify: ignore,
+    ended: ignore,
   };
   const { checkpoint } = new GameInstance(config, 0).save();
-  new GameInstance({ ...config, restore: { checkpoint, members: [] } }, 0).advance(0);
+  new GameInstance({ ...config, checkpoint }, 0).advance(0);
 }

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { performance } from 'node:perf_hooks';
 import { loadRules } from '#server/builds';
-import { GameInstance, type MatchEnd, type Network, type Notice, type Peer, type Save } from '#core/room';
+import { GameInstance, type MatchEnd, type Network, type Peer, type Save } from '#core/room';
 import type { Game } from '#core/sim';
 import { cipher } from '#core/sodium';
 import { SharedCounters } from '../shared-counters.js';
@@ -34,10 +34,11 @@ export class MatchRunner implements Network {
   private build = '';
   private tickMs = 0;
   private instance: GameInstance | undefined;
-  /** Infinity unless the match is running. */
-  private nextSaveMs = Infinity;
+  /** `stopped`: it has ended or been suspended, and only says its goodbyes. */
+  private stage: 'loading' | 'running' | 'stopped' | 'killed' = 'loading';
+  /** Undefined until the first save, which is made at once. */
+  private nextSaveMs: number | undefined;
   private unreportedEnd: MatchEnd | undefined;
-  private killed = false;
   private readonly portListener: PortListener = {
     receive: (datagram, from, nowMs) => {
       this.thread.heardDatagram();
@@ -52,7 +53,7 @@ export class MatchRunner implements Network {
   }
 
   get finished(): boolean {
-    return this.killed || this.instance?.done === true;
+    return this.stage === 'killed' || this.instance?.done === true;
   }
 
   get dueMs(): number {
@@ -60,7 +61,7 @@ export class MatchRunner implements Network {
   }
 
   handle(order: WorkerCommand, request: number | undefined): void {
-    if (this.killed) return;
+    if (this.stage === 'killed') return;
     this.thread.signals.enter(this.slot);
     try {
       if (order.type === 'suspend') this.suspend(request);
@@ -88,12 +89,8 @@ export class MatchRunner implements Network {
         return this.start(order.setup, order.sendMs, order.tickMs);
       case 'admit':
         return this.instance?.admit(order.admission);
-      case 'remove':
-        return this.instance?.remove(order.memberId, order.reason);
-      case 'releaseStart':
-        return this.instance?.releaseStart();
-      case 'end':
-        return this.instance?.end(order.reason);
+      case 'follow':
+        return this.instance?.follow(order.lineup, performance.now());
       case 'redirect':
         return this.instance?.redirect();
       case 'endStored':
@@ -128,18 +125,22 @@ export class MatchRunner implements Network {
         cipher,
         randomUint32: () => randomInt(2 ** 32),
         network: this,
-        notify: (notice) => this.notify(notice),
+        notify: (command) => this.thread.report(this.slot, { type: 'command', command }),
+        ended: (end) => {
+          this.unreportedEnd = end;
+          this.stage = 'stopped';
+        },
       },
       nowMs - sincePhaseMs,
     );
     this.figures.publish(this.instance.counters);
-    this.nextSaveMs = -Infinity;
+    this.stage = 'running';
   }
 
   /** A match that has ended gives no answer: the report of its end is the refusal. */
   private suspend(request: number | undefined): void {
-    if (this.nextSaveMs === Infinity) return;
-    this.nextSaveMs = Infinity;
+    if (this.stage !== 'running') return;
+    this.stage = 'stopped';
     this.answer(request, this.instance?.suspend());
   }
 
@@ -163,7 +164,7 @@ export class MatchRunner implements Network {
     if (!instance) return;
     const nowMs = performance.now();
     const lateMs = nowMs - instance.nextWakeMs;
-    if (lateMs < 0 && this.nextSaveMs !== -Infinity) return;
+    if (lateMs < 0 && this.nextSaveMs !== undefined) return;
 
     this.thread.signals.enter(this.slot);
     try {
@@ -173,7 +174,7 @@ export class MatchRunner implements Network {
       const ticks = counters.ticks - ticksBefore;
       if (ticks > 0) this.figures.observe(ticks, performance.now() - nowMs, lateMs, this.tickMs);
       this.figures.publish(counters);
-      if (nowMs >= this.nextSaveMs) this.save(instance.save(), nowMs);
+      if (this.stage === 'running' && nowMs >= (this.nextSaveMs ?? 0)) this.save(instance.save(), nowMs);
     } catch (error) {
       this.crash(error);
     }
@@ -201,12 +202,6 @@ export class MatchRunner implements Network {
     this.thread.relay.detachAll(this);
   }
 
-  private notify(notice: Notice): void {
-    if (notice.type !== 'ended') return this.thread.report(this.slot, { type: 'notice', notice });
-    this.unreportedEnd = notice.end;
-    this.nextSaveMs = Infinity;
-  }
-
   /** An end is reported from here, since the instance cannot be saved in the middle of the call that ended it. */
   private leave(): void {
     this.udp?.flush();
@@ -230,7 +225,7 @@ export class MatchRunner implements Network {
   }
 
   private kill(): void {
-    this.killed = true;
+    this.stage = 'killed';
     this.instance = this.unreportedEnd = undefined;
   }
 

@@ -4,6 +4,7 @@ import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { RoomRecord } from '../records.js';
+import { upgradeRecord } from '../upgrade.js';
 import { PRIVATE_FOLDER, replace, UNFINISHED, unlessMissing } from './disk.js';
 import { MatchFiles } from './match-files.js';
 
@@ -37,7 +38,7 @@ export class DataFolder {
       try {
         const file = JSON.parse(readFileSync(path, 'utf8')) as RoomFile;
         const replay = statSync(this.matchFiles(file.record.id).replayPath, { throwIfNoEntry: false });
-        yield { ...file, replayBytes: replay?.size ?? 0 };
+        yield { ...file, record: upgradeRecord(file.record), replayBytes: replay?.size ?? 0 };
       } catch {
         // The parser's message would quote the file, and so the room's code.
         log.warn({ path }, 'Skipped a room whose record cannot be read');

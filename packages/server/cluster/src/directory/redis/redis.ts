@@ -12,6 +12,7 @@ import { kindOf } from '../kinds.js';
 import { REDIS_DEADLINE_MS } from '../../limits.js';
 import { listKey, positionOf, timeKey } from '../order.js';
 import type { HostEntry, HostLease, RoomRecord } from '../records.js';
+import { upgradeRecord } from '../upgrade.js';
 import { connectRedis } from './connection.js';
 import { PREFIX, type ScriptName } from './scripts.js';
 
@@ -162,7 +163,7 @@ export class RedisDirectory implements Directory {
   }
 }
 
-const parseRecord = (json: string) => JSON.parse(json) as RoomRecord;
+const parseRecord = (json: string) => upgradeRecord(JSON.parse(json));
 
 const asArgument = (bytes?: Uint8Array) => (bytes ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : '');
 

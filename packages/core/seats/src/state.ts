@@ -1,0 +1,163 @@
+// Who is in a room. Times here are on the clock of the host that runs it, and start afresh when it changes hands.
+import { teamCountOf, type Layout } from '#core/sim';
+
+/** Who somebody is beyond one seat. Players are shown neither. */
+export interface Person {
+  /** Where players sign in. It holds one seat in a room. */
+  readonly identity?: string;
+  /** The hash of a guest's lasting id. It may hold several seats, as in two tabs. */
+  readonly guest?: string;
+}
+
+/** A player or a spectator, from taking a seat until giving it up. */
+export interface Member extends Person {
+  /** Never reused within a room. */
+  readonly id: number;
+  /** 0 for a spectator. */
+  readonly player: number;
+  readonly name: string;
+  /** From 1; 0 for a spectator, and in a game without teams. */
+  readonly team: number;
+  readonly ready: boolean;
+  readonly bot: boolean;
+  /** They came with the creator's key. */
+  readonly hasKey: boolean;
+  /** They have the key, or stand in for whoever had it. */
+  readonly creator: boolean;
+  /** They have connected at least once. */
+  readonly entered: boolean;
+  /** In a rematch: their id in the room before. */
+  readonly invitation?: number;
+  /**
+   * Oldest first, and only the last is in force. An identity's earlier token stays until the later one connects, so a
+   * join that is abandoned leaves the seat as it was. A person's seat is freed with its last token. A bot has none.
+   */
+  readonly tokens: readonly SeatToken[];
+}
+
+export interface SeatToken {
+  readonly hash: string;
+  /** It has opened a connection. */
+  readonly used: boolean;
+  /** Undefined while it is connected. */
+  readonly awaySinceMs?: number;
+  /** When it was last given a ticket while away. */
+  readonly renewedMs?: number;
+}
+
+export type RemovalReason = 'left' | 'kicked' | 'timed-out';
+
+/** A person who is no longer a member. */
+export interface FormerMember extends Person, Pick<Member, 'id' | 'player' | 'name' | 'team'> {
+  readonly reason: RemovalReason;
+  readonly tokenHash?: string;
+  /** Their row of the result, as they left it. */
+  readonly row?: Readonly<Record<string, unknown>>;
+}
+
+/** A seat that a rematch keeps for one of its group. `id` is theirs in the room before. */
+export type Invitation = Pick<Member, 'id' | 'team' | 'creator'>;
+
+/** What keeps a match from starting, besides a lack of players. */
+export type StartGate =
+  { readonly waitsFor: 'creator' } | { readonly waitsFor: 'group' | 'countdown'; readonly sinceMs: number };
+
+export interface SeatSettings {
+  readonly allowSpectators: boolean;
+  /** It was made by a quick join, so nobody chose its bots. */
+  readonly fillWithBots?: boolean;
+  /** It seats no players but those that the lobby reserves seats for. */
+  readonly reservedOnly?: boolean;
+}
+
+/** The part of a room's record that the seat rules read and write. */
+export interface RoomState {
+  readonly minPlayers: number;
+  readonly maxPlayers: number;
+  /** 0 in a game without teams. */
+  readonly teams: number;
+  /** Undefined in a game without bots. */
+  readonly bots?: { readonly fillTo: number; readonly takeOver: boolean };
+  readonly settings: SeatSettings;
+  readonly creatorKeyHash: string;
+  /** Whoever last came with the key. Undefined until somebody has: a back end that keeps it stays in control. */
+  readonly creator?: Person;
+
+  readonly state: 'waiting' | 'playing' | 'ended';
+  readonly gate?: StartGate;
+  /** Its match has been told to end. */
+  readonly closing?: 'empty' | 'closed';
+  /** Whether the rules take new players. */
+  readonly joinable: boolean;
+
+  /** By id. An ended room keeps those who were there at its end. */
+  readonly members: readonly Member[];
+  readonly lastMemberId: number;
+  readonly invitations: readonly Invitation[];
+  /** The latest who were kicked, so that they can be told why, and cannot come back. */
+  readonly kicked: readonly FormerMember[];
+  /** The latest players who went while the match ran, so that quitting does not hide a loss. */
+  readonly departed: readonly FormerMember[];
+
+  readonly hostedSinceMs: number;
+  /** Since when no person has had a player's seat. */
+  readonly emptySinceMs?: number;
+  /** Since when it has had fewer players than bots would fill it to. */
+  readonly shortSinceMs?: number;
+}
+
+/** The state of a room that nobody has joined. */
+export const NO_MEMBERS = {
+  state: 'waiting',
+  joinable: true,
+  members: [],
+  lastMemberId: 0,
+  invitations: [],
+  kicked: [],
+  departed: [],
+  hostedSinceMs: 0,
+} as const satisfies Partial<RoomState>;
+
+/** What the seat rules need to know of a game. */
+export function seatingOf(
+  layout: Layout,
+  options: Readonly<Record<string, number>>,
+): Pick<RoomState, 'minPlayers' | 'maxPlayers' | 'teams' | 'bots'> {
+  const { minPlayers, maxPlayers } = layout;
+  return { minPlayers, maxPlayers, teams: teamCountOf(layout, options) };
+}
+
+export const isPlayer = (member: Member): boolean => member.player !== 0;
+
+export const isConnected = ({ bot, tokens }: Member): boolean =>
+  bot || tokens.some((token) => token.awaySinceMs === undefined);
+
+/** The players who are not bots. */
+export const peopleIn = <M extends Member>({ members }: { readonly members: readonly M[] }): M[] =>
+  members.filter((member) => isPlayer(member) && !member.bot);
+
+/** The member whose token in force has this hash. */
+export const holderOf = <M extends Member>(
+  { members }: { readonly members: readonly M[] },
+  tokenHash: string,
+): M | undefined => members.find(({ tokens }) => tokens.at(-1)?.hash === tokenHash);
+
+/** As `holderOf`, but a token that a later one is about to replace counts too. */
+export const memberWith = <M extends Member>(
+  { members }: { readonly members: readonly M[] },
+  tokenHash: string,
+): M | undefined => members.find(({ tokens }) => tokens.some(({ hash }) => hash === tokenHash));
+
+export const isSamePerson = (a: Person, b: Person): boolean =>
+  a.identity === undefined ? a.guest !== undefined && a.guest === b.guest : a.identity === b.identity;
+
+export const holdsStart = ({ gate }: RoomState): boolean => gate !== undefined && gate.waitsFor !== 'group';
+
+/** Seats that a stranger could have. A bot gives up its own. */
+export const freeSeats = (room: RoomState): number =>
+  room.joinable && room.state !== 'ended' && !room.settings.reservedOnly
+    ? room.maxPlayers - peopleIn(room).length - room.invitations.length
+    : 0;
+
+/** The rules change a copy of the state. */
+export type Draft<T> = T extends object ? { -readonly [K in keyof T]: Draft<T[K]> } : T;
