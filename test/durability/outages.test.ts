@@ -79,7 +79,7 @@ describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
     await test.expect.poll(ending.now).toMatchObject({ endReason: 'finished' });
     await Promise.all([lasting.isPlaying(), silence]);
 
-    await redis.restartEmpty();
+    await redis.restart();
     const newLobby = await addLobby();
     await test.expect.poll(() => listedIds(newLobby)).toEqual([lasting.room.id]);
     await test.expect.poll(async () => (await newLobby.get(`/api/rooms/${ending.room.id}/replay`)).status).toBe(200);

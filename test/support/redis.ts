@@ -1,8 +1,17 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+
+export async function freeTcpPort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
 
 /** A real redis-server that keeps nothing, on a socket of its own. */
 export async function startRedis(program: string, ...flags: string[]) {
@@ -26,7 +35,8 @@ export async function startRedis(program: string, ...flags: string[]) {
     url,
     freeze: () => void child.kill('SIGSTOP'),
     thaw: () => void child.kill('SIGCONT'),
-    restartEmpty: () => kill().then(start),
+    /** Empty, unless it was told to SAVE. */
+    restart: () => kill().then(start),
     stop: () => kill().then(() => rmSync(folder, { recursive: true, force: true })),
   };
 }

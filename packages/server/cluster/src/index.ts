@@ -1,11 +1,23 @@
 import type { Logger } from 'pino';
-import type { Directory } from './directory/directory.js';
-import { EmbeddedDirectory } from './directory/embedded/embedded.js';
-import { DataFolder } from './directory/embedded/files.js';
+import { systemClock } from './clock.js';
+import { Directory } from './directory/directory.js';
+import { FolderStore, readValues } from './directory/folder/store.js';
 
 export * from './clock.js';
 export * from './directory/directory.js';
+export type { RoomFrames } from './directory/log-entry.js';
+export * from './directory/memory.js';
+export { supersedes } from './directory/ownership.js';
 export type * from './directory/records.js';
+export type { Retention } from './directory/retention.js';
+export {
+  DirectoryError,
+  type DirectoryStore,
+  type RoomProgress,
+  type StoredMatch,
+  type StoreUsage,
+} from './directory/store.js';
+export * from './keyed-mutex.js';
 export { LEASE_MS, LEASE_RENEWAL_MS, MAX_CALL_BYTES } from './limits.js';
 export * from './pool.js';
 export * from './remote.js';
@@ -17,19 +29,20 @@ interface Location {
   readonly redisUrl?: string;
 }
 
-export function openDirectory({ dataDir, redisUrl, log }: Location & { log: Logger }): Promise<Directory> {
-  return redisUrl === undefined ? EmbeddedDirectory.open(dataDir, log) : openRedis(redisUrl);
+export async function openDirectory({ dataDir, redisUrl, log }: Location & { log: Logger }): Promise<Directory> {
+  if (redisUrl !== undefined) return openRedis(redisUrl);
+  return new Directory(await FolderStore.open(dataDir, systemClock, log), systemClock);
 }
 
-/** Reads a value that is kept for good, beside a running server: it takes no lock and creates nothing. */
+/** Reads a value that is kept for good, beside a running server: it takes no lock on the data folder. */
 export async function peekKey({ dataDir, redisUrl }: Location, key: string): Promise<string | undefined> {
-  if (redisUrl === undefined) return (await new DataFolder(dataDir).readValues())[key];
+  if (redisUrl === undefined) return (await readValues(dataDir))[key];
   const directory = await openRedis(redisUrl);
   return directory.get(key).finally(() => directory.close());
 }
 
 /** A single process is spared the time and memory of loading the Redis client. */
 async function openRedis(url: string): Promise<Directory> {
-  const { RedisDirectory } = await import('./directory/redis/redis.js');
-  return RedisDirectory.open(url);
+  const { RedisStore } = await import('./directory/redis/store.js');
+  return new Directory(await RedisStore.open(url), systemClock);
 }

@@ -12,8 +12,18 @@ export const REDIS_DEADLINE_MS = 1000;
 export const REDIS_RECONNECT_MS = 200;
 /** At start-up. A Redis that is started at the same moment has time to come up. */
 export const REDIS_FIRST_CONNECT_MS = 5000;
-/** Rooms forgotten by one script, during which Redis serves nobody else. */
-export const PRUNE_BATCH = 200;
+/** A wait for a replica holds up the node's other calls, which must still meet their deadline. */
+export const REPLICA_TIMEOUT_MS = 200;
+/** Past this share of its `maxmemory`, Redis gives up old replays, so that running matches can still be saved. */
+export const FULL_MEMORY_SHARE = 0.8;
+/** Rooms and replays that one pruning forgets. The next goes on from there. */
+export const MAX_PRUNED_AT_ONCE = 10_000;
+/** A result is tried at least this often, however old it is. */
+export const MAX_DELIVERY_DELAY_MS = 3600_000;
+/** Rooms whose stored row a node remembers. More than one host runs. */
+export const MAX_REMEMBERED_WRITES = 4096;
+/** About ten seconds of a host's frames. */
+export const LOG_ENTRIES_PER_FILE = 64;
 
 /** Beyond this much unsent, a lobby drops a relayed datagram: the protocol copes with loss better than with delay. */
 export const MAX_RELAY_BACKLOG_BYTES = 4096;

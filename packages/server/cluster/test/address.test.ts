@@ -16,6 +16,22 @@ it.each([
   expect(readAddress(given)).toEqual({ url, tls });
 });
 
+it('reads the address of Sentinels', () => {
+  expect(readAddress('redis+sentinel://:p%40ss@one,[::1]:5000/main/2?sentinelPassword=other')).toEqual({
+    sentinels: [
+      { host: 'one', port: 26379 },
+      { host: '::1', port: 5000 },
+    ],
+    name: 'main',
+    db: 2,
+    password: 'p@ss',
+    sentinelPassword: 'other',
+  });
+  for (const given of ['redis+sentinel://:hush@one', 'redis+sentinel://:p@hush@one/main']) {
+    expect(() => readAddress(given)).toThrow(/^--redis is not(?!.*hush)/);
+  }
+});
+
 it.each([
   'tls://:hush@db',
   '//:hush@db',

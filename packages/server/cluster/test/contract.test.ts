@@ -1,12 +1,27 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import type { Directory, RoomRecord } from '#server/cluster';
+import { Directory, MemoryStore, systemClock, type RoomRecord } from '#server/cluster';
 import { describeWith } from '../../../../test/support/programs.js';
 import { startRedis } from '../../../../test/support/redis.js';
-import { ended, ids, lease, open, progress, room, tempFolder, text } from './support.js';
+import {
+  checkpoints,
+  ended,
+  frames,
+  ids,
+  keepAll,
+  log,
+  lease,
+  open,
+  progress,
+  room,
+  tempFolder,
+  text,
+} from './support.js';
 
-describe('the embedded directory', () => contract(() => open({ dataDir: tempFolder() })));
+describe('a directory in memory', () => contract(async () => new Directory(new MemoryStore(systemClock), systemClock)));
 
-describeWith('redis-server', 'the Redis directory', (program) => {
+describe('a directory in a folder', () => contract(() => open({ dataDir: tempFolder() })));
+
+describeWith('redis-server', 'a directory in Redis', (program) => {
   let redis: Awaited<ReturnType<typeof startRedis>>;
   let databases = 0;
   beforeAll(async () => void (redis = await startRedis(program, '--databases', '64')));
@@ -15,7 +30,6 @@ describeWith('redis-server', 'the Redis directory', (program) => {
 });
 
 function contract(fresh: () => Promise<Directory>) {
-  const keepAll = { maxAgeMs: 1e9, maxRooms: 1000, maxReplayBytes: 1e9 };
   const listed = async (directory: Directory, list: 'live' | 'ended') =>
     ids((await directory.listRooms(list, { limit: 1000 })).rooms);
 
@@ -36,6 +50,87 @@ function contract(fresh: () => Promise<Directory>) {
     expect(await directory.claimRoom(room('2', { code: 'CODE1' }))).toBe(false);
     expect(await directory.roomByCode('CODE1')).toEqual(room('1', { epoch: 2, host: 'a' }));
     expect(await directory.roomByCode('CODE2')).toBeUndefined();
+  });
+
+  it('refuses a claim on a room that has changed since it was read', async () => {
+    const directory = await fresh();
+    await directory.writeRoom(room('1', { revision: 4 }));
+    const read = (await directory.room('1'))!;
+    await directory.writeRoom(room('1', { revision: 5 }));
+    expect(await directory.claimRoom({ ...read, epoch: 2, host: 'c' })).toBe(false);
+    expect(await directory.claimRoom({ ...(await directory.room('1'))!, epoch: 2, host: 'c' })).toBe(true);
+  });
+
+  it("keeps an owner's newer write when an older one arrives late", async () => {
+    const directory = await fresh();
+    await directory.writeRoom(room('1', { revision: 5 }), progress(0, '', 'newer'));
+    await directory.writeRoom(room('1', { revision: 4 }), progress(0, '', 'older'));
+    expect([(await directory.room('1'))!.revision, await checkpoints(directory, '1')]).toEqual([5, ['newer']]);
+  });
+
+  it("passes a room's code to the one that follows it, from that one's first write", async () => {
+    const directory = await fresh();
+    const first = ended(room('1'));
+    const [unused, second, third] = ['2', '3', '4'].map((id) => room(id, { code: 'CODE1', follows: '1' }));
+    const holder = async () => (await directory.roomByCode('CODE1'))?.id;
+    await directory.writeRoom(first);
+    expect([await directory.claimRoom(unused), await holder()]).toEqual([true, '1']);
+    expect(await directory.claimRoom(second)).toBe(true);
+    await directory.writeRoom(second);
+    expect([await directory.claimRoom(third), await holder()]).toEqual([false, '3']);
+
+    await directory.writeRoom(first);
+    await directory.prune({ ...keepAll, maxRooms: 0 });
+    expect([await directory.room('1'), await holder()]).toEqual([undefined, '3']);
+  });
+
+  it('gives the next owner the frames that the last one logged, and tells that one', async () => {
+    const directory = await fresh();
+    const [one, ten] = [room('1'), room('10')];
+    await expect(log(directory, 'b', [[one, 'no lease']])).rejects.toThrow(/may have lost/);
+    for (const host of ['b', 'c']) await directory.renewLease(lease(host));
+    for (const record of [one, ten]) await directory.writeRoom(record, progress(0, '', 'checkpoint'));
+    await log(directory, 'b', [
+      [ten, 'x'],
+      [one, 'a'],
+    ]);
+    expect(
+      await log(
+        directory,
+        'b',
+        [
+          [one, 'b'],
+          [ten, 'y'],
+        ],
+        2,
+        true,
+      ),
+    ).toEqual([]);
+
+    const taken = { ...one, epoch: 2, host: 'c' };
+    await directory.claimRoom(taken);
+    expect(
+      await log(directory, 'b', [
+        [one, 'too late'],
+        [ten, 'z'],
+      ]),
+    ).toEqual(['1']);
+    await log(directory, 'c', [[taken, 'c']]);
+    await directory.releaseLease('b');
+    await directory.claimRoom({ ...one, epoch: 3, host: 'd' });
+    expect([await frames(directory, '1'), await frames(directory, '10')]).toEqual(['abc', 'xyz']);
+
+    await directory.writeRoom({ ...one, epoch: 3, host: 'd' }, progress(0, '', 'next'));
+    expect(await frames(directory, '1')).toBe('');
+  });
+
+  it("keeps only the end of a host's log", async () => {
+    const directory = await fresh();
+    await directory.renewLease(lease('b'));
+    await directory.writeRoom(room('1'));
+    for (const entry of 'abcde') await log(directory, 'b', [[room('1'), entry]], 2);
+    await directory.claimRoom(room('1', { epoch: 2 }));
+    expect(await frames(directory, '1')).toBe('de');
   });
 
   it('lists a room from its first write, and tells watchers of changes alone', async () => {
@@ -61,7 +156,7 @@ function contract(fresh: () => Promise<Directory>) {
       expect(await directory.writeRoom(ended(older))).toBe('superseded');
     }
     expect(await directory.room('1')).toEqual(room('1', { epoch: 10 }));
-    expect((await directory.checkpoints('1')).map(text)).toEqual(['ours']);
+    expect(await checkpoints(directory, '1')).toEqual(['ours']);
     expect(text(await directory.readReplay('1', 0, 100))).toBe('ours');
     expect(await directory.writeRoom(room('1', { epoch: 10, host: 'c' }))).toBe('written');
   });
@@ -76,7 +171,7 @@ function contract(fresh: () => Promise<Directory>) {
     expect(await directory.writeRoom(ended(room('1', { epoch: 2 })))).toBe('superseded');
     expect(await directory.claimRoom(room('1', { epoch: 2 }))).toBe(false);
     expect(await directory.room('1')).toEqual(end);
-    expect(await directory.checkpoints('1')).toEqual([]);
+    expect(await checkpoints(directory, '1')).toEqual([]);
   });
 
   it('keeps two checkpoints, and a replay with neither holes nor repeats', async () => {
@@ -85,7 +180,7 @@ function contract(fresh: () => Promise<Directory>) {
     await directory.writeRoom(room('1'), progress(2, 'cd', 'second'));
     await directory.writeRoom(room('1'), progress(2, 'cdef', 'third'));
     expect(await directory.writeRoom(room('1'), progress(7, 'h', 'fourth'))).toBe('replay-gap');
-    expect((await directory.checkpoints('1')).map(text)).toEqual(['third', 'second']);
+    expect(await checkpoints(directory, '1')).toEqual(['third', 'second']);
     expect(text(await directory.readReplay('1', 1, 100))).toBe('bcdef');
     expect(await directory.readReplay('2', 0, 100)).toHaveLength(0);
   });
@@ -94,7 +189,7 @@ function contract(fresh: () => Promise<Directory>) {
     const directory = await fresh();
     const bytes = Uint8Array.from({ length: 300 }, (_, index) => index).subarray(20);
     await directory.writeRoom(room('../1'), { checkpoint: bytes, replay: { offset: 0, bytes } });
-    expect([...(await directory.checkpoints('../1'))[0]]).toEqual([...bytes]);
+    expect([...(await directory.readMatch('../1')).checkpoints[0]]).toEqual([...bytes]);
     expect([...(await directory.readReplay('../1', 0, 1000))]).toEqual([...bytes]);
   });
 
@@ -116,7 +211,17 @@ function contract(fresh: () => Promise<Directory>) {
     await expect.poll(async () => ids(await directory.silentRooms(20, 10))).toEqual(['1']);
   });
 
-  it('prunes the oldest replays by size, and ended rooms by count and age', async () => {
+  it('counts a room as silent only once its sleep is over', async () => {
+    const directory = await fresh();
+    await directory.writeRoom(room('for ever', { asleepUntilMs: Number.MAX_SAFE_INTEGER }));
+    await directory.writeRoom(room('long', { asleepUntilMs: Date.now() + 600_000 }));
+    await directory.writeRoom(room('short', { asleepUntilMs: Date.now() + 50 }));
+    await expect.poll(async () => ids(await directory.silentRooms(0, 10))).toEqual(['short']);
+    await directory.writeRoom(room('for ever', { revision: 1 }));
+    await expect.poll(async () => ids(await directory.silentRooms(0, 10))).toContain('for ever');
+  });
+
+  it('prunes the oldest replays by size, counting those of running matches, and ended rooms by count and age', async () => {
     const directory = await fresh();
     await directory.writeRoom(room('live'), progress(0, '0123456789'));
     for (const hours of [4, 3, 2, 1]) {
@@ -126,7 +231,7 @@ function contract(fresh: () => Promise<Directory>) {
     const replays = () =>
       Promise.all(['live', '1', '2', '3'].map(async (id) => (await directory.readReplay(id, 0, 99)).length));
 
-    await directory.prune({ ...keepAll, maxReplayBytes: 25 });
+    await directory.prune({ ...keepAll, maxReplayBytes: 35 });
     expect([await replays(), await listed(directory, 'ended')]).toEqual([
       [10, 10, 10, 0],
       ['1', '2', '3', '4'],
@@ -176,6 +281,29 @@ function contract(fresh: () => Promise<Directory>) {
     await directory.markDelivered('2');
     await directory.writeRoom(other);
     expect(await directory.takeResults(10, 0)).toEqual([]);
+  });
+
+  it('keeps an undelivered result past its room, under a bound of its own', async () => {
+    const directory = await fresh();
+    const records = [3, 2, 1].map((days) =>
+      ended(room(`${days}`), { announce: true, atMs: Date.now() - days * 86_400_000 }),
+    );
+    for (const record of records) await directory.writeRoom(record, progress(0, 'replay'));
+    expect(await directory.prune({ ...keepAll, maxAgeMs: 0, maxRooms: 0 })).toEqual([]);
+    expect([await listed(directory, 'ended'), await directory.readReplay('1', 0, 9)]).toMatchObject([
+      [],
+      { length: 0 },
+    ]);
+    expect(await directory.prune({ ...keepAll, maxOverdueResults: 2 })).toEqual([records[0]]);
+    expect(await directory.usage()).toMatchObject({ undelivered: 2, lists: { overdue: { count: 2 } } });
+
+    expect(ids(await directory.takeResults(10, 0)).sort()).toEqual(['1', '2']);
+    expect(await directory.takeResults(10, 0)).toEqual([]);
+    expect([await directory.scheduleResult('2'), await directory.scheduleResult('3')]).toEqual([true, false]);
+    expect((await directory.undeliveredResults(10)).map(({ record }) => record.id)).toEqual(['2', '1']);
+    expect(await directory.takeResults(10, 0)).toEqual([records[1]]);
+    await directory.markDelivered('2');
+    expect([await directory.room('2'), (await directory.usage()).undelivered]).toEqual([undefined, 1]);
   });
 
   it('lets one of many set a key, until it expires', async () => {

@@ -20,6 +20,7 @@ export async function open(location: { dataDir?: string; redisUrl?: string }) {
 export const room = (id: string, changes: Partial<RoomRecord> = {}) =>
   ({
     version: 2,
+    revision: 0,
     id,
     code: `CODE${id}`,
     epoch: 1,
@@ -43,4 +44,15 @@ export const progress = (offset: number, replay: string, checkpoint?: string) =>
 });
 
 export const text = (bytes: Uint8Array) => Buffer.from(bytes).toString();
+export const checkpoints = async (directory, id: string) => (await directory.readMatch(id)).checkpoints.map(text);
+export const keepAll = { maxAgeMs: 1e9, maxRooms: 1000, maxReplayBytes: 1e9, maxOverdueResults: 1000 };
+
+/** Logs a text as the frames of each room. */
+export const log = (directory, host: string, rooms: [RoomRecord, string][], keepEntries = 1000, durable = false) =>
+  directory.appendFrames(
+    host,
+    rooms.map(([record, frames]) => ({ record, frames: Buffer.from(frames) })),
+    { keepEntries, durable },
+  );
+export const frames = async (directory, id: string) => text((await directory.readMatch(id)).frames);
 export const ids = (records: RoomRecord[]) => records.map(({ id }) => id);

@@ -52,6 +52,8 @@ export const DEFAULT_RETENTION: Retention = {
   maxAgeMs: 7 * 24 * 3600_000,
   maxRooms: 10_000,
   maxReplayBytes: 256 * 2 ** 20,
+  // At a few kilobytes each, about as much memory as the replays.
+  maxOverdueResults: 100_000,
 };
 export const PRUNE_INTERVAL_MS = 30_000;
 export const SWEEP_INTERVAL_MS = 1000;

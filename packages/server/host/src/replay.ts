@@ -1,4 +1,4 @@
-import type { Progress } from '#server/cluster';
+import type { RoomProgress } from '#server/cluster';
 import { MAX_QUEUED_REPLAY_BYTES, MAX_REPLAY_BYTES, RETAINED_REPLAY_BYTES } from './limits.js';
 
 /** The end of a replay that is being recorded: what has yet to be stored, and some of what has been. */
@@ -29,11 +29,11 @@ export class ReplayTail {
     return true;
   }
 
-  unstored(): Progress['replay'] {
+  unstored(): RoomProgress['replay'] {
     return { offset: this.stored, bytes: this.from(this.stored) };
   }
 
-  markStored({ offset, bytes }: Progress['replay']): void {
+  markStored({ offset, bytes }: RoomProgress['replay']): void {
     this.stored = offset + bytes.length;
   }
 

@@ -144,7 +144,7 @@ export class Starter {
   }
 
   private async resumePoint(roomId: string): Promise<ResumePoint | undefined> {
-    for (const bytes of await this.host.directory.checkpoints(roomId)) {
+    for (const bytes of (await this.host.directory.readMatch(roomId)).checkpoints) {
       const point = unpackResumePoint(bytes);
       if (point) return point;
       this.host.metrics.checkpointDamaged();

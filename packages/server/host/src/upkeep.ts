@@ -21,7 +21,7 @@ export class Upkeep {
   start(): void {
     const prune = () => this.host.directory.prune({ ...DEFAULT_RETENTION, ...this.host.retention });
     prune().catch(this.failed);
-    const every = (intervalMs: number, job: () => Promise<void>) =>
+    const every = (intervalMs: number, job: () => Promise<unknown>) =>
       repeat(this.host.clock, intervalMs, () => job().catch(this.failed));
     this.stops = [
       every(PRUNE_INTERVAL_MS, prune),

@@ -12,12 +12,9 @@ describe.concurrent('a host with a data folder', () => {
     const before = await startHost(test);
     const { roomId, join: seat } = await openRoom(before.host);
     const { token, player } = await seat();
-    await test.expect.poll(() => before.directory.checkpoints(roomId)).not.toHaveLength(0);
+    await test.expect.poll(async () => (await before.directory.readMatch(roomId)).checkpoints).not.toHaveLength(0);
     await before.stop();
-    const [newest] = [0, 1]
-      .map((slot) => join(before.dataDir, 'rooms', `${roomId}.checkpoint-${slot}`))
-      .sort((a, b) => readFileSync(b).readInt32LE() - readFileSync(a).readInt32LE());
-    truncateSync(newest, 40);
+    truncateSync(join(before.dataDir, 'rooms', `${roomId}.checkpoint`), 40);
 
     const { host, metric } = await startHost(test, { dataDir: before.dataDir });
     await Promise.all([host.restore({ roomId }), host.restore({ roomId })]);

@@ -1,5 +1,5 @@
 import { ApiError, MAX_PAGE_SIZE, type PageQuery, type RoomQuery } from '#core/api';
-import type { Directory, HostPool, RoomPage, RoomRecord } from '#server/cluster';
+import type { Directory, HostPool, RecordPage, RoomRecord } from '#server/cluster';
 import { freeSeats } from '#core/seats';
 import { MAX_RESULT_PAGES } from './limits.js';
 import { newestFirst, type Position, type RoomIndex } from './room-index.js';
@@ -21,16 +21,16 @@ export class Listing {
     return !record.settings.private && hasOpened(record) && this.pool.canReach(record);
   }
 
-  publicRooms(query: RoomQuery): RoomPage {
+  publicRooms(query: RoomQuery): RecordPage {
     return this.page(query, (record) => this.isListed(record));
   }
 
   /** Private rooms too, and those that wait for a new host. */
-  everyRoom(query: RoomQuery): RoomPage {
+  everyRoom(query: RoomQuery): RecordPage {
     return this.page(query, hasOpened);
   }
 
-  async results({ game, limit, cursor }: PageQuery): Promise<RoomPage> {
+  async results({ game, limit, cursor }: PageQuery): Promise<RecordPage> {
     if (cursor) readCursor(cursor);
     const shown = ({ settings }: RoomRecord) => !settings.private && (!game || settings.game === game);
     const rooms: RoomRecord[] = [];
@@ -50,7 +50,7 @@ export class Listing {
   private page(
     { game, state, open, search, limit, cursor }: RoomQuery,
     shown: (record: RoomRecord) => boolean,
-  ): RoomPage {
+  ): RecordPage {
     const after = cursor === undefined ? undefined : readCursor(cursor);
     const words = search ? fold(search).split(/\s+/) : [];
     const rooms: RoomRecord[] = [];

@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 import type { RoomPageChange, RoomQuery } from '#core/api';
-import type { RoomPage, RoomRecord } from '#server/cluster';
+import type { RecordPage, RoomRecord } from '#server/cluster';
 import { HEARTBEAT_MS, LIVE_LIST_INTERVAL_MS, MAX_WATCHERS, STALLED_WATCHER_MS } from './limits.js';
 import type { Listing } from './listing.js';
 import { LimitError } from './refusals.js';
@@ -10,7 +10,7 @@ import { toRoom } from './views.js';
 interface Audience {
   readonly query: RoomQuery;
   readonly watchers: Set<Watcher>;
-  page: RoomPage;
+  page: RecordPage;
 }
 
 /** Sends each watcher its page as server-sent events: whole at first, then only the rooms that changed. */
@@ -69,7 +69,7 @@ export class LiveList {
   }
 }
 
-function event({ rooms, next }: RoomPage, changed: RoomRecord[]): Buffer {
+function event({ rooms, next }: RecordPage, changed: RoomRecord[]): Buffer {
   const change: RoomPageChange = {
     ids: rooms.map(({ id }) => id),
     changed: changed.map((record) => toRoom(record)),

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import type { Clock, Directory, RoomRecord } from '#server/cluster';
+import { supersedes, type Clock, type Directory, type RoomRecord } from '#server/cluster';
 import { INDEX_PAGE_SIZE, INDEX_RELOAD_MS, INDEX_RETRY_MS, MAX_REMEMBERED_ENDS } from './limits.js';
 
 export type Position = Pick<RoomRecord, 'createdAtMs' | 'id'>;
@@ -9,9 +9,6 @@ const compareText = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
 
 export const newestFirst = (a: Position, b: Position): number =>
   b.createdAtMs - a.createdAtMs || compareText(b.id, a.id);
-
-const supersedes = (a: RoomRecord, b: RoomRecord) =>
-  (a.epoch - b.epoch || compareText(a.host, b.host) || a.revision - b.revision) > 0;
 
 /**
  * This lobby's copy of every room that has not ended, kept current by the directory's feed and by hosts' answers.

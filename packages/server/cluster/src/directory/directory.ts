@@ -1,57 +1,14 @@
+import { isDeepStrictEqual } from 'node:util';
+import { LRUCache } from 'lru-cache';
+import type { Clock } from '../clock.js';
+import * as limits from '../limits.js';
+import { idAt, placeOf, reindex } from './indexes.js';
+import { encodeLogEntry, type RoomFrames } from './log-entry.js';
+import { mayClaim, mayWrite, sameOwner, supersedes } from './ownership.js';
 import type { HostEntry, HostLease, RoomRecord } from './records.js';
-
-/**
- * What the nodes of a cluster share. A call rejects with a `DirectoryError` if the disk fails, or if Redis misses its
- * deadline. A write that was rejected may still have happened, so each is safe to repeat.
- */
-export interface Directory {
-  /** Resolves to whether the lease was unbroken: false if it is new, had lapsed or was forgotten. */
-  renewLease(lease: HostLease): Promise<boolean>;
-  releaseLease(hostId: string): Promise<void>;
-  hosts(): Promise<HostEntry[]>;
-  /** False for one lease after the store came back empty, while hosts republish: absence then proves nothing. */
-  isSettled(): Promise<boolean>;
-
-  /**
-   * Takes a room, unless it has ended, its stored epoch is as high already, or another room has its code.
-   * A new room is listed by its first write, and forgotten if none comes.
-   */
-  claimRoom(record: RoomRecord): Promise<boolean>;
-  /** The owner's write, whole or not at all. */
-  writeRoom(record: RoomRecord, progress?: Progress): Promise<WriteOutcome>;
-  room(id: string): Promise<RoomRecord | undefined>;
-  roomByCode(code: string): Promise<RoomRecord | undefined>;
-  /** `live`: rooms that have not ended, private ones and those of lapsed hosts too. Both lists have the newest first. */
-  listRooms(list: 'live' | 'ended', page: { limit: number; cursor?: string }): Promise<RoomPage>;
-  /** Rooms that have not ended and that nobody has written for this long. */
-  silentRooms(silentMs: number, limit: number): Promise<RoomRecord[]>;
-  /** The newest, then the one before it. */
-  checkpoints(roomId: string): Promise<Uint8Array[]>;
-  /** Fewer bytes than were asked for if the replay is shorter, or gone. */
-  readReplay(roomId: string, offset: number, length: number): Promise<Uint8Array>;
-  /** Forgets the oldest ended rooms and replays until what is left is within bounds. */
-  prune(retention: Retention): Promise<void>;
-
-  /** Ended rooms whose result is not settled. Each is then hidden for `holdMs`, or a quarter of its age if longer. */
-  takeResults(limit: number, holdMs: number): Promise<RoomRecord[]>;
-  markDelivered(roomId: string): Promise<void>;
-
-  get(key: string): Promise<string | undefined>;
-  /** Sets the key if it holds `expected`, and resolves to what it holds afterwards. Without `ttlMs` it is kept for good. */
-  compareAndSet(key: string, expected: string | undefined, value: string, ttlMs?: number): Promise<string | undefined>;
-
-  /** Resolves, once changes are being heard, to the function that stops it. */
-  watch(watcher: Watcher): Promise<() => void>;
-  close(): Promise<void>;
-}
-
-/** How far a match has come. */
-export interface Progress {
-  /** Becomes the newest checkpoint. An ended room keeps none. */
-  readonly checkpoint?: Uint8Array;
-  /** Written over what the replay holds at `offset`, so that writing it twice does no harm. */
-  readonly replay: { readonly offset: number; readonly bytes: Uint8Array };
-}
+import { nextToExpire, type Expiry, type Retention } from './retention.js';
+import { DirectoryError, type DirectoryStore, type IndexEntry, type LogOptions, type RoomProgress } from './store.js';
+import type { RoomRow, RoomWrite, StoredMatch, StoredRoom, StoreUsage, Watcher } from './store.js';
 
 /**
  * `superseded`: another owns the room, or has ended it, and nothing was written.
@@ -59,23 +16,242 @@ export interface Progress {
  */
 export type WriteOutcome = 'written' | 'superseded' | 'replay-gap';
 
-export interface RoomPage {
+export interface RecordPage {
   readonly rooms: RoomRecord[];
   readonly next: string | null;
 }
 
-export interface Retention {
-  readonly maxAgeMs: number;
-  readonly maxRooms: number;
-  readonly maxReplayBytes: number;
+/** What to make of a stored room. With no `row` it is removed. */
+interface Update extends RoomWrite {
+  readonly row: RoomRow | undefined;
+  readonly leaves?: IndexEntry;
+  readonly enters?: IndexEntry;
 }
 
-export interface Watcher {
-  changed(record: RoomRecord): void;
-  /** Changes may have been missed: read the list again. */
-  interrupted(): void;
+/**
+ * What the nodes of a cluster share, as one node uses it. A call rejects with a `DirectoryError` if the store fails. A
+ * write that was rejected may still have happened, so each is safe to repeat.
+ */
+export class Directory {
+  /** As this node last wrote them, which spares a read before the next write. The store checks that it still holds. */
+  private readonly written = new LRUCache<string, StoredRoom>({ max: limits.MAX_REMEMBERED_WRITES });
+  /** The store's generation when each host last renewed its lease. */
+  private readonly generations = new Map<string, string>();
+
+  constructor(
+    private readonly store: DirectoryStore,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Resolves to whether the lease was unbroken: false if it is new or had lapsed, or if writes may have been lost. */
+  async renewLease(lease: HostLease): Promise<boolean> {
+    const { wasLive, generation } = await this.store.renewLease(lease);
+    const unbroken = wasLive && this.generations.get(lease.id) === generation;
+    this.generations.set(lease.id, generation);
+    return unbroken;
+  }
+
+  releaseLease(hostId: string): Promise<void> {
+    return this.store.removeHost(hostId);
+  }
+
+  async hosts(): Promise<HostEntry[]> {
+    return (await this.store.leases()).map(({ lease, lapsedMs }) => ({ ...lease, live: lapsedMs < 0 }));
+  }
+
+  /** False for one lease after the store may have gone back in time, while hosts write again what they know. */
+  async isSettled(): Promise<boolean> {
+    return (await this.store.generationMs()) >= limits.LEASE_MS;
+  }
+
+  /**
+   * Takes a room, given its record as it was read with a higher epoch. A new room needs its code to be free, or that of
+   * the room that it follows. It is listed by its first write, and forgotten if none comes.
+   */
+  async claimRoom(record: RoomRecord): Promise<boolean> {
+    const outcome = await this.update(record.id, (held) => {
+      if (held && !mayClaim(record, held.record)) return 'refused';
+      const { stage, replayBytes } = held ?? { stage: 'claimed' as const, replayBytes: 0 };
+      return { row: { record, stage, replayBytes }, code: stage === 'claimed' ? 'reserve' : undefined };
+    });
+    return outcome === 'done';
+  }
+
+  /** The owner's write, whole or not at all. An end is always `durable`. */
+  async writeRoom(record: RoomRecord, progress?: RoomProgress): Promise<WriteOutcome> {
+    const outcome = await this.update(record.id, (held): Update | WriteOutcome => {
+      if (held && !mayWrite(record, held.record)) return 'superseded';
+      // The first write of an end may have failed just before it was durable.
+      if (held?.record.end) return { row: held, durable: true };
+      // A write that was given up on can arrive after the next.
+      if (held && supersedes(held.record, record)) return 'written';
+
+      const storedBytes = held?.replayBytes ?? 0;
+      const { offset = 0, bytes = [] } = progress?.replay ?? {};
+      if (offset > storedBytes) return 'replay-gap';
+      const replayBytes = Math.max(storedBytes, offset + bytes.length);
+      const row = { record, replayBytes, stage: record.end?.announce ? 'undelivered' : 'listed' } as const;
+      return { ...progress, row, code: 'take', ...(record.end && { checkpoint: undefined, durable: true }) };
+    });
+    return outcome === 'done' || outcome === 'code-taken' ? 'written' : outcome;
+  }
+
+  /**
+   * Stores the latest frames of a host's rooms in one write. Resolves to the ids of rooms that another host may have
+   * taken: their frames do not count as stored. After a rejection that is true of all of the host's rooms.
+   */
+  async appendFrames(hostId: string, rooms: readonly RoomFrames[], options: LogOptions): Promise<string[]> {
+    const generation = this.generations.get(hostId) ?? '';
+    const taken = await this.store.appendToLog(hostId, generation, encodeLogEntry(rooms), options);
+    if (!taken) throw new DirectoryError("The directory may have lost this host's writes");
+    return taken;
+  }
+
+  async room(id: string): Promise<RoomRecord | undefined> {
+    return (await this.store.read(id))?.record;
+  }
+
+  async roomByCode(code: string): Promise<RoomRecord | undefined> {
+    return (await this.store.readByCode(code))?.record;
+  }
+
+  /** `live`: rooms that have not ended, private ones and those of lapsed hosts too. Both lists have the newest first. */
+  async listRooms(list: 'live' | 'ended', { limit, cursor }: { limit: number; cursor?: string }): Promise<RecordPage> {
+    const found = await this.store.list(list, limit + 1, cursor);
+    const rooms = found.slice(0, limit).map(({ record }) => record);
+    return { rooms, next: found.length > limit ? placeOf(rooms[limit - 1]) : null };
+  }
+
+  /** Rooms that have not ended, and that have been neither written nor asleep for this long. */
+  async silentRooms(silentMs: number, limit: number): Promise<RoomRecord[]> {
+    return (await this.store.due('written', { forMs: silentMs, limit })).map(({ record }) => record);
+  }
+
+  /** What a match goes on from. Read it after the claim, when its old owner can add nothing. */
+  readMatch(roomId: string): Promise<StoredMatch> {
+    return this.store.readMatch(roomId);
+  }
+
+  /** Fewer bytes than were asked for if the replay is shorter, or gone. */
+  readReplay(roomId: string, offset: number, length: number): Promise<Uint8Array> {
+    return this.store.readReplay(roomId, offset, length);
+  }
+
+  usage(): Promise<StoreUsage> {
+    return this.store.usage();
+  }
+
+  /** Forgets the oldest until what is left is within bounds. Resolves to the results that were dropped undelivered. */
+  async prune(retention: Retention): Promise<RoomRecord[]> {
+    for (const { lease, lapsedMs } of await this.store.leases()) {
+      if (lapsedMs > limits.LAPSED_HOST_KEPT_MS) await this.store.removeHost(lease.id);
+    }
+    const unused = { forMs: limits.UNUSED_CLAIM_KEPT_MS, limit: limits.MAX_PRUNED_AT_ONCE };
+    for (const { record } of await this.store.due('claims', unused)) {
+      await this.update(record.id, (held) => (held?.stage === 'claimed' ? { row: undefined } : 'in use'));
+    }
+    const dropped: RoomRecord[] = [];
+    for (let count = 0; count < limits.MAX_PRUNED_AT_ONCE; count++) {
+      const expiry = nextToExpire(await this.store.usage(), retention, this.clock.wallMs());
+      if (!expiry) break;
+      const record = expiry.of === 'result' ? await this.room(idAt(expiry.place)) : undefined;
+      await this.update(idAt(expiry.place), (held) => expire(held, expiry));
+      if (record) dropped.push(record);
+    }
+    return dropped;
+  }
+
+  /** Results to deliver now. Each is then hidden for `holdMs`, or for a quarter of its age if that is longer. */
+  async takeResults(limit: number, holdMs: number): Promise<RoomRecord[]> {
+    const records = (await this.store.due('outbox', { forMs: 0, limit, holdMs })).map(({ record }) => record);
+    const wallMs = this.clock.wallMs();
+    for (const { id, end } of records) {
+      const delayMs = Math.min((wallMs - end!.atMs) / 4, limits.MAX_DELIVERY_DELAY_MS);
+      if (delayMs > holdMs) await this.scheduleResult(id, wallMs + delayMs);
+    }
+    return records;
+  }
+
+  /** With the wall time of each one's next attempt, the soonest first. */
+  async undeliveredResults(limit: number): Promise<{ record: RoomRecord; dueMs: number }[]> {
+    const found = await this.store.due('outbox', { forMs: -Number.MAX_SAFE_INTEGER, limit });
+    return found.map(({ record, dueMs }) => ({ record, dueMs }));
+  }
+
+  /** Sets the time of a result's next attempt: now by default. Resolves to false if no such result waits. */
+  async scheduleResult(roomId: string, notBeforeMs?: number): Promise<boolean> {
+    const enters = { queue: 'outbox', notBeforeMs } as const;
+    return (await this.update(roomId, (held) => (isUndelivered(held) ? { row: held, enters } : 'none'))) === 'done';
+  }
+
+  async markDelivered(roomId: string): Promise<void> {
+    await this.update(roomId, (held) => {
+      if (!held || !isUndelivered(held)) return 'none';
+      return { row: held.stage === 'overdue' ? undefined : { ...held, stage: 'listed' } };
+    });
+  }
+
+  get(key: string): Promise<string | undefined> {
+    return this.store.get(key);
+  }
+
+  /** Sets the key if it holds `expected`, and resolves to what it holds afterwards. Without `ttlMs` it is kept for good. */
+  compareAndSet(key: string, expected: string | undefined, value: string, ttlMs?: number): Promise<string | undefined> {
+    return this.store.compareAndSet(key, expected, value, ttlMs);
+  }
+
+  /** Resolves, once changes are being heard, to the function that stops it. */
+  watch(watcher: Watcher): Promise<() => void> {
+    return this.store.watch(watcher);
+  }
+
+  close(): Promise<void> {
+    return this.store.close();
+  }
+
+  /** Reads, decides and commits, and again if another node changed the room in between. */
+  private async update<Refusal extends string>(
+    id: string,
+    decide: (held: StoredRoom | undefined) => Update | Refusal,
+  ): Promise<Refusal | 'done' | 'code-taken'> {
+    for (let remembered = this.written.get(id); ; remembered = undefined) {
+      this.written.delete(id);
+      const held = remembered ?? (await this.store.read(id));
+      const update = decide(held);
+      if (typeof update === 'string' && !remembered) return update;
+      const outcome = typeof update === 'string' ? 'conflict' : await this.commit(id, held, update);
+      if (outcome !== 'conflict') return outcome;
+    }
+  }
+
+  private async commit(id: string, before: StoredRoom | undefined, update: Update) {
+    const { row: after, leaves = [], enters = [], ...write } = update;
+    const indexes = reindex(before, after);
+    const outcome = await this.store.commit({
+      ...write,
+      id,
+      before,
+      after,
+      recordChanged:
+        !!after && (!before || before.stage === 'claimed' || !isDeepStrictEqual(before.record, after.record)),
+      changesHands: !!before && !!after && !sameOwner(before.record, after.record),
+      leaves: indexes.leaves.concat(leaves),
+      enters: indexes.enters.concat(enters),
+      replayGrowth: indexes.replayGrowth,
+    });
+    if (typeof outcome === 'string') return outcome;
+    if (after && !after.record.end) this.written.set(id, { ...after, ...outcome });
+    return 'done';
+  }
 }
 
-export class DirectoryError extends Error {
-  override readonly name = 'DirectoryError';
+const isUndelivered = (row: RoomRow | undefined): boolean => row?.stage === 'undelivered' || row?.stage === 'overdue';
+
+function expire(held: RoomRow | undefined, { of, list, place }: Expiry): Update {
+  // Named here, so that even a place whose room has vanished leaves its list.
+  const leaves = { list, place };
+  if (!held || placeOf(held.record) !== place) return { row: held, leaves };
+  if (of === 'replay') return { row: { ...held, replayBytes: 0 }, leaves };
+  if (of === 'room' && isUndelivered(held)) return { row: { ...held, stage: 'overdue', replayBytes: 0 }, leaves };
+  return { row: undefined, leaves };
 }

@@ -2,7 +2,7 @@ import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { Code, CreatedRoom, CreateRequest, PageQuery, Room, RoomPage, RoomQuery, RoomStats } from '#core/api';
-import type { RoomPage as RecordPage, RoomRecord } from '#server/cluster';
+import type { RecordPage, RoomRecord } from '#server/cluster';
 import type { RoomAccess } from '../locator.js';
 import { addressKey } from '../rates.js';
 import { hostAway } from '../refusals.js';

@@ -1,13 +1,16 @@
-import { Redis, ReplyError } from 'ioredis';
+import { Redis, ReplyError, type RedisOptions } from 'ioredis';
 import { REDIS_DEADLINE_MS, REDIS_FIRST_CONNECT_MS, REDIS_RECONNECT_MS } from '../../limits.js';
+import { DirectoryError, newerFormat, STORE_VERSION } from '../store.js';
 import { readAddress } from './address.js';
-import { SCRIPTS } from './scripts.js';
+import { PREFIX, SCRIPTS } from './scripts.js';
+
+const ACL_RULES = `~${PREFIX}* &${PREFIX}* +@all -@dangerous +info`;
 
 /** A connection that reconnects for ever, and on which a call fails at once while it is down. */
 export async function connectRedis(address: string): Promise<Redis> {
-  const { url, tls } = readAddress(address);
-  const redis = new Redis(url, {
-    tls,
+  const { url = '', ...where } = readAddress(address);
+  const options: RedisOptions = {
+    ...where,
     scripts: SCRIPTS,
     commandTimeout: REDIS_DEADLINE_MS,
     connectTimeout: 2 * REDIS_DEADLINE_MS,
@@ -21,13 +24,56 @@ export async function connectRedis(address: string): Promise<Redis> {
     autoResubscribe: false,
     // After a failover, the address may lead to the new primary.
     reconnectOnError: (error) => error.message.includes('READONLY'),
-  });
-
-  const { path, host, port } = redis.options;
+    sentinelRetryStrategy: () => REDIS_RECONNECT_MS,
+    sentinelCommandTimeout: REDIS_DEADLINE_MS,
+    // Hears of an election at once, also while the old primary still answers.
+    failoverDetector: true,
+  };
+  const redis = url ? new Redis(url, options) : new Redis(options);
   const failure = await firstConnection(redis);
-  if (failure === undefined) return redis;
+  return failure === undefined ? redis : refuse(redis, failure);
+}
+
+/** Refuses a Redis that would answer, and then lose rooms or fail every create. */
+export async function checkRedis(redis: Redis, channel: string): Promise<void> {
+  const fault = await faultOf(redis, channel).catch(({ message }: Error) =>
+    message.includes('NOPERM') ? `its user needs the ACL rules ${ACL_RULES}. ${message}` : message,
+  );
+  if (fault) refuse(redis, fault);
+}
+
+async function faultOf(redis: Redis, channel: string): Promise<string | undefined> {
+  const info = await redis.info();
+  const field = (name: string) => new RegExp(`^${name}:(.*?)\\r?$`, 'm').exec(info)?.[1] ?? '';
+  if (/^(redis|server)_mode:sentinel/m.test(info)) return 'it is a Sentinel. Write redis+sentinel://host:26379/NAME';
+  if (field('cluster_enabled') === '1') return 'it is a Redis Cluster. Use one primary, with replicas if you like';
+  if (field('role') === 'slave') return "it is a replica. Give the primary's address";
+  // Under a volatile policy only keys that expire are evicted, and Roomkeep can spare those.
+  const policy = field('maxmemory_policy');
+  if (policy.startsWith('allkeys')) return `its maxmemory-policy, ${policy}, would evict rooms. Set it to noeviction`;
+
+  const version = Number(await redis.get(`${PREFIX}version`));
+  if (version > STORE_VERSION) return newerFormat('it').message;
+  if (version < STORE_VERSION) await redis.set(`${PREFIX}version`, STORE_VERSION);
+  await redis.publish(channel, '');
+  await redis.eval('return 1', 0);
+  return undefined;
+}
+
+function refuse(redis: Redis, reason: string): never {
+  const { path, host, port, sentinels, name } = redis.options;
   redis.disconnect();
-  throw new Error(`Cannot use Redis at ${path ?? `${host}:${port}`}: ${failure}`);
+  const where = sentinels ? `the Sentinels' primary "${name}"` : (path ?? `${host}:${port}`);
+  throw new Error(`Cannot use Redis at ${where}: ${reason}`);
+}
+
+export async function answerOf<T>(call: Promise<T>): Promise<T> {
+  try {
+    return await call;
+  } catch (error) {
+    // Not as a cause: ioredis attaches the call's arguments, which hold secrets, and a log would print them.
+    throw new DirectoryError(`Redis failed: ${(error as Error).message}`);
+  }
 }
 
 /** Resolves to why it failed, if it did. Its listener stays, since later errors show in the calls that fail. */

@@ -1,18 +1,16 @@
 // Whatever must happen whole is a script. Times are Redis's own, so hosts' clocks need not agree. Under `roomkeep:`:
 //
-//   hosts, leases    each host's JSON (hash), and when its lease lapses (sorted set)
-//   born             when this store was first found empty
-//   room:ID          record, epoch, host, code, endedAt, checkpoint, previous (hash)
-//   code:CODE        the id of the room that has it
-//   replay:ID        the replay's bytes
-//   live, ended      rooms' places in their list (sorted sets, by text)
-//   ended:KIND       the places of the ended rooms of one kind: see kinds.ts
-//   replays:KIND     those of them that have a replay; `replay-bytes:KIND` is their total size
-//   written          when each live room was last written (sorted set)
-//   outbox           when each unsettled result is next due (sorted set)
-//   value:KEY        compare-and-set values
-import { KINDS } from '../kinds.js';
-import { LAPSED_HOST_KEPT_MS, LEASE_MS, PRUNE_BATCH, UNUSED_CLAIM_KEPT_MS } from '../../limits.js';
+//   version            of this layout
+//   generation, born   the replication id of the server that holds these keys, and since when
+//   hosts, leases      each host's JSON (hash), and when its lease lapses (sorted set)
+//   log:HOST           its latest entries of frames (list): see log-entry.ts
+//   taken:HOST         rooms that were taken from it since its last entry (list)
+//   room:ID            record, stage, epoch, host, checkpoint, previous, frames (hash)
+//   code:CODE          the id of the room that has it
+//   replay:ID          the replay's bytes; `replay-bytes:ACCOUNT` are their totals
+//   LIST, QUEUE        places by text, and ids by time (sorted sets): see indexes.ts
+//   value:KEY          compare-and-set values
+import { LEASE_MS } from '../../limits.js';
 
 export const PREFIX = 'roomkeep:';
 
@@ -20,11 +18,50 @@ const PRELUDE = `
   local function key(name, id) return '${PREFIX}' .. name .. (id and ':' .. id or '') end
   local time = redis.call('TIME')
   local now = time[1] * 1000 + math.floor(time[2] / 1000)
-  local function idAt(place) return string.match(place, '^%d+%-(.*)') end
-  local function recordOf(id) return redis.call('HGET', key('room', id), 'record') end
-  local function storeAge()
-    redis.call('SET', key('born'), now, 'NX')
-    return now - redis.call('GET', key('born'))
+
+  -- A Redis at its maxmemory refuses a script's first write if that takes memory, and none after it.
+  local function evenIfFull() redis.call('DEL', key('nothing')) end
+
+  -- The id changes when Redis restarts and when a replica is promoted: whenever writes may have been lost.
+  local function generation()
+    local id = string.match(redis.call('INFO', 'replication'), 'master_replid:(%x+)')
+    if redis.call('GET', key('generation')) ~= id then
+      evenIfFull()
+      redis.call('MSET', key('generation'), id, key('born'), now)
+    end
+    return id
+  end
+
+  local function rowOf(id)
+    local record, stage = unpack(redis.call('HMGET', key('room', id), 'record', 'stage'))
+    if not record then return nil end
+    -- Version 1 stored no stage.
+    stage = stage or (redis.call('ZSCORE', key('outbox'), id) and 'undelivered' or 'listed')
+    local replayBytes = redis.call('STRLEN', key('replay', id))
+    return {record, stage, replayBytes, redis.sha1hex(record) .. stage .. replayBytes}
+  end
+
+  -- Moves frames from a host's log to their rooms: to the one with that id, or to all that the host still owns.
+  local function keepLoggedFrames(host, only)
+    local found = {}
+    for _, entry in ipairs(redis.call('LRANGE', key('log', host), 0, -1)) do
+      local at = 1
+      while at <= #entry do
+        local room, length, start = struct.unpack('<Bc0I4', entry, at)
+        at = start + length
+        if not only or string.sub(room, 1, #only + 1) == only .. ':' then
+          found[room] = found[room] or {}
+          table.insert(found[room], string.sub(entry, start, at - 1))
+        end
+      end
+    end
+    for room, parts in pairs(found) do
+      local id, epoch = string.match(room, '^(.*):(%d+)$')
+      local held = redis.call('HMGET', key('room', id), 'epoch', 'host', 'frames')
+      if held[1] == epoch and held[2] == host then
+        redis.call('HSET', key('room', id), 'frames', (held[3] or '') .. table.concat(parts))
+      end
+    end
   end
 `;
 
@@ -32,152 +69,134 @@ const BODIES = {
   renewLease: `
     local id, lease = unpack(ARGV)
     local lapsesAt = redis.call('ZSCORE', key('leases'), id)
-    storeAge()
+    evenIfFull()
     redis.call('HSET', key('hosts'), id, lease)
     redis.call('ZADD', key('leases'), now + ${LEASE_MS}, id)
-    for _, old in ipairs(redis.call('ZRANGE', key('leases'), 0, now - ${LAPSED_HOST_KEPT_MS}, 'BYSCORE')) do
-      redis.call('ZREM', key('leases'), old)
-      redis.call('HDEL', key('hosts'), old)
-    end
-    return lapsesAt and tonumber(lapsesAt) > now and 1 or 0`,
+    return {lapsesAt and tonumber(lapsesAt) > now and 1 or 0, generation()}`,
 
-  releaseLease: `
-    redis.call('ZREM', key('leases'), ARGV[1])
-    redis.call('HDEL', key('hosts'), ARGV[1])`,
-
-  hosts: `
+  leases: `
     local leases, hosts = redis.call('ZRANGE', key('leases'), 0, -1, 'WITHSCORES'), {}
     for i = 1, #leases, 2 do
       local lease = redis.call('HGET', key('hosts'), leases[i])
-      if lease then table.insert(hosts, {lease, tonumber(leases[i + 1]) > now and 1 or 0}) end
+      if lease then table.insert(hosts, {lease, now - leases[i + 1]}) end
     end
     return hosts`,
 
-  isSettled: `return storeAge() >= ${LEASE_MS} and 1 or 0`,
+  removeHost: `
+    local id = ARGV[1]
+    redis.call('ZREM', key('leases'), id)
+    redis.call('HDEL', key('hosts'), id)
+    keepLoggedFrames(id)
+    redis.call('DEL', key('log', id), key('taken', id))`,
 
-  claimRoom: `
-    local id, code, epoch, host, record, channel = unpack(ARGV)
-    local room = key('room', id)
-    if (redis.call('GET', key('code', code)) or id) ~= id then return 0 end
-    local heldEpoch, endedAt = unpack(redis.call('HMGET', room, 'epoch', 'endedAt'))
-    if endedAt or (heldEpoch and tonumber(heldEpoch) >= tonumber(epoch)) then return 0 end
+  generationMs: `
+    generation()
+    return now - redis.call('GET', key('born'))`,
 
-    redis.call('HSET', room, 'record', record, 'epoch', epoch, 'host', host, 'code', code)
-    if redis.call('ZSCORE', key('written'), id) then
-      redis.call('ZADD', key('written'), now, id)
-      redis.call('PUBLISH', channel, record)
-    else
-      redis.call('PEXPIRE', room, ${UNUSED_CLAIM_KEPT_MS})
-      redis.call('SET', key('code', code), id, 'PX', ${UNUSED_CLAIM_KEPT_MS})
-    end
-    return 1`,
+  read: `return rowOf(ARGV[1])`,
 
-  writeRoom: `
-    local id, code, epoch, host, record, channel, livePlace, endedPlace, endedAt, kind, announce,
-      checkpoint, offset, bytes = unpack(ARGV)
-    local room, replay, ends = key('room', id), key('replay', id), endedAt ~= ''
-    local heldEpoch, heldHost, heldEnd, heldRecord =
-      unpack(redis.call('HMGET', room, 'epoch', 'host', 'endedAt', 'record'))
-    if heldEnd then return ends and epoch == heldEpoch and host == heldHost and 'written' or 'superseded' end
-    if heldEpoch and (tonumber(epoch) < tonumber(heldEpoch) or (epoch == heldEpoch and host < heldHost)) then
-      return 'superseded'
-    end
-    if tonumber(offset) > redis.call('STRLEN', replay) then return 'replay-gap' end
-
-    if bytes ~= '' then redis.call('SETRANGE', replay, offset, bytes) end
-    if record ~= heldRecord or not redis.call('ZSCORE', key('written'), id) then
-      redis.call('HSET', room, 'record', record, 'epoch', epoch, 'host', host, 'code', code)
-      redis.call('PERSIST', room)
-      redis.call('SET', key('code', code), id)
-      redis.call('ZADD', key('live'), 0, livePlace)
-      redis.call('PUBLISH', channel, record)
-    end
-
-    if not ends then
-      redis.call('ZADD', key('written'), now, id)
-      if checkpoint ~= '' then
-        local previous = redis.call('HGET', room, 'checkpoint')
-        if previous then redis.call('HSET', room, 'previous', previous) end
-        redis.call('HSET', room, 'checkpoint', checkpoint)
-      end
-      return 'written'
-    end
-
-    redis.call('HSET', room, 'endedAt', endedAt)
-    redis.call('HDEL', room, 'checkpoint', 'previous')
-    redis.call('ZREM', key('written'), id)
-    redis.call('ZREM', key('live'), livePlace)
-    redis.call('ZADD', key('ended'), 0, endedPlace)
-    redis.call('ZADD', key('ended', kind), 0, endedPlace)
-    if announce ~= '' then redis.call('ZADD', key('outbox'), now, id) end
-    if redis.call('EXISTS', replay) == 1 then
-      redis.call('ZADD', key('replays', kind), 0, endedPlace)
-      redis.call('INCRBY', key('replay-bytes', kind), redis.call('STRLEN', replay))
-    end
-    return 'written'`,
-
-  roomByCode: `
+  readByCode: `
     local id = redis.call('GET', key('code', ARGV[1]))
-    return id and recordOf(id)`,
+    return id and rowOf(id)`,
 
-  listRooms: `
-    local list, from, limit = unpack(ARGV)
-    local records = {}
-    for _, place in ipairs(redis.call('ZRANGE', key(list), from, '-', 'BYLEX', 'REV', 'LIMIT', 0, limit)) do
-      records[#records + 1] = recordOf(idAt(place)) or nil
-    end
-    return records`,
+  commit: `
+    local plan, record, checkpoint, bytes = cjson.decode(ARGV[1]), unpack(ARGV, 2)
+    local id = plan.id
+    local room, replay, code = key('room', id), key('replay', id), key('code', plan.code)
+    if (rowOf(id) or {})[4] ~= plan.stamp then return 'conflict' end
+    local holder = redis.call('GET', code)
+    local mayTakeCode = not holder or holder == id or holder == plan.follows
+    if plan.codeUse == 'reserve' and not mayTakeCode then return 'code-taken' end
 
-  silentRooms: `
-    local records = {}
-    for _, id in ipairs(redis.call('ZRANGE', key('written'), 0, now - ARGV[1], 'BYSCORE', 'LIMIT', 0, ARGV[2])) do
-      records[#records + 1] = recordOf(id) or nil
-    end
-    return records`,
-
-  prune: `
-    local oldestKept, maxRooms, maxReplayBytes = unpack(ARGV)
-    local kinds = {'${KINDS.join("', '")}'}
-    local function oldest(list) return redis.call('ZRANGE', list, 0, 0)[1] end
-    local function rooms(kind) return redis.call('ZCARD', key('ended', kind)) end
-    local function replayBytes(kind) return tonumber(redis.call('GET', key('replay-bytes', kind)) or 0) end
-    local function kindBeyond(sizeOf, bound)
-      local first, second = sizeOf(kinds[1]), sizeOf(kinds[2])
-      return first + second > tonumber(bound) and kinds[first >= second and 1 or 2]
-    end
-    local function dropReplay(place, kind)
-      if redis.call('ZREM', key('replays', kind), place) == 0 then return end
-      redis.call('DECRBY', key('replay-bytes', kind), redis.call('STRLEN', key('replay', idAt(place))))
-      redis.call('UNLINK', key('replay', idAt(place)))
-    end
-    local function dropRoom(place)
-      local id = idAt(place)
-      for _, kind in ipairs(kinds) do
-        dropReplay(place, kind)
-        redis.call('ZREM', key('ended', kind), place)
+    if plan.evenIfFull then evenIfFull() end
+    if plan.stage then redis.call('HSET', room, 'stage', plan.stage) end
+    if plan.oldHost then
+      keepLoggedFrames(plan.oldHost, id)
+      if plan.oldHost ~= plan.host and redis.call('HEXISTS', key('hosts'), plan.oldHost) == 1 then
+        redis.call('RPUSH', key('taken', plan.oldHost), id)
       end
-      redis.call('DEL', key('code', redis.call('HGET', key('room', id), 'code') or ''), key('room', id))
-      redis.call('ZREM', key('ended'), place)
-      redis.call('ZREM', key('outbox'), id)
     end
-    for _ = 1, ${PRUNE_BATCH} do
-      local room = oldest(key('ended'))
-      local tooMany, tooLarge = kindBeyond(rooms, maxRooms), kindBeyond(replayBytes, maxReplayBytes)
-      if room and room < oldestKept then dropRoom(room)
-      elseif tooMany then dropRoom(oldest(key('ended', tooMany)))
-      elseif tooLarge then dropReplay(oldest(key('replays', tooLarge)), tooLarge)
-      else return 0 end
+    if record ~= '' then
+      redis.call('HSET', room, 'record', record, 'epoch', plan.epoch, 'host', plan.host)
+      if plan.stage ~= 'claimed' then redis.call('PUBLISH', plan.channel, record) end
     end
-    return 1`,
+    if (plan.codeUse == 'reserve' and not holder) or (plan.codeUse == 'take' and mayTakeCode and holder ~= id) then
+      redis.call('SET', code, id)
+    end
+    if bytes ~= '' then redis.call('SETRANGE', replay, plan.offset, bytes) end
+    if checkpoint ~= '' then
+      local previous = redis.call('HGET', room, 'checkpoint')
+      if previous then redis.call('HSET', room, 'previous', previous) end
+      redis.call('HSET', room, 'checkpoint', checkpoint)
+      redis.call('HDEL', room, 'frames')
+    end
+    if plan.ends then
+      redis.call('HDEL', room, 'checkpoint', 'previous', 'frames', 'epoch', 'host')
+      -- A string that has grown holds up to twice its length, and its copy does not.
+      if redis.call('COPY', replay, key('copy'), 'REPLACE') == 1 then redis.call('RENAME', key('copy'), replay) end
+    end
+    if plan.dropReplay then redis.call('DEL', replay) end
+    if not plan.stage then
+      redis.call('DEL', room)
+      if holder == id then redis.call('DEL', code) end
+    end
 
-  takeResults: `
-    local records = {}
-    for _, id in ipairs(redis.call('ZRANGE', key('outbox'), 0, now, 'BYSCORE', 'LIMIT', 0, ARGV[1])) do
-      local age = now - (redis.call('HGET', key('room', id), 'endedAt') or 0)
-      redis.call('ZADD', key('outbox'), now + math.max(ARGV[2], age / 4), id)
-      records[#records + 1] = recordOf(id) or nil
+    for _, entry in ipairs(plan.leaves) do redis.call('ZREM', key(entry.list or entry.queue), entry.place or id) end
+    for _, entry in ipairs(plan.enters) do
+      local score = entry.queue and math.max(now, entry.notBeforeMs or 0) or 0
+      redis.call('ZADD', key(entry.list or entry.queue), score, entry.place or id)
     end
-    return records`,
+    for account, growth in pairs(plan.replayGrowth) do
+      -- Version 1 did not count the replays of running matches.
+      local total = key('replay-bytes', account)
+      if growth ~= 0 and redis.call('INCRBY', total, growth) < 0 then redis.call('SET', total, 0) end
+    end
+    return {(rowOf(id) or {})[4] or ''}`,
+
+  list: `
+    local list, from, limit = unpack(ARGV)
+    local rows = {}
+    for _, place in ipairs(redis.call('ZRANGE', key(list), from, '-', 'BYLEX', 'REV', 'LIMIT', 0, limit)) do
+      rows[#rows + 1] = rowOf(string.match(place, '^%d+%-(.*)'))
+    end
+    return rows`,
+
+  due: `
+    local queue, forMs, limit, holdMs = key(ARGV[1]), unpack(ARGV, 2)
+    local found, rows = redis.call('ZRANGE', queue, 0, now - forMs, 'BYSCORE', 'LIMIT', 0, limit, 'WITHSCORES'), {}
+    for i = 1, #found, 2 do
+      local row = rowOf(found[i])
+      if row then
+        table.insert(rows, {row, found[i + 1]})
+        if holdMs then
+          evenIfFull()
+          redis.call('ZADD', queue, now + holdMs, found[i])
+        end
+      end
+    end
+    return rows`,
+
+  usage: `
+    local usage = {lists = {}, replayBytes = {}, undelivered = redis.call('ZCARD', key('outbox'))}
+    for _, list in ipairs(ARGV) do
+      usage.lists[list] = {count = redis.call('ZCARD', key(list)), oldest = redis.call('ZRANGE', key(list), 0, 0)[1]}
+    end
+    for _, account in ipairs({'abandoned', 'concluded', 'running'}) do
+      usage.replayBytes[account] = tonumber(redis.call('GET', key('replay-bytes', account)) or 0)
+    end
+    local info = redis.call('INFO', 'memory')
+    local used, max = string.match(info, 'used_memory:(%d+)'), string.match(info, 'maxmemory:(%d+)')
+    if max and max ~= '0' then usage.memory = {usedBytes = tonumber(used), maxBytes = tonumber(max)} end
+    return cjson.encode(usage)`,
+
+  appendToLog: `
+    local host, expectedGeneration, entry, keepEntries = unpack(ARGV)
+    if generation() ~= expectedGeneration or redis.call('HEXISTS', key('hosts'), host) == 0 then return nil end
+    redis.call('RPUSH', key('log', host), entry)
+    redis.call('LTRIM', key('log', host), -keepEntries, -1)
+    local taken = redis.call('LRANGE', key('taken', host), 0, -1)
+    if #taken > 0 then redis.call('DEL', key('taken', host)) end
+    return taken`,
 
   compareAndSet: `
     local name, value, ttl, expected = unpack(ARGV)

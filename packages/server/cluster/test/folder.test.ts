@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { DirectoryError, openDirectory, peekKey } from '#server/cluster';
-import { ended, ids, open, progress, room, tempFolder, text } from './support.js';
+import { DirectoryError, peekKey } from '#server/cluster';
+import { checkpoints, ended, frames, ids, keepAll, lease, log, open, progress, room, tempFolder } from './support.js';
 
 it('finds its rooms, unsettled results and lasting values after a restart', async () => {
   const dataDir = tempFolder();
@@ -19,10 +20,10 @@ it('finds its rooms, unsettled results and lasting values after a restart', asyn
 
   const after = await open({ dataDir });
   expect(await after.roomByCode('CODE1')).toEqual(room('1'));
-  expect((await after.checkpoints('1')).map(text)).toEqual(['checkpoint']);
+  expect(await checkpoints(after, '1')).toEqual(['checkpoint']);
   expect(await after.writeRoom(room('1'), progress(6, 'more', 'next'))).toBe('written');
   await after.writeRoom(room('1'), progress(10, '', 'last'));
-  expect((await after.checkpoints('1')).map(text)).toEqual(['last', 'next']);
+  expect(await checkpoints(after, '1')).toEqual(['last', 'next']);
   expect(ids(await after.takeResults(10, 0))).toEqual(['2']);
   expect(await after.get('token')).toBe('hush');
 });
@@ -37,18 +38,18 @@ it('keeps its files from other users, and none of a pruned room', async () => {
   expect(paths.filter((path) => !statSync(path).isSocket() && statSync(path).mode & 0o077)).toEqual([]);
 
   await directory.writeRoom(ended(room('1')));
-  await directory.prune({ maxAgeMs: 1e9, maxRooms: 0, maxReplayBytes: 1e9 });
+  await directory.prune({ ...keepAll, maxRooms: 0 });
   expect(readdirSync(join(dataDir, 'rooms'))).toEqual([]);
 });
 
-it('reports a failing disk, answers from memory meanwhile, and catches up', async () => {
+it('takes no write while the disk fails, and catches up', async () => {
   const dataDir = tempFolder();
   const directory = await open({ dataDir });
+  await directory.writeRoom(room('1'));
   rmSync(join(dataDir, 'rooms'), { recursive: true });
   const record = ended(room('1'), { announce: true });
-  expect(await directory.claimRoom(room('1'))).toBe(true);
   await expect(directory.writeRoom(record, progress(0, 'replay'))).rejects.toThrow(DirectoryError);
-  expect(await directory.room('1')).toEqual(record);
+  expect(await directory.room('1')).toEqual(room('1'));
   expect(await directory.takeResults(10, 0)).toEqual([]);
 
   mkdirSync(join(dataDir, 'rooms'));
@@ -57,12 +58,55 @@ it('reports a failing disk, answers from memory meanwhile, and catches up', asyn
   expect(await directory.takeResults(10, 0)).toEqual([record]);
 });
 
+it('leaves a code with the latest room that had it, across a restart', async () => {
+  const dataDir = tempFolder();
+  const before = await open({ dataDir });
+  await before.writeRoom(ended(room('z')));
+  await before.writeRoom(room('a', { code: 'CODEz', follows: 'z', createdAtMs: 2000 }));
+  await before.close();
+  const after = await open({ dataDir });
+  await after.prune({ ...keepAll, maxRooms: 0 });
+  expect((await after.roomByCode('CODEz'))?.id).toBe('a');
+});
+
+it('keeps the frames of a process that died, up to where its last write was torn', async () => {
+  const dataDir = tempFolder();
+  const logs = join(dataDir, 'frames');
+  const before = await open({ dataDir });
+  await before.renewLease(lease('b'));
+  await before.writeRoom(room('1'), progress(0, '', 'checkpoint'));
+  for (let entry = 0; entry < 200; entry++) await log(before, 'b', [[room('1'), ` ${entry}`]], 20);
+  await before.close();
+  expect(readdirSync(logs)).toHaveLength(2);
+  const last = join(logs, readdirSync(logs).sort()[1]);
+  truncateSync(last, statSync(last).size - 1);
+
+  const after = await open({ dataDir });
+  expect(await frames(after, '1')).toMatch(/ 180 .* 197 198$/);
+  expect(readdirSync(logs)).toEqual([]);
+});
+
+it.runIf(existsSync('/proc/self/fd'))('holds no file open for a room', async () => {
+  const dataDir = tempFolder();
+  const directory = await open({ dataDir });
+  await directory.writeRoom(room('1', { asleepUntilMs: Number.MAX_SAFE_INTEGER }), progress(0, 'replay', 'checkpoint'));
+  const targets = readdirSync('/proc/self/fd').map((fd) => readlink(`/proc/self/fd/${fd}`).catch(() => ''));
+  expect((await Promise.all(targets)).filter((path) => path.startsWith(dataDir))).toEqual([]);
+});
+
+it('refuses the folder of a newer release', async () => {
+  const dataDir = tempFolder();
+  writeFileSync(join(dataDir, 'values.json'), '{"version":3}');
+  await expect(open({ dataDir })).rejects.toThrow(/data of a newer Roomkeep/);
+});
+
 it.each([
   ['a short path', 'data'],
   ['a path too long for a socket', 'long name '.repeat(15)],
 ])('refuses a second process, until the first is killed: %s', async (_, name) => {
   const dataDir = join(tempFolder(), name);
-  const script = `    await openDirectory({ dataDir: process.argv[1] });
+  const script = `const { openDirectory } = await import('#server/cluster');
+    await openDirectory({ dataDir: process.argv[1] });
     process.stdin.resume();
     console.log('open');`;
   const first = spawn(process.execPath, ['--input-type=module', '-e', script, dataDir]);

@@ -1,0 +1,191 @@
+import type { Redis } from 'ioredis';
+import { REDIS_DEADLINE_MS } from '../../limits.js';
+import { ROOM_LISTS } from '../indexes.js';
+import type { HostLease, RoomRecord } from '../records.js';
+import type { DirectoryStore, DueQuery, LogOptions, RoomChange, RoomList, RoomQueue, RoomStage } from '../store.js';
+import { STORE_VERSION, type StoredMatch, type StoredRoom, type StoreUsage, type Watcher } from '../store.js';
+import { upgradeRecord } from '../upgrade.js';
+import { answerOf, checkRedis, connectRedis } from './connection.js';
+import { Replicas } from './replicas.js';
+import { PREFIX, type ScriptName } from './scripts.js';
+
+type Argument = string | number | Buffer;
+type Scripts = Record<`${ScriptName}Script`, (...args: Argument[]) => Promise<unknown>>;
+type Row = [record: string, stage: RoomStage, replayBytes: number, stamp: string];
+
+/** The store of a cluster. scripts.ts describes its keys. */
+export class RedisStore implements DirectoryStore {
+  private readonly channel: string;
+  private readonly replicas: Replicas;
+  private readonly stopWatching = new Set<() => void>();
+
+  private constructor(
+    private readonly url: string,
+    private readonly redis: Redis,
+  ) {
+    // All of a server's databases share its channels.
+    this.channel = `${PREFIX}changes:${redis.options.db}`;
+    this.replicas = new Replicas(redis);
+  }
+
+  static async open(url: string): Promise<RedisStore> {
+    const store = new RedisStore(url, await connectRedis(url));
+    await checkRedis(store.redis, store.channel);
+    return store;
+  }
+
+  async renewLease(lease: HostLease): Promise<{ wasLive: boolean; generation: string }> {
+    const json = JSON.stringify({ version: STORE_VERSION, lease });
+    const [wasLive, generation] = await this.run<[number, string]>('renewLease', lease.id, json);
+    return { wasLive: wasLive === 1, generation };
+  }
+
+  async leases(): Promise<{ lease: HostLease; lapsedMs: number }[]> {
+    const leases = await this.run<[string, number][]>('leases');
+    return leases.map(([json, lapsedMs]) => {
+      const stored = JSON.parse(json) as HostLease & { lease?: HostLease };
+      // Version 1 was the lease alone.
+      return { lease: stored.lease ?? stored, lapsedMs };
+    });
+  }
+
+  async removeHost(hostId: string): Promise<void> {
+    await this.run('removeHost', hostId);
+  }
+
+  generationMs(): Promise<number> {
+    return this.run('generationMs');
+  }
+
+  async read(id: string): Promise<StoredRoom | undefined> {
+    const row = await this.run<Row | null>('read', id);
+    return row ? parseRow(row) : undefined;
+  }
+
+  async readByCode(code: string): Promise<StoredRoom | undefined> {
+    const row = await this.run<Row | null>('readByCode', code);
+    return row ? parseRow(row) : undefined;
+  }
+
+  async commit(change: RoomChange): Promise<{ stamp: string } | 'conflict' | 'code-taken'> {
+    const { id, before, after, leaves, enters, replayGrowth, checkpoint, replay, durable } = change;
+    const { code, follows, epoch, host, end } = (after ?? before)?.record ?? {};
+    const plan = {
+      ...{ id, code, follows, epoch, host, leaves, enters, replayGrowth },
+      stamp: before?.stamp,
+      stage: after?.stage,
+      channel: this.channel,
+      codeUse: change.code,
+      oldHost: change.changesHands ? before?.record.host : undefined,
+      offset: replay?.offset,
+      ends: !!end && !before?.record.end,
+      dropReplay: !after?.replayBytes && !!before?.replayBytes,
+      // A full Redis takes no new room and no progress, but rooms can still end, and be pruned.
+      evenIfFull: !after || !!end || (!!before && change.changesHands),
+    };
+    const record = change.recordChanged ? JSON.stringify(after?.record) : '';
+    const done = this.run<[string] | 'conflict' | 'code-taken'>(
+      'commit',
+      ...[JSON.stringify(plan), record, asArgument(checkpoint), asArgument(replay?.bytes)],
+    );
+    const outcome = await (durable ? this.replicas.confirm(done) : done);
+    return typeof outcome === 'string' ? outcome : { stamp: outcome[0] };
+  }
+
+  async list(list: RoomList, limit: number, cursor?: string): Promise<StoredRoom[]> {
+    return (await this.run<Row[]>('list', list, cursor ? `(${cursor}` : '+', limit)).map(parseRow);
+  }
+
+  async due(queue: RoomQueue, { forMs, limit, holdMs }: DueQuery): Promise<(StoredRoom & { dueMs: number })[]> {
+    const found = this.run<[Row, string][]>('due', queue, forMs, limit, ...(holdMs === undefined ? [] : [holdMs]));
+    // A hold is a later write than the end whose result it takes, so a replica that has the one has the other.
+    const rows = await (holdMs === undefined ? found : this.replicas.confirm(found, ({ length }) => length > 0));
+    return rows.map(([row, dueMs]) => ({ ...parseRow(row), dueMs: Number(dueMs) }));
+  }
+
+  async usage(): Promise<StoreUsage> {
+    return JSON.parse(await this.run<string>('usage', ...ROOM_LISTS)) as StoreUsage;
+  }
+
+  async readMatch(roomId: string): Promise<StoredMatch> {
+    const fields = this.redis.hmgetBuffer(`${PREFIX}room:${roomId}`, 'frames', 'checkpoint', 'previous');
+    const [frames, ...checkpoints] = await answerOf(fields);
+    return { checkpoints: checkpoints.filter((bytes) => bytes !== null), frames: frames ?? new Uint8Array() };
+  }
+
+  readReplay(roomId: string, offset: number, length: number): Promise<Uint8Array> {
+    return answerOf(this.redis.getrangeBuffer(`${PREFIX}replay:${roomId}`, offset, offset + length - 1));
+  }
+
+  async appendToLog(
+    hostId: string,
+    generation: string,
+    entry: Uint8Array,
+    how: LogOptions,
+  ): Promise<string[] | undefined> {
+    const done = this.run<string[] | null>('appendToLog', hostId, generation, asArgument(entry), how.keepEntries);
+    return (await (how.durable ? this.replicas.confirm(done) : done)) ?? undefined;
+  }
+
+  async get(key: string): Promise<string | undefined> {
+    return (await answerOf(this.redis.get(`${PREFIX}value:${key}`))) ?? undefined;
+  }
+
+  async compareAndSet(
+    key: string,
+    expected: string | undefined,
+    value: string,
+    ttlMs?: number,
+  ): Promise<string | undefined> {
+    const ttl = ttlMs === undefined ? '' : Math.ceil(ttlMs);
+    const done = this.run<string | null>(
+      'compareAndSet',
+      key,
+      value,
+      ttl,
+      ...(expected === undefined ? [] : [expected]),
+    );
+    return (await (ttlMs === undefined ? this.replicas.confirm(done) : done)) ?? undefined;
+  }
+
+  async watch(watcher: Watcher): Promise<() => void> {
+    const subscriber = await connectRedis(this.url);
+    // A subscriber only listens, so without a ping it would never notice a dead connection.
+    const pings = setInterval(() => void subscriber.ping().catch(() => {}), REDIS_DEADLINE_MS).unref();
+    const stop = () => {
+      clearInterval(pings);
+      subscriber.disconnect();
+      this.stopWatching.delete(stop);
+    };
+    this.stopWatching.add(stop);
+    subscriber.on('message', (_channel: string, record: string) => record && watcher.changed(parseRecord(record)));
+    subscriber.on('ready', () => {
+      subscriber.subscribe(this.channel).then(
+        () => watcher.interrupted(),
+        () => this.stopWatching.has(stop) && subscriber.disconnect(true),
+      );
+    });
+    await answerOf(subscriber.subscribe(this.channel));
+    return stop;
+  }
+
+  async close(): Promise<void> {
+    for (const stop of this.stopWatching) stop();
+    this.redis.disconnect();
+  }
+
+  private run<T>(script: ScriptName, ...args: Argument[]): Promise<T> {
+    return answerOf((this.redis as unknown as Scripts)[`${script}Script`](...args) as Promise<T>);
+  }
+}
+
+const parseRecord = (json: string): RoomRecord => upgradeRecord(JSON.parse(json));
+
+const parseRow = ([json, stage, replayBytes, stamp]: Row): StoredRoom => ({
+  record: parseRecord(json),
+  stage,
+  replayBytes,
+  stamp,
+});
+
+const asArgument = (bytes?: Uint8Array) => (bytes ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : '');

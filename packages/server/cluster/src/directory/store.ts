@@ -1,0 +1,145 @@
+// What a `Directory` keeps its data in: memory, a folder or Redis. A store decides nothing. It applies a change whole,
+// if the room is still as the directory read it.
+import type { HostLease, RoomRecord } from './records.js';
+
+/** A call rejects with a `DirectoryError` if the disk fails, or if Redis misses its deadline. */
+export interface DirectoryStore {
+  /** Resolves to whether the lease was still live, and to the store's generation. */
+  renewLease(lease: HostLease): Promise<{ wasLive: boolean; generation: string }>;
+  /** `lapsedMs` is negative while the lease is live. */
+  leases(): Promise<{ lease: HostLease; lapsedMs: number }[]>;
+  /** The frames in its log move to the rooms that it still owns. */
+  removeHost(hostId: string): Promise<void>;
+  /** For how long the store has been in this generation. A new one begins whenever it may have lost a write. */
+  generationMs(): Promise<number>;
+
+  read(id: string): Promise<StoredRoom | undefined>;
+  readByCode(code: string): Promise<StoredRoom | undefined>;
+  /** Resolves to the room's new stamp, or to why nothing was done. */
+  commit(change: RoomChange): Promise<{ stamp: string } | 'conflict' | 'code-taken'>;
+  /** From the newest, or from the one after the place `cursor`. */
+  list(list: RoomList, limit: number, cursor?: string): Promise<StoredRoom[]>;
+  /** The longest due first. `holdMs` makes each due again only after that time. */
+  due(queue: RoomQueue, which: DueQuery): Promise<(StoredRoom & { dueMs: number })[]>;
+  usage(): Promise<StoreUsage>;
+
+  readMatch(roomId: string): Promise<StoredMatch>;
+  readReplay(roomId: string, offset: number, length: number): Promise<Uint8Array>;
+  /**
+   * Adds one entry to a host's log, and drops all but the last `keepEntries`. Resolves to the rooms that were taken from
+   * the host since its last append, or to undefined, with nothing added, if it has no lease of that generation.
+   */
+  appendToLog(hostId: string, generation: string, entry: Uint8Array, how: LogOptions): Promise<string[] | undefined>;
+
+  get(key: string): Promise<string | undefined>;
+  compareAndSet(key: string, expected: string | undefined, value: string, ttlMs?: number): Promise<string | undefined>;
+
+  watch(watcher: Watcher): Promise<() => void>;
+  close(): Promise<void>;
+}
+
+/**
+ * `claimed`: a new room that has not been written yet. `undelivered`: ended, with a result that somebody waits for.
+ * `overdue`: the same, and kept for that reason alone. `listed`: any other.
+ */
+export type RoomStage = 'claimed' | 'listed' | 'undelivered' | 'overdue';
+
+export interface RoomRow {
+  readonly record: RoomRecord;
+  readonly stage: RoomStage;
+  readonly replayBytes: number;
+}
+
+export interface StoredRoom extends RoomRow {
+  /** Changes whenever the row does. */
+  readonly stamp: string;
+}
+
+/** Ended rooms are of two kinds, which retention.ts bounds apart. */
+export type EndKind = 'abandoned' | 'concluded';
+export type ReplayAccount = EndKind | 'running';
+/** Sorted by place, which is a time and the room's id. */
+export type RoomList = 'live' | 'ended' | 'overdue' | `${'ended' | 'replays'}:${EndKind}`;
+/** Sorted by a time on the store's own clock, so that hosts' clocks need not agree. */
+export type RoomQueue = 'claims' | 'written' | 'outbox';
+
+/** A room is due in a queue from when it is entered, or from `notBeforeMs` if that is later. */
+export type IndexEntry =
+  { readonly list: RoomList; readonly place: string } | { readonly queue: RoomQueue; readonly notBeforeMs?: number };
+
+export interface RoomChange extends RoomWrite {
+  readonly id: string;
+  /** The room as it was read. */
+  readonly before: StoredRoom | undefined;
+  /** Undefined removes the room. A row with no `replayBytes` has no replay, and one that has ended no match. */
+  readonly after: RoomRow | undefined;
+  readonly recordChanged: boolean;
+  readonly leaves: readonly IndexEntry[];
+  readonly enters: readonly IndexEntry[];
+  /** What each account's total grows by. */
+  readonly replayGrowth: Partial<Record<ReplayAccount, number>>;
+  /** The room's frames move from its old owner's log to the room, and that host is told at its next append. */
+  readonly changesHands: boolean;
+}
+
+/** What a change carries besides the row. */
+export interface RoomWrite extends Partial<RoomProgress> {
+  /**
+   * `reserve` needs the code to be free, or the followed room's. `take` gives it to the room if that is so. Until then
+   * the followed room keeps it.
+   */
+  readonly code?: 'reserve' | 'take';
+}
+
+/** How far a match has come. */
+export interface RoomProgress {
+  /** Becomes the newest checkpoint, in place of the frames that earlier owners stored. */
+  readonly checkpoint?: Uint8Array;
+  /** Written over what the replay holds at `offset`, so that writing it twice does no harm. */
+  readonly replay: { readonly offset: number; readonly bytes: Uint8Array };
+  /** The write counts only once it would outlast a power cut, or the loss of Redis's primary. */
+  readonly durable?: boolean;
+}
+
+export interface StoredMatch {
+  /** The newest, then the one before it. */
+  readonly checkpoints: Uint8Array[];
+  /** What earlier owners logged, in order. It may begin before the checkpoint, and repeat itself. */
+  readonly frames: Uint8Array;
+}
+
+export interface LogOptions {
+  readonly keepEntries: number;
+  readonly durable: boolean;
+}
+
+export interface DueQuery {
+  /** Negative for rooms that are due within that time. */
+  readonly forMs: number;
+  readonly limit: number;
+  readonly holdMs?: number;
+}
+
+export interface StoreUsage {
+  readonly lists: Record<RoomList, { readonly count: number; readonly oldest?: string }>;
+  readonly replayBytes: Record<ReplayAccount, number>;
+  readonly undelivered: number;
+  /** Of a Redis that has a `maxmemory`. */
+  readonly memory?: { readonly usedBytes: number; readonly maxBytes: number };
+}
+
+export interface Watcher {
+  changed(record: RoomRecord): void;
+  /** Changes may have been missed: read the list again. */
+  interrupted(): void;
+}
+
+export class DirectoryError extends Error {
+  override readonly name = 'DirectoryError';
+}
+
+/** Of the data folder's files and of Redis's keys. Records and checkpoints carry versions of their own. */
+export const STORE_VERSION = 2;
+
+export const newerFormat = (where: string): Error =>
+  new Error(`${where} holds the data of a newer Roomkeep. Run that version, or start from a backup.`);
