@@ -6,7 +6,7 @@ module.exports = {
     forbid('core-stands-alone', { path: '^packages/core/' }, { path: OWN, pathNot: '^packages/core/' }),
     forbid(
       'core-has-no-io',
-      { path: '^packages/(core|sdk/testing)/', pathNot: '^packages/core/sodium/' },
+      { path: '^packages/(core|sdk/testing)/', pathNot: '/sodium/|/servable.ts$' },
       { dependencyTypes: ['core'] },
     ),
     forbid(

@@ -24,6 +24,7 @@ export default defineConfig(
   },
   {
     files: CORE,
+    ignores: ['packages/sdk/testing/src/servable.ts'],
     rules: {
       'no-restricted-globals': ['error', ...AMBIENT],
       'no-restricted-properties': ['error', { object: 'Math', property: 'random' }],

@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { afterAll } from 'vitest';
 
 /** Gives a function that writes a small game, with `top` on line 2 of its rules and its system's `body` on line 5. */
@@ -19,9 +19,10 @@ export function scratchGames() {
       `}`,
       `export default defineGame(schema, { start: (w) => w.spawn({ Dot: {} }), systems: [function idle() {}, wander], ${hooks} });`,
     ];
-    mkdirSync(folder);
-    for (const [name, text] of Object.entries({ 'rules.ts': rules.join('\n'), ...files }))
+    for (const [name, text] of Object.entries({ 'rules.ts': rules.join('\n'), ...files })) {
+      mkdirSync(dirname(join(folder, name)), { recursive: true });
       writeFileSync(join(folder, name), text);
+    }
     return folder;
   };
 }

@@ -1,12 +1,16 @@
 import { buildGame, checkGame, type CheckReport } from '#server/builds';
 import { Failure } from './failure.js';
+import { ProgressLine } from './progress.js';
 import { table } from './table.js';
 
-export async function check(folder: string, flags: { seed: string; json?: boolean }): Promise<void> {
+export async function check(folder: string, flags: { seed: string; short?: boolean; json?: boolean }): Promise<void> {
   if (!/^\d{1,9}$/.test(flags.seed.trim()))
     throw new Failure(`--seed must be a whole number of up to 9 digits, not "${flags.seed}"`);
   const game = await buildGame(folder);
-  const report = await checkGame(game, { seed: Number(flags.seed) });
+  const progress = new ProgressLine();
+  const onProgress = (step: string) => progress.show(`Checking ${game.id}, ${step}`);
+  const report = await checkGame(game, { seed: Number(flags.seed), short: flags.short, onProgress });
+  progress.clear();
   console.log(flags.json ? JSON.stringify(report, null, 2) : describe(game.id, report));
   if (report.problem) process.exitCode = 1;
 }

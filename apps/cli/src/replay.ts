@@ -53,21 +53,29 @@ export async function verify(file: string, flags: Flags): Promise<void> {
   const replay = describeReplay(bytes);
   const source = flags.game ? await buildGame(flags.game) : await bundledSource(replay);
   const dataDir = withHome(flags.dataDir ?? variable('dataDir') ?? '.roomkeep');
+  const store = new BuildStore(join(dataDir, 'builds'));
   const games = new Map<string, Game>();
   for (const { build } of replay.builds) {
-    games.set(build, source && (flags.game || source.build === build) ? source.game : await keptRules(dataDir, build));
+    games.set(
+      build,
+      source && (flags.game || source.build === build) ? source.game : await keptRules(store, dataDir, build),
+    );
   }
 
   const { ok, message, differsAt, matchingHashes, result, fault } = verifyReplay(bytes, (build) => games.get(build));
   if (!ok) process.exitCode = 1;
   if (flags.json) return console.log(JSON.stringify({ ok, message, differsAt, matchingHashes, result }, null, 2));
   const lines = [message];
-  if (source && fault?.cause instanceof Error) {
-    lines.push(
-      ...authorsPart(fault.cause, source.folder, source.mapStack)
-        .split('\n')
-        .filter((line) => /^\s+at /.test(line)),
-    );
+  if (fault?.cause instanceof Error) {
+    const { stack = '' } = fault.cause;
+    if (source)
+      lines.push(
+        ...authorsPart(fault.cause, source.folder, source.mapStack)
+          .split('\n')
+          .filter((line) => /^\s+at /.test(line)),
+      );
+    for (const build of games.keys())
+      if (build !== source?.build) lines.push(...(await store.authorsFrames(build, stack)));
   }
   if (flags.game && replay.builds.some(({ build }) => build !== source?.build)) {
     lines.push(`These rules are build ${source?.build}; the match ran ${[...games.keys()].join(', then ')}.`);
@@ -80,8 +88,8 @@ async function bundledSource({ game }: ReplayInfo): Promise<BuiltGame | undefine
   return folder ? buildGame(folder) : undefined;
 }
 
-function keptRules(dataDir: string, build: string): Promise<Game> {
-  return new BuildStore(join(dataDir, 'builds')).rules(build).catch((error: unknown) => {
+function keptRules(store: BuildStore, dataDir: string, build: string): Promise<Game> {
+  return store.rules(build).catch((error: unknown) => {
     if (!(error instanceof MissingBuildError)) throw error;
     const advice = "give the server's --data-dir, or the game's folder with --game";
     throw new Failure(printable(`the replay needs build ${build}, which is missing from ${dataDir}: ${advice}`));

@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect } from 'roomkeep/client';
@@ -40,10 +40,13 @@ const VIEW = `export default ({ container }) => ({
   destroy() {},
 });`;
 
-async function startDev(changes = {}) {
+async function startDev(changes = {}, installed: string[] = []) {
   const scratch = await mkdtemp(join(tmpdir(), 'roomkeep dev '));
   const folder = join(scratch, 'meter');
   await mkdir(join(folder, 'parts'), { recursive: true });
+  await mkdir(join(scratch, 'node_modules'));
+  for (const name of installed)
+    await symlink(fromRoot(`node_modules/${name}`), join(scratch, 'node_modules', name), 'junction');
   /** As many editors do: it replaces the file. */
   async function save(name: string, text: string) {
     await writeFile(join(scratch, 'draft'), text);
@@ -68,6 +71,21 @@ async function startDev(changes = {}) {
   const [, url] = /Play at (\S+)\. /.exec(command.output())!;
   return { ...command, ...clientOf(url), scratch, save, edit, prints };
 }
+
+it('shows a mistake in the types at its line, until it is fixed', async () => {
+  const tsconfig = '{ "compilerOptions": { "strict": false, "lib": ["es2023"], "types": [], "skipLibCheck": true } }';
+  const dev = await startDev(
+    {
+      'tsconfig.json': tsconfig,
+      'parts/level.ts': `const input = { dx: 1 };\nexport const LEVEL = input.dz ?? 1;`,
+      'rules.ts': `// @ts-nocheck\n${FILES['rules.ts']}`,
+    },
+    ['typescript'],
+  );
+  await dev.prints(/TypeScript found a mistake: parts\/level\.ts:2:28: Property 'dz' does not exist.*\n\n[^]*> 2 \|/);
+  await dev.edit('parts/level.ts', 'dz', 'dx');
+  await dev.prints(/types are right again/);
+});
 
 it('carries a match and its bots over saves, and reports each mistake at its line', async () => {
   const dev = await startDev({ 'parts/level.ts': 'export const LEVEL = ;' });

@@ -1,10 +1,9 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { ProgressLine } from '../progress.js';
 import type { BotPlan, BotRun } from './run.js';
 
 const DEFAULT_PLAYERS = 4;
-/** On a terminal each line replaces the last. In a log they pile up. */
-const PROGRESS_MS = { terminal: 500, log: 5000 };
-const CLEAR_LINE = '\r\x1b[K';
+const PROGRESS_MS = 500;
 
 interface Flags extends Omit<BotPlan, 'players' | 'options'> {
   readonly url: string;
@@ -76,17 +75,14 @@ async function prepare(flags: Flags): Promise<BotRun> {
 
 async function play(run: BotRun, json: boolean): Promise<void> {
   const { describeReport, progressLine, reportOn } = await import('./report.js');
-  const { stderr } = process;
-  const progress = setInterval(
-    () => stderr.write(stderr.isTTY ? CLEAR_LINE + progressLine(run) : `${progressLine(run)}\n`),
-    stderr.isTTY ? PROGRESS_MS.terminal : PROGRESS_MS.log,
-  );
+  const progress = new ProgressLine();
+  const timer = setInterval(() => progress.show(progressLine(run)), PROGRESS_MS);
   const interrupted = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupted.abort());
 
   await run.play(interrupted.signal);
-  clearInterval(progress);
-  if (stderr.isTTY) stderr.write(CLEAR_LINE);
+  clearInterval(timer);
+  progress.clear();
 
   const report = reportOn(run);
   console.log(json ? JSON.stringify(report, null, 2) : describeReport(report));

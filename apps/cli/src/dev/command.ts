@@ -8,6 +8,7 @@ import { readSettings } from '../flags.js';
 import { closeOnSignal, explained } from '../serve.js';
 import { devRoutes } from './routes.js';
 import { DevServer } from './server.js';
+import { TypeChecker } from './type-checker.js';
 
 /** No saved match is of any use afterwards, so a hung one must not hold up Ctrl-C. */
 const DRAIN_SECONDS = 1;
@@ -18,13 +19,17 @@ export async function dev(path: string, flags: Record<string, unknown>): Promise
   const dataDir = mkdtempSync(join(tmpdir(), 'roomkeep-dev-'));
   process.on('exit', () => rmSync(dataDir, { recursive: true, force: true, maxRetries: 3 }));
 
+  const types = TypeChecker.open(folder, dataDir);
+  if (!types)
+    console.log('Types are not checked: that needs a tsconfig.json, and `npm install --save-dev typescript`.');
+
   let devServer!: DevServer;
   const games = new Map<string, BuiltGame>();
   const extension: Extension = {
     games,
     webApp: join(packageFolder(), 'dist/apps/web-dev'),
     attach({ app, builds, host }) {
-      devServer = new DevServer(path, folder, { host, builds, games });
+      devServer = new DevServer(path, folder, { host, builds, games, types });
       void app.register(devRoutes, { devServer });
     },
   };

@@ -11,3 +11,5 @@ export const MAX_MESSAGE_CHARACTERS = 4000;
 export const MAX_BOTS_PER_ROOM = 32;
 /** How soon a page finds the command again after a restart. */
 export const RECONNECT_MS = 500;
+/** After the first few, a compiler's errors are mostly consequences. */
+export const MAX_TYPE_ERRORS = 5;

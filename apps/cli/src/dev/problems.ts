@@ -7,6 +7,7 @@ import type { Problem, Source } from './status.js';
 
 const TITLES: Record<Source, string> = {
   build: 'The game does not build',
+  types: 'TypeScript found a mistake',
   check: 'The check found a problem',
   match: 'The match crashed',
   page: 'The page threw',
@@ -57,7 +58,8 @@ export class Problems {
     if (last?.message === message && last.excerpt === problem.excerpt) return;
     // One faulty line may throw in the check, on the page and in the match. The match's report says the most.
     const echoes = this.all.filter(
-      (other) => other.source !== source && other.excerpt && other.excerpt === problem.excerpt,
+      (other) =>
+        other.source !== source && other.source !== 'types' && other.excerpt && other.excerpt === problem.excerpt,
     );
     if (echoes.length > 0 && (source === 'check' || source === 'page')) return;
     for (const echo of echoes) if (source === 'match') this.bySource.delete(echo.source);

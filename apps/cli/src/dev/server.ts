@@ -5,6 +5,7 @@ import type { Host } from '#server/host';
 import { Bots } from './bots.js';
 import { firstPlace, isAuthors, Problems } from './problems.js';
 import type { Status } from './status.js';
+import type { TypeChecker } from './type-checker.js';
 import { Watcher } from './watcher.js';
 
 /** The last version of the game that built. */
@@ -19,6 +20,7 @@ interface Parts {
   readonly builds: BuildStore;
   /** The server's own. */
   readonly games: Map<string, BuiltGame>;
+  readonly types: TypeChecker | undefined;
 }
 
 /** Keeps a server on the newest version of one game's folder, and knows what is wrong with it. */
@@ -77,6 +79,7 @@ export class DevServer {
     this.current = { game, module };
     games.set(game.id, game);
     this.noteSources(module.map);
+    void this.checkTypes();
 
     await this.reloadBot().catch((error: unknown) => this.fail('bot', error));
 
@@ -115,6 +118,12 @@ export class DevServer {
     if (!isCurrent()) return;
     const { problem } = await checkGame(game, { short: true });
     if (problem && isCurrent()) this.problems.report('check', problem.message);
+  }
+
+  private async checkTypes(): Promise<void> {
+    const errors = await this.parts.types?.check();
+    if (errors?.length) this.problems.report('types', errors.join('\n'));
+    else if (errors && this.problems.clear('types')) console.log('The types are right again.');
   }
 
   private fail(source: 'build' | 'bot' | 'check', error: unknown): void {

@@ -1,7 +1,7 @@
 // What `roomkeep dev` tells its pages.
 
 /** `build` covers the schema too. `match` is the rules on the server; `page` is the view, or rules that it predicts. */
-export type Source = 'build' | 'check' | 'match' | 'page' | 'bot';
+export type Source = 'build' | 'types' | 'check' | 'match' | 'page' | 'bot';
 
 export interface Problem {
   readonly source: Source;

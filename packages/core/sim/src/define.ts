@@ -25,8 +25,14 @@ export function defineGame<S extends Schema>(schema: S, rules: NoInfer<Rules<S>>
   }
   if (schema.chat === false && rules.chat)
     throw new SchemaError('rules.chat', 'would never run: the schema has chat: false');
+  definitions.set(rules, new Error());
   return { schema, rules };
 }
+
+const definitions = new WeakMap<object, Error>();
+
+/** The stack trace of a game's `defineGame`, by which a test finds the game's folder. */
+export const definitionStack = ({ rules }: { rules: object }): string => definitions.get(rules)?.stack ?? '';
 
 /** Also refuses what the engine can run, and so may find in a stored match, but no author means. */
 function checkSchema(schema: Schema): void {

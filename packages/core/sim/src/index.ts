@@ -3,7 +3,7 @@ export * from './frame.js';
 export * from './layout.js';
 export { isInAudience, isPublic, type Onlooker } from './audience.js';
 export { lerpWorld } from './lerp.js';
-export { isPredicted } from './define.js';
+export { definitionStack, isPredicted } from './define.js';
 export { digestBytes } from './digest.js';
 export { MigrationError, RulesFault, SaveError, SchemaError, ValueError } from './errors.js';
 export { type FieldSpec, isInResult } from './fields.js';

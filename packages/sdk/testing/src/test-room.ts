@@ -10,6 +10,7 @@ import type { Game, Schema, Simulation, WorldOf } from '#core/sim';
 import { cipher } from '#core/sodium';
 import { concatenate, newCredentials } from '#core/wire';
 import type { Credentials } from '#core/wire';
+import { assertServable } from './servable.js';
 import { TestClient } from './test-client.js';
 import type { ClientWorld } from './test-client.js';
 
@@ -64,6 +65,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     private readonly game: Game<S>,
     private readonly settings: TestRoomOptions = {},
   ) {
+    assertServable(game);
     this.seed = settings.seed ?? 1;
     this.random = seededRandom(this.seed);
     const layout = layoutOf(game.schema);

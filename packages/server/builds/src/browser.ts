@@ -30,7 +30,7 @@ async function digestEngine(): Promise<string> {
 export async function linkForBrowser(authorsHalf: string, gameFolder: string | undefined): Promise<string> {
   const server = packageFolder();
   const { code } = await bundle(server, {
-    stdin: { contents: authorsHalf, resolveDir: server },
+    stdin: { contents: await withNamesKept(authorsHalf), resolveDir: server },
     format: 'esm',
     platform: 'browser',
     minify: true,
@@ -38,6 +38,14 @@ export async function linkForBrowser(authorsHalf: string, gameFolder: string | u
     plugins: [onePixi(gameFolder ?? server, server)],
   });
   return code;
+}
+
+/** A fault names its system, so the author's functions keep their names through minifying. */
+async function withNamesKept(code: string): Promise<string> {
+  const { transform } = await import('esbuild');
+  const named = (await transform(code, { keepNames: true, format: 'esm' })).code;
+  // Systems are made at the top level. Naming the closures that they make later would slow every tick.
+  return named.includes('var __name =') ? `${named}__name = (target) => target;` : named;
 }
 
 /** The same module in one step, unminified and with a source map that leads to the author's files. */

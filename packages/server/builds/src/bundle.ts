@@ -1,11 +1,12 @@
 // Turns an author's files into single files of JavaScript. The engine is left out of each, so that a build outlives
 // upgrades of the server and its hash names the author's code alone.
 import { isUtf8 } from 'node:buffer';
-import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { BuildFailure, BuildOptions, Message, Plugin, StdinOptions } from 'esbuild';
+import { filesAbove } from './folders.js';
 import { MAX_REPORTED_ERRORS } from './limits.js';
+import { packageOf } from './trust.js';
 import { BuildError } from './types.js';
 
 export interface Bundle {
@@ -62,10 +63,10 @@ export function bundleRules(folder: string, more?: BuildOptions): Promise<Bundle
     entryPoints: ['./rules.ts'],
     platform: 'neutral',
     mainFields: ['module', 'main'],
-    plugins: [refuseOtherEntryPoints],
     sourcemap: 'external',
     sourcesContent: false,
     ...more,
+    plugins: [refuseOtherEntryPoints, ...(more?.plugins ?? [])],
   });
 }
 
@@ -127,13 +128,19 @@ export async function bundle(folder: string, options: BuildOptions): Promise<Bun
 
 /** The nearest tsconfig, for its `paths`. Its options that would change the code, and so the build's hash, are undone. */
 function tsconfigFor(folder: string): string {
-  const file = join(folder, 'tsconfig.json');
-  if (existsSync(file)) return JSON.stringify({ extends: file, compilerOptions: NEUTRAL_COMPILER_OPTIONS });
-  return dirname(folder) === folder ? '{}' : tsconfigFor(dirname(folder));
+  const [file] = filesAbove(folder, 'tsconfig.json');
+  return JSON.stringify(file ? { extends: file, compilerOptions: NEUTRAL_COMPILER_OPTIONS } : {});
 }
 
-function describe(folder: string, { text, location }: Message): string {
+const TOP_LEVEL_AWAIT =
+  '`await` cannot be used at the top level. Rules wait in `prepare`, as in `prepare: () => RAPIER.init()`; a bot cannot wait';
+
+function describe(folder: string, { text: bundlersText, location }: Message): string {
+  const text = bundlersText.startsWith('Top-level await') ? TOP_LEVEL_AWAIT : bundlersText;
   // The generated entry point is no file of the author's. Its only mistake is a missing default export.
   if (!location || location.file === '<stdin>') return `${folder}: ${text}`;
+  const library = text === TOP_LEVEL_AWAIT && packageOf(`/${location.file}`);
+  if (library)
+    return `${folder}: ${library} uses \`await\` at its top level. Use a build of it that has a function to await in \`prepare\`, often named "compat"`;
   return `${resolve(folder, location.file)}:${location.line}:${location.column + 1}: ${text}`;
 }

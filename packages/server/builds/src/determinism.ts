@@ -1,13 +1,17 @@
 // Refuses rules that use anything whose result depends on the machine, the moment or the JavaScript engine.
 // The bundler does the finding: it renames only true globals, and drops the code that the rules never reach.
+import type { Plugin } from 'esbuild';
 import { bundleRules } from './bundle.js';
 import { MAX_REPORTED_ERRORS } from './limits.js';
-import { stackMapper } from './stack.js';
+import { placeAt } from './stack.js';
+import { prepareExtent } from './syntax.js';
+import { packageOf, trustedPackages } from './trust.js';
 import { BuildError } from './types.js';
 
 const RANDOM = 'is not repeatable: use w.random() or w.randomInt()';
 const CLOCK = 'is not repeatable: use w.tick and w.dt';
 const TIMER = 'runs outside the tick: keep the tick to wait for in a field, and compare it with w.tick';
+const ASYNC = `${TIMER}. Only \`prepare\` may be async`;
 const LOCAL = 'differs between machines: use < or toLowerCase, or format text in the view';
 const OUTSIDE = 'is not repeatable: use an option, or the catalogue';
 const INEXACT = 'differs between JavaScript engines';
@@ -21,7 +25,7 @@ const ADVICE: Record<string, string> = {
   setImmediate: TIMER,
   queueMicrotask: TIMER,
   requestAnimationFrame: TIMER,
-  Promise: TIMER,
+  Promise: ASYNC,
   Intl: LOCAL,
   process: OUTSIDE,
   fetch: OUTSIDE,
@@ -51,14 +55,50 @@ interface Use {
 /** Throws a `BuildError` that gives each file and line, and what to use instead. */
 export async function refuseNondeterminism(folder: string): Promise<void> {
   const supported = { 'exponent-operator': false, 'async-await': false };
-  const { code, map } = await bundleRules(folder, { define: MARKED, supported });
-  const locate = stackMapper(folder, MARK, map);
-  const uses = [...globalUses(code), ...powerUses(code), ...otherUses(code)].sort((a, b) => a.index - b.index);
-  const reports = uses.slice(0, MAX_REPORTED_ERRORS).map(({ index, problem }) => {
-    const lines = code.slice(0, index).split('\n');
-    return `${locate(`${MARK}:${lines.length}:${lines[lines.length - 1].length + 1}`)}: ${problem}`;
-  });
-  if (reports.length > 0) throw new BuildError(reports.join('\n'));
+  const external = await trustedPackages(folder);
+  const { code, map } = await bundleRules(folder, { define: MARKED, supported, external });
+  let uses = [...globalUses(code), ...powerUses(code), ...otherUses(code)].sort((a, b) => a.index - b.index);
+  if (uses.length === 0) return;
+  const isInPrepare = prepareExtent(code);
+  uses = uses.filter(({ index, problem }) => !(problem.endsWith(ASYNC) && isInPrepare(index)));
+
+  const locate = placeAt(folder, code, map);
+  const reports: string[] = [];
+  const libraries = new Map<string, Set<string>>();
+  for (const { index, problem } of uses) {
+    const place = locate(index);
+    const library = packageOf(place.replace(folder, ''));
+    if (!library) reports.push(`${place}: ${problem}`);
+    else
+      libraries.set(
+        library,
+        (libraries.get(library) ?? new Set<string>()).add(problem.replace(/^name each.*/, 'Math').split(' ')[0]),
+      );
+  }
+  if (reports.length > 0) throw new BuildError(reports.slice(0, MAX_REPORTED_ERRORS).join('\n'));
+  if (libraries.size === 0) return;
+  // The bundler puts each refusal at the line that imports the library.
+  await bundleRules(folder, { external, plugins: [refuseImports(libraries)] });
+  throw new BuildError([...libraries].map(([name, used]) => `${folder}: ${libraryAdvice(name, used)}`).join('\n'));
+}
+
+function refuseImports(libraries: ReadonlyMap<string, Set<string>>): Plugin {
+  return {
+    name: 'libraries-need-trust',
+    setup(build) {
+      build.onResolve({ filter: /^[^./]/ }, ({ path }) => {
+        const library = [...libraries].find(([name]) => `${path}/`.startsWith(`${name}/`));
+        return library && { errors: [{ text: libraryAdvice(...library) }] };
+      });
+    },
+  };
+}
+
+function libraryAdvice(name: string, used: Set<string>): string {
+  return (
+    `${name} mentions ${[...used].join(', ')}, which rules may not use. To bundle it all the same, put ` +
+    `"roomkeep": { "trust": ["${name}"] } in the game's package.json, and let \`roomkeep check\` judge it`
+  );
 }
 
 function* globalUses(code: string): Generator<Use> {
@@ -86,6 +126,6 @@ function* powerUses(code: string): Generator<Use> {
 }
 
 function* otherUses(code: string): Generator<Use> {
-  for (const { index } of code.matchAll(ASYNC_USE)) yield { index, problem: `async ${TIMER}` };
+  for (const { index } of code.matchAll(ASYNC_USE)) yield { index, problem: `async ${ASYNC}` };
   for (const { index, 0: name } of code.matchAll(LOCALE_USE)) yield { index, problem: `${name} ${LOCAL}` };
 }

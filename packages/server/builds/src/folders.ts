@@ -29,3 +29,9 @@ export async function realGameFolder(path: string): Promise<string> {
   }
   return realpath(folder);
 }
+
+/** The files of this name in a folder and in those above it, nearest first. */
+export function filesAbove(folder: string, name: string): string[] {
+  const above = dirname(folder) === folder ? [] : filesAbove(dirname(folder), name);
+  return existsSync(join(folder, name)) ? [join(folder, name), ...above] : above;
+}

@@ -1,14 +1,16 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { compileSchema, type Game, type Layout, type Schema } from '#core/sim';
+import { runInNewContext } from 'node:vm';
+import { compileSchema, type Game, type Layout, type Schema, SchemaError } from '#core/sim';
 import { browserVersion } from './browser.js';
 import { bundleForBrowser, bundleRules } from './bundle.js';
 import { refuseNondeterminism } from './determinism.js';
 import { digest } from './digest.js';
 import { realGameFolder } from './folders.js';
-import { MAX_ABOUT_CHARACTERS } from './limits.js';
-import { loadRules, scriptName } from './load.js';
-import { authorsPart, stackMapper } from './stack.js';
+import { MAX_ABOUT_CHARACTERS, MAX_TOP_LEVEL_MS } from './limits.js';
+import { loadRules, type RulesModule, scriptName } from './load.js';
+import { authorsPart, placeAt, stackMapper } from './stack.js';
+import { findInSchema } from './syntax.js';
 import { type About, BuildError, type BuiltGame } from './types.js';
 
 /** Bundles a game's folder and checks its rules. A mistake in it is a `BuildError`. */
@@ -25,9 +27,20 @@ export async function buildGame(path: string): Promise<BuiltGame> {
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = Infinity;
   try {
-    const { game, about } = loadRules({ build, code });
+    // Only for its timeout, which can interrupt a loop.
+    const context = { load: () => loadRules({ build, code }) };
+    const { game, about } = runInNewContext('load()', context, {
+      timeout: MAX_TOP_LEVEL_MS,
+      displayErrors: false,
+    }) as RulesModule;
     described = describe(id, game, about);
   } catch (error) {
+    if ((error as NodeJS.ErrnoException | undefined)?.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') {
+      throw new BuildError(`${join(folder, 'rules.ts')}: its top level, or that of an import, has an endless loop`);
+    }
+    const offset = error instanceof SchemaError ? findInSchema(code, error.field) : undefined;
+    if (offset !== undefined)
+      throw new BuildError(`${placeAt(folder, code, map)(offset)}: ${(error as Error).message}`);
     throw new BuildError(`${join(folder, 'rules.ts')}: ${authorsPart(error, folder, mapStack)}`);
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
@@ -40,6 +53,7 @@ export async function buildGame(path: string): Promise<BuiltGame> {
     folder,
     build,
     code,
+    map,
     ...described,
     hasView,
     hasBot: existsSync(join(folder, 'bot.ts')),

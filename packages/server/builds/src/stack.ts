@@ -15,6 +15,15 @@ export function stackMapper(folder: string, script: string, mapJson: string): (s
     });
 }
 
+/** Returns a function that gives the author's file, line and column for an offset in a bundle. */
+export function placeAt(folder: string, code: string, mapJson: string): (offset: number) => string {
+  const mapStack = stackMapper(folder, 'bundle', mapJson);
+  return (offset) => {
+    const lines = code.slice(0, offset).split('\n');
+    return mapStack(`bundle:${lines.length}:${lines[lines.length - 1].length + 1}`);
+  };
+}
+
 /** An error's message and the frames that lie in the author's folder. */
 export function authorsPart(error: unknown, folder: string, mapStack: (stack: string) => string): string {
   if (!(error instanceof Error)) return String(error);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve, sep } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Game } from '#core/sim';
 import { browserVersion, linkForBrowser } from './browser.js';
@@ -9,10 +9,12 @@ import { digest, isDigest } from './digest.js';
 import { bundledGameFolders, packageVersion } from './folders.js';
 import { buildGame } from './game.js';
 import { MAX_CACHED_BROWSER_MODULES } from './limits.js';
-import { loadRules } from './load.js';
+import { loadRules, scriptName } from './load.js';
+import { stackMapper } from './stack.js';
 import { type BrowserModule, BuildError, type BuiltGame, MissingBuildError } from './types.js';
 
 const RULES_FILE = 'rules.cjs';
+const MAP_FILE = 'rules.map';
 /** Games with the same rules share a build, but not its view. An id may be any text. */
 const browserFile = (gameId: string): string => `browser-${digest(gameId)}.js`;
 /** A build outlives an upgrade of Roomkeep, whose check may be stricter. */
@@ -78,6 +80,16 @@ export class BuildStore {
     return loadRules({ build, code }).game;
   }
 
+  /** The frames of a stack trace that lie in a kept build, with the author's files, relative to the game's folder. */
+  async authorsFrames(build: string, stack: string): Promise<string[]> {
+    const map = await this.read(build, MAP_FILE).catch(() => undefined);
+    if (!map) return [];
+    const folder = resolve('.');
+    const mapStack = stackMapper(folder, scriptName(build), map);
+    const frames = stack.split('\n').filter((line) => line.includes(scriptName(build)));
+    return frames.map((frame) => mapStack(frame).replace(folder + sep, ''));
+  }
+
   /** Linked on first use, which takes about a second. */
   async browserModule(gameId: string, build: string): Promise<BrowserModule> {
     const served = this.served.get(`${build} ${gameId}`);
@@ -106,12 +118,14 @@ export class BuildStore {
     return code;
   }
 
-  private async keep({ id, build, code, browserCode }: BuiltGame): Promise<void> {
+  private async keep({ id, build, code, map, browserCode }: BuiltGame): Promise<void> {
     const folder = join(this.folder, build);
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await utimes(folder, new Date(), new Date());
     await this.write(build, RULES_FILE, code);
     await this.write(build, browserFile(id), browserCode);
+    // Without it, a replay's crash only lacks its lines.
+    await Promise.allSettled([this.write(build, MAP_FILE, map)]);
   }
 
   private async read(build: string, name: string): Promise<string> {

@@ -22,6 +22,8 @@ export interface BuiltGame extends RulesBundle {
   /** The folder's name. */
   readonly id: string;
   readonly folder: string;
+  /** The source map of `code`, with paths that are relative to the folder. */
+  readonly map: string;
   readonly game: Game;
   /** Plain JSON, with the catalogue. */
   readonly schema: Schema;

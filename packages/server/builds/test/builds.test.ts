@@ -102,7 +102,14 @@ describe('buildGame', () => {
     ['bad syntax', { top: 'const = 1;' }, /rules\.ts:2:7: Expected identifier/],
     ['a missing file', { top: `import './nope.js';` }, /rules\.ts:2:8: Could not resolve/],
     ['an import of Node', { top: `import 'node:fs';` }, /rules\.ts:2:8: .*cannot import "node:fs"/],
-    ['a bad field', { fields: '{ x: int(9, 0) }' }, /components\.Dot\.x[^]*rules\.ts:3:/],
+    ['a bad field', { fields: '{ x: int(9, 0) }' }, /rules\.ts:3:\d+: components\.Dot\.x/],
+    [
+      'a bad field in a constant',
+      { top: 'const own = ownerOnly({ y: int(9, 0) });', fields: '{ ...own }' },
+      /rules\.ts:2:25: components\.Dot\.y/,
+    ],
+    ['a misspelt hook', { hooks: 'systems: [],\n\njion() {}' }, /rules\.ts:6:1: rules\.jion/],
+    ['a top-level await', { top: 'await 1;' }, /rules\.ts:2:1: `await` .* `prepare`/],
     ['a throw', { top: `throw new Error('early');` }, /early\n.*rules\.ts:2:7/],
     ['a bad about', { top: `export const about = { titel: 'x' };` }, /about\.titel: is not one of title/],
   ])('reports %s where the author wrote it', async (_, parts, expected) => {
@@ -164,6 +171,25 @@ describe('BuildStore', () => {
     expect(statSync(file).mode & 0o077).toBe(0);
     writeFileSync(file, readFileSync(file, 'utf8').slice(0, 50));
     await expect(store.rules(old.build)).rejects.toThrow(/damaged/);
+  });
+
+  it("keeps a system's name for the page, and its lines for an old build", async () => {
+    const kept = join(root, 'kept');
+    const parts = {
+      top: 'function moveDots() { throw new Error(); }',
+      hooks: 'systems: [moveDots, function score() {}]',
+    };
+    const { id, build } = await new BuildStore(kept).add(folderOf('named', { 'rules.ts': rules(parts) }));
+    const store = new BuildStore(kept);
+    const file = join(folderOf('out', { 'named.mjs': (await store.browserModule(id, build)).code }), 'named.mjs');
+    const { game } = await import(pathToFileURL(file).href);
+    expect(game.rules.systems.map(({ name }) => name)).toEqual(['moveDots', 'score']);
+
+    const stack = await store
+      .rules(build)
+      .then((old) => old.rules.systems[0]())
+      .catch((error) => error.stack);
+    expect(await store.authorsFrames(build, stack)).toEqual([expect.stringMatching(/moveDots.*\(rules\.ts:2:29\)/)]);
   });
 
   it.each(['0123456789abcdef', '../kept', ''])('has no build %j', async (build) => {

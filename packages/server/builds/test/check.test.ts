@@ -76,7 +76,10 @@ describe('the check', () => {
 
   it.each([
     ['throw new Error("oops")', { kind: 'throw', tick: 2, message: expect.stringMatching(/oops\n.*rules\.ts:5:/) }],
-    ['for (;;);', { kind: 'hang', tick: 2 }],
+    [
+      'for (;;);',
+      { kind: 'hang', tick: 2, system: 'wander', message: expect.stringMatching(/in wander\n.*rules\.ts:5:/) },
+    ],
     ['Reflect.get(globalThis, "process").exit(3)', { kind: 'died' }],
   ])('survives rules that say `%s`', async (statement, problem) => {
     expect((await check({ body: `if (w.tick === 2) ${statement}` })).problem).toMatchObject(problem);

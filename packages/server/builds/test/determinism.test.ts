@@ -56,3 +56,34 @@ describe('rules', () => {
     await expect(buildGame(write({ top, body }))).resolves.toBeDefined();
   });
 });
+
+describe('a library that mentions what rules may not use', () => {
+  const parts = (manifest = '{}') => ({
+    top: `import { swing } from '@acme/pendulum';`,
+    body: 'w.match.n = swing(w.tick);',
+    files: {
+      'package.json': manifest,
+      'node_modules/@acme/pendulum/index.js': `import { now } from 'clock'; export const swing = (t) => Math.sin(t ?? now());`,
+      'node_modules/clock/index.js': 'export const now = () => Date.now();',
+    },
+  });
+
+  it('is refused at its import, with what to do', () =>
+    expect(buildGame(write(parts()))).rejects.toThrow(
+      /rules\.ts:2:23: @acme\/pendulum mentions Math\.sin.*"trust": \["@acme\/pendulum"\]/,
+    ));
+
+  it("is bundled once it is trusted, with its own dependencies, while the author's code is still checked", async () => {
+    const trusting = parts('\uFEFF{ "roomkeep": { "trust": ["@acme/pendulum"] } }');
+    expect((await buildGame(write(trusting))).code).toContain('Math.sin');
+    await expect(buildGame(write({ ...trusting, body: 'swing(Math.random());' }))).rejects.toThrow('rules.ts:5:');
+  });
+
+  it.each(['{ "trust": "planck" }', '{ "trusts": ["planck"] }', '["planck"]', '{ "trust": ["./rules.ts"] }'])(
+    'is not trusted by %s',
+    (setting) =>
+      expect(buildGame(write(parts(`{ "roomkeep": ${setting} }`)))).rejects.toThrow(
+        /package\.json: "roomkeep" must be like/,
+      ),
+  );
+});

@@ -6,6 +6,8 @@ const MB = 1024 * KB;
 export const WATCHDOG_ROUND_MS = 250;
 /** Three seconds. Rounds are counted, not time, so that a machine that was paused is not taken for a hang. */
 export const HANG_ROUNDS = 12;
+/** A thread is asked where it is stuck a second before it is ended, so that the asking is over by then. */
+export const HANG_TRACE_ROUNDS = 7;
 /** Thirty seconds: a thread starts in a tenth of one, but a starved machine is no reason to fail a create. */
 export const BOOT_ROUNDS = 120;
 

@@ -1,6 +1,6 @@
 import { MessageChannel, receiveMessageOnPort, type Worker } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
-import { copyInStack } from '#server/builds';
+import { copyInStack, whereRulesRun } from '#server/builds';
 import * as limits from './limits.js';
 import { type WorkerMessage, type MatchReport, type Report, stagger, type ThreadTask } from './protocol.js';
 import { Relay, type RelayPump } from './relay.js';
@@ -59,6 +59,8 @@ export class Thread {
   private matchesRun = 0;
   private heartbeat = 0;
   private silentRounds = 0;
+  /** The system and the lines that it was last seen stuck in. */
+  private stuckIn = '';
 
   constructor(serial: number, context: ThreadContext) {
     this.serial = serial;
@@ -117,9 +119,13 @@ export class Thread {
     this.silentRounds = heartbeat === this.heartbeat ? this.silentRounds + 1 : 0;
     this.heartbeat = heartbeat;
     const patience = heartbeat === 0 ? limits.BOOT_ROUNDS : limits.HANG_ROUNDS;
+    if (this.silentRounds === 0) this.stuckIn = '';
+    if (this.worker && this.silentRounds === limits.HANG_TRACE_ROUNDS) {
+      void whereRulesRun(this.worker.threadId).then((where) => (this.stuckIn = where));
+    }
     if (this.silentRounds >= patience) {
       const seconds = (patience * limits.WATCHDOG_ROUND_MS) / 1000;
-      this.fail({ reason: 'hung', error: `The match's thread did not answer for ${seconds} s` });
+      this.fail({ reason: 'hung', error: `The match's thread did not answer for ${seconds} s${this.stuckIn}` });
     }
 
     if (this.tenants.size === 0) this.idleRounds++;

@@ -25,6 +25,7 @@ describe('a thread for each match', () => {
     expect(await rooms.finish.outcome).toMatchObject({ reason: 'finished', tick: 5, result: expect.any(Object) });
     expect(await rooms.none.outcome).toMatchObject({ reason: 'empty' });
     expect(await rooms.hang.outcome).toMatchObject({ reason: 'hung', lastSave: undefined });
+    expect((await rooms.hang.outcome).error).toMatch(new RegExp(`in misbehave\n.*${lineOf('for (;;)')}`));
     await expect(suspension).rejects.toThrow(/hung/);
     for (const [name, error] of [
       ['throw', lineOf('thrown on purpose')],

@@ -10,6 +10,8 @@ export interface CheckOptions {
   /** Part of one match, with default options. */
   readonly short?: boolean;
   readonly seed?: number;
+  /** Called before each run, with words such as "match 1 of 4". */
+  onProgress?(step: string): void;
 }
 
 export interface Problem {
@@ -37,13 +39,15 @@ const ADVICE =
   'The rules keep state outside the schema, such as in a module variable or a closure: move it into a field.';
 
 /** Plays a game with random input, and compares it with copies that are restored at random ticks. */
-export async function checkGame(game: BuiltGame, { short, seed = 1 }: CheckOptions = {}): Promise<CheckReport> {
+export async function checkGame(game: BuiltGame, options: CheckOptions = {}): Promise<CheckReport> {
+  const { short, seed = 1, onProgress } = options;
   const effort = short ? SHORT : FULL;
   const report: CheckReport = { matches: 0, ticks: 0, restores: 0, clamped: {} };
   while (report.matches < effort.matches && !report.problem) {
     const job = jobOf(game, effort, seed, report.matches);
     report.matches++;
-    const problem = await checkMatch(game, job, report).catch((error: unknown): Problem => {
+    const progress = (step: string) => onProgress?.(`match ${report.matches} of ${effort.matches}: ${step}`);
+    const problem = await checkMatch(game, job, report, progress).catch((error: unknown): Problem => {
       if (error instanceof ProcessDied) return { kind: 'died', message: error.message };
       throw error;
     });
@@ -75,7 +79,13 @@ function describeMatch({ players, leavingFromTick, lastTick, options }: Job): st
   return `In a match of ${players}${leaving}, with ${chosen}`;
 }
 
-async function checkMatch(game: BuiltGame, job: Job, report: CheckReport): Promise<Problem | undefined> {
+async function checkMatch(
+  game: BuiltGame,
+  job: Job,
+  report: CheckReport,
+  progress: (step: string) => void,
+): Promise<Problem | undefined> {
+  progress('playing');
   const original = await runInFreshProcess(job);
   report.ticks += original.hashes.length;
   for (const [field, tally] of original.clamped)
@@ -85,14 +95,14 @@ async function checkMatch(game: BuiltGame, job: Job, report: CheckReport): Promi
 
   const rerun: Job = { ...job, saves: 0, lastTick: original.hashes.length };
   for (const from of original.saves.toSorted((a, b) => a.tick - b.tick)) {
+    progress(`restoring at tick ${from.tick} of ${rerun.lastTick}`);
     const restored = await runInFreshProcess({ ...rerun, from });
     report.restores++;
     const index = restored.hashes.findIndex((hash, at) => hash !== original.hashes[from.tick + at]);
     if (index >= 0) return diagnose(game, { ...rerun, lastTick: from.tick + index + 1 }, from);
     if (restored.fault && (await isProof(restored.fault, { ...rerun, from }))) {
       const { kind, tick, system, error } = restored.fault;
-      const what =
-        kind === 'hang' ? `hangs on tick ${tick}` : `throws in ${authorsPart(error, game.folder, game.mapStack)}`;
+      const what = `${kind === 'hang' ? `hangs on tick ${tick}:` : 'throws in'} ${authorsPart(error, game.folder, game.mapStack)}`;
       return {
         kind: 'hidden-state',
         tick,

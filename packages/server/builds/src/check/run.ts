@@ -45,10 +45,11 @@ export interface Run {
   fault?: { readonly kind: 'throw' | 'hang'; readonly tick: number; readonly system?: string; readonly error: Error };
 }
 
-export function runJob(job: Job): Run {
+export async function runJob(job: Job, playing: () => void): Promise<Run> {
   const run: Run = { hashes: [], saves: [], stages: [], clamped: new Map() };
   const simulation = new Simulation(loadRules(job.rules).game, job);
   if (job.from) simulation.restore(job.from.bytes);
+  playing();
   try {
     // Only for its timeout, which can interrupt a loop.
     const timeout = job.playMs + STARVED_PLAY_MS + job.hangMs;
