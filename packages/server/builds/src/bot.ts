@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { bundleBot } from './bundle.js';
+import { bundleBot, bundleRoomBot } from './bundle.js';
 import { digest } from './digest.js';
 import { realGameFolder } from './folders.js';
-import { evaluate, scriptName } from './load.js';
+import { evaluate, loadRoomBot, scriptName } from './load.js';
 import { authorsPart, stackMapper } from './stack.js';
-import { BuildError } from './types.js';
+import { BuildError, type RulesBundle } from './types.js';
 
 export interface LoadedBot<Bot> {
   readonly bot: Bot;
@@ -36,6 +36,28 @@ export async function loadBot<Bot>(path: string): Promise<LoadedBot<Bot> | undef
   } catch (error) {
     throw new BuildError(`${file}: ${describeError(error)}`);
   }
-  if (typeof bot !== 'function') throw new BuildError(`${file}: its default export must be a function`);
+  checkExport(file, bot);
   return { bot: bot as Bot, build, describeError };
+}
+
+/** The bot of a game whose schema has `bots`, and the function that maps its stack traces. */
+export async function buildRoomBot(folder: string): Promise<{ bundle: RulesBundle; mapStack(stack: string): string }> {
+  const file = join(folder, 'bot.ts');
+  if (!existsSync(file))
+    throw new BuildError(`${folder}: the schema has \`bots\`, so the game needs a bot.ts to play them`);
+  const { code, map } = await bundleRoomBot(folder);
+  const bundle = { build: digest(code), code };
+  const mapStack = stackMapper(folder, scriptName(bundle.build), map);
+  let bot: unknown;
+  try {
+    bot = loadRoomBot(bundle);
+  } catch (error) {
+    throw new BuildError(`${file}: ${authorsPart(error, folder, mapStack)}`);
+  }
+  checkExport(file, bot);
+  return { bundle, mapStack };
+}
+
+function checkExport(file: string, bot: unknown): void {
+  if (typeof bot !== 'function') throw new BuildError(`${file}: its default export must be a function`);
 }

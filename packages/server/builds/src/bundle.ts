@@ -34,16 +34,15 @@ const NO_PROCESS = { process: 'undefined', 'process.env.NODE_ENV': '"production"
 
 const FOR_A_THREAD: BuildOptions = { ...REPRODUCIBLE, format: 'cjs', banner: { js: '"use strict";' } };
 
-const refuseOtherEntryPoints: Plugin = {
-  name: 'rules-import-only-the-game-api',
+/** `why` begins the refusal of any other entry point, and of Node's modules. */
+const onlyTheGameApi = (why: string): Plugin => ({
+  name: 'only-the-game-api',
   setup(build) {
     build.onResolve({ filter: /^(roomkeep(\/|$)|node:)/ }, ({ path }) =>
-      path === 'roomkeep/game'
-        ? { external: true }
-        : { errors: [{ text: `Rules run in browsers and replays too, so they cannot import "${path}"` }] },
+      path === 'roomkeep/game' ? { external: true } : { errors: [{ text: `${why}, so they cannot import "${path}"` }] },
     );
   },
-};
+});
 
 /** The bundler would garble the texts of any other encoding, or stop at a byte that no editor shows. */
 const refuseOtherEncodings: Plugin = {
@@ -57,19 +56,26 @@ const refuseOtherEncodings: Plugin = {
   },
 };
 
+const FOR_A_MATCH: BuildOptions = {
+  ...FOR_A_THREAD,
+  platform: 'neutral',
+  mainFields: ['module', 'main'],
+  sourcemap: 'external',
+  sourcesContent: false,
+};
+
 export function bundleRules(folder: string, more?: BuildOptions): Promise<Bundle> {
-  return bundle(folder, {
-    ...FOR_A_THREAD,
-    entryPoints: ['./rules.ts'],
-    platform: 'neutral',
-    mainFields: ['module', 'main'],
-    sourcemap: 'external',
-    sourcesContent: false,
-    ...more,
-    plugins: [refuseOtherEntryPoints, ...(more?.plugins ?? [])],
-  });
+  const plugins = [onlyTheGameApi('Rules run in browsers and replays too'), ...(more?.plugins ?? [])];
+  return bundle(folder, { ...FOR_A_MATCH, entryPoints: ['./rules.ts'], ...more, plugins });
 }
 
+/** For the seats that a room fills itself. */
+export function bundleRoomBot(folder: string): Promise<Bundle> {
+  const plugins = [onlyTheGameApi("With `bots` in the schema, bots run in the match's thread")];
+  return bundle(folder, { ...FOR_A_MATCH, entryPoints: ['./bot.ts'], plugins });
+}
+
+/** For a client that the command line runs. */
 export function bundleBot(folder: string): Promise<Bundle> {
   return bundle(folder, {
     ...FOR_A_THREAD,

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import { compileSchema, type Game, type Layout, type Schema, SchemaError } from '#core/sim';
+import { buildRoomBot } from './bot.js';
 import { browserVersion } from './browser.js';
 import { bundleForBrowser, bundleRules } from './bundle.js';
 import { refuseNondeterminism } from './determinism.js';
@@ -46,6 +47,7 @@ export async function buildGame(path: string): Promise<BuiltGame> {
     Error.stackTraceLimit = stackTraceLimit;
   }
 
+  const bot = described.schema.bots && (await buildRoomBot(folder));
   const hasView = existsSync(join(folder, 'view.ts'));
   const { code: browserCode } = await bundleForBrowser(folder, hasView);
   return {
@@ -57,10 +59,11 @@ export async function buildGame(path: string): Promise<BuiltGame> {
     ...described,
     hasView,
     hasBot: existsSync(join(folder, 'bot.ts')),
+    bot: bot?.bundle,
     browserCode,
     browserVersion: await browserVersion(browserCode),
     assetsFolder: join(folder, 'assets'),
-    mapStack,
+    mapStack: (stack) => mapStack(bot?.mapStack(stack) ?? stack),
   };
 }
 

@@ -3,7 +3,7 @@ export { linkForDebugging } from './browser.js';
 export { checkGame, type CheckReport } from './check/check.js';
 export { bundledGameFolders, filesAbove, packageFolder, realGameFolder } from './folders.js';
 export { buildGame } from './game.js';
-export { copyInStack, loadRules } from './load.js';
+export { copyInStack, loadRoomBot, loadRules } from './load.js';
 export { whereRulesRun } from './running-stack.js';
 export { authorsPart, stackMapper } from './stack.js';
 export { BuildStore } from './store.js';

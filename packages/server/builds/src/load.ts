@@ -23,6 +23,11 @@ export function loadRules({ build, code }: RulesBundle, copy = 0): RulesModule {
   return { game: exports.default as Game, about: exports.about };
 }
 
+/** As `loadRules`, so that each match's bots have their own module variables. */
+export function loadRoomBot<Bot>({ build, code }: RulesBundle, copy = 0): Bot {
+  return evaluate(code, `${scriptName(build)}#${copy}`, () => gameApi).default as Bot;
+}
+
 /** The copy of the rules that a stack trace runs through, or 0. */
 export function copyInStack(stack: string): number {
   return Number(new RegExp(`${scriptName('\\w+')}#(\\d+)`).exec(stack)?.[1] ?? 0);

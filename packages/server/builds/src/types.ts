@@ -33,6 +33,8 @@ export interface BuiltGame extends RulesBundle {
   readonly hidesState: boolean;
   readonly hasView: boolean;
   readonly hasBot: boolean;
+  /** `bot.ts` for the match's thread, if the schema has `bots`. It is no part of the build, so replays do not need it. */
+  readonly bot: RulesBundle | undefined;
   /** The author's half of the browser's module. */
   readonly browserCode: string;
   /** Changes whenever the browser's module does, so it belongs in that module's URL. */

@@ -14,7 +14,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, describe, expect, it } from 'vitest';
-import { BuildError, buildGame, BuildStore, loadBot, loadRules, MissingBuildError } from '#server/builds';
+import { BuildError, buildGame, BuildStore, loadBot, loadRoomBot, loadRules, MissingBuildError } from '#server/builds';
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'roomkeep builds é ')));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -146,6 +146,22 @@ describe('loadBot', () => {
     const bot = `import { hypot } from 'roomkeep/game';\nexport default () => hypot(3, 4);`;
     expect((await loadBot(folderOf('botted', { 'rules.ts': rules(), 'bot.ts': bot }))).bot()).toBe(5);
     expect(await loadBot('examples/drift')).toBeUndefined();
+  });
+});
+
+describe('a game whose rooms have bots', () => {
+  const withBots = rules().replace('maxEntities', 'bots: { fillTo: 2 }, maxEntities');
+  const build = (name, bot) => buildGame(folderOf(name, { 'rules.ts': withBots, ...(bot && { 'bot.ts': bot }) }));
+
+  it('has a bot that a thread can load, whose faults are mapped to its lines', async () => {
+    const game = await build('filled', 'export default () => {\n  throw new Error();\n};');
+    const stack = await (async () => loadRoomBot(game.bot, 3)())().catch((error) => error.stack);
+    expect(game.mapStack(stack)).toContain('bot.ts:2:9');
+  });
+
+  it('is refused without a bot.ts, or with one that needs Node', async () => {
+    expect(await failureOf(build('botless'))).toMatch(/needs a bot\.ts/);
+    expect(await failureOf(build('filled', `import 'node:fs';`))).toMatch(/bot\.ts:1:8: .*cannot import "node:fs"/);
   });
 });
 
