@@ -1,4 +1,5 @@
 import type { Cipher } from '#core/wire';
+import { MAX_UNSENT_RELAY_BYTES } from './limits.js';
 
 export interface Socket {
   /** The bytes are valid only during the call. A socket that is not ready drops them, as a network might. */
@@ -19,10 +20,9 @@ export interface Platform {
   readonly cipher: Cipher;
   readonly openUdp?: (host: string, port: number, listener: SocketListener) => Socket;
   readonly WebSocket: new (url: string, protocol: string) => WebSocket;
+  /** For a platform that has no `RTCPeerConnection` of its own. It is used only if `transport` asks for WebRTC. */
+  readonly loadPeerConnection?: () => Promise<typeof RTCPeerConnection>;
 }
-
-/** With this much unsent the link is stuck, and more packets would only be stale when it clears. */
-const MAX_UNSENT_BYTES = 16 * 1024;
 
 /** The seat's token goes as the subprotocol: unlike a URL, that is not logged by proxies. */
 export function openRelay(platform: Platform, url: string, token: string, listener: SocketListener): Socket {
@@ -35,7 +35,8 @@ export function openRelay(platform: Platform, url: string, token: string, listen
   socket.onclose = () => listener.closed(`the WebSocket to ${url} closed`);
   return {
     send(datagram) {
-      if (socket.readyState === socket.OPEN && socket.bufferedAmount < MAX_UNSENT_BYTES) socket.send(datagram.slice());
+      if (socket.readyState === socket.OPEN && socket.bufferedAmount < MAX_UNSENT_RELAY_BYTES)
+        socket.send(datagram.slice());
     },
     close() {
       socket.onopen = socket.onmessage = socket.onclose = null;

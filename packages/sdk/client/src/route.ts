@@ -1,30 +1,37 @@
 import type { Seat } from '#core/api';
 import { SimulatedLink } from '#core/session';
 import type { LinkOptions } from '#core/session';
+import { Changeover } from './changeover.js';
+import { openDataChannel } from './data-channel.js';
 import { LobbyError } from './http.js';
+import { UDP_TRIAL_MS } from './limits.js';
 import { openRelay } from './platform.js';
 import type { Platform, Socket, SocketListener } from './platform.js';
 
-/** With no answer over UDP in this long, `auto` tries a WebSocket. */
-const UDP_TRIAL_MS = 1000;
-
-export type Transport = 'udp' | 'ws';
+export type Transport = 'udp' | 'webrtc' | 'ws';
 
 export interface RouteOptions {
   readonly transport?: 'auto' | Transport;
   readonly link?: LinkOptions;
   relayUrl(seat: Seat): string;
+  /** Gives the server an SDP offer, and resolves with its answer. */
+  exchangeOffer(seat: Seat, sdp: string): Promise<string>;
 }
 
 export interface RouteListener extends SocketListener {
   /** Whether a connection has been begun, and nothing sound has come on it. */
   isUnanswered(): boolean;
+  rttMs(): number;
+  /** `nextDueMs` or `transport` may have changed. */
+  changed(): void;
 }
 
-/** The way to a room: one socket at a time, of a kind that works, behind the simulated link if there is one. */
+/** The way to a room: a socket of a kind that works, behind the simulated link if there is one. */
 export class Route {
-  transport: Transport = 'ws';
   private socket: Socket | undefined;
+  private kind: 'udp' | 'ws' = 'ws';
+  /** The socket, if it can change over to a data channel. */
+  private changeover: Changeover | undefined;
   private readonly up: SimulatedLink<Uint8Array> | undefined;
   private readonly down: SimulatedLink<Uint8Array> | undefined;
   /** While `auto` is trying UDP. */
@@ -42,19 +49,28 @@ export class Route {
     this.down = link && new SimulatedLink(link, 'down');
   }
 
+  get transport(): Transport {
+    return this.changeover?.onChannel ? 'webrtc' : this.kind;
+  }
+
   get simulatedRttMs(): number {
     return 2 * (this.options.link?.latencyMs ?? 0);
   }
 
   /** When `advance` next has something to do. */
   get nextDueMs(): number {
-    return Math.min(this.up?.nextDueMs ?? Infinity, this.down?.nextDueMs ?? Infinity, this.trial?.endsMs ?? Infinity);
+    const linkMs = Math.min(this.up?.nextDueMs ?? Infinity, this.down?.nextDueMs ?? Infinity);
+    return Math.min(linkMs, this.trial?.endsMs ?? Infinity, this.changeover?.nextDueMs ?? Infinity);
   }
 
-  /** Throws if UDP was asked for and cannot be had. */
-  choose(seat: Seat): Transport {
+  /** What a connection starts on. Throws if the transport that was asked for cannot be had. */
+  choose(seat: Seat): 'udp' | 'ws' {
     const { transport } = this.options;
     const { openUdp } = this.platform;
+    if (transport === 'webrtc') {
+      if (this.peerConnectionLoader()) return 'ws';
+      throw new LobbyError('bad_request', 0, 'This platform has no WebRTC.');
+    }
     if (openUdp && seat.udp) return transport === 'ws' || this.udpFailed ? 'ws' : 'udp';
     if (transport !== 'udp') return 'ws';
     throw new LobbyError(
@@ -64,7 +80,7 @@ export class Route {
     );
   }
 
-  open(transport: Transport, seat: Seat): void {
+  open(transport: 'udp' | 'ws', seat: Seat): void {
     const { platform, options, listener } = this;
     const relayed: SocketListener = {
       ready: listener.ready,
@@ -72,10 +88,10 @@ export class Route {
       closed: (cause) => this.endTrial() || listener.closed(cause),
     };
     this.close();
-    this.transport = transport;
+    this.kind = transport;
     this.fellBack = false;
     if (transport === 'ws') {
-      this.socket = openRelay(platform, options.relayUrl(seat), seat.token, relayed);
+      this.socket = this.openWebSocket(seat, relayed);
       return;
     }
     this.socket = platform.openUdp!(seat.udp!.host, seat.udp!.port, relayed);
@@ -93,17 +109,50 @@ export class Route {
     else this.socket?.send(datagram);
   }
 
-  /** Ends a trial whose time is up, and passes on what the simulated link has delivered. */
+  /** Acts on deadlines that have passed, and passes on what the simulated link has delivered. */
   advance(): void {
     const nowMs = performance.now();
     if (this.trial && nowMs >= this.trial.endsMs) this.endTrial();
+    this.changeover?.advance();
     for (let datagram; (datagram = this.up?.take(nowMs));) this.socket?.send(datagram);
     for (let datagram; (datagram = this.down?.take(nowMs));) this.listener.datagram(datagram);
   }
 
   close(): void {
     this.socket?.close();
-    this.socket = this.trial = undefined;
+    this.socket = this.changeover = this.trial = undefined;
+  }
+
+  private peerConnectionLoader(): (() => Promise<typeof RTCPeerConnection>) | undefined {
+    const { transport } = this.options;
+    if (transport === 'ws') return undefined;
+    if (typeof RTCPeerConnection === 'function') return async () => RTCPeerConnection;
+    return transport === 'webrtc' ? this.platform.loadPeerConnection : undefined;
+  }
+
+  private openWebSocket(seat: Seat, listener: SocketListener): Socket {
+    const { platform, options } = this;
+    const relay = (to: SocketListener) => openRelay(platform, options.relayUrl(seat), seat.token, to);
+    const load = this.peerConnectionLoader();
+    if (!load) return relay(listener);
+
+    let hasGateway = true;
+    const exchange = (sdp: string) =>
+      options.exchangeOffer(seat, sdp).catch((error: LobbyError) => {
+        hasGateway = error.code !== 'not_found';
+        throw error;
+      });
+    return (this.changeover = new Changeover(
+      {
+        nowMs: () => performance.now(),
+        random: Math.random,
+        rttMs: this.listener.rttMs,
+        changed: this.listener.changed,
+        openRelay: relay,
+        openChannel: (to) => (hasGateway ? openDataChannel(load, exchange, to) : undefined),
+      },
+      listener,
+    ));
   }
 
   private receive(datagram: Uint8Array): void {
