@@ -4,17 +4,20 @@ import { isDeepStrictEqual } from 'node:util';
 import { Client } from '@colyseus/sdk';
 import { Drift } from './drift.js';
 
-const { url, workload } = JSON.parse(process.argv[2]);
+const { url, workload, plain } = JSON.parse(process.argv[2]);
 const { rooms, players, options, burnMs } = workload;
 const lobby = new Client(url);
 
 /** One core cannot decode for them all, so only a room's first client does. The server's work is the same. */
 function play(room, decodes) {
-  const input = room.input();
+  const input = plain ? undefined : room.input();
+  let buttons = 0;
   const patch = room.serializer.patch.bind(room.serializer);
   room.serializer.patch = (...bytes) => {
     if (decodes) patch(...bytes);
-    input.data.buttons = (input.data.buttons + 1) & 255 || 1;
+    buttons = (buttons + 1) & 255 || 1;
+    if (plain) return room.sendBytes(0, Uint8Array.of(buttons));
+    input.data.buttons = buttons;
     input.send();
   };
   return room;

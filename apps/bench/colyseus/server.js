@@ -1,12 +1,13 @@
 // Colyseus as its documentation advises for a game like this: a fixed timestep, declared input, the smallest field types,
-// and one patch a tick. It reports its figures under Roomkeep's names, so that the benchmark reads both alike.
+// and one patch a tick. With `plain`, inputs are raw messages instead, which is the cheapest way to run it. It reports
+// its figures under Roomkeep's names, so that the benchmark reads both alike.
 import { createServer } from 'node:http';
 import { Room, Server } from '@colyseus/core';
 import { Encoder, schema, t } from '@colyseus/schema';
 import { WebSocketTransport } from '@colyseus/ws-transport';
 import { Drift } from './drift.js';
 
-const { port, metricsPort, bucketSeconds } = JSON.parse(process.argv[2]);
+const { port, metricsPort, bind, plain, bucketSeconds } = JSON.parse(process.argv[2]);
 const TICK_MS = 1000 / 60;
 /** Further behind than this, Colyseus gives up on the ticks that it owes. */
 const MAX_CATCH_UP_MS = 5 * TICK_MS;
@@ -22,7 +23,7 @@ const totals = { ticks: 0, inputsApplied: 0, inputsDue: 0 };
 
 class DriftRoom extends Room {
   state = new Field();
-  inputs = this.defineInput(Buttons);
+  inputs = plain ? undefined : this.defineInput(Buttons);
 
   onCreate(options) {
     const { rocks } = this.state;
@@ -30,13 +31,20 @@ class DriftRoom extends Room {
     const drift = new Drift(options, { add, remove: (id) => rocks.delete(id) });
     let dueMs = performance.now();
     rooms.add(this);
+    if (plain) {
+      this.onMessageBytes(0, (client, [buttons]) => {
+        client.userData = buttons;
+        totals.inputsApplied++;
+      });
+    }
     this.setFixedTimestep(() => {
       const lateMs = performance.now() - (dueMs += TICK_MS);
       if (lateMs > MAX_CATCH_UP_MS) dueMs += lateMs;
       bucketSeconds.forEach((seconds, bucket) => (lateness[bucket] += lateMs <= seconds * 1000 ? 1 : 0));
       totals.ticks++;
       totals.inputsDue += this.clients.length;
-      for (const { sessionId } of this.clients) totals.inputsApplied += this.inputs.get(sessionId).drain().length;
+      if (!plain)
+        for (const { sessionId } of this.clients) totals.inputsApplied += this.inputs.get(sessionId).drain().length;
       drift.step();
       this.state.tick = drift.tick;
       this.broadcastPatch();
@@ -74,5 +82,5 @@ function metrics() {
 const server = new Server({ transport: new WebSocketTransport(), greet: false });
 server.define('drift', DriftRoom);
 server.define('burner', BurnerRoom);
-await server.listen(port, '127.0.0.1');
-createServer((_, response) => response.end(metrics())).listen(metricsPort, '127.0.0.1');
+await server.listen(port, bind);
+createServer((_, response) => response.end(metrics())).listen(metricsPort, bind);

@@ -2,13 +2,16 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { Command } from 'commander';
+import { BROWSER_TRIALS } from './browser/trials.js';
 import { chart } from './chart.js';
 import { measureLobby } from './lobby.js';
 import { measure } from './measure.js';
 import type { Measurement } from './measure.js';
+import { measureApart } from './processes.js';
 import { report } from './report.js';
 import { fromRoot } from './setting.js';
 import { TINY, TRIALS } from './trials.js';
+import type { Contender } from './workload.js';
 
 const COLYSEUS_NODE = 22;
 
@@ -22,12 +25,21 @@ const command = new Command('npm run bench --')
 const options = command.opts<{ runs: string; chart?: string; tiny?: boolean }>();
 if (!/^[1-9]\d*$/.test(options.runs)) command.error(`--runs takes a whole number from 1 up, not ${options.runs}.`);
 const only = new RegExp(command.processedArgs[0] as string, 'i');
-const trials = options.tiny ? [TINY] : TRIALS.filter(({ name }) => only.test(name));
-const jobs = new Map(trials.map((trial) => [trial.name, () => measure(trial)]));
-if (!options.tiny && only.test('lobby')) jobs.set('lobby', measureLobby);
-if (jobs.size === 0) command.error(`No trial matches. They are:\n${TRIALS.map(({ name }) => name).join('\n')}\nlobby`);
+const job = ({ name, contender }: { name: string; contender?: Contender }, run: () => Promise<Measurement>) => ({
+  name,
+  needsColyseus: contender !== undefined && contender !== 'roomkeep',
+  run,
+});
+const everyJob = [
+  ...BROWSER_TRIALS.map((trial) => job(trial, () => measureApart('browser/run', trial))),
+  job({ name: 'gateway' }, () => measureApart('gateway')),
+  ...TRIALS.map((trial) => job(trial, () => measure(trial))),
+  job({ name: 'lobby' }, measureLobby),
+];
+const jobs = options.tiny ? [job(TINY, () => measure(TINY))] : everyJob.filter(({ name }) => only.test(name));
+if (jobs.length === 0) command.error(`No trial matches. They are:\n${everyJob.map(({ name }) => name).join('\n')}`);
 
-if (trials.some(({ contender }) => contender === 'colyseus')) {
+if (jobs.some(({ needsColyseus }) => needsColyseus)) {
   if (Number.parseInt(process.versions.node) < COLYSEUS_NODE) {
     command.error(
       `Colyseus needs Node ${COLYSEUS_NODE} or later, and both must run on the same. Try: npx -p node@24 -c 'npm run bench'`,
@@ -38,13 +50,13 @@ if (trials.some(({ contender }) => contender === 'colyseus')) {
 }
 
 // Runs are interleaved, so that a slow spell of the machine falls on every trial alike.
-const results = new Map([...jobs.keys()].map((name) => [name, [] as Measurement[]]));
+const results = new Map(jobs.map(({ name }) => [name, [] as Measurement[]]));
 for (let run = 1; run <= (options.tiny ? 1 : Number(options.runs)); run++) {
-  for (const [name, job] of jobs) {
-    const measurement = await job().catch((error: Error) => ({ figures: {}, flaws: [error.message] }));
+  for (const { name, run: measureOnce } of jobs) {
+    const measurement = await measureOnce().catch((error: Error) => ({ figures: {}, flaws: [error.message] }));
     results.get(name)!.push(measurement);
     console.error(
-      `${name}, run ${run}: ${JSON.stringify(measurement, (_, value) => (typeof value === 'number' ? Number(value.toFixed(1)) : value))}`,
+      `${name}, run ${run}: ${JSON.stringify(measurement, (_, value) => (typeof value === 'number' ? Number(value.toFixed(2)) : value))}`,
     );
   }
 }

@@ -2,14 +2,13 @@ import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BUCKET_SECONDS } from '#server/runtime';
 import { spawnPinned, startServer, stop } from './processes.js';
-import type { Server } from './processes.js';
+import type { BenchServer } from './processes.js';
 import { fromRoot } from './setting.js';
 import type { Trial, Verdict, Workload } from './workload.js';
 
 const MIN_SHARE = 0.99;
 /** Fewer are lost in the noise of the main thread's heap. */
 const MIN_ROOMS_TO_WEIGH = 10;
-const LOADS = { roomkeep: 'dist/apps/bench/src/load.js', colyseus: 'apps/bench/colyseus/load.js' };
 
 export interface Measurement {
   readonly figures: Readonly<Record<string, number | undefined>>;
@@ -22,8 +21,8 @@ export async function measure(trial: Trial): Promise<Measurement> {
   const server = await startServer(trial, workload.burnMs ? [workload.game, 'burner'] : [workload.game]);
   const idleMb = server.memoryMb();
   const load = spawnPinned('clients', [
-    fromRoot(LOADS[trial.contender]),
-    JSON.stringify({ url: server.url, workload }),
+    fromRoot(trial.contender === 'roomkeep' ? 'dist/apps/bench/src/load.js' : 'apps/bench/colyseus/load.js'),
+    JSON.stringify({ url: server.url, workload, plain: trial.contender === 'plain colyseus' }),
   ]);
   try {
     const rooms = (await nextMessage(load)) as number;
@@ -93,7 +92,7 @@ function latenessMs(rise: Reading): number {
 type Reading = (name: string) => number;
 
 /** The sum of each of a game's metrics, with the time and the CPU used. */
-async function read(server: Server, game: string): Promise<Reading> {
+export async function read(server: BenchServer, game: string): Promise<Reading> {
   const text = await (await fetch(server.metricsUrl)).text();
   const sums = new Map([
     ['seconds', performance.now() / 1000],
@@ -106,8 +105,8 @@ async function read(server: Server, game: string): Promise<Reading> {
   return (name) => sums.get(name) ?? 0;
 }
 
-async function tickRateOf({ contender, workload }: Trial, { url }: Server): Promise<number> {
-  if (contender === 'colyseus') return 60;
+async function tickRateOf({ contender, workload }: Trial, { url }: BenchServer): Promise<number> {
+  if (contender !== 'roomkeep') return 60;
   return ((await (await fetch(`${url}/api/games/${workload.game}`)).json()) as { tickRate: number }).tickRate;
 }
 

@@ -1,6 +1,6 @@
 // The benchmark's child processes, each pinned to a core, and what Linux knows of them.
-import { spawn } from 'node:child_process';
-import type { ChildProcess } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import type { ChildProcess, StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -8,51 +8,73 @@ import type { AddressInfo } from 'node:net';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { BUCKET_SECONDS } from '#server/runtime';
+import type { Measurement } from './measure.js';
 import { ADMIN_TOKEN, folderOf, fromRoot } from './setting.js';
 import type { Trial } from './workload.js';
 
-const CORES = { server: 0, clients: availableParallelism() > 1 ? 1 : 0 };
+export const CORES = { server: 0, clients: availableParallelism() > 1 ? 1 : 0 };
 const CLOCK_TICKS_PER_SECOND = 100;
 const START_MS = 60_000;
 
 const children = new Set<ChildProcess>();
 process.once('exit', () => children.forEach((child) => child.kill('SIGKILL')));
 
-export function spawnPinned(role: keyof typeof CORES, args: readonly string[]): ChildProcess {
-  const stdio =
-    role === 'clients'
-      ? (['ignore', 'inherit', 'inherit', 'ipc'] as const)
-      : (['ignore', 'ignore', 'inherit'] as const);
-  const child = spawn('taskset', ['-c', `${CORES[role]}`, process.execPath, ...args], { stdio: [...stdio] });
+export function spawnChild([program, ...args]: readonly string[], stdio: StdioOptions): ChildProcess {
+  const child = spawn(program, args, { stdio });
   children.add(child);
   child.once('exit', () => children.delete(child));
   return child;
 }
 
+export function spawnPinned(role: keyof typeof CORES, args: readonly string[]): ChildProcess {
+  const stdio: StdioOptions =
+    role === 'clients' ? ['ignore', 'inherit', 'inherit', 'ipc'] : ['ignore', 'ignore', 'inherit'];
+  return spawnChild(['taskset', '-c', `${CORES[role]}`, process.execPath, ...args], stdio);
+}
+
+/** Runs a script that prints a measurement. In namespaces of its own it reaches no network and leaves no process. */
+export async function measureApart(script: string, trial?: object): Promise<Measurement> {
+  const asRoot = process.getuid!() === 0 ? [] : ['--map-root-user'];
+  const namespaces = [...asRoot, '--net', '--pid', '--mount-proc', '--kill-child'];
+  const command = [process.execPath, fromRoot(`dist/apps/bench/src/${script}.js`), JSON.stringify(trial ?? {})];
+  const withLoopback = ['sh', '-c', 'ip link set lo up && exec "$@"', 'sh', ...command];
+  return JSON.parse((await promisify(execFile)('unshare', [...namespaces, ...withLoopback])).stdout);
+}
+
+/** Of all its threads, in the kernel too. */
+export function cpuSecondsOf(pid: number): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return (Number(fields[11]) + Number(fields[12])) / CLOCK_TICKS_PER_SECOND;
+}
+
+export const memoryMbOf = (pid: number): number =>
+  Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
+
 export async function stop(child: ChildProcess): Promise<void> {
   if (children.has(child)) await Promise.all([once(child, 'exit'), child.kill('SIGKILL')]);
 }
 
-export interface Server {
+export interface BenchServer {
   readonly url: string;
   readonly metricsUrl: string;
-  /** Of all its threads, in the kernel too. */
   cpuSeconds(): number;
   memoryMb(): number;
   stop(): Promise<void>;
 }
 
 export async function startServer(
-  trial: Pick<Trial, 'contender' | 'matchesPerThread'>,
+  trial: Pick<Trial, 'contender' | 'matchesPerThread'> & { bind?: string },
   games: readonly string[],
-): Promise<Server> {
+): Promise<BenchServer> {
+  const { bind = '127.0.0.1', contender } = trial;
   const port = await freePort();
-  const metricsPort = trial.contender === 'colyseus' ? await freePort() : port;
+  const metricsPort = contender !== 'roomkeep' ? await freePort() : port;
   const dataDir = mkdtempSync(join(tmpdir(), 'roomkeep-bench-'));
   const flags = {
     port,
-    bind: '127.0.0.1',
+    bind,
     'data-dir': dataDir,
     'empty-timeout': 600,
     'admin-token': ADMIN_TOKEN,
@@ -60,10 +82,16 @@ export async function startServer(
   };
   const child = spawnPinned(
     'server',
-    trial.contender === 'colyseus'
+    contender !== 'roomkeep'
       ? [
           fromRoot('apps/bench/colyseus/server.js'),
-          JSON.stringify({ port, metricsPort, bucketSeconds: BUCKET_SECONDS }),
+          JSON.stringify({
+            port,
+            metricsPort,
+            bind,
+            plain: contender === 'plain colyseus',
+            bucketSeconds: BUCKET_SECONDS,
+          }),
         ]
       : [
           fromRoot('bin/roomkeep.js'),
@@ -73,15 +101,12 @@ export async function startServer(
           ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`),
         ],
   );
-  const base = `http://127.0.0.1:${metricsPort}`;
-  const server: Server = {
-    url: `http://127.0.0.1:${port}`,
+  const base = `http://${bind}:${metricsPort}`;
+  const server: BenchServer = {
+    url: `http://${bind}:${port}`,
     metricsUrl: `${base}/metrics`,
-    cpuSeconds() {
-      const fields = readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(') ')[1].split(' ');
-      return (Number(fields[11]) + Number(fields[12])) / CLOCK_TICKS_PER_SECOND;
-    },
-    memoryMb: () => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))![1]) / 1024,
+    cpuSeconds: () => cpuSecondsOf(child.pid!),
+    memoryMb: () => memoryMbOf(child.pid!),
     async stop() {
       await stop(child);
       rmSync(dataDir, { recursive: true, force: true });
@@ -101,7 +126,7 @@ async function becomesReady(url: string, child: ChildProcess): Promise<boolean> 
   return true;
 }
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const listener = createServer().listen(0, '127.0.0.1');
   await once(listener, 'listening');
   const { port } = listener.address() as AddressInfo;

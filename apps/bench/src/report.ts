@@ -17,10 +17,31 @@ const TITLES: Record<string, string> = {
   firstViewTicks: 'First full view, ticks',
   createMs: 'A create, ms',
   joinsPerSecond: 'Joins a second',
+  gapsPerMinute: 'Gaps over 100 ms a minute',
+  snapshotLateMs: "A snapshot's lateness, p99 ms",
+  snapshotsPerSecond: 'Snapshots a second',
+  inputPercent: '% of inputs on their tick',
+  interpolatedPercent: '% of frames interpolated',
+  changeoverMs: 'Changed over after, ms',
+  astrayPercent: '% of snapshots after a fallback',
+  queueMs: 'Queue, p99 ms',
+  kilobitsPerSecond: 'kbit/s',
+  largestPacketBytes: 'Largest IPv4 packet',
+  packetMicroseconds: 'µs a packet each way',
+  peerMb: 'MB a peer',
+  churnMb: 'MB more after 2,000 connections',
+  churnDescriptors: 'Descriptors more',
 };
 
 /** Which trials share a table, by how their names begin, and which figures it shows. */
 const TABLES: readonly [prefixes: string[], figures: string[]][] = [
+  [
+    ['lossy line'],
+    ['gapsPerMinute', 'snapshotLateMs', 'tickBytes', 'changeoverMs', 'astrayPercent', 'largestPacketBytes'],
+  ],
+  [['raid on'], ['inputPercent', 'interpolatedPercent']],
+  [['thin line'], ['kilobitsPerSecond', 'queueMs', 'snapshotsPerSecond', 'astrayPercent']],
+  [['gateway'], ['packetMicroseconds', 'memoryMb', 'peerMb', 'churnMb', 'churnDescriptors']],
   [
     ['40 rooms', '64 players', 'bad neighbour', 'tiny'],
     ['tickMicroseconds', 'memoryMb', 'lateMs', 'ticksPerSecond'],
@@ -34,10 +55,13 @@ const TABLES: readonly [prefixes: string[], figures: string[]][] = [
   [['lobby'], ['createMs', 'joinsPerSecond']],
 ];
 
-export const median = (values: readonly number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const percentile = (values: readonly number[], share: number): number =>
+  values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
+
+export const median = (values: readonly number[]): number => percentile(values, 0.5);
 
 export const show = (value: number): string =>
-  value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
+  value.toLocaleString('en', { maximumFractionDigits: value < 1 ? 2 : value < 100 ? 1 : 0 });
 
 /** Of the runs that count. */
 export const valuesOf = (runs: readonly Measurement[], figure: string): number[] =>

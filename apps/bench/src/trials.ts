@@ -43,10 +43,15 @@ const roomkeep = (name: string, workload: Workload, times = CPU): Trial => ({
 const bundled = (game: string, rooms: number, players: number, options: Workload['options'] = {}): Trial =>
   roomkeep(`games: ${game}, ${rooms} of ${players} bots`, { game, rooms, players, options, transport: 'udp' });
 
+const SMALL_ROOMS = drift(40, 4, 200);
+const LARGE_ROOM = drift(1, 64, 1000, { rttMs: [20, 150] });
+
 export const TRIALS: readonly Trial[] = [
-  ...sideBySide('40 rooms', drift(40, 4, 200), ['ws', 'udp'], CPU),
-  { ...roomkeep('40 rooms: UDP, 8 a thread', drift(40, 4, 200)), matchesPerThread: 8 },
-  ...sideBySide('64 players', drift(1, 64, 1000, { rttMs: [20, 150] }), ['ws', 'udp'], CPU),
+  { name: '40 rooms: plain Colyseus', contender: 'plain colyseus', workload: SMALL_ROOMS, ...CPU },
+  ...sideBySide('40 rooms', SMALL_ROOMS, ['ws', 'udp'], CPU),
+  { ...roomkeep('40 rooms: UDP, 8 a thread', SMALL_ROOMS), matchesPerThread: 8 },
+  { name: '64 players: plain Colyseus', contender: 'plain colyseus', workload: LARGE_ROOM, ...CPU },
+  ...sideBySide('64 players', LARGE_ROOM, ['ws', 'udp'], CPU),
   ...sideBySide('bad neighbour', drift(40, 4, 200, { burnMs: 10 }), ['udp'], CPU),
   ...MOTIONS.flatMap((name, motion) => sideBySide(`bytes, 200 ${name}`, far(200, motion), ['udp'], BYTES)),
   ...[0, 1].map((motion) => roomkeep(`bytes, 1,000 ${MOTIONS[motion]}: UDP`, far(1000, motion), BYTES)),

@@ -1,4 +1,5 @@
-export type Contender = 'roomkeep' | 'colyseus';
+/** Colyseus runs with declared input, which is like for like, and with plain messages, which cost it less. */
+export type Contender = 'roomkeep' | 'colyseus' | 'plain colyseus';
 
 export interface Workload {
   readonly game: string;
