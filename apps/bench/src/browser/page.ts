@@ -1,7 +1,7 @@
 // Roomkeep's side of the page. It draws nothing, but asks for a scene on every animation frame as a view does.
 import { connect, playWithBot } from 'roomkeep/client';
 import type { Bot } from 'roomkeep/client';
-import type { Game } from '#core/sim';
+import type { Game, Schema } from '#core/sim';
 import { runPage, type PageReport } from './arrivals.js';
 import type { BrowserTrial } from './trials.js';
 
@@ -10,7 +10,7 @@ export function play(url: string, trial: BrowserTrial, game?: Game, bot?: Bot): 
     const lobby = connect(url);
     const { room } = await lobby.create({ game: trial.game, options: trial.options });
     const transport = trial.transport === 'ws' ? 'ws' : 'auto';
-    const connection = await lobby.join(room.id, { name: 'Browser', transport, game });
+    const connection = await lobby.join<Schema>(room.id, { name: 'Browser', transport, game });
     const { stats } = connection;
     const joinedMs = performance.now();
     let changeoverMs: number | undefined;
