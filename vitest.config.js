@@ -9,6 +9,7 @@ const ISOLATED = [
 /** Tests on the simulated clock. They never wait, so they come last and keep the cores busy to the end. */
 const SIMULATED = [
   'packages/{core/*,sdk/testing}/test/*.test.ts',
+  'packages/sdk/client/test/changeover.test.ts',
   'apps/games/*/test/{rules,network}.test.ts',
   '{examples/*,apps/cli/template,test/stress}/*.test.ts',
   'test/deserted.test.ts',

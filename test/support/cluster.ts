@@ -65,7 +65,7 @@ export async function seatCounter(
   test: TestContext,
   url: string,
   roomId: string,
-  transport: 'udp' | 'ws',
+  transport: 'udp' | 'webrtc' | 'ws',
   folder: string,
 ) {
   const { game } = await buildGame(folder);

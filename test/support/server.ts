@@ -130,11 +130,16 @@ export function spawnCommand(args: string[], env: Record<string, string> = {}) {
 
 export const runCommand = (args: string[], env?: Record<string, string>) => spawnCommand(args, env).exited;
 
-function asArguments({ games = [], udpPorts, rateLimit, ...others }: ServerOptions) {
+function asArguments({ games = [], udpPorts, rateLimit, webrtc, ...others }: ServerOptions) {
   const flags = Object.entries({ ...others, udpPorts: udpPorts && `${udpPorts.first}-${udpPorts.last}` })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `${flagOf(name)}=${value}`);
-  return [...games, ...flags, ...(rateLimit === false ? ['--no-rate-limit'] : [])];
+  return [
+    ...games,
+    ...flags,
+    ...(rateLimit === false ? ['--no-rate-limit'] : []),
+    ...(webrtc === false ? ['--no-webrtc'] : []),
+  ];
 }
 
 /**

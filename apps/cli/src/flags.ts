@@ -5,7 +5,7 @@ import type { ServerOptions, SettingName } from '#server/app';
 import { Failure } from './failure.js';
 
 interface Flag {
-  readonly name: Exclude<SettingName, 'games' | 'rateLimit'>;
+  readonly name: Exclude<SettingName, 'games' | 'rateLimit' | 'webrtc'>;
   readonly value: string;
   readonly help: string;
   /** Text that makes no sense comes out as a value that the server refuses, in its own words. */
@@ -49,7 +49,13 @@ export const FLAGS: readonly Flag[] = [
   { name: 'urlFile', value: 'file', help: 'gets the URL once the server is ready, for --port 0', read: withHome },
   { name: 'udpBind', value: 'address', help: 'for rooms to listen on (default: as --bind)', read: withoutBrackets },
   { name: 'udpPorts', value: 'range', help: 'one for each room (default: 8081-8180)', read: portRange },
-  { name: 'publicHost', value: 'name', help: 'where UDP clients find this host', read: hostOfUrl },
+  {
+    name: 'webrtcPort',
+    value: 'range',
+    help: 'UDP, for browsers; one for each gateway (default: as --port)',
+    read: portRange,
+  },
+  { name: 'publicHost', value: 'name', help: 'where UDP and WebRTC clients find this machine', read: hostOfUrl },
   { name: 'maxRooms', value: 'number', help: 'on this host (default: 100)', read: number },
   { name: 'matchesPerThread', value: 'number', help: 'trades isolation for density (default: 1)', read: number },
   {
@@ -102,7 +108,15 @@ export const variable = (name: string, variables: Variables = process.env): stri
 
 /** Those that look meant for Roomkeep, but that nothing reads. */
 export function unknownVariables(variables: Variables): string[] {
-  const known = [...FLAGS.map(({ name }) => name), 'games', 'rateLimit', 'noRateLimit', 'url'].map(variableOf);
+  const known = [
+    ...FLAGS.map(({ name }) => name),
+    'games',
+    'rateLimit',
+    'noRateLimit',
+    'webrtc',
+    'noWebrtc',
+    'url',
+  ].map(variableOf);
   return [...ownVariables(variables).keys()].filter((name) => !known.includes(name));
 }
 
@@ -113,11 +127,13 @@ export function readSettings(games: string[], flags: Record<string, unknown>, va
     return text === undefined ? [] : [[name, read(text)]];
   });
   const listed = variable('games', variables)?.split(delimiter) ?? [];
-  const switchedOff = readSwitch('noRateLimit', variables) ?? readSwitch('rateLimit', variables) === false;
+  const isOn = (name: string, negation: string) =>
+    flags[name] !== false && !(readSwitch(negation, variables) ?? readSwitch(name, variables) === false);
   return {
     ...Object.fromEntries(settings),
     games: games.length > 0 ? games : listed.map((folder) => withHome(folder.trim())).filter(Boolean),
-    rateLimit: flags.rateLimit !== false && !switchedOff,
+    rateLimit: isOn('rateLimit', 'noRateLimit'),
+    webrtc: isOn('webrtc', 'noWebrtc'),
   };
 }
 

@@ -16,6 +16,7 @@ const serve = program
   .addHelpText('after', '\nEach flag is also a variable: --udp-ports is ROOMKEEP_UDP_PORTS.')
   .action(async (folders, flags) => (await import('./serve.js')).serve(folders, flags));
 for (const { name, value, help } of FLAGS) serve.option(`${flagOf(name)} <${value}>`, help);
+serve.option('--no-webrtc', 'browsers play over WebSocket alone');
 serve.option('--no-rate-limit', 'no limits per address, for load tests');
 
 program.addCommand(botsCommand());
@@ -33,6 +34,8 @@ program
   .option('--port <number>', 'for HTTP (default: 8080)')
   .option('--bind <address>', 'to listen on; 0.0.0.0 lets in a phone, and anyone else (default: 127.0.0.1)')
   .option('--udp-ports <range>', 'one for each room (default: 8081-8180)')
+  .option('--webrtc-port <number>', 'UDP, for browsers (default: as --port)')
+  .option('--no-webrtc', 'browsers play over WebSocket alone')
   .action(async (folder, flags) => (await import('./dev/command.js')).dev(folder, flags));
 
 program

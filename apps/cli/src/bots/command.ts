@@ -38,7 +38,9 @@ export function botsCommand(): Command {
     .option('--rooms <n>', 'rooms to create', count, 1)
     .option('--players <n>', `bots a room (default: ${DEFAULT_PLAYERS} if the game allows; 1 with --room)`, count)
     .option('--seconds <n>', 'how long to play once all have joined', positive, 30)
-    .addOption(new Option('--transport <kind>', 'how to reach rooms').choices(['auto', 'udp', 'ws']).default('auto'))
+    .addOption(
+      new Option('--transport <kind>', 'how to reach rooms').choices(['auto', 'udp', 'webrtc', 'ws']).default('auto'),
+    )
     .option('--option <name=value>', "one of the game's options; may be repeated", gameOption)
     .addOption(new Option('--room <id>', 'join this room, and create none').conflicts(['rooms', 'option']))
     .option('--code <code>', 'the invitation code, if that room is private')

@@ -15,7 +15,7 @@ export interface BotReport {
   readonly rooms: readonly string[];
   readonly bots: number;
   readonly joined: number;
-  readonly transports: { readonly udp: number; readonly ws: number };
+  readonly transports: { readonly udp: number; readonly webrtc: number; readonly ws: number };
   /** Bots whose match was under way, and those who saw it finish. */
   readonly played: number;
   readonly finished: number;
@@ -45,7 +45,7 @@ export function reportOn({ game, plan, players, roomIds, joinsMs, failures }: Bo
   const bytesIn = sum(({ connection }) => connection.stats.bytesIn);
   const bytesOut = sum(({ connection }) => connection.stats.bytesOut);
   const botSeconds = sum(({ joinedMs, leftMs = performance.now() }) => (leftMs - joinedMs) / 1000) || 1;
-  const udp = sum(({ connection }) => connection.stats.transport === 'udp');
+  const on = (transport: string) => sum(({ connection }) => connection.stats.transport === transport);
   return {
     ok: failures.length === 0,
     game: game.id,
@@ -53,7 +53,7 @@ export function reportOn({ game, plan, players, roomIds, joinsMs, failures }: Bo
     rooms: roomIds,
     bots: plan.rooms * plan.players,
     joined: players.length,
-    transports: { udp, ws: players.length - udp },
+    transports: { udp: on('udp'), webrtc: on('webrtc'), ws: on('ws') },
     played: sum(({ packetsDue, connection }) => packetsDue > 0 || connection.closeReason === 'finished'),
     finished: sum(({ connection }) => connection.closeReason === 'finished'),
     reconnects: sum(({ reconnects }) => reconnects),
@@ -82,7 +82,7 @@ export function describeReport(report: BotReport): string {
   const rows = {
     Game: `${report.game}, played ${report.playedBy === 'random' ? 'at random' : 'by its bot.ts'}`,
     Rooms: report.rooms.length,
-    Joined: `${report.joined} of ${report.bots} bots (${transports.udp} UDP, ${transports.ws} WebSocket)`,
+    Joined: `${report.joined} of ${report.bots} bots (${transports.udp} UDP, ${transports.webrtc} WebRTC, ${transports.ws} WebSocket)`,
     Played: `${report.played}, of whom ${report.finished} to the finish`,
     Joins: times(report.joinMs),
     'Round trips': times(report.rttMs),

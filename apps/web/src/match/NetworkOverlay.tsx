@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Connection } from 'roomkeep/client';
-import { formatMs, formatNumber, formatRate } from '../shell/format.js';
+import { formatMs, formatNumber, formatRate, TRANSPORT_NAMES } from '../shell/format.js';
 import { Chart } from '../ui/Chart.js';
 import { Facts } from '../ui/Facts.js';
 
@@ -27,6 +27,7 @@ export function NetworkOverlay({ connection }: { connection: Connection }): VNod
     (Math.max(0, last[total] - first[total]) * 1000) / (last.atMs - first.atMs || 1);
   const { stats } = connection;
   const figures = {
+    Transport: TRANSPORT_NAMES[stats.transport],
     Loss: `${formatNumber(stats.loss * 100, 1)}%`,
     Received: formatRate(perSecond('bytesIn')),
     Sent: formatRate(perSecond('bytesOut')),

@@ -24,3 +24,5 @@ export function formatAge(sinceMs: number): string {
 }
 
 export const formatMs = (ms: number): string => `${formatNumber(ms, ms < 10 ? 2 : 0)} ms`;
+
+export const TRANSPORT_NAMES = { udp: 'UDP', webrtc: 'WebRTC', ws: 'WebSocket' } as const;

@@ -105,6 +105,11 @@ export const PartySeats = Seat.extend({
 });
 export type PartySeats = z.infer<typeof PartySeats>;
 
+export const TRANSPORTS = ['udp', 'webrtc', 'ws'] as const;
+export type Transport = (typeof TRANSPORTS)[number];
+
+export const SessionDescription = z.object({ sdp: z.string().describe('A WebRTC offer, or its answer') });
+
 export const RoomStats = z.looseObject({
   tick: z.number(),
   ticks: z.number().describe('Ticks run on this host'),
@@ -113,5 +118,7 @@ export const RoomStats = z.looseObject({
   players: z.number(),
   sentBytes: z.number(),
   receivedBytes: z.number(),
+  transports: z.record(z.string(), z.enum(TRANSPORTS)).optional().describe('Of those who are connected, by member id'),
+  fallbacks: z.number().optional().describe('Times that a client went back to WebSocket, on this host'),
 });
 export type RoomStats = z.infer<typeof RoomStats>;

@@ -149,6 +149,7 @@ export class ConnectionTable {
     if (challenge?.token !== token || !samePeer(challenge.peer, from)) return;
     connection.challenge = undefined;
     connection.peer = challenge.peer;
+    this.config.network.peerChanged?.(connection.id, connection.tokenHash, connection.peer);
     connection.heardMs = nowMs;
     if (connection.channel) return;
 
@@ -161,6 +162,7 @@ export class ConnectionTable {
     this.byId.delete(connection.id);
     if (!connection.channel) return;
     this.open.splice(this.open.indexOf(connection), 1);
+    this.config.network.peerChanged?.(connection.id, connection.tokenHash, undefined);
     if (connection.closeByMs === undefined) this.listener.lost(connection);
   }
 

@@ -15,6 +15,8 @@ export interface Network {
   send(datagram: Uint8Array, to: Peer): void;
   /** Bytes accepted for this peer and not yet written; 0 where there is no such queue. */
   backlogBytes(to: Peer): number;
+  /** A connection has opened or moved to this peer. With none, it has closed. */
+  peerChanged?(connectionId: number, tokenHash: string, peer: Peer | undefined): void;
 }
 
 export type MatchEnd =

@@ -1,4 +1,4 @@
-import type { Room, Seat } from '#core/api';
+import type { Room, Seat, Transport } from '#core/api';
 import { Session } from '#core/session';
 import type { CloseReason, Playing, SessionStats } from '#core/session';
 import type { Game, MatchResult, Schema } from '#core/sim';
@@ -6,7 +6,7 @@ import { decodeTicket } from '#core/wire';
 import type { Platform } from './platform.js';
 import { closeReasonOf, isFinal, refusalToEnter } from './refusals.js';
 import { Route } from './route.js';
-import type { RouteOptions, Transport } from './route.js';
+import type { RouteOptions } from './route.js';
 import { spendTicket } from './tickets.js';
 import { Conditions } from './waiting.js';
 
@@ -74,6 +74,8 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     this.seat = seat;
     this.route = new Route(platform, options, {
       isUnanswered: () => this.line?.answered === false,
+      rttMs: () => this.stats.rttMs,
+      changed: () => this.flush(),
       ready: () => {
         this.line?.reroute(this.nowMs());
         this.advance();
@@ -129,7 +131,8 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
   }
 
   protected changed(): void {
-    this.stats.transport = this.route.transport;
+    // A connection that has closed goes on naming the transport that it had.
+    if (this.status !== 'closed') this.stats.transport = this.route.transport;
     this.conditions.check();
     if (this.status === 'closed') {
       clearTimeout(this.timer);

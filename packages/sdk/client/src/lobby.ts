@@ -12,6 +12,7 @@ import type {
   RoomPage,
   RoomStats,
   Seat,
+  Transport,
 } from '#core/api';
 import type { LinkOptions } from '#core/session';
 import type { Game, Schema } from '#core/sim';
@@ -34,8 +35,8 @@ export interface Abortable {
 export interface EnterOptions<S extends Schema = Schema> extends Abortable {
   /** The game's rules: they give the connection its types, and prediction. */
   game?: Game<S>;
-  /** Default 'auto': UDP where it works, else WebSocket. */
-  transport?: 'auto' | 'udp' | 'ws';
+  /** Default 'auto': UDP in Node and WebRTC in a browser, wherever they work, and otherwise WebSocket. */
+  transport?: 'auto' | Transport;
   link?: LinkOptions;
 }
 export type JoinOptions<S extends Schema = Schema> = EnterOptions<S> & JoinRequest;
@@ -184,6 +185,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
         link,
         signal,
         relayUrl: ({ room }: Seat) => http.url(at(room.id, '/relay')).replace(/^http/, 'ws'),
+        exchangeOffer: async (seat, sdp) => (await act<{ sdp: string }>(seat, '/webrtc', { body: { sdp } })).sdp,
         rejoin: (seat, signal) => act(seat, '/rejoin', { signal }),
         leave: lobby.leave,
         room: (seat: Seat) => lobby.room(seat.room.id, seat),

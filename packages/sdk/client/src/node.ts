@@ -21,6 +21,8 @@ function findWebSocket(): Platform['WebSocket'] {
 const platform: Platform = {
   cipher,
   openUdp,
+  loadPeerConnection: async () =>
+    (requireUnbundled('node-datachannel/polyfill') as typeof globalThis).RTCPeerConnection,
   get WebSocket() {
     return findWebSocket();
   },

@@ -1,4 +1,4 @@
-import type { Seat } from '#core/api';
+import type { Seat, Transport } from '#core/api';
 import { SimulatedLink } from '#core/session';
 import type { LinkOptions } from '#core/session';
 import { Changeover } from './changeover.js';
@@ -7,8 +7,6 @@ import { LobbyError } from './http.js';
 import { UDP_TRIAL_MS } from './limits.js';
 import { openRelay } from './platform.js';
 import type { Platform, Socket, SocketListener } from './platform.js';
-
-export type Transport = 'udp' | 'webrtc' | 'ws';
 
 export interface RouteOptions {
   readonly transport?: 'auto' | Transport;

@@ -30,6 +30,10 @@ const oneOf = <const T extends string[]>(...values: T) => z.enum(values, `must b
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });
 const hostName = z.union([z.ipv6(), z.hostname()], 'must be a host name or an IP address, with no scheme or port');
 
+const portRange = z
+  .object({ first: whole(1, 65535), last: whole(1, 65535) })
+  .refine(({ first, last }) => first <= last, 'must have its lower port first');
+
 const proxy = z.union(
   [z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6(), z.enum(['loopback', 'private']).transform((name) => NAMED_RANGES[name])],
   'must be IP addresses, ranges such as 10.0.0.0/8, "loopback" or "private"',
@@ -55,10 +59,16 @@ const Settings = z.strictObject({
     .default(''),
   urlFile: z.string().min(1).optional(),
   udpBind: hostName.optional(),
-  udpPorts: z
-    .object({ first: whole(1, 65535), last: whole(1, 65535) })
-    .refine(({ first, last }) => first <= last, 'must have its lower port first')
-    .default({ first: 8081, last: 8180 }),
+  udpPorts: portRange.default({ first: 8081, last: 8180 }),
+  webrtc: z.boolean().default(true),
+  /** Default: the number of the HTTP port. A range allows that many gateways. */
+  webrtcPort: z
+    .preprocess(
+      (given: number | z.input<typeof portRange>) =>
+        typeof given === 'number' ? { first: given, last: given } : given,
+      portRange,
+    )
+    .optional(),
   publicHost: hostName.optional(),
   maxRooms: whole(1, 65535).default(100),
   matchesPerThread: whole(1, 1000).default(1),

@@ -4,9 +4,11 @@ import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
+import { isOneAddress } from '#core/api';
 import { hasNativeCipher } from '#core/sodium';
 import { BuildStore, packageFolder, type BuiltGame } from '#server/builds';
 import { HostPool, openDirectory, remoteHost, systemClock as clock, type Directory } from '#server/cluster';
+import { Gateways } from '#server/gateway';
 import { Host, internalRoutes } from '#server/host';
 import { lobbyRoutes, Quotas, startLobby } from '#server/lobby';
 import { GameInstanceManager, MACHINE_ID } from '#server/runtime';
@@ -20,6 +22,7 @@ import { checkUdpBind, listen, stopListening, type Addresses } from './listen.js
 import { createLog } from './log.js';
 import { checkSettings, type Hooks, type ServerOptions, type Settings } from './options.js';
 import { lobbyHooks, resultReceiver } from './studio.js';
+import { hasGateway, startGateways } from './webrtc.js';
 
 export interface Server extends Addresses {
   /** Undefined in the role `lobby`. */
@@ -42,6 +45,7 @@ interface Base {
   readonly builds: BuildStore;
   readonly games: Map<string, BuiltGame>;
   readonly quotas: Quotas;
+  readonly gateways: Gateways | undefined;
   readonly app: FastifyInstance;
   /** Registers a step of closing. The last registered runs first. */
   onClose(step: () => unknown): void;
@@ -82,6 +86,8 @@ export async function assemble(options: ServerOptions, extension?: Extension): P
     serveMetrics(app, registry);
 
     const addresses = await listen(app, settings);
+    // Before any room opens, which might take the gateway's port.
+    if (base.gateways) await startGateways(base.gateways, settings, addresses);
     if (host) {
       // Before HTTP closes: the hosts that take its rooms, and their players, still call it.
       base.onClose(() => host.shutdown());
@@ -125,12 +131,17 @@ async function openBase(
 
   const quotas = new Quotas(settings.rateLimit, () => pool.capacity());
   onClose(() => quotas.stop());
+  const gateways = hasGateway(settings)
+    ? new Gateways({ limitAddresses: settings.rateLimit, registry, log })
+    : undefined;
+  onClose(() => gateways?.stop());
   const app = await createApp({ basePath, trustProxy, quotas, registry, log });
   onClose(() => stopListening(app));
-  return { settings, hooks, log, registry, directory, pool, builds, games, quotas, app, onClose };
+  return { settings, hooks, log, registry, directory, pool, builds, games, quotas, gateways, app, onClose };
 }
 
-async function addHost({ settings, hooks, log, registry, directory, pool, games, app, onClose }: Base): Promise<Host> {
+async function addHost(base: Base): Promise<Host> {
+  const { settings, hooks, log, registry, directory, pool, games, app, onClose } = base;
   const {
     udpPorts,
     udpBind: bind = settings.bind,
@@ -161,6 +172,8 @@ async function addHost({ settings, hooks, log, registry, directory, pool, games,
     log,
     registry,
     publicHost,
+    udpAddress: isOneAddress(bind) ? bind : undefined,
+    gateways: publicHost ? base.gateways : undefined,
     seatTimeoutMs: settings.seatTimeout * 1000,
     rejoinTimeoutMs: settings.rejoinTimeout * 1000,
     emptyTimeoutMs: settings.emptyTimeout * 1000,
@@ -195,7 +208,14 @@ async function addLobby(
 
   addDiscovery(app, base.pool);
   const isAdminToken = (token: string) => adminToken.matches(token);
-  await app.register(lobbyRoutes, { lobby, localHostId, webApp, isAdminToken, rateLimit: settings.rateLimit });
+  await app.register(lobbyRoutes, {
+    lobby,
+    gateways: base.gateways,
+    localHostId,
+    webApp,
+    isAdminToken,
+    rateLimit: settings.rateLimit,
+  });
 }
 
 async function runBackwards(steps: (() => unknown)[], log: Logger): Promise<void> {

@@ -43,6 +43,7 @@ export const CALL_DEADLINES_MS = {
   command: 1800,
   room: 1000,
   stats: 1000,
+  offer: 3000,
   drain: 1000,
 };
 /** Commands that get another time than the rest. */

@@ -23,6 +23,8 @@ export interface HostService {
   prepare(request: { roomId: string; game: string }): Promise<void>;
   /** For a drain: goes on from the checkpoint that the owner of that epoch has just written. */
   adopt(request: { roomId: string; epoch: number }): Promise<void>;
+  /** Checks the seat's token. A host with a public address answers through its own gateway. */
+  offer(request: SeatOffer): Promise<{ sdp: string } | { seatKey: string; room: { host: string; port: number } }>;
   /** Carries the socket's frames to and from the room. If it rejects, the socket is still the caller's. */
   attachRelay(request: { roomId: string; tokenHash: string }, socket: WebSocket): Promise<void>;
 }
@@ -30,6 +32,17 @@ export interface HostService {
 /** `epoch` is 1, and one more for each further host that is asked for the same room: the last one asked then owns it. */
 export type NewRoom = Pick<RoomRecord, 'id' | 'code' | 'epoch' | 'settings' | 'creatorKeyHash' | 'follows'> &
   Partial<Pick<RoomState, 'creator' | 'gate' | 'invitations' | 'kicked'>>;
+
+/** A client's WebRTC offer. */
+export interface SeatOffer {
+  readonly roomId: string;
+  readonly tokenHash: string;
+  readonly sdp: string;
+  /** The client's address, as the limits count it. */
+  readonly addressKey: string;
+  /** The host in the caller's process, whose rooms it reaches on loopback. */
+  readonly callerHostId?: string;
+}
 
 export interface CommandAnswer {
   readonly room: RoomRecord;

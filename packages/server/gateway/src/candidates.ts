@@ -34,7 +34,8 @@ export class Candidates {
     const { publicHost, networkAddress } = this.options;
     let found = publicHost ? await this.resolve(publicHost) : arrival ? await this.reachedAt(arrival) : [];
     // Firefox pairs no address of its own with loopback.
-    if (networkAddress && found.every(isLoopback)) found = [...found, networkAddress];
+    if (networkAddress && isIP(networkAddress) && found.length > 0 && found.every(isLoopback))
+      found = [...found, networkAddress];
     return [...new Set(found)].slice(0, MAX_CANDIDATES);
   }
 

@@ -3,6 +3,7 @@ import type { Registry } from 'prom-client';
 import type { SeatTimeouts } from '#core/seats';
 import type { BuiltGame } from '#server/builds';
 import type { Clock, RandomBytes, Directory, HostPool, Retention, RoomRecord } from '#server/cluster';
+import type { Gateways } from '#server/gateway';
 import type { GameInstanceManager } from '#server/runtime';
 import type { HostMetrics } from './metrics.js';
 
@@ -19,6 +20,10 @@ export interface HostOptions extends SeatTimeouts {
   readonly log: Logger;
   readonly registry: Registry;
   readonly publicHost?: string;
+  /** Where rooms listen, if that is one address. */
+  readonly udpAddress?: string;
+  /** Those that players reach at `publicHost`. */
+  readonly gateways?: Pick<Gateways, 'answer'>;
   readonly drainTimeoutMs: number;
   readonly retention?: Partial<Retention>;
   /** Called at least once for each room that ends, and again, across restarts too, until it resolves. */

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
 import { ApiError, type RoomStats } from '#core/api';
+import { memberWith, requireMember } from '#core/seats';
 import {
   newSecret,
   sameSecret,
@@ -116,7 +117,26 @@ export class Host implements HostService {
   }
 
   stats({ roomId }: RequestOf<'stats'>): Promise<RoomStats> {
-    return this.rooms.use(roomId, ({ match }) => ({ ...match.stats() }));
+    return this.rooms.use(roomId, ({ match, record }) => {
+      const { byToken, fallbacks } = match.transports();
+      const byMember = [...byToken].flatMap(([tokenHash, transport]) => {
+        const member = memberWith(record, tokenHash);
+        return member ? [[member.id, transport]] : [];
+      });
+      return { ...match.stats(), transports: Object.fromEntries(byMember), fallbacks };
+    });
+  }
+
+  async offer({ roomId, tokenHash, callerHostId, ...offer }: RequestOf<'offer'>): ReturnType<HostService['offer']> {
+    const { gateways, udpAddress } = this.context;
+    const { seatKey, port } = await this.rooms.use(roomId, (room) => ({
+      seatKey: `${roomId} ${requireMember(room.record, tokenHash).id}`,
+      port: room.match.udpPort,
+    }));
+    const onThisMachine = gateways || callerHostId === this.id;
+    const host = udpAddress ?? (onThisMachine ? '127.0.0.1' : new URL(this.url!).hostname.replace(/^\[|\]$/g, ''));
+    const room = { host, port };
+    return gateways ? { sdp: await gateways.answer({ ...offer, seatKey }, room) } : { seatKey, room };
   }
 
   attachRelay({ roomId, tokenHash }: RequestOf<'attachRelay'>, socket: WebSocket): Promise<void> {

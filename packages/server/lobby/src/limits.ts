@@ -13,6 +13,8 @@ export const PER_MINUTE = {
   results: 300,
   /** Replay files, and the builds of earlier deploys that they need. */
   replays: 600,
+  /** Each makes a key pair in the gateway. A move makes every one of a match's browsers offer again. */
+  offers: 1200,
   /** Wrong codes and passwords, with the tries still being checked. */
   guesses: 200,
   /** Counted apart, so that players behind the operator's address cannot lock the operator out by mistyping. */

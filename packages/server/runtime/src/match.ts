@@ -8,7 +8,16 @@ import type { MatchReport, WorkerCommand } from './protocol.js';
 import { canOpenBareSocket, closeBareSocket, openBareSocket } from './bare-socket.js';
 import { SocketLevels } from './signals.js';
 import type { Failure, MatchHandle, Thread } from './thread.js';
-import type { MatchIdentity, MatchListener, MatchOutcome, MatchSetup, MatchStats, RunningMatch } from './types.js';
+import { TransportTable } from './transports.js';
+import type {
+  MatchIdentity,
+  MatchListener,
+  MatchOutcome,
+  MatchSetup,
+  MatchStats,
+  MatchTransports,
+  RunningMatch,
+} from './types.js';
 import { MatchStartError } from './types.js';
 
 const GOING_AWAY = 1001;
@@ -24,6 +33,7 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
   readonly game: BuiltGame;
   readonly slot: number;
   readonly figures = new SharedCounters();
+  private readonly transportTable = new TransportTable();
   readonly closed: Promise<void>;
   udpPort = 0;
   private stage: 'reserved' | 'running' | 'suspended' | 'over' = 'reserved';
@@ -137,12 +147,18 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     return stats;
   }
 
+  transports(): MatchTransports {
+    return { byToken: this.transportTable.byToken(), fallbacks: this.transportTable.fallbacks };
+  }
+
   onMessage(report: MatchReport): void {
     switch (report.type) {
       case 'answer':
         this.requests.get(report.request)?.resolve(report.value);
         this.requests.delete(report.request);
         return;
+      case 'peer':
+        return this.transportTable.note(report);
       case 'command':
         return this.listener?.command(report.command);
       case 'save':

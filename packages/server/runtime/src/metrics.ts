@@ -1,6 +1,7 @@
 // Every figure is read from shared memory when Prometheus asks, so a tick pays for no metric, a hung room delays no
 // scrape, and a room's series go when it does.
 import type { Metric, Registry } from 'prom-client';
+import { TRANSPORTS } from '#core/api';
 import { DROP_REASONS } from '#core/room';
 import { BUCKET_SECONDS, HISTOGRAM_CELLS } from './shared-counters.js';
 import type { ThreadedMatch } from './match.js';
@@ -30,6 +31,7 @@ const BY_ROOM: readonly [name: string, figure: Exclude<keyof MatchStats, 'droppe
 
 /** What is counted by game, and so outlasts its room. */
 class Totals {
+  fallbacks = 0;
   readonly duration = new Float64Array(HISTOGRAM_CELLS);
   readonly lateness = new Float64Array(HISTOGRAM_CELLS);
   readonly dropped = new Float64Array(DROP_REASONS.length);
@@ -57,6 +59,16 @@ export class Metrics {
     });
     this.register('relay_sockets', 'gauge', 'WebSockets relayed to rooms', () =>
       only(live().reduce((sum, match) => sum + match.stats().relaySockets, 0)),
+    );
+    this.register('clients', 'gauge', 'Players and spectators who are connected', () => {
+      const inUse = live().flatMap((match) => [...match.transports().byToken.values()]);
+      return TRANSPORTS.map((transport) => ({
+        labels: { transport },
+        value: inUse.filter((each) => each === transport).length,
+      }));
+    });
+    this.register('transport_fallbacks_total', 'counter', 'Times that a client went back to WebSocket', () =>
+      only([...this.totalsByGame().values()].reduce((sum, { fallbacks }) => sum + fallbacks, 0)),
     );
     for (const [name, figure, help] of BY_ROOM) {
       this.register(`room_${name}`, name.endsWith('_total') ? 'counter' : 'gauge', help, () =>
@@ -120,6 +132,7 @@ export class Metrics {
 function addMatch(byGame: Map<string, Totals>, match: ThreadedMatch): void {
   const totals = byGame.get(match.game.id) ?? new Totals();
   byGame.set(match.game.id, totals);
+  totals.fallbacks += match.transports().fallbacks;
   const { dropped } = match.stats();
   DROP_REASONS.forEach((reason, index) => (totals.dropped[index] += dropped[reason]));
   match.figures.duration.forEach((value, index) => (totals.duration[index] += value));

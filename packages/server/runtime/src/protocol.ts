@@ -32,7 +32,15 @@ export type WorkerCommand =
 /** A slot names a match within this process. An order with a `request` gets an answer. Null only wakes the thread. */
 export type WorkerMessage = { readonly slot: number; readonly order: WorkerCommand; readonly request?: number } | null;
 
+export interface PeerChange {
+  readonly connectionId: number;
+  readonly tokenHash: string;
+  /** Undefined once the connection has closed. */
+  readonly way: 'relay' | 'udp' | undefined;
+}
+
 export type MatchReport =
+  | ({ readonly type: 'peer' } & PeerChange)
   | { readonly type: 'answer'; readonly request: number; readonly value: unknown }
   | { readonly type: 'command'; readonly command: RoomCommand }
   | { readonly type: 'save'; readonly save: Save }

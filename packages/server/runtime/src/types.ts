@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
 import type { WebSocket } from 'ws';
+import type { Transport } from '#core/api';
 import type { BuiltGame } from '#server/builds';
 import type { Admission, GameInstanceConfig, MatchEnd, RoomCounters, Save } from '#core/room';
 import type { Lineup, RoomCommand } from '#core/seats';
@@ -56,6 +57,13 @@ export interface MatchStats extends Readonly<RoomCounters> {
   readonly relaySockets: number;
 }
 
+export interface MatchTransports {
+  /** Of those who are connected, by their token's hash. */
+  readonly byToken: ReadonlyMap<string, Transport>;
+  /** Times that a client went back to WebSocket. */
+  readonly fallbacks: number;
+}
+
 /** Every method is harmless once the match is over, except that `suspend` rejects. */
 export interface RunningMatch {
   readonly udpPort: number;
@@ -75,6 +83,7 @@ export interface RunningMatch {
   attach(socket: WebSocket): void;
   /** Reads shared memory, so it answers for a hung match too. */
   stats(): MatchStats;
+  transports(): MatchTransports;
 }
 
 /** A thread with the rules loaded and a bound port. It counts as a room until it is cancelled. */

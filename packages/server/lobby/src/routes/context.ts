@@ -4,6 +4,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { ApiError, ERROR_STATUS, Handle, type ErrorCode } from '#core/api';
 import { hashSecret } from '#server/cluster';
+import type { Gateways } from '#server/gateway';
 import type { Caller } from '../context.js';
 import type { LobbyManager } from '../manager.js';
 import { addressKey, type Rates } from '../rates.js';
@@ -11,6 +12,8 @@ import { addressKey, type Rates } from '../rates.js';
 export interface Context {
   readonly lobby: LobbyManager;
   readonly rates: Rates;
+  /** Undefined where WebRTC is turned off. */
+  readonly gateways: Gateways | undefined;
   /** The host in this process, if there is one. */
   readonly localHostId: string | undefined;
   /** The folder of the web app. */

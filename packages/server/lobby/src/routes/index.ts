@@ -10,6 +10,7 @@ import { gameRoutes } from './games.js';
 import { relayRoute } from './relay.js';
 import { roomRoutes } from './rooms.js';
 import { seatRoutes } from './seats.js';
+import { webrtcRoute } from './webrtc.js';
 
 const OPEN_TO_ANY_ORIGIN = /^\/(api\/(games|rooms|codes|results|quick-join)\b|games\/|openapi\.json)/;
 const PREFLIGHT_MAX_AGE_SECONDS = 7200;
@@ -40,7 +41,7 @@ export const lobbyRoutes: FastifyPluginAsync<Omit<Context, 'rates'> & { rateLimi
   });
   app.get('/openapi.json', { schema: { hide: true } }, () => app.swagger());
 
-  for (const routes of [gameRoutes, roomRoutes, seatRoutes, relayRoute, adminRoutes, fileRoutes]) {
+  for (const routes of [gameRoutes, roomRoutes, seatRoutes, relayRoute, webrtcRoute, adminRoutes, fileRoutes]) {
     await app.register(routes, { ...options, rates });
   }
 };

@@ -2,6 +2,7 @@ import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { ApiError } from '#core/api';
 import { hashSecret } from '#server/cluster';
+import { HEARTBEAT_MS } from '../limits.js';
 import { addressKey } from '../rates.js';
 import { params, type Context } from './context.js';
 
@@ -27,6 +28,9 @@ export const relayRoute: FastifyPluginAsyncZod<Context> = async (app, { lobby })
       },
     },
     async (socket, request) => {
+      // While a data channel carries the game this socket is idle, and a proxy would close it.
+      const heartbeat = setInterval(() => socket.ping(), HEARTBEAT_MS);
+      socket.once('close', () => clearInterval(heartbeat));
       // The first frames may come before the room listens for them.
       socket.pause();
       try {

@@ -192,6 +192,11 @@ export class MatchRunner implements Network {
     else if (!this.thread.relay.send(datagram, to)) this.figures.countUnsent();
   }
 
+  peerChanged(connectionId: number, tokenHash: string, peer: Peer | undefined): void {
+    const way = peer && (peer.address === RELAY_ADDRESS ? 'relay' : 'udp');
+    this.thread.report(this.slot, { type: 'peer', connectionId, tokenHash, way });
+  }
+
   backlogBytes(to: Peer): number {
     return to.address === RELAY_ADDRESS ? this.thread.relay.backlogBytes(to) : 0;
   }
