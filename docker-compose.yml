@@ -28,14 +28,20 @@ x-settings: &settings
   ROOMKEEP_REDIS: /sockets/redis.sock
   ROOMKEEP_DRAIN_TIMEOUT: 30
   ROOMKEEP_LOG_LEVEL:
+  ROOMKEEP_NO_WEBRTC:
 
 services:
   lobby:
     <<: *node
-    ports: ['${LOBBY_PORT:-8080}:8080']
+    ports:
+      - '${LOBBY_PORT:-8080}:8080'
+      # For WebRTC. The gateway tells browsers its port, so that is the same inside and outside.
+      - '${ROOMKEEP_WEBRTC_PORT:-8080}:${ROOMKEEP_WEBRTC_PORT:-8080}/udp'
     environment:
       <<: *settings
       ROOMKEEP_ROLE: lobby
+      ROOMKEEP_WEBRTC_PORT:
+      ROOMKEEP_PUBLIC_HOST:
       ROOMKEEP_ADMIN_TOKEN:
       ROOMKEEP_NO_RATE_LIMIT:
       ROOMKEEP_TRUST_PROXY:

@@ -1,4 +1,4 @@
-# Gives native clients public UDP ports, by running the hosts on the machine's own network. Linux only.
+# Runs the hosts on the machine's own network, so that native clients and browsers reach them directly. Linux only.
 #   ROOMKEEP_PUBLIC_HOST=play.example.com docker compose -f docker-compose.yml -f infra/compose.udp.yml up --scale host=3
 
 # The machine, as its containers reach it: the address of Docker's bridge.
@@ -17,5 +17,6 @@ services:
       # The hosts share one range, and each skips the ports that another has.
       ROOMKEEP_UDP_BIND: '${ROOMKEEP_UDP_BIND:-::}'
       ROOMKEEP_UDP_PORTS: ${ROOMKEEP_UDP_PORTS:-8081-9080}
+      ROOMKEEP_WEBRTC_PORT: ${HOST_WEBRTC_PORTS:-9100-9131}
   lobby: *machine
   prometheus: *machine

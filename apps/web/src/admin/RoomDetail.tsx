@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Admin, AdminRoom, RoomMember } from 'roomkeep/client';
-import { formatAge, formatNumber } from '../shell/format.js';
+import { formatAge, formatNumber, TRANSPORT_NAMES } from '../shell/format.js';
 import { useAutofocus } from '../shell/hooks.js';
 import { Facts } from '../ui/Facts.js';
 import { Icon } from '../ui/Icon.js';
@@ -16,6 +16,10 @@ interface Props {
 
 export function RoomDetail({ admin, room, ask, onBack }: Props): VNode {
   const { id, stats } = room;
+  function connectionOf(member: RoomMember): string {
+    const transport = stats?.transports?.[member.id];
+    return transport ? TRANSPORT_NAMES[transport] : 'connected';
+  }
   const close = () =>
     ask({
       verb: 'Close',
@@ -49,7 +53,11 @@ export function RoomDetail({ admin, room, ask, onBack }: Props): VNode {
           Opened: formatAge(room.createdAt),
           Host: room.host,
           'UDP port': `${room.udpPort}`,
-          ...(stats && { Tick: formatNumber(stats.tick), Entities: formatNumber(stats.entities) }),
+          ...(stats && {
+            Tick: formatNumber(stats.tick),
+            Entities: formatNumber(stats.entities),
+            'Fallbacks to WebSocket': formatNumber(stats.fallbacks ?? 0),
+          }),
         }}
       />
       <Table label="Members" columns={['Name', 'Seat', 'Connection', '']} items={room.members}>
@@ -59,7 +67,7 @@ export function RoomDetail({ admin, room, ask, onBack }: Props): VNode {
               <bdi>{member.name}</bdi> {member.creator && <span class="badge">Creator</span>}
             </th>
             <td>{member.player || 'spectator'}</td>
-            <td>{member.connected ? 'connected' : 'away'}</td>
+            <td>{member.connected ? connectionOf(member) : 'away'}</td>
             <td>
               <button class="small danger" aria-label={`Kick ${member.name}`} onClick={() => kick(member)}>
                 Kick

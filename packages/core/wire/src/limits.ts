@@ -1,5 +1,5 @@
 /** Fits any path on the internet without IP fragments, with room for tunnels. */
-export const MAX_DATAGRAM_BYTES = 1150;
+export const MAX_DATAGRAM_BYTES = 1200;
 
 /** How far out of order a packet may arrive and still be told from a replay. */
 export const REPLAY_WINDOW_PACKETS = 64;

@@ -1,13 +1,27 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { seededRandom } from '#core/sim';
 import { MAX_DATAGRAM_BYTES } from '#core/wire';
-import { someUdpPorts } from '../../../../test/support/ports.js';
 import { scaled } from '../../../../test/support/scale.js';
-import { MAX_OPENING_PEERS_PER_ADDRESS, MAX_PACKETS_PER_SECOND, PATH_MTU_BYTES } from '../src/limits.js';
-import { connectClient, echoRoom, LOOPBACK, newClient, offerOf, startGateways, udpSocket } from './support.js';
+import {
+  MAX_MISSED_REPORTS,
+  MAX_OPENING_PEERS_PER_ADDRESS,
+  MAX_PACKETS_PER_SECOND,
+  PATH_MTU_BYTES,
+  REPORT_INTERVAL_MS,
+} from '../src/limits.js';
+import {
+  connectClient,
+  echoRoom,
+  gatewayPorts,
+  LOOPBACK,
+  newClient,
+  offerOf,
+  startGateways,
+  udpSocket,
+} from './support.js';
 
 const endpoint = ({ host, port }) => ({ host, port });
 
@@ -84,7 +98,7 @@ describe('limits', () => {
   });
 
   it('a full gateway brings up another on the next port, until the ports run out', async () => {
-    const ports = someUdpPorts(2);
+    const ports = gatewayPorts(2);
     const { gateways } = await startGateways({ ports, maxPeersPerGateway: 1 });
     const room = endpoint(await echoRoom());
     const offer = () => gateways.answer(offerOf(newClient().offer), room);
@@ -146,16 +160,22 @@ describe('the process', () => {
   });
 
   it('is replaced when it hangs, and an offer that waited is refused', async () => {
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    onTestFinished(() => void vi.useRealTimers());
     const { gateways, metric } = await startGateways();
     const room = await echoRoom();
     process.kill(gateways.listening()[0].pid, 'SIGSTOP');
-    await expect(connectClient(gateways, room)).rejects.toMatchObject({ code: 'unavailable' });
+    await Promise.all([
+      expect(connectClient(gateways, room)).rejects.toThrow('did not answer'),
+      vi.advanceTimersByTimeAsync((MAX_MISSED_REPORTS + 1) * REPORT_INTERVAL_MS),
+    ]);
+    vi.useRealTimers();
     await expect.poll(() => gateways.listening()).toHaveLength(1);
     expect(await metric('restarts_total')).toBe(1);
   });
 
   it('says once that its port is taken, and takes it when it is free', async () => {
-    const ports = someUdpPorts(1);
+    const ports = gatewayPorts(1);
     const other = await startGateways({ ports });
     const { gateways, logged } = await startGateways({ ports });
     await expect(connectClient(gateways, await echoRoom())).rejects.toMatchObject({ code: 'unavailable' });

@@ -22,7 +22,13 @@ export async function echoRoom() {
   return room;
 }
 
-export async function startGateways({ ports = someUdpPorts(1), maxPeersPerGateway = 400 } = {}) {
+/** The last of a range, since rooms take theirs from its start. */
+export function gatewayPorts(count = 1) {
+  const { last } = someUdpPorts();
+  return { first: last - count + 1, last };
+}
+
+export async function startGateways({ ports = gatewayPorts(), maxPeersPerGateway = 400 } = {}) {
   const logged: string[] = [];
   const registry = new Registry();
   const log = pino({}, { write: (line) => void logged.push(JSON.parse(line).msg) });
