@@ -2,20 +2,33 @@
 import { angle, array, defineGame, defineSchema, entityRef, fixed, int, list, moving } from 'roomkeep/game';
 import { ownerOnly, predicted, press, serverOnly, text } from 'roomkeep/game';
 
+export const BEAT_TICKS = 3;
+
 const common = {
   players: { min: 1, max: 4 },
   maxEntities: 24,
   options: { crowd: int(4, 24) },
-  match: { calm: int(0, 1), board: array(int(3, 9), 40), motto: text(12) },
-  commands: { say: { count: int(0, 9999), about: list(entityRef(), 3), words: text(9) }, calm: {} },
+  match: { calm: int(0, 1), lastBeat: int(0, 1e6), board: array(int(3, 9), 40), motto: text(12) },
+  commands: {
+    say: { count: int(0, 9999), about: list(entityRef(), 3), words: text(9) },
+    aim: { at: entityRef(), born: int(0, 1e6) },
+    calm: {},
+  },
   events: { beat: { tick: int(0, 1e6) } },
 };
-const player = { said: int(0, 9999), muddled: int(0, 1), jumps: int(0, 9999) };
-const Body = { x: moving(int(-999, 999)), y: moving(fixed(-50, 50, 0.1)), heading: moving(angle()), zone: int(0, 3) };
+const player = { said: int(0, 9999), muddled: int(0, 1), misaimed: int(0, 1), jumps: int(0, 9999) };
+const Body = {
+  x: moving(int(-999, 999)),
+  y: moving(fixed(-50, 50, 0.1)),
+  heading: moving(angle()),
+  zone: int(0, 3),
+  born: int(0, 1e6),
+};
 
 function obey(w) {
-  for (const { type, player, count } of w.commands) {
+  for (const { type, player, count, at, born } of w.commands) {
     if (type === 'calm') w.match.calm = 1;
+    else if (type === 'aim') w.player.misaimed[player] |= at !== 0 && w.Body.born[at] !== born;
     else if (count !== w.player.said[player]++) w.player.muddled[player] = 1;
   }
 }
@@ -24,7 +37,7 @@ function churn(w) {
   if (w.match.calm) return;
   const anyone = () => w.players()[w.randomInt(0, 7)] ?? 0;
   for (let count = w.count(w.Body); count < w.options.crowd; count++)
-    w.spawn({ Body: { x: w.randomInt(-999, 999) } }, anyone());
+    w.spawn({ Body: { x: w.randomInt(-999, 999), born: w.tick } }, anyone());
   for (const entity of w.query(w.Body)) {
     w.Body.x[entity] += entity % 3 === 0 ? w.randomInt(-40, 40) : entity % 2;
     w.Body.y[entity] += (entity % 4) / 7;
@@ -39,7 +52,7 @@ function churn(w) {
   }
   w.match.board[w.randomInt(0, 39)] = w.randomInt(3, 9);
   if (w.tick % 5 === 0) w.match.motto = `é${w.tick}`;
-  if (w.tick % 3 === 0) w.emit.beat({ tick: w.tick });
+  if (w.tick % BEAT_TICKS === 0) w.emit.beat({ tick: (w.match.lastBeat = w.tick) });
 }
 
 function steer(w) {

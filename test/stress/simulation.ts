@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { TestRoom } from 'roomkeep/testing';
 import { verifyReplay } from '#core/record';
 import { copyState } from '#core/session';
-import { MAX_DATAGRAM_BYTES } from '#core/wire';
-import { isInView, LOCKSTEP_LINK, lockstepGame, snapshotGame } from './games.js';
+import { KEPT_RUNS, MAX_DATAGRAM_BYTES } from '#core/wire';
+import { BEAT_TICKS, isInView, LOCKSTEP_LINK, lockstepGame, snapshotGame } from './games.js';
 
 const RATES = [
   { tickRate: 2 },
@@ -30,8 +30,9 @@ export function simulateRoom(chance) {
   const room = new TestRoom(game, { seed: chance.below(1e6), options: { crowd: chance.pick([4, 8, 20]) }, lockstep });
   const mayHold = watchServer(room, game);
   const present = () => room.clients.filter(({ status }) => status !== 'closed');
+  const seated = () => present().filter(({ member }) => room.seats.room.members.some(({ id }) => id === member.id));
   const saves = [];
-  let restored = false;
+  let runCount = 1;
 
   const step = room.step.bind(room);
   let steps = 0;
@@ -47,30 +48,32 @@ export function simulateRoom(chance) {
     duplicates: chance.pick([0, 0.2]),
   });
   const join = (options) => {
-    const client = Object.assign(room.join(options), { said: 0, jumps: 0 });
+    const client = Object.assign(room.join(options), { said: 0, jumps: 0, draws: !lockstep && chance.below(4) === 0 });
     const known = new Set();
-    let lastBeat = 0;
     client.on('fault', assert.ifError);
     client.on('spawn', (entity) => assert(!known.has(entity) && known.add(entity), 'an entity spawned twice'));
     client.on('despawn', (entity) => assert(known.delete(entity), 'an unknown entity despawned'));
-    client.on('event', (_, { tick }) => {
-      assert(restored || tick > lastBeat, 'an event came twice or out of order');
-      lastBeat = tick;
-    });
+    followBeats(client, () => runCount);
     client.on('snapshot', () => lockstep || chance.below(3) > 0 || mayHold(client));
     return Object.assign(client, { known });
   };
   const play = (client) => {
     if (client.player === 0) return;
     for (let count = chance.below(3); count > 0; count--) client.command('say', { count: client.said++ });
+    const target = chance.pick(client.state().entities);
+    // While a scene is on show, a number means what was drawn under it.
+    if (target && !client.draws) client.command('aim', { at: target.id, born: target.components.Body.born });
     if (lockstep) return;
     client.setInput({ jump: true });
     client.setInput({ steer: chance.below(7) - 3 });
     client.jumps++;
-    if (chance.below(8) === 0) client.scene();
+    if (!client.draws) return;
+    const w = client.scene();
+    const drawn = chance.pick([...w.query(w.Body)]);
+    if (drawn) client.command('aim', { at: drawn, born: w.Body.born[drawn] });
   };
   const newcomer = () => {
-    if (room.members.size < MAX_MEMBERS)
+    if (seated().length < MAX_MEMBERS)
       join({ link: anyLink(), spectator: chance.below(5) === 0, rules: Boolean(lockstep) || chance.below(3) === 0 });
   };
   const save = () => saves.push(room.save());
@@ -86,6 +89,7 @@ export function simulateRoom(chance) {
     (client) => client && room.instance.peerClosed(client.address),
     () => {
       room.move();
+      runCount++;
       saves.length = 0;
     },
     () => {
@@ -93,7 +97,7 @@ export function simulateRoom(chance) {
       if (saves.length > 1 && chance.below(3) === 0) saves.pop();
       if (saves.length === 0) return;
       room.restore(saves.at(-1));
-      restored = true;
+      runCount++;
     },
   ];
   const checkRoom = () => {
@@ -102,6 +106,7 @@ export function simulateRoom(chance) {
     for (const { member, player, jumps } of room.clients) {
       if (player === 0 || !instance.match.hasJoined(member)) continue;
       assert(!w.player.muddled[player], 'a command was lost, doubled or out of order');
+      assert(!w.player.misaimed[player], 'a command named another entity than its player meant');
       assert(w.player.jumps[player] <= jumps, 'a press was doubled');
     }
   };
@@ -112,7 +117,7 @@ export function simulateRoom(chance) {
     room.run(chance.below(MAX_UPSET_GAP_MS));
     present().forEach(play);
     checkRoom();
-    chance.pick(upsets)(chance.pick(present()));
+    chance.pick(upsets)(chance.pick(seated()));
   }
 
   for (const client of present()) {
@@ -134,6 +139,23 @@ export function simulateRoom(chance) {
   const verdict = verifyReplay(room.replay(), () => game);
   assert(verdict.ok && verdict.info.lastTick === room.world.tick, verdict.message);
   return 1;
+}
+
+/** Each beat must follow the last one, or the tick of a `reset`. */
+function followBeats(client, runCount) {
+  let [firstBeat, seenRuns, lostTrack] = [Infinity, 0, false];
+  client.on('gap', () => assert.fail('a few events made a gap'));
+  client.on('snapshot', () => (seenRuns = runCount()));
+  client.on('reset', (tick) => {
+    // After more runs than a match remembers, a reset may go back further than the match did.
+    lostTrack ||= runCount() - seenRuns >= KEPT_RUNS || tick < firstBeat;
+    client.lastBeat &&= Math.min(client.lastBeat, tick - (tick % BEAT_TICKS));
+  });
+  client.on('event', (_, { tick }) => {
+    assert(tick > (client.lastBeat ?? 0), 'an event came twice or out of order');
+    assert(client.lastBeat === undefined || lostTrack || tick === client.lastBeat + BEAT_TICKS, 'an event was lost');
+    [client.lastBeat, firstBeat, lostTrack] = [tick, Math.min(firstBeat, tick), false];
+  });
 }
 
 const isShown = (game, w, player, entity) => !game.rules.interest || player === 0 || isInView(w, player, entity);
@@ -169,6 +191,8 @@ function difference(room, game, client) {
   const { world: w, simulation, instance } = room;
   if (client.status !== 'connected') return 'it is not connected';
   if (client.player !== 0 && w.player.said[client.player] !== client.said) return 'a command is missing';
+  if ((client.lastBeat ?? w.match.lastBeat) !== w.match.lastBeat) return 'an event is missing';
+  if (!client.hasAllRows) return 'it does not know that it has all of the rows';
   const roster = instance.roster.entries().sort((a, b) => a.id - b.id);
   const [held, truth] = [client.state(), copyState({ state: simulation.state }, client.player, roster)];
   truth.entities = truth.entities.filter(({ id }) => isShown(game, w, client.player, id));

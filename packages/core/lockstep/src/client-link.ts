@@ -1,6 +1,6 @@
 import type { Layout } from '#core/sim';
 import { expand16 } from '#core/wire';
-import type { BitReader } from '#core/wire';
+import type { BitReader, BitWriter } from '#core/wire';
 import { RedundantReceiver } from './redundant.js';
 import { MAX_TURN_BYTES } from './limits.js';
 import { Link } from './link.js';
@@ -9,7 +9,7 @@ import type { Order } from './orders.js';
 import type { Replica } from './replica.js';
 import { lockstepSettings, fragmentBytesOf } from './settings.js';
 import type { LockstepSettings } from './settings.js';
-import { isPin, TurnReader } from './turns.js';
+import { FromRoom, isPin, TurnReader } from './turns.js';
 import type { Turn } from './turns.js';
 
 export interface LinkListener {
@@ -45,6 +45,14 @@ export class ClientLink extends Link {
     if (this.turns) this.sender.send(encodeOrder(order), fragmentBytesOf(this.settings));
   }
 
+  override write(writer: BitWriter, endBit: number, counter: number): void {
+    super.write(writer, endBit - 1, counter);
+    const { shownTick } = this.replica;
+    const reports = shownTick !== undefined && writer.bitLength + 16 < endBit;
+    writer.writeFlag(reports);
+    if (reports) writer.write(shownTick, 16);
+  }
+
   read(reader: BitReader, _late: boolean, nowMs: number): void {
     const { replica, turnCount } = this;
     this.receiver.read(reader);
@@ -54,7 +62,8 @@ export class ClientLink extends Link {
   }
 
   message(kind: number, message: Uint8Array): void {
-    this.replica.addRows(kind, message);
+    if (kind === FromRoom.events) this.replica.addEvents(message);
+    else this.replica.addRows(kind, message);
   }
 
   private take(message: Uint8Array): void {

@@ -1,10 +1,10 @@
+import { mapEntities } from '#core/sim';
 import type { MessageValues } from '#core/sim';
 import type { ClientSync, Outlet, Picture, SyncContext } from '#core/snapshot';
 import type { Body } from '#core/wire';
 import { ClientLink } from './client-link.js';
 import { SharedClock } from './clock.js';
 import { MAX_TICKS_AT_ONCE } from './limits.js';
-import { encodeBody } from './orders.js';
 import { Outbox } from './outbox.js';
 import { Pictures } from './pictures.js';
 import { Replica } from './replica.js';
@@ -12,8 +12,10 @@ import { lockstepSettings } from './settings.js';
 
 /** A client's end of lockstep: it sends orders, and runs the room's turns by the shared clock. */
 export class LockstepClient implements ClientSync {
+  /** A client that missed no turn needs nothing from the room in order to go on. */
+  readonly resumable = false;
   private readonly clock: SharedClock;
-  private readonly outbox = new Outbox();
+  private readonly outbox: Outbox;
   private readonly pictures: Pictures;
   private readonly replica: Replica;
   private link: ClientLink | undefined;
@@ -21,12 +23,19 @@ export class LockstepClient implements ClientSync {
   constructor(private readonly context: SyncContext) {
     const { layout } = context;
     this.clock = new SharedClock(layout.tickRate, lockstepSettings(layout.lockstep!));
+    this.outbox = new Outbox(layout);
     this.pictures = new Pictures(context);
     this.replica = new Replica(context, this.pictures);
   }
 
-  open(outlet: Outlet): Body {
+  get hasAllRows(): boolean {
+    return this.replica.tick !== undefined;
+  }
+
+  open(outlet: Outlet, forkTick: number): Body {
     const { context, clock, outbox, replica } = this;
+    outbox.undoAfter(forkTick);
+    replica.undoAfter(forkTick);
     const link: ClientLink = new ClientLink(context.layout, replica, {
       setUp(setup) {
         clock.settings = setup;
@@ -38,7 +47,7 @@ export class LockstepClient implements ClientSync {
       },
       turn(turn) {
         replica.addTurn(turn);
-        for (const { player } of turn.commands) if (player === context.player) outbox.tookEffect();
+        for (const { sender } of turn.commands) if (sender === context.player) outbox.tookEffect();
       },
       arrived: (nowMs) => clock.arrived(replica.newestTick, nowMs),
     });
@@ -61,11 +70,12 @@ export class LockstepClient implements ClientSync {
 
   command(type: number, values: MessageValues, nowMs: number): void {
     const seenTick = this.pictures.tick;
-    const order = this.outbox.add({
-      seenTick,
-      dueTick: this.clock.dueTick(nowMs, seenTick),
-      body: encodeBody(this.context.layout, type, values),
+    const sinceTicks = new Map<number, number>();
+    mapEntities(this.context.layout.commands[type], values, (entity) => {
+      sinceTicks.set(entity, this.pictures.sinceTick(entity));
+      return entity;
     });
+    const order = this.outbox.add({ seenTick, dueTick: this.clock.dueTick(nowMs, seenTick), type, values, sinceTicks });
     this.link?.send(order);
   }
 
@@ -87,11 +97,11 @@ export class LockstepClient implements ClientSync {
     const shownTick = pictures.tick;
     const onTime = clock.play(nowMs, replica.newestTick);
     replica.tend();
-    if (!context.game) pictures.showTick(replica.newestTick);
+    if (!context.game && replica.connected) pictures.showTick(replica.newestTick);
     const lastTick = Math.min(Math.floor(clock.playTick), replica.newestTick, (replica.tick ?? 0) + MAX_TICKS_AT_ONCE);
     while (replica.tick !== undefined && replica.tick < lastTick) replica.step();
     if (pictures.tick !== shownTick) {
-      this.outbox.caughtUp();
+      if (replica.connected) this.outbox.caughtUp();
       context.stats.snapshots++;
       context.listener.snapshot(pictures.tick);
     }

@@ -16,6 +16,8 @@ export const MAX_ORDER_BYTES = 2048;
 export const MAX_WAITING_ORDERS = 128;
 /** Orders that a client keeps after they took effect, in case the match is restored from before that. */
 export const KEPT_ORDERS = 64;
+/** An order's ticks are sent in 16 bits. One that has waited longer for a connection names no entity and no player. */
+export const MAX_ORDER_AGE_TICKS = 2 ** 14;
 /** Orders of one player that a room holds: after a restore, the kept ones come again with those that wait. */
 export const MAX_HELD_ORDERS = MAX_WAITING_ORDERS + KEPT_ORDERS;
 /** The largest turn is a setup with a nearly whole order from each of 255 players. */

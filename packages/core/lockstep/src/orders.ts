@@ -1,10 +1,10 @@
 // An order is a command on its way. Its body, the command's type and values, is laid out alike in both directions.
-import { mapEntities } from '#core/sim';
-import type { FrameCommand, Layout, MessageValues } from '#core/sim';
+import { mapReferences } from '#core/sim';
+import type { FrameCommand, Layout, MessageValues, ReferenceKind } from '#core/sim';
 import { BitReader, bitsFor, BitWriter, expand16, MalformedError, readValues, writeValues } from '#core/wire';
 
 export interface Order {
-  /** The tick of the world in which it was given: its entities are those of that tick. */
+  /** The tick of the world in which it was given: its entities and players are those of that tick. */
   readonly seenTick: number;
   readonly dueTick: number;
   readonly body: Uint8Array;
@@ -20,19 +20,24 @@ export function encodeBody(layout: Layout, type: number, values: MessageValues):
   return writer.bytes();
 }
 
-/** Gives NO_ENTITY for each entity that is `gone`. */
+/** An entity's id is its number, and a player's comes after all of those. */
+export const maxReferenceId = ({ maxEntities, maxPlayers }: Layout): number => maxEntities + maxPlayers;
+
+/** Gives none for each reference whose id is `gone`. */
 export function decodeBody(
   layout: Layout,
   player: number,
   body: Uint8Array,
-  gone: (entity: number) => boolean,
+  gone: (id: number) => boolean,
 ): FrameCommand {
   const reader = new BitReader(body);
   const type = reader.read(bitsFor(layout.commands.length));
   if (type >= layout.commands.length) throw new MalformedError('an order is of no known type');
   const values = readValues(reader, layout.commands[type]);
   if (reader.bitsLeft >= 8) throw new MalformedError('bytes follow the end of an order');
-  return { player, type, values: mapEntities(layout.commands[type], values, (entity) => (gone(entity) ? 0 : entity)) };
+  const keep = (code: number, kind: ReferenceKind): number =>
+    gone(kind === 'entityRef' ? code : layout.maxEntities + code) ? 0 : code;
+  return { player, type, values: mapReferences(layout.commands[type], values, keep) };
 }
 
 export function encodeOrder({ seenTick, dueTick, body }: Order): Uint8Array {

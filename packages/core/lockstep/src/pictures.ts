@@ -1,30 +1,52 @@
 import { lerpWorld, WorldState } from '#core/sim';
 import type { EmittedEvent } from '#core/sim';
-import type { Picture, SyncContext } from '#core/snapshot';
+import { EventPosition } from '#core/snapshot';
+import type { MissedEvents, Picture, SyncContext } from '#core/snapshot';
 
 /** An event that no scene has drawn by then is stale, as after a spell in a background tab. */
 const DRAWN_WITHIN_SECONDS = 0.5;
 
 /** What a client shows of its world: it tells of each change once, and draws the way from one tick to the next. */
 export class Pictures {
+  /** The events of every tick up to this one have been fired. */
+  private firedTick = 0;
+  /** Until the next tick is shown: entities first seen after this one belong to ticks that a restore undid. */
+  private forkTick = Infinity;
   /** The last tick shown, and the one before. */
   private present: WorldState;
   private past: WorldState;
   private readonly drawn: WorldState;
   private drawnIsCurrent = false;
   private readonly keys: Float64Array;
+  /** By entity: the first tick shown that had it. */
+  private readonly sinceTicks: Int32Array;
   private nextKey = 1;
-  private undrawn: (EmittedEvent & { readonly tick: number })[] = [];
+  private undrawn: (Pick<EmittedEvent, 'type' | 'values'> & { readonly tick: number })[] = [];
   private readonly key = (entity: number): number => this.keys[entity];
 
   constructor(private readonly context: SyncContext) {
     const blank = () => new WorldState(context.layout);
     [this.present, this.past, this.drawn] = [blank(), blank(), blank()];
     this.keys = new Float64Array(context.layout.maxEntities + 1);
+    this.sinceTicks = new Int32Array(this.keys.length);
   }
 
   get tick(): number {
     return this.present.tick;
+  }
+
+  /** Where this client stands in its seat's events. */
+  get eventPosition(): EventPosition {
+    return Object.assign(new EventPosition(), { tick: this.firedTick, count: Infinity });
+  }
+
+  sinceTick(entity: number): number {
+    return this.present.alive[entity] ? this.sinceTicks[entity] : this.tick;
+  }
+
+  undoAfter(forkTick: number): void {
+    this.firedTick = Math.min(this.firedTick, forkTick);
+    this.forkTick = Math.min(this.forkTick, forkTick);
   }
 
   /** For a client that has no world. */
@@ -32,7 +54,8 @@ export class Pictures {
     this.present.tick = tick;
   }
 
-  show(state: WorldState, events: readonly EmittedEvent[]): void {
+  /** `missed` has the events of the ticks that a load skipped. */
+  show(state: WorldState, events: readonly EmittedEvent[], missed?: MissedEvents): void {
     const { listener, player, layout } = this.context;
     [this.past, this.present] = [this.present, this.past];
     const { past, present } = this;
@@ -44,9 +67,17 @@ export class Pictures {
       if (this.isSame(entity)) continue;
       if (past.alive[entity]) listener.despawn(entity, 'destroyed');
       this.keys[entity] = present.alive[entity] && this.nextKey++;
+      this.sinceTicks[entity] = present.tick;
       if (present.alive[entity]) listener.spawn(entity);
     }
+    this.forkTick = Infinity;
+    this.firedTick = present.tick;
 
+    if (missed?.gapTick !== undefined) listener.gap(missed.gapTick);
+    for (const event of missed?.events ?? []) {
+      listener.event(event.type, event.values);
+      this.undrawn.push(event);
+    }
     const staleTick = present.tick - DRAWN_WITHIN_SECONDS * layout.tickRate;
     this.undrawn = this.undrawn.filter(({ tick }) => tick >= staleTick && tick <= present.tick);
     for (const event of events) {
@@ -74,6 +105,7 @@ export class Pictures {
   private isSame(entity: number): boolean {
     const { past, present } = this;
     if (past.alive[entity] !== present.alive[entity]) return false;
-    return !present.alive[entity] || past.generation[entity] === present.generation[entity];
+    if (!present.alive[entity]) return true;
+    return past.generation[entity] === present.generation[entity] && this.sinceTicks[entity] <= this.forkTick;
   }
 }

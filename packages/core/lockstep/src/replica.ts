@@ -2,8 +2,9 @@
 // ends pin one tick, the client gets the rows that differ on that tick, and runs again from there.
 import { Frame, RulesFault, Stepper } from '#core/sim';
 import type { EmittedEvent, Game } from '#core/sim';
-import type { Outlet, SyncContext } from '#core/snapshot';
-import { concatenate, MalformedError } from '#core/wire';
+import { readMissedEvents } from '#core/snapshot';
+import type { MissedEvents, Outlet, SyncContext } from '#core/snapshot';
+import { BitReader, concatenate, MalformedError } from '#core/wire';
 import { ResyncTable, applyRows, tickOfRows } from './resync-table.js';
 import { MAX_BEHIND_SECONDS } from './limits.js';
 import type { Pictures } from './pictures.js';
@@ -18,6 +19,8 @@ interface Request {
   readonly parts: Uint8Array[];
   /** The answer, once it is whole. */
   rows?: Uint8Array;
+  /** What the room sent ahead of the rows of a load. */
+  missed?: MissedEvents;
   pinTick?: number;
   /** The client's own world at the pin. */
   pinned?: ResyncTable;
@@ -51,6 +54,25 @@ export class Replica {
     return this.newestTick - (this.tick ?? this.newestTick);
   }
 
+  /** Whether the present connection's setup has come. */
+  get connected(): boolean {
+    return this.outlet !== undefined;
+  }
+
+  /** The room need keep no events up to this tick. A client without the rules has no use for any. */
+  get shownTick(): number | undefined {
+    if (!this.connected) return undefined;
+    return this.context.game ? (this.seam ? undefined : this.tick) : this.newestTick;
+  }
+
+  /** For each new connection. `forkTick` is Infinity unless the match was restored. */
+  undoAfter(forkTick: number): void {
+    this.outlet = this.request = undefined;
+    if (forkTick >= this.newestTick) return;
+    this.abandon();
+    this.pictures.undoAfter(forkTick);
+  }
+
   /** A new connection's turns follow `tick`. If none was missed, as in a move, the world goes on with no load. */
   connect(outlet: Outlet, { tick, hash }: Pick<Setup, 'tick' | 'hash'>): void {
     if (tick !== this.newestTick) this.abandon();
@@ -74,6 +96,11 @@ export class Replica {
     if (this.request?.kind === FromClient.repair) this.request.pinTick = this.newestTick;
   }
 
+  addEvents(message: Uint8Array): void {
+    if (this.request?.kind !== FromClient.load) return;
+    this.request.missed = readMissedEvents(new BitReader(message), this.context.layout, this.pictures.eventPosition);
+  }
+
   addRows(kind: number, bytes: Uint8Array): void {
     if (!this.request) return;
     this.request.parts.push(bytes.slice());
@@ -92,9 +119,9 @@ export class Replica {
       this.abandon();
     }
     this.checkSeam();
-    const { kind, rows, pinned } = this.request ?? {};
+    const { kind, rows, pinned, missed } = this.request ?? {};
     // Rows travel apart from turns, and may overtake them.
-    if (rows && tickOfRows(rows) <= this.newestTick) this.repair(rows, pinned);
+    if (rows && tickOfRows(rows) <= this.newestTick) this.repair(rows, pinned, missed);
     else if (kind === FromClient.repair && !pinned && this.tick === undefined) this.request = undefined;
     if (this.stepper && this.tick === undefined) this.ask(FromClient.load);
     if (!this.request) this.turns.splice(0, this.turns.length - this.ticksBehind);
@@ -151,7 +178,7 @@ export class Replica {
     this.outlet!.send(FromClient.digests, request.pinned.digests());
   }
 
-  private repair(rows: Uint8Array, pinned: ResyncTable | undefined): void {
+  private repair(rows: Uint8Array, pinned: ResyncTable | undefined, missed: MissedEvents | undefined): void {
     const stepper = this.stepper!;
     const shownTick = this.tick;
     this.request = undefined;
@@ -167,7 +194,7 @@ export class Replica {
       while (this.tick < shownTick) this.run(stepper);
       this.context.stats.corrections++;
     }
-    this.pictures.show(stepper.state, []);
+    this.pictures.show(stepper.state, [], missed);
   }
 
   private abandon(): void {

@@ -1,6 +1,6 @@
 import type { WorldState } from '#core/sim';
-import type { Outlet } from '#core/snapshot';
-import { MalformedError, sealingBytes, STREAM_WINDOW_BYTES } from '#core/wire';
+import type { EventBacklog, Outlet } from '#core/snapshot';
+import { expand16, MalformedError, sealingBytes, STREAM_WINDOW_BYTES } from '#core/wire';
 import type { BitReader, BitWriter } from '#core/wire';
 import { RedundantReceiver } from './redundant.js';
 import { ResyncTable, diffRows } from './resync-table.js';
@@ -43,6 +43,7 @@ export class RoomLink extends Link {
     private readonly source: LinkSource,
     readonly player: number,
     private readonly outlet: Outlet,
+    private readonly backlog: EventBacklog,
   ) {
     super('room');
     this.loading = new Loading(source.settings, outlet.rttMs);
@@ -78,6 +79,8 @@ export class RoomLink extends Link {
   private answer(nowMs: number): void {
     const table = new ResyncTable(this.source.state, this.source.state.tick);
     if (this.asked === FromClient.load) {
+      const { layout, tick } = this.source.state;
+      if (layout.events.length > 0) this.outlet.send(FromRoom.events, this.backlog.toMessage(tick));
       this.unsentRows = diffRows(table, new Uint8Array());
       this.loading ??= new Loading(this.source.settings, this.outlet.rttMs);
     } else this.send(PIN);
@@ -104,6 +107,12 @@ export class RoomLink extends Link {
 
   read(reader: BitReader): void {
     this.receiver.read(reader);
+    const { backlog } = this;
+    const { tick } = this.source.state;
+    const shownTick = reader.readFlag() ? expand16(reader.read(16), tick) : 0;
+    // A client that is very far behind seems to be ahead.
+    if (shownTick > tick) return;
+    while (backlog.entries[0]?.event.tick <= shownTick) backlog.confirmFirst();
   }
 
   message(kind: number, message: Uint8Array): void {

@@ -2,13 +2,14 @@
 // for a large one: it goes ahead in pieces, and takes effect with its last.
 import { ABSENT } from '#core/sim';
 import type { Frame, FrameCommand, WorldState } from '#core/sim';
-import { BitReader, bitsFor, BitWriter, MalformedError } from '#core/wire';
-import { MAX_HELD_ORDERS, ORDERS_SHARE } from './limits.js';
-import { decodeBody, encodeBody } from './orders.js';
+import { bitsFor, MalformedError } from '#core/wire';
+import type { BitReader, BitWriter } from '#core/wire';
+import { MAX_HELD_ORDERS, MAX_ORDER_BYTES, MAX_WAITING_ORDERS, ORDERS_SHARE } from './limits.js';
+import { decodeBody, encodeBody, maxReferenceId } from './orders.js';
 import type { Order } from './orders.js';
 import { fragmentBytesOf } from './settings.js';
 import type { LockstepSettings } from './settings.js';
-import { PIECE_OVERHEAD_BYTES } from './turns.js';
+import { endsBotsPlay, maxSenderOf, PIECE_OVERHEAD_BYTES, playerOf } from './turns.js';
 import type { Piece } from './turns.js';
 
 class Seat {
@@ -19,7 +20,10 @@ class Seat {
   /** Bytes that its orders took in about the last second. Whoever took least goes first. */
   usage = 0;
 
-  constructor(readonly player: number) {}
+  constructor(
+    readonly sender: number,
+    readonly player: number,
+  ) {}
 
   get unsentBytes(): number {
     return this.orders[0].body.length - this.sentBytes;
@@ -31,7 +35,7 @@ const BURST_PACKETS = 4;
 const NO_PIECES: readonly Piece[] = [];
 
 export class Scheduler {
-  /** By player. */
+  /** By sender. */
   readonly seats: Seat[];
   private readonly fragmentBytes: number;
   /** What is left of the coming packet, and of the share that orders have in the long run. */
@@ -42,7 +46,10 @@ export class Scheduler {
     private readonly state: WorldState,
     private readonly settings: LockstepSettings,
   ) {
-    this.seats = Array.from({ length: state.layout.maxPlayers + 1 }, (_, player) => new Seat(player));
+    this.seats = Array.from(
+      { length: maxSenderOf(state.layout) + 1 },
+      (_, sender) => new Seat(sender, playerOf(state.layout, sender)),
+    );
     this.fragmentBytes = this.packetBytesLeft = fragmentBytesOf(settings);
     this.shareBytesLeft = BURST_PACKETS * this.fragmentBytes;
   }
@@ -57,8 +64,16 @@ export class Scheduler {
     orders.push({ seenTick: Math.min(seenTick, tick), dueTick: Math.min(dueTick, latestTick), body });
   }
 
-  vacate(player: number): void {
-    this.seats[player] = new Seat(player);
+  /** It is due on the coming tick. Past the limits that a client keeps to, it is dropped. */
+  addBotOrder(player: number, body: Uint8Array): void {
+    const { layout, tick } = this.state;
+    const { orders } = this.seats[layout.maxPlayers + player];
+    if (orders.length < MAX_WAITING_ORDERS && body.length <= MAX_ORDER_BYTES)
+      orders.push({ seenTick: tick, dueTick: tick, body });
+  }
+
+  vacate(sender: number): void {
+    this.seats[sender] &&= new Seat(sender, this.seats[sender].player);
   }
 
   packetSent(): void {
@@ -71,13 +86,15 @@ export class Scheduler {
   /** What has been sent of orders that are not yet whole. */
   get unfinished(): Piece[] {
     const begun = this.seats.filter((seat) => seat.sentBytes > 0);
-    return begun.map(({ player, orders, sentBytes }) => ({ player, bytes: orders[0].body.subarray(0, sentBytes) }));
+    return begun.map(({ sender, orders, sentBytes }) => ({ sender, bytes: orders[0].body.subarray(0, sentBytes) }));
   }
 
   /** Adds the coming tick's orders to its frame, and returns the pieces of its turn. */
-  fill(frame: Frame): readonly Piece[] {
+  fill(frame: Frame, bots: Uint8Array | undefined): readonly Piece[] {
+    for (const change of frame.seatChanges)
+      if (endsBotsPlay(change)) this.vacate(this.state.layout.maxPlayers + change.player);
     let pieces: Piece[] | undefined;
-    for (let seat; (seat = this.nextSeat(frame));) {
+    for (let seat; (seat = this.nextSeat(frame, bots));) {
       // A large order leaves a packet's worth of the share for the small ones that may come.
       const shareBytes = this.shareBytesLeft - (this.isLarge(seat) ? this.fragmentBytes : 0);
       const length = Math.min(
@@ -94,12 +111,13 @@ export class Scheduler {
     return seat.unsentBytes + PIECE_OVERHEAD_BYTES > this.fragmentBytes;
   }
 
-  private nextSeat(frame: Frame): Seat | undefined {
+  private nextSeat(frame: Frame, bots: Uint8Array | undefined): Seat | undefined {
     const { presence, tick } = this.state;
     let next: Seat | undefined;
     let least = Infinity;
     for (const seat of this.seats) {
       if (seat.orders.length === 0 || presence[seat.player] === ABSENT) continue;
+      if ((seat.sender !== seat.player) !== (bots?.[seat.player] === 1)) continue;
       if (seat.orders[0].dueTick > tick + 1 && !this.isLarge(seat)) continue;
       if (frame.seatChanges.some(({ change, player }) => change === 'leave' && player === seat.player)) continue;
       const claim = seat.usage + (this.isLarge(seat) ? BURST_PACKETS * this.fragmentBytes : seat.unsentBytes);
@@ -109,19 +127,19 @@ export class Scheduler {
   }
 
   private takePiece(seat: Seat, length: number, frame: Frame): Piece {
-    const { player } = seat;
+    const { sender } = seat;
     if (seat.sentBytes === 0) this.clearReused(seat);
     const bytes = seat.orders[0].body.subarray(seat.sentBytes, (seat.sentBytes += length));
     this.charge(seat, length + PIECE_OVERHEAD_BYTES);
-    if (seat.unsentBytes > 0) return { player, bytes };
+    if (seat.unsentBytes > 0) return { sender, bytes };
 
     const { command, reused } = this.decodeFirst(seat);
-    this.charge(seat, (reused.size * bitsFor(this.state.layout.maxEntities)) / 8);
+    this.charge(seat, (reused.size * bitsFor(maxReferenceId(this.state.layout))) / 8);
     frame.commands.push(command);
     seat.orders.shift();
     seat.sentBytes = 0;
     seat.applied++;
-    return { player, bytes, reused: [...reused] };
+    return { sender, bytes, reused: [...reused] };
   }
 
   private charge(seat: Seat, costBytes: number): void {
@@ -137,18 +155,24 @@ export class Scheduler {
     seat.orders[0] = { ...seat.orders[0], body: encodeBody(this.state.layout, command.type, command.values) };
   }
 
-  /** The simulation clears a reference to an empty slot by itself, but cannot tell that a slot has a new occupant. */
+  /** The simulation clears a reference to an empty slot by itself, but cannot tell that a slot or a seat has a new occupant. */
   private decodeFirst({ player, orders: [{ body, seenTick }] }: Seat): { command: FrameCommand; reused: Set<number> } {
-    const { bornTick, layout } = this.state;
+    const { bornTick, leftTick, layout } = this.state;
     const reused = new Set<number>();
-    const isReused = (entity: number) => bornTick[entity] > Math.max(seenTick, 0) && Boolean(reused.add(entity));
+    const changedTick = (id: number): number =>
+      id <= layout.maxEntities ? bornTick[id] : leftTick[id - layout.maxEntities];
+    const isReused = (id: number): boolean => changedTick(id) > Math.max(seenTick, 0) && Boolean(reused.add(id));
     return { command: decodeBody(layout, player, body, isReused), reused };
   }
 
+  /** A bot's orders are not saved: it looks at the world again. */
+  private get people(): Seat[] {
+    return this.seats.slice(1, this.state.layout.maxPlayers + 1);
+  }
+
   /** Pieces that were sent are sent again after a restore, since every connection is then new. */
-  save(): Uint8Array {
-    const writer = new BitWriter();
-    for (const { applied, orders } of this.seats.slice(1)) {
+  save(writer: BitWriter): void {
+    for (const { applied, orders } of this.people) {
       writer.write(applied, 32);
       writer.write(orders.length, 16);
       for (const { seenTick, dueTick, body } of orders) {
@@ -158,12 +182,10 @@ export class Scheduler {
         writer.writeBytes(body);
       }
     }
-    return writer.bytes();
   }
 
-  restore(saved: Uint8Array): void {
-    const reader = new BitReader(saved);
-    for (const seat of this.seats.slice(1)) {
+  restore(reader: BitReader): void {
+    for (const seat of this.people) {
       seat.applied = reader.read(32);
       for (let left = reader.read(16); left > 0; left--) {
         const [seenTick, dueTick] = [reader.read(32) | 0, reader.read(32) | 0];

@@ -1,3 +1,4 @@
+import { MAX_DATAGRAM_BYTES } from '#core/wire';
 import { PACKET_OVERHEAD_BYTES } from './limits.js';
 
 /** What a room's creator may choose for a lockstep game. */
@@ -18,7 +19,7 @@ const MAX_DELAY_MS = 2000;
 export function lockstepBounds(game: { readonly delayMs: number }): LockstepBounds {
   return {
     delayMs: { min: game.delayMs, max: Math.max(game.delayMs, MAX_DELAY_MS) },
-    // With 28 bytes of IP and UDP headers, 20 packets of 62 bytes are 14,400 bits.
+    // With 28 bytes of IP and UDP headers, 20 packets of 62 bytes are 14,400 bits. No datagram is as large as `max`.
     packetBytes: { min: 62, max: 1200 },
     // A room's thread hears nothing between two sends, which must therefore come often.
     packetsPerSecond: { min: 20, max: 60 },
@@ -35,7 +36,7 @@ export function lockstepSettings(
     Math.min(Math.max(chosen[name] ?? 0, bounds[name].min), bounds[name].max);
   return {
     delayMs: choose('delayMs'),
-    packetBytes: choose('packetBytes'),
+    packetBytes: Math.min(choose('packetBytes'), MAX_DATAGRAM_BYTES),
     packetsPerSecond: choose('packetsPerSecond'),
   };
 }

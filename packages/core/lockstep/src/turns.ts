@@ -1,28 +1,34 @@
-// What a room's courier carries: a setup, and then a turn for each tick, with now and then a pin between two.
+// What a room's redundant sender carries: a setup, and then a turn for each tick, with now and then a pin between two.
 import type { FrameCommand, FrameServerCommand, Layout, SeatChange } from '#core/sim';
-import { BitReader, bitsFor, BitWriter, concatenate, KEPT_RUNS, MalformedError } from '#core/wire';
+import { BitReader, bitsFor, BitWriter, concatenate, MalformedError } from '#core/wire';
 import { readSeatChange, readServerCommands, writeSeatChange, writeServerCommands } from '#core/wire';
-import type { Run } from '#core/wire';
 import { MAX_HELD_ORDERS } from './limits.js';
-import { decodeBody } from './orders.js';
+import { decodeBody, maxReferenceId } from './orders.js';
 import { lockstepSettings } from './settings.js';
 import type { LockstepSettings } from './settings.js';
 
 /** The kinds of reliable message from a client, and from a room. */
 export const FromClient = { load: 1, repair: 2, digests: 3 } as const;
-export const FromRoom = { rows: 1, lastRows: 2 } as const;
+export const FromRoom = { rows: 1, lastRows: 2, events: 3 } as const;
 
-/** The next bytes of the body of a player's order. */
+/** A person's orders are sent under their player's number, and a bot's under `maxPlayers` more. */
+export const maxSenderOf = ({ maxPlayers, bots }: Layout): number => (bots ? 2 * maxPlayers : maxPlayers);
+export const playerOf = ({ maxPlayers }: Layout, sender: number): number =>
+  sender > maxPlayers ? sender - maxPlayers : sender;
+
+/** Whether a change discards the orders of the bot that played that seat. */
+export const endsBotsPlay = ({ change, role }: SeatChange): boolean =>
+  change === 'leave' || (change === 'role' && !role?.bot);
+
+/** The next bytes of the body of a sender's order. */
 export interface Piece {
-  readonly player: number;
+  readonly sender: number;
   readonly bytes: Uint8Array;
-  /** Only on the last piece, with which the order takes effect: its entities whose numbers were reused since its first. */
+  /** Only on the last piece, with which the order takes effect: the ids of its references whose numbers were reused since its first. */
   readonly reused?: readonly number[];
 }
 
 export interface Setup extends LockstepSettings {
-  /** As in the welcome, which may come much later on a thin link. */
-  readonly runs: readonly Run[];
   /** The last one before this connection's first turn. */
   readonly tick: number;
   /** Of the room's world after `tick`. */
@@ -38,7 +44,7 @@ export interface Setup extends LockstepSettings {
 export interface Turn {
   readonly seatChanges: readonly SeatChange[];
   readonly serverCommands: readonly FrameServerCommand[];
-  readonly commands: readonly FrameCommand[];
+  readonly commands: readonly (FrameCommand & { readonly sender?: number })[];
 }
 
 const SETUP_NUMBERS = ['delayMs', 'packetBytes', 'packetsPerSecond', 'tick', 'applied', 'waiting'] as const;
@@ -54,15 +60,15 @@ export const isPin = (message: Uint8Array): boolean => message.length === 1 && m
 export const PIECE_OVERHEAD_BYTES = 2;
 
 function writePieces(writer: BitWriter, layout: Layout, pieces: readonly Piece[]): void {
-  for (const { player, bytes, reused } of pieces) {
+  for (const { sender, bytes, reused } of pieces) {
     writer.writeFlag(true);
-    writer.write(player, bitsFor(layout.maxPlayers));
+    writer.write(sender, bitsFor(maxSenderOf(layout)));
     writer.writeGolomb(bytes.length, LENGTH_ORDER);
     writer.writeBytes(bytes);
     writer.writeFlag(reused !== undefined);
     if (!reused) continue;
     writer.writeGolomb(reused.length);
-    for (const entity of reused) writer.write(entity, bitsFor(layout.maxEntities));
+    for (const id of reused) writer.write(id, bitsFor(maxReferenceId(layout)));
   }
   writer.writeFlag(false);
 }
@@ -70,11 +76,6 @@ function writePieces(writer: BitWriter, layout: Layout, pieces: readonly Piece[]
 export function encodeSetup(layout: Layout, setup: Setup): Uint8Array {
   const writer = new BitWriter();
   for (const name of SETUP_NUMBERS) writer.writeGolomb(setup[name], LENGTH_ORDER);
-  writer.writeGolomb(setup.runs.length);
-  for (const [id, firstTick] of setup.runs) {
-    writer.write(id, 32);
-    writer.writeGolomb(firstTick, LENGTH_ORDER);
-  }
   writePieces(writer, layout, setup.pieces);
   writer.write(setup.hash, 32);
   return writer.bytes();
@@ -100,7 +101,7 @@ export function encodeTurn(
 /** Reads one connection's turns, and puts its orders together. */
 export class TurnReader {
   readonly setup: Omit<Setup, 'pieces'>;
-  private readonly partsByPlayer = new Map<number, Uint8Array[]>();
+  private readonly partsBySender = new Map<number, Uint8Array[]>();
 
   constructor(
     private readonly layout: Layout,
@@ -110,10 +111,8 @@ export class TurnReader {
     const numbers = SETUP_NUMBERS.map((name) => [name, reader.readGolomb(LENGTH_ORDER)]);
     const given = Object.fromEntries(numbers) as typeof this.setup;
     if (given.waiting > MAX_HELD_ORDERS) throw new MalformedError('a setup counts more orders than a room holds');
-    const length = reader.readGolomb(0, KEPT_RUNS);
-    const runs = Array.from({ length }, (): Run => [reader.read(32), reader.readGolomb(LENGTH_ORDER)]);
     this.readPieces(reader);
-    this.setup = { ...given, ...lockstepSettings(layout.lockstep!, given), runs, hash: reader.read(32) };
+    this.setup = { ...given, ...lockstepSettings(layout.lockstep!, given), hash: reader.read(32) };
   }
 
   read(message: Uint8Array): Turn {
@@ -123,25 +122,27 @@ export class TurnReader {
     while (reader.readFlag()) {
       const seatChange = readSeatChange(reader, this.layout);
       seatChanges.push(seatChange);
-      if (seatChange.change === 'leave') this.partsByPlayer.delete(seatChange.player);
+      if (seatChange.change === 'leave') this.partsBySender.delete(seatChange.player);
+      if (endsBotsPlay(seatChange)) this.partsBySender.delete(this.layout.maxPlayers + seatChange.player);
     }
     return { seatChanges, serverCommands: readServerCommands(reader, this.layout), commands: this.readPieces(reader) };
   }
 
-  private readPieces(reader: BitReader): FrameCommand[] {
-    const { layout, partsByPlayer } = this;
-    const commands: FrameCommand[] = [];
+  private readPieces(reader: BitReader): Turn['commands'] {
+    const { layout, partsBySender } = this;
+    const commands: Turn['commands'][number][] = [];
     while (reader.readFlag()) {
-      const player = reader.readUpTo(layout.maxPlayers);
-      const parts = partsByPlayer.get(player) ?? [];
+      const sender = reader.readUpTo(maxSenderOf(layout));
+      const parts = partsBySender.get(sender) ?? [];
       parts.push(reader.readBytes(reader.readGolomb(LENGTH_ORDER)));
-      partsByPlayer.set(player, parts);
+      partsBySender.set(sender, parts);
       if (!reader.readFlag()) continue;
 
-      const length = reader.readGolomb(0, layout.maxEntities);
-      const reused = Array.from({ length }, () => reader.readUpTo(layout.maxEntities));
-      commands.push(decodeBody(layout, player, concatenate(parts), (entity) => reused.includes(entity)));
-      partsByPlayer.delete(player);
+      const length = reader.readGolomb(0, maxReferenceId(layout));
+      const reused = Array.from({ length }, () => reader.readUpTo(maxReferenceId(layout)));
+      const command = decodeBody(layout, playerOf(layout, sender), concatenate(parts), (id) => reused.includes(id));
+      commands.push({ ...command, sender });
+      partsBySender.delete(sender);
     }
     return commands;
   }

@@ -4,17 +4,19 @@ import {
   decodeClientControl,
   MalformedError,
   PacketType,
+  readHello,
+  readResponse,
   refuseShape,
   sealChallenge,
 } from '#core/wire';
-import type { BitReader, Channel, ClientControl, RoomControl } from '#core/wire';
+import type { BitReader, ChallengeResponse, Channel, ClientControl, RoomControl, Run } from '#core/wire';
 import { Connection, samePeer } from './connection.js';
 import type { Admission, DropReason, GameInstanceConfig, Peer, RoomCounters } from './contract.js';
 import { CHALLENGE_INTERVAL_MS, GOODBYE_MS, MAX_BACKLOG_BYTES, SILENCE_MS } from './limits.js';
 
 export interface ConnectionListener {
-  /** The handshake is done. The client's schema has this hash. */
-  established(connection: Connection, channel: Channel, layoutHash: number): void;
+  /** The handshake is done. */
+  established(connection: Connection, channel: Channel, response: ChallengeResponse): void;
   control(connection: Connection, control: ClientControl): void;
   /** The connection went silent, or its socket closed. Not called for one that was closed gracefully. */
   lost(connection: Connection): void;
@@ -27,6 +29,7 @@ export class ConnectionTable {
 
   constructor(
     private readonly config: Pick<GameInstanceConfig, 'cipher' | 'network' | 'randomUint32'>,
+    private readonly runs: readonly Run[],
     private readonly packetsPerSecond: number,
     private readonly counters: RoomCounters,
     private readonly listener: ConnectionListener,
@@ -105,9 +108,12 @@ export class ConnectionTable {
     if (!connection.packets.take(nowMs)) return 'flood';
     try {
       if (datagram[0] === PacketType.data) return this.acceptData(connection, payload, from, nowMs);
-      const token = payload.read(32);
-      if (datagram[0] === PacketType.response) this.acceptResponse(connection, token, payload.read(32), from, nowMs);
-      else if (!connection.spent) this.challenge(connection, from, nowMs);
+      if (datagram[0] === PacketType.response) {
+        this.acceptResponse(connection, readResponse(payload), from, nowMs);
+      } else {
+        readHello(payload);
+        if (!connection.spent) this.challenge(connection, from, nowMs);
+      }
       return undefined;
     } catch (error) {
       if (error instanceof MalformedError) return 'value';
@@ -139,14 +145,16 @@ export class ConnectionTable {
     const { challenge } = connection;
     if (nowMs - challenge.lastMs < CHALLENGE_INTERVAL_MS) return;
     challenge.lastMs = nowMs;
-    this.transmit(sealChallenge(connection.sealer, challenge.token), peer);
+    // An open connection's data may be shorter than a challenge with the runs, which its client has already.
+    const runs = connection.channel ? [] : this.runs;
+    this.transmit(sealChallenge(connection.sealer, { token: challenge.token, runs }), peer);
   }
 
-  private acceptResponse(connection: Connection, token: number, layoutHash: number, from: Peer, nowMs: number): void {
+  private acceptResponse(connection: Connection, response: ChallengeResponse, from: Peer, nowMs: number): void {
     const { challenge } = connection;
     // A wrong token may answer an earlier challenge. Were that to void this one, whose answer is on its way, each answer
     // would void the next for ever. The rate limit keeps guessing hopeless.
-    if (challenge?.token !== token || !samePeer(challenge.peer, from)) return;
+    if (challenge?.token !== response.token || !samePeer(challenge.peer, from)) return;
     connection.challenge = undefined;
     connection.peer = challenge.peer;
     this.config.network.peerChanged?.(connection.id, connection.tokenHash, connection.peer);
@@ -155,7 +163,7 @@ export class ConnectionTable {
 
     const onControl = (message: Uint8Array): void => this.listener.control(connection, decodeClientControl(message));
     this.open.push(connection);
-    this.listener.established(connection, connection.establish(onControl, nowMs - challenge.firstMs), layoutHash);
+    this.listener.established(connection, connection.establish(onControl, nowMs - challenge.firstMs), response);
   }
 
   private cut(connection: Connection): void {

@@ -1,12 +1,12 @@
 import { memberWith, type Lineup } from '#core/seats';
 import { CONNECTED, RulesFault } from '#core/sim';
-import { encodeControl } from '#core/wire';
-import type { Channel, ClientControl, Phase, RoomControl } from '#core/wire';
+import { connectionTag, encodeControl } from '#core/wire';
+import type { ChallengeResponse, Channel, ClientControl, Phase, RoomControl } from '#core/wire';
 import type { Connection } from './connection.js';
 import { DROP_REASONS } from './contract.js';
 import type { Admission, GameInstanceConfig, MatchEnd, Peer, RoomCounters, Save } from './contract.js';
 import { END_STORED_WAIT_MS, MAX_CATCH_UP_MS, RESUME_WAIT_MS } from './limits.js';
-import { Match } from './match.js';
+import { Match, syncMemberOf } from './match.js';
 import { Roster } from './roster.js';
 import { Schedule } from './schedule.js';
 import { ConnectionTable } from './connection-table.js';
@@ -40,8 +40,8 @@ export class GameInstance {
   ) {
     const match = (this.match = new Match(config, this.roster, this.counters));
     const { packetsPerSecond } = match.sync;
-    this.connections = new ConnectionTable(config, packetsPerSecond, this.counters, {
-      established: (connection, channel, layoutHash) => this.welcome(connection, channel, layoutHash),
+    this.connections = new ConnectionTable(config, match.runs, packetsPerSecond, this.counters, {
+      established: (connection, channel, response) => this.welcome(connection, channel, response),
       control: (connection, control) => this.onControl(connection, control),
       lost: (connection) => this.drop(connection),
     });
@@ -55,10 +55,7 @@ export class GameInstance {
     this.joinable = config.checkpoint ? undefined : true;
     this.lineup = config.lineup;
     this.roster.follow(config.lineup);
-    const joined = config.lineup.members.filter((member) => match.hasJoined(member));
-    match.simulation.state.presence.forEach((_, player) => {
-      if (player > 0 && !joined.some((member) => member.player === player)) match.sync.vacate(player);
-    });
+    match.shareRoster();
   }
 
   get nextWakeMs(): number {
@@ -87,7 +84,8 @@ export class GameInstance {
     for (const { member, connection } of ousted) {
       this.closeGracefully(connection!, { type: 'goodbye', reason: lineup.removed[member.id] ?? 'replaced' });
     }
-    for (const { member } of roster.follow(lineup)) if (member.player !== 0) match.sync.vacate(member.player);
+    roster.follow(lineup);
+    match.shareRoster();
     for (const attendee of ousted) if (roster.get(attendee.member.id)) roster.put(attendee.member, undefined);
     this.countPlayers();
 
@@ -147,7 +145,7 @@ export class GameInstance {
   /** Stops time for good, so that the match can go on elsewhere from this save. */
   suspend(): Save {
     this.suspended = true;
-    return this.save();
+    return this.match.save(true);
   }
 
   /** Sends the clients to look for the match's new home. */
@@ -244,7 +242,7 @@ export class GameInstance {
     channel.body = undefined;
   }
 
-  private welcome(connection: Connection, channel: Channel, layoutHash: number): void {
+  private welcome(connection: Connection, channel: Channel, { layoutHash, previousTag }: ChallengeResponse): void {
     const { match, roster, phase } = this;
     if (this.farewell) return this.closeGracefully(connection, this.farewell);
     if (layoutHash !== match.simulation.layout.hash)
@@ -261,13 +259,14 @@ export class GameInstance {
     connection.tell({
       type: 'welcome',
       build: this.config.build,
-      runs: match.runs,
       phase,
       options: match.options,
       roster: roster.entries(),
     });
     if (this.countdownEndsMs !== undefined) connection.tell(this.countdown());
-    channel.body = match.sync.open(member.player, channel);
+    match.shareRoster();
+    const handshake = { tag: connectionTag(match.runs, connection.id), previousTag };
+    channel.body = match.sync.open(syncMemberOf(member), channel, handshake);
     this.reportPresence();
   }
 

@@ -5,12 +5,18 @@ import type { Member } from '#core/seats';
 import { ABSENT, CONNECTED, Frame, Simulation } from '#core/sim';
 import type { MatchResult } from '#core/sim';
 import { SnapshotRoom } from '#core/snapshot';
-import type { RoomSync } from '#core/snapshot';
+import type { RoomSync, SyncMember } from '#core/snapshot';
 import { BitReader, BitWriter, KEPT_RUNS } from '#core/wire';
 import type { Run } from '#core/wire';
 import type { GameInstanceConfig, MatchEnd, RoomCounters, Save } from './contract.js';
 import { HASH_INTERVAL_MS } from './limits.js';
 import type { Roster } from './roster.js';
+
+export const syncMemberOf = ({ id, player, tokens }: Member): SyncMember => ({
+  id,
+  player,
+  isPerson: tokens.length > 0,
+});
 
 export class Match {
   readonly simulation: Simulation;
@@ -47,13 +53,15 @@ export class Match {
     this.occupants = decoding('checkpoint', () =>
       Array.from(state.presence, (presence) => (presence === ABSENT ? 0 : saved.readGolomb())),
     );
-    const syncSave = checkpoint?.room.subarray(checkpoint.room.length - (saved.bitsLeft >> 3));
-    this.sync = layout.lockstep
-      ? decoding(
-          'checkpoint',
-          () => new LockstepRoom(this.simulation, { settings: config.lockstep, saved: syncSave, runs: this.runs }),
-        )
-      : new SnapshotRoom(this.simulation, counters);
+    const start = {
+      occupants: this.occupants,
+      saved: checkpoint?.room.subarray(checkpoint.room.length - (saved.bitsLeft >> 3)),
+    };
+    this.sync = decoding('checkpoint', () =>
+      layout.lockstep
+        ? new LockstepRoom(this.simulation, { ...start, settings: config.lockstep })
+        : new SnapshotRoom(this.simulation, counters, start),
+    );
   }
 
   get tick(): number {
@@ -63,6 +71,11 @@ export class Match {
   /** Whether the world has this very member, and not an earlier holder of their seat. */
   hasJoined({ id, player }: Member): boolean {
     return this.simulation.state.presence[player] !== ABSENT && this.occupants[player] === id;
+  }
+
+  /** Tells the sync who is in the room. */
+  shareRoster(): void {
+    this.sync.setMembers(this.roster.all().map(({ member }) => syncMemberOf(member)));
   }
 
   /** Throws a `RulesFault`. */
@@ -99,22 +112,22 @@ export class Match {
   }
 
   /** After a crash there is no world to save, and the checkpoint is empty. */
-  save(): Save {
+  save(moving = false): Save {
     return {
       tick: this.tick,
-      checkpoint: this.broken ? new Uint8Array() : this.checkpoint(),
+      checkpoint: this.broken ? new Uint8Array() : this.checkpoint(moving),
       replayChunk: this.recorder.takeChunk(),
     };
   }
 
-  private checkpoint(): Uint8Array {
+  private checkpoint(moving: boolean): Uint8Array {
     const { simulation, tick } = this;
     const room = new BitWriter();
     simulation.state.presence.forEach((presence, player) => {
       if (presence !== ABSENT) room.writeGolomb(this.occupants[player]);
     });
     room.align(8);
-    room.writeBytes(this.sync.save());
+    room.writeBytes(this.sync.save(moving));
     const { build } = this.config;
     return encodeCheckpoint({
       build,

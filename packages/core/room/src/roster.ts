@@ -35,8 +35,8 @@ export class Roster {
     return this.all().map(entryOf);
   }
 
-  /** Takes in those who have entered, and returns those who have gone. */
-  follow({ members, removed }: Lineup): Attendee[] {
+  /** Takes in those who have entered, and lets go of those who have gone. */
+  follow({ members, removed }: Lineup): void {
     const ids = new Set(members.map(({ id }) => id));
     const gone = this.all().filter(({ member }) => !ids.has(member.id));
     for (const { member } of gone) this.byId.delete(member.id);
@@ -45,7 +45,6 @@ export class Roster {
       const attendee = this.byId.get(member.id);
       if (attendee || member.entered) this.put(member, attendee?.connection);
     }
-    return gone;
   }
 
   /** Adds the member if they are new, and tells of any change. A new connection's own welcome is the caller's. */

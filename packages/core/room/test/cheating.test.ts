@@ -285,10 +285,11 @@ describe('seeing what the rules hide', () => {
     interrupt(room);
     const next = room.join();
     const seen = [];
-    next.on('snapshot', (at) => at === tick + 1 && seen.push(next.state()));
+    next.on('snapshot', (at) => at <= tick + 1 && seen.push(next.state()));
+    room.runUntil(() => next.status === 'connected');
+    expect(room.world.tick).toBe(tick + 1);
     room.run(4000);
-    expect(seen.length).toBeGreaterThan(0);
-    expect(seen.filter(({ players, entities }) => players.at(-1).hand > 0 || entities.length > 0)).toEqual([]);
+    expect(seen).toEqual([]);
     expect(next.state().players.at(-1).hand).toBeGreaterThan(0);
   });
 

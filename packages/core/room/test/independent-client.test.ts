@@ -174,7 +174,14 @@ function readCells(bits, cells) {
     const field = cellFields[cell];
     cells[cell] = (field.minCode > 0 || field.maxCode < 0) && bits.flag() ? 0 : bits.code(field);
   }
-  return cell < 0 || bits.flag();
+  const complete = cell < 0 || bits.flag();
+  return complete || (bits.flag(), bits.flag());
+}
+
+function readBacklog(bits) {
+  [8, 8, 0].forEach((order) => bits.golomb(order));
+  bits.flag();
+  return times(bits.golomb(0), () => (bits.golomb(0), bits.unary(), bits.typed(layout.events)));
 }
 
 function describeRow({ fields }, first, own, cells, completeCells) {
@@ -199,6 +206,7 @@ test('the room’s datagrams in the vectors decode, by the document alone, to ea
     const { late, hasBody } = type === 1 && room.data(bits, counter);
     for (const { kind, bytes } of room.messages()) {
       if (kind === 2) events.push(readEvent(reader(bytes)));
+      if (kind === 3 && bytes[0] === 0) expect(readBacklog(reader(bytes.subarray(1)))).toEqual([]);
       if (kind !== 0) continue;
       const control = JSON.parse(utf8(bytes));
       controls.push(control.type);
@@ -206,7 +214,7 @@ test('the room’s datagrams in the vectors decode, by the document alone, to ea
       if (control.type === 'gone') roster.delete(control.id);
     }
     if (hasBody) {
-      const at = bits.flag() ? bits.near(tick) : bits.u(32);
+      const at = bits.flag() ? bits.near(tick) : (expect(bits.u(2)).toBe(0), bits.u(32));
       tick = Math.max(tick, at);
       bits.flag();
       if (bits.flag()) bits.signed(2);
@@ -248,8 +256,8 @@ test('the client’s datagrams in the vectors decode, by the document alone, to 
       continue;
     }
     expect(datagram.readUInt16LE(1)).toBe(ticket.readUInt16LE(1));
-    if (type === 2) expect(bits.u(32)).toBe(0);
-    if (type === 4) expect([tokens.includes(bits.u(32)), bits.u(32)]).toEqual([true, layout.hash]);
+    if (type === 2) expect(times(9, () => bits.u(32))).toEqual(times(9, () => 0));
+    if (type === 4) expect([tokens.includes(bits.u(32)), bits.u(32), bits.u(32)]).toEqual([true, layout.hash, 0]);
     if (type === 1) {
       const { ack, hasBody } = client.data(bits, counter);
       expect(sent).toContain(ack);
@@ -270,7 +278,7 @@ test('the client’s datagrams in the vectors decode, by the document alone, to 
     }
   }
   expect(said).toEqual([
-    { name: 'say', values: { count: 0, about: 1 } },
+    { name: 'say', values: { count: 0, about: 2 } },
     { type: 'chat', text: 'hello' },
   ]);
   expect([...new Set([...inputs.values()].map(String))]).toEqual(['0,0,0', '-2,1,0']);

@@ -1,24 +1,28 @@
 import type { Layout } from '#core/sim';
 import {
   Channel,
+  connectionTag,
   CONTROL_MESSAGE,
   decodeRoomControl,
   encodeControl,
   MalformedError,
   PacketType,
+  readChallenge,
   refuseShape,
   Sealer,
   sealHello,
   sealResponse,
 } from '#core/wire';
-import type { Body, Cipher, ClientControl, Credentials, RoomControl } from '#core/wire';
+import type { Body, Challenge, Cipher, ClientControl, Credentials, RoomControl, Run } from '#core/wire';
 
 const HELLO_INTERVAL_MS = 100;
 
 export interface ConnectionOwner {
   transmit(datagram: Uint8Array): void;
+  /** See `ChallengeResponse`. */
+  previousTag(runs: readonly Run[]): number;
   /** The room has sent its first data. */
-  openBody(channel: Channel): Body;
+  openBody(channel: Channel, runs: readonly Run[], tag: number): Body;
 }
 
 /** A client's end of one connection: the handshake, and then the channel. */
@@ -30,11 +34,12 @@ export class ClientConnection {
   readonly inbox: RoomControl[] = [];
   nextHelloMs: number;
   private readonly sealer: Sealer;
+  private runs: readonly Run[] = [];
   private startedMs: number;
   private handshakeRttMs = 0;
 
   constructor(
-    credentials: Credentials,
+    private readonly credentials: Credentials,
     cipher: Cipher,
     private readonly layout: Layout,
     private readonly owner: ConnectionOwner,
@@ -67,8 +72,7 @@ export class ClientConnection {
     if (!this.answered) this.handshakeRttMs = nowMs - this.startedMs;
     this.answered = true;
     try {
-      if (datagram[0] === PacketType.challenge)
-        this.owner.transmit(sealResponse(this.sealer, payload.read(32), this.layout.hash));
+      if (datagram[0] === PacketType.challenge) this.respond(readChallenge(payload));
       else (this.channel ?? this.establish()).read(payload, nowMs);
       return true;
     } catch (error) {
@@ -77,13 +81,20 @@ export class ClientConnection {
     }
   }
 
+  private respond({ token, runs }: Challenge): void {
+    if (runs.length > 0) this.runs = runs;
+    const previousTag = this.owner.previousTag(this.runs);
+    this.owner.transmit(sealResponse(this.sealer, { token, layoutHash: this.layout.hash, previousTag }));
+  }
+
   private establish(): Channel {
+    if (this.runs.length === 0) throw new MalformedError('data came before a challenge');
     const channel = new Channel(
       this.sealer,
       (message) => this.inbox.push(decodeRoomControl(message, this.layout)),
       this.handshakeRttMs,
     );
-    channel.body = this.owner.openBody(channel);
+    channel.body = this.owner.openBody(channel, this.runs, connectionTag(this.runs, this.credentials.connectionId));
     return (this.channel = channel);
   }
 }

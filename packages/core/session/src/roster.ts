@@ -1,5 +1,5 @@
 import type { RemovalReason } from '#core/seats';
-import { ABSENT, CONNECTED, HELD } from '#core/sim';
+import { ABSENT, CONNECTED, HELD, packRole } from '#core/sim';
 import type { Schema } from '#core/sim';
 import type { RosterEntry } from '#core/wire';
 import type { Emitter } from './emitter.js';
@@ -8,14 +8,18 @@ import type { SessionEvents } from './types.js';
 /** Who is in the room, as a client has been told. */
 export class ClientRoster {
   entries: readonly RosterEntry[] = [];
-  /** By player. */
+  // By player.
   readonly presence: Uint8Array;
+  readonly roles: Uint16Array;
+  readonly memberIds: number[];
 
   constructor(
     maxPlayers: number,
     private readonly events: Emitter<SessionEvents<Schema>>,
   ) {
     this.presence = new Uint8Array(maxPlayers + 1);
+    this.roles = new Uint16Array(maxPlayers + 1);
+    this.memberIds = Array.from(this.presence, () => 0);
   }
 
   put(entry: RosterEntry): void {
@@ -33,7 +37,13 @@ export class ClientRoster {
     const before = this.entries;
     this.entries = entries.toSorted((a, b) => a.id - b.id);
     this.presence.fill(ABSENT);
-    for (const { player, connected } of entries) if (player !== 0) this.presence[player] = connected ? CONNECTED : HELD;
+    this.roles.fill(0);
+    this.memberIds.fill(0);
+    for (const entry of entries.filter(({ player }) => player !== 0)) {
+      this.presence[entry.player] = entry.connected ? CONNECTED : HELD;
+      this.roles[entry.player] = packRole(entry);
+      this.memberIds[entry.player] = entry.id;
+    }
     for (const player of playersMissing(before, entries)) this.events.emit('leave', player, reason);
     for (const player of playersMissing(entries, before)) this.events.emit('join', player);
     this.events.emit('roster', this.entries);

@@ -4,10 +4,11 @@ import type { Game, Layout, MatchResult, Player, Schema } from '#core/sim';
 import { Meter, SnapshotClient } from '#core/snapshot';
 import type { ClientSync, SyncContext, SyncListener } from '#core/snapshot';
 import { forkTickOf, MAX_CHAT_LENGTH } from '#core/wire';
-import type { Cipher, Credentials, Phase, RoomControl, RosterEntry, Run } from '#core/wire';
+import type { Body, Channel, Cipher, Credentials, Phase, RoomControl, RosterEntry, Run } from '#core/wire';
 import { ClientRoster } from './roster.js';
 import { Emitter } from './emitter.js';
 import { ClientConnection } from './connection.js';
+import type { ConnectionOwner } from './connection.js';
 import { encodeInput, prepareCommand } from './requests.js';
 import { Scenery } from './scenery.js';
 import { copyState } from './state.js';
@@ -28,6 +29,8 @@ import { ConnectionStats } from './stats.js';
 export interface SessionOptions<S extends Schema> {
   readonly schema: S;
   readonly game: Game<S> | undefined;
+  /** The build that `game` is of, if that is known. */
+  readonly build?: string;
   /** 0 for a spectator. */
   readonly player: number;
   readonly cipher: Cipher;
@@ -38,33 +41,35 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   readonly player: Player;
   readonly stats: SessionStats;
   status: Status = 'reconnecting';
-  build = '';
+  build: string;
   closeReason: CloseReason | undefined;
   result: MatchResult | undefined;
   protected readonly events = new Emitter<SessionEvents<Schema>>();
   protected line: ClientConnection | undefined;
-  private readonly vitals = new ConnectionStats((congested) => this.events.emit('congestion', congested));
+  private readonly connectionStats = new ConnectionStats((congested) => this.events.emit('congestion', congested));
   private readonly layout: Layout;
   private readonly cipher: Cipher;
-  private readonly attendance: ClientRoster;
+  private readonly members: ClientRoster;
   private readonly context: Mutable<SyncContext>;
   private readonly sync: ClientSync;
   private readonly inputCodes: Int32Array;
   private readonly scenery = new Scenery<S>();
-  private runs: readonly Run[] | undefined;
+  /** Of the last connection that brought data. */
+  private last: { readonly runs: readonly Run[]; readonly tag: number } | undefined;
+  private hasOptions = false;
+  private hadAllRows = false;
   private welcomed = false;
   private newestTick = 0;
-  /** How far this client had followed `runs` when it left them. */
-  private tickAtOpen = 0;
 
-  constructor({ schema, game, player, cipher }: SessionOptions<S>) {
+  constructor({ schema, game, build = '', player, cipher }: SessionOptions<S>) {
     const layout = (this.layout = layoutOf(schema));
     this.player = player as Player;
-    this.stats = this.vitals.stats;
+    this.stats = this.connectionStats.stats;
+    this.build = build;
     this.cipher = cipher;
-    this.attendance = new ClientRoster(layout.maxPlayers, this.events);
+    this.members = new ClientRoster(layout.maxPlayers, this.events);
     this.inputCodes = new Int32Array(layout.input.length);
-    const { presence } = this.attendance;
+    const { presence, roles, memberIds } = this.members;
     this.context = {
       layout,
       player,
@@ -72,7 +77,9 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
       options: {},
       phase: 'waiting',
       presence,
-      stats: this.vitals.stats,
+      roles,
+      memberIds,
+      stats: this.connectionStats.stats,
       listener: this.syncListener(),
     };
     this.sync = layout.lockstep ? new LockstepClient(this.context) : new SnapshotClient(this.context);
@@ -88,12 +95,16 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     return this.context.phase;
   }
 
+  get hasAllRows(): boolean {
+    return this.sync.hasAllRows;
+  }
+
   on<E extends keyof SessionEvents<S>>(event: E, listener: (...args: SessionEvents<S>[E]) => void): () => void {
     return this.events.on(event, listener as () => void);
   }
 
   roster(): readonly RosterEntry[] {
-    return this.attendance.entries;
+    return this.members.entries;
   }
 
   state(): State {
@@ -143,9 +154,12 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
 
   /** Starts a connection, in place of any earlier one. */
   protected open(credentials: Credentials): void {
-    const owner = { transmit: (datagram: Uint8Array) => this.send(datagram), openBody: this.sync.open.bind(this.sync) };
+    const owner: ConnectionOwner = {
+      transmit: (datagram) => this.send(datagram),
+      previousTag: (runs) => (this.sync.resumable && this.forkTickOf(runs) >= this.newestTick ? this.last!.tag : 0),
+      openBody: (channel, runs, tag) => this.openBody(channel, runs, tag),
+    };
     this.line = new ClientConnection(credentials, this.cipher, this.layout, owner, this.nowMs());
-    if (this.welcomed) this.tickAtOpen = this.newestTick;
     this.welcomed = false;
     this.setStatus('reconnecting');
   }
@@ -153,11 +167,11 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   protected receive(datagram: Uint8Array): void {
     const { line } = this;
     if (!line?.receive(datagram, this.nowMs())) return;
-    this.vitals.heard(datagram, this.nowMs());
+    this.connectionStats.heard(datagram, this.nowMs());
     this.sync.received?.();
-    while (line.inbox.length > 0 && this.line === line) this.obey(line.inbox.shift()!, line);
+    while (line.inbox.length > 0 && this.line === line) this.handle(line.inbox.shift()!, line);
     if (this.line && this.welcomed) this.setStatus('connected');
-    if (line.channel) this.vitals.measure(line.channel);
+    if (line.channel) this.connectionStats.measure(line.channel);
     // Answering at once keeps a tab connected while its timers are slowed.
     this.advance();
   }
@@ -168,7 +182,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     if (!line?.channel) line?.greet(nowMs);
     else if (line.channel.overflowed) this.interrupt();
     else if (this.sync.advance(nowMs)) this.send(line.channel.write(nowMs));
-    if (this.vitals.isSilent(nowMs)) this.setStatus('reconnecting');
+    if (this.connectionStats.isSilent(nowMs)) this.setStatus('reconnecting');
     this.flush();
   }
 
@@ -199,18 +213,31 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
 
   /** Ends a piece of work: the subclass reacts to it, and then listeners hear of it. */
   protected flush(): void {
+    if (this.hadAllRows !== this.hasAllRows) this.events.emit('rows', (this.hadAllRows = this.hasAllRows));
     this.changed();
     this.events.flush();
   }
 
-  private obey(control: RoomControl, line: ClientConnection): void {
+  private forkTickOf(runs: readonly Run[]): number {
+    return this.last ? forkTickOf(this.last.runs, runs) : Infinity;
+  }
+
+  /** The runs come with the handshake, so `reset` is told before anything that the new run brings. */
+  private openBody(channel: Channel, runs: readonly Run[], tag: number): Body {
+    const forkTick = this.forkTickOf(runs);
+    if (forkTick < this.newestTick) this.events.emit('reset', (this.newestTick = forkTick));
+    this.last = { runs, tag };
+    return this.sync.open(channel, forkTick);
+  }
+
+  private handle(control: RoomControl, line: ClientConnection): void {
     switch (control.type) {
       case 'welcome':
         return this.acceptWelcome(control);
       case 'member':
-        return this.attendance.put(control.member);
+        return this.members.put(control.member);
       case 'gone':
-        return this.attendance.remove(control.id, control.reason);
+        return this.members.remove(control.id, control.reason);
       case 'countdown':
         return this.events.emit('countdown', control.leftMs);
       case 'phase':
@@ -227,22 +254,18 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     }
   }
 
-  private acceptWelcome({ build, runs, phase, options, roster }: RoomControl & { type: 'welcome' }): void {
-    if (!this.runs) this.context.options = options;
-    else {
-      const forkTick = forkTickOf(this.runs, runs);
-      if (forkTick < this.tickAtOpen) this.events.emit('reset', (this.newestTick = forkTick));
-      if (build !== this.build) this.events.emit('build', build);
-    }
-    this.runs = runs;
+  private acceptWelcome({ build, phase, options, roster }: RoomControl & { type: 'welcome' }): void {
+    if (!this.hasOptions) this.context.options = options;
+    if (this.build !== '' && build !== this.build) this.events.emit('build', build);
+    this.hasOptions = true;
     this.build = build;
     this.welcomed = true;
-    this.attendance.replace(roster);
+    this.members.replace(roster);
     this.setPhase(phase);
   }
 
   private send(datagram: Uint8Array): void {
-    this.vitals.stats.bytesOut += datagram.length;
+    this.connectionStats.stats.bytesOut += datagram.length;
     this.transmit(datagram);
   }
 
@@ -266,6 +289,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
       despawn: (entity, reason) => events.emit('despawn', entity, reason),
       event: (type, values) => events.emit('event', layout.events[type].name, values),
       drawn: (type, values) => events.emit('drawn', layout.events[type].name, values),
+      gap: (tick) => events.emit('gap', tick),
       fault: (error) => events.emit('fault', error),
     };
   }

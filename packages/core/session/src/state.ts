@@ -11,7 +11,7 @@ export function copyState(
 ): State {
   const { layout, cells } = state;
   const sees = (owner: number, field: Parameters<typeof maySee>[2]): boolean =>
-    viewer === 'everything' || maySee(viewer, owner, field);
+    viewer === 'everything' || maySee(viewer, owner, field, state.areTeammates(viewer, owner));
 
   const entities: State['entities'] = [];
   for (let id = 1; id <= state.highWater; id++) {

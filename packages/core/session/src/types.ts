@@ -100,7 +100,11 @@ export interface SessionEvents<S extends Schema> {
   congestion: [congested: boolean];
   /** The match was restored from an earlier tick: drop whatever was derived from later ones. */
   reset: [tick: number];
-  /** The match moved to another build of the rules. */
+  /** This client was away for more reliable events than a room keeps: some up to this tick never come. */
+  gap: [tick: number];
+  /** `hasAllRows` has changed. */
+  rows: [hasAllRows: boolean];
+  /** The room runs another build of the rules than this client has. */
   build: [build: string];
   /** The room did not do something that this client asked for, such as a chat line too many. */
   refused: [message: string];
@@ -121,6 +125,8 @@ export interface Controls<S extends Schema> {
 export interface Playing<S extends Schema = Schema> extends Controls<S> {
   readonly status: Status;
   readonly phase: Phase;
+  /** Whether `match` and `player` are whole, as the room had them on the newest tick. Large ones take many packets. */
+  readonly hasAllRows: boolean;
   readonly stats: SessionStats;
   /** The build of the rules that the room runs. */
   readonly build: string;
@@ -131,7 +137,7 @@ export interface Playing<S extends Schema = Schema> extends Controls<S> {
   scene(): Scene<S>;
   chat(text: string): void;
   /**
-   * Bits received since the first call, kept current, by what they described: a component's name, `entities`,
+   * Bits received since the first call, kept current, by what they described: a component's name, `entities`, `inputs`,
    * `match.FIELD`, `player.FIELD` or `events.NAME`. Empty in lockstep, which sends no state.
    */
   meter(): ReadonlyMap<string, number>;

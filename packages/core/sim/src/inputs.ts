@@ -63,7 +63,8 @@ export class Inputs {
         player,
         ...mapScalars(message, values, (scalar, value) => this.unlessStale(scalar, value)),
       });
-      commandCount[player]++;
+      // A person who comes back goes on from their own count, whatever a bot did in their place.
+      if (!this.state.roleOf(player).bot) commandCount[player]++;
     }
     return commands.sort((a, b) => a.player - b.player);
   }

@@ -1,7 +1,7 @@
 // Commands ride the reliable channel. A seat's commands are counted from 0; each new connection begins with the room
 // saying how many it has, and the client sends the rest. So none is lost or doubled by a rejoin, a move or a restore.
-import { mapEntities } from '#core/sim';
-import type { Frame, Layout, MessageValues, WorldState } from '#core/sim';
+import { mapReferences } from '#core/sim';
+import type { Frame, Layout, MessageValues, ReferenceKind, WorldState } from '#core/sim';
 import {
   BitReader,
   bitsFor,
@@ -12,11 +12,10 @@ import {
   writeValues,
 } from '#core/wire';
 import type { Outlet } from './contract.js';
-import { GENERATION_BITS, GENERATION_MASK } from './entities/format.js';
 import { MAX_COMMAND_BYTES, MAX_COMMANDS_PER_TICK, MAX_WAITING_COMMANDS } from './limits.js';
-
-/** From a client, a command. From the room, a count of them. */
-export const COMMAND_MESSAGE = 1;
+import { undoReferenceAfter } from './references.js';
+import type { Reference, ReferenceChecker, ReferenceResolver } from './references.js';
+import { COMMAND_MESSAGE } from './terms.js';
 
 /** The room reports its count again after this many, so that a client can forget them. */
 const CONFIRM_EVERY_COMMANDS = 32;
@@ -24,9 +23,20 @@ const CONFIRM_EVERY_COMMANDS = 32;
 interface ReceivedCommand {
   readonly type: number;
   readonly values: MessageValues;
-  /** Of each entity that it names: the slot may have a new occupant by the time it takes effect. */
-  readonly generations: number[];
+  /** One for each reference in its values. */
+  readonly witnesses: number[];
 }
+
+interface GivenCommand {
+  readonly type: number;
+  readonly values: MessageValues;
+  /** One for each reference in its values. */
+  references: readonly Reference[];
+  message: Uint8Array;
+}
+
+/** Each witness is sent as its difference from the last of its kind, which is usually the same. */
+const noWitnesses = (): Record<ReferenceKind, number> => ({ entityRef: 0, playerRef: 0 });
 
 /** One seat's commands in the room. */
 export class CommandQueue {
@@ -35,6 +45,7 @@ export class CommandQueue {
 
   constructor(
     private readonly state: WorldState,
+    private readonly references: ReferenceChecker,
     private readonly player: number,
     private applied: number,
   ) {}
@@ -55,21 +66,32 @@ export class CommandQueue {
     if (this.waiting.length >= 2 * MAX_WAITING_COMMANDS) throw new MalformedError('too many commands are waiting');
     const reader = new BitReader(message);
     const type = reader.readUpTo(commands.length - 1);
-    const generations: number[] = [];
-    const values = mapEntities(commands[type], readValues(reader, commands[type]), (entity) => {
-      generations.push(reader.read(GENERATION_BITS));
-      return entity;
+    const witnesses: number[] = [];
+    const last = noWitnesses();
+    const values = mapReferences(commands[type], readValues(reader, commands[type]), (code, kind) => {
+      witnesses.push((last[kind] += reader.readSigned()));
+      return code;
     });
-    this.waiting.push({ type, values, generations });
+    this.waiting.push({ type, values, witnesses });
+  }
+
+  /** For a bot, which sees the world as it is. Past the limit its commands are dropped. */
+  addNow(type: number, values: MessageValues): void {
+    const { state, waiting } = this;
+    const witnesses: number[] = [];
+    mapReferences(state.layout.commands[type], values, (code, kind) =>
+      witnesses.push(kind === 'entityRef' ? state.tick : this.references.memberIds[code]),
+    );
+    if (waiting.length < MAX_WAITING_COMMANDS) waiting.push({ type, values, witnesses });
   }
 
   fill(frame: Frame): void {
     const { state, player, waiting } = this;
     for (let count = 0; count < MAX_COMMANDS_PER_TICK && waiting.length > 0; count++) {
-      const { type, values, generations } = waiting.shift()!;
-      const stillThere = (entity: number): number =>
-        (state.generation[entity] & GENERATION_MASK) === generations.shift() ? entity : 0;
-      frame.commands.push({ player, type, values: mapEntities(state.layout.commands[type], values, stillThere) });
+      const { type, values, witnesses } = waiting.shift()!;
+      let next = 0;
+      const check = (code: number, kind: ReferenceKind): number => this.references.check(kind, code, witnesses[next++]);
+      frame.commands.push({ player, type, values: mapReferences(state.layout.commands[type], values, check) });
       if (++this.applied % CONFIRM_EVERY_COMMANDS === 0) this.report(this.applied);
     }
   }
@@ -81,68 +103,83 @@ export class CommandQueue {
   }
 }
 
-/** The room's number and generation for an entity that a client has seen. */
-export type EntityResolver = (entity: number) => { readonly slot: number; readonly generation: number };
-
 /** A client's commands. Those that the room has applied are kept a while too, since a restore may undo them. */
 export class CommandLog {
-  private readonly messages: Uint8Array[] = [];
-  /** The number of the first message; unknown until the room has first said where the seat stands. */
+  private readonly commands: GivenCommand[] = [];
+  /** The number of the first command; unknown until the room has first said where the seat stands. */
   private first: number | undefined;
   private confirmed = 0;
   private outlet: Outlet | undefined;
-  /** The number of the next message for this connection; unknown until the room has said where the seat stands. */
+  /** The number of the next command for this connection; unknown until the room has said where the seat stands. */
   private next: number | undefined;
 
   constructor(private readonly layout: Layout) {}
 
-  open(outlet: Outlet): void {
+  open(outlet: Outlet, forkTick: number): void {
     this.outlet = outlet;
     this.next = undefined;
+    for (const command of this.commands) {
+      const references = command.references.map((reference) => undoReferenceAfter(reference, forkTick));
+      if (references.every((reference, index) => reference === command.references[index])) continue;
+      command.references = references;
+      command.message = this.encode(command);
+    }
   }
 
-  add(type: number, values: MessageValues, resolve: EntityResolver): void {
-    if ((this.first ?? 0) + this.messages.length - this.confirmed >= MAX_WAITING_COMMANDS) {
+  add(type: number, values: MessageValues, resolve: ReferenceResolver): void {
+    if ((this.first ?? 0) + this.commands.length - this.confirmed >= MAX_WAITING_COMMANDS) {
       throw new RangeError(`${MAX_WAITING_COMMANDS} commands are already waiting for the room`);
     }
     const layout = this.layout.commands[type];
-    const generations: number[] = [];
-    const resolved = mapEntities(layout, values, (entity) => {
-      const { slot, generation } = resolve(entity);
-      if (slot !== 0) generations.push(generation);
-      return slot;
-    });
-    const writer = new BitWriter();
-    writer.write(type, bitsFor(this.layout.commands.length - 1));
-    writeValues(writer, layout, resolved);
-    for (const generation of generations) writer.write(generation, GENERATION_BITS);
-    if (writer.byteLength > MAX_COMMAND_BYTES)
+    const references: Reference[] = [];
+    mapReferences(layout, values, (code, kind) => references.push(resolve(code, kind)));
+    const message = this.encode({ type, values, references });
+    if (message.length > MAX_COMMAND_BYTES)
       throw new RangeError(
-        `"${layout.name}" takes ${writer.byteLength} bytes, and a command at most ${MAX_COMMAND_BYTES}`,
+        `"${layout.name}" takes ${message.length} bytes, and a command at most ${MAX_COMMAND_BYTES}`,
       );
-    this.messages.push(writer.bytes());
+    this.commands.push({ type, values, references, message });
   }
 
   /** Hands the connection no more than it can have on its way: a burst would overflow it, and the next one too. */
   send(): void {
-    const { messages, outlet, first = 0 } = this;
+    const { commands, outlet, first = 0 } = this;
     if (!outlet || this.next === undefined) return;
-    while (this.next < first + messages.length && outlet.unacknowledgedBytes < STREAM_WINDOW_BYTES)
-      outlet.send(COMMAND_MESSAGE, messages[this.next++ - first]);
+    while (this.next < first + commands.length && outlet.unacknowledgedBytes < STREAM_WINDOW_BYTES)
+      outlet.send(COMMAND_MESSAGE, commands[this.next++ - first].message);
   }
 
   receiveCount(message: Uint8Array): void {
-    const { messages } = this;
+    const { commands } = this;
     const count = new BitReader(message).readGolomb();
     let first = this.first ?? count;
     if (this.next === undefined) {
       // Where the counts cannot be matched up, another page has used the seat or the log is too short.
-      first = Math.min(count, Math.max(first, count - messages.length));
+      first = Math.min(count, Math.max(first, count - commands.length));
       this.next = this.confirmed = count;
     } else if (count > this.next) {
       throw new MalformedError('the room counts commands that were never sent');
     }
     this.confirmed = Math.max(this.confirmed, count);
-    this.first = first + messages.splice(0, count - first - MAX_WAITING_COMMANDS).length;
+    this.first = first + commands.splice(0, count - first - MAX_WAITING_COMMANDS).length;
+  }
+
+  private encode({ type, values, references }: Omit<GivenCommand, 'message'>): Uint8Array {
+    const { commands } = this.layout;
+    const writer = new BitWriter();
+    let next = 0;
+    writer.write(type, bitsFor(commands.length - 1));
+    writeValues(
+      writer,
+      commands[type],
+      mapReferences(commands[type], values, () => references[next++].code),
+    );
+    const last = noWitnesses();
+    for (const { kind, code, witness } of references) {
+      if (code === 0) continue;
+      writer.writeSigned(witness - last[kind]);
+      last[kind] = witness;
+    }
+    return writer.bytes();
   }
 }

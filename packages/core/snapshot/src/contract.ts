@@ -21,23 +21,50 @@ export interface InputCounters {
   inputsMissed: number;
 }
 
+/** Somebody who has come into the room. */
+export interface SyncMember {
+  readonly id: number;
+  /** 0 for a spectator. */
+  readonly player: number;
+  /** Events are kept for a person while they have no connection. */
+  readonly isPerson: boolean;
+}
+
+/** See `connectionTag`. */
+export interface Handshake {
+  readonly tag: number;
+  readonly previousTag: number;
+}
+
+export interface SyncStart {
+  /** By player: the id of the member whom the world has in that seat, if it is taken. The match keeps it current. */
+  readonly occupants: readonly number[];
+  /** From `RoomSync.save`. One that is damaged throws a MalformedError. */
+  readonly saved?: Uint8Array;
+}
+
 /** The room's end, for one match. */
 export interface RoomSync {
   readonly packetsPerSecond: number;
-  /** The body of a new connection, which takes the place of that player's earlier one. `player` is 0 for a spectator. */
-  open(player: number, outlet: Outlet): Body;
+  /** Called whenever they may have changed. What was kept for a member who is not among them is dropped. */
+  setMembers(members: readonly SyncMember[]): void;
+  /** The body of a new connection, which takes the place of that member's earlier one. */
+  open(member: SyncMember, outlet: Outlet, handshake: Handshake): Body;
   /** The connection is gone, though its seat may be held. */
   close(body: Body): void;
-  /** The seat's occupant is gone for good: the next one starts afresh. */
-  vacate(player: number): void;
-  /** Adds the inputs and commands of the coming tick to a frame that has its seat changes. */
-  fill(frame: Frame): void;
+  /** `values` are normalised, and name what is in the world now. It is never counted as a command of the seat's person. */
+  addBotCommand(player: number, type: number, values: MessageValues): void;
+  /**
+   * Adds the inputs and commands of the coming tick to a frame that has its seat changes. `bots` is 1 for each player whom
+   * a bot plays on that tick: their input is the caller's to write, and their person's commands wait.
+   */
+  fill(frame: Frame, bots?: Uint8Array): void;
   /** The simulation has just run that frame. */
   stepped(frame: Frame): void;
   /** Called before each round of packets. `running` is false while the room waits, and time stands still. */
   publish(running: boolean, nowMs: number): void;
-  /** What a checkpoint must hold besides the world. */
-  save(): Uint8Array;
+  /** What a checkpoint must hold besides the world. If the match is `moving`, no client will see a later tick here. */
+  save(moving: boolean): Uint8Array;
 }
 
 /** A world that a client draws or reads. The session turns it into a Scene or a State. */
@@ -56,6 +83,8 @@ export interface SyncListener {
   /** `type` is its place in `Layout.events`. */
   event(type: number, values: MessageValues): void;
   drawn(type: number, values: MessageValues): void;
+  /** Reliable events up to this tick are lost to this client. */
+  gap(tick: number): void;
   /** The rules threw on this client, which goes on without running them. */
   fault(error: Error): void;
 }
@@ -80,6 +109,10 @@ export interface SyncContext {
   readonly phase: Phase;
   /** By player: 0 absent, 1 held, 2 connected. */
   readonly presence: Uint8Array;
+  /** By player, as in `WorldState.roles`. */
+  readonly roles: Uint16Array;
+  /** By player: the id of the member in that seat, or 0. */
+  readonly memberIds: readonly number[];
   readonly stats: SyncStats;
   readonly listener: SyncListener;
   /** Absent until somebody asks what the bits are spent on. */
@@ -88,8 +121,12 @@ export interface SyncContext {
 
 /** A client's end. It outlives its connections, so that commands survive a rejoin. */
 export interface ClientSync {
-  /** The body of a new connection, which may lead to a restored match at an earlier tick. */
-  open(outlet: Outlet): Body;
+  /** The body of a new connection. A restore has undone the ticks after `forkTick`, which is Infinity if there was none. */
+  open(outlet: Outlet, forkTick: number): Body;
+  /** Whether the room may go on from what the last connection brought. */
+  readonly resumable: boolean;
+  /** Whether `match` and `player` are whole, as the room had them on the newest tick. */
+  readonly hasAllRows: boolean;
   /** A packet has been read. A connection's last ones have messages and no body. */
   received?(): void;
   /** Moves its clocks on. Returns whether a packet is due, which the session then sends. */

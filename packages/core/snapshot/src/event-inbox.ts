@@ -1,4 +1,3 @@
-import { expand16 } from '#core/wire';
 import type { SyncListener } from './contract.js';
 import { Echo } from './events.js';
 import type { TimedEvent } from './events.js';
@@ -6,24 +5,29 @@ import { MAX_UNDRAWN_EVENTS } from './limits.js';
 
 /** A late input moves its event by a few ticks. A copy further off than this is another event. */
 const ECHO_WINDOW_MS = 250;
-/** A predicted event that the room has not echoed after this long never happened there. */
+/** A predicted event that the room has not echoed in this long's worth of packets never happened there. */
 const ECHO_WAIT_MS = 3000;
 
 interface PredictedEvent extends TimedEvent {
-  /** It was predicted on an earlier connection, and may be predicted again up to this tick. */
+  /** It was predicted on an earlier connection or before a correction, and may be predicted again up to this tick. */
   repeatsUntilTick?: number;
+  /** Counted in packets, so that an outage is no part of it. */
+  waitedMs: number;
 }
 
 /** Fires each of a client's events once, whether it was predicted or came from the room, and again when it is drawn. */
 export class EventInbox {
+  /** Set until a new connection has brought the events that the last one missed. */
+  awaitsBacklog = false;
   private readonly arrived: TimedEvent[] = [];
-  private readonly awaitingEcho: PredictedEvent[] = [];
+  private awaitingEcho: PredictedEvent[] = [];
   private readonly undrawn: TimedEvent[] = [];
   private readonly ticksPerMs: number;
   private readonly windowTicks: number;
 
   constructor(
     tickRate: number,
+    private readonly packetMs: number,
     private readonly listener: SyncListener,
   ) {
     this.ticksPerMs = tickRate / 1000;
@@ -35,28 +39,40 @@ export class EventInbox {
     this.arrived.push(event);
   }
 
-  firePredicted(event: TimedEvent): void {
+  /** Another player's input may have moved the events predicted after this tick. Each still fires only once. */
+  doubtPredicted(tick: number): void {
+    for (const event of this.awaitingEcho) {
+      if (event.tick > tick)
+        event.repeatsUntilTick = Math.max(event.repeatsUntilTick ?? 0, event.tick + this.windowTicks);
+    }
+  }
+
+  /** `isRepeat` is for a tick that was predicted before. */
+  firePredicted(event: TimedEvent, isRepeat: boolean): void {
     const { awaitingEcho } = this;
     const fired = awaitingEcho.findIndex(
       ({ repeatsUntilTick = 0, type }) => type === event.type && event.tick <= repeatsUntilTick,
     );
     if (fired >= 0) awaitingEcho.splice(fired, 1);
+    // What turns out to have happened already is left to the room to tell.
+    else if (isRepeat) return;
     else this.fire({ ...event, tick: 0 });
-    awaitingEcho.push(event);
+    awaitingEcho.push({ ...event, waitedMs: 0 });
   }
 
-  /** After a correction, the room's copy of a predicted event may differ in its values. */
-  flush(newestTick: number, correctedTick: number): void {
+  /** After a correction, the room's copy of a predicted event may differ in its values. If the scene `drawsAhead`
+   * what others do, it has passed the tick of any event that could have been predicted. */
+  flush(newestTick: number, correctedTick: number, drawsAhead: boolean): void {
     const { arrived, awaitingEcho } = this;
     while (arrived.length > 0) {
       const event = arrived.shift()!;
-      event.tick = expand16(event.tick, newestTick);
       const echoed = event.echo === Echo.never ? -1 : this.findPredicted(event, correctedTick);
       if (echoed >= 0) awaitingEcho.splice(echoed, 1);
-      else this.fire(event);
+      else this.fire(drawsAhead && event.echo !== Echo.never ? { ...event, tick: 0 } : event);
     }
-    while (awaitingEcho.length > 0 && awaitingEcho[0].tick < newestTick - ECHO_WAIT_MS * this.ticksPerMs)
-      awaitingEcho.shift();
+    if (this.awaitsBacklog) return;
+    for (const event of awaitingEcho) if (event.tick <= newestTick) event.waitedMs += this.packetMs;
+    while (awaitingEcho[0]?.waitedMs > ECHO_WAIT_MS) awaitingEcho.shift();
   }
 
   /** Tells of the events that a scene at this tick has reached. */
@@ -72,9 +88,13 @@ export class EventInbox {
     }
   }
 
-  /** A new connection predicts anew from `ranTick`, which is Infinity if it leads to another timeline. */
+  /** The ticks that a restore undid fire their events again. */
+  undoAfter(forkTick: number): void {
+    this.awaitingEcho = this.awaitingEcho.filter(({ tick }) => tick <= forkTick);
+  }
+
+  /** A new connection predicts anew from `ranTick`. */
   resume(ranTick: number, rttMs: number): void {
-    if (ranTick === Infinity) this.awaitingEcho.length = 0;
     for (const event of this.awaitingEcho)
       // A press is given again a round trip later.
       event.repeatsUntilTick = event.tick > ranTick ? event.tick + this.windowTicks + rttMs * this.ticksPerMs : 0;

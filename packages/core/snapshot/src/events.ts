@@ -1,6 +1,6 @@
 // Game events on their way from the room to a client: reliable ones as messages, the others inside one packet.
 import type { EmittedEvent, Layout, MessageValues } from '#core/sim';
-import { bitsFor, BitWriter, MalformedError, readValues, writeValues } from '#core/wire';
+import { bitsFor, expand16, BitWriter, MalformedError, readValues, writeValues } from '#core/wire';
 import type { BitReader } from '#core/wire';
 
 /** Whether the receiver may have fired the event already, by prediction. */
@@ -12,11 +12,18 @@ export const Echo = {
   maybe: 2,
 } as const;
 
-export function echoFor(player: number, { predicted, at, atOwner, to }: EmittedEvent): number {
+/** `predictedMask` has the components that are `predictedByAll`. */
+export function echoFor(
+  player: number,
+  { predicted, at, atOwner, atMask, to }: EmittedEvent,
+  predictedMask: number,
+): number {
   if (!predicted || player === 0) return Echo.never;
-  if (at !== 0) return atOwner === player ? Echo.own : Echo.never;
+  if (at !== 0) return atOwner === player ? Echo.own : atMask & predictedMask ? Echo.maybe : Echo.never;
   return to?.length === 1 ? Echo.own : Echo.maybe;
 }
+
+type Payload = Pick<EmittedEvent, 'type' | 'values'>;
 
 /** An event's type and values, encoded once for all who get it. */
 export class EncodedEvent {
@@ -24,32 +31,43 @@ export class EncodedEvent {
 
   constructor(
     layout: Layout,
-    readonly event: EmittedEvent,
-    private readonly tick: number,
+    { type, values }: Payload,
+    readonly tick: number,
   ) {
-    this.payload.write(event.type, bitsFor(layout.events.length - 1));
-    writeValues(this.payload, layout.events[event.type], event.values);
+    this.payload.write(type, bitsFor(layout.events.length - 1));
+    writeValues(this.payload, layout.events[type], values);
   }
 
-  write(writer: BitWriter, player: number): void {
+  get byteLength(): number {
+    return this.payload.byteLength;
+  }
+
+  write(writer: BitWriter, echo: number): void {
     writer.write(this.tick, 16);
-    writer.writeUnary(echoFor(player, this.event));
+    writer.writeUnary(echo);
+    this.writePayload(writer);
+  }
+
+  writePayload(writer: BitWriter): void {
     writer.append(this.payload, 0, this.payload.bitLength);
   }
 }
 
 export interface TimedEvent {
-  /** Only its low 16 bits, until the reader expands it. */
   tick: number;
   readonly echo: number;
   readonly type: number;
   readonly values: MessageValues;
 }
 
-export function readEvent(reader: BitReader, layout: Layout): TimedEvent {
+export function readPayload(reader: BitReader, layout: Layout): Payload {
   if (layout.events.length === 0) throw new MalformedError('this game has no events');
-  const tick = reader.read(16);
-  const echo = reader.readUnary(Echo.maybe);
   const type = reader.readUpTo(layout.events.length - 1);
-  return { tick, echo, type, values: readValues(reader, layout.events[type]) };
+  return { type, values: readValues(reader, layout.events[type]) };
 }
+
+export const readEvent = (reader: BitReader, layout: Layout, nearTick: number): TimedEvent => ({
+  tick: expand16(reader.read(16), nearTick),
+  echo: reader.readUnary(Echo.maybe),
+  ...readPayload(reader, layout),
+});

@@ -2,21 +2,23 @@ import { interpolate, WorldState } from '#core/sim';
 import type { Column } from '#core/sim';
 import type { CellReplica } from './cells/replica.js';
 import type { Picture, SyncContext } from './contract.js';
-import { BIRTH, codeAt, generationOf, LIFE, MASK, MAX_TELEPORTS, ownerOf, STAMP } from './entities/format.js';
+import { BIRTH, codeAt, LIFE, MASK, MAX_TELEPORTS, ownerOf, STAMP } from './entities/format.js';
 import type { WireField } from './entities/format.js';
 import type { EntityReplica } from './entities/replica.js';
 import { MAX_EXTRAPOLATION_MS } from './limits.js';
 import type { PredictedState } from './predicted-state.js';
 import type { Predictor } from './predictor.js';
 
-/** The world to draw: others' entities between two snapshots, and one's own between two predicted ticks. */
+/** The world to draw: predicted entities between two predicted ticks, and the others between two snapshots. */
 export class Interpolator implements Picture {
   readonly state: WorldState;
   tick = 0;
   /** By entity: its number in the room, or 0 if it has none yet. It differs only for a predicted entity. */
   readonly roomSlots: Uint16Array;
+  /** By entity: a tick on which the room had it in that slot. */
+  readonly seenTicks: Int32Array;
   private readonly keys: Int32Array;
-  /** Own entities that were drawn by prediction. Older snapshots still have them after they are gone. */
+  /** Entities that were drawn by prediction. Older snapshots still have them after they are gone. */
   private drawnAhead = new Set<number>();
   private stillBehind = new Set<number>();
   private readonly maxGuessTicks: number;
@@ -31,6 +33,7 @@ export class Interpolator implements Picture {
     this.state = new WorldState({ ...layout, rewindTicks: 0 });
     this.keys = new Int32Array(this.state.alive.length);
     this.roomSlots = new Uint16Array(this.state.alive.length);
+    this.seenTicks = new Int32Array(this.state.alive.length);
     this.maxGuessTicks = (MAX_EXTRAPOLATION_MS * layout.tickRate) / 1000;
   }
 
@@ -55,16 +58,17 @@ export class Interpolator implements Picture {
       const life = from.rows[row + LIFE];
       const key = from.rows[row + BIRTH];
       if (mask === 0) continue;
-      if (steered && entities.isOwn(life) && this.drawnAhead.has(key)) {
+      const isPredicted = entities.isOwn(life) || (mask & state.layout.predictedByAllMask) !== 0;
+      if (steered && isPredicted && this.drawnAhead.has(key)) {
         this.stillBehind.add(key);
         continue;
       }
-      this.place(entity, entity, mask, ownerOf(life), key, generationOf(life));
+      this.place(entity, entity, mask, ownerOf(life), key, from.rows[row + STAMP]);
       const continues = to !== from && to.has(entity) && to.rows[row + BIRTH] === key && to.rows[row + LIFE] === life;
       for (const field of entities.formatOf(life).fieldsOf(mask)) {
         const { column } = field;
         state.values[column.index][entity] =
-          field.moving && continues && (to.rows[row + MASK] & field.bit) !== 0
+          column.moving && continues && (to.rows[row + MASK] & field.bit) !== 0
             ? interpolate(
                 column,
                 this.valueAt(field, from.rows, row, from.tick),
@@ -78,14 +82,17 @@ export class Interpolator implements Picture {
 
   /** Adds the steered entities, `share` of the way from the predictor's current state to `next`. */
   drawPrediction({ current, steered, smoothing }: Predictor, next: PredictedState, share: number): void {
-    const { layout, player } = this.context;
+    const { layout } = this.context;
     for (let index = 0; index < next.count; index++) {
       const key = next.key(index);
       if (!steered.has(key)) continue;
-      const { roomSlot, generation } = this.inRoom(next, index);
+      const { newest } = this.entities;
+      const row = next.slot(index) * newest.stride;
+      const confirmed = newest.has(next.slot(index)) && newest.rows[row + BIRTH] === key;
+      const roomSlot = confirmed ? next.slot(index) : 0;
       const entity = roomSlot !== 0 && !this.state.alive[roomSlot] ? roomSlot : this.spareSlot();
       if (entity < 0) continue;
-      this.place(entity, roomSlot, next.mask(index), player, key, generation);
+      this.place(entity, roomSlot, next.mask(index), next.owner(index), key, confirmed ? newest.rows[row + STAMP] : 0);
 
       const old = current.indexOf(key, index);
       const continues = old >= 0 && ((current.teleports(old) ^ next.teleports(index)) & MAX_TELEPORTS) === 0;
@@ -114,6 +121,7 @@ export class Interpolator implements Picture {
     }
     state.clear();
     state.presence.set(this.context.presence);
+    state.roles.set(this.context.roles);
     if (this.cellsVersion !== cells.version) cells.copyTo(state);
     this.cellsVersion = cells.version;
   }
@@ -125,19 +133,9 @@ export class Interpolator implements Picture {
     return unknownToRoom >= 0 ? unknownToRoom : alive.indexOf(0, 1);
   }
 
-  private inRoom(predicted: PredictedState, index: number): { roomSlot: number; generation: number } {
-    const { newest } = this.entities;
-    const slot = predicted.slot(index);
-    const row = slot * newest.stride;
-    const confirmed = newest.has(slot) && newest.rows[row + BIRTH] === predicted.key(index);
-    return confirmed
-      ? { roomSlot: slot, generation: generationOf(newest.rows[row + LIFE]) }
-      : { roomSlot: 0, generation: 0 };
-  }
-
-  private place(entity: number, roomSlot: number, mask: number, owner: number, key: number, generation: number): void {
+  private place(entity: number, roomSlot: number, mask: number, owner: number, key: number, seenTick: number): void {
     this.state.place(entity, mask, owner);
-    this.state.generation[entity] = generation;
+    this.seenTicks[entity] = seenTick;
     this.keys[entity] = key;
     this.roomSlots[entity] = roomSlot;
   }

@@ -34,9 +34,14 @@ export class KnownWorld implements Picture {
     return this.keys[entity];
   }
 
+  sinceTick(entity: number): number {
+    return this.entities.sinceTick(entity);
+  }
+
   refresh(): this {
     const { state, context } = this;
     state.presence.set(context.presence);
+    state.roles.set(context.roles);
     if (this.snapshots === context.stats.snapshots) return this;
     this.snapshots = context.stats.snapshots;
     if (this.cellsVersion !== this.cells.version) this.cells.copyTo(state);

@@ -35,6 +35,16 @@ export const MAX_COMMAND_BYTES = 96 * 1024;
 /** Commands of one player that may wait: in the client while it reconnects, and in the room. */
 export const MAX_WAITING_COMMANDS = 1024;
 
+/**
+ * Reliable events that are kept for a member until their client has them: a minute of a busy match, which every
+ * checkpoint holds too. Past either limit the oldest go, and the client is told of the gap.
+ */
+export const MAX_BACKLOG_EVENTS = 8192;
+export const MAX_BACKLOG_EVENT_BYTES = 256 * 1024;
+
+/** Moving fields that are sent as lines. With slopes and orders for more, the largest entity would not fit a datagram. */
+export const MAX_LINE_FIELDS = 64;
+
 /** Unreliable events that may wait for one client's next packet. */
 export const MAX_WAITING_EVENTS = 128;
 

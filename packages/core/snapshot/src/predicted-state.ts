@@ -4,9 +4,10 @@ const SLOT = 0;
 const KEY = 1;
 const MASK = 2;
 const TELEPORTS = 3;
-const FIRST_CODE = 4;
+const OWNER = 4;
+const FIRST_CODE = 5;
 
-/** The local player's entities at one tick: all that outlasts a predicted step. They are addressed by their index here. */
+/** The local player's entities, and those that everyone predicts, at one tick: all that outlasts a predicted step. They are addressed by their index here. */
 export class PredictedState {
   tick = 0;
   count = 0;
@@ -29,6 +30,10 @@ export class PredictedState {
     return this.words[index * this.stride + MASK];
   }
 
+  owner(index: number): number {
+    return this.words[index * this.stride + OWNER];
+  }
+
   teleports(index: number): number {
     return this.words[index * this.stride + TELEPORTS];
   }
@@ -49,23 +54,27 @@ export class PredictedState {
     this.tick = state.tick;
     this.count = 0;
     for (let entity = 1; entity <= state.highWater; entity++) {
-      if (state.owner[entity] !== player) continue;
+      // Only one's own spawns can be matched with the room's, so any other waits for its snapshot.
+      const isShared =
+        (state.mask[entity] & state.layout.predictedByAllMask) !== 0 && state.bornTick[entity] !== state.tick;
+      if (state.owner[entity] !== player && !isShared) continue;
       const at = this.count++ * this.stride;
       if (at === this.words.length) this.grow();
       this.words[at + SLOT] = entity;
       this.words[at + KEY] = keys[entity];
       this.words[at + MASK] = state.mask[entity];
+      this.words[at + OWNER] = state.owner[entity];
       this.words[at + TELEPORTS] = state.teleports[entity];
       for (let column = 0; column < this.columnCount; column++)
         this.words[at + FIRST_CODE + column] = state.codes[column][entity];
     }
   }
 
-  placeIn(state: WorldState, player: number, keys: Int32Array): void {
+  placeIn(state: WorldState, keys: Int32Array): void {
     state.tick = this.tick;
     for (let index = 0; index < this.count; index++) {
       const entity = this.slot(index);
-      state.place(entity, this.mask(index), player);
+      state.place(entity, this.mask(index), this.owner(index));
       keys[entity] = this.key(index);
       state.teleports[entity] = this.teleports(index);
       for (let column = 0; column < this.columnCount; column++) state.codes[column][entity] = this.code(index, column);

@@ -16,13 +16,13 @@ export class Predictor {
   /** The tick of the last snapshot that disagreed with the prediction. */
   correctedTick = -Infinity;
   readonly smoothing: Smoothing;
-  /** The keys of own entities that predicted systems act on. The rest move only by snapshots, and are drawn like others'. */
+  /** The keys of the entities that everyone predicts, and of own ones that predicted systems act on. The rest move only by snapshots, and are drawn like others'. */
   readonly steered = new Set<number>();
   /** At the last tick whose input is final. */
   current: PredictedState;
   private readonly stepper: Stepper;
   private readonly frame: Frame;
-  /** The newest snapshot, without the local player's entities. */
+  /** The newest snapshot, without the entities that are predicted. */
   private readonly others: WorldState;
   private readonly keys: Int32Array;
   /** By `tick % length`, from the snapshot's tick to the current one. */
@@ -41,7 +41,8 @@ export class Predictor {
     private readonly known: KnownWorld,
     private readonly inputs: InputLog,
     private readonly inbox: EventInbox,
-    maxLeadTicks: number,
+    /** Others' latest inputs, as in a frame, if the game shares them. */
+    private readonly sharedInputs: Int32Array | undefined,
   ) {
     const { layout, options, player } = context;
     const newState = (): PredictedState => new PredictedState(layout.columns.length);
@@ -49,7 +50,7 @@ export class Predictor {
     this.frame = new Frame(layout);
     this.others = new WorldState(layout);
     this.keys = new Int32Array(layout.maxEntities + 1);
-    this.states = Array.from({ length: maxLeadTicks }, newState);
+    this.states = Array.from({ length: inputs.format.maxLeadTicks }, newState);
     [this.current, this.before, this.guessed] = [newState(), newState(), newState()];
     this.written = new Uint8Array(layout.columns.length);
     this.smoothing = new Smoothing(layout);
@@ -98,6 +99,8 @@ export class Predictor {
     this.snapshots = this.context.stats.snapshots;
     this.rebasedAtTick = this.inputs.newestTick;
     before.copyFrom(this.current);
+    if (this.sharedInputs) this.frame.inputs.set(this.sharedInputs);
+    if (state.layout.predictedByAllMask !== 0) this.inbox.doubtPredicted(state.tick);
     const base = (this.current = this.stateAt(state.tick));
     base.capture(state, this.context.player, keys);
     others.copyFrom(state);
@@ -118,12 +121,15 @@ export class Predictor {
     const tick = this.current.tick + 1;
     this.step(this.current, this.inputs.at(tick), this.stateAt(tick));
     this.current = this.stateAt(tick);
-    if (tick <= this.firedTick) return;
-    this.firedTick = tick;
-    const { player } = this.context;
+    const { player, layout } = this.context;
+    const isRepeat = tick <= this.firedTick;
+    if (isRepeat && layout.predictedByAllMask === 0) return;
+    this.firedTick = Math.max(this.firedTick, tick);
     for (const event of this.stepper.events) {
-      const echo = event.to && !event.to.includes(player) ? Echo.never : echoFor(player, event);
-      if (echo !== Echo.never) this.inbox.firePredicted({ tick, echo, type: event.type, values: event.values });
+      const echo =
+        event.to && !event.to.includes(player) ? Echo.never : echoFor(player, event, layout.predictedByAllMask);
+      if (echo !== Echo.never)
+        this.inbox.firePredicted({ tick, echo, type: event.type, values: event.values }, isRepeat);
     }
   }
 
@@ -133,9 +139,13 @@ export class Predictor {
     const { player, layout } = this.context;
     state.copyFrom(this.others);
     keys.set(this.known.keys.subarray(0, state.highWater + 1));
-    from.placeIn(state, player, keys);
+    from.placeIn(state, keys);
     for (let field = 0; field < layout.input.length; field++)
       frame.inputs[player * layout.input.length + field] = input[field];
+    for (const { kind, index, witnessIndex } of this.inputs.format.references) {
+      const replaced = kind === 'entityRef' && this.known.sinceTick(input[index]) > input[witnessIndex];
+      if (replaced) frame.inputs[player * layout.input.length + index] = 0;
+    }
     stepper.step(frame);
     for (let entity = 1; entity <= state.highWater; entity++) {
       if (state.bornTick[entity] === state.tick) keys[entity] = packBirth(state.tick, state.spawnOrder[entity]);
@@ -147,7 +157,7 @@ export class Predictor {
   private noteChanges(from: PredictedState, to: PredictedState): void {
     for (let index = 0; index < to.count; index++) {
       const old = from.indexOf(to.key(index), index);
-      let changed = old < 0;
+      let changed = old < 0 || (to.mask(index) & this.context.layout.predictedByAllMask) !== 0;
       for (let column = 0; old >= 0 && column < this.written.length; column++) {
         if (from.code(old, column) === to.code(index, column)) continue;
         this.written[column] = 1;

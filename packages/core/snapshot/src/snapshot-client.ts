@@ -1,21 +1,33 @@
 import { isPredicted, RulesFault } from '#core/sim';
-import type { MessageValues } from '#core/sim';
+import type { MessageValues, ReferenceKind } from '#core/sim';
 import { BitReader, expand16, MalformedError, MAX_DATAGRAM_BYTES } from '#core/wire';
 import type { BitWriter, Body } from '#core/wire';
 import { CellReplica } from './cells/replica.js';
 import { DrawClock, InputClock } from './clocks.js';
-import { COMMAND_MESSAGE, CommandLog } from './commands.js';
-import type { EntityResolver } from './commands.js';
+import { CommandLog } from './commands.js';
 import type { ClientSync, Outlet, Picture, SyncContext } from './contract.js';
+import { BIRTH, STAMP } from './entities/format.js';
 import { EntityReplica } from './entities/replica.js';
+import { EventPosition, readMissedEvents } from './event-backlog.js';
 import { EventInbox } from './event-inbox.js';
 import { readEvent } from './events.js';
+import type { TimedEvent } from './events.js';
 import { InputFormat } from './inputs/format.js';
 import { InputLog } from './inputs/log.js';
+import { SharedInputReader } from './inputs/shared.js';
 import { KnownWorld } from './known-world.js';
 import { Predictor } from './predictor.js';
 import { Interpolator } from './interpolator.js';
-import { historyDepth, LOSS_BITS, LOSS_STEPS, packetsPerSecond } from './terms.js';
+import type { Reference } from './references.js';
+import {
+  CatchUp,
+  COMMAND_MESSAGE,
+  EVENT_MESSAGE,
+  historyDepth,
+  LOSS_BITS,
+  LOSS_STEPS,
+  packetsPerSecond,
+} from './terms.js';
 
 /** A scene older than this is not what the player is looking at. */
 const SCENE_FRESH_MS = 250;
@@ -24,6 +36,8 @@ const COMMAND_WAIT_MS = 25;
 /** Packets leave as ticks are sampled. The timer only steps in when this many gaps have passed without one. */
 const OVERDUE_SENDS = 1.5;
 const SLACK_AVERAGE_SNAPSHOTS = 32;
+/** An entity that is named again within this long keeps its witness, so that the input has not changed. */
+const WITNESS_FRESH_MS = 1000;
 const MAX_TICK = 2 ** 31 - 1;
 
 /** A client's end of snapshots: it samples input, keeps what the room sends, and makes the world to draw. */
@@ -34,9 +48,13 @@ export class SnapshotClient implements ClientSync, Body {
   private readonly entities: EntityReplica;
   private readonly cells: CellReplica;
   private readonly inbox: EventInbox;
+  /** How far this client has come in its seat's reliable events. */
+  private readonly eventPosition = new EventPosition();
   private readonly commands: CommandLog;
+  private readonly inputCodes: Int32Array;
   private readonly inputFormat: InputFormat;
   private readonly inputs: InputLog;
+  private readonly sharedInputs: SharedInputReader | undefined;
   private readonly inputClock: InputClock;
   private readonly drawClock: DrawClock;
   private readonly sendIntervalMs: number;
@@ -48,6 +66,8 @@ export class SnapshotClient implements ClientSync, Body {
   private idleGame: SyncContext['game'];
   private outlet: Outlet | undefined;
   private hasSnapshot = false;
+  /** The newest tick of the room's that this connection has told of. */
+  private roomTick = 0;
   private running = false;
   /** The input clock's time, and the last whole tick before it. */
   private inputTime = 0;
@@ -59,10 +79,12 @@ export class SnapshotClient implements ClientSync, Body {
     const { layout, player, listener, stats } = context;
     this.entities = new EntityReplica(layout, player, historyDepth(layout));
     this.cells = new CellReplica(layout);
-    this.inbox = new EventInbox(layout.tickRate, listener);
+    this.inbox = new EventInbox(layout.tickRate, 1000 / packetsPerSecond(layout), listener);
     this.commands = new CommandLog(layout);
     this.inputFormat = new InputFormat(layout);
     this.inputs = new InputLog(this.inputFormat);
+    this.inputCodes = this.inputFormat.atRest.slice();
+    this.sharedInputs = layout.shareInputs && player !== 0 ? new SharedInputReader(layout) : undefined;
     this.inputClock = new InputClock(layout, this.inputFormat.maxLeadTicks);
     this.drawClock = new DrawClock(layout);
     stats.sendRate = packetsPerSecond(layout);
@@ -76,19 +98,38 @@ export class SnapshotClient implements ClientSync, Body {
     return Math.min(this.sendDueMs, this.inputClock.msOf(sendingTick));
   }
 
-  open(outlet: Outlet): Body {
+  get resumable(): boolean {
+    return this.hasSnapshot && this.entities.resumable;
+  }
+
+  get hasAllRows(): boolean {
+    return this.cells.complete;
+  }
+
+  open(outlet: Outlet, forkTick: number): Body {
+    const { entities, inputs, inbox, context } = this;
     this.outlet = outlet;
     this.hasSnapshot = this.running = false;
-    this.sendDueMs = 0;
-    this.entities.restart();
-    this.cells.restart();
-    this.inputs.pause();
-    this.commands.open(outlet);
+    this.sendDueMs = this.roomTick = 0;
+    entities.connect();
+    inputs.pause();
+    inbox.awaitsBacklog = context.layout.events.length > 0;
+    this.commands.open(outlet, forkTick);
+    this.eventPosition.undoAfter(forkTick);
+    if (forkTick < entities.newest.tick) {
+      entities.undoAfter(forkTick, context.listener);
+      inputs.undoAfter(forkTick, (slot) => entities.sinceTick(slot));
+      inbox.undoAfter(forkTick);
+      // The last scene is of ticks that never happened, so nothing may be named by it.
+      this.drawnAtMs = -Infinity;
+    }
     return this;
   }
 
   received(): void {
-    this.inbox.flush(this.entities.newest.tick, this.predictor?.correctedTick ?? -Infinity);
+    const { predictor } = this;
+    const drawsAhead = predictor !== undefined && this.context.layout.predictedByAllMask !== 0;
+    this.inbox.flush(this.entities.newest.tick, predictor?.correctedTick ?? -Infinity, drawsAhead);
   }
 
   advance(nowMs: number): boolean {
@@ -99,12 +140,21 @@ export class SnapshotClient implements ClientSync, Body {
 
   setInput(codes: Int32Array, nowMs: number): void {
     this.sampleInputs(nowMs);
-    this.inputs.hold(codes, this.isDrawing(nowMs) ? this.interpolator!.tick : this.entities.newest.tick);
+    const { inputCodes, inputs } = this;
+    inputCodes.set(codes);
+    for (const { kind, index, witnessIndex } of this.inputFormat.references) {
+      const { code, witness, sinceTick } = this.resolve(codes[index], kind, nowMs);
+      const held = inputs.held[witnessIndex];
+      const freshTick = Math.max(sinceTick, witness - (WITNESS_FRESH_MS * this.context.layout.tickRate) / 1000);
+      inputCodes[index] = code;
+      inputCodes[witnessIndex] = kind === 'entityRef' && held >= freshTick && held <= witness ? held : witness;
+    }
+    inputs.hold(inputCodes, this.isDrawing(nowMs) ? this.interpolator!.tick : this.entities.newest.tick);
     if (this.context.phase === 'waiting') this.inputs.dropPresses();
   }
 
   command(type: number, values: MessageValues, nowMs: number): void {
-    this.commands.add(type, values, (entity) => this.resolve(entity, nowMs));
+    this.commands.add(type, values, (code, kind) => this.resolve(code, kind, nowMs));
     this.commands.send();
     this.sendDueMs = Math.min(this.sendDueMs, nowMs + COMMAND_WAIT_MS);
   }
@@ -142,20 +192,31 @@ export class SnapshotClient implements ClientSync, Body {
   read(reader: BitReader, late: boolean, nowMs: number): void {
     const { stats, listener, meter } = this.context;
     const previousTick = this.entities.newest.tick;
-    const tick = reader.readFlag() ? expand16(reader.read(16), previousTick) : reader.read(32);
+    const short = reader.readFlag();
+    // The room withholds all state while its world still has this seat's last occupant.
+    if (!short && reader.readFlag()) return;
+    const resumed = short || reader.readFlag();
+    const tick = short ? expand16(reader.read(16), previousTick) : reader.read(32);
     const earliestTick = this.hasSnapshot && !late ? previousTick : 0;
     if (tick < earliestTick || tick > MAX_TICK) throw new MalformedError(`a snapshot cannot be of tick ${tick}`);
     const running = reader.readFlag();
     const ackedTick = reader.readFlag() ? tick + reader.readSigned(2) : 0;
+    this.roomTick = Math.max(this.roomTick, tick);
     while (reader.readFlag()) this.receiveEvent(reader);
 
     if (!late) {
+      if (!this.hasSnapshot && !resumed) {
+        this.entities.restart();
+        this.cells.restart();
+      }
       meter?.skip(reader);
+      this.sharedInputs?.read(reader);
+      if (this.sharedInputs) meter?.charge(reader, 'inputs');
       this.cells.read(reader, meter);
       meter?.skip(reader);
       this.entities.read(reader, tick, meter);
       stats.snapshots++;
-      if (!this.hasSnapshot) this.resume(tick < previousTick ? Infinity : tick);
+      if (!this.hasSnapshot) this.resume(tick);
       this.hasSnapshot = true;
       if (running && !this.running) this.startClocks(tick, nowMs);
       else if (running && tick > previousTick) this.follow(tick, previousTick, ackedTick, nowMs);
@@ -170,23 +231,35 @@ export class SnapshotClient implements ClientSync, Body {
   }
 
   message(kind: number, message: Uint8Array): void {
-    if (kind === COMMAND_MESSAGE) this.commands.receiveCount(message);
-    else this.receiveEvent(new BitReader(message));
+    if (kind === COMMAND_MESSAGE) return this.commands.receiveCount(message);
+    const reader = new BitReader(message);
+    if (kind === EVENT_MESSAGE) this.eventPosition.pass(this.receiveEvent(reader).tick);
+    else if (reader.read(8) === CatchUp.view) this.entities.readFirstView(reader);
+    else this.receiveBacklog(reader);
   }
 
   private get sampling(): boolean {
     return this.running && this.context.player !== 0;
   }
 
-  private receiveEvent(reader: BitReader): void {
+  private receiveEvent(reader: BitReader): TimedEvent {
     const { layout, meter } = this.context;
     meter?.skip(reader);
-    const event = readEvent(reader, layout);
+    const event = readEvent(reader, layout, this.roomTick);
     meter?.charge(reader, `events.${layout.events[event.type].name}`);
     this.inbox.receive(event);
+    return event;
   }
 
-  /** What was done ahead of `ranTick` on the last connection is still to come. Infinity, after a restore, drops it all. */
+  private receiveBacklog(reader: BitReader): void {
+    const { tick, gapTick, events } = readMissedEvents(reader, this.context.layout, this.eventPosition);
+    this.roomTick = Math.max(this.roomTick, tick);
+    this.inbox.awaitsBacklog = false;
+    if (gapTick !== undefined) this.context.listener.gap(gapTick);
+    for (const event of events) this.inbox.receive(event);
+  }
+
+  /** What was done ahead of `ranTick` on the last connection is still to come. */
   private resume(ranTick: number): void {
     this.inputs.resume(ranTick);
     this.inbox.resume(ranTick, this.outlet?.rttMs ?? 0);
@@ -248,7 +321,7 @@ export class SnapshotClient implements ClientSync, Body {
         this.newest(),
         this.inputs,
         this.inbox,
-        this.inputFormat.maxLeadTicks,
+        this.sharedInputs?.codes,
       );
     }
     try {
@@ -267,12 +340,24 @@ export class SnapshotClient implements ClientSync, Body {
     return nowMs - this.drawnAtMs <= SCENE_FRESH_MS;
   }
 
-  private resolve(entity: number, nowMs: number): ReturnType<EntityResolver> {
-    const { interpolator } = this;
-    if (interpolator?.state.alive[entity] && this.isDrawing(nowMs)) {
-      return { slot: interpolator.roomSlots[entity], generation: interpolator.state.generation[entity] };
+  /** An entity is the one that was last drawn under that number, or else the one in the newest snapshot. */
+  private resolve(code: number, kind: ReferenceKind, nowMs: number): Reference {
+    if (kind === 'playerRef') return { kind, code, witness: this.context.memberIds[code], sinceTick: 0 };
+    const { interpolator, entities } = this;
+    const { newest } = entities;
+    const wordOf = (slot: number, word: number): number =>
+      newest.has(slot) ? newest.rows[slot * newest.stride + word] : 0;
+    if (!interpolator?.state.alive[code] || !this.isDrawing(nowMs)) {
+      return {
+        kind,
+        code: newest.has(code) ? code : 0,
+        witness: wordOf(code, STAMP),
+        sinceTick: entities.sinceTick(code),
+      };
     }
-    const { state } = this.newest();
-    return { slot: state.alive[entity] ? entity : 0, generation: state.generation[entity] };
+    const slot = interpolator.roomSlots[code];
+    const witness = interpolator.seenTicks[code];
+    const stillThere = wordOf(slot, BIRTH) === interpolator.key(code);
+    return { kind, code: slot, witness, sinceTick: stillThere ? Math.min(witness, entities.sinceTick(slot)) : witness };
   }
 }

@@ -1,18 +1,14 @@
-import { isInAudience } from '#core/sim';
-import type { Onlooker } from '#core/sim';
-import { BitWriter, MalformedError, MAX_DATAGRAM_BYTES, sealingBytes } from '#core/wire';
+import { BitWriter, concatenate, MalformedError, MAX_DATAGRAM_BYTES, sealingBytes } from '#core/wire';
 import type { BitReader, Body } from '#core/wire';
-import { CellEncoder } from './cells/encoder.js';
 import type { CellHistory, SentPages } from './cells/encoder.js';
-import { COMMAND_MESSAGE } from './commands.js';
 import type { CommandQueue } from './commands.js';
-import type { Outlet } from './contract.js';
-import { COUNT_ORDER, EntityEncoder } from './entities/encoder.js';
+import type { Outlet, SyncMember } from './contract.js';
 import type { SentEntities } from './entities/encoder.js';
 import type { EntityPublisher } from './entities/publisher.js';
 import type { EncodedEvent } from './events.js';
 import { InputBuffer } from './inputs/buffer.js';
 import type { InputFormat } from './inputs/format.js';
+import type { SharedInputWriter } from './inputs/shared.js';
 import {
   HARMLESS_LOSS,
   IN_FLIGHT_MS,
@@ -21,7 +17,8 @@ import {
   MIN_BUDGET_SHARE,
   MIN_PACKET_BYTES,
 } from './limits.js';
-import { EVENT_MESSAGE, LOSS_BITS, LOSS_STEPS } from './terms.js';
+import type { ClientCopy, Recipient } from './recipient.js';
+import { CATCH_UP_MESSAGE, CatchUp, COMMAND_MESSAGE, EVENT_MESSAGE, LOSS_BITS, LOSS_STEPS } from './terms.js';
 
 const HARD_END_BIT = (MAX_DATAGRAM_BYTES - sealingBytes('room')) * 8;
 /** How much budget each further share of loss takes away. */
@@ -30,6 +27,9 @@ const BUDGET_PER_LOSS = 3;
 // Each part of a packet may take this share of the room that the parts before it left. Entities get the rest.
 const STREAM_SHARE = 0.5;
 const EVENT_SHARE = 0.25;
+/** For the first event alone, so that a large one is not always dropped. */
+const FIRST_EVENT_SHARE = 0.5;
+const INPUT_SHARE = 0.3;
 const CELL_SHARE = 0.5;
 
 /** What all the encoders of a room share. */
@@ -39,12 +39,13 @@ export interface SnapshotSource {
   readonly entities: EntityPublisher;
   readonly cells: CellHistory;
   readonly inputFormat: InputFormat;
+  readonly sharedInputs: SharedInputWriter | undefined;
   /** Whether the world still has an earlier occupant in this seat, whose secrets the new one must not be sent. */
-  isAnothers(player: number): boolean;
+  isAnothers(member: SyncMember): boolean;
   /** Whether `interest` decides what this player sees. */
   isFiltered(player: number): boolean;
-  /** Valid until the next call. */
-  weightsFor(player: number): Float32Array | undefined;
+  /** Valid until the next call. Only `forPacket` does it throw what `interest` throws. */
+  weightsFor(member: SyncMember, forPacket: boolean): Float32Array | undefined;
 }
 
 interface SentPacket extends SentEntities, SentPages {
@@ -54,37 +55,38 @@ interface SentPacket extends SentEntities, SentPages {
 const messageWriter = new BitWriter();
 
 /** The room's side of one connection: snapshots and events out, inputs and commands in. */
-export class SnapshotEncoder implements Body, Onlooker {
+export class SnapshotEncoder implements Body {
   readonly padded = false;
-  readonly filtered: boolean;
   readonly inputs: InputBuffer;
-  readonly entities: EntityEncoder;
   packetBytes: number;
   private readonly fullPacketBytes: number;
-  private readonly cells: CellEncoder;
+  private readonly copy: ClientCopy;
+  /** The unreliable events for the next packet, and the echo of each. */
   private readonly events: EncodedEvent[] = [];
+  private readonly echoes: number[] = [];
+  /** What reliable events have taken of the stream, or a little less. */
+  private eventBytes = 0;
   private readonly inFlight: SentPacket[] = [];
   private readonly sparePackets: SentPacket[] = [];
   /** The client has a tick to reckon from, so the low bits of the next will do. */
   private knowsTick = false;
-  private skipped = false;
-  /** While a backed-up socket gets no packets its view stands still, and this is what `interest` says meanwhile. */
-  private weightsWhileSkipped: Float32Array | undefined;
+  private sentState = false;
 
+  /** If it is `resumed`, the client keeps the world that it has, and is sent only what it lacks. */
   constructor(
     private readonly source: SnapshotSource,
-    readonly player: number,
+    readonly recipient: Recipient,
     private readonly outlet: Outlet,
     private readonly commands: CommandQueue | undefined,
+    private readonly resumed: boolean,
   ) {
     const { bytesPerSecond = Infinity, tickRate } = source.entities.state.layout;
     this.fullPacketBytes = Math.min(MAX_DATAGRAM_BYTES, bytesPerSecond / source.packetsPerSecond);
     this.packetBytes = this.budgetAt(0);
-    this.filtered = source.isFiltered(player);
+    this.copy = recipient.copy!;
     this.inputs = new InputBuffer(source.inputFormat, Math.ceil((INPUT_HOLD_MS * tickRate) / 1000) + 1);
-    this.entities = new EntityEncoder(source.entities, player);
-    this.cells = new CellEncoder(source.cells, player);
     commands?.open(outlet);
+    this.sendBacklog();
   }
 
   get streamBytes(): number {
@@ -95,66 +97,105 @@ export class SnapshotEncoder implements Body, Onlooker {
     this.commands?.close(this.outlet);
   }
 
-  /** Called before each round of packets. */
-  prepare(): void {
-    if (this.skipped) this.weightsWhileSkipped = this.source.weightsFor(this.player)?.slice();
-    this.skipped = true;
+  /** Returns what a backlog needs in order to tell when the client has the event. */
+  sendReliably(event: EncodedEvent, echo: number): number {
+    messageWriter.truncate();
+    event.write(messageWriter, echo);
+    return this.sendEvents(EVENT_MESSAGE, messageWriter.bytes());
   }
 
-  hadInView(entity: number, generation: number): boolean {
-    const { view } = this.entities;
-    // A backed-up socket's view stands still, so it is checked against what would have been sent.
-    const isShown = this.source.entities.everyone.now.has(entity) && this.weightsWhileSkipped?.[entity] !== 0;
-    return isShown && view.sees(entity, generation);
-  }
-
-  /** Queues the event if this client is in its audience. */
-  offer(encoded: EncodedEvent): void {
-    if (!isInAudience(this, encoded.event, this.source.entities.state.layout)) return;
-    if (!encoded.event.unreliable) {
-      messageWriter.truncate();
-      encoded.write(messageWriter, this.player);
-      this.outlet.send(EVENT_MESSAGE, messageWriter.bytes());
-    } else if (this.events.length < MAX_WAITING_EVENTS) {
-      this.events.push(encoded);
-    }
+  sendUnreliably(event: EncodedEvent, echo: number): void {
+    if (this.events.length < MAX_WAITING_EVENTS) this.echoes[this.events.push(event) - 1] = echo;
   }
 
   write(writer: BitWriter, endBit: number, counter: number): void {
+    const { recipient } = this;
     const { tick } = this.source.entities.state;
     const { newestTick } = this.inputs;
-    const sent = this.track(counter);
-    this.skipped = false;
-    this.weightsWhileSkipped = undefined;
     writer.writeFlag(this.knowsTick);
-    writer.write(tick, this.knowsTick ? 16 : 32);
+    if (this.knowsTick) {
+      writer.write(tick, 16);
+    } else {
+      const withheld = this.source.isAnothers(recipient.member);
+      writer.writeFlag(withheld);
+      if (withheld) return;
+      writer.writeFlag(this.resumed);
+      writer.write(tick, 32);
+    }
     writer.writeFlag(this.source.running);
     writer.writeFlag(newestTick > 0);
     if (newestTick > 0) writer.writeSigned(newestTick - tick, 2);
 
-    this.writeEvents(writer, writer.bitLength + (endBit - writer.bitLength) * EVENT_SHARE);
-    if (this.source.isAnothers(this.player)) return writeNoState(writer, sent);
-    this.cells.write(writer, writer.bitLength + (endBit - writer.bitLength) * CELL_SHARE, sent);
-    this.entities.write(writer, endBit, HARD_END_BIT, this.source.weightsFor(this.player), sent);
+    const sent = this.track(counter);
+    const { cells, entities } = this.copy;
+    const weights = this.source.weightsFor(recipient.member, true);
+    this.writeEvents(writer, endBit);
+    if (recipient.player !== 0) {
+      this.source.sharedInputs?.write(
+        writer,
+        writer.bitLength + (endBit - writer.bitLength) * INPUT_SHARE,
+        recipient.player,
+        weights,
+      );
+    }
+    cells.write(writer, writer.bitLength + (endBit - writer.bitLength) * CELL_SHARE, sent);
+    const complete = entities.write(writer, endBit, HARD_END_BIT, weights, sent);
+    if (!this.sentState && !this.resumed && !complete) this.sendFirstView();
+    this.sentState = true;
+    recipient.noteServed();
   }
 
   read(reader: BitReader): void {
     this.packetBytes = this.budgetAt(reader.read(LOSS_BITS) / LOSS_STEPS);
     this.inputs.read(reader, this.source.entities.state.tick);
+    this.confirmEvents();
   }
 
   onAck(counter: number, received: boolean): void {
     if (this.inFlight.length === 0 || this.inFlight[0].counter !== counter) return;
     const sent = this.inFlight.shift()!;
     this.knowsTick ||= received;
-    this.entities.onAck(sent, received);
-    if (received) this.cells.acknowledge(sent);
+    this.copy.entities.onAck(sent, received);
+    if (received) this.copy.cells.acknowledge(sent);
     this.sparePackets.push(sent);
   }
 
   message(kind: number, message: Uint8Array): void {
     if (kind !== COMMAND_MESSAGE || !this.commands) throw new MalformedError('a message that this client may not send');
     this.commands.receive(message);
+  }
+
+  private sendBacklog(): void {
+    const { layout, tick } = this.source.entities.state;
+    if (layout.events.length === 0) return;
+    const { backlog } = this.recipient;
+    const sentBytes = this.sendEvents(
+      CATCH_UP_MESSAGE,
+      concatenate([Uint8Array.of(CatchUp.events), backlog.toMessage(tick)]),
+    );
+    for (const entry of backlog.entries) entry.sentBytes = sentBytes;
+  }
+
+  private sendFirstView(): void {
+    messageWriter.truncate();
+    messageWriter.write(CatchUp.view, 8);
+    this.copy.entities.view.writeShown(messageWriter);
+    this.outlet.send(CATCH_UP_MESSAGE, messageWriter.bytes());
+  }
+
+  private sendEvents(kind: number, message: Uint8Array): number {
+    this.outlet.send(kind, message);
+    // A message's header is at least one byte.
+    return (this.eventBytes += message.length + 1);
+  }
+
+  /** What is unacknowledged is the end of the stream, so an event with at least that much after it has arrived. */
+  private confirmEvents(): void {
+    const { backlog } = this.recipient;
+    // A stream that has overflowed did not take all that it was given.
+    if (this.outlet.overflowed) return;
+    const arrivedBytes = this.eventBytes - this.outlet.unacknowledgedBytes;
+    while (backlog.entries.length > 0 && backlog.entries[0].sentBytes <= arrivedBytes) backlog.confirmFirst();
   }
 
   private budgetAt(loss: number): number {
@@ -172,23 +213,17 @@ export class SnapshotEncoder implements Body, Onlooker {
   }
 
   private writeEvents(writer: BitWriter, endBit: number): void {
+    const firstBit = writer.bitLength;
     for (let index = 0; index < this.events.length; index++) {
       const startBit = writer.bitLength;
+      const share = startBit === firstBit ? FIRST_EVENT_SHARE : EVENT_SHARE;
       writer.writeFlag(true);
-      this.events[index].write(writer, this.player);
-      if (writer.bitLength > endBit) writer.truncate(startBit);
+      this.events[index].write(writer, this.echoes[index]);
+      if (writer.bitLength > firstBit + (endBit - firstBit) * share) writer.truncate(startBit);
     }
     writer.writeFlag(false);
     if (this.events.length > 0) this.events.length = 0;
   }
-}
-
-/** No cells, and an incomplete list of no entities. */
-function writeNoState(writer: BitWriter, sent: SentPacket): void {
-  writer.writeFlag(false);
-  writer.writeFlag(false);
-  writer.writeGolomb(0, COUNT_ORDER);
-  sent.pageCount = sent.entityCount = sent.priority = 0;
 }
 
 function newSentPacket(): SentPacket {

@@ -1,12 +1,17 @@
-import { ABSENT, CONNECTED } from '#core/sim';
-import type { Frame, Simulation } from '#core/sim';
+import { ABSENT, CONNECTED, RulesFault } from '#core/sim';
+import type { Frame, MessageValues, Simulation } from '#core/sim';
+import { BitReader, BitWriter } from '#core/wire';
 import type { Body } from '#core/wire';
 import { CellHistory } from './cells/encoder.js';
 import { CommandQueue } from './commands.js';
-import type { InputCounters, Outlet, RoomSync } from './contract.js';
+import type { Handshake, InputCounters, Outlet, RoomSync, SyncMember, SyncStart } from './contract.js';
 import { EntityPublisher } from './entities/publisher.js';
+import { EventBacklog, restoreBacklogs, saveBacklogs } from './event-backlog.js';
 import { EncodedEvent } from './events.js';
 import { InputFormat } from './inputs/format.js';
+import { SharedInputWriter } from './inputs/shared.js';
+import { Recipient } from './recipient.js';
+import { ReferenceChecker } from './references.js';
 import { SnapshotEncoder } from './snapshot-encoder.js';
 import type { SnapshotSource } from './snapshot-encoder.js';
 import { historyDepth, packetsPerSecond } from './terms.js';
@@ -21,106 +26,161 @@ export class SnapshotRoom implements RoomSync, SnapshotSource {
   readonly entities: EntityPublisher;
   readonly cells: CellHistory;
   readonly inputFormat: InputFormat;
+  readonly sharedInputs: SharedInputWriter | undefined;
   running = false;
-  private readonly encoders: SnapshotEncoder[] = [];
+  /** One for each person, connected or not. */
+  private recipients: Recipient[] = [];
   /** By player. */
   private readonly seated: (SnapshotEncoder | undefined)[];
-  private readonly commands: CommandQueue[];
+  private readonly commands: (CommandQueue | undefined)[] = [];
+  private readonly botCommands: (CommandQueue | undefined)[] = [];
+  private readonly references: ReferenceChecker;
+  private readonly occupants: readonly number[];
   private readonly weights: Float32Array;
-  /** By player: the tick on which the world still had an occupant of the seat who has gone. */
-  private readonly vacatedTick: number[] = [];
   private publication = 0;
 
   constructor(
     private readonly simulation: Simulation,
     private readonly counters: InputCounters,
+    { occupants, saved }: SyncStart,
   ) {
     const { layout, state } = simulation;
     this.packetsPerSecond = packetsPerSecond(layout);
     this.entities = new EntityPublisher(state, historyDepth(layout));
     this.cells = new CellHistory(state);
     this.inputFormat = new InputFormat(layout);
+    this.sharedInputs = layout.shareInputs ? new SharedInputWriter(this.entities) : undefined;
     this.seated = Array.from(state.presence, () => undefined);
-    this.commands = Array.from(state.commandCount, (applied, player) => new CommandQueue(state, player, applied));
+    this.references = new ReferenceChecker(state);
+    this.occupants = occupants;
     this.weights = new Float32Array(simulation.interest ? layout.maxEntities + 1 : 0);
+    if (saved?.length) this.restore(new BitReader(saved));
   }
 
-  open(player: number, outlet: Outlet): Body {
-    const encoder = new SnapshotEncoder(this, player, outlet, player === 0 ? undefined : this.commands[player]);
-    this.encoders.push(encoder);
-    if (player !== 0) this.seated[player] = encoder;
-    return encoder;
+  setMembers(members: readonly SyncMember[]): void {
+    const { state } = this.simulation;
+    const { memberIds } = this.references;
+    for (let player = 1; player < memberIds.length; player++) {
+      const member = members.find((candidate) => candidate.player === player);
+      if (memberIds[player] === (member?.id ?? 0)) continue;
+      memberIds[player] = member?.id ?? 0;
+      const applied = member && !this.isAnothers(member) ? state.commandCount[player] : 0;
+      this.commands[player] = member && new CommandQueue(state, this.references, player, applied);
+      this.botCommands[player] = undefined;
+      this.entities.owners.forgetOrders(player);
+    }
+    this.recipients = this.recipients.filter(({ member }) =>
+      members.some(({ id, isPerson }) => isPerson && id === member.id),
+    );
+    for (const member of members) if (member.isPerson) this.recipientOf(member);
+  }
+
+  open(member: SyncMember, outlet: Outlet, handshake: Handshake): Body {
+    const recipient = this.recipientOf(member);
+    const resumed = recipient.connect(handshake);
+    recipient.encoder = new SnapshotEncoder(this, recipient, outlet, this.commands[member.player], resumed);
+    if (member.player !== 0) this.seated[member.player] = recipient.encoder;
+    return recipient.encoder;
   }
 
   close(body: Body): void {
-    const [encoder] = this.encoders.splice(this.encoders.indexOf(body as SnapshotEncoder), 1);
+    const encoder = body as SnapshotEncoder;
+    const { recipient } = encoder;
     encoder.close();
-    if (this.seated[encoder.player] === encoder) this.seated[encoder.player] = undefined;
+    if (recipient.encoder === encoder) recipient.disconnect();
+    if (this.seated[recipient.player] === encoder) this.seated[recipient.player] = undefined;
   }
 
-  vacate(player: number): void {
-    const { state } = this.simulation;
-    this.commands[player] = new CommandQueue(state, player, 0);
-    if (state.presence[player] !== ABSENT) this.vacatedTick[player] = state.tick;
+  addBotCommand(player: number, type: number, values: MessageValues): void {
+    (this.botCommands[player] ??= new CommandQueue(this.simulation.state, this.references, player, 0)).addNow(
+      type,
+      values,
+    );
   }
 
-  fill(frame: Frame): void {
+  fill(frame: Frame, bots?: Uint8Array): void {
     const { state } = this.simulation;
-    const { atRest, lagIndex } = this.inputFormat;
+    const { atRest, lagIndex, references } = this.inputFormat;
     for (let player = 1; player < this.seated.length; player++) {
+      if (bots?.[player]) {
+        this.botCommands[player]?.fill(frame);
+        continue;
+      }
+      this.botCommands[player] = undefined;
       const inputs = this.seated[player]?.inputs;
       // A newcomer who dropped before their first tick has not joined, and their commands wait until they do.
-      if (!inputs && (state.presence[player] !== CONNECTED || this.isAnothers(player))) continue;
+      const isPlaying =
+        state.presence[player] === CONNECTED && this.occupants[player] === this.references.memberIds[player];
+      if (!inputs && !isPlaying) continue;
       if (inputs?.take(state.tick + 1)) this.counters.inputsOnTime++;
       else if (inputs && inputs.newestTick > 0) this.counters.inputsMissed++;
       const codes = inputs?.current ?? atRest;
-      for (let field = 0; field < lagIndex; field++) frame.inputs[player * lagIndex + field] = codes[field];
+      const row = player * lagIndex;
+      for (let field = 0; field < lagIndex; field++) frame.inputs[row + field] = codes[field];
+      for (const { kind, index, witnessIndex } of references) {
+        frame.inputs[row + index] = this.references.check(kind, codes[index], codes[witnessIndex]);
+      }
       frame.viewLag[player] = codes[lagIndex];
-      this.commands[player].fill(frame);
+      this.commands[player]?.fill(frame);
     }
   }
 
-  stepped(): void {
+  stepped(frame: Frame): void {
     const { events, layout, state } = this.simulation;
+    this.sharedInputs?.noteApplied(frame);
     for (let index = 0; index < events.length; index++) {
       const encoded = new EncodedEvent(layout, events[index], state.tick);
-      for (const encoder of this.encoders) encoder.offer(encoded);
+      for (const recipient of this.recipients) recipient.offer(events[index], encoded);
     }
   }
 
   publish(running: boolean): void {
-    const { state, everyone } = this.entities;
     this.running = running;
-    let oldestWanted = this.publication;
-    for (const encoder of this.encoders) {
-      encoder.prepare();
-      oldestWanted = Math.min(oldestWanted, encoder.entities.oldestWanted);
+    this.publishWorld();
+    for (const recipient of this.recipients) recipient.beginRound();
+  }
+
+  /** Commands that are still waiting are left out: their clients send them again. */
+  save(moving: boolean): Uint8Array {
+    const { recipients } = this;
+    const writer = new BitWriter();
+    writer.write(this.simulation.layout.hash, 32);
+    saveBacklogs(writer, new Map(recipients.map(({ member, backlog }) => [member.id, backlog])));
+    // After a crash the clients are ahead of the checkpoint, and what they had at its tick is of no use.
+    writer.writeFlag(moving);
+    if (moving) {
+      this.publishWorld();
+      this.entities.saveLines(writer);
     }
-    if (this.publication > 0 && everyone.now.tick === state.tick) return;
-    this.publication++;
-    this.entities.publish(this.publication, oldestWanted);
-    this.cells.publish(this.publication);
+    for (const recipient of recipients) {
+      writer.writeGolomb(recipient.player);
+      writer.writeFlag(moving && recipient.copy !== undefined);
+      if (moving && recipient.copy) recipient.saveCopy(writer);
+    }
+    return writer.bytes();
   }
 
-  save(): Uint8Array {
-    // Commands that are still waiting will be sent again.
-    return new Uint8Array(0);
-  }
-
-  isAnothers(player: number): boolean {
-    return this.vacatedTick[player] === this.simulation.state.tick;
+  isAnothers({ id, player }: SyncMember): boolean {
+    return this.simulation.state.presence[player] !== ABSENT && this.occupants[player] !== id;
   }
 
   isFiltered(player: number): boolean {
     return this.simulation.interest !== undefined && player !== 0;
   }
 
-  weightsFor(player: number): Float32Array | undefined {
-    if (!this.isFiltered(player)) return undefined;
+  weightsFor(member: SyncMember, forPacket: boolean): Float32Array | undefined {
+    if (!this.isFiltered(member.player)) return undefined;
     const { state, interest } = this.simulation;
+    const presence = state.presence[member.player];
     this.weights.fill(0, 0, state.highWater + 1);
     // The rules know nothing of a player who has not joined yet.
-    if (state.presence[player] === CONNECTED) interest?.(player, this.see);
+    if (presence === ABSENT || this.isAnothers(member)) return this.weights;
+    try {
+      interest!(member.player, this.see);
+    } catch (error) {
+      // Rules need not provide for a player who has dropped, who then sees what they had named before they threw.
+      if ((forPacket && presence === CONNECTED) || !(error instanceof RulesFault)) throw error;
+    }
     return this.weights;
   }
 
@@ -128,4 +188,40 @@ export class SnapshotRoom implements RoomSync, SnapshotSource {
     const weight = priority > MIN_PRIORITY ? Math.min(priority, MAX_PRIORITY) : MIN_PRIORITY;
     if (weight > this.weights[entity]) this.weights[entity] = weight;
   };
+
+  private recipientOf(member: SyncMember): Recipient {
+    let recipient = this.recipients.find((candidate) => candidate.member.id === member.id);
+    if (!recipient) this.recipients.push((recipient = new Recipient(this, member, new EventBacklog())));
+    return recipient;
+  }
+
+  private publishWorld(): void {
+    const { state, everyone } = this.entities;
+    if (this.publication > 0 && everyone.now.tick === state.tick) return;
+    let oldestWanted = this.publication;
+    for (const { encoder, copy } of this.recipients) {
+      if (encoder) oldestWanted = Math.min(oldestWanted, copy!.entities.oldestWanted);
+    }
+    this.publication++;
+    this.entities.publish(this.publication, oldestWanted);
+    this.cells.publish(this.publication);
+  }
+
+  private restore(reader: BitReader): void {
+    const { layout } = this.simulation;
+    // Under another schema every client starts again.
+    if (reader.read(32) !== layout.hash) return;
+    const backlogs = restoreBacklogs(reader, layout);
+    const moved = reader.readFlag();
+    if (moved) {
+      this.publishWorld();
+      this.entities.restoreLines(reader);
+    }
+    for (const [id, backlog] of backlogs) {
+      const member = { id, player: reader.readGolomb(0, layout.maxPlayers), isPerson: true };
+      const recipient = new Recipient(this, member, backlog);
+      if (reader.readFlag() && moved) recipient.restoreCopy(reader);
+      this.recipients.push(recipient);
+    }
+  }
 }

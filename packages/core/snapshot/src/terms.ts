@@ -12,5 +12,17 @@ export const historyDepth = (layout: Layout): number =>
 export const LOSS_BITS = 5;
 export const LOSS_STEPS = 64;
 
-/** From the room, a reliable game event. */
+// The kinds of reliable message.
+/** From a client, a command. From the room, a count of them. */
+export const COMMAND_MESSAGE = 1;
+/** A reliable game event. */
 export const EVENT_MESSAGE = 2;
+/** What a new connection needs in order to go on from the last. Its first byte is a `CatchUp`. */
+export const CATCH_UP_MESSAGE = 3;
+
+export const CatchUp = {
+  /** The member's backlog of events. */
+  events: 0,
+  /** The entities that were in view at the first snapshot, if it could not mention them all. */
+  view: 1,
+} as const;

@@ -72,12 +72,12 @@ describe('convergence', () => {
     }
   });
 
-  it('a world of 2,000 entities arrives in datagrams of at most 1,200 bytes', () => {
+  it('a world of 2,000 entities arrives in datagrams of at most 1,150 bytes', () => {
     const room = new TestRoom(drift, { options: { rocks: 2000, motion: STILL }, link: FAR });
     const truth = new Truth(room);
     const note = room.onSend;
     room.onSend = (datagram, to) => {
-      expect(datagram.length).toBeLessThanOrEqual(1200);
+      expect(datagram.length).toBeLessThanOrEqual(1150);
       note(datagram, to);
     };
     room.join();

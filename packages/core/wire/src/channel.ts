@@ -72,6 +72,7 @@ export class Channel {
 
   /** Queues a message, which arrives once and in order. */
   send(kind: number, message: Uint8Array): void {
+    // Once a message is refused no later one may follow, or the peer would have them with a hole.
     this.overflowed ||= !this.sender.push(kind, message);
   }
 

@@ -3,7 +3,6 @@ import type { RemovalReason } from '#core/seats';
 import { resolveOptions } from '#core/sim';
 import type { Layout, MatchResult } from '#core/sim';
 import { MalformedError } from './bits.js';
-import type { Run } from './runs.js';
 import { readText } from './values.js';
 
 export interface RosterEntry {
@@ -37,15 +36,13 @@ export type GoodbyeReason =
   | RemovalReason
   /** The same seat was entered from somewhere else. */
   | 'replaced'
-  /** The room runs another schema than this client has. */
+  /** The room has another schema or protocol than this client. */
   | 'incompatible';
 
 export type RoomControl =
   | {
       readonly type: 'welcome';
       readonly build: string;
-      /** The match's last runs, oldest first. The last is this one. */
-      readonly runs: readonly Run[];
       readonly phase: Phase;
       readonly options: Readonly<Record<string, number>>;
       readonly roster: readonly RosterEntry[];
@@ -87,12 +84,14 @@ function parse(message: Uint8Array): Record<string, unknown> {
 export function decodeRoomControl(message: Uint8Array, layout: Layout): RoomControl {
   const control = parse(message) as RoomControl;
   const isEntry = (entry: RosterEntry | null): boolean =>
-    Number.isInteger(entry?.player) && entry!.player >= 0 && entry!.player <= layout.maxPlayers;
+    Number.isInteger(entry?.player) &&
+    entry!.player >= 0 &&
+    entry!.player <= layout.maxPlayers &&
+    [entry!.id, entry!.team].every((number) => number === (number & 0x7fffffff));
   try {
     if (control.type === 'welcome') resolveOptions(layout, control.options);
     const entries = control.type === 'welcome' ? control.roster : control.type === 'member' ? [control.member] : [];
-    const runs = control.type === 'welcome' ? control.runs : [];
-    if (entries.every(isEntry) && runs.every(([, firstTick]) => Number.isInteger(firstTick))) return control;
+    if (entries.every(isEntry)) return control;
   } catch {
     // Refused below.
   }

@@ -7,5 +7,6 @@ export * from './handshake.js';
 export * from './limits.js';
 export * from './runs.js';
 export * from './sealer.js';
+export * from './sets.js';
 export * from './ticket.js';
 export * from './values.js';

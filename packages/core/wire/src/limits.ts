@@ -1,5 +1,5 @@
-/** Fits any path on the internet without IP fragments, with room for tunnels. */
-export const MAX_DATAGRAM_BYTES = 1200;
+/** With the headers of WebRTC, UDP and IPv6 it fits a path of 1,280 bytes, the least that IPv6 and most tunnels give. */
+export const MAX_DATAGRAM_BYTES = 1150;
 
 /** How far out of order a packet may arrive and still be told from a replay. */
 export const REPLAY_WINDOW_PACKETS = 64;

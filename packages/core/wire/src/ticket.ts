@@ -1,8 +1,11 @@
 import { MalformedError } from './bits.js';
 
-const TICKET_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 const KEY_BYTES = 32;
 const KEYS_OFFSET = 3;
+
+/** The room speaks another version of the protocol than this client. */
+export class ProtocolVersionError extends MalformedError {}
 
 /** The secrets of one connection. They are never saved: a key used twice would repeat its nonces. */
 export interface Credentials {
@@ -18,15 +21,20 @@ export function newCredentials(randomBytes: (count: number) => Uint8Array, conne
   return { connectionId, clientKey: randomBytes(KEY_BYTES), serverKey: randomBytes(KEY_BYTES) };
 }
 
+/** Every version's ticket is 67 bytes with the version first, so that any client can tell that it is outdated. */
 export function encodeTicket({ connectionId, clientKey, serverKey }: Credentials): string {
-  return btoa(String.fromCharCode(TICKET_VERSION, connectionId & 0xff, connectionId >> 8, ...clientKey, ...serverKey));
+  return btoa(
+    String.fromCharCode(PROTOCOL_VERSION, connectionId & 0xff, connectionId >> 8, ...clientKey, ...serverKey),
+  );
 }
 
 export function decodeTicket(ticket: string): Credentials {
   if (!/^[A-Za-z0-9+/]{90}==$/.test(ticket)) throw new MalformedError('this is not a Roomkeep ticket');
   const bytes = Uint8Array.from(atob(ticket), (character) => character.charCodeAt(0));
-  if (bytes[0] !== TICKET_VERSION) {
-    throw new MalformedError(`the ticket is for protocol ${bytes[0]}, and this client speaks ${TICKET_VERSION}`);
+  if (bytes[0] !== PROTOCOL_VERSION) {
+    throw new ProtocolVersionError(
+      `the ticket is for protocol ${bytes[0]}, and this client speaks ${PROTOCOL_VERSION}`,
+    );
   }
   return {
     connectionId: bytes[1] | (bytes[2] << 8),

@@ -62,7 +62,9 @@ describe('sealing', () => {
     const credentials = newCredentials((count) => Uint8Array.from(randomBytes(count)), 65_535);
     expect(decodeTicket(encodeTicket(credentials))).toEqual(credentials);
     expect(() => decodeTicket('nonsense')).toThrow('not a Roomkeep ticket');
-    expect(() => decodeTicket('B' + encodeTicket(credentials).slice(1))).toThrow('protocol 5');
+    expect(() => decodeTicket('B' + encodeTicket(credentials).slice(1))).toThrow(
+      'protocol 6, and this client speaks 2',
+    );
   });
 });
 
@@ -78,7 +80,7 @@ describe('the reliable channel', () => {
   });
 
   it.each([
-    [1200, 30_000],
+    [1150, 30_000],
     [62, 300],
   ])('delivers every message once and in order, in packets of %i bytes, over a bad link', (packetBytes, largest) => {
     for (let seed = 1; seed <= 5; seed++) {

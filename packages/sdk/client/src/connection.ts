@@ -2,7 +2,7 @@ import type { Room, Seat, Transport } from '#core/api';
 import { Session } from '#core/session';
 import type { CloseReason, Playing, SessionStats } from '#core/session';
 import type { Game, MatchResult, Schema } from '#core/sim';
-import { decodeTicket } from '#core/wire';
+import { decodeTicket, ProtocolVersionError } from '#core/wire';
 import type { Platform } from './platform.js';
 import { closeReasonOf, isFinal, refusalToEnter } from './refusals.js';
 import { Route } from './route.js';
@@ -36,6 +36,7 @@ export interface ConnectionOptions<S extends Schema> extends RouteOptions {
   readonly seat: Seat;
   readonly schema: S;
   readonly game?: Game<S>;
+  readonly build?: string;
   readonly signal?: AbortSignal;
   rejoin(seat: Seat, signal: AbortSignal): Promise<Seat>;
   room(seat: Seat): Promise<Room>;
@@ -69,8 +70,8 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     platform: Platform,
     private readonly options: ConnectionOptions<S>,
   ) {
-    const { seat, schema, game } = options;
-    super({ schema, game, player: seat.player, cipher: platform.cipher });
+    const { seat, schema, game, build = seat.room.build } = options;
+    super({ schema, game, build, player: seat.player, cipher: platform.cipher });
     this.seat = seat;
     this.route = new Route(platform, options, {
       isUnanswered: () => this.line?.answered === false,
@@ -157,7 +158,13 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
   private async dial(seat: Seat): Promise<void> {
     const { route } = this;
     const transport = route.choose(seat);
-    const credentials = decodeTicket(seat.ticket);
+    let credentials;
+    try {
+      credentials = decodeTicket(seat.ticket);
+    } catch (error) {
+      if (!(error instanceof ProtocolVersionError)) throw error;
+      return this.close('incompatible');
+    }
     spendTicket(seat.ticket);
     this.seat = seat;
     this.open(credentials);

@@ -20,7 +20,7 @@ export class LobbyError extends Error {
   override readonly name = 'LobbyError';
 
   constructor(
-    readonly code: ErrorCode | 'unreachable',
+    readonly code: ErrorCode | 'unreachable' | 'outdated_client',
     readonly status: number,
     message: string,
     options?: ErrorOptions,

@@ -35,6 +35,8 @@ export interface Abortable {
 export interface EnterOptions<S extends Schema = Schema> extends Abortable {
   /** The game's rules: they give the connection its types, and prediction. */
   game?: Game<S>;
+  /** The build that `game` was taken from. If the room runs another, the connection begins with a `build` event. */
+  build?: string;
   /** Default 'auto': UDP in Node and WebRTC in a browser, wherever they work, and otherwise WebSocket. */
   transport?: 'auto' | Transport;
   link?: LinkOptions;
@@ -176,11 +178,12 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
       return enterNew(await lobby.quickReserve({ game, name, options, signal: how.signal }), how);
     },
     rejoin: async (seat, how) => lobby.enter(await lobby.renew(seat, how), how),
-    async enter<S extends Schema>(seat: Seat, { game, transport, link, signal }: EnterOptions<S> = {}) {
+    async enter<S extends Schema>(seat: Seat, { game, build, transport, link, signal }: EnterOptions<S> = {}) {
       return enter<S>(platform, {
         seat,
         schema: game?.schema ?? ((await lobby.game(seat.room.game, seat.room.build)).schema as S),
         game,
+        build,
         transport,
         link,
         signal,

@@ -17,7 +17,11 @@ export const closeReasonOf = ({ code }: LobbyError, room: Room | undefined): Clo
 export function refusalToEnter(reason: CloseReason, failure: string): LobbyError {
   if (reason === 'unreachable') return new LobbyError(reason, 0, `Could not enter the room: ${failure}.`);
   if (reason === 'incompatible')
-    return new LobbyError('bad_request', 0, "The room's game has another schema than the one passed as `game`.");
+    return new LobbyError(
+      'outdated_client',
+      0,
+      "This version of the game is not the room's: its schema or its protocol differs. Please update it.",
+    );
   if (reason === 'kicked') return new LobbyError('kicked', 0, 'This seat was removed from the room.');
   if (reason === 'timed-out' || reason === 'left' || reason === 'replaced')
     return new LobbyError('seat_expired', 0, 'This seat is no longer held.');

@@ -1,4 +1,4 @@
-import type { Layout, WorldState } from '#core/sim';
+import type { Layout, RowField, WorldState } from '#core/sim';
 import { MalformedError, readCode } from '#core/wire';
 import type { BitReader } from '#core/wire';
 import type { Meter } from '../meter.js';
@@ -8,9 +8,11 @@ import { CellMap, zeroIsApart } from './map.js';
 export class CellReplica {
   /** Rises whenever what `copyTo` gives has changed. */
   version = 0;
+  /** Whether the last snapshot left nothing outstanding. */
+  complete = false;
   private readonly map: CellMap;
   private readonly received: Int32Array;
-  /** The same, but for texts: half of one was never a value, so they wait until nothing is outstanding. */
+  /** The same, but for texts: half of one was never a value, so they wait until no text is outstanding. */
   private readonly shown: Int32Array;
   private textsPending = false;
   private restarting = false;
@@ -21,7 +23,7 @@ export class CellReplica {
     this.shown = new Int32Array(this.map.cellCount);
   }
 
-  /** A new connection sends every cell that is not zero. The old values stay on show until it has. */
+  /** A connection that starts afresh sends every cell that is not zero. The old values stay on show until it has. */
   restart(): void {
     this.received.fill(0);
     this.restarting = true;
@@ -44,16 +46,29 @@ export class CellReplica {
         this.version++;
       }
     }
-    const complete = cell < 0 || reader.readFlag();
-    if (complete && (this.textsPending || this.restarting)) {
-      shown.set(received);
-      this.textsPending = this.restarting = false;
-      this.version++;
+    this.complete = cell < 0 || reader.readFlag();
+    const loaded = this.complete || reader.readFlag();
+    const textsWhole = this.complete || reader.readFlag();
+    if (loaded && this.restarting) {
+      this.show((shape) => shape !== 'text');
+      this.restarting = false;
+      this.textsPending = true;
+    }
+    if (textsWhole && this.textsPending) {
+      this.show((shape) => shape === 'text');
+      this.textsPending = false;
     }
   }
 
   copyTo(state: WorldState): void {
     state.cells.set(this.shown);
     state.expandCells();
+  }
+
+  private show(isShown: (shape: RowField['shape']) => boolean): void {
+    for (const { field, first } of this.map.runs) {
+      if (isShown(field.shape)) this.shown.set(this.received.subarray(first, first + field.cellCount), first);
+    }
+    this.version++;
   }
 }

@@ -4,7 +4,7 @@ import { golombBits } from '#core/wire';
 import type { BitWriter } from '#core/wire';
 import { GAP_ORDER_BITS, gapOrder } from './update-list.js';
 import type { UpdateSizer } from './update-list.js';
-import { STAMP } from './format.js';
+import { EVERYONE, OWNER, STAMP } from './format.js';
 import { recordBits } from './history.js';
 import type { Published } from './history.js';
 import type { EntityPublisher, SharedSection } from './publisher.js';
@@ -16,6 +16,8 @@ export const COUNT_ORDER = 3;
 
 /** Above any priority that an entity of someone else's can gather. */
 const OWN_PRIORITY = 2 ** 30;
+/** A stale row of an entity that everyone predicts would make it jump back. */
+const PREDICTED_PRIORITY_FACTOR = 256;
 /** Listing what did not fit keeps the rest of the world current, and is worth up to this share of the room. */
 const MAX_LISTING_SHARE = 0.5;
 
@@ -39,8 +41,10 @@ export class EntityEncoder implements UpdateSizer {
   private crowded = false;
   /** The newest acknowledged publication, which is each packet's baseline. */
   private baseline = 0;
-  private everyoneBaseline: Published | undefined;
-  private ownersBaseline: Published | undefined;
+  /** The first that was acknowledged on this connection. The client has kept no table of an earlier one. */
+  private firstBaseline = Infinity;
+  /** By kind of row: its table in that publication. */
+  private readonly baselines: (Published | undefined)[] = [];
   private lastWritten = 0;
   /** Every publication from this one on has been sent with nothing left out. */
   private fullySentSince = 1;
@@ -60,47 +64,61 @@ export class EntityEncoder implements UpdateSizer {
     return this.fullySentSince <= this.baseline ? this.baseline : 0;
   }
 
-  /** `weights` is each entity's priority, with 0 for out of view; without it, all are in view and alike. */
+  /** For a new connection. The client still has its newest rows, so only those that have changed are sent. */
+  forgetBaselines(): void {
+    this.baseline = 0;
+    this.firstBaseline = Infinity;
+    this.fullySentSince = this.lastWritten + 1;
+  }
+
+  /**
+   * `weights` is each entity's priority, with 0 for out of view; without it, all are in view and alike. Returns whether
+   * the packet is complete.
+   */
   write(
     writer: BitWriter,
     endBit: number,
     hardEndBit: number,
     weights: Float32Array | undefined,
     sent: SentEntities,
-  ): void {
-    const { updates, everyone, owners } = this.publisher;
+  ): boolean {
+    const { updates, everyone, histories } = this.publisher;
     const { publication } = everyone.now;
     if (publication > this.lastWritten + 1) this.fullySentSince = publication;
     this.lastWritten = publication;
-    this.everyoneBaseline = everyone.at(this.baseline);
-    this.ownersBaseline = owners.at(this.baseline);
+    for (let kind = 0; kind < histories.length; kind++) this.baselines[kind] = histories[kind].at(this.baseline);
     sent.priority = 0;
 
     const section = weights ? undefined : this.sharedSection();
     if (section?.publication === publication && writer.bitLength + section.bits.bitLength <= endBit) {
       this.view.adopt(section.entities, section.ops, section.count);
       noteSent(section.entities, section.ops, section.count, sent);
-      return writer.append(section.bits, 0, section.bits.bitLength);
+      writer.append(section.bits, 0, section.bits.bitLength);
+      return true;
     }
 
-    everyone.prepare(this.everyoneBaseline);
-    owners.prepare(this.ownersBaseline);
+    for (let kind = 0; kind < histories.length; kind++) histories[kind].prepare(this.baselines[kind]);
     this.view.gather(updates, weights, false);
     const fits = updates.count === 0 || updates.fits(this, endBit - writer.bitLength - this.mostHeaderBits());
     const complete = fits || this.trim(writer.bitLength, endBit, hardEndBit, weights, sent);
     this.crowded = !fits;
     noteSent(updates.entity, updates.op, updates.count, sent);
-    if (!section || !fits) return this.writeUpdates(writer, complete);
+    if (!section || !fits) {
+      this.writeUpdates(writer, complete);
+      return complete;
+    }
 
     section.keep(updates, publication);
     section.bits.truncate();
     this.writeUpdates(section.bits, true);
     writer.append(section.bits, 0, section.bits.bitLength);
+    return true;
   }
 
   onAck({ publication, entities, entityCount, priority }: SentEntities, received: boolean): void {
     if (received) {
       this.baseline = publication;
+      this.firstBaseline = Math.min(this.firstBaseline, publication);
       this.view.acknowledge(entities, entityCount, publication);
     } else if (priority > 0) {
       // They would otherwise wait a whole turn for news that they have already waited for.
@@ -111,11 +129,10 @@ export class EntityEncoder implements UpdateSizer {
   }
 
   price(entry: number): number {
-    const { updates, state, everyone, owners } = this.publisher;
+    const { updates, histories } = this.publisher;
     const entity = updates.entity[entry];
-    const own = state.owner[entity] === this.owner;
-    const history = own ? owners : everyone;
-    const usual = own ? this.ownersBaseline : this.everyoneBaseline;
+    const history = histories[updates.kind[entry]];
+    const usual = this.baselines[updates.kind[entry]];
     const acked = this.view.acked[entity];
 
     // The packet's baseline serves if the row had not changed by then since the client last acknowledged it.
@@ -123,7 +140,7 @@ export class EntityEncoder implements UpdateSizer {
     let lag = 0;
     if (usual && acked > 0 && entity <= usual.top && usual.rows[entity * usual.stride + STAMP] <= acked) {
       baseline = usual;
-    } else if (usual && acked > 0) {
+    } else if (usual && acked >= this.firstBaseline) {
       const older = history.at(acked);
       if (older?.hasShapeOf(history.now, entity)) {
         history.prepareCache((baseline = older));
@@ -138,12 +155,12 @@ export class EntityEncoder implements UpdateSizer {
 
   /**
    * Clients need the same bits if they have the same baseline, have been sent everything from there on, and have had
-   * nothing of their own in that time.
+   * nothing of their own in that time. Where teams have secrets, only spectators do.
    */
   private sharedSection(): SharedSection | undefined {
     const { publisher, baseline } = this;
-    const ownedNothing = this.player === 0 || publisher.lastOwned[this.player] < baseline;
-    return this.everyoneBaseline && this.fullySentSince <= baseline && ownedNothing
+    const ownedNothing = this.player === 0 || (publisher.teamKind < 0 && publisher.lastOwned[this.player] < baseline);
+    return this.baselines[EVERYONE] && this.fullySentSince <= baseline && ownedNothing
       ? publisher.sectionFor(baseline)
       : undefined;
   }
@@ -156,7 +173,7 @@ export class EntityEncoder implements UpdateSizer {
     weights: Float32Array | undefined,
     sent: SentEntities,
   ): boolean {
-    const { updates, state } = this.publisher;
+    const { updates, state, predictedMask } = this.publisher;
     const { priority, lastChosen } = this;
     const listingBits = updates.listingBits();
     const complete = listingBits <= (endBit - startBit - this.mostHeaderBits()) * MAX_LISTING_SHARE;
@@ -166,8 +183,9 @@ export class EntityEncoder implements UpdateSizer {
 
     for (let entry = 0; entry < updates.count; entry++) {
       const entity = updates.entity[entry];
-      updates.priority[entry] = priority[entity] +=
-        state.owner[entity] === this.owner ? OWN_PRIORITY : (weights && weights[entity]) || 1;
+      const weight =
+        ((weights && weights[entity]) || 1) * (state.mask[entity] & predictedMask ? PREDICTED_PRIORITY_FACTOR : 1);
+      updates.priority[entry] = priority[entity] += updates.kind[entry] === OWNER ? OWN_PRIORITY : weight;
     }
     const spentBits = startBit + this.mostHeaderBits() + (complete ? listingBits : 0);
     sent.priority = updates.choose(this, endBit - spentBits, hardEndBit - spentBits, complete);
@@ -180,31 +198,36 @@ export class EntityEncoder implements UpdateSizer {
   }
 
   private mostHeaderBits(): number {
-    const { updates, everyone, owners } = this.publisher;
-    const baselineBits = this.everyoneBaseline
-      ? golombBits(everyone.now.tick - this.everyoneBaseline.tick, AGE_ORDER)
-      : 0;
-    const orderBits = everyone.coderFor(0).orderBits + (this.view.ownsAny ? owners.coderFor(this.player).orderBits : 0);
-    return 4 + golombBits(updates.count, COUNT_ORDER) + GAP_ORDER_BITS + baselineBits + orderBits;
+    const { updates, everyone, histories } = this.publisher;
+    const baseline = this.baselines[EVERYONE];
+    let bits = 3 + golombBits(updates.count, COUNT_ORDER) + GAP_ORDER_BITS + everyone.coderFor(0).orderBits;
+    if (baseline) bits += golombBits(everyone.now.tick - baseline.tick, AGE_ORDER);
+    for (let kind = OWNER; kind < histories.length; kind++) {
+      bits += 1 + ((this.view.kinds >> kind) & 1 ? histories[kind].coderFor(this.player).orderBits : 0);
+    }
+    return bits;
   }
 
   private writeUpdates(writer: BitWriter, complete: boolean): void {
-    const { updates, state, everyone, owners } = this.publisher;
-    const { count, entity: entities, op, lag, record } = updates;
+    const { updates, everyone, histories } = this.publisher;
+    const { count, entity: entities, op, kind: kinds, lag, record } = updates;
     writer.writeFlag(complete);
     writer.writeGolomb(count, COUNT_ORDER);
     if (count === 0) return;
 
     const order = gapOrder(count, updates.top);
     const lagged = updates.anyLags();
-    const { ownsAny } = this.view;
+    const baseline = this.baselines[EVERYONE];
     writer.write(order, GAP_ORDER_BITS);
-    writer.writeFlag(this.everyoneBaseline !== undefined);
-    if (this.everyoneBaseline) writer.writeGolomb(everyone.now.tick - this.everyoneBaseline.tick, AGE_ORDER);
+    writer.writeFlag(baseline !== undefined);
+    if (baseline) writer.writeGolomb(everyone.now.tick - baseline.tick, AGE_ORDER);
     writer.writeFlag(lagged);
     everyone.coderFor(0).writeOrders(writer);
-    writer.writeFlag(ownsAny);
-    if (ownsAny) owners.coderFor(this.player).writeOrders(writer);
+    for (let kind = OWNER; kind < histories.length; kind++) {
+      const used = ((this.view.kinds >> kind) & 1) === 1;
+      writer.writeFlag(used);
+      if (used) histories[kind].coderFor(this.player).writeOrders(writer);
+    }
 
     for (let entry = 0, previous = 0; entry < count; entry++) {
       const entity = entities[entry];
@@ -212,7 +235,7 @@ export class EntityEncoder implements UpdateSizer {
       previous = entity;
       if (lagged) writer.writeGolomb(lag[entry], 0);
       if (op[entry] !== Op.motion) writer.writeUnary(op[entry]);
-      else (ownsAny && state.owner[entity] === this.owner ? owners : everyone).writeRecord(writer, record[entry]);
+      else histories[kinds[entry]].writeRecord(writer, record[entry]);
     }
   }
 }

@@ -1,8 +1,9 @@
-// The rows that a room has published for one kind of reader, now and in the recent past. All clients share them, and
+// The rows that a room has published of one kind, now and in the recent past. All clients share them, and
 // share each record that is encoded from them: a client's own part is only which rows it has acknowledged.
 import type { WorldState } from '#core/sim';
 import { BitWriter } from '#core/wire';
-import { BIRTH, LIFE, MASK, ownerOf, packBirth, packLife, RowTable, STAMP } from './format.js';
+import type { BitReader } from '#core/wire';
+import { BIRTH, LIFE, MASK, ownerOf, packBirth, packLife, roundedCode, RowTable, STAMP } from './format.js';
 import type { RowFormat, WireField } from './format.js';
 import { RecordWriter } from './records.js';
 import { Trajectories } from './trajectories.js';
@@ -34,9 +35,8 @@ export class Published extends RowTable {
 export class RowHistory {
   /** Rewritten by each publication. Its records are the whole ones. */
   readonly now: Published;
-  /** One for everyone, or one by owner: a coder's orders are sent, and tell how its entities move. */
+  /** One for everyone, or one by owner or by team: a coder's orders are sent, and tell how its entities move. */
   private readonly coders: (RecordWriter | undefined)[] = [];
-  private readonly byOwner: boolean;
   /** At `publication % depth`, from the `oldest` on. */
   private readonly past: Published[];
   private oldest = 1;
@@ -48,13 +48,13 @@ export class RowHistory {
   private era = 1;
 
   constructor(
+    private readonly state: WorldState,
     readonly format: RowFormat,
     private readonly depth: number,
     /** By entity: raised to each publication in which its row changes or empties. */
     private readonly changed: Int32Array,
   ) {
     const slotCount = format.layout.maxEntities + 1;
-    this.byOwner = format.reader === 'owner';
     this.now = new Published(format.stride);
     this.past = new Array<Published>(depth).fill(this.now);
     this.trajectories = format.movingFields.map((field) => new Trajectories(field, slotCount));
@@ -62,12 +62,12 @@ export class RowHistory {
   }
 
   /** Publications are numbered 1, 2, 3… Those before `oldestWanted` are forgotten. */
-  publish(state: WorldState, publication: number, oldestWanted: number): void {
-    const { now, format } = this;
+  publish(publication: number, oldestWanted: number): void {
+    const { state, now, format } = this;
     const elapsedTicks = state.tick - now.tick;
     now.tick = state.tick;
     now.publication = publication;
-    this.publishShapes(state);
+    this.publishShapes();
     for (const field of format.fields) {
       const codes = state.codes[field.column.index];
       if (field.moving) this.trajectories[field.movingIndex].follow(codes, this.live, now, elapsedTicks, publication);
@@ -81,7 +81,40 @@ export class RowHistory {
   }
 
   coderFor(player: number): RecordWriter {
-    return (this.coders[this.byOwner ? player : 0] ??= new RecordWriter(this.format));
+    const { kind } = this.format;
+    return (this.coders[kind === 'owner' ? player : kind === 'team' ? this.state.teamOf(player) : 0] ??=
+      new RecordWriter(this.format));
+  }
+
+  /** A seat's next occupant is not told how the last one's entities moved. */
+  forgetOrders(player: number): void {
+    this.coders[player] = undefined;
+    this.forgetRecords();
+  }
+
+  /** For a move: the lines that a first publication would not give. With them, clients' rows stay right as they are. */
+  saveLines(writer: BitWriter): void {
+    const { state } = this;
+    const { rows } = this.now;
+    this.forEachLine((field, entity, at) => {
+      const standing = rows[at + 1] === 0 && rows[at] === roundedCode(field, state.codes[field.column.index][entity]);
+      writer.writeFlag(standing);
+      if (standing) return;
+      writer.write(rows[at], field.bits);
+      writer.writeSigned(rows[at + 1], field.column.fineBits);
+    });
+  }
+
+  /** Call it just after the first publication. */
+  restoreLines(reader: BitReader): void {
+    const { now } = this;
+    this.forEachLine((field, entity, at) => {
+      if (reader.readFlag()) return;
+      now.rows[at] = reader.read(field.bits);
+      now.rows[at + 1] = reader.readSigned(field.column.fineBits);
+      this.trajectories[field.movingIndex].adopt(entity, now.rows[at + 1]);
+    });
+    this.at(now.publication)!.copyFrom(now);
   }
 
   /** Undefined if that publication is too old. */
@@ -125,6 +158,15 @@ export class RowHistory {
     writer.append(this.records, recordStartBit(record), recordBits(record));
   }
 
+  private forEachLine(visit: (field: WireField, entity: number, at: number) => void): void {
+    const { rows, stride } = this.now;
+    for (const entity of this.live.slots.subarray(0, this.live.count)) {
+      for (const field of this.format.movingFields) {
+        if (rows[entity * stride + MASK] & field.bit) visit(field, entity, entity * stride + field.offset);
+      }
+    }
+  }
+
   private keep(oldestWanted: number): void {
     const { now, past, depth } = this;
     const oldest = Math.max(Math.min(oldestWanted, now.publication), now.publication - depth + 1);
@@ -140,11 +182,12 @@ export class RowHistory {
   }
 
   /** Who exists and with which components. A row whose shape has changed starts afresh. */
-  private publishShapes(state: WorldState): void {
-    const { now, live } = this;
-    const { visibleMask, stride } = this.format;
+  private publishShapes(): void {
+    const { state, now, live } = this;
+    const { kind, visibleMask, stride } = this.format;
     const { mask, owner, generation, teleports } = state;
-    const ownersOnly = this.byOwner;
+    const ownersOnly = kind === 'owner' || kind === 'team';
+    const neededMask = kind === 'predicted' ? state.layout.predictedByAllMask & visibleMask : visibleMask;
     let top = state.highWater;
     if (ownersOnly) while (top > 0 && owner[top] === 0) top--;
     now.raiseTop(top);
@@ -152,7 +195,8 @@ export class RowHistory {
     const { rows, publication } = now;
     let count = 0;
     for (let entity = 1, row = stride; entity <= now.top; entity++, row += stride) {
-      const shown = ownersOnly && owner[entity] === 0 ? 0 : mask[entity] & visibleMask;
+      const shown =
+        (ownersOnly && owner[entity] === 0) || (mask[entity] & neededMask) === 0 ? 0 : mask[entity] & visibleMask;
       if (shown === 0) {
         if (rows[row + MASK] !== 0) this.changed[entity] = publication;
         rows[row + MASK] = 0;
@@ -166,7 +210,7 @@ export class RowHistory {
       rows[row + STAMP] = publication;
       rows[row + MASK] = shown;
       rows[row + LIFE] = life;
-      rows[row + BIRTH] = ownersOnly ? packBirth(state.bornTick[entity], state.spawnOrder[entity]) : 0;
+      rows[row + BIRTH] = kind === 'owner' ? packBirth(state.bornTick[entity], state.spawnOrder[entity]) : 0;
     }
     live.count = count;
     now.dropEmptyTop();
@@ -182,13 +226,13 @@ export class RowHistory {
     }
   }
 
-  private publishStill({ offset, shift, bitMask }: WireField, codes: Int32Array): void {
+  private publishStill(field: WireField, codes: Int32Array): void {
+    const { offset } = field;
     const { rows, stride, publication } = this.now;
     const { slots, count } = this.live;
-    const halfStep = (1 << shift) >> 1;
     for (let index = 0; index < count; index++) {
       const entity = slots[index];
-      const rounded = (((codes[entity] + halfStep) >> shift) << shift) & bitMask;
+      const rounded = roundedCode(field, codes[entity]);
       if (rows[entity * stride + offset] === rounded) continue;
       rows[entity * stride + offset] = rounded;
       rows[entity * stride + STAMP] = publication;

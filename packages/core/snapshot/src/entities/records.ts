@@ -12,9 +12,10 @@ import {
   MAX_TELEPORTS,
   ownerOf,
   packLife,
+  rowKindsOf,
   teleportsOf,
 } from './format.js';
-import type { RowFormat, RowTable, WireField } from './format.js';
+import type { RowFormat, RowKind, RowTable, WireField } from './format.js';
 
 /** What a record begins with, in unary: the commonest is one bit. */
 export const Op = {
@@ -46,11 +47,13 @@ export class RecordWriter {
   private readonly sampledBits: Int32Array;
   private readonly samples: Int32Array;
   private readonly ownerBits: number;
+  private readonly kinds: readonly RowKind[];
 
   constructor(readonly format: RowFormat) {
     this.orders = new Uint8Array(2 * format.movingFields.length);
     this.sampledBits = new Int32Array(this.orders.length);
     this.samples = new Int32Array(this.orders.length);
+    this.kinds = rowKindsOf(format.layout);
     this.ownerBits = bitsFor(format.layout.maxPlayers);
   }
 
@@ -79,8 +82,9 @@ export class RecordWriter {
     if (ownerOf(life) !== 0) writer.write(ownerOf(life), this.ownerBits);
     writer.write(generationOf(life), GENERATION_BITS);
     writer.writeGolomb(teleportsOf(life));
+    if (this.kinds.length > 2) writer.write(this.kinds.indexOf(format.kind), 2);
     writer.write(rows[row + MASK], format.layout.components.length);
-    if (format.reader === 'owner') {
+    if (format.kind === 'owner') {
       writer.writeFlag(rows[row + BIRTH] !== 0);
       if (rows[row + BIRTH] !== 0) writer.write(rows[row + BIRTH], 32);
     }
@@ -151,7 +155,7 @@ export class RecordReader {
     for (let index = 0; index < this.orders.length; index++) this.orders[index] = reader.read(ORDER_BITS);
   }
 
-  /** The start of a whole record, which is alike for both readers: its owner says which format has the rest. */
+  /** The start of a whole record, which is alike for every kind of row. */
   readLife(reader: BitReader): number {
     const owner = reader.readFlag() ? reader.readUpTo(this.format.layout.maxPlayers) : 0;
     return packLife(owner, reader.read(GENERATION_BITS), reader.readGolomb(0, MAX_TELEPORTS));
@@ -162,7 +166,7 @@ export class RecordReader {
     rows.fill(0, row, row + stride);
     rows[row + LIFE] = life;
     rows[row + MASK] = reader.read(format.layout.components.length) & format.visibleMask;
-    if (format.reader === 'owner' && reader.readFlag()) rows[row + BIRTH] = reader.read(32);
+    if (format.kind === 'owner' && reader.readFlag()) rows[row + BIRTH] = reader.read(32);
     meter?.charge(reader, ENTITY_FRAMING);
     for (const field of format.fieldsOf(rows[row + MASK])) {
       const slope = field.moving && reader.readFlag() ? reader.readSigned(SPEED_ORDER + field.column.fineBits) : 0;

@@ -1,21 +1,36 @@
 // A client's copy of the entities, at each tick of which it has lately had a snapshot. These are the baselines of later
 // snapshots, and what a scene is interpolated between.
 import type { Layout } from '#core/sim';
-import { MalformedError } from '#core/wire';
+import { MalformedError, readSet } from '#core/wire';
 import type { BitReader } from '#core/wire';
 import type { SyncListener } from '../contract.js';
 import { ENTITY_FRAMING } from '../meter.js';
 import type { Meter } from '../meter.js';
 import { GAP_ORDER_BITS } from './update-list.js';
 import { AGE_ORDER, COUNT_ORDER } from './encoder.js';
-import { BIRTH, generationOf, LIFE, MASK, ownerOf, RowFormat, RowTable, STAMP } from './format.js';
+import {
+  BIRTH,
+  codeAt,
+  EVERYONE,
+  generationOf,
+  kindOf,
+  LIFE,
+  MASK,
+  OWNER,
+  ownerOf,
+  RowFormat,
+  rowKindsOf,
+  RowTable,
+  STAMP,
+  withKind,
+} from './format.js';
 import { Op, RecordReader } from './records.js';
 
 export class EntityReplica {
   /** Oldest first. There is always one. */
   readonly tables: RowTable[];
-  private readonly everyone: RecordReader;
-  private readonly owners: RecordReader;
+  /** By kind of row. */
+  private readonly readers: readonly RecordReader[];
   /** A snapshot is read into this, so that a bad one changes nothing. */
   private draft: RowTable;
   /** The last snapshot's entities and what it did to each. */
@@ -25,19 +40,27 @@ export class EntityReplica {
   /** What the listener knows of, by slot: a key, or 0. */
   private readonly announced: Int32Array;
   private spawnCount = 0;
-  /** The next snapshot is the first of a new connection, and builds on nothing. */
-  private restarting = false;
+  /** By slot: the tick of the first snapshot that had its present entity. */
+  private readonly sinceTicks: Int32Array;
+  /** The next snapshot is the first of a new connection, and has no baseline. */
+  private connecting = false;
+  /** Entities of an earlier connection that this one's room knows nothing of. They stay on show until it has its say. */
+  private readonly carried = new Set<number>();
+  /** Those of them that the last snapshot deferred. */
+  private readonly deferred = new Set<number>();
+  /** What the room had in view at this connection's first snapshot, if it has said. */
+  private firstView: ReadonlySet<number> | undefined;
 
   constructor(
     private readonly layout: Layout,
     private readonly player: number,
     private readonly depth: number,
   ) {
-    this.everyone = new RecordReader(new RowFormat(layout, 'everyone'));
-    this.owners = new RecordReader(new RowFormat(layout, 'owner'));
-    this.draft = new RowTable(this.everyone.format.stride);
+    this.readers = rowKindsOf(layout).map((kind) => new RecordReader(new RowFormat(layout, kind)));
+    this.draft = new RowTable(this.readers[EVERYONE].format.stride);
     this.tables = [new RowTable(this.draft.stride)];
     this.announced = new Int32Array(layout.maxEntities + 1);
+    this.sinceTicks = new Int32Array(layout.maxEntities + 1);
   }
 
   get newest(): RowTable {
@@ -52,14 +75,55 @@ export class EntityReplica {
     return this.recordsOf(life).format;
   }
 
+  /** Whether the room knows of every entity that is here. */
+  get resumable(): boolean {
+    return this.carried.size === 0;
+  }
+
+  /** Infinity for an empty slot. */
+  sinceTick(entity: number): number {
+    return this.newest.has(entity) ? this.sinceTicks[entity] : Infinity;
+  }
+
+  connect(): void {
+    this.tables.splice(0, this.tables.length - 1);
+    this.connecting = true;
+    this.firstView = undefined;
+  }
+
+  /** After a restore: removes what was first seen beyond the fork, and stops the rest where it is. */
+  undoAfter(forkTick: number, listener: SyncListener): void {
+    const { newest } = this;
+    const { rows, stride } = newest;
+    for (let entity = 1, row = stride; entity <= newest.top; entity++, row += stride) {
+      if (rows[row + MASK] === 0) continue;
+      if (this.sinceTicks[entity] > forkTick) {
+        rows[row + MASK] = this.announced[entity] = 0;
+        listener.despawn(entity, 'destroyed');
+        continue;
+      }
+      for (const field of this.formatOf(rows[row + LIFE]).movingFields) {
+        rows[row + field.offset] = codeAt(field, rows, row, rows[row + STAMP]) & field.bitMask;
+        rows[row + field.offset + 1] = 0;
+      }
+      rows[row + STAMP] = Math.min(rows[row + STAMP], forkTick);
+    }
+    newest.tick = forkTick;
+  }
+
+  /** The room starts afresh, and sends every entity that is in view. */
   restart(): void {
-    this.restarting = true;
+    this.carried.clear();
+    for (let entity = 1; entity <= this.newest.top; entity++) if (this.newest.has(entity)) this.carried.add(entity);
+  }
+
+  readFirstView(reader: BitReader): void {
+    this.firstView = new Set(readSet(reader, this.layout.maxEntities + 1));
   }
 
   read(reader: BitReader, tick: number, meter?: Meter): void {
     const { draft } = this;
-    if (this.restarting) draft.top = 0;
-    else draft.copyFrom(this.newest);
+    draft.copyFrom(this.newest);
     draft.tick = tick;
     this.touchedCount = 0;
 
@@ -68,6 +132,7 @@ export class EntityReplica {
     const count = reader.readGolomb(COUNT_ORDER, this.layout.maxEntities);
     if (count > 0) this.readRecords(reader, count, meter);
     meter?.charge(reader, ENTITY_FRAMING);
+    if (this.carried.size > 0) this.dropCarried(complete);
     draft.dropEmptyTop();
     this.adoptDraft();
   }
@@ -81,6 +146,7 @@ export class EntityReplica {
       const known = this.announced[entity];
       if (key === known) continue;
       this.announced[entity] = key;
+      this.sinceTicks[entity] = this.newest.tick;
       if (known !== 0) listener.despawn(entity, this.touchedOps[index] === Op.outOfView ? 'out-of-view' : 'destroyed');
       if (key !== 0) listener.spawn(entity);
     }
@@ -92,8 +158,9 @@ export class EntityReplica {
     const usualAge = reader.readFlag() ? reader.readGolomb(AGE_ORDER) : Infinity;
     const usual = this.baselineAt(usualAge);
     const lagged = reader.readFlag();
-    this.everyone.readOrders(reader);
-    if (reader.readFlag()) this.owners.readOrders(reader);
+    for (let kind = EVERYONE; kind < this.readers.length; kind++) {
+      if (kind === EVERYONE || reader.readFlag()) this.readers[kind].readOrders(reader);
+    }
 
     for (let entity = 0; count > 0; count--) {
       entity += reader.readGolomb(order, this.layout.maxEntities - entity - 1) + 1;
@@ -102,6 +169,7 @@ export class EntityReplica {
       const op = reader.readUnary(Op.outOfView);
       if (op === Op.deferred) {
         if (draft.has(entity)) draft.rows[row + STAMP] = newest.rows[row + STAMP];
+        if (this.carried.has(entity)) this.deferred.add(entity);
         continue;
       }
       draft.raiseTop(entity);
@@ -122,7 +190,12 @@ export class EntityReplica {
   private readWhole(reader: BitReader, entity: number, meter?: Meter): void {
     const { draft, newest } = this;
     const row = entity * draft.stride;
-    const life = this.everyone.readLife(reader);
+    const { readers } = this;
+    const sent = readers[EVERYONE].readLife(reader);
+    const life = withKind(
+      sent,
+      readers.length > 2 ? reader.readUpTo(readers.length - 1) : this.isOwn(sent) ? OWNER : EVERYONE,
+    );
     this.recordsOf(life).readWhole(reader, draft, row, life, meter);
     if (newest.has(entity) && generationOf(newest.rows[row + LIFE]) === generationOf(life)) {
       draft.rows[row + BIRTH] = newest.rows[row + BIRTH];
@@ -132,19 +205,28 @@ export class EntityReplica {
     }
   }
 
+  /** A complete snapshot mentions all that the room has yet to send. A large world has `firstView` instead. */
+  private dropCarried(complete: boolean): void {
+    const { carried, deferred, draft } = this;
+    for (let index = 0; index < this.touchedCount; index++) carried.delete(this.touched[index]);
+    const inView = complete ? deferred : this.firstView;
+    for (const entity of inView ? carried : []) {
+      if (inView!.has(entity)) continue;
+      carried.delete(entity);
+      draft.rows[entity * draft.stride + MASK] = 0;
+      this.touch(entity, Op.outOfView);
+    }
+    deferred.clear();
+    this.firstView = undefined;
+  }
+
   private adoptDraft(): void {
     const { tables, draft, newest } = this;
-    if (this.restarting) {
-      for (let entity = 1; entity <= newest.top; entity++) {
-        if (newest.has(entity) && !draft.has(entity)) this.touch(entity, Op.outOfView);
-      }
-      tables.length = 0;
-    }
-    const replaces = !this.restarting && newest.tick === draft.tick;
+    const replaces = this.connecting || newest.tick === draft.tick;
     const spare = replaces ? tables.pop() : tables.length > this.depth ? tables.shift() : undefined;
     tables.push(draft);
     this.draft = spare ?? new RowTable(draft.stride);
-    this.restarting = false;
+    this.connecting = false;
   }
 
   private touch(entity: number, op: number): void {
@@ -154,13 +236,13 @@ export class EntityReplica {
 
   private baselineAt(age: number): RowTable | undefined {
     const { tables, draft } = this;
-    for (let index = tables.length - 1; index >= 0 && !this.restarting; index--) {
+    for (let index = tables.length - 1; index >= 0 && !this.connecting; index--) {
       if (tables[index].tick === draft.tick - age) return tables[index];
     }
     return undefined;
   }
 
   private recordsOf(life: number): RecordReader {
-    return this.isOwn(life) ? this.owners : this.everyone;
+    return this.readers[kindOf(life)];
   }
 }

@@ -32,6 +32,11 @@ export class Trajectories {
     this.doubt = new Uint8Array(slotCount);
   }
 
+  /** Goes on with a line that another room began. */
+  adopt(entity: number, slope: number): void {
+    this.lastSlope[entity] = slope;
+  }
+
   follow(codes: Int32Array, live: LiveEntities, table: RowTable, elapsedTicks: number, publication: number): void {
     const { lastCode, lastSlope, doubt } = this;
     const { bit, offset, bits, bitMask, shift } = this.field;

@@ -28,6 +28,8 @@ export class EntityUpdateList {
   readonly entity: Uint16Array;
   /** `Op.motion` stands for any update. */
   readonly op: Uint8Array;
+  /** Of the row that an update is of. */
+  readonly kind: Uint8Array;
   readonly record: Int32Array;
   /** How many ticks the entry's baseline is older than the packet's. */
   readonly lag: Int32Array;
@@ -43,6 +45,7 @@ export class EntityUpdateList {
   constructor(slotCount: number) {
     this.entity = new Uint16Array(slotCount);
     this.op = new Uint8Array(slotCount);
+    this.kind = new Uint8Array(slotCount);
     this.record = new Int32Array(slotCount);
     this.lag = new Int32Array(slotCount);
     this.priority = new Float32Array(slotCount);
@@ -143,6 +146,7 @@ export class EntityUpdateList {
       if (!this.chosen[entry]) continue;
       this.entity[kept] = this.entity[entry];
       this.op[kept] = this.op[entry];
+      this.kind[kept] = this.kind[entry];
       this.record[kept] = this.record[entry];
       this.lag[kept++] = this.lag[entry];
     }

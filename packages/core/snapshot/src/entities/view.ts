@@ -1,30 +1,25 @@
 // One client's entities, as the room knows them: which it has been shown, and which state of each it has acknowledged.
-import type { WorldState } from '#core/sim';
+import { readSet, writeSet } from '#core/wire';
+import type { BitReader, BitWriter } from '#core/wire';
 import type { EntityUpdateList } from './update-list.js';
-import { MASK, STAMP } from './format.js';
+import { TeamWatch } from '../team-watch.js';
+import { MASK, OWNER, STAMP } from './format.js';
 import type { RowHistory } from './history.js';
+import type { EntityPublisher } from './publisher.js';
 import { Op } from './records.js';
 
 // What a slot is to this client. While a removal is unacknowledged, the status is its `Op`.
 const ABSENT = 0;
 const SHOWN = 1;
 
-/** What all clients of a room share. */
-export interface PublishedEntities {
-  readonly state: WorldState;
-  readonly everyone: RowHistory;
-  readonly owners: RowHistory;
-  /** By entity: the last publication in which either of its rows changed or emptied. */
-  readonly changed: Int32Array;
-}
-
 export class EntityView {
   /** By entity: the newest publication whose row the client is known to have; 0 for none. */
   readonly acked: Int32Array;
   /** No slot above this one is anything to the client. */
   top = 0;
-  /** Whether the last update list has any entity of the client's own. */
-  ownsAny = false;
+  /** The kinds of row in the last update list, each as a bit. */
+  kinds = 0;
+  private readonly teams: TeamWatch | undefined;
   private readonly status: Uint8Array;
   /** When the status last changed: acks of earlier packets say nothing of the present. */
   private readonly statusSince: Int32Array;
@@ -34,10 +29,11 @@ export class EntityView {
 
   /** `owner` is the player, or -1 for a spectator. */
   constructor(
-    private readonly published: PublishedEntities,
+    private readonly published: EntityPublisher,
     private readonly owner: number,
   ) {
     const slotCount = published.changed.length;
+    this.teams = published.teamKind < 0 ? undefined : new TeamWatch(published.state, owner);
     this.acked = new Int32Array(slotCount);
     this.status = new Uint8Array(slotCount);
     this.statusSince = new Int32Array(slotCount);
@@ -55,23 +51,25 @@ export class EntityView {
    * `weights` is 0 for each entity that is out of view.
    */
   gather(updates: EntityUpdateList, weights: Float32Array | undefined, moving: boolean): void {
-    const { state, everyone, owners } = this.published;
+    this.followTeams();
+    const { published } = this;
+    const { state, everyone, owners, histories } = published;
     const { status, acked, settled, generation, owner } = this;
-    const { entity: entities, op } = updates;
-    const { owner: ownerOf, generation: generationOf } = state;
+    const { entity: entities, op, kind: kindByEntry } = updates;
+    const generationOf = state.generation;
     const { stride, publication } = everyone.now;
     this.top = Math.max(this.top, everyone.now.top, owners.now.top);
     const suspects = this.listSuspects(entities, weights !== undefined || moving);
     let count = 0;
-    let ownsAny = false;
+    let kinds = 0;
 
     for (let suspect = 0; suspect < suspects; suspect++) {
       const entity = entities[suspect];
       const row = entity * stride;
-      const own = ownerOf[entity] === owner;
-      const history = own ? owners : everyone;
+      const kind = published.kindOf(entity, owner);
+      const history = histories[kind];
       const { rows, top } = history.now;
-      const inView = entity <= top && rows[row + MASK] !== 0 && (own || !weights || weights[entity] > 0);
+      const inView = entity <= top && rows[row + MASK] !== 0 && (kind === OWNER || !weights || weights[entity] > 0);
       if (
         inView ? rows[row + STAMP] <= acked[entity] && !(moving && hasSlope(history, row)) : status[entity] === ABSENT
       ) {
@@ -81,16 +79,17 @@ export class EntityView {
       if (inView) {
         if (status[entity] !== SHOWN) this.setStatus(entity, SHOWN);
         generation[entity] = generationOf[entity];
-        ownsAny ||= own;
+        kinds |= 1 << kind;
       } else if (status[entity] === SHOWN) {
         const lives = state.alive[entity] !== 0 && generationOf[entity] === generation[entity];
         this.setStatus(entity, lives ? Op.outOfView : Op.destroyed);
       }
       entities[count] = entity;
+      kindByEntry[count] = kind;
       op[count++] = inView ? Op.motion : status[entity];
     }
     updates.begin(count);
-    this.ownsAny = ownsAny;
+    this.kinds = kinds;
     while (this.top > 0 && status[this.top] === ABSENT) this.top--;
   }
 
@@ -115,6 +114,52 @@ export class EntityView {
       if (publication < statusSince[entity]) continue;
       if (status[entity] === SHOWN) acked[entity] = publication;
       else status[entity] = ABSENT;
+    }
+  }
+
+  /** The slots in which the client is shown something. */
+  writeShown(writer: BitWriter): void {
+    writeSet(writer, this.top + 1, (entity) => this.status[entity] === SHOWN);
+  }
+
+  /** For a move: the slots in which the client may have something, those that are up to date, and those whose entity is gone. */
+  save(writer: BitWriter): void {
+    this.followTeams();
+    const { state, histories } = this.published;
+    const { status, acked, generation } = this;
+    const end = this.top + 1;
+    writeSet(writer, end, (entity) => status[entity] !== ABSENT);
+    writeSet(writer, end, (entity) => {
+      const { now } = histories[this.published.kindOf(entity, this.owner)];
+      return status[entity] === SHOWN && now.has(entity) && now.rows[entity * now.stride + STAMP] <= acked[entity];
+    });
+    writeSet(writer, end, (entity) => status[entity] !== ABSENT && generation[entity] !== state.generation[entity]);
+  }
+
+  /** Call it just after the first publication. */
+  restore(reader: BitReader): void {
+    const { state, everyone } = this.published;
+    const end = this.status.length;
+    for (const entity of readSet(reader, end)) {
+      this.status[entity] = SHOWN;
+      this.generation[entity] = state.generation[entity];
+      // No publication has marked a slot that is empty, and its removal is still owed.
+      this.settled[entity] = -1;
+      this.top = entity;
+    }
+    for (const entity of readSet(reader, end)) this.acked[entity] = everyone.now.publication;
+    for (const entity of readSet(reader, end)) this.generation[entity]--;
+  }
+
+  /** The entities of a new teammate, or of a former one, are sent again whole, as another kind of row. */
+  private followTeams(): void {
+    const players = this.teams?.takeChanges();
+    if (!players?.length) return;
+    const { owner, highWater } = this.published.state;
+    for (let entity = 1; entity <= highWater; entity++) {
+      if (!players.includes(owner[entity])) continue;
+      this.settled[entity] = -1;
+      if (this.status[entity] === SHOWN) this.setStatus(entity, SHOWN);
     }
   }
 

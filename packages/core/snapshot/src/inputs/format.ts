@@ -1,9 +1,10 @@
 // Input travels as its changes. Each holds until the next, except for its presses, which last one tick.
 import { VIEW_LAG_STEPS } from '#core/sim';
-import type { Layout, Scalar } from '#core/sim';
+import type { Layout, ReferenceKind, Scalar } from '#core/sim';
 import { codeBits, readCode, writeCode } from '#core/wire';
 import type { BitReader, BitWriter } from '#core/wire';
 import { MAX_INPUT_CHANGES, MAX_INPUT_LEAD_MS } from '../limits.js';
+import { MAX_WITNESS } from '../references.js';
 
 /** The most of a packet that inputs may take. */
 const MAX_INPUT_BITS = 4800;
@@ -11,11 +12,22 @@ const MAX_AGE_BITS = 64;
 
 export interface InputChange {
   tick: number;
-  /** A code for each input field, and last the lag of the player's view. */
+  /** A code for each input field, then the lag of the player's view, then a witness for each field that is a reference. */
   readonly codes: Int32Array;
 }
 
+const wholeUpTo = (maxCode: number): Scalar => ({
+  kind: 'int',
+  minCode: 0,
+  maxCode,
+  initialCode: 0,
+  quantum: 1,
+  fineBits: 0,
+  moving: false,
+});
+
 export class InputFormat {
+  readonly references: readonly { kind: ReferenceKind; index: number; witnessIndex: number }[];
   readonly atRest: Int32Array;
   readonly lagIndex: number;
   readonly maxLag: number;
@@ -27,16 +39,11 @@ export class InputFormat {
   constructor(layout: Layout) {
     this.lagIndex = layout.input.length;
     this.maxLag = layout.rewindTicks * VIEW_LAG_STEPS;
-    const lag: Scalar = {
-      kind: 'int',
-      minCode: 0,
-      maxCode: this.maxLag,
-      initialCode: 0,
-      quantum: 1,
-      fineBits: 0,
-      moving: false,
-    };
-    this.scalars = [...layout.input, lag];
+    let witnessIndex = this.lagIndex;
+    this.references = layout.input.flatMap(({ kind }, index) =>
+      kind === 'entityRef' || kind === 'playerRef' ? [{ kind, index, witnessIndex: ++witnessIndex }] : [],
+    );
+    this.scalars = [...layout.input, wholeUpTo(this.maxLag), ...this.references.map(() => wholeUpTo(MAX_WITNESS))];
     this.atRest = Int32Array.from(this.scalars, (scalar) => scalar.initialCode);
     this.pressIndices = layout.input.flatMap((field, index) => (field.kind === 'press' ? [index] : []));
     const changeBits = this.scalars.reduce((sum, scalar) => sum + 1 + codeBits(scalar), MAX_AGE_BITS);

@@ -1,6 +1,7 @@
 import { VIEW_LAG_STEPS } from '#core/sim';
 import type { BitWriter } from '#core/wire';
 import { MAX_LATE_PRESSES } from '../limits.js';
+import { undoReferenceAfter } from '../references.js';
 import type { InputChange, InputFormat } from './format.js';
 
 /** A view's lag wavers from tick to tick. Away from a press, it is sent anew only when it is this far off. */
@@ -12,12 +13,12 @@ export class InputLog {
   newestTick = 0;
   private ackedTick = 0;
   private readonly changes: InputChange[] = [];
-  private readonly held: Int32Array;
+  readonly held: Int32Array;
   /** Each press waits here for a tick of its own, with the rest of the input and the `tick` on screen at that moment. */
   private readonly latched: InputChange[] = [];
   private readonly sample: Int32Array;
 
-  constructor(private readonly format: InputFormat) {
+  constructor(readonly format: InputFormat) {
     this.held = format.atRest.slice();
     this.sample = format.atRest.slice();
   }
@@ -43,6 +44,25 @@ export class InputLog {
     for (const press of presses) press.tick -= press.codes[format.lagIndex] / VIEW_LAG_STEPS;
     latched.unshift(...presses);
     latched.splice(MAX_LATE_PRESSES);
+  }
+
+  /**
+   * Drops the presses that a restore undid. A reference to an entity that was seen after the fork holds only if
+   * `sinceTick` says that the same entity was in that slot before it.
+   */
+  undoAfter(forkTick: number, sinceTick: (slot: number) => number): void {
+    this.changes.length = 0;
+    for (const codes of [this.held, ...this.latched.map((press) => press.codes)]) {
+      for (const { kind, index, witnessIndex } of this.format.references) {
+        const reference = {
+          kind,
+          code: codes[index],
+          witness: codes[witnessIndex],
+          sinceTick: sinceTick(codes[index]),
+        };
+        ({ code: codes[index], witness: codes[witnessIndex] } = undoReferenceAfter(reference, forkTick));
+      }
+    }
   }
 
   dropPresses(): void {
