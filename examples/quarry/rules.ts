@@ -63,7 +63,7 @@ function explode(w: World): void {
   for (const charge of w.query(w.Charge)) {
     if (--w.Charge.fuse[charge] > 0) continue;
     const player = w.owner(charge);
-    const gold = w.player.gold[player] + carve(w, w.Position.x[charge], w.Position.y[charge]);
+    const gold = w.player.gold[player] + carve(w, Math.round(w.Position.x[charge]), Math.round(w.Position.y[charge]));
     w.player.gold[player] = Math.min(gold, GOAL);
     w.despawn(charge);
     if (gold < GOAL) continue;

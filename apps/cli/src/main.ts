@@ -43,6 +43,7 @@ program
   .description('play a game with random input, to find state that it keeps outside its schema')
   .argument('<folder>', "the game's")
   .option('--seed <number>', 'another seed plays other matches', '1')
+  .option('--from <folder>', 'also try whether the matches of this earlier version can move to it')
   .option('--short', 'only the few seconds that `serve` plays at its start')
   .option('--json', 'for scripts')
   .action(async (folder, flags) => (await import('./check.js')).check(folder, flags));

@@ -9,7 +9,7 @@ import {
   MissingBuildError,
 } from '#server/builds';
 import { describeReplay, type ReplayInfo, verifyReplay } from '#core/record';
-import type { Game } from '#core/sim';
+import { type Game, prepareGame } from '#core/sim';
 import { Failure } from './failure.js';
 import { variable, withHome } from './flags.js';
 import { table } from './table.js';
@@ -62,6 +62,7 @@ export async function verify(file: string, flags: Flags): Promise<void> {
     );
   }
 
+  await Promise.all([...games.values()].map(prepareGame));
   const { ok, message, differsAt, matchingHashes, result, fault } = verifyReplay(bytes, (build) => games.get(build));
   if (!ok) process.exitCode = 1;
   if (flags.json) return console.log(JSON.stringify({ ok, message, differsAt, matchingHashes, result }, null, 2));

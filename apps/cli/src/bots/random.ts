@@ -21,6 +21,7 @@ export function playAtRandom(seat: Playing, layout: Layout, seed: number): () =>
   const value = (field: MessageValueLayout): Value => {
     if (field.shape === 'scalar') return scalar(field.scalar);
     if (field.shape === 'text') return WORDS.slice(0, below(field.maxBytes + 1));
+    if (field.shape === 'record') return Object.fromEntries(field.fields.map((part) => [part.name, value(part.value)]));
     return Array.from({ length: below(Math.min(field.maxLength, MAX_LIST_ITEMS) + 1) }, () => value(field.item));
   };
 

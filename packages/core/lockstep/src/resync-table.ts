@@ -142,7 +142,7 @@ function checkCommon({ layout, optionCodes, presence, roles, cells }: WorldState
   const sound =
     presence.every((seat) => seat <= CONNECTED) &&
     roles.every((role) => role <= maxRole(layout)) &&
-    optionCodes.every((code, index) => fits(layout.options[index], code)) &&
+    layout.options.every((option, index) => fits(option, optionCodes[index])) &&
     cells.every((code, cell) => code === 0 || fits(map.runOf(cell).field.cell, code));
   if (!sound) throw new MalformedError('a row holds a value that is out of range');
 }

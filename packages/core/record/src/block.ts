@@ -4,7 +4,7 @@ import { digestBytes } from '#core/sim';
 import { BitReader, BitWriter, concatenate, MalformedError, readText } from '#core/wire';
 import { RecordError } from './errors.js';
 
-const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 2;
 
 const CHECKSUM_AT = 4;
 const VERSION_AT = 8;

@@ -1,6 +1,6 @@
 // A run of ticks, and what was noted during them. All but the frames can be read without the game.
 import { MalformedError } from '#core/wire';
-import { bytesOf, readBlock, readJson, readStart, versionOf, writeBlock, writeJson } from './block.js';
+import { blockLength, bytesOf, readBlock, readJson, readStart, versionOf, writeBlock, writeJson } from './block.js';
 import { inShape, isCount, isText, optional, type Shape } from './shapes.js';
 
 export interface ReplayEnd {
@@ -40,19 +40,30 @@ export interface Notes {
   readonly end?: NotedEnd;
 }
 
+type StoredNotes = Notes & { readonly worldBytes?: number };
+
 export interface Chunk extends Notes {
   readonly firstTick: number;
   readonly tickCount: number;
   readonly hashes: readonly HashNote[];
+  /** The saved world before its first tick, if it begins a part: a stretch that can be played without what came before. */
+  readonly world?: Uint8Array;
   readonly frames: Uint8Array;
 }
 
 export interface StoredChunk extends Chunk {
   /** Of the format, on which the coding of its frames depends. */
   readonly version: number;
+  /** All of it, as a view of the file. */
+  readonly block: Uint8Array;
 }
 
-const NOTES: Shape<Notes> = { names: Array.isArray, builds: Array.isArray, end: () => true };
+const NOTES: Shape<StoredNotes> = {
+  names: Array.isArray,
+  builds: Array.isArray,
+  end: () => true,
+  worldBytes: optional(isCount),
+};
 const NAME: Shape<NameNote> = { tick: isCount, player: isCount, name: isText };
 const BUILD: Shape<BuildNote> = { tick: isCount, build: isText, layoutHash: optional(isCount) };
 const END: Shape<NotedEnd> = {
@@ -61,7 +72,7 @@ const END: Shape<NotedEnd> = {
   threw: optional((value) => typeof value === 'boolean'),
 };
 
-export function encodeChunk({ firstTick, tickCount, hashes, names, builds, end, frames }: Chunk): Uint8Array {
+export function encodeChunk({ firstTick, tickCount, hashes, names, builds, end, world, frames }: Chunk): Uint8Array {
   const start = bytesOf((writer) => {
     writer.writeGolomb(firstTick);
     writer.writeGolomb(tickCount);
@@ -70,7 +81,7 @@ export function encodeChunk({ firstTick, tickCount, hashes, names, builds, end, 
       writer.writeSigned(tick - firstTick);
       writer.write(hash, 32);
     }
-    const hasNotes = names.length > 0 || builds.length > 0 || end !== undefined;
+    const hasNotes = names.length > 0 || builds.length > 0 || end !== undefined || world !== undefined;
     writer.writeFlag(hasNotes);
     // Member by member, so that nothing else that the caller's object holds is published.
     const brief = end && {
@@ -78,14 +89,14 @@ export function encodeChunk({ firstTick, tickCount, hashes, names, builds, end, 
       tick: end.tick,
       threw: end.threw,
     };
-    if (hasNotes) writeJson(writer, { names, builds, end: brief });
+    if (hasNotes) writeJson(writer, { names, builds, end: brief, worldBytes: world?.length });
   });
-  return writeBlock('chunk', start, frames);
+  return writeBlock('chunk', start, world ?? new Uint8Array(), frames);
 }
 
 /** Reads the chunk at the start of `bytes`. */
 export function decodeChunk(bytes: Uint8Array): StoredChunk {
-  const [start, frames] = readStart(readBlock('chunk', bytes), (reader) => {
+  const [{ worldBytes, ...start }, rest] = readStart(readBlock('chunk', bytes), (reader) => {
     const firstTick = reader.readGolomb();
     const tickCount = reader.readGolomb();
     const hashes: HashNote[] = [];
@@ -96,18 +107,21 @@ export function decodeChunk(bytes: Uint8Array): StoredChunk {
       firstTick,
       tickCount,
       hashes,
-      ...(reader.readFlag() ? notesOf(readJson(reader)) : { names: [], builds: [] }),
+      ...(reader.readFlag() ? notesOf(readJson(reader)) : { names: [], builds: [], worldBytes: undefined }),
     };
   });
+  const world = worldBytes === undefined ? undefined : rest.subarray(0, worldBytes);
+  const frames = rest.subarray(worldBytes);
   if (start.tickCount > frames.length * 8 || (start.tickCount > 0 && start.firstTick === 0)) {
     throw new MalformedError('a chunk claims ticks that it does not have');
   }
-  return { ...start, frames, version: versionOf(bytes) };
+  return { ...start, world, frames, version: versionOf(bytes), block: bytes.subarray(0, blockLength(bytes)) };
 }
 
-function notesOf(json: unknown): Notes {
-  const { names, builds, end } = inShape<Notes>(json, NOTES);
+function notesOf(json: unknown): StoredNotes {
+  const { names, builds, end, worldBytes } = inShape<StoredNotes>(json, NOTES);
   return {
+    worldBytes,
     names: names.map((note) => inShape<NameNote>(note, NAME)),
     builds: builds.map((note) => inShape<BuildNote>(note, BUILD)),
     // Format 1 had the error's text.

@@ -11,5 +11,5 @@ export { endChunk } from './chunk.js';
 export { RecordError, type RecordProblem } from './errors.js';
 export { ReplayPlayer } from './player.js';
 export { Recorder } from './recorder.js';
-export { describeReplay, replayHeader, type ReplayInfo } from './replay.js';
+export { describeReplay, dropOldestParts, replayHeader, type ReplayInfo } from './replay.js';
 export { type Verdict, verifyReplay } from './verify.js';

@@ -1,6 +1,6 @@
 import { type MessageValues, RulesFault, type Schema, type Simulation, WorldState } from '#core/sim';
 import { MAX_KEPT_SAVES, SECONDS_BETWEEN_SAVES } from './limits.js';
-import { type GameOfBuild, Playback } from './playback.js';
+import { type Bookmark, type GameOfBuild, Playback } from './playback.js';
 import { readReplay, type ReplayInfo } from './replay.js';
 import { type ReplayScene, Viewpoint } from './viewpoint.js';
 
@@ -9,33 +9,43 @@ export interface ReplayEvent {
   readonly values: MessageValues;
 }
 
-/** Plays a replay for someone to watch. It has no clock: its caller steps it. It begins at tick 0, before the start. */
+/** Plays a replay for someone to watch. It has no clock: its caller steps it. It begins at `info.startTick`. */
 export class ReplayPlayer<S extends Schema = Schema> {
   readonly info: ReplayInfo;
   /** What the rules threw, once playing has come that far. */
   fault: RulesFault | undefined;
 
   private readonly playback: Playback<S>;
-  private readonly viewpoint: Viewpoint<S>;
+  /** These two are made anew where the schema changes. */
+  private viewpoint: Viewpoint<S>;
   /** The world one tick ago. */
-  private readonly previous: WorldState;
-  /** Of ticks 0, `saveSpacing`, twice that, and so on, as far as has been played. */
-  private readonly saves: Uint8Array[];
+  private previous: WorldState;
+  /** Of the start, and of every `saveSpacing` ticks after it, as far as has been played. */
+  private readonly saves: Bookmark[];
   private readonly saveSpacing: number;
 
   /** Throws a `RecordError`, as may a step that comes to a malformed frame. */
   constructor(bytes: Uint8Array, gameOfBuild: GameOfBuild<S>) {
     const replay = readReplay(bytes);
-    const { lastTick, options } = (this.info = replay.info);
-    const { layout } = (this.playback = new Playback(replay, gameOfBuild));
+    const { startTick, lastTick } = (this.info = replay.info);
+    this.playback = new Playback(replay, gameOfBuild);
+    const { layout, options } = this.simulation;
     this.viewpoint = new Viewpoint(layout, options);
     this.previous = new WorldState(layout);
-    this.saves = [this.simulation.save()];
-    this.saveSpacing = Math.max(SECONDS_BETWEEN_SAVES * layout.tickRate, Math.ceil(lastTick / MAX_KEPT_SAVES));
+    this.saves = [this.playback.bookmark()];
+    this.saveSpacing = Math.max(
+      SECONDS_BETWEEN_SAVES * layout.tickRate,
+      Math.ceil((lastTick - startTick) / MAX_KEPT_SAVES),
+    );
   }
 
   get simulation(): Simulation<S> {
     return this.playback.simulation;
+  }
+
+  /** That of the tick on show. Where the schema changes with it, a view must change too. */
+  get build(): string {
+    return this.playback.build;
   }
 
   get tick(): number {
@@ -56,11 +66,14 @@ export class ReplayPlayer<S extends Schema = Schema> {
 
   /** Goes to a tick, or towards it by at most `maxSteps`, so that a page can stay responsive. Says whether it is there. */
   seek(tick: number, maxSteps = Infinity): boolean {
-    const target = Math.max(0, Math.min(Math.floor(tick), this.lastTick));
+    const { startTick } = this.info;
+    const target = Math.max(startTick, Math.min(Math.floor(tick), this.lastTick));
     if (target === this.tick) return true;
     // From strictly before the target, since a scene needs the tick before it too.
-    const save = Math.min(Math.floor(Math.max(0, target - 1) / this.saveSpacing), this.saves.length - 1);
-    if (target < this.tick || save * this.saveSpacing > this.tick) this.simulation.restore(this.saves[save]);
+    const save = Math.min(Math.floor(Math.max(0, target - 1 - startTick) / this.saveSpacing), this.saves.length - 1);
+    const savedTick = startTick + save * this.saveSpacing;
+    if (target < this.tick || savedTick > this.tick) this.playback.goTo(this.saves[save], savedTick);
+    this.followLayout();
     const stop = Math.min(target, this.tick + maxSteps);
     while (this.tick < stop - 1) if (!this.advance()) return true;
     if (this.tick < stop && !this.step()) return true;
@@ -92,16 +105,33 @@ export class ReplayPlayer<S extends Schema = Schema> {
     return this.viewpoint.draw(this.previous, this.simulation.state, share);
   }
 
+  /** Frees the game's attachment. */
+  dispose(): void {
+    this.simulation.dispose();
+  }
+
+  private followLayout(): void {
+    const { layout, options, state } = this.simulation;
+    const shown = this.previous.layout;
+    if (layout.hash === shown.hash && layout.stateHash === shown.stateHash) return;
+    this.viewpoint = new Viewpoint(layout, options);
+    this.previous = new WorldState(layout);
+    this.previous.copyFrom(state);
+  }
+
   private advance(): boolean {
     try {
       this.playback.step();
     } catch (error) {
       if (!(error instanceof RulesFault)) throw error;
       this.fault = error;
+      this.followLayout();
       this.seek(this.lastTick);
       return false;
     }
-    if (this.tick === this.saves.length * this.saveSpacing) this.saves.push(this.simulation.save());
+    this.followLayout();
+    if (this.tick === this.info.startTick + this.saves.length * this.saveSpacing)
+      this.saves.push(this.playback.bookmark());
     return true;
   }
 }

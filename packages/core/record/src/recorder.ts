@@ -1,7 +1,8 @@
-import { Frame, type Layout } from '#core/sim';
-import { BitWriter } from '#core/wire';
+import { Frame, type Layout, RulesFault, type Simulation } from '#core/sim';
+import { BitReader, BitWriter } from '#core/wire';
+import { FORMAT_VERSION } from './block.js';
 import { type BuildNote, encodeChunk, type HashNote, type NameNote, type ReplayEnd } from './chunk.js';
-import { writeFrame } from './frames.js';
+import { readFrame, writeFrame } from './frames.js';
 
 /** Turns a match's frames into the chunks of its replay. A restored match gets a new recorder. */
 export class Recorder {
@@ -14,6 +15,7 @@ export class Recorder {
   private names: NameNote[] = [];
   private builds: BuildNote[] = [];
   private end: ReplayEnd | undefined;
+  private world: Uint8Array | undefined;
   /** These take effect on the next tick that is recorded. */
   private readonly comingNames = new Map<number, string>();
   private comingBuild: string | undefined;
@@ -50,6 +52,36 @@ export class Recorder {
     this.comingBuild = build;
   }
 
+  /**
+   * Begins a part, from `Simulation.save()`: after a change of schema, and wherever the replay may later be cut. Call it
+   * before the first tick of a chunk.
+   */
+  beginPart(world: Uint8Array): void {
+    if (this.tickCount > 0) throw new RangeError('a part must begin with a chunk');
+    this.world = world;
+  }
+
+  /**
+   * Runs the frames since the last chunk again, in a simulation that stands where that chunk ended, and gives their
+   * fault. A live match does not look for a NaN after each system, so this is how it finds the one that wrote it.
+   */
+  traceFault(simulation: Simulation): RulesFault | undefined {
+    const reader = new BitReader(this.writer.bytes());
+    const frame = new Frame(this.layout);
+    simulation.tracesNaN = true;
+    try {
+      for (let count = 0; count < this.tickCount; count++) {
+        readFrame(reader, this.layout, frame, FORMAT_VERSION);
+        simulation.step(frame);
+      }
+    } catch (error) {
+      if (error instanceof RulesFault) return error;
+      throw error;
+    } finally {
+      simulation.dispose();
+    }
+  }
+
   noteEnd(end: ReplayEnd): void {
     this.end = end;
   }
@@ -58,7 +90,9 @@ export class Recorder {
   takeChunk(): Uint8Array {
     const { firstTick, tickCount, hashes, names, builds, end } = this;
     if (tickCount === 0 && hashes.length === 0 && !end) return new Uint8Array();
-    const chunk = encodeChunk({ firstTick, tickCount, hashes, names, builds, end, frames: this.writer.bytes() });
+    const world = tickCount > 0 ? this.world : undefined;
+    const chunk = encodeChunk({ firstTick, tickCount, hashes, names, builds, end, world, frames: this.writer.bytes() });
+    if (world) this.world = undefined;
     this.writer.truncate();
     this.previous = new Frame(this.layout);
     this.tickCount = 0;

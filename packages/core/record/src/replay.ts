@@ -1,9 +1,10 @@
 // A replay file: a header, then chunks in the order in which they were written.
 import { isSeed, type OptionValues, type Seed } from '#core/sim';
+import { concatenate } from '#core/wire';
 import { blockLength, bytesOf, decoding, readBlock, readJson, readStart } from './block.js';
 import { versionOf, writeBlock, writeJson } from './block.js';
 import type { BuildNote, Chunk, HashNote, NameNote, ReplayEnd } from './chunk.js';
-import { decodeChunk, type StoredChunk } from './chunk.js';
+import { decodeChunk, encodeChunk, type StoredChunk } from './chunk.js';
 import { inShape, isCount, isNumber, isOptions, isText, type Shape } from './shapes.js';
 
 export interface ReplayHeader {
@@ -32,7 +33,9 @@ const HEADER: Shape<ReplayHeader> = {
 };
 
 export interface ReplayInfo extends ReplayHeader {
-  /** Ticks 1 to this can be played. */
+  /** Playing begins from the world after this tick: 0, unless the oldest parts were dropped. */
+  readonly startTick: number;
+  /** The last that can be played. */
   readonly lastTick: number;
   /** Each build that ran those ticks, with the first that it ran. There is always one. */
   readonly builds: readonly BuildNote[];
@@ -70,6 +73,28 @@ export function readReplay(bytes: Uint8Array): Replay {
   });
 }
 
+/**
+ * The replay from its oldest part on with which it fits `maxBytes`, or from its newest if none does. Chunks can be added
+ * to it as before. Throws a `RecordError`.
+ */
+export function dropOldestParts(bytes: Uint8Array, maxBytes: number): Uint8Array {
+  if (bytes.length <= maxBytes) return bytes;
+  const { info, chunks } = readReplay(bytes);
+  const header = bytes.subarray(0, blockLength(bytes));
+  let kept = [bytes];
+  for (const { world, firstTick, block } of chunks) {
+    if (!world || firstTick === info.startTick + 1) continue;
+    // The names and the build that hold on that tick were noted in what is dropped.
+    const names = new Map(info.names.filter(({ tick }) => tick < firstTick).map((note) => [note.player, note]));
+    const build = info.builds.findLast(({ tick }) => tick < firstTick)!;
+    const notes = { names: [...names.values()].sort((a, b) => a.tick - b.tick), builds: [build], hashes: [] };
+    const carried = encodeChunk({ firstTick: 0, tickCount: 0, ...notes, frames: new Uint8Array() });
+    kept = [header, carried, bytes.subarray(block.byteOffset - bytes.byteOffset)];
+    if (kept.reduce((sum, { length }) => sum + length, 0) <= maxBytes) break;
+  }
+  return concatenate(kept);
+}
+
 function* readChunks(bytes: Uint8Array): Generator<StoredChunk> {
   for (; bytes.length > 0; bytes = bytes.subarray(blockLength(bytes))) yield decodeChunk(bytes);
 }
@@ -97,7 +122,8 @@ function assemble(header: ReplayHeader, written: Iterable<StoredChunk>): Omit<Re
     end ??= chunk.end;
   }
 
-  let lastTick = 0;
+  const startTick = chunks[0]?.world ? chunks[0].firstTick - 1 : 0;
+  let lastTick = startTick;
   let reached = 0;
   for (; reached < chunks.length && chunks[reached].firstTick <= lastTick + 1; reached++) {
     lastTick = chunks[reached].firstTick + chunks[reached].tickCount - 1;
@@ -110,8 +136,9 @@ function assemble(header: ReplayHeader, written: Iterable<StoredChunk>): Omit<Re
   dropNotesFrom(lastTick + 1);
   const info: ReplayInfo = {
     ...header,
+    startTick,
     lastTick,
-    builds: changesOfBuild(header.build, builds),
+    builds: changesOfBuild({ tick: startTick + 1, build: header.build }, builds),
     names,
     end: end && { ...end, tick: end.tick ?? lastTick },
     gap: missingTo > lastTick ? { firstTick: lastTick + 1, lastTick: missingTo } : undefined,
@@ -120,7 +147,8 @@ function assemble(header: ReplayHeader, written: Iterable<StoredChunk>): Omit<Re
 }
 
 /** Every host that runs a match notes its build, changed or not. */
-function changesOfBuild(first: string, noted: readonly BuildNote[]): BuildNote[] {
-  const all = noted[0]?.tick === 1 ? noted : [{ tick: 1, build: first }, ...noted];
+function changesOfBuild(first: BuildNote, noted: readonly BuildNote[]): BuildNote[] {
+  const atStart = noted.findLast(({ tick }) => tick <= first.tick) ?? first;
+  const all = [{ ...atStart, tick: first.tick }, ...noted.filter(({ tick }) => tick > first.tick)];
   return all.filter(({ build }, index) => build !== all[index - 1]?.build);
 }

@@ -9,7 +9,8 @@ export const isObject = (value: unknown): value is Record<string, unknown> =>
 export const isText: Check = (value) => typeof value === 'string';
 export const isNumber: Check = (value) => typeof value === 'number';
 export const isCount: Check = (value) => Number.isSafeInteger(value) && (value as number) >= 0;
-export const isOptions: Check = (value) => isObject(value) && Object.values(value).every(isNumber);
+export const isOptions: Check = (value) =>
+  isObject(value) && Object.values(value).every((one) => isNumber(one) || isText(one));
 export const listOf =
   (check: Check): Check =>
   (value) =>

@@ -1,6 +1,6 @@
-import { CONNECTED, type MatchResult, RulesFault, type Simulation } from '#core/sim';
+import { CONNECTED, type MatchResult, RulesFault, type Schema, type Simulation } from '#core/sim';
 import { type GameOfBuild, Playback } from './playback.js';
-import { readReplay, type ReplayInfo } from './replay.js';
+import { readReplay, type Replay, type ReplayInfo } from './replay.js';
 
 export interface Verdict {
   /** The match ran again just as it was recorded, with no tick missing. */
@@ -20,8 +20,16 @@ export interface Verdict {
 /** Runs a replay again and compares its hashes. Throws a `RecordError` if it cannot be run at all. */
 export function verifyReplay(bytes: Uint8Array, gameOfBuild: GameOfBuild): Verdict {
   const replay = readReplay(bytes);
-  const { info } = replay;
   const playback = new Playback(replay, gameOfBuild);
+  try {
+    return runAgain(replay, playback);
+  } finally {
+    playback.simulation.dispose();
+  }
+}
+
+function runAgain(replay: Replay, playback: Playback<Schema>): Verdict {
+  const { info } = replay;
   const hashes = new Map(replay.hashes.map(({ tick, hash }) => [tick, hash]));
   const crash = info.end?.reason === 'crashed' && info.end.threw && !info.gap ? info.end : undefined;
   let matchingHashes = 0;
@@ -46,7 +54,7 @@ export function verifyReplay(bytes: Uint8Array, gameOfBuild: GameOfBuild): Verdi
       matchingHashes++;
       agreedAt = tick;
     }
-    if (crash) askInterest(playback.simulation);
+    if (crash) runBetweenTicks(playback.simulation);
   } catch (fault) {
     if (!(fault instanceof RulesFault)) throw fault;
     if (fault.tick === crash?.tick) return verdict(true, `The crash happens again: ${fault.message}`, { fault });
@@ -67,12 +75,14 @@ export function verifyReplay(bytes: Uint8Array, gameOfBuild: GameOfBuild): Verdi
     });
   }
   const unfinished = info.end ? '' : " The recording stops before the match's end.";
-  return verdict(true, `All ${matchingHashes} hashes of ${info.lastTick} ticks match.${unfinished}`, {
+  return verdict(true, `All ${matchingHashes} hashes of ${info.lastTick - info.startTick} ticks match.${unfinished}`, {
     result: simulation.finished ? simulation.result() : undefined,
   });
 }
 
-/** `interest` runs after a tick, and may be what threw. */
-function askInterest({ state, interest }: Simulation): void {
+/** `interest` and the attachment's `save` run after a tick, and may be what threw. */
+function runBetweenTicks(simulation: Simulation): void {
+  const { state, interest } = simulation;
+  simulation.save();
   state.presence.forEach((presence, player) => presence === CONNECTED && interest?.(player, () => {}));
 }

@@ -1,6 +1,16 @@
 // What one player of a replayed match could see.
 import { ABSENT, createSight, lerpWorld, isInAudience, maySee, WorldState } from '#core/sim';
-import type { EmittedEvent, Entity, Layout, MutableSight, Onlooker, Schema, Simulation, Visibility } from '#core/sim';
+import type {
+  EmittedEvent,
+  Entity,
+  Layout,
+  MutableSight,
+  Onlooker,
+  OptionValues,
+  Schema,
+  Simulation,
+  Visibility,
+} from '#core/sim';
 
 export type ReplayScene<S extends Schema> = MutableSight<S> & { key(entity: Entity): number };
 
@@ -19,7 +29,7 @@ export class Viewpoint<S extends Schema> implements Onlooker {
 
   constructor(
     private readonly layout: Layout,
-    options: Readonly<Record<string, number>>,
+    options: OptionValues,
   ) {
     const drawn = (this.drawn = new WorldState(layout));
     this.seen = new Uint8Array(layout.maxEntities + 1);

@@ -30,7 +30,8 @@ describe('format 1, in lockstep,', () => {
 
   it('has a checkpoint that a room goes on from, with its waiting orders, and its clients in step', () => {
     const room = new TestRoom(game);
-    const clients = [room.join(), room.join()];
+    // The players at the checkpoint were members 1 and 5.
+    const clients = [1, 2, 3, 4, 5].map((id) => room.join({ spectator: id > 1 && id < 5 }));
     room.restore({ checkpoint });
     room.runUntil(() => clients.every(({ result }) => result));
     for (const client of clients) {

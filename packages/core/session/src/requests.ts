@@ -37,6 +37,8 @@ function refuseExcess(layout: MessageValueLayout, given: unknown, path: string):
     if (given.length > layout.maxLength)
       throw new ValueError(`${path} holds at most ${layout.maxLength} items, not ${given.length}`);
     for (const item of given) refuseExcess(layout.item, item, path);
+  } else if (layout.shape === 'record' && given) {
+    for (const { name, value } of layout.fields) refuseExcess(value, (given as MessageValues)[name], `${path}.${name}`);
   } else if (layout.shape === 'scalar' && typeof given === 'number') {
     const { kind, minCode, maxCode } = layout.scalar;
     if (kind === 'fixed' || kind === 'angle') return;

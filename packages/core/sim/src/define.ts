@@ -13,20 +13,45 @@ export function defineSchema<const S extends Schema>(schema: S & Checked<S>): S 
   return schema;
 }
 
-export function defineGame<S extends Schema>(schema: S, rules: NoInfer<Rules<S>>): Game<S> {
+export function defineGame<S extends Schema, A = unknown>(schema: S, rules: Rules<NoInfer<S>, A>): Game<S> {
   checkSchema(schema);
-  const hooks = ['start', 'join', 'leave', 'interest', 'chat'] as const;
-  checkKeys('rules', rules, [...hooks, 'systems']);
+  const hooks = ['start', 'join', 'leave', 'interest', 'chat', 'migrate'] as const;
+  checkKeys('rules', rules, [...hooks, 'prepare', 'attachment', 'systems']);
+  if (rules.prepare !== undefined && typeof rules.prepare !== 'function') {
+    throw new SchemaError('rules.prepare', `must be a function, not ${show(rules.prepare)}`);
+  }
+  if (rules.attachment !== undefined) checkAttachment(rules.attachment);
   for (const hook of hooks) if (rules[hook] !== undefined) checkFunction(`rules.${hook}`, rules[hook]);
   if (!Array.isArray(rules.systems)) throw new SchemaError('rules.systems', 'must be a list of functions');
   rules.systems.forEach((system, index) => checkFunction(`rules.systems[${index}]`, system));
   if (schema.lockstep && rules.interest) {
     throw new SchemaError('rules.interest', 'cannot be used in lockstep, where every client has the whole world');
   }
+  if (schema.lockstep && rules.attachment) {
+    throw new SchemaError(
+      'rules.attachment',
+      'cannot be used in lockstep, where a client that joins or drifts is sent fields alone',
+    );
+  }
+  if (schema.lockstep && rules.migrate) {
+    throw new SchemaError('rules.migrate', 'cannot be used in lockstep, where a match cannot outlive its build');
+  }
   if (schema.chat === false && rules.chat)
     throw new SchemaError('rules.chat', 'would never run: the schema has chat: false');
   definitions.set(rules, new Error());
-  return { schema, rules };
+  return { schema, rules: rules as Rules<S> };
+}
+
+function checkAttachment(attachment: object): void {
+  const [needed, optional] = [
+    ['create', 'save', 'load'],
+    ['sync', 'free'],
+  ];
+  checkKeys('rules.attachment', attachment, [...needed, ...optional]);
+  for (const name of [...needed, ...optional]) {
+    const hook: unknown = Reflect.get(attachment, name);
+    if (hook !== undefined || needed.includes(name)) checkFunction(`rules.attachment.${name}`, hook);
+  }
 }
 
 const definitions = new WeakMap<object, Error>();
@@ -62,9 +87,9 @@ function checkFunction(path: string, value: unknown): void {
  * server's by its owner, its tick and its order of spawning. An event fires the first time that its tick is run, and
  * the server's copy is then dropped. Calling `random()` is a fault.
  */
-export function predicted<S extends Schema>(system: System<S>): System<S> {
+export function predicted<S extends Schema, A = unknown>(system: System<S, A>): System<S, A> {
   checkFunction('predicted(system)', system);
-  const marked = Object.assign((w: WorldOf<S>) => system(w), { predicted: true });
+  const marked = Object.assign((w: WorldOf<S, A>) => system(w), { predicted: true });
   return Object.defineProperty(marked, 'name', { value: system.name });
 }
 

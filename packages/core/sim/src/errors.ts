@@ -30,6 +30,9 @@ export class RulesFault extends Error {
   }
 }
 
+/** The cause of a `RulesFault` when a field held NaN at the end of a tick. */
+export class NaNError extends Error {}
+
 /** Bytes that are not a save of this game's world. */
 export class SaveError extends Error {
   override readonly name = 'SaveError';

@@ -2,15 +2,29 @@
 import { SchemaError, show } from './errors.js';
 import type { FieldSpec } from './fields.js';
 import { isReference } from './layout.js';
-import { MAX_LENGTH } from './limits.js';
+import { MAX_LENGTH, MAX_OPTION_BYTES } from './limits.js';
 import { allows, type Bounds, describeRange, FINE_BITS, rangeOf, scalarOf } from './scalars.js';
-import { checkWhole } from './schema-checks.js';
+import { checkWhole, membersOf } from './schema-checks.js';
+import { cutText } from './text.js';
 
 const MIN_CODE = -0x8000_0000;
 const MAX_CODE = 0x7fff_ffff;
-const KINDS = ['int', 'fixed', 'angle', 'flag', 'press', 'entityRef', 'playerRef', 'teamRef', 'list', 'array', 'text'];
+const KINDS = [
+  'int',
+  'fixed',
+  'angle',
+  'flag',
+  'press',
+  'entityRef',
+  'playerRef',
+  'teamRef',
+  'list',
+  'array',
+  'text',
+  'record',
+];
 
-/** A `cell` is an item of an array. */
+/** A `cell` is inside an array or a record of a row. */
 export type Place = 'options' | 'input' | 'component' | 'row' | 'cell' | 'message';
 
 export interface Context extends Bounds {
@@ -25,16 +39,21 @@ export function checkField(path: string, value: unknown, place: Place, context: 
   if (spec.visibility !== undefined) checkMark(path, spec, place, context);
   switch (spec.kind) {
     case 'list':
-      if (place !== 'message') throw new SchemaError(path, 'list() is only for commands and events');
+      if (place !== 'message')
+        throw new SchemaError(path, 'list() is only for commands, events and reports: in match or player, use array()');
       checkField(`${path}.item`, spec.item, 'message', context);
       return checkLength(path, spec, 'maxLength');
     case 'array':
-      if (place !== 'row') throw new SchemaError(path, 'array() is only for a field of match or player');
+      if (place !== 'row' && place !== 'cell')
+        throw new SchemaError(path, 'array() is only for match and player: in a command or an event, use list()');
       checkLength(path, spec, 'length');
       return checkField(`${path}.item`, spec.item, 'cell', context);
     case 'text':
-      if (place === 'row' || place === 'message') return checkLength(path, spec, 'maxBytes');
-      throw new SchemaError(path, 'text() is only for a field of a command, an event, match or player');
+      if (place === 'options') return checkTextOption(path, spec);
+      if (place === 'component' || place === 'input') throw numbersOnly(path, spec);
+      return checkLength(path, spec, 'maxBytes');
+    case 'record':
+      return checkRecord(path, spec, place, context);
     default:
       return checkScalar(path, spec, place, context);
   }
@@ -45,6 +64,7 @@ function checkMark(path: string, { visibility }: FieldSpec, place: Place, { lock
   if (place === 'input' && visibility === 'server') {
     throw new SchemaError(path, 'an input cannot be serverOnly, since its player has it: use ownerOnly');
   }
+  if (place === 'cell') throw new SchemaError(path, 'cannot be hidden on its own: mark the whole array or record');
   if (!['component', 'row', 'input'].includes(place) || !['team', 'owner', 'server'].includes(visibility!)) {
     throw new SchemaError(
       path,
@@ -55,10 +75,36 @@ function checkMark(path: string, { visibility }: FieldSpec, place: Place, { lock
   if (lockstep) throw new SchemaError(path, 'cannot be hidden in lockstep, where every client has the whole world');
 }
 
-function checkLength(path: string, spec: FieldSpec, key: 'length' | 'maxLength' | 'maxBytes'): void {
+const numbersOnly = (path: string, { kind }: FieldSpec): SchemaError =>
+  new SchemaError(
+    path,
+    `a component or an input holds only numbers: put ${kind}() in match, player, a command or an event`,
+  );
+
+function checkRecord(path: string, spec: FieldSpec, place: Place, context: Context): void {
+  if (place === 'component' || place === 'input') throw numbersOnly(path, spec);
+  if (place === 'options') throw new SchemaError(path, 'an option is a number or a text, not record()');
+  checkUnmarked(path, spec);
+  const members = membersOf(path, spec.fields);
+  if (members.length === 0) throw new SchemaError(path, 'record() needs at least one field');
+  for (const member of members) checkField(member.path, member.value, place === 'message' ? place : 'cell', context);
+}
+
+function checkTextOption(path: string, { maxBytes, initial = '' }: FieldSpec): void {
+  checkWhole(`${path}.maxBytes`, maxBytes, 1, MAX_OPTION_BYTES);
+  if (typeof initial !== 'string' || cutText(initial, maxBytes!) !== initial) {
+    throw new SchemaError(path, `its default must be a text of at most ${maxBytes} bytes, not ${show(initial)}`);
+  }
+}
+
+function checkUnmarked(path: string, spec: FieldSpec): void {
   if (spec.initial !== undefined || spec.moving) {
     throw new SchemaError(path, `initially() and moving() take a number field, not ${spec.kind}()`);
   }
+}
+
+function checkLength(path: string, spec: FieldSpec, key: 'length' | 'maxLength' | 'maxBytes'): void {
+  checkUnmarked(path, spec);
   checkWhole(`${path}.${key}`, spec[key], 1, MAX_LENGTH);
 }
 

@@ -2,6 +2,7 @@
 // their names.
 import { type ScalarKind, type Visibility, VISIBILITIES } from './layout.js';
 import { MAX_RESULT_LENGTH } from './limits.js';
+import type { Values } from './types.js';
 
 declare const brand: unique symbol;
 
@@ -26,22 +27,23 @@ export interface Field<T = number> {
 }
 export type Fields = Record<string, Field<unknown>>;
 
-export interface Cells<T> {
+export interface Cells<T> extends Iterable<T> {
   [index: number]: T;
   readonly length: number;
 }
 
 /** What a field is at run time, and in a schema's JSON. */
 export interface FieldSpec {
-  readonly kind: ScalarKind | 'list' | 'array' | 'text';
+  readonly kind: ScalarKind | 'list' | 'array' | 'text' | 'record';
   readonly min?: number;
   readonly max?: number;
   readonly step?: number;
-  readonly initial?: number;
+  readonly initial?: number | string;
   readonly moving?: boolean;
   readonly visibility?: Exclude<Visibility, 'everyone'>;
   readonly notInResult?: boolean;
   readonly item?: FieldSpec;
+  readonly fields?: Readonly<Record<string, FieldSpec>>;
   readonly length?: number;
   readonly maxLength?: number;
   readonly maxBytes?: number;
@@ -72,12 +74,19 @@ export const teamRef = (): Field<Team> => fieldOf({ kind: 'teamRef' });
 export const list = <T>(item: Field<T>, maxLength: number): Field<readonly T[]> =>
   fieldOf({ kind: 'list', item: specOf(item), maxLength });
 /** A fixed number of cells in `match` or `player`, such as a grid. Clients are sent the cells that change. */
-export const array = <T extends number>(item: Field<T>, length: number): Field<Cells<T>> =>
+export const array = <T>(item: Field<T>, length: number): Field<Cells<T>> =>
   fieldOf({ kind: 'array', item: specOf(item), length });
-/** A string in a command, an event, `match` or `player`, cut to `maxBytes` of UTF-8. */
+/** Named fields that belong together, mostly as the item of an `array` or a `list`. */
+export const record = <F extends Fields>(fields: F): Field<Values<F>> =>
+  fieldOf({ kind: 'record', fields: fields as unknown as FieldSpec['fields'] });
+/** A string in a command, an event, `match`, `player` or `options`, cut to `maxBytes` of UTF-8. */
 export const text = (maxBytes: number): Field<string> => fieldOf({ kind: 'text', maxBytes });
 /** Gives a field its starting value, or an option its default. */
-export const initially = (value: number, field: Field): Field => fieldOf({ ...specOf(field), initial: value });
+export function initially(value: number, field: Field): Field;
+export function initially(value: string, field: Field<string>): Field<string>;
+export function initially(value: number | string, field: Field<unknown>): Field<unknown> {
+  return fieldOf({ ...specOf(field), initial: value });
+}
 /** For a component's field that changes smoothly: it is extrapolated on the wire, interpolated, and rewound by `seenBy`. */
 export const moving = (field: Field): Field => fieldOf({ ...specOf(field), moving: true });
 
@@ -109,6 +118,11 @@ export const notInResult = <F extends Fields>(fields: F): F => mark(fields, { no
 
 /** For a field of `match` or `player`. */
 export function isInResult(field: Field<unknown>): boolean {
-  const { visibility, notInResult, maxBytes, length } = specOf(field);
-  return !visibility && !notInResult && (maxBytes ?? length ?? 1) <= MAX_RESULT_LENGTH;
+  const spec = specOf(field);
+  return !spec.visibility && !spec.notInResult && cellCountOf(spec) <= MAX_RESULT_LENGTH;
+}
+
+function cellCountOf({ fields, item, length = 1, maxBytes = 1 }: FieldSpec): number {
+  if (fields) return Object.values(fields).reduce((sum, field) => sum + cellCountOf(field), 0);
+  return item ? length * cellCountOf(item) : maxBytes;
 }

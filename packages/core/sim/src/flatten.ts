@@ -1,7 +1,15 @@
 // From a schema to its layout.
 import { type FieldSpec, PREDICTED_BY_ALL } from './fields.js';
-import type { Column, ComponentLayout, Layout, MessageLayout, MessageValueLayout } from './layout.js';
-import { type RowField, type RowLayout, VISIBILITIES } from './layout.js';
+import type {
+  Column,
+  ComponentLayout,
+  Layout,
+  MessageLayout,
+  MessageValueLayout,
+  Named,
+  Visibility,
+} from './layout.js';
+import { type RowField, type RowLayout, type RowValueLayout, VISIBILITIES } from './layout.js';
 import { hashesOf } from './layout-hash.js';
 import { type Bounds, boundsOf, scalarOf } from './scalars.js';
 import type { Schema } from './types.js';
@@ -18,6 +26,7 @@ export function layoutOf(schema: Schema): Layout {
   const tickRate = schema.tickRate ?? DEFAULT_TICK_RATE;
   const bounds = boundsOf(schema);
   const components = componentsOf(schema.components, bounds);
+  const options = specsOf(schema.options);
   const commands = messagesOf(schema.commands, bounds);
   const [arrival] = messagesOf({ arrival: schema.arrival ?? {} }, bounds);
   const serverCommands = messagesOf(schema.serverCommands, bounds);
@@ -32,7 +41,12 @@ export function layoutOf(schema: Schema): Layout {
     lockstep: lockstep && { delayMs: lockstep.delayMs },
     // Rounded down, so that no view goes back further than the author allowed, unless that is less than a tick.
     rewindTicks: schema.rewindMs ? Math.max(1, Math.floor((schema.rewindMs * tickRate) / 1000)) : 0,
-    options: specsOf(schema.options).map(([name, spec]) => ({ name, ...scalarOf(spec, bounds) })),
+    options: options
+      .filter(([, spec]) => spec.kind !== 'text')
+      .map(([name, spec]) => ({ name, ...scalarOf(spec, bounds) })),
+    textOptions: options
+      .filter(([, spec]) => spec.kind === 'text')
+      .map(([name, { maxBytes, initial = '' }]) => ({ name, maxBytes: maxBytes!, initial: initial as string })),
     input: specsOf(schema.input).map(([name, spec]) => ({
       name,
       ...scalarOf(spec, bounds),
@@ -72,9 +86,13 @@ function seatingOf({ players, teams, bots, queues = {} }: Schema): Pick<Layout, 
   };
 }
 
-function carriesText({ fields }: MessageLayout): boolean {
+function carriesText({ fields }: Pick<MessageLayout, 'fields'>): boolean {
   const hasText = (value: MessageValueLayout): boolean =>
-    value.shape === 'text' || (value.shape === 'list' && hasText(value.item));
+    value.shape === 'list'
+      ? hasText(value.item)
+      : value.shape === 'record'
+        ? carriesText(value)
+        : value.shape === 'text';
   return fields.some(({ value }) => hasText(value));
 }
 
@@ -101,27 +119,56 @@ function componentsOf(components: Schema['components'] = {}, bounds: Bounds): Co
 }
 
 function rowOf(row: object | undefined, bounds: Bounds): RowLayout {
-  let cellCount = 0;
-  const fields = specsOf(row).map(([name, spec]): RowField => {
-    const { kind, visibility = 'everyone' } = spec;
-    const shape = kind === 'text' || kind === 'array' ? kind : 'scalar';
-    const cell = scalarOf(kind === 'text' ? BYTE : (spec.item ?? spec), bounds);
-    const firstCell = cellCount;
-    cellCount += spec.maxBytes ?? spec.length ?? 1;
-    return { name, shape, cell, firstCell, cellCount: cellCount - firstCell, visibility };
-  });
-  return { fields, cellCount };
+  const fields: RowField[] = [];
+  let firstCell = 0;
+  const place = (name: string, spec: FieldSpec, outer: number[], visibility: Visibility): RowValueLayout => {
+    if (spec.kind === 'array') {
+      return {
+        shape: 'array',
+        item: place(name, spec.item!, [...outer, spec.length!], visibility),
+        length: spec.length!,
+      };
+    }
+    if (spec.kind === 'record') {
+      const inner = specsOf(spec.fields).map(([part, spec]) => ({
+        name: part,
+        value: place(`${name}.${part}`, spec, outer, visibility),
+      }));
+      return { shape: 'record', fields: inner };
+    }
+    const isText = spec.kind === 'text';
+    const lengths = isText ? [...outer, spec.maxBytes!] : outer;
+    const shape = isText ? 'text' : outer.length > 0 ? 'array' : 'scalar';
+    const cellCount = lengths.reduce((product, length) => product * length, 1);
+    const field = fields.length;
+    fields.push({
+      name,
+      shape,
+      cell: scalarOf(isText ? BYTE : spec, bounds),
+      firstCell,
+      cellCount,
+      lengths,
+      visibility,
+    });
+    firstCell += cellCount;
+    return isText ? { shape: 'text', field, maxBytes: spec.maxBytes! } : { shape: 'scalar', field };
+  };
+  const members = specsOf(row).map(([name, spec]) => ({
+    name,
+    field: fields.length,
+    value: place(name, spec, [], spec.visibility ?? 'everyone'),
+  }));
+  return { fields, members, cellCount: firstCell };
 }
 
 function messagesOf(kinds: Record<string, object> = {}, bounds: Bounds): MessageLayout[] {
   const valueOf = (spec: FieldSpec): MessageValueLayout => {
     if (spec.kind === 'text') return { shape: 'text', maxBytes: spec.maxBytes! };
     if (spec.kind === 'list') return { shape: 'list', item: valueOf(spec.item!), maxLength: spec.maxLength! };
+    if (spec.kind === 'record') return { shape: 'record', fields: fieldsOf(spec.fields!) };
     return { shape: 'scalar', scalar: scalarOf(spec, bounds) };
   };
-  return Object.entries(kinds).map(([name, fields], index) => ({
-    name,
-    index,
-    fields: specsOf(fields).map(([name, spec]) => ({ name, value: valueOf(spec) })),
-  }));
+  const fieldsOf = (fields: object): Named<MessageValueLayout>[] =>
+    specsOf(fields).map(([name, spec]) => ({ name, value: valueOf(spec) }));
+  return Object.entries(kinds).map(([name, fields], index) => ({ name, index, fields: fieldsOf(fields) }));
 }

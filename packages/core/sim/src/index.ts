@@ -5,7 +5,7 @@ export { isInAudience, isPublic, type Onlooker } from './audience.js';
 export { lerpWorld } from './lerp.js';
 export { definitionStack, isPredicted } from './define.js';
 export { digestBytes } from './digest.js';
-export { MigrationError, RulesFault, SaveError, SchemaError, ValueError } from './errors.js';
+export { MigrationError, NaNError, RulesFault, SaveError, SchemaError, ValueError } from './errors.js';
 export { type FieldSpec, isInResult } from './fields.js';
 export { layoutOf } from './flatten.js';
 export { fitsLayout } from './layout-hash.js';
@@ -14,18 +14,13 @@ export { isSeed, newSeed, type Seed, seededRandom } from './random.js';
 export { compileSchema } from './schema.js';
 export { cutText } from './text.js';
 export type { MatchResult, ResultRow, Sight } from './types.js';
-export {
-  findNamed,
-  mapEntities,
-  mapReferences,
-  normalizeValues,
-  type ReferenceKind,
-  resolveOptions,
-  teamCountOf,
-} from './values.js';
+export { checkValues, findNamed, mapEntities, mapReferences, normalizeValues, type ReferenceKind } from './values.js';
+export { resolveOptions, teamCountOf } from './options.js';
+export { prepareGame } from './attachment.js';
+export { possibleLosses } from './migration.js';
 export type { EmittedEvent, EmittedReport } from './outputs.js';
 export { readRow } from './rows.js';
 export { createSight, type MutableSight } from './sight.js';
 export { Simulation } from './simulation.js';
 export { Stepper } from './stepper.js';
-export { ABSENT, CONNECTED, HELD, LATEST_EDITION, WorldState } from './state.js';
+export { ABSENT, CONNECTED, HELD, WorldState } from './state.js';

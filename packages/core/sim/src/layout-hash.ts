@@ -18,11 +18,14 @@ export function fitsLayout(layout: Layout, storedHash: number): boolean {
 /** JSON leaves out a member that is undefined. */
 const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
 
+const nestingOf = (lengths: readonly number[]): unknown => (lengths.length > 1 ? lengths : undefined);
+
 function messagesForm(messages: readonly MessageLayout[], scalarForm: (scalar: Scalar) => unknown): unknown[] {
   const valueForm = (value: MessageValueLayout): unknown => {
     const { shape } = value;
     if (shape === 'scalar') return { shape, scalar: scalarForm(value.scalar) };
     if (shape === 'text') return { shape, maxBytes: value.maxBytes };
+    if (shape === 'record') return { shape, fields: value.fields.map(({ name, value }) => [name, valueForm(value)]) };
     return { shape, item: valueForm(value.item), maxLength: value.maxLength };
   };
   return messages.map(({ name, index, fields }) => ({
@@ -41,8 +44,8 @@ function clientForm(layout: Unhashed): unknown {
     return { name: column.name, ...scalar(column), index: column.index, visibility: column.visibility };
   });
   const row = ({ fields, cellCount }: RowLayout): unknown => ({
-    fields: fields.map(({ name, shape, cell, firstCell, cellCount, visibility }) => {
-      return { name, shape, cell: scalar(cell), firstCell, cellCount, visibility };
+    fields: fields.map(({ name, shape, cell, firstCell, cellCount, visibility, lengths }) => {
+      return { name, shape, cell: scalar(cell), firstCell, cellCount, visibility, nesting: nestingOf(lengths) };
     }),
     cellCount,
   });
@@ -66,6 +69,7 @@ function clientForm(layout: Unhashed): unknown {
     events: messagesForm(layout.events, scalar),
     serverCommands: lockstep && unlessEmpty(messagesForm(layout.serverCommands, scalar)),
     teams: layout.teams?.count,
+    textOptions: unlessEmpty(layout.textOptions.map(({ name, maxBytes, initial }) => [name, maxBytes, initial])),
     shareInputs: layout.shareInputs || undefined,
     predictedByAll: layout.predictedByAllMask || undefined,
   };
@@ -82,7 +86,12 @@ function stateForm(layout: Unhashed): unknown {
   ];
   const named = (field: Scalar & { readonly name: string }): unknown => [field.name, scalar(field)];
   const row = ({ fields }: RowLayout): unknown =>
-    fields.map(({ name, shape, cell, cellCount }) => [name, shape, scalar(cell), cellCount]);
+    fields.map(({ name, shape, cell, cellCount, lengths }) => [
+      name,
+      shape,
+      scalar(cell),
+      nestingOf(lengths) ?? cellCount,
+    ]);
   return {
     ...{ maxPlayers, maxEntities, tickRate, lockstep: lockstep !== undefined, rewindTicks },
     options: layout.options.map(named),
@@ -92,6 +101,7 @@ function stateForm(layout: Unhashed): unknown {
     player: row(layout.player),
     commands: messagesForm(layout.commands, scalar),
     events: messagesForm(layout.events, scalar),
+    textOptions: unlessEmpty(layout.textOptions.map(({ name, maxBytes }) => [name, maxBytes])),
     arrival: arrival.fields.length > 0 ? messagesForm([arrival], scalar) : undefined,
     serverCommands: unlessEmpty(messagesForm(layout.serverCommands, scalar)),
     teams: layout.teams?.count,

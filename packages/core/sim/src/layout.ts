@@ -47,7 +47,10 @@ export interface ComponentLayout {
   readonly columns: readonly Column[];
 }
 
-/** A field of `match` or `player`: a run of cells in that row. */
+/**
+ * A run of like cells in the row of `match` or `player`. Each field inside a record has one of its own, so
+ * `strokes: array(record({ x, y }), 9)` is stored and sent as two arrays, `strokes.x` and `strokes.y`.
+ */
 export interface RowField {
   readonly name: string;
   /** A text has a cell for each byte of UTF-8, padded with zeros. */
@@ -56,25 +59,48 @@ export interface RowField {
   readonly cell: Scalar;
   readonly firstCell: number;
   readonly cellCount: number;
+  /** The lengths of the arrays that it lies in, from the outermost, and then that of its text. */
+  readonly lengths: readonly number[];
   readonly visibility: Visibility;
 }
 
+export interface Named<T> {
+  readonly name: string;
+  readonly value: T;
+}
+
+/** A value in a row, as its schema declares it. `field` is a place in `RowLayout.fields`. */
+export type RowValueLayout =
+  | { readonly shape: 'scalar'; readonly field: number }
+  | { readonly shape: 'text'; readonly field: number; readonly maxBytes: number }
+  | { readonly shape: 'array'; readonly item: RowValueLayout; readonly length: number }
+  | { readonly shape: 'record'; readonly fields: readonly Named<RowValueLayout>[] };
+
 export interface RowLayout {
   readonly fields: readonly RowField[];
+  /** What the schema declares, each with the first of its fields. */
+  readonly members: readonly (Named<RowValueLayout> & { readonly field: number })[];
   readonly cellCount: number;
 }
 
 export type MessageValueLayout =
   | { readonly shape: 'scalar'; readonly scalar: Scalar }
   | { readonly shape: 'text'; readonly maxBytes: number }
-  | { readonly shape: 'list'; readonly item: MessageValueLayout; readonly maxLength: number };
+  | { readonly shape: 'list'; readonly item: MessageValueLayout; readonly maxLength: number }
+  | { readonly shape: 'record'; readonly fields: readonly Named<MessageValueLayout>[] };
+
+export interface TextOption {
+  readonly name: string;
+  readonly maxBytes: number;
+  readonly initial: string;
+}
 
 /** A kind of command, event or report, or a game's arrival. */
 export interface MessageLayout {
   readonly name: string;
   /** Its place among those of its kind, such as `Layout.commands`. */
   readonly index: number;
-  readonly fields: readonly { readonly name: string; readonly value: MessageValueLayout }[];
+  readonly fields: readonly Named<MessageValueLayout>[];
 }
 
 export interface TeamsLayout {
@@ -109,7 +135,9 @@ export interface Layout {
   readonly bytesPerSecond: number | undefined;
   readonly lockstep: { readonly delayMs: number } | undefined;
   readonly rewindTicks: number;
+  /** Those that are numbers. */
   readonly options: readonly NamedScalar[];
+  readonly textOptions: readonly TextOption[];
   readonly input: readonly InputField[];
   readonly components: readonly ComponentLayout[];
   readonly columns: readonly Column[];
@@ -134,9 +162,10 @@ export interface Layout {
 }
 
 /** A field's value in natural units, as commands, events and results hold it. */
-export type Value = number | string | readonly Value[];
+export type Value = number | string | readonly Value[] | { readonly [name: string]: Value };
 export type MessageValues = Record<string, Value>;
-export type OptionValues = Readonly<Record<string, number>>;
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+export type OptionValues = Readonly<Record<string, any>>;
 
 /** The nearest code within the field's range. `value` must not be NaN. */
 export function toCode(scalar: Scalar, value: number): number {

@@ -33,3 +33,7 @@ export const MAX_REPORTS_PER_TICK = 4_096;
 export const MAX_TEAM_NAME_LENGTH = 32;
 /** Nobody waits longer than an hour in a queue. */
 export const MAX_BOTS_AFTER_MS = 3_600_000;
+/** A room's options are in every listing of it, and in every welcome. */
+export const MAX_OPTION_BYTES = 1_024;
+/** An attachment is saved with every checkpoint, on the match's thread, and each checkpoint is sent to the store. */
+export const MAX_ATTACHMENT_BYTES = 4 * 2 ** 20;

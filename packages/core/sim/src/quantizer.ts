@@ -1,4 +1,5 @@
 // The pass that ends a tick: it turns every value into a code, and the code back into the value.
+import { NaNError } from './errors.js';
 import { type Column, isReference, type RowField, type Scalar, toCode } from './layout.js';
 import type { Probe } from './probe.js';
 import { ABSENT, type WorldState } from './state.js';
@@ -40,6 +41,34 @@ export class Quantizer {
         else this.quantizeCells(field, values, row, state.rowOffset(row));
       }
     }
+  }
+
+  /** The first NaN that `quantize` would find now. It changes nothing. */
+  findNaN(): NaNError | undefined {
+    const { layout, values, mask, highWater, matchValues, playerValues, presence } = this.state;
+    for (const { bit, columns } of layout.components) {
+      for (const column of columns) {
+        const held = values[column.index];
+        for (let entity = 1; entity <= highWater; entity++) {
+          if (Number.isNaN(held[entity]) && mask[entity] & bit) return this.nanError(column, 'entity', entity);
+        }
+      }
+    }
+    for (const [index, { cell, shape }] of layout.match.fields.entries()) {
+      const at = matchValues[index].includes(NaN) ? matchValues[index].findIndex(Number.isNaN) : -1;
+      if (at >= 0) return this.nanError(cell, shape === 'array' && 'cell', at);
+    }
+    for (const [index, { cell, cellCount }] of layout.player.fields.entries()) {
+      if (!playerValues[index].includes(NaN)) continue;
+      const at = playerValues[index].findIndex(
+        (value, at) => Number.isNaN(value) && presence[Math.floor(at / cellCount)] !== ABSENT,
+      );
+      if (at >= 0) return this.nanError(cell, 'player', Math.floor(at / cellCount));
+    }
+  }
+
+  private nanError(scalar: Scalar, holder: string | false, index: number): NaNError {
+    return new NaNError(`${this.paths.get(scalar)} is NaN${holder ? ` for ${holder} ${index}` : ''}`);
   }
 
   private quantizeColumn(bit: number, column: Column): void {
@@ -98,9 +127,8 @@ export class Quantizer {
   }
 
   private codeOfOutlier(scalar: Scalar, value: number, holder: string | false, index: number): number {
-    const path = this.paths.get(scalar)!;
-    if (Number.isNaN(value)) throw new Error(`${path} is NaN${holder ? ` for ${holder} ${index}` : ''}`);
-    if (scalar.kind !== 'angle') this.probe?.clamped?.(path, value);
+    if (Number.isNaN(value)) throw this.nanError(scalar, holder, index);
+    if (scalar.kind !== 'angle') this.probe?.clamped?.(this.paths.get(scalar)!, value);
     // Clamping would make it refer to somebody else.
     return isReference(scalar) ? 0 : toCode(scalar, value);
   }

@@ -5,10 +5,10 @@ import { Queries } from './queries.js';
 import type { WorldState } from './state.js';
 import type { AnyView, Lens, LensMaker, WorldParts } from './worlds.js';
 
-/** Keeps the moving fields of the tick that has just ended. */
-export function recordHistory(state: WorldState): void {
+/** Keeps the moving fields of the tick that has just ended, as those of `tick`. */
+export function recordHistory(state: WorldState, tick = state.tick): void {
   const { highWater } = state;
-  const offset = state.historyOffset(state.tick);
+  const offset = state.historyOffset(tick);
   for (const { index, moving } of state.layout.columns) {
     if (!moving) continue;
     const codes = state.codes[index];

@@ -1,9 +1,10 @@
 // What `w.match` and `w.player` are: named ways into the values of the rows.
-import { show } from './errors.js';
 import { type Fields, isInResult } from './fields.js';
-import { fromCode, type MessageValues, type RowField, type RowLayout } from './layout.js';
+import { fromCode } from './layout.js';
+import type { MessageValues, Named, RowField, RowLayout, RowValueLayout, Value } from './layout.js';
+import { RowAccess } from './row-access.js';
 import { ABSENT, type WorldState } from './state.js';
-import { encodeText, textOfCells } from './text.js';
+import { textOfCells } from './text.js';
 import type { MatchResult, ResultRow, Schema } from './types.js';
 
 export interface Rows {
@@ -25,50 +26,32 @@ function refuseRead(path: string): never {
 
 export function createRows(state: WorldState, hideServerOnly: boolean): Rows {
   const { layout } = state;
-  const isHidden = (field: RowField): boolean => hideServerOnly && field.visibility === 'server';
+  const isHidden = ({ visibility }: RowField): boolean => hideServerOnly && visibility === 'server';
+  const matchAccess = new RowAccess(layout.match, state.matchValues);
   const match = {};
-  layout.match.fields.forEach((field, index) => {
-    const path = `match.${field.name}`;
-    const property = accessor(path, field, state.matchValues[index]);
-    if (isHidden(field)) {
-      const cells = unreadable(path, state.matchValues[index]);
-      property.get = () => (field.shape === 'array' ? cells : refuseRead(path));
+  for (const { name, value, field } of layout.match.members) {
+    const path = `match.${name}`;
+    const property = matchAccess.property(path, value, 0);
+    if (isHidden(layout.match.fields[field])) {
+      const held: unknown = property.get();
+      const standIn = typeof held === 'object' && unreadable(path, held!);
+      property.get = () => standIn || refuseRead(path);
     }
-    Object.defineProperty(match, field.name, property);
-  });
-  const player = layout.player.fields.map((field, index) => {
-    const path = `player.${field.name}`;
-    const column = playerColumn(path, field, state.playerValues[index]);
-    return [field.name, isHidden(field) ? unreadable(path, column) : column] as const;
+    Object.defineProperty(match, name, property);
+  }
+  const playerAccess = new RowAccess(layout.player, state.playerValues);
+  const byPlayer = (path: string, value: RowValueLayout): object => {
+    if (value.shape === 'scalar') return state.playerValues[value.field];
+    const column = {};
+    for (let row = 0; row <= layout.maxPlayers; row++)
+      Object.defineProperty(column, row, playerAccess.property(path, value, row));
+    return Object.freeze(column);
+  };
+  const player = layout.player.members.map(({ name, value, field }) => {
+    const column = byPlayer(`player.${name}`, value);
+    return [name, isHidden(layout.player.fields[field]) ? unreadable(`player.${name}`, column) : column] as const;
   });
   return { match: Object.freeze(match), player: Object.freeze(Object.fromEntries(player)) };
-}
-
-function playerColumn(path: string, field: RowField, values: Float64Array): object {
-  if (field.shape === 'scalar') return values;
-  const column = {};
-  for (let player = 0, first = 0; first < values.length; player++, first += field.cellCount) {
-    Object.defineProperty(column, player, accessor(path, field, values.subarray(first, first + field.cellCount)));
-  }
-  return Object.freeze(column);
-}
-
-function accessor(path: string, { shape }: RowField, cells: Float64Array): PropertyDescriptor {
-  if (shape === 'scalar') return { enumerable: true, get: () => cells[0], set: (value: number) => (cells[0] = value) };
-  const replace = (items: ArrayLike<number>): void => {
-    if (items.length > cells.length) throw new RangeError(`${path} has ${cells.length} cells, not ${items.length}`);
-    cells.set(items);
-    cells.fill(0, items.length);
-  };
-  if (shape === 'array') return { enumerable: true, get: () => cells, set: replace };
-  return {
-    enumerable: true,
-    get: () => textOfCells(cells),
-    set(text: unknown) {
-      if (typeof text !== 'string') throw new TypeError(`${path} must be a text, not ${show(text)}`);
-      replace(encodeText(text.split('\0', 1)[0], cells.length));
-    },
-  };
 }
 
 /** Gives the match's row its starting values. */
@@ -93,20 +76,28 @@ export function readRow(
   offset: number,
   isChosen: (field: RowField) => boolean,
 ): MessageValues {
-  const values: MessageValues = {};
-  for (const { name, shape, cell, firstCell, cellCount } of row.fields.filter(isChosen)) {
-    const codes = cells.subarray(offset + firstCell, offset + firstCell + cellCount);
-    if (shape === 'text') values[name] = textOfCells(codes);
-    else if (shape === 'array') values[name] = Array.from(codes, (code) => fromCode(cell, code));
-    else values[name] = fromCode(cell, codes[0]);
-  }
-  return values;
+  const read = (value: RowValueLayout, index: number): Value => {
+    if (value.shape === 'record') return readAll(value.fields, index);
+    if (value.shape === 'array') {
+      return Array.from({ length: value.length }, (_, item) => read(value.item, index * value.length + item));
+    }
+    const { cell, firstCell } = row.fields[value.field];
+    if (value.shape === 'scalar') return fromCode(cell, cells[offset + firstCell + index]);
+    const first = offset + firstCell + index * value.maxBytes;
+    return textOfCells(cells.subarray(first, first + value.maxBytes));
+  };
+  const readAll = (fields: readonly Named<RowValueLayout>[], index: number): MessageValues =>
+    Object.fromEntries(fields.map(({ name, value }) => [name, read(value, index)]));
+  return readAll(
+    row.members.filter(({ field }) => isChosen(row.fields[field])),
+    0,
+  );
 }
 
 const keptOf =
   (fields: Fields = {}) =>
   ({ name }: RowField): boolean =>
-    isInResult(fields[name]);
+    isInResult(fields[name.split('.')[0]]);
 
 export function resultRowOf(state: WorldState, schema: Schema, player: number): ResultRow {
   const { layout, cells } = state;

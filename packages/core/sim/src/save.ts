@@ -9,17 +9,23 @@ import { damaged, VarintReader, VarintWriter } from './varints.js';
 
 const MAX_INT32 = 0x7fff_ffff;
 
-export function saveState(state: WorldState): Uint8Array {
+export interface SavedWorld {
+  readonly state: WorldState;
+  readonly attachment: Uint8Array | undefined;
+}
+
+export function saveWorld({ state, attachment }: SavedWorld): Uint8Array {
   const writer = new VarintWriter();
   writer.write(state.layout.stateHash);
   writeMatch(writer, state);
   writeSlots(writer, state);
   writeColumns(writer, state);
   writeAdditions(writer, state);
+  if (attachment) writer.writeBytes(attachment);
   return writer.written().slice();
 }
 
-export function loadState(layout: Layout, bytes: Uint8Array): WorldState {
+export function loadWorld(layout: Layout, bytes: Uint8Array): SavedWorld {
   const reader = new VarintReader(bytes);
   if (!fitsLayout(layout, reader.read())) throw new SaveError('the saved world belongs to another schema');
   const state = new WorldState(layout);
@@ -29,10 +35,11 @@ export function loadState(layout: Layout, bytes: Uint8Array): WorldState {
   // A world of format 1 ends here.
   if (reader.atEnd) state.edition = 1;
   else readAdditions(reader, state);
+  const attachment = reader.atEnd ? undefined : reader.readBytes();
   if (!reader.atEnd) throw damaged('bytes follow its end');
   state.expandColumns();
   state.expandCells();
-  return state;
+  return { state, attachment };
 }
 
 const readCode = (reader: VarintReader, scalar: Scalar): number => reader.readSigned(scalar.minCode, scalar.maxCode);
@@ -58,6 +65,8 @@ function readMatch(reader: VarintReader, state: WorldState): void {
   state.joinable = reader.read(1) === 1;
   for (let word = 0; word < SFC32_WORDS; word++) state.random[word] = reader.read();
   state.optionCodes.set(layout.options.map((option) => readCode(reader, option)));
+  for (let at = layout.options.length; at < state.optionCodes.length; at++)
+    state.optionCodes[at] = reader.readSigned(0, 255);
   readRow(reader, layout.match, state.cells, 0);
   for (let player = 1; player <= layout.maxPlayers; player++) {
     state.presence[player] = reader.read(CONNECTED);

@@ -25,7 +25,7 @@ export function scalarOf(spec: FieldSpec, bounds: Bounds): Scalar {
   const [minCode, maxCode, quantum] = rangeOf(spec, bounds);
   const fineBits = kind === 'fixed' ? FINE_BITS : 0;
   const scalar = { kind, minCode: minCode | 0, maxCode: maxCode | 0, quantum, fineBits, initialCode: 0, moving: false };
-  return { ...scalar, initialCode: toCode(scalar, spec.initial ?? 0) };
+  return { ...scalar, initialCode: toCode(scalar, Number(spec.initial ?? 0)) };
 }
 
 export function rangeOf({ kind, min, max, step }: FieldSpec, bounds: Bounds): Range {

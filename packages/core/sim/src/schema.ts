@@ -8,7 +8,7 @@ import * as limits from './limits.js';
 import { boundsOf } from './scalars.js';
 import { checkBoolean, checkKeys, checkObject, checkOneOf, checkWhole, membersOf } from './schema-checks.js';
 import type { Schema } from './types.js';
-import { resolveOptions, teamCountOf } from './values.js';
+import { resolveOptions, teamCountOf } from './options.js';
 
 const SETTINGS = [
   'players',

@@ -1,16 +1,16 @@
 import { bitOf, type Component, createComponents, maskOf } from './components.js';
 import { ROLE_BOT, ROLE_CREATOR } from './frame.js';
-import type { Layout } from './layout.js';
+import type { Layout, OptionValues } from './layout.js';
 import { Queries } from './queries.js';
 import { createRows, type Rows } from './rows.js';
 import { ABSENT, CONNECTED, type WorldState } from './state.js';
 import type { Schema, Sight } from './types.js';
-import { resolveOptions } from './values.js';
+import { resolveOptions } from './options.js';
 
 /** The members that every way of looking at a world has, besides its components. */
 export interface Reader extends Rows {
   tick: number;
-  options: Readonly<Record<string, number>>;
+  options: OptionValues;
   readonly dt: number;
   players(): readonly number[];
   connected(player: number): boolean;
@@ -30,7 +30,7 @@ export type MutableSight<S extends Schema> = Sight<S> & { tick: number };
 export function createSight<S extends Schema = Schema>(
   layout: Layout,
   state: WorldState,
-  options: Readonly<Record<string, number>>,
+  options: OptionValues,
 ): MutableSight<S> {
   const reader = createReader(new Queries(state), createRows(state, false), resolveOptions(layout, options));
   const components = createComponents(layout, (column) => state.values[column.index]);

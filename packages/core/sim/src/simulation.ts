@@ -1,11 +1,14 @@
-import { MigrationError, RulesFault } from './errors.js';
+import { RulesFault, SaveError } from './errors.js';
 import type { Player } from './fields.js';
 import type { Frame } from './frame.js';
+import type { Layout } from './layout.js';
+import { copyByName, describeOld, refusal } from './migration.js';
 import type { EmittedReport } from './outputs.js';
 import { createSeenBy, recordHistory } from './rewind.js';
 import { resultOf, resultRowOf } from './rows.js';
-import { loadState, saveState } from './save.js';
+import { loadWorld, saveWorld } from './save.js';
 import { compileSchema } from './schema.js';
+import type { WorldState } from './state.js';
 import { Stepper, type StepperOptions } from './stepper.js';
 import type { Game, MatchResult, ResultRow, Schema, View } from './types.js';
 
@@ -15,11 +18,10 @@ export type Interest = (player: number, see: (entity: number, priority?: number)
 export class Simulation<S extends Schema = Schema> extends Stepper<S> {
   /** The game's `interest`, to be called between ticks. It throws a `RulesFault` if the rules throw. */
   readonly interest: Interest | undefined;
+  /** If the last restore was of a world with another `stateHash`: its layout. */
+  migratedFrom: Layout | undefined;
 
-  constructor(
-    readonly game: Game<S>,
-    { seed, edition, options }: Pick<StepperOptions, 'seed' | 'edition' | 'options'>,
-  ) {
+  constructor(game: Game<S>, { seed, edition, options }: Pick<StepperOptions, 'seed' | 'edition' | 'options'>) {
     // A test may have changed a game's schema since it was defined.
     compileSchema(game.schema);
     super(game, { seed, edition, options, createSeenBy });
@@ -81,16 +83,52 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
     return resultOf(this.state, this.game.schema);
   }
 
-  /** Everything that the next step depends on, the options and the random generator included. */
+  /** Everything that the next step depends on. Throws a `RulesFault` if the attachment cannot be saved. */
   save(): Uint8Array {
-    return saveState(this.state);
+    let attachment;
+    try {
+      attachment = this.attachment?.save();
+    } catch (cause) {
+      throw new RulesFault(this.state.tick, 'attachment.save', cause);
+    }
+    return saveWorld({ state: this.state, attachment });
   }
 
-  /** Goes on from a save that rules with `schema` made. Throws a `SaveError` or a `MigrationError`, and then changes nothing. */
+  /**
+   * Goes on from a save that rules with `schema` made, by default these. After a `SaveError` nothing has changed. After
+   * a `MigrationError` the world is of no use until it is restored again.
+   */
   restore(bytes: Uint8Array, schema?: Schema): void {
     const saved = schema ? compileSchema(schema) : this.layout;
-    if (saved.stateHash !== this.layout.stateHash)
-      throw new MigrationError('The checkpoint was saved by rules with another schema.');
-    this.adopt(loadState(saved, bytes));
+    const { state, attachment } = loadWorld(saved, bytes);
+    try {
+      if (attachment) this.attachment?.load(attachment);
+      else this.attachment?.free();
+    } catch (cause) {
+      throw new SaveError(new RulesFault(state.tick, 'attachment.load', cause).message, { cause });
+    }
+    this.migratedFrom = saved.stateHash === this.layout.stateHash ? undefined : saved;
+    if (this.migratedFrom) this.migrate(state);
+    else this.adopt(state);
+  }
+
+  private migrate(old: WorldState): void {
+    const { rules } = this.game;
+    const { state, losses } = copyByName(old, this.layout);
+    const [loss] = losses;
+    if (loss && !rules.migrate)
+      throw refusal(loss[0], `${loss[1]}. Give the rules a \`migrate\` that says what becomes of it`);
+    this.adopt(state);
+    try {
+      // Before the first tick there is nothing to carry over, and `start` is still to come.
+      if (old.tick > 0) this.runBetweenTicks('migrate', (w) => rules.migrate?.(w, describeOld(old)));
+    } catch (fault) {
+      const { cause } = fault as RulesFault;
+      throw Object.assign(refusal('migrate', cause instanceof Error ? cause.message : String(cause)), { cause });
+    }
+    if (this.reports.length > 0) throw refusal('migrate', 'it made a report, which only a tick can');
+    this.outputs.clear();
+    // The history is not carried over: until it has filled again, `seenBy` goes back to this moment.
+    for (let tick = 0; tick < this.layout.rewindTicks; tick++) recordHistory(this.state, tick);
   }
 }

@@ -35,7 +35,10 @@ function carve(layout: Layout, allocate: Allocate) {
   return {
     header: allocate(Int32Array, HEADER_WORDS),
     random: allocate(Int32Array, RANDOM_WORDS),
-    optionCodes: allocate(Int32Array, layout.options.length),
+    optionCodes: allocate(
+      Int32Array,
+      layout.textOptions.reduce((sum, { maxBytes }) => sum + maxBytes, layout.options.length),
+    ),
     presence: allocate(Uint8Array, rows),
     commandCount: allocate(Int32Array, rows),
     roles: allocate(Uint16Array, rows),
@@ -63,6 +66,7 @@ function carve(layout: Layout, allocate: Allocate) {
  */
 export class WorldState {
   declare readonly random: Int32Array;
+  /** The numbers, and then the bytes of each text. */
   declare readonly optionCodes: Int32Array;
 
   /** By player: `ABSENT`, `HELD` or `CONNECTED`. */

@@ -1,12 +1,14 @@
+import { AttachmentHolder, isPrepared } from './attachment.js';
 import { isPredicted } from './define.js';
 import { Entities } from './entities.js';
-import { RulesFault } from './errors.js';
+import { NaNError, RulesFault } from './errors.js';
 import type { Player } from './fields.js';
 import { layoutOf } from './flatten.js';
 import { type Frame, packRole, type SeatChange } from './frame.js';
 import { hashState } from './hash.js';
 import { Inputs, NO_COMMANDS } from './inputs.js';
-import { type Layout, type OptionValues, toCode } from './layout.js';
+import type { Layout, OptionValues } from './layout.js';
+import { writeOptions } from './options.js';
 import { type EmittedEvent, Outputs } from './outputs.js';
 import type { Probe } from './probe.js';
 import { MatchRandom, type Seed } from './random.js';
@@ -14,7 +16,6 @@ import { startMatchRow, startPlayerRow } from './rows.js';
 import { Quantizer } from './quantizer.js';
 import { ABSENT, CONNECTED, HELD, WorldState } from './state.js';
 import type { Game, Rules, Schema, System, Values, WorldOf } from './types.js';
-import { resolveOptions } from './values.js';
 import { type WorldParts, Worlds } from './worlds.js';
 
 export interface StepperOptions {
@@ -44,9 +45,12 @@ export class Stepper<S extends Schema = Schema> {
   readonly state: WorldState;
   readonly world: WorldOf<S>;
   probe: Probe | undefined;
+  /** Looks for a NaN after each system, so that its fault names the one that wrote it. That costs a pass for each. */
+  tracesNaN = false;
 
   protected readonly worlds: Worlds;
   protected readonly outputs: Outputs;
+  protected readonly attachment: AttachmentHolder<S> | undefined;
   /** Left out when predicting. */
   private readonly hooks: Rules<S> | undefined;
   private readonly stages: readonly Stage<S>[];
@@ -56,12 +60,17 @@ export class Stepper<S extends Schema = Schema> {
   private readonly viewLag: Uint16Array;
   /** What a fault would be blamed on. */
   private running = '';
+  /** Since this system, some field has held a NaN. A later one may still overwrite it. */
+  private firstNaN: { readonly system: string; readonly error: NaNError } | undefined;
 
-  constructor({ schema, rules }: Game<S>, { seed, edition, options, predictFor, createSeenBy }: StepperOptions) {
+  constructor(
+    readonly game: Game<S>,
+    { seed, edition, options, predictFor, createSeenBy }: StepperOptions,
+  ) {
+    const { schema, rules } = game;
     const layout = (this.layout = layoutOf(schema));
     const state = (this.state = new WorldState(layout));
-    const chosen = resolveOptions(layout, options);
-    state.optionCodes.set(layout.options.map((option) => toCode(option, chosen[option.name])));
+    writeOptions(state, options);
     if (edition) state.edition = edition;
     const random = new MatchRandom(state);
     random.seed(seed);
@@ -89,6 +98,7 @@ export class Stepper<S extends Schema = Schema> {
       spawnFailed: () => this.probe?.spawnFailed?.(),
     });
     this.world = this.worlds.full as WorldOf<S>;
+    this.attachment = rules.attachment && new AttachmentHolder(rules.attachment, (value) => this.worlds.attach(value));
     this.hooks = isPrediction ? undefined : rules;
     this.stages = rules.systems
       .map((system, index) => ({
@@ -121,26 +131,39 @@ export class Stepper<S extends Schema = Schema> {
   step(frame: Frame): void {
     const { state, worlds, inputs } = this;
     state.tick++;
-    this.outputs.clear();
-    this.entities.beginTick();
+    this.begin();
     inputs.beginTick(frame);
     this.viewLag.set(frame.viewLag);
-    worlds.present(NO_COMMANDS, NO_COMMANDS);
     try {
+      if (this.attachment?.exists === false) this.createAttachment(state.tick > 1);
       if (state.tick === 1) this.run('start', (w) => this.hooks?.start?.(w), this.world);
       for (const change of frame.seatChanges) this.changeSeat(change);
       if (frame.commands.length > 0 || frame.serverCommands.length > 0) {
         worlds.present(inputs.takeCommands(frame), inputs.takeServerCommands(frame));
       }
       for (const { name, system, world } of this.stages) this.run(name, system, world);
-      this.running = 'the end of the tick';
       for (const { change, player } of frame.seatChanges) if (change === 'leave') this.emptySeat(player);
-      this.quantizer.quantize(this.probe);
+      this.end();
     } catch (cause) {
-      throw new RulesFault(state.tick, this.running, cause);
+      throw this.faultOf(cause);
     }
-    this.entities.freeDespawned();
-    worlds.forgetPositions();
+  }
+
+  /** Sets the attachment from the world as it is now, before a new prediction. Throws a `RulesFault`. */
+  syncAttachment(): void {
+    if (!this.attachment) return;
+    this.worlds.present(NO_COMMANDS, NO_COMMANDS);
+    try {
+      if (!this.attachment.exists) this.createAttachment(false);
+      this.run('attachment.sync', (w) => this.attachment!.sync(w), this.world);
+    } catch (cause) {
+      throw this.faultOf(cause);
+    }
+  }
+
+  /** Frees the attachment. Call it when no more ticks will run. */
+  dispose(): void {
+    this.attachment?.free();
   }
 
   /** An unsigned digest of the state between two ticks. */
@@ -155,11 +178,54 @@ export class Stepper<S extends Schema = Schema> {
     this.worlds.reload();
   }
 
+  /** Runs rules between two ticks, and rounds what they wrote. Throws a `RulesFault`. */
+  protected runBetweenTicks(name: string, system: System<S>): void {
+    this.begin();
+    try {
+      this.run(name, system, this.world);
+      this.end();
+    } catch (cause) {
+      throw this.faultOf(cause);
+    }
+  }
+
+  private begin(): void {
+    this.firstNaN = undefined;
+    this.outputs.clear();
+    this.entities.beginTick();
+    this.worlds.present(NO_COMMANDS, NO_COMMANDS);
+  }
+
+  private end(): void {
+    this.running = 'the end of the tick';
+    this.quantizer.quantize(this.probe);
+    this.entities.freeDespawned();
+    this.worlds.forgetPositions();
+  }
+
+  private faultOf(cause: unknown): RulesFault {
+    const { tick } = this.state;
+    if (cause instanceof NaNError && this.firstNaN)
+      return new RulesFault(tick, this.firstNaN.system, this.firstNaN.error);
+    const fault = new RulesFault(tick, this.running, cause);
+    if (!isPrepared(this.game)) fault.message += ' (`prepare` had not been awaited)';
+    return fault;
+  }
+
+  private createAttachment(needsSync: boolean): void {
+    const attachment = this.attachment!;
+    this.run('attachment.create', (w) => attachment.create(w), this.world);
+    if (needsSync) this.run('attachment.sync', (w) => attachment.sync(w), this.world);
+  }
+
   private run(name: string, system: System<S>, world: WorldOf<S>): void {
     this.running = name;
     this.worlds.forgetPositions();
     system(world);
     this.probe?.afterSystem?.(name);
+    if (!this.tracesNaN) return;
+    const error = this.quantizer.findNaN();
+    this.firstNaN = error && (this.firstNaN ?? { system: name, error });
   }
 
   /** A change that does not fit the seat's state is ignored. */

@@ -37,7 +37,7 @@ export interface Schema {
   /** Predicted systems get the latest inputs of the other players too. */
   shareInputs?: boolean;
   /** Set by the room's creator. */
-  options?: NumberFields;
+  options?: Record<string, Field<number | string>>;
   /** A single row that belongs to the match. */
   match?: Fields;
   /** A row for each player, which everyone receives. These rows and `match` make up the result. */
@@ -96,8 +96,11 @@ type Frozen<T> = T extends number | string | ((...args: never[]) => unknown)
 export type Sight<S extends Schema> = Frozen<Components<S>> & Frozen<Shared<S>>;
 /** A world for reading only. */
 export type View<S extends Schema> = Sight<S> & Frozen<RulesOnly<S>>;
-/** What systems work on. A field of an entity is `w.Position.x[entity]`. */
-export type WorldOf<S extends Schema> = Components<S> & Shared<S> & RulesOnly<S> & Changes<S>;
+/** What systems work on. A field of an entity is `w.Position.x[entity]`. `A` is the type of the game's attachment. */
+export type WorldOf<S extends Schema, A = unknown> = Components<S> &
+  Shared<S> &
+  RulesOnly<S> &
+  Changes<S> & { readonly attachment: A };
 
 interface Shared<S extends Schema> {
   readonly tick: number;
@@ -167,17 +170,56 @@ interface Changes<S extends Schema> {
   finish(): void;
 }
 
-export type System<S extends Schema> = (w: WorldOf<S>) => void;
+export type System<S extends Schema, A = unknown> = (w: WorldOf<S, A>) => void;
 
-export interface Rules<S extends Schema> {
+/** The one thing outside its schema that a match may keep from tick to tick, such as a physics engine's world. */
+export interface Attachment<S extends Schema, A> {
+  /** Runs before `start`, and on each client that predicts. */
+  create(w: View<S>): A;
+  /** Runs for each checkpoint, and must change nothing. */
+  save(it: A): Uint8Array;
+  /** What it returns must behave exactly as what was saved would have. */
+  load(bytes: Uint8Array): A;
+  /** Sets it from the entities: on a client before each new prediction, and in a match that began without one. */
+  sync?(it: A, w: View<S>): void;
+  /** Releases what the garbage collector cannot, such as WebAssembly's memory. */
+  free?(it: A): void;
+}
+
+// The fields of another schema are not known to the compiler.
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+type OldFields = Readonly<Record<string, any>>;
+
+/** A match as it was under its last schema, in the shape of a client's `state()`, with its hidden fields. */
+export interface OldState {
+  readonly tick: number;
+  readonly options: OldFields;
+  readonly match: OldFields;
+  readonly players: readonly ({ readonly player: Player } & OldFields)[];
+  readonly entities: readonly {
+    readonly id: Entity;
+    readonly owner: Player;
+    readonly components: Readonly<Record<string, Readonly<Record<string, number>>>>;
+  }[];
+}
+
+export interface Rules<S extends Schema, A = unknown> {
+  /** Awaited once before any tick, wherever the rules run: to load WebAssembly, say. It is the only asynchronous code. */
+  prepare?(): unknown;
+  attachment?: Attachment<S, A>;
+  /**
+   * Runs when a match moves to this schema from another, after its fields were copied by name. Without it, a match that
+   * would lose a value stays with its old rules, as it does if this throws.
+   */
+  migrate?(w: WorldOf<S, A>, old: OldState): void;
   /** Runs once, as soon as `players.min` are connected, and before they `join`. */
-  start?(w: WorldOf<S>): void;
+  start?(w: WorldOf<S, A>): void;
   /** `arrival` has starting values for whatever the back end did not give. */
-  join?(w: WorldOf<S>, player: Player, arrival: Values<S['arrival']>): void;
+  join?(w: WorldOf<S, A>, player: Player, arrival: Values<S['arrival']>): void;
   /** Afterwards, whatever the player still owns has no owner. If it is left out, all of that is despawned. */
-  leave?(w: WorldOf<S>, player: Player): void;
+  leave?(w: WorldOf<S, A>, player: Player): void;
   /** Every tick runs these, in this order. */
-  systems: readonly System<S>[];
+  systems: readonly System<S, A>[];
   /**
    * Runs for each send, and names the entities that a player may see besides their own. Those of higher priority go
    * first. If left out, everyone sees everything.
@@ -198,10 +240,12 @@ export interface Game<S extends Schema = any> {
 }
 
 /** A player's row without its marked fields. It has `team` in a game with teams, and `bot` in a game with bots. */
-export type ResultRow = { readonly player: number; readonly name?: string } & Record<
-  string,
-  Value | boolean | undefined
->;
+export type ResultRow = {
+  readonly player: number;
+  readonly name?: string;
+  readonly team?: number;
+  readonly bot?: boolean;
+} & Record<string, Value | boolean | undefined>;
 
 /** The `match` row, and the rows of the players who were there at the end. */
 export interface MatchResult {

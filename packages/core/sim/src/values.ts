@@ -1,73 +1,76 @@
 // Brings values from outside the world, and values that leave it, into what their fields allow.
 import { show, ValueError } from './errors.js';
 import { fromCode, toCode } from './layout.js';
-import type {
-  Layout,
-  MessageLayout,
-  MessageValueLayout,
-  MessageValues,
-  OptionValues,
-  Scalar,
-  Value,
-} from './layout.js';
+import type { MessageLayout, MessageValueLayout, MessageValues, Named, Scalar, Value } from './layout.js';
 import { allows, describeRange } from './scalars.js';
 import { cutText } from './text.js';
-
-/** Every option, in natural units, with defaults for those left out. Throws a `ValueError` that names a bad one. */
-export function resolveOptions(layout: Layout, given: Readonly<Record<string, unknown>> = {}): Record<string, number> {
-  for (const name in given) findNamed(layout.options, name, 'this game has no option');
-  const options: Record<string, number> = {};
-  for (const option of layout.options) {
-    const value = numberFromBoolean(given[option.name]) ?? fromCode(option, option.initialCode);
-    if (!allows(option, value)) {
-      throw new ValueError(`option "${option.name}" must be ${describeRange(option)}, not ${show(value)}`);
-    }
-    options[option.name] = fromCode(option, toCode(option, value));
-  }
-  return options;
-}
-
-/** How many teams a room with these options has, or 0. */
-export function teamCountOf(layout: Layout, options: OptionValues): number {
-  const { count = 0, option } = layout.teams ?? {};
-  return option === undefined || resolveOptions(layout, options)[option] ? count : 0;
-}
 
 /**
  * A copy of a command's or an event's values, as its receiver will get them: rounded, clamped, cut to length, and with
  * starting values for what is missing. Throws a `ValueError` for a NaN, a wrong type or an unknown field.
  */
 export function normalizeValues(message: MessageLayout, given: Readonly<Record<string, unknown>> = {}): MessageValues {
-  if (typeof given !== 'object' || given === null) {
-    throw new ValueError(`"${message.name}" takes an object, not ${show(given)}`);
+  return normalizeFields(message.fields, given, message.name, false);
+}
+
+/**
+ * As `normalizeValues`, for what a back end sends: a value that would be clamped or cut is refused, by its name. A
+ * `playerRef` may be any id, and is left for the room to turn into a seat.
+ */
+export function checkValues(message: MessageLayout, given: unknown = {}): MessageValues {
+  return normalizeFields(message.fields, given, message.name, true);
+}
+
+function normalizeFields(
+  fields: readonly Named<MessageValueLayout>[],
+  given: unknown,
+  path: string,
+  isStrict: boolean,
+): MessageValues {
+  if (typeof given !== 'object' || given === null || Array.isArray(given)) {
+    throw new ValueError(`"${path}" takes an object, not ${show(given)}`);
   }
-  const refusal = `"${message.name}" has no field`;
-  for (const name in given) findNamed(message.fields, name, refusal);
+  const refusal = `"${path}" has no field`;
+  for (const name in given) findNamed(fields, name, refusal);
   const values: MessageValues = {};
-  for (const { name, value } of message.fields) values[name] = normalize(value, given[name], message.name, name);
+  for (const { name, value } of fields)
+    values[name] = normalize(value, (given as MessageValues)[name], path, name, isStrict);
   return values;
 }
 
-function normalize(layout: MessageValueLayout, given: unknown, message: string, field: string): Value {
-  if (layout.shape === 'scalar') {
+/** The path comes in two parts, since events are many and it is seldom needed. */
+function normalize(layout: MessageValueLayout, given: unknown, parent: string, name: string, isStrict: boolean): Value {
+  let expected: string;
+  if (layout.shape === 'record') {
+    return normalizeFields(layout.fields, given === undefined ? {} : given, `${parent}.${name}`, isStrict);
+  } else if (layout.shape === 'scalar') {
     const { scalar } = layout;
     if (given === undefined) return fromCode(scalar, scalar.initialCode);
     const value = numberFromBoolean(given);
-    if (typeof value === 'number' && !Number.isNaN(value)) return fromCode(scalar, toCode(scalar, value));
+    const isId = isStrict && scalar.kind === 'playerRef';
+    if (isId && Number.isSafeInteger(value) && (value as number) >= 0) return value as number;
+    if (isStrict ? allows(scalar, value) : typeof value === 'number' && !Number.isNaN(value)) {
+      return fromCode(scalar, toCode(scalar, value as number));
+    }
+    expected = isId ? "a member's id" : isStrict ? describeRange(scalar) : 'a number';
   } else if (layout.shape === 'text') {
     if (given === undefined) return '';
-    if (typeof given === 'string') return cutText(given, layout.maxBytes);
+    const text = typeof given === 'string' && cutText(given, layout.maxBytes);
+    if (text !== false && (!isStrict || text === given)) return text;
+    expected = isStrict ? `a text of at most ${layout.maxBytes} bytes` : 'a text';
   } else {
     if (given === undefined) return [];
-    if (Array.isArray(given) || given instanceof Float64Array) {
-      return Array.from(given.slice(0, layout.maxLength), (item) => normalize(layout.item, item, message, field));
+    if ((Array.isArray(given) || given instanceof Float64Array) && !(isStrict && given.length > layout.maxLength)) {
+      return Array.from(given.slice(0, layout.maxLength), (item) =>
+        normalize(layout.item, item, parent, name, isStrict),
+      );
     }
+    expected = isStrict ? `a list of at most ${layout.maxLength} items` : 'a list';
   }
-  const expected = layout.shape === 'scalar' ? 'number' : layout.shape;
-  throw new ValueError(`${message}.${field} must be a ${expected}, not ${show(given)}`);
+  throw new ValueError(`${parent}.${name} must be ${expected}, not ${show(given)}`);
 }
 
-const numberFromBoolean = (value: unknown): unknown => (typeof value === 'boolean' ? Number(value) : value);
+export const numberFromBoolean = (value: unknown): unknown => (typeof value === 'boolean' ? Number(value) : value);
 
 /** Throws a `ValueError` that begins with `refusal` and lists the names that there are. */
 export function findNamed<T extends { readonly name: string }>(known: readonly T[], name: string, refusal: string): T {
@@ -104,7 +107,10 @@ export function mapScalars(
 ): MessageValues {
   const map = (layout: MessageValueLayout, value: Value): Value => {
     if (layout.shape === 'list') return (value as readonly Value[]).map((item) => map(layout.item, item));
+    if (layout.shape === 'record') return mapAll(layout.fields, value as MessageValues);
     return layout.shape === 'scalar' ? replace(layout.scalar, value as number) : value;
   };
-  return Object.fromEntries(message.fields.map(({ name, value }) => [name, map(value, values[name])]));
+  const mapAll = (fields: MessageLayout['fields'], given: MessageValues): MessageValues =>
+    Object.fromEntries(fields.map(({ name, value }) => [name, map(value, given[name])]));
+  return mapAll(message.fields, values);
 }

@@ -9,11 +9,7 @@ export class VarintWriter {
 
   /** Any 32 bits. */
   write(value: number): void {
-    if (this.length + MAX_VARINT_BYTES > this.bytes.length) {
-      const larger = new Uint8Array(this.bytes.length * 4);
-      larger.set(this.bytes);
-      this.bytes = larger;
-    }
+    this.reserve(MAX_VARINT_BYTES);
     for (; value >>> 7 !== 0; value >>>= 7) this.bytes[this.length++] = value | 0x80;
     this.bytes[this.length++] = value;
   }
@@ -23,9 +19,24 @@ export class VarintWriter {
     this.write((value << 1) ^ (value >> 31));
   }
 
+  /** Their count, and then themselves. */
+  writeBytes(bytes: Uint8Array): void {
+    this.write(bytes.length);
+    this.reserve(bytes.length);
+    this.bytes.set(bytes, this.length);
+    this.length += bytes.length;
+  }
+
   /** A view of what has been written. */
   written(): Uint8Array {
     return this.bytes.subarray(0, this.length);
+  }
+
+  private reserve(count: number): void {
+    if (this.length + count <= this.bytes.length) return;
+    const larger = new Uint8Array(Math.max(this.bytes.length * 4, this.length + count));
+    larger.set(this.bytes);
+    this.bytes = larger;
   }
 }
 
@@ -46,6 +57,12 @@ export class VarintReader {
       if (byte < 0x80) return within(value >>> 0, 0, max);
     }
     throw damaged('a number is cut short');
+  }
+
+  /** A copy. */
+  readBytes(): Uint8Array {
+    const count = within(this.read(), 0, this.bytes.length - this.position);
+    return new Uint8Array(this.bytes.subarray(this.position, (this.position += count)));
   }
 
   readSigned(min: number, max: number): number {

@@ -2,8 +2,9 @@
 import { bitOf, type Component, createComponents } from './components.js';
 import type { AnyInit, Entities } from './entities.js';
 import { type AnyCommand, type AnyServerCommand, type Inputs, NO_COMMANDS } from './inputs.js';
-import { type Column, fromCode, type MessageLayout, type MessageValues } from './layout.js';
+import { type Column, type MessageLayout, type MessageValues } from './layout.js';
 import { SpatialIndex } from './near.js';
+import { readOptions } from './options.js';
 import type { Outputs } from './outputs.js';
 import { Queries } from './queries.js';
 import type { MatchRandom } from './random.js';
@@ -15,6 +16,7 @@ import type { Audience } from './types.js';
 export interface AnyView extends Reader {
   commands: readonly AnyCommand[];
   serverCommands: readonly AnyServerCommand[];
+  attachment: unknown;
 }
 
 export interface WorldParts {
@@ -52,6 +54,7 @@ export class Worlds {
 
   private readonly views: AnyView[] = [];
   private readonly indexes: SpatialIndex[] = [];
+  private attachment: unknown;
   private options: Reader['options'] = {};
   private commands: readonly AnyCommand[] = NO_COMMANDS;
   private serverCommands: readonly AnyServerCommand[] = NO_COMMANDS;
@@ -67,9 +70,7 @@ export class Worlds {
 
   /** Takes the options and the tick from a state that has been replaced. */
   reload(): void {
-    const { layout, optionCodes } = this.parts.state;
-    const options = layout.options.map((option, index) => [option.name, fromCode(option, optionCodes[index])] as const);
-    this.options = Object.freeze(Object.fromEntries(options));
+    this.options = Object.freeze(readOptions(this.parts.state));
     this.parts.random.reload();
     this.present(NO_COMMANDS, NO_COMMANDS);
     this.forgetPositions();
@@ -85,6 +86,11 @@ export class Worlds {
       view.commands = commands;
       view.serverCommands = serverCommands;
     }
+  }
+
+  attach(attachment: unknown): void {
+    this.attachment = attachment;
+    for (const view of this.views) view.attachment = attachment;
   }
 
   forgetPositions(): void {
@@ -103,6 +109,7 @@ export class Worlds {
     const index = new SpatialIndex(queries, components);
     const view = combine(createReader(queries, createRows(state, predicted), this.options), {
       ...components,
+      attachment: this.attachment,
       commands: this.commands,
       serverCommands: this.serverCommands,
       input: (player: number) => inputs.inputOf(player),

@@ -220,3 +220,23 @@ describe("a client's prediction", () => {
     expect(w.A.to[1], 'an entity that it was not sent may well be alive').toBe(9);
   });
 });
+
+describe('a NaN', () => {
+  const schema = { components: { A: { speed: int(0, 9), x: int(0, 9) } } };
+  const faultOf = (...systems) => {
+    const { simulation, tick } = stage(schema, { systems });
+    simulation.tracesNaN = true;
+    tick((w) => w.spawn({ A: {} }));
+  };
+  const steer = (w) => (w.A.speed[1] = w.input(1).dz);
+  const move = (w) => (w.A.x[1] += w.A.speed[1]);
+  const stop = (w) => (w.A.speed[1] = 0);
+
+  it('is blamed on the system that first wrote it, in the field where it did', () => {
+    expect(() => faultOf(steer, move, stop)).toThrow('steer, on tick 1: A.speed is NaN for entity 1');
+  });
+
+  it('is no fault if it is overwritten, or written where nothing lives', () => {
+    expect(() => faultOf(steer, stop, (w) => (w.A.x[0] = w.A.x[5] = NaN))).not.toThrow();
+  });
+});

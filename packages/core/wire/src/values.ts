@@ -18,11 +18,11 @@ export function readCode(reader: BitReader, scalar: Scalar): number {
 }
 
 /** `values` must already be normalised. */
-export function writeValues(writer: BitWriter, message: MessageLayout, values: MessageValues): void {
+export function writeValues(writer: BitWriter, message: Pick<MessageLayout, 'fields'>, values: MessageValues): void {
   for (const field of message.fields) writeValue(writer, field.value, values[field.name]);
 }
 
-export function readValues(reader: BitReader, message: MessageLayout): MessageValues {
+export function readValues(reader: BitReader, message: Pick<MessageLayout, 'fields'>): MessageValues {
   const values: MessageValues = {};
   for (const field of message.fields) values[field.name] = readValue(reader, field.value);
   return values;
@@ -32,6 +32,8 @@ function writeValue(writer: BitWriter, layout: MessageValueLayout, value: Value)
   switch (layout.shape) {
     case 'scalar':
       return writeCode(writer, layout.scalar, toCode(layout.scalar, value as number));
+    case 'record':
+      return writeValues(writer, layout, value as MessageValues);
     case 'text': {
       const bytes = encoder.encode(value as string);
       writer.write(bytes.length, bitsFor(layout.maxBytes));
@@ -49,6 +51,8 @@ function readValue(reader: BitReader, layout: MessageValueLayout): Value {
   switch (layout.shape) {
     case 'scalar':
       return fromCode(layout.scalar, readCode(reader, layout.scalar));
+    case 'record':
+      return readValues(reader, layout);
     case 'text':
       return readText(reader.readBytes(reader.readUpTo(layout.maxBytes)));
     case 'list':

@@ -1,10 +1,19 @@
 import { ABSENT, CONNECTED, Frame, fromCode, normalizeValues, seededRandom, VIEW_LAG_STEPS } from '#core/sim';
+import {
+  cutText,
+  type MessageLayout,
+  type MessageValues,
+  type OptionValues,
+  type SeatChange,
+  teamCountOf,
+} from '#core/sim';
 import type { Layout, MessageValueLayout, Scalar, Simulation, Value, WorldState } from '#core/sim';
 
 const HOLD_SECONDS = 0.4;
 const COMMANDS_PER_SECOND = 2;
 const SECONDS_BETWEEN_SEAT_CHANGES = 20;
 const MAX_ITEMS = 12;
+const ODD_TEXT = 'añ 語😀';
 
 /** The fields of a world that hold text. */
 interface Texts {
@@ -20,9 +29,14 @@ function anyCode(random: Random, { minCode, maxCode, initialCode }: Scalar): num
   return [minCode, maxCode, initialCode][below(random, 10)] ?? minCode + below(random, maxCode - minCode + 1);
 }
 
-export function randomOptions(layout: Layout, seed: number): Record<string, number> {
+export function randomOptions(layout: Layout, seed: number): OptionValues {
   const random = seededRandom(seed);
-  return Object.fromEntries(layout.options.map((option) => [option.name, fromCode(option, anyCode(random, option))]));
+  return Object.fromEntries([
+    ...layout.options.map((option) => [option.name, fromCode(option, anyCode(random, option))] as const),
+    ...layout.textOptions.map(
+      ({ name, maxBytes }) => [name, cutText(ODD_TEXT.repeat(below(random, MAX_ITEMS)), maxBytes)] as const,
+    ),
+  ]);
 }
 
 /**
@@ -49,10 +63,12 @@ export class RandomPlay {
     const random = this.randomFor(tick, 0);
     frame.clear();
     for (let player = 1; player <= this.players; player++) {
-      if (tick === 1) frame.seatChanges.push({ change: 'join', player });
+      if (tick === 1) frame.seatChanges.push(this.joining(player, random));
       this.steer(player, tick, random);
       if (random() * state.layout.tickRate < COMMANDS_PER_SECOND) this.command(player, random);
     }
+    if (state.layout.serverCommands.length > 0 && random() * state.layout.tickRate < COMMANDS_PER_SECOND)
+      this.serverCommand(random);
     if (tick >= this.leavingFromTick) this.seeOneOut();
     else if (tick > 1 && random() * SECONDS_BETWEEN_SEAT_CHANGES * state.layout.tickRate < 1) this.changeSeat(random);
     return frame;
@@ -76,14 +92,38 @@ export class RandomPlay {
     const { commands } = this.state.layout;
     const message = commands[below(random, commands.length)];
     if (!message) return;
-    const values = Object.fromEntries(
-      message.fields.map(({ name, value }) => [name, this.anyValue(value, player, random)]),
-    );
-    this.frame.commands.push({ player, type: message.index, values: normalizeValues(message, values) });
+    this.frame.commands.push({ player, type: message.index, values: this.anyValues(message, player, random) });
+  }
+
+  private serverCommand(random: Random): void {
+    const { serverCommands } = this.state.layout;
+    const message = serverCommands[below(random, serverCommands.length)];
+    this.frame.serverCommands.push({ type: message.index, values: this.anyValues(message, 0, random) });
+  }
+
+  /** The first seat is the creator's, the third a bot's, and the teams take turns. */
+  private joining(player: number, random: Random): SeatChange {
+    const { layout, options } = this.simulation;
+    const teams = teamCountOf(layout, options);
+    const role = {
+      team: teams && 1 + ((player - 1) % teams),
+      creator: player === 1,
+      bot: !!layout.bots && player === 3,
+    };
+    return { change: 'join', player, role, arrival: this.anyValues(layout.arrival, player, random) };
+  }
+
+  private anyValues(message: MessageLayout, player: number, random: Random): MessageValues {
+    return normalizeValues(message, this.anyFields(message, player, random));
+  }
+
+  private anyFields({ fields }: Pick<MessageLayout, 'fields'>, player: number, random: Random): MessageValues {
+    return Object.fromEntries(fields.map(({ name, value }) => [name, this.anyValue(value, player, random)]));
   }
 
   private anyValue(layout: MessageValueLayout, player: number, random: Random): Value {
     if (layout.shape === 'text') return this.anyText(random);
+    if (layout.shape === 'record') return this.anyFields(layout, player, random);
     if (layout.shape === 'list') {
       return Array.from({ length: below(random, MAX_ITEMS) }, () => this.anyValue(layout.item, player, random));
     }
@@ -98,13 +138,13 @@ export class RandomPlay {
   private anyText(random: Random): string {
     const { match, player } = this.state.layout;
     const world = this.simulation.world as unknown as Texts;
-    const textsOf = ({ fields }: typeof match): string[] =>
-      fields.flatMap(({ name, shape }) => (shape === 'text' ? name : []));
+    const textsOf = ({ members }: typeof match): string[] =>
+      members.flatMap(({ name, value }) => (value.shape === 'text' ? name : []));
     const known = [
       ...textsOf(match).map((name) => world.match[name]),
       ...textsOf(player).map((name) => world.player[name][1 + below(random, this.players)]),
     ];
-    return known[below(random, 2 * known.length)] ?? 'añ 語😀'.repeat(below(random, MAX_ITEMS));
+    return known[below(random, 2 * known.length)] ?? ODD_TEXT.repeat(below(random, MAX_ITEMS));
   }
 
   private seeOneOut(): void {
@@ -118,6 +158,6 @@ export class RandomPlay {
     if (presence[player] === CONNECTED) this.frame.seatChanges.push({ change: 'drop', player });
     else if (presence[player] !== ABSENT)
       this.frame.seatChanges.push({ change: random() < 0.5 ? 'return' : 'leave', player });
-    else if (joinable) this.frame.seatChanges.push({ change: 'join', player });
+    else if (joinable) this.frame.seatChanges.push(this.joining(player, random));
   }
 }

@@ -2,7 +2,8 @@
 import { runInNewContext } from 'node:vm';
 import { loadRules } from '../load.js';
 import type { RulesBundle } from '../types.js';
-import { CONNECTED, RulesFault, seededRandom, Simulation } from '#core/sim';
+import { CONNECTED, MigrationError, prepareGame, RulesFault, SaveError, seededRandom, Simulation } from '#core/sim';
+import type { OptionValues, Schema } from '#core/sim';
 import { STARVED_PLAY_MS } from './limits.js';
 import { RandomPlay } from './random-play.js';
 import { captureStage, digestEvents, type Stage } from './stages.js';
@@ -10,13 +11,15 @@ import { captureStage, digestEvents, type Stage } from './stages.js';
 export interface Save {
   readonly tick: number;
   readonly bytes: Uint8Array;
+  /** That of the rules which made it, if they are not the job's. */
+  readonly schema?: Schema;
 }
 
 export interface Job {
   readonly rules: RulesBundle;
   readonly seed: number;
   readonly players: number;
-  readonly options: Readonly<Record<string, number>>;
+  readonly options: OptionValues;
   readonly lastTick: number;
   /** From this tick on a player leaves on each, and nobody joins. */
   readonly leavingFromTick: number;
@@ -35,7 +38,7 @@ export interface Tally {
 }
 
 export interface Run {
-  /** Of the world and the events of each tick that it completed. */
+  /** Of the world, the events and the reports of each tick that it completed. */
   readonly hashes: number[];
   readonly saves: Save[];
   readonly stages: Stage[];
@@ -47,21 +50,23 @@ export interface Run {
 
 export async function runJob(job: Job, playing: () => void): Promise<Run> {
   const run: Run = { hashes: [], saves: [], stages: [], clamped: new Map() };
-  const simulation = new Simulation(loadRules(job.rules).game, job);
-  if (job.from) simulation.restore(job.from.bytes);
-  playing();
+  const { game } = loadRules(job.rules);
+  const simulation = new Simulation(game, job);
+  simulation.tracesNaN = true;
   try {
+    await prepareGame(game);
+    playing();
     // Only for its timeout, which can interrupt a loop.
     const timeout = job.playMs + STARVED_PLAY_MS + job.hangMs;
     runInNewContext('play()', { play: () => play(job, simulation, run) }, { timeout });
   } catch (error) {
     const { tick } = simulation.state;
-    if (error instanceof RulesFault) {
+    if (error instanceof RulesFault || error instanceof MigrationError || error instanceof SaveError) {
       const stack = error.cause instanceof Error ? error.cause.stack : '';
       run.fault = {
         kind: 'throw',
         tick,
-        system: error.system,
+        system: error instanceof RulesFault ? error.system : undefined,
         error: Object.assign(new Error(error.message), { stack }),
       };
     } else if ((error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') {
@@ -73,6 +78,7 @@ export async function runJob(job: Job, playing: () => void): Promise<Run> {
 
 function play(job: Job, simulation: Simulation, run: Run): void {
   const { state } = simulation;
+  if (job.from) simulation.restore(job.from.bytes, job.from.schema);
   const players = new RandomPlay(simulation, job.seed, job.players, job.leavingFromTick);
   const random = seededRandom(job.seed);
   const hasTime = timeForPlay(job.playMs);
@@ -94,7 +100,7 @@ function play(job: Job, simulation: Simulation, run: Run): void {
     if (job.staged && state.tick + 1 === job.lastTick)
       run.stages.push(captureStage(simulation.interest ? 'interest' : 'the restore', state, []));
     simulation.step(players.nextFrame());
-    run.hashes.push(simulation.hash() ^ digestEvents(simulation.events));
+    run.hashes.push(simulation.hash() ^ digestEvents(simulation.events) ^ digestEvents(simulation.reports));
   }
 }
 

@@ -20,8 +20,8 @@ interface Part {
   name(index: number): string;
 }
 
-/** Hidden state may show in an event alone, which would spoil a replay as much. */
-export const digestEvents = (events: readonly EmittedEvent[]): number =>
+/** Hidden state may show in an event or a report alone, which would spoil a replay as much. */
+export const digestEvents = (events: readonly object[]): number =>
   events.length === 0 ? 0 : digestBytes(Buffer.from(JSON.stringify(events)));
 
 function partsOf({ components, match, player, events }: Layout): Part[] {
