@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { performance } from 'node:perf_hooks';
 import { getHeapStatistics } from 'node:v8';
 import { receiveMessageOnPort } from 'node:worker_threads';
@@ -17,6 +18,7 @@ const countLeftovers = (): number =>
  * datagram that `node:dgram` reads aborts the whole process.
  */
 export class Loop implements WorkerContext {
+  readonly time = performance;
   readonly phase: number;
   readonly signals: Signals;
   readonly relay: RelayEnd;
@@ -46,6 +48,10 @@ export class Loop implements WorkerContext {
       this.handle(command);
     });
     setImmediate(this.work);
+  }
+
+  randomUint32(): number {
+    return randomInt(2 ** 32);
   }
 
   report(slot: number, report: MatchReport): void {

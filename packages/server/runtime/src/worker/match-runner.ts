@@ -1,5 +1,3 @@
-import { randomInt } from 'node:crypto';
-import { performance } from 'node:perf_hooks';
 import { loadRules } from '#server/builds';
 import { GameInstance, type MatchEnd, type Network, type Peer, type Save } from '#core/room';
 import type { Game } from '#core/sim';
@@ -16,9 +14,12 @@ import type { PortListener, UdpPort } from './udp-port.js';
 
 /** What a match needs of the thread that runs it. */
 export interface WorkerContext {
+  /** `performance`, or a simulation's. */
+  readonly time: { now(): number; readonly timeOrigin: number };
   readonly phase: number;
   readonly signals: Signals;
   readonly relay: RelayEnd;
+  randomUint32(): number;
   report(slot: number, report: MatchReport): void;
   /** Called before each datagram from the port is handled. */
   heardDatagram(): void;
@@ -90,7 +91,7 @@ export class MatchRunner implements Network {
       case 'admit':
         return this.instance?.admit(order.admission);
       case 'follow':
-        return this.instance?.follow(order.lineup, performance.now());
+        return this.instance?.follow(order.lineup, this.thread.time.now());
       case 'redirect':
         return this.instance?.redirect();
       case 'endStored':
@@ -114,8 +115,8 @@ export class MatchRunner implements Network {
 
   private start(setup: MatchSetup, sendMs: number, tickMs: number): void {
     // Each thread has a clock of its own, so phases are reckoned on the wall's.
-    const nowMs = performance.now();
-    const sincePhaseMs = (performance.timeOrigin + nowMs - this.thread.phase * sendMs) % sendMs;
+    const nowMs = this.thread.time.now();
+    const sincePhaseMs = (this.thread.time.timeOrigin + nowMs - this.thread.phase * sendMs) % sendMs;
     this.tickMs = tickMs;
     this.instance = new GameInstance(
       {
@@ -123,7 +124,7 @@ export class MatchRunner implements Network {
         game: this.game,
         build: this.build,
         cipher,
-        randomUint32: () => randomInt(2 ** 32),
+        randomUint32: () => this.thread.randomUint32(),
         network: this,
         notify: (command) => this.thread.report(this.slot, { type: 'command', command }),
         ended: (end) => {
@@ -162,7 +163,7 @@ export class MatchRunner implements Network {
   advance(): void {
     const instance = this.instance;
     if (!instance) return;
-    const nowMs = performance.now();
+    const nowMs = this.thread.time.now();
     const lateMs = nowMs - instance.nextWakeMs;
     if (lateMs < 0 && this.nextSaveMs !== undefined) return;
 
@@ -172,7 +173,7 @@ export class MatchRunner implements Network {
       if (lateMs >= 0) instance.advance(nowMs);
       const { counters } = instance;
       const ticks = counters.ticks - ticksBefore;
-      if (ticks > 0) this.figures.observe(ticks, performance.now() - nowMs, lateMs, this.tickMs);
+      if (ticks > 0) this.figures.observe(ticks, this.thread.time.now() - nowMs, lateMs, this.tickMs);
       this.figures.publish(counters);
       if (this.stage === 'running' && nowMs >= (this.nextSaveMs ?? 0)) this.save(instance.save(), nowMs);
     } catch (error) {
@@ -183,7 +184,8 @@ export class MatchRunner implements Network {
 
   private save(save: Save, nowMs: number): void {
     this.thread.report(this.slot, { type: 'save', save });
-    const sincePhaseMs = (performance.timeOrigin + nowMs - stagger(this.slot) * SAVE_INTERVAL_MS) % SAVE_INTERVAL_MS;
+    const sincePhaseMs =
+      (this.thread.time.timeOrigin + nowMs - stagger(this.slot) * SAVE_INTERVAL_MS) % SAVE_INTERVAL_MS;
     this.nextSaveMs = nowMs - sincePhaseMs + SAVE_INTERVAL_MS;
   }
 
