@@ -133,11 +133,32 @@ describe('the admin API', () => {
 
 describe('the server', () => {
   it('describes the API in OpenAPI', async () => {
-    const { paths } = (await server.get('/openapi.json')).body;
+    const {
+      body: { paths, components },
+      text,
+    } = await server.get('/openapi.json');
     expect(Object.keys(paths)).toEqual(
       expect.arrayContaining(['/api/rooms/{id}/join', '/api/admin/hosts', '/api/rooms/watch']),
     );
-    expect(paths['/api/rooms'].post.requestBody.content['application/json'].schema.required).toEqual(['game']);
+    const ids = Object.values(paths).flatMap((path) => Object.values(path).map(({ operationId }) => operationId));
+    expect(ids).toEqual([...new Set(ids)].filter((id) => /^\w+$/.test(id ?? '')));
+    expect(ids).toEqual(expect.arrayContaining(['createRoom', 'joinRoom', 'getRoomStats']));
+    for (const path of ['/api/rooms', '/api/rooms/{id}/join', '/api/quick-join']) {
+      expect(paths[path].post.security).toEqual([{ bearer: [] }, {}]);
+    }
+    const referred = new Set(
+      Array.from(text.matchAll(/"\$ref":"(.*?)"/g), ([, to]) => to.replace('#/components/schemas/', '')),
+    );
+    expect(Object.keys(components.schemas).sort()).toEqual([...referred].sort());
+    expect(components.schemas.CreateRequestInput.required).toEqual(['game']);
+    expect(components.schemas.Seat.properties.room.$ref).toBe('#/components/schemas/Room');
+  });
+
+  it('answers a link that was cut short with the page', async () => {
+    expect(await server.get('/join/AB%')).toMatchObject({
+      status: 200,
+      text: expect.stringContaining('<base href="/"'),
+    });
   });
 
   it('is healthy and ready', async () => {

@@ -86,7 +86,7 @@ export async function createApp({
 
   const app = fastify({
     trustProxy: trustProxy.length > 0 && [...trustProxy],
-    rewriteUrl: ({ url = '/' }) => withoutBasePath(url, basePath),
+    rewriteUrl: ({ url = '/' }) => asPageAddress(withoutBasePath(url, basePath)),
     bodyLimit: limits.MAX_BODY_BYTES,
     requestTimeout: limits.REQUEST_TIMEOUT_MS,
     connectionTimeout: limits.STALLED_CONNECTION_MS,
@@ -142,6 +142,10 @@ function withoutBasePath(url: string, basePath: string): string {
   if (!basePath || !url.startsWith(basePath) || /^[^/?]/.test(rest)) return url;
   return rest.startsWith('/') ? rest : `/${rest}`;
 }
+
+/** The page reads its own address, and says what is wrong with a link that was cut short, such as `/join/AB%`. */
+const asPageAddress = (url: string): string =>
+  /^\/(join|rooms|replays|queue|leaderboards)\//.test(url) ? url.replaceAll('%', '%25') : url;
 
 /** Whatever type they claim: `curl -d` says it sends a form. No cookie grants anything, so a form gains nothing by it. */
 function readBodiesAsJson(app: FastifyInstance): void {

@@ -213,6 +213,7 @@ async function addLobby(
     gateways: base.gateways,
     localHostId,
     webApp,
+    basePath: settings.basePath,
     isAdminToken,
     rateLimit: settings.rateLimit,
   });

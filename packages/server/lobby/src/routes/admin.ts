@@ -25,7 +25,15 @@ export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
 
   app.post(
     '/api/admin/hosts/:id/drain',
-    { schema: { ...admin, summary: "Start to move a host's rooms away", params, response: done } },
+    {
+      schema: {
+        ...admin,
+        operationId: 'drainHost',
+        summary: "Start to move a host's rooms away",
+        params,
+        response: done,
+      },
+    },
     async ({ params }, reply) => {
       await operator.drain(params.id);
       return reply.code(204).send();
@@ -59,7 +67,16 @@ export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
 
   app.post(
     '/api/admin/rooms/:id/kick',
-    { schema: { ...admin, summary: 'Remove a member', params, body: KickRequest, response: done } },
+    {
+      schema: {
+        ...admin,
+        operationId: 'kickAsAdmin',
+        summary: 'Remove a member',
+        params,
+        body: KickRequest,
+        response: done,
+      },
+    },
     async ({ params, body }, reply) => {
       await operator.ask(params.id, { type: 'kick', ...body });
       return reply.code(204).send();
@@ -68,7 +85,7 @@ export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
 
   app.post(
     '/api/admin/rooms/:id/close',
-    { schema: { ...admin, summary: 'End a room', params, response: room } },
+    { schema: { ...admin, operationId: 'closeRoom', summary: 'End a room', params, response: room } },
     ({ params }) => operator.ask(params.id, { type: 'close' }),
   );
 };

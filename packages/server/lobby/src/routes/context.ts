@@ -18,12 +18,16 @@ export interface Context {
   readonly localHostId: string | undefined;
   /** The folder of the web app. */
   readonly webApp: string;
+  /** Where a proxy serves these routes, such as `/play`. Empty at the root. */
+  readonly basePath: string;
   isAdminToken(token: string): boolean;
 }
 
 export const params = z.object({ id: Handle });
 export const NoContent = z.undefined().describe('Done');
 export const security = [{ bearer: [] }];
+/** A sign-in, which a server with guests does without, or the seat's token that opens a private room. */
+export const optionalSecurity: Record<string, string[]>[] = [...security, {}];
 
 const Refusal = z
   .object({ error: z.object({ code: z.enum(Object.keys(ERROR_STATUS) as ErrorCode[]), message: z.string() }) })

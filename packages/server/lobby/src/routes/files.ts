@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import fastifyStatic from '@fastify/static';
 import type { FastifyError, FastifyPluginAsync } from 'fastify';
@@ -5,10 +7,10 @@ import { ApiError } from '#core/api';
 import type { Context } from './context.js';
 import { gzipOnce } from './gzip.js';
 
-const PAGES = ['/', '/rooms/*', '/join/*', '/replays', '/replays/*', '/admin'];
+const PAGES = ['/', '/rooms/*', '/join/*', '/replays', '/replays/*', '/queue/*', '/leaderboards/*', '/admin'];
 
 /** The web app, and what it loads of each game. */
-export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { catalog }, rates, webApp }) => {
+export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { catalog }, rates, webApp, basePath }) => {
   const hidden = { schema: { hide: true } };
   // Its default would serve a `.env` or a `.git` that lies among a game's assets.
   await app.register(fastifyStatic, { serve: false, index: false, dotfiles: 'ignore' });
@@ -19,7 +21,14 @@ export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { ca
     reply.callNotFound();
   });
 
-  for (const page of PAGES) app.get(page, hidden, (_, reply) => reply.sendFile('index.html', webApp));
+  for (const page of PAGES) {
+    app.get(page, hidden, async (_, reply) => {
+      // Every address in the page is relative to its base.
+      const html = (await readFile(join(webApp, 'index.html'), 'utf8')).replace('<base href="', `$&${basePath}`);
+      reply.headers({ etag: `W/"${hash('sha256', html, 'base64url')}"`, 'cache-control': 'no-cache' });
+      return reply.type('text/html; charset=utf-8').send(html);
+    });
+  }
 
   app.get<{ Params: { '*': string } }>('/assets/*', hidden, ({ params }, reply) =>
     reply.sendFile(params['*'], join(webApp, 'assets'), { maxAge: '1y', immutable: true }),

@@ -1,12 +1,11 @@
 import cors from '@fastify/cors';
-import swagger from '@fastify/swagger';
 import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
-import { jsonSchemaTransform } from 'fastify-type-provider-zod';
 import { Rates } from '../rates.js';
 import { adminRoutes } from './admin.js';
 import type { Context } from './context.js';
 import { fileRoutes } from './files.js';
 import { gameRoutes } from './games.js';
+import { describeRoutes } from './openapi.js';
 import { relayRoute } from './relay.js';
 import { roomRoutes } from './rooms.js';
 import { seatRoutes } from './seats.js';
@@ -31,15 +30,7 @@ export const lobbyRoutes: FastifyPluginAsync<Omit<Context, 'rates'> & { rateLimi
   const rates = await Rates.on(app, options.rateLimit);
   app.addHook('onRequest', (request) => rates.count('requests', request));
 
-  await app.register(swagger, {
-    openapi: {
-      openapi: '3.1.0',
-      info: { title: 'Roomkeep', version: '1' },
-      components: { securitySchemes: { bearer: { type: 'http', scheme: 'bearer' } } },
-    },
-    transform: jsonSchemaTransform,
-  });
-  app.get('/openapi.json', { schema: { hide: true } }, () => app.swagger());
+  await describeRoutes(app, options.basePath);
 
   for (const routes of [gameRoutes, roomRoutes, seatRoutes, relayRoute, webrtcRoute, adminRoutes, fileRoutes]) {
     await app.register(routes, { ...options, rates });

@@ -7,7 +7,7 @@ import type { RoomAccess } from '../locator.js';
 import { addressKey } from '../rates.js';
 import { hostAway } from '../refusals.js';
 import { toRoom } from '../views.js';
-import { bearerOf, params, playerOf, refusals, sendReplay, type Context } from './context.js';
+import { bearerOf, optionalSecurity, params, playerOf, refusals, sendReplay, type Context } from './context.js';
 
 const querystring = z.object({ code: Code.optional().describe("Opens a private room, as a seat's token does") });
 type Opening = FastifyRequest<{ Params: { id: string }; Querystring: { code?: string } }>;
@@ -55,7 +55,11 @@ export const roomRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     '/api/rooms/watch',
     {
       exposeHeadRoute: false,
-      schema: { summary: 'The same page, as server-sent events of {ids, changed, next}', querystring: RoomQuery },
+      schema: {
+        operationId: 'watchRooms',
+        summary: 'The same page, as server-sent events of {ids, changed, next}',
+        querystring: RoomQuery,
+      },
     },
     (request, reply) => {
       if (request.socket.destroyed) return void reply.hijack();
@@ -70,7 +74,15 @@ export const roomRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
 
   app.post(
     '/api/rooms',
-    { schema: { summary: 'Create a room', body: CreateRequest, response: { 201: CreatedRoom, ...refusals } } },
+    {
+      schema: {
+        operationId: 'createRoom',
+        summary: 'Create a room',
+        security: optionalSecurity,
+        body: CreateRequest,
+        response: { 201: CreatedRoom, ...refusals },
+      },
+    },
     async (request, reply) => {
       const player = await playerOf(request, { lobby, rates });
       if (request.body.password) await rates.count('passwords', request);
@@ -80,19 +92,37 @@ export const roomRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
 
   app.get(
     '/api/rooms/:id',
-    { schema: { summary: 'A room, ended or not', params, querystring, response: { 200: Room, ...refusals } } },
+    {
+      schema: {
+        summary: 'A room, ended or not',
+        security: optionalSecurity,
+        params,
+        querystring,
+        response: { 200: Room, ...refusals },
+      },
+    },
     (request) => opening(request, async (id, access) => toRoom(await locator.current(id, access), access.secret)),
   );
 
   app.get(
     '/api/rooms/:id/stats',
-    { schema: { summary: "A room's figures", params, querystring, response: { 200: RoomStats, ...refusals } } },
+    {
+      schema: {
+        summary: "A room's figures",
+        security: optionalSecurity,
+        params,
+        querystring,
+        response: { 200: RoomStats, ...refusals },
+      },
+    },
     (request) => opening(request, stats),
   );
 
   app.get(
     '/api/rooms/:id/replay',
-    { schema: { summary: 'The replay file, once the match has ended', params, querystring } },
+    {
+      schema: { summary: 'The replay file, once the match has ended', security: optionalSecurity, params, querystring },
+    },
     async (request, reply) => {
       await rates.count('replays', request);
       const replay = await opening(request, (id, access) => lobby.replays.forPlayer(id, access));

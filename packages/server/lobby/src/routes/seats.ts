@@ -9,6 +9,7 @@ import {
   bearerOf,
   callerOf,
   NoContent,
+  optionalSecurity,
   params,
   playerOf,
   refusals,
@@ -42,7 +43,16 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
 
   app.post(
     '/api/rooms/:id/join',
-    { schema: { summary: 'Take a seat, or watch', params, body: JoinRequest, response: seat } },
+    {
+      schema: {
+        operationId: 'joinRoom',
+        summary: 'Take a seat, or watch',
+        security: optionalSecurity,
+        params,
+        body: JoinRequest,
+        response: seat,
+      },
+    },
     async (request) => {
       const { params, body } = request;
       const player = await playerOf(request, { lobby, rates });
@@ -56,6 +66,8 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     '/api/quick-join',
     {
       schema: {
+        operationId: 'quickJoin',
+        security: optionalSecurity,
         summary: 'Take a seat in the fullest open public room, or else in a new one',
         body: QuickJoinRequest,
         response: { 200: PartySeats, ...refusals },
@@ -77,7 +89,15 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
 
   app.post(
     '/api/rooms/:id/rejoin',
-    { schema: { summary: "A new ticket, and the room's present address", params, security, response: seat } },
+    {
+      schema: {
+        operationId: 'rejoinRoom',
+        summary: "A new ticket, and the room's present address",
+        params,
+        security,
+        response: seat,
+      },
+    },
     async (request) =>
       answer(await lobby.seating.rejoin(request.params.id, await secretOf(request), callerOf(request, rates)), request),
   );
@@ -86,6 +106,7 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
     '/api/rooms/:id/again',
     {
       schema: {
+        operationId: 'playAgain',
         summary: 'A seat in the room that follows this ended one',
         params,
         security,
@@ -104,7 +125,7 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
   );
 
   for (const { type, path, summary, body } of VERBS) {
-    const schema = { summary, params, security, ...(body && { body }), response: done };
+    const schema = { operationId: type, summary, params, security, ...(body && { body }), response: done };
     app.post(`/api/rooms/:id/${path}`, { schema }, async (request, reply) => {
       const verb = { ...(body && (request.body as object)), type } as RoomVerb;
       await lobby.seating.ask(request.params.id, await secretOf(request), verb);
