@@ -40,6 +40,8 @@ let settings: LineSettings = { rttMs: 0, loss: 0 };
 let seen = { largestUdpBytes: 0, downBytes: 0, queueMs: [] as number[] };
 
 function accept(direction: (typeof directions)[number], packet: Buffer, nowMs: number): void {
+  // The kernel solicits IPv6 routers as soon as one device is up, before the other can be written to.
+  if (packet[0] >> 4 !== 4) return;
   const { rttMs, loss, kilobitsPerSecond = Infinity } = settings;
   const queueMs = Math.max(0, direction.freeAtMs - nowMs);
   if (packet[9] === UDP) seen.largestUdpBytes = Math.max(seen.largestUdpBytes, packet.length);

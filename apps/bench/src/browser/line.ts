@@ -35,14 +35,14 @@ export async function openLine(): Promise<BadLine> {
   const holder = spawnChild(['unshare', '--net', 'cat'], 'pipe');
   await Promise.all([once(holder.stdout!, 'data'), holder.stdin!.write('ready\n')]);
   const script = fromRoot('dist/apps/bench/src/browser/line-process.js');
-  const carrier = spawnChild([process.execPath, script, 'near', 'far'], 'pipe');
+  const carrier = spawnChild([process.execPath, script, 'near', 'far'], ['pipe', 'pipe', 'inherit']);
   const answers = createInterface(carrier.stdout!)[Symbol.asyncIterator]();
   await answers.next();
 
   const farSide = ['nsenter', `--target=${holder.pid}`, '--net'];
   const ip = (side: string[], words: string) => {
     const [program, ...args] = [...side, 'ip', ...words.split(' ')];
-    execFileSync(program, args);
+    execFileSync(program, args, { stdio: ['ignore', 'ignore', 'inherit'] });
   };
   ip([], `link set far netns ${holder.pid}`);
   for (const [side, device, address] of [
