@@ -1,5 +1,6 @@
 import type { AdminHost, AdminHosts, AdminRooms, PageFilter } from '#core/api';
 import { Http } from './http.js';
+import { systemEnvironment } from './platform.js';
 
 /** What an operator can do. A call that fails rejects with a `LobbyError`. */
 export interface Admin {
@@ -12,7 +13,7 @@ export interface Admin {
 }
 
 export function connectAdmin(url: string, token: string): Admin {
-  const http = new Http(url, {});
+  const http = new Http(systemEnvironment, url, {});
   const bearer = token.trim();
   const act = (kind: 'rooms' | 'hosts', id: string, action: string, body?: object) =>
     http.post<void>(`api/admin/${kind}/${encodeURIComponent(id)}/${action}`, { bearer, body });

@@ -3,9 +3,10 @@ import { portableCipher } from '#core/sodium/portable';
 import type { LobbyOptions } from './http.js';
 import { createLobby } from './lobby.js';
 import type { Lobby } from './lobby.js';
+import { systemEnvironment } from './platform.js';
 
 export * from './index.js';
 
 export function connect(url: string, options?: LobbyOptions): Lobby {
-  return createLobby({ cipher: portableCipher, WebSocket: globalThis.WebSocket }, url, options);
+  return createLobby({ ...systemEnvironment, cipher: portableCipher, WebSocket: globalThis.WebSocket }, url, options);
 }

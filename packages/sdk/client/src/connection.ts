@@ -53,26 +53,27 @@ export async function enter<S extends Schema>(
   return connection;
 }
 
-/** A session on the real clock and real sockets, which finds its own way back after a break. */
+/** A session on its platform's clock and sockets, which finds its own way back after a break. */
 class LiveConnection<S extends Schema> extends Session<S> implements Connection<S> {
   declare readonly stats: SessionStats & { transport: Transport };
   seat: Seat;
   private readonly route: Route;
-  private timer: ReturnType<typeof setTimeout> | undefined;
+  private cancelTimer: (() => void) | undefined;
   private timerMs = Infinity;
   private failure = 'the room did not answer';
   /** The first entry or a recovery is under way. */
   private busy = true;
   private leaving = false;
-  private readonly conditions = new Conditions();
+  private readonly conditions: Conditions;
 
   constructor(
-    platform: Platform,
+    private readonly platform: Platform,
     private readonly options: ConnectionOptions<S>,
   ) {
     const { seat, schema, game, build = seat.room.build } = options;
     super({ schema, game, build, player: seat.player, cipher: platform.cipher });
     this.seat = seat;
+    this.conditions = new Conditions(platform);
     this.route = new Route(platform, options, {
       isUnanswered: () => this.line?.answered === false,
       rttMs: () => this.stats.rttMs,
@@ -102,7 +103,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     if (signal?.aborted) throw signal.reason;
     if (this.status !== 'connected') throw refusalToEnter(this.closeReason!, this.failure);
     // What the first packet brought is told once the caller has had the chance to listen.
-    setTimeout(() => {
+    this.platform.after(0, () => {
       this.events.paused = false;
       this.flush();
     });
@@ -124,7 +125,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
   }
 
   protected nowMs(): number {
-    return performance.now();
+    return this.platform.nowMs();
   }
 
   protected transmit(datagram: Uint8Array): void {
@@ -136,7 +137,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     if (this.status !== 'closed') this.stats.transport = this.route.transport;
     this.conditions.check();
     if (this.status === 'closed') {
-      clearTimeout(this.timer);
+      this.cancelTimer?.();
       this.route.close();
       return;
     }
@@ -144,9 +145,9 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
 
     const wakeMs = Math.min(this.nextWakeMs, this.route.nextDueMs);
     if (wakeMs >= this.timerMs) return;
-    clearTimeout(this.timer);
+    this.cancelTimer?.();
     this.timerMs = wakeMs;
-    this.timer = setTimeout(() => this.wake(), Math.max(0, Math.ceil(wakeMs - this.nowMs())));
+    this.cancelTimer = this.platform.after(wakeMs - this.nowMs(), () => this.wake());
   }
 
   private wake(): void {
@@ -165,7 +166,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
       if (!(error instanceof ProtocolVersionError)) throw error;
       return this.close('incompatible');
     }
-    spendTicket(seat.ticket);
+    spendTicket(this.platform, seat.ticket);
     this.seat = seat;
     this.open(credentials);
     route.open(transport, seat);
@@ -200,7 +201,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
   private async tryRejoin(): Promise<void> {
     try {
       // Aborted and not just abandoned: a ticket that was granted late would void the next attempt's.
-      const seat = await this.options.rejoin(this.seat, AbortSignal.timeout(STEP_MS));
+      const seat = await this.options.rejoin(this.seat, this.platform.timeoutSignal(STEP_MS));
       // The old connection may have come back to life meanwhile.
       if (this.status === 'reconnecting' && !this.leaving) await this.dial(seat);
     } catch (error) {

@@ -1,4 +1,5 @@
 import type { ErrorBody, ErrorCode } from '#core/api';
+import type { Environment } from './platform.js';
 
 /** Longer than the server's own deadline for a create, so that its answer comes first. */
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -46,6 +47,7 @@ export class Http {
   private readonly base: string;
 
   constructor(
+    readonly environment: Environment,
     url: string,
     private readonly options: LobbyOptions,
   ) {
@@ -78,7 +80,7 @@ export class Http {
   }
 
   bytes(path: string, call: Call): Promise<Uint8Array> {
-    const signal = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
+    const signal = this.environment.timeoutSignal(DOWNLOAD_TIMEOUT_MS);
     return this.send(
       'GET',
       path,
@@ -88,13 +90,13 @@ export class Http {
   }
 
   async send<T>(method: string, path: string, call: Call, read: (response: Response) => Promise<T>): Promise<T> {
-    const { query, body, bearer, keepalive, signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS) } = call;
+    const { query, body, bearer, keepalive, signal = this.environment.timeoutSignal(REQUEST_TIMEOUT_MS) } = call;
     const headers = {
       ...(body && { 'content-type': 'application/json' }),
       ...(bearer && { authorization: `Bearer ${bearer}` }),
     };
     try {
-      const response = await fetch(this.url(path, query), {
+      const response = await this.environment.fetch(this.url(path, query), {
         method,
         headers,
         body: JSON.stringify(body),

@@ -103,7 +103,7 @@ export interface Lobby {
 }
 
 export function createLobby(platform: Platform, url: string, options: LobbyOptions = {}): Lobby {
-  const http = new Http(url, options);
+  const http = new Http(platform, url, options);
   const part = encodeURIComponent;
   const at = (roomId: string, action = '') => `api/rooms/${part(roomId)}${action}`;
   const opening = ({ code, token }: Access = {}) => ({ query: { code }, bearer: token });
@@ -163,7 +163,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
           return await act(seat, '/leave', { keepalive: true });
         } catch (error) {
           if (attempt === LEAVE_ATTEMPTS || !(error instanceof LobbyError) || error.status !== 503) throw error;
-          await new Promise((resolve) => setTimeout(resolve, LEAVE_RETRY_MS));
+          await new Promise<void>((resolve) => platform.after(LEAVE_RETRY_MS, resolve));
         }
       }
     },

@@ -3,7 +3,7 @@ import { cipher, requireUnbundled } from '#core/sodium';
 import type { LobbyOptions } from './http.js';
 import { createLobby } from './lobby.js';
 import type { Lobby } from './lobby.js';
-import type { Platform } from './platform.js';
+import { systemEnvironment, type Platform } from './platform.js';
 import { openUdp } from './udp.js';
 
 export * from './index.js';
@@ -19,6 +19,7 @@ function findWebSocket(): Platform['WebSocket'] {
 }
 
 const platform: Platform = {
+  ...systemEnvironment,
   cipher,
   openUdp,
   loadPeerConnection: async () =>

@@ -15,8 +15,33 @@ export interface SocketListener {
   closed(cause: string): void;
 }
 
-/** What differs between Node and a browser. */
-export interface Platform {
+/** Time, chance and HTTP. The SDK takes them from here alone, so that it can run in a simulation. */
+export interface Environment {
+  nowMs(): number;
+  /** Runs the job once. Returns the function that cancels it. */
+  after(delayMs: number, job: () => void): () => void;
+  /** Unlike `after`, it does not keep a program running. */
+  timeoutSignal(ms: number): AbortSignal;
+  /** From 0 to 1. For jitter, not for secrets. */
+  random(): number;
+  fetch(url: string, init: RequestInit): Promise<Response>;
+  readonly spentTickets: Set<string>;
+}
+
+export const systemEnvironment: Environment = {
+  nowMs: () => performance.now(),
+  after(delayMs, job) {
+    const timer = setTimeout(job, Math.max(0, Math.ceil(delayMs)));
+    return () => clearTimeout(timer);
+  },
+  timeoutSignal: (ms) => AbortSignal.timeout(ms),
+  random: () => Math.random(),
+  fetch: (url, init) => fetch(url, init),
+  spentTickets: new Set(),
+};
+
+/** What differs between Node, a browser and a simulation. */
+export interface Platform extends Environment {
   readonly cipher: Cipher;
   readonly openUdp?: (host: string, port: number, listener: SocketListener) => Socket;
   readonly WebSocket: new (url: string, protocol: string) => WebSocket;

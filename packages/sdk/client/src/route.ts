@@ -94,7 +94,7 @@ export class Route {
     }
     this.socket = platform.openUdp!(seat.udp!.host, seat.udp!.port, relayed);
     if (options.transport !== 'udp')
-      this.trial = { seat, endsMs: performance.now() + UDP_TRIAL_MS + this.simulatedRttMs };
+      this.trial = { seat, endsMs: this.platform.nowMs() + UDP_TRIAL_MS + this.simulatedRttMs };
   }
 
   /** The room was reached. Until then, silence on both ways may be the room's, and says nothing against UDP. */
@@ -103,13 +103,13 @@ export class Route {
   }
 
   send(datagram: Uint8Array): void {
-    if (this.up) this.up.send(datagram.slice(), performance.now());
+    if (this.up) this.up.send(datagram.slice(), this.platform.nowMs());
     else this.socket?.send(datagram);
   }
 
   /** Acts on deadlines that have passed, and passes on what the simulated link has delivered. */
   advance(): void {
-    const nowMs = performance.now();
+    const nowMs = this.platform.nowMs();
     if (this.trial && nowMs >= this.trial.endsMs) this.endTrial();
     this.changeover?.advance();
     for (let datagram; (datagram = this.up?.take(nowMs));) this.socket?.send(datagram);
@@ -142,8 +142,8 @@ export class Route {
       });
     return (this.changeover = new Changeover(
       {
-        nowMs: () => performance.now(),
-        random: Math.random,
+        nowMs: () => this.platform.nowMs(),
+        random: () => this.platform.random(),
         rttMs: this.listener.rttMs,
         changed: this.listener.changed,
         openRelay: relay,
@@ -155,7 +155,7 @@ export class Route {
 
   private receive(datagram: Uint8Array): void {
     if (!this.down) return this.listener.datagram(datagram);
-    this.down.send(datagram, performance.now());
+    this.down.send(datagram, this.platform.nowMs());
     this.advance();
   }
 

@@ -1,3 +1,5 @@
+import type { Environment } from './platform.js';
+
 /** Rejects as soon as the signal aborts. What the work yields after that is handed to `undo`. */
 export function unlessAborted<T>(
   signal: AbortSignal | undefined,
@@ -19,6 +21,8 @@ export function unlessAborted<T>(
 export class Conditions {
   private readonly checks = new Set<() => void>();
 
+  constructor(private readonly environment: Environment) {}
+
   check(): void {
     for (const check of this.checks) check();
   }
@@ -27,12 +31,12 @@ export class Conditions {
   until(condition: () => boolean, timeoutMs: number): Promise<boolean> {
     return new Promise((resolve) => {
       const settle = (inTime: boolean): void => {
-        clearTimeout(timer);
+        cancelTimer();
         this.checks.delete(check);
         resolve(inTime);
       };
       const check = (): void => void (condition() && settle(true));
-      const timer = setTimeout(settle, timeoutMs, false);
+      const cancelTimer = this.environment.after(timeoutMs, () => settle(false));
       this.checks.add(check);
       check();
     });

@@ -13,14 +13,15 @@ export function watchRooms(
   onPage: (page: RoomPage) => void,
   onError?: (error: LobbyError) => void,
 ): () => void {
+  const { after, random } = http.environment;
   let stopped = false;
   let stream: AbortController;
-  let timer: ReturnType<typeof setTimeout>;
+  let cancelTimer = (): void => {};
   let retryMs = FIRST_RETRY_MS;
 
   function expectMore(): void {
-    clearTimeout(timer);
-    timer = setTimeout(() => stream.abort(), SILENCE_MS);
+    cancelTimer();
+    cancelTimer = after(SILENCE_MS, () => stream.abort());
   }
 
   async function follow(response: Response): Promise<never> {
@@ -42,9 +43,9 @@ export function watchRooms(
     stream = new AbortController();
     expectMore();
     http.send('GET', 'api/rooms/watch', { query: filter, signal: stream.signal }, follow).catch((error: LobbyError) => {
-      clearTimeout(timer);
+      cancelTimer();
       if (stopped) return;
-      if (error.code !== 'bad_request') timer = setTimeout(open, retryMs * (0.5 + Math.random()));
+      if (error.code !== 'bad_request') cancelTimer = after(retryMs * (0.5 + random()), open);
       retryMs = Math.min(2 * retryMs, LAST_RETRY_MS);
       onError?.(error);
     });
@@ -53,7 +54,7 @@ export function watchRooms(
   open();
   return () => {
     stopped = true;
-    clearTimeout(timer);
+    cancelTimer();
     stream.abort();
   };
 }
