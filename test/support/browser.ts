@@ -36,7 +36,9 @@ export const launchChromium = (executablePath: string, webgl = true) =>
   });
 
 /** Opens a page for a person of its own, with no storage in common with any other. It closes with the test. */
-export type OpenPage = (url: string, options?: BrowserContextOptions) => Promise<Page>;
+export type OpenPage = (url: string, options?: PageOptions) => Promise<Page>;
+/** `alsoCalls` is the server of a front end that has an origin of its own. */
+type PageOptions = BrowserContextOptions & { alsoCalls?: string };
 
 type Suite = (open: OpenPage) => void;
 
@@ -54,7 +56,7 @@ function describeInChromium(name: string, suite: Suite, webgl: boolean) {
   });
 }
 
-async function openPage(browser: Browser, url: string, options?: BrowserContextOptions) {
+async function openPage(browser: Browser, url: string, { alsoCalls, ...options }: PageOptions = {}) {
   const address = new URL(url);
   address.hostname = LAN_NAME;
   const context = await browser.newContext({ ...SCREEN, reducedMotion: 'reduce', ...options });
@@ -63,7 +65,8 @@ async function openPage(browser: Browser, url: string, options?: BrowserContextO
   const faults: string[] = [];
   const checkOrigin = (called: string) => {
     const { protocol, host } = new URL(called);
-    if (/^(http|ws)/.test(protocol) && host !== address.host) faults.push(`Called another origin: ${called}`);
+    const isAllowed = host === address.host || (alsoCalls && host === new URL(alsoCalls).host);
+    if (/^(http|ws)/.test(protocol) && !isAllowed) faults.push(`Called another origin: ${called}`);
   };
   context.on('weberror', (fault) => faults.push(fault.error().stack ?? fault.error().message));
   context.on('request', (request) => checkOrigin(request.url()));

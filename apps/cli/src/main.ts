@@ -48,6 +48,12 @@ program
   .option('--json', 'for scripts')
   .action(async (folder, flags) => (await import('./check.js')).check(folder, flags));
 
+program
+  .command('build')
+  .description('bundle a game as `serve` would, and print its build: the hash that an own front end passes as `build`')
+  .argument('<folder>', "the game's")
+  .action(async (folder) => console.log((await (await import('#server/builds')).buildGame(folder)).build));
+
 const replay = program.command('replay').description('verify or describe a replay file');
 replay
   .command('verify <file>')

@@ -1,3 +1,5 @@
+import { symlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { buildGame, bundledGameFolders, checkGame } from '#server/builds';
 import { scratchGames } from '../../../../test/support/rules.js';
@@ -89,6 +91,32 @@ describe('the check', () => {
     const body = 'if (w.tick > 250) w.finish(); if (w.tick > 1) w.players()[0].toFixed();';
     const { problem } = await checkGame(await buildGame(write({ body })));
     expect(problem).toMatchObject({ kind: 'throw', message: expect.stringContaining('who leave from tick 200') });
+  });
+
+  it.each([
+    ['passes planck where each tick builds its world', 'const world = stack();', '', undefined],
+    [
+      'fails planck as an attachment, since its serializer leaves out contacts',
+      'const world = w.attachment;',
+      `attachment: { create: stack, save: (it) => new TextEncoder().encode(JSON.stringify(Serializer.toJson(it))),
+        load: (bytes) => Serializer.fromJson(JSON.parse(new TextDecoder().decode(bytes))) }`,
+      'hidden-state',
+    ],
+  ])('%s', async (_, world, hooks, kind) => {
+    const top = `import { Box, Serializer, World } from 'planck';
+      function stack() {
+        const world = new World({ gravity: { x: 0, y: -10 }, allowSleep: false });
+        world.createBody().createFixture(new Box(50, 0.5));
+        for (let y = 1; y < 6; y++) world.createDynamicBody({ x: y / 20, y }).createFixture(new Box(0.5, 0.5), 1);
+        return world;
+      }`;
+    const body = `${world} world.step(w.dt); let sum = 0;
+      for (let box = world.getBodyList(); box; box = box.getNext()) sum += box.getPosition().y;
+      w.match.n = Math.floor(sum * 1e9) % 1e6;`;
+    const folder = write({ top, body, hooks, files: { 'package.json': '{ "roomkeep": { "trust": ["planck"] } }' } });
+    symlinkSync(resolve('node_modules'), join(folder, 'node_modules'), 'junction');
+    const { problem, restores } = await checkGame(await buildGame(folder), { short: true });
+    expect([problem?.kind, restores]).toEqual([kind, 1]);
   });
 
   it('passes every bundled game', async () => {

@@ -87,3 +87,17 @@ describe('a library that mentions what rules may not use', () => {
       ),
   );
 });
+
+describe('`prepare`', () => {
+  it.each([
+    { hooks: 'async prepare() { await Promise.all([1]); }' },
+    { hooks: 'prepare', top: 'const load = async () => {}; async function prepare() { await load(); }' },
+    { hooks: 'prepare: load', top: 'const load = () => Promise.resolve();' },
+  ])('may wait: %j', (parts) => expect(buildGame(write(parts))).resolves.toBeDefined());
+
+  it('lends that to no system, and may not use a clock', async () => {
+    const shared = { hooks: 'prepare: load', top: 'async function load() {}', body: 'load();' };
+    await expect(buildGame(write(shared))).rejects.toThrow(/rules\.ts:2:\d+: async .* Only `prepare`/);
+    await expect(buildGame(write({ hooks: 'async prepare() { Date.now(); }' }))).rejects.toThrow('Date is not');
+  });
+});

@@ -17,6 +17,8 @@ export const SHORT: Effort = { matches: 1, matchSeconds: 5, playMs: 200, restore
 
 /** How much longer a process may play if the machine is too busy to give it its `playMs` of CPU. */
 export const STARVED_PLAY_MS = 2_000;
+/** It may also use that time to reach this many ticks: compiling WebAssembly can take all of `playMs`. */
+export const MIN_PLAYED_TICKS = 100;
 
 /** Even a game of slow turns gets this many. A match that everyone leaves has as many again after that. */
 export const MIN_MATCH_TICKS = 200;

@@ -4,7 +4,7 @@ import { loadRules } from '../load.js';
 import type { RulesBundle } from '../types.js';
 import { CONNECTED, MigrationError, prepareGame, RulesFault, SaveError, seededRandom, Simulation } from '#core/sim';
 import type { OptionValues, Schema } from '#core/sim';
-import { STARVED_PLAY_MS } from './limits.js';
+import { MIN_PLAYED_TICKS, STARVED_PLAY_MS } from './limits.js';
 import { RandomPlay } from './random-play.js';
 import { captureStage, digestEvents, type Stage } from './stages.js';
 
@@ -93,7 +93,7 @@ function play(job: Job, simulation: Simulation, run: Run): void {
     },
     spawnFailed: () => void (run.failedSpawns ??= { count: 0, firstTick: state.tick }).count++,
   };
-  while (state.tick < job.lastTick && !simulation.finished && hasTime()) {
+  while (state.tick < job.lastTick && !simulation.finished && hasTime(run.hashes.length)) {
     if (job.saves && state.tick > 0) sampleSave(simulation, run.saves, job, random);
     // Replays never ask for interest, so restored runs do not: whatever it changes then shows as a difference.
     if (!job.from) askInterest(simulation);
@@ -105,12 +105,13 @@ function play(job: Job, simulation: Simulation, run: Run): void {
 }
 
 /** By the clock alone, one stall would end the match before its first save, and the check would prove nothing. */
-function timeForPlay(playMs: number): () => boolean {
+function timeForPlay(playMs: number): (ticksPlayed: number) => boolean {
   const dueMs = performance.now() + playMs;
   const usageAtStart = process.cpuUsage();
-  return () => {
+  return (ticksPlayed) => {
     const overMs = performance.now() - dueMs;
-    return overMs < 0 || (overMs < STARVED_PLAY_MS && process.cpuUsage(usageAtStart).user < playMs * 1000);
+    if (overMs < 0 || overMs >= STARVED_PLAY_MS) return overMs < 0;
+    return ticksPlayed < MIN_PLAYED_TICKS || process.cpuUsage(usageAtStart).user < playMs * 1000;
   };
 }
 
