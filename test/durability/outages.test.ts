@@ -76,13 +76,17 @@ describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
     test.expect(await listed(lobby)).toHaveLength(2);
     test.expect((await lobby.get('/api/rooms/unknown')).status).toBe(503);
     ending.players[0].connection.command('finish');
-    await test.expect.poll(ending.now).toMatchObject({ endReason: 'finished' });
+    await test.expect.poll(() => hosts[0].output()).toContain('Room ended');
     await Promise.all([lasting.isPlaying(), silence]);
+    test.expect([(await ending.now()).state, ending.players[0].connection.closeReason]).toEqual(['playing', undefined]);
 
     await redis.restart();
     const newLobby = await addLobby();
     await test.expect.poll(() => listedIds(newLobby)).toEqual([lasting.room.id]);
     await test.expect.poll(async () => (await newLobby.get(`/api/rooms/${ending.room.id}/replay`)).status).toBe(200);
+    await test.expect
+      .poll(() => ending.players.map(({ connection }) => connection.closeReason))
+      .toEqual(['finished', 'finished']);
     test.expect(statuses).toEqual([]);
     await lasting.finish(dataDir);
   });

@@ -49,20 +49,6 @@ describe.concurrent('a match in a single process', () => {
     test.expect(await second.metric('roomkeep_restores_total', { cause: 'failover' })).toBe(2);
   });
 
-  it('ends as crashed when its process dies after two restores in a row', async (test) => {
-    const { first, again } = await startSingle(test);
-    const { room, token } = (await first.post('/api/quick-join', { game: 'tally', name: 'Ann' })).body;
-    const answers = [];
-    let server = first;
-    while (answers.length < 3) {
-      await server.kill();
-      server = await again();
-      answers.push((await server.post(`/api/rooms/${room.id}/rejoin`, undefined, { token })).status);
-    }
-    test.expect(answers).toEqual([200, 200, 410]);
-    test.expect((await server.get(`/api/rooms/${room.id}`)).body.endReason).toBe('crashed');
-  });
-
   it('goes on after a hang in the thread that it shares', async (test) => {
     const { first, games, dataDir } = await startSingle(test, { matchesPerThread: 4 });
     const [innocent, guilty] = await startMatches(test, first.url, [games[0], games[0]]);

@@ -44,9 +44,10 @@ export function closeOnSignal(starting: Promise<Server>, signals: NodeJS.Signals
     const server = await starting.catch(() => undefined);
     if (!server) return;
     server.log.info(signal === 'SIGINT' ? 'Draining. Press Ctrl-C again to stop at once' : 'Draining');
-    await server.close();
-    server.log.info('Stopped');
-    process.exit(0);
+    const { unsavedRooms } = await server.close();
+    if (unsavedRooms > 0) server.log.error({ unsavedRooms }, 'Stopped, with rooms that could not be saved');
+    else server.log.info('Stopped');
+    process.exit(unsavedRooms > 0 ? 1 : 0);
   }
 
   for (const signal of signals) process.on(signal, () => void close(signal));

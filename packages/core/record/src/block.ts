@@ -16,6 +16,7 @@ const MAGIC = {
   checkpoint: encoder.encode('RKCP'),
   replay: encoder.encode('RKRP'),
   chunk: encoder.encode('RKCH'),
+  increment: encoder.encode('RKIN'),
 };
 export type BlockKind = keyof typeof MAGIC;
 

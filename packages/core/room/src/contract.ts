@@ -34,6 +34,8 @@ export interface GameInstanceConfig {
   readonly lockstep?: Partial<LockstepSettings>;
   /** Goes on from here. Whoever was playing then and is not in the lineup now leaves the match. */
   readonly checkpoint?: Uint8Array;
+  /** Those that followed the checkpoint under this same build. Their ticks are run again first. */
+  readonly increments?: readonly Uint8Array[];
   readonly cipher: Cipher;
   /** Unpredictable 32-bit numbers, for address challenges and the run's id. */
   readonly randomUint32: () => number;
@@ -54,6 +56,12 @@ export interface Save {
   readonly tick: number;
   readonly checkpoint: Uint8Array;
   readonly replayChunk: Uint8Array;
+}
+
+/** What a match has added to its last save or increment, up to this tick. */
+export interface Increment {
+  readonly tick: number;
+  readonly bytes: Uint8Array;
 }
 
 export const DROP_REASONS = ['size', 'type', 'connection', 'tag', 'counter', 'value', 'flood'] as const;

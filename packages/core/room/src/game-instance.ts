@@ -5,7 +5,7 @@ import type { ChallengeResponse, Channel, ClientControl, Phase, RoomControl } fr
 import type { Connection } from './connection.js';
 import { DROP_REASONS } from './contract.js';
 import type { Admission, GameInstanceConfig, MatchEnd, Peer, RoomCounters, Save } from './contract.js';
-import { END_STORED_WAIT_MS, MAX_CATCH_UP_MS, RESUME_WAIT_MS } from './limits.js';
+import { MAX_CATCH_UP_MS, RESUME_WAIT_MS } from './limits.js';
 import { Match, syncMemberOf } from './match.js';
 import { Roster } from './roster.js';
 import { Schedule } from './schedule.js';
@@ -30,8 +30,8 @@ export class GameInstance {
   private suspended = false;
   /** What every connection is told once the room is over, or has moved. */
   private farewell: Uint8Array | undefined;
-  /** Nothing is sent before this time. */
-  private muteUntilMs = -Infinity;
+  /** From its end until that is stored. If that takes too long, the clients ask the lobby. */
+  private muted = false;
   private nowMs: number;
 
   constructor(
@@ -119,7 +119,7 @@ export class GameInstance {
       if (sending && this.isReadyToPlay()) this.play();
       if (this.running) this.counters.skippedTicks += schedule.skipHopeless(nowMs);
       while (this.running && schedule.takeTick(nowMs)) this.step();
-      if (sending && nowMs >= this.muteUntilMs) this.send();
+      if (sending && !this.muted) this.send();
     } catch (error) {
       if (!(error instanceof RulesFault)) throw error;
       this.crash(error);
@@ -133,9 +133,9 @@ export class GameInstance {
     this.conclude({ reason, tick: this.match.tick, result }, { type: 'goodbye', reason, result });
   }
 
-  /** The end is on record. Clients are told only now, so that whatever they ask the lobby next, it knows of the end. */
+  /** The end is on record. Clients are told only now, so that none is told an end that another host could undo. */
   endStored(): void {
-    this.muteUntilMs = -Infinity;
+    this.muted = false;
   }
 
   save(): Save {
@@ -217,7 +217,7 @@ export class GameInstance {
 
   private conclude(end: MatchEnd, goodbye: RoomControl): void {
     this.phase = 'ended';
-    this.muteUntilMs = this.nowMs + END_STORED_WAIT_MS;
+    this.muted = true;
     // The last snapshot goes beside the goodbye. Lockstep's small packets would only hold the goodbye up.
     this.closeAll(goodbye, end.reason === 'finished' && !this.match.simulation.layout.lockstep);
     this.config.ended(end);

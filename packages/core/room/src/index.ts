@@ -1,2 +1,3 @@
 export * from './contract.js';
 export { GameInstance } from './game-instance.js';
+export { SaveSchedule } from './save-schedule.js';

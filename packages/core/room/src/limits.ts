@@ -7,8 +7,12 @@ export const SILENCE_MS = 5000;
 /** How long a restored match waits for those who were playing before time runs again. */
 export const RESUME_WAIT_MS = 2000;
 
-/** The longest that the goodbye of an ended match waits for the end to be stored. */
-export const END_STORED_WAIT_MS = 500;
+/** With the host's own wait, a crash then takes back less than a quarter of a second. */
+export const INCREMENT_INTERVAL_MS = 120;
+/** A restore runs every tick since the last checkpoint again. So a match whose ticks are slow is saved more often. */
+export const CHECKPOINT_INTERVAL_MS = 5000;
+export const MIN_CHECKPOINT_INTERVAL_MS = 1000;
+export const MAX_UNSAVED_WORK_MS = 200;
 
 /** How long a last message is repeated for a client that does not acknowledge it. */
 export const GOODBYE_MS = 900;

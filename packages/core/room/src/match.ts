@@ -1,14 +1,15 @@
 // The simulation inside a room: it makes each tick's frame, runs it and records it.
 import { LockstepRoom } from '#core/lockstep';
-import { decodeCheckpoint, decoding, encodeCheckpoint, Recorder, resumeSimulation } from '#core/record';
+import { decodeCheckpoint, decoding, encodeCheckpoint, encodeIncrement, Recorder } from '#core/record';
+import { replayChunksOf, resumeSimulation, runIncrements } from '#core/record';
 import type { Member } from '#core/seats';
 import { ABSENT, CONNECTED, Frame, Simulation } from '#core/sim';
 import type { MatchResult } from '#core/sim';
 import { SnapshotRoom } from '#core/snapshot';
 import type { RoomSync, SyncMember } from '#core/snapshot';
-import { BitReader, BitWriter, KEPT_RUNS } from '#core/wire';
+import { BitReader, BitWriter, concatenate, KEPT_RUNS } from '#core/wire';
 import type { Run } from '#core/wire';
-import type { GameInstanceConfig, MatchEnd, RoomCounters, Save } from './contract.js';
+import type { GameInstanceConfig, Increment, MatchEnd, RoomCounters, Save } from './contract.js';
 import { HASH_INTERVAL_MS } from './limits.js';
 import type { Roster } from './roster.js';
 
@@ -26,6 +27,10 @@ export class Match {
   readonly runs: readonly Run[];
   private readonly frame: Frame;
   private readonly recorder: Recorder;
+  /** The same frames in short pieces, which would make the replay much longer. */
+  private readonly recentRecorder: Recorder;
+  /** The replay's chunks for the ticks that a restore ran again, until the first save. */
+  private caughtUp: Uint8Array;
   private readonly ticksPerHash: number;
   /** By player: the id of the member whom the world has in that seat. */
   private readonly occupants: number[];
@@ -41,21 +46,26 @@ export class Match {
   ) {
     const checkpoint = config.checkpoint && decodeCheckpoint(config.checkpoint);
     this.simulation = checkpoint ? resumeSimulation(config.game, checkpoint) : new Simulation(config.game, config);
+    const { increments = [] } = config;
+    const room = runIncrements(this.simulation, increments) ?? checkpoint?.room;
+    this.caughtUp = replayChunksOf(increments);
     const { layout, state } = this.simulation;
     this.options = this.simulation.options;
     this.frame = new Frame(layout);
     this.recorder = new Recorder(layout);
     this.recorder.noteBuild(config.build);
+    this.recentRecorder = new Recorder(layout);
+    this.recentRecorder.noteBuild(config.build);
     this.ticksPerHash = Math.ceil((layout.tickRate * HASH_INTERVAL_MS) / 1000);
 
     this.runs = [...(checkpoint?.runs ?? []), [config.randomUint32(), this.tick] as const].slice(-KEPT_RUNS);
-    const saved = new BitReader(checkpoint?.room ?? new Uint8Array());
+    const saved = new BitReader(room ?? new Uint8Array());
     this.occupants = decoding('checkpoint', () =>
       Array.from(state.presence, (presence) => (presence === ABSENT ? 0 : saved.readGolomb())),
     );
     const start = {
       occupants: this.occupants,
-      saved: checkpoint?.room.subarray(checkpoint.room.length - (saved.bitsLeft >> 3)),
+      saved: room?.subarray(room.length - (saved.bitsLeft >> 3)),
     };
     this.sync = decoding('checkpoint', () =>
       layout.lockstep
@@ -85,6 +95,7 @@ export class Match {
     if (this.rosterVersion !== this.roster.version) this.followRoster();
     this.sync.fill(frame);
     recorder.record(frame, this.tick + 1);
+    this.recentRecorder.record(frame, this.tick + 1);
     this.broken = true;
     simulation.step(frame);
     this.broken = false;
@@ -113,21 +124,31 @@ export class Match {
 
   /** After a crash there is no world to save, and the checkpoint is empty. */
   save(moving = false): Save {
-    return {
-      tick: this.tick,
-      checkpoint: this.broken ? new Uint8Array() : this.checkpoint(moving),
-      replayChunk: this.recorder.takeChunk(),
-    };
+    const replayChunk = concatenate([this.caughtUp, this.recorder.takeChunk()]);
+    this.caughtUp = new Uint8Array();
+    // The next increment leads on from this checkpoint.
+    this.recentRecorder.takeChunk();
+    return { tick: this.tick, checkpoint: this.broken ? new Uint8Array() : this.checkpoint(moving), replayChunk };
   }
 
-  private checkpoint(moving: boolean): Uint8Array {
-    const { simulation, tick } = this;
+  /** Undefined if no tick has run since the last. */
+  increment(): Increment | undefined {
+    const chunk = this.recentRecorder.takeChunk();
+    return chunk.length > 0 ? { tick: this.tick, bytes: encodeIncrement(chunk, this.roomBytes(false)) } : undefined;
+  }
+
+  private roomBytes(moving: boolean): Uint8Array {
     const room = new BitWriter();
-    simulation.state.presence.forEach((presence, player) => {
+    this.simulation.state.presence.forEach((presence, player) => {
       if (presence !== ABSENT) room.writeGolomb(this.occupants[player]);
     });
     room.align(8);
     room.writeBytes(this.sync.save(moving));
+    return room.bytes();
+  }
+
+  private checkpoint(moving: boolean): Uint8Array {
+    const { simulation, tick } = this;
     const { build } = this.config;
     return encodeCheckpoint({
       build,
@@ -135,7 +156,7 @@ export class Match {
       tick,
       runs: this.runs,
       world: simulation.save(),
-      room: room.bytes(),
+      room: this.roomBytes(moving),
     });
   }
 
@@ -157,7 +178,7 @@ export class Match {
       if (!attendee || !connected) continue;
       seatChanges.push({ change: 'join', player });
       this.occupants[player] = attendee.member.id;
-      this.recorder.noteName(player, attendee.member.name);
+      for (const recorder of [this.recorder, this.recentRecorder]) recorder.noteName(player, attendee.member.name);
     }
   }
 }

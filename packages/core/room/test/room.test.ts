@@ -58,14 +58,12 @@ describe('a match', () => {
     expect(verifyReplay(room.replay(), () => coins)).toMatchObject({ ok: true });
   });
 
-  it('tells of its end only once that is stored, or has taken too long to be', () => {
+  it('tells of its end only once that is stored, and else leaves its clients to ask the lobby', () => {
     const { room, clients } = playing(1);
     room.instance.endStored = () => {};
     room.close();
-    room.run(450);
-    expect(clients[0].status).toBe('connected');
-    room.run(150);
-    expect(clients[0].closeReason).toBe('closed');
+    room.run(5000);
+    expect([clients[0].closeReason, room.instance.done]).toEqual(['lost', true]);
   });
 
   it.each([

@@ -1,8 +1,12 @@
 import type { Logger } from 'pino';
 import { BuildError, bundledGameFolders, checkGame, type BuildStore, type BuiltGame } from '#server/builds';
 
-/** Refuses a game with hidden state, which would spoil restores and replays with nobody noticing. */
-export async function checkGames(games: Iterable<BuiltGame>, builds: BuildStore, log: Logger): Promise<void> {
+/**
+ * Refuses a game with hidden state, which would spoil restores and replays with nobody noticing. Resolves to
+ * the builds that failed in another way.
+ */
+export async function checkGames(games: Iterable<BuiltGame>, builds: BuildStore, log: Logger): Promise<Set<string>> {
+  const failed = new Set<string>();
   // These are checked by the project's own tests.
   const bundled = new Set((await bundledGameFolders()).values());
   const checks = [...games]
@@ -10,9 +14,11 @@ export async function checkGames(games: Iterable<BuiltGame>, builds: BuildStore,
     .map(async (game) => {
       const { problem } = await checkGame(game, { short: true });
       if (problem?.kind === 'hidden-state') throw new BuildError(`${game.folder} failed its check. ${problem.message}`);
-      // Any other problem ends only the match that meets it.
-      if (problem) log.warn({ game: game.id }, `The game failed its start-up check. ${problem.message}`);
-      else await builds.notePassedCheck(game.build);
+      if (!problem) return builds.notePassedCheck(game.build);
+      failed.add(game.build);
+      const consequence = 'so it takes over no match from another build';
+      log.warn({ game: game.id }, `The game failed its start-up check, ${consequence}. ${problem.message}`);
     });
   await Promise.all(checks);
+  return failed;
 }

@@ -31,7 +31,7 @@ export interface Server extends Addresses {
   readonly registry: Registry;
   readonly log: Logger;
   /** Turns unready, moves or saves its rooms within the drain timeout, and frees everything. */
-  close(): Promise<void>;
+  close(): Promise<{ readonly unsavedRooms: number }>;
 }
 
 /** What both roles are built on. */
@@ -44,6 +44,7 @@ interface Base {
   readonly pool: HostPool;
   readonly builds: BuildStore;
   readonly games: Map<string, BuiltGame>;
+  readonly failedBuilds: ReadonlySet<string>;
   readonly quotas: Quotas;
   readonly gateways: Gateways | undefined;
   readonly app: FastifyInstance;
@@ -67,8 +68,9 @@ export async function assemble(options: ServerOptions, extension?: Extension): P
   const settings = checkSettings(given);
   const log = givenLog ?? (await createLog(settings.logLevel));
   const steps: (() => unknown)[] = [];
-  let closing: Promise<void> | undefined;
-  const close = () => (closing ??= runBackwards(steps, log));
+  let unsavedRooms = 0;
+  let closing: ReturnType<Server['close']> | undefined;
+  const close = () => (closing ??= runBackwards(steps, log).then(() => ({ unsavedRooms })));
 
   try {
     const base = await openBase(settings, hooks, log, (step) => steps.push(step), extension?.games);
@@ -90,7 +92,7 @@ export async function assemble(options: ServerOptions, extension?: Extension): P
     if (base.gateways) await startGateways(base.gateways, settings, addresses);
     if (host) {
       // Before HTTP closes: the hosts that take its rooms, and their players, still call it.
-      base.onClose(() => host.shutdown());
+      base.onClose(async () => (unsavedRooms = await host.shutdown()));
       await host.start(addresses.networkUrl);
     }
     started = true;
@@ -121,7 +123,7 @@ async function openBase(
   onClose(() => directory.close());
   const builds = new BuildStore(join(dataDir, 'builds'));
   const games = givenGames ?? (await builds.addAll(settings.games));
-  await checkGames(games.values(), builds, log);
+  const failedBuilds = await checkGames(games.values(), builds, log);
   // Only hosts are told how long replays are kept. A lobby just marks its own builds as served.
   onClose(await pruneBuilds(builds, settings.role === 'lobby' ? Infinity : settings.keepDays, log));
 
@@ -137,7 +139,21 @@ async function openBase(
   onClose(() => gateways?.stop());
   const app = await createApp({ basePath, trustProxy, quotas, registry, log });
   onClose(() => stopListening(app));
-  return { settings, hooks, log, registry, directory, pool, builds, games, quotas, gateways, app, onClose };
+  return {
+    settings,
+    hooks,
+    log,
+    registry,
+    directory,
+    pool,
+    builds,
+    games,
+    failedBuilds,
+    quotas,
+    gateways,
+    app,
+    onClose,
+  };
 }
 
 async function addHost(base: Base): Promise<Host> {
@@ -168,6 +184,8 @@ async function addHost(base: Base): Promise<Host> {
     directory,
     manager,
     games,
+    failedBuilds: base.failedBuilds,
+    storedBuild: (current, build) => base.builds.earlier(current, build),
     pool,
     log,
     registry,

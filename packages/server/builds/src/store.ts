@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join, resolve, sep } from 'node:path';
 import { LRUCache } from 'lru-cache';
-import type { Game } from '#core/sim';
+import { compileSchema, type Game } from '#core/sim';
 import { browserVersion, linkForBrowser } from './browser.js';
 import { digest, isDigest } from './digest.js';
 import { bundledGameFolders, packageVersion } from './folders.js';
@@ -74,10 +74,23 @@ export class BuildStore {
   }
 
   async rules(build: string): Promise<Game> {
+    return loadRules({ build, code: await this.code(build) }).game;
+  }
+
+  /** An earlier build of a served game, as a thread can run it. Undefined if it is not kept. */
+  async earlier(current: BuiltGame, build: string): Promise<BuiltGame | undefined> {
+    const code = await this.code(build).catch(() => undefined);
+    if (code === undefined) return undefined;
+    const { game } = loadRules({ build, code });
+    const { schema } = game;
+    return { ...current, build, code, game, schema, layout: compileSchema(schema), mapStack: (stack) => stack };
+  }
+
+  private async code(build: string): Promise<string> {
     const served = [...this.served.values()].find((game) => game.build === build);
     const code = served?.code ?? (await this.read(build, RULES_FILE));
     if (digest(code) !== build) throw new BuildError(`${join(this.folder, build, RULES_FILE)} is damaged`);
-    return loadRules({ build, code }).game;
+    return code;
   }
 
   /** The frames of a stack trace that lie in a kept build, with the author's files, relative to the game's folder. */

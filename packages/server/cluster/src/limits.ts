@@ -45,11 +45,12 @@ export const CALL_DEADLINES_MS = {
   stats: 1000,
   offer: 3000,
   drain: 1000,
+  ping: 1000,
 };
 /** Commands that get another time than the rest. */
 export const COMMAND_DEADLINES_MS: Partial<Record<RoomCommand['type'], number>> = {
   close: 5000,
-  // A client asks 1.25 s after its host froze, so this ends just as that host's lease has lapsed.
+  // With the next host's own call, this ends just as the lease of a host that froze has lapsed.
   rejoin: 800,
 };
 export const RELAY_DEADLINE_MS = 1000;

@@ -31,7 +31,8 @@ export function restoreNeeds({ settings, schemaHash, build, needsSameBuild, host
 export function meetsNeeds({ id, games }: Pick<HostEntry, 'id' | 'games'>, needs: Needs): boolean {
   const game = games.find((offered) => offered.id === needs.game);
   if (!game || needs.except?.includes(id)) return false;
-  return (needs.schemaHash ?? game.schemaHash) === game.schemaHash && (needs.build ?? game.build) === game.build;
+  const fitsSchema = [undefined, game.schemaHash, game.layoutHash].includes(needs.schemaHash);
+  return fitsSchema && (needs.build ?? game.build) === game.build;
 }
 
 export const otherVersion = (): ApiError =>
@@ -55,6 +56,7 @@ export class HostPool {
   private readonly listeners: (() => void)[] = [];
   private readonly warnings = new Set<string>();
   private directoryUp = true;
+  private readAtMs = -Infinity;
   private stopPolling: (() => void) | undefined;
 
   constructor(private readonly options: PoolOptions) {
@@ -146,6 +148,19 @@ export class HostPool {
     return this.directoryUp;
   }
 
+  /**
+   * For lobbies to call at each renewal's interval: it tells the hosts whose lease it does not see renewed that they are
+   * not cut off. That of a lobby in a host's own process says nothing, unless there is no other host.
+   */
+  pingSilentHosts(): void {
+    const isStale = this.options.clock.nowMs() - this.readAtMs > 2 * LEASE_RENEWAL_MS;
+    for (const { id, live } of this.entries) {
+      const known = isStale || !live ? this.services.get(id) : undefined;
+      if (known?.seenAtMs === Infinity && this.entries.some((other) => other.live && other.id !== id)) continue;
+      known?.service.ping({}).catch(() => {});
+    }
+  }
+
   async service(hostId: string): Promise<HostService | undefined> {
     if (!this.services.has(hostId)) await this.refresh();
     return this.services.get(hostId)?.service;
@@ -216,6 +231,7 @@ export class HostPool {
         .join();
     const changed = liveIds(entries) !== liveIds(this.entries);
     this.entries = entries;
+    this.readAtMs = now;
     if (changed) for (const listener of this.listeners) listener();
   }
 }

@@ -92,6 +92,7 @@ async function explained<T>({ id }: Address, answer: Promise<T>): Promise<T> {
     return await answer;
   } catch (error) {
     if (error instanceof ApiError || error instanceof NotOwnerError) throw error;
-    throw new HostUnreachableError(`Host ${id} did not answer: ${(error as Error).message}`);
+    const { message, code } = error as NodeJS.ErrnoException;
+    throw new HostUnreachableError(`Host ${id} did not answer: ${message}`, code === 'ECONNREFUSED');
   }
 }

@@ -19,8 +19,10 @@ export interface HostService {
   restore(request: { roomId: string }): Promise<void>;
   /** Starts to hand its rooms to other hosts, and takes no new ones. */
   drain(request: Record<string, never>): Promise<void>;
+  /** From a lobby that does not see the host's lease renewed. It tells the host that it is not cut off. */
+  ping(request: Record<string, never>): Promise<void>;
   /** For a drain: readies a thread and a port, while the match still runs where it is. */
-  prepare(request: { roomId: string; game: string }): Promise<void>;
+  prepare(request: { roomId: string }): Promise<void>;
   /** For a drain: goes on from the checkpoint that the owner of that epoch has just written. */
   adopt(request: { roomId: string; epoch: number }): Promise<void>;
   /** Checks the seat's token. A host with a public address answers through its own gateway. */
@@ -60,4 +62,12 @@ export class NotOwnerError extends Error {
 /** No answer came by the deadline. The request may still be carried out. */
 export class HostUnreachableError extends Error {
   override readonly name = 'HostUnreachableError';
+
+  /** `refused`: nothing listens at its address, so its process is gone. */
+  constructor(
+    message?: string,
+    readonly refused = false,
+  ) {
+    super(message);
+  }
 }

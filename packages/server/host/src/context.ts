@@ -5,6 +5,7 @@ import type { BuiltGame } from '#server/builds';
 import type { Clock, RandomBytes, Directory, HostPool, Retention, RoomRecord } from '#server/cluster';
 import type { Gateways } from '#server/gateway';
 import type { GameInstanceManager } from '#server/runtime';
+import type { FrameLog } from './frame-log.js';
 import type { HostMetrics } from './metrics.js';
 
 /** What runs a host's matches: threads, or a simulation. */
@@ -16,6 +17,10 @@ export interface HostOptions extends SeatTimeouts {
   readonly directory: Directory;
   readonly manager: MatchManager;
   readonly games: ReadonlyMap<string, BuiltGame>;
+  /** Those of `games` that failed their start-up check. They take over no match from another build. */
+  readonly failedBuilds?: ReadonlySet<string>;
+  /** An earlier build of a game, if it is kept. */
+  readonly storedBuild?: (current: BuiltGame, build: string) => Promise<BuiltGame | undefined>;
   readonly pool: HostPool;
   readonly log: Logger;
   readonly registry: Registry;
@@ -34,4 +39,5 @@ export interface HostOptions extends SeatTimeouts {
 export interface HostContext extends HostOptions {
   readonly id: string;
   readonly metrics: HostMetrics;
+  readonly frameLog: FrameLog;
 }

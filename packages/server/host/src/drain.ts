@@ -36,8 +36,8 @@ export class Drain {
     void this.moveAll();
   }
 
-  /** Gives the moves most of the time that is left, and saves whatever is still here after that. */
-  async finish(deadlineMs: number): Promise<void> {
+  /** Gives the moves most of the time that is left, and then saves the rest. Resolves to how many it could not. */
+  async finish(deadlineMs: number): Promise<number> {
     const { pool, drainTimeoutMs } = this.host;
     const leftMs = () => deadlineMs - this.host.clock.nowMs();
     this.movesEndMs = deadlineMs - Math.min(limits.DRAIN_SAVING_MS, drainTimeoutMs / 2);
@@ -48,7 +48,9 @@ export class Drain {
       await sleep(this.host.clock, Math.min(movingMs(), limits.DRAIN_POLL_MS));
     }
     await within(this.host.clock, Math.max(leftMs(), limits.MIN_SAVING_MS), this.saveAll());
-    this.unstored().forEach(reportUnsaved);
+    const unsaved = this.unstored();
+    unsaved.forEach(reportUnsaved);
+    return unsaved.length;
   }
 
   private hasPeer(): boolean {
@@ -103,18 +105,25 @@ export class Drain {
     const save = () => Promise.all(this.rooms.openRooms.map((room) => this.save(room)));
     // The second round is for rooms that were starting during the first.
     await Promise.all([save(), this.rooms.settled().then(save)]);
-    await Promise.all([...this.unstored().map((room) => room.writer.write()), ...this.goodbyes]);
+    await Promise.all([...this.unstored().map((room) => this.writeAtLast(room)), ...this.goodbyes]);
   }
 
   private save(room: HostedRoom): Promise<unknown> {
     return this.rooms.exclusively(room.record.id, async () => {
       const match = await room.suspend();
-      if (!match) return;
+      if (!room.isPaused) return match?.redirect();
       room.change({ restoresInARow: 0 });
-      if ((await room.writer.write()) === 'written') room.log.info('Room saved');
-      else reportUnsaved(room);
+      if (await this.writeAtLast(room)) room.log.info('Room saved');
       this.redirectPlayers(room, match);
     });
+  }
+
+  /** Keeps trying until the shutdown gives the room up. */
+  private async writeAtLast(room: HostedRoom): Promise<boolean> {
+    while ((await room.writer.write()) === 'failed' && this.rooms.peek(room.record.id) === room) {
+      await sleep(this.host.clock, limits.DRAIN_POLL_MS);
+    }
+    return room.writer.state === 'written';
   }
 
   /** Resolves to the host that has readied a thread for the room. */
@@ -122,7 +131,7 @@ export class Drain {
     // A move goes through the directory.
     if (!isRunning || writer.state !== 'written') return undefined;
     return this.host.pool.place({ ...restoreNeeds(record), except: [this.host.id] }, async (service) => {
-      await service.prepare({ roomId: record.id, game: record.settings.game });
+      await service.prepare({ roomId: record.id });
       return service;
     });
   }
@@ -152,17 +161,20 @@ export class Drain {
     room.log.info({ pausedMs: Math.round(this.host.clock.nowMs() - pausedAtMs) }, 'Room moved');
   }
 
-  /** Raises the epoch to fence a late `adopt`. If that fails, the peer owns the room. */
+  /**
+   * Raises the epoch to fence a late `adopt`. If that is refused, the peer owns the room. With no answer the match goes on
+   * at its old epoch, so that it can overwrite nothing that the peer may have stored.
+   */
   private async takeBack(room: HostedRoom): Promise<boolean> {
     const epoch = room.record.epoch + 1;
-    if (!(await this.host.directory.claimRoom({ ...room.record, epoch }).catch(() => true))) return false;
-    room.change({ epoch, restoresInARow: 0 });
-    return true;
+    const claimed = await this.host.directory.claimRoom({ ...room.record, epoch }).catch(() => undefined);
+    if (claimed) room.change({ epoch });
+    return claimed !== false;
   }
 
-  private redirectPlayers(room: HostedRoom, match: RunningMatch): void {
+  private redirectPlayers(room: HostedRoom, match: RunningMatch | undefined): void {
     room.releaseOwnership();
-    match.redirect();
-    this.goodbyes.push(match.closed);
+    match?.redirect();
+    if (match) this.goodbyes.push(match.closed);
   }
 }

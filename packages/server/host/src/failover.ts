@@ -3,11 +3,15 @@ import { ApiError } from '#core/api';
 import { MIN_RETURN_MS, roomEnded } from '#core/seats';
 import { HostUnreachableError, LEASE_MS, NotOwnerError, type RoomRecord } from '#server/cluster';
 import type { HostContext } from './context.js';
-import { SWEEP_BATCH } from './limits.js';
+import { SWEEP_BATCH, WAITING_MATCH_KEPT_MS } from './limits.js';
 import type { RoomTable } from './room-table.js';
 import type { Starter } from './starter.js';
 
 const notYet = () => new ApiError('unavailable', "The room's server does not answer. Try again in a moment.");
+
+/** Its players may have been asking all along: for its turn after a crash loop, or for a build that works. */
+const mayBeWaiting = ({ restoresInARow, failedBuild, build, asleepUntilMs }: RoomRecord): boolean =>
+  !asleepUntilMs && (restoresInARow > 0 || failedBuild === build);
 
 export class Failover {
   constructor(
@@ -41,8 +45,15 @@ export class Failover {
   async sweep(inTouchForMs: number): Promise<void> {
     const graceMs = Math.max(this.host.rejoinTimeoutMs, MIN_RETURN_MS) + LEASE_MS;
     if (inTouchForMs < graceMs) return;
-    const silent = await this.host.directory.silentRooms(graceMs, SWEEP_BATCH);
-    await Promise.all(silent.map((record) => this.loseIfAbandoned(record)));
+    const { directory } = this.host;
+    const silent = await directory.silentRooms(graceMs, SWEEP_BATCH);
+    const abandoned = silent.filter((record) => !mayBeWaiting(record));
+    if (abandoned.length < silent.length && inTouchForMs >= graceMs + WAITING_MATCH_KEPT_MS) {
+      abandoned.push(
+        ...(await directory.silentRooms(graceMs + WAITING_MATCH_KEPT_MS, SWEEP_BATCH)).filter(mayBeWaiting),
+      );
+    }
+    await Promise.all(abandoned.map((record) => this.loseIfAbandoned(record)));
   }
 
   private async loseIfAbandoned(record: RoomRecord): Promise<void> {
@@ -67,6 +78,8 @@ export class Failover {
     } catch (error) {
       if (error instanceof NotOwnerError) return 'gone';
       if (!(error instanceof HostUnreachableError)) throw error;
+      // There is no need to wait out its lease: were it alive after all, the epoch would fence it.
+      if (error.refused) return 'gone';
     }
     return (await pool.refresh()) && !pool.isLive(host) ? 'gone' : 'may-run-it';
   }

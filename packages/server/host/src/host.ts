@@ -15,15 +15,18 @@ import {
   type RoomRecord,
 } from '#server/cluster';
 import { MACHINE_ID, MatchStartError, NoCapacityError } from '#server/runtime';
+import { offerOf } from './builds.js';
 import type { HostContext, HostOptions } from './context.js';
 import { Drain } from './drain.js';
 import { Failover } from './failover.js';
+import { FrameLog } from './frame-log.js';
 import { LeaseKeeper } from './lease.js';
-import { LAST_DELIVERIES_MS, WARMING_TIMEOUT_MS } from './limits.js';
+import { CLOSE_TIMEOUT_MS, LAST_DELIVERIES_MS, WARMING_TIMEOUT_MS } from './limits.js';
 import { registerHostMetrics } from './metrics.js';
 import { Reservations } from './reservations.js';
+import type { HostedRoom } from './room.js';
 import { RoomTable } from './room-table.js';
-import { offerOf, Starter } from './starter.js';
+import { Starter } from './starter.js';
 import { Upkeep } from './upkeep.js';
 
 type RequestOf<M extends keyof HostService> = Parameters<HostService[M]>[0];
@@ -50,20 +53,22 @@ export class Host implements HostService {
     this.secret = newSecret(options.randomBytes);
     this.log = options.log;
     this.reservations = new Reservations(options.clock);
-    this.context = { ...options, id: this.id, metrics };
+    const base = { ...options, id: this.id, metrics };
+    this.context = { ...base, frameLog: new FrameLog(base) };
     this.starter = new Starter(this.context, rooms, {
-      ended: (room) => {
-        rooms.markEnded(room);
-        void room.writer.write().then(() => this.upkeep.deliverNow());
-      },
+      ended: (room) => rooms.markEnded(room),
+      endStored: () => this.upkeep.deliverNow(),
+      buildFailed: (room) => this.resume(room),
       gone: (room) => rooms.remove(room),
-      interrupted: (room) => void rooms.exclusively(room.record.id, () => this.starter.restart(room)),
+      interrupted: (room) => void rooms.exclusively(room.record.id, () => this.starter.restartInterrupted(room)),
       idle: (room) => void rooms.exclusively(room.record.id, () => this.starter.putToSleep(room)),
     });
     this.failover = new Failover(this.context, rooms, this.starter);
     this.drainer = new Drain(this.context, rooms, this.starter);
-    const republish = () => rooms.all.forEach((room) => void room.writer.write());
-    this.lease = new LeaseKeeper(this.context, () => this.describe(), republish);
+    this.lease = new LeaseKeeper(this.context, () => this.describe(), {
+      regained: () => rooms.all.forEach((room) => void room.writer.rewrite().then(() => this.resume(room))),
+      cutOff: () => this.pauseAll(),
+    });
     this.upkeep = new Upkeep(this.context, this.failover, this.lease);
   }
 
@@ -80,15 +85,16 @@ export class Host implements HostService {
     this.upkeep.start();
   }
 
-  /** Moves or saves every room, and resolves by the drain's deadline. */
-  async shutdown(): Promise<void> {
+  /** Moves or saves every room, and resolves by the drain's deadline, to how many it could not. */
+  async shutdown(): Promise<number> {
     const { clock, drainTimeoutMs } = this.context;
     const deadlineMs = clock.nowMs() + drainTimeoutMs;
     await this.drain();
-    await this.drainer.finish(deadlineMs);
+    const unsaved = await this.drainer.finish(deadlineMs);
     await within(clock, Math.min(deadlineMs - clock.nowMs(), LAST_DELIVERIES_MS), this.upkeep.stop());
     for (const room of this.rooms.all) room.releaseOwnership();
     await this.lease.release();
+    return unsaved;
   }
 
   isSecret(secret: string): boolean {
@@ -102,12 +108,13 @@ export class Host implements HostService {
   /** Answers once the change is stored, so that it outlives this host, and so that a superseded host grants nothing. */
   command({ roomId, command }: RequestOf<'command'>): Promise<CommandAnswer> {
     return this.rooms.use(roomId, async (room) => {
+      if (room.record.end) await room.settledRecord();
       const tickets = room.apply(command);
-      if (command.type === 'close') await room.over;
+      if (command.type === 'close') return { room: await this.closed(room), tickets };
       const { record } = room;
       // A rejoin changes nothing that must last, and its player is waiting.
       const written = command.type === 'rejoin' ? 'written' : await room.writer.writePromptly();
-      if (written === 'superseded' || (command.type === 'close' && !record.end)) throw new NotOwnerError();
+      if (written === 'superseded') throw new NotOwnerError();
       return { room: record, tickets, publicHost: this.context.publicHost };
     });
   }
@@ -149,24 +156,34 @@ export class Host implements HostService {
     });
   }
 
-  async prepare({ roomId, game }: RequestOf<'prepare'>): Promise<void> {
-    const { manager } = this.context;
+  async ping(): Promise<void> {
+    const wasCutOff = this.lease.isCutOff;
+    this.lease.heardFromLobby();
+    if (wasCutOff) for (const room of this.rooms.openRooms) this.resume(room);
+  }
+
+  async prepare({ roomId }: RequestOf<'prepare'>): Promise<void> {
+    const { manager, directory } = this.context;
     await this.takeOn(roomId, async () => {
-      this.reservations.take(roomId)?.cancel();
-      this.reservations.hold(roomId, await manager.reserve({ id: roomId, game: this.starter.game(game) }));
+      const record = await directory.room(roomId);
+      if (!record) throw new NotOwnerError();
+      const game = await this.starter.builds.choose(record);
+      this.reservations.take(roomId)?.reservation.cancel();
+      this.reservations.hold(roomId, { build: game.build, reservation: await manager.reserve({ id: roomId, game }) });
     });
     // The spare threads are replaced now, and not while the match is paused.
     await within(this.context.clock, WARMING_TIMEOUT_MS, manager.warm());
   }
 
   adopt({ roomId, epoch }: RequestOf<'adopt'>): Promise<void> {
-    const reservation = this.reservations.take(roomId);
+    const readied = this.reservations.take(roomId);
     return this.takeOn(roomId, async () => {
       const record = await this.context.directory.room(roomId);
       if (record?.epoch !== epoch) throw new NotOwnerError();
-      await this.starter.takeOver(record, 'drain', reservation);
+      await this.starter.takeOver(record, 'drain', readied);
     }).finally(() => {
-      if (!this.rooms.peek(roomId)?.isRunning) reservation?.cancel();
+      const room = this.rooms.peek(roomId);
+      if (!room?.isRunning || room.record.build !== readied?.build) readied?.reservation.cancel();
     });
   }
 
@@ -183,6 +200,26 @@ export class Host implements HostService {
     await this.context.pool.refresh();
     await rooms.settled();
     await Promise.all(rooms.openRooms.map((room) => rooms.exclusively(room.record.id, () => starter.upgrade(room))));
+  }
+
+  private async closed(room: HostedRoom): Promise<RoomRecord> {
+    await within(this.context.clock, CLOSE_TIMEOUT_MS, room.over);
+    const record = await room.settledRecord();
+    if (!record.end) throw new ApiError('unavailable', 'The room is closing, but its end is not stored yet.');
+    return record;
+  }
+
+  /** Others may be running these matches by now, and a match has one timeline. They go on if this host still owns them. */
+  private pauseAll(): void {
+    const running = this.rooms.openRooms.filter((room) => room.isRunning);
+    if (running.length > 0) this.log.error('Neither the directory nor a lobby answers: stopping every match');
+    for (const room of running) {
+      void this.rooms.exclusively(room.record.id, async () => this.lease.isCutOff && this.starter.pause(room));
+    }
+  }
+
+  private resume(room: HostedRoom): void {
+    if (!room.record.end) void this.rooms.exclusively(room.record.id, () => this.starter.restart(room));
   }
 
   /** Work that gives this host another room. Its failures become refusals that a player can be shown. */

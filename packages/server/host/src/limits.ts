@@ -1,4 +1,4 @@
-import type { Retention } from '#server/cluster';
+import { LEASE_MS, LEASE_RENEWAL_MS, type Retention } from '#server/cluster';
 
 /** The socket in use and the one that replaces it. A third closes the oldest. */
 export const MAX_RELAY_SOCKETS_PER_SEAT = 2;
@@ -7,6 +7,8 @@ export const GOODBYE_MS = 1000;
 
 /** An answer waits this long for its change to be stored, and is then given all the same. */
 export const WRITE_TIMEOUT_MS = 500;
+/** Long enough for the watchdog to end a hung match, and within the lobby's deadline for a close. */
+export const CLOSE_TIMEOUT_MS = 4000;
 export const WRITE_RETRY_MS = 1000;
 /** Of one room's replay, while the directory is away: over ten minutes of the busiest bundled game. */
 export const MAX_QUEUED_REPLAY_BYTES = 4 * 2 ** 20;
@@ -15,10 +17,19 @@ export const RETAINED_REPLAY_BYTES = 2 ** 20;
 /** Hours of play. A match that outgrows it goes on without a replay. */
 export const MAX_REPLAY_BYTES = 64 * 2 ** 20;
 
-/** A match that kills its process must not walk through the cluster: it ends after this many restores in a row… */
-export const MAX_RESTORES_IN_A_ROW = 2;
-/** …none of which was followed by this much play. */
+/** The least time between two writes of a host's frames. */
+export const LOG_INTERVAL_MS = 75;
+/** A lease, and the time that a lobby takes to see it lapse and to call. */
+export const CUT_OFF_MS = LEASE_MS + 2 * LEASE_RENEWAL_MS;
+
+/** Beside how many others under suspicion a match may run at each restore in a row. After the last it ends. */
+export const COMPANY_BY_RESTORE = [Infinity, 15, 0];
+/** A match that runs this long after a restore did not kill its process. */
 export const PROVEN_AFTER_SECONDS = 5;
+/** A match that crashes sooner than this under a new build goes back to the one before. */
+export const BUILD_PROVEN_AFTER_SECONDS = 30;
+/** A match that waits for its turn, or for a build that works, is kept this much longer: time for a rollback. */
+export const WAITING_MATCH_KEPT_MS = 15 * 60_000;
 
 /** A move pauses its match while hosts, lobbies and clients all work on it, so each two cores take one at a time. */
 export const CORES_PER_MOVE = 2;
@@ -55,7 +66,8 @@ export const DEFAULT_RETENTION: Retention = {
   // At a few kilobytes each, about as much memory as the replays.
   maxOverdueResults: 100_000,
 };
-export const PRUNE_INTERVAL_MS = 30_000;
+/** Also how soon a full Redis gives up old replays. */
+export const PRUNE_INTERVAL_MS = 10_000;
 export const SWEEP_INTERVAL_MS = 1000;
 /** Abandoned rooms looked at in one sweep. */
 export const SWEEP_BATCH = 50;

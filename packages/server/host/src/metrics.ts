@@ -1,6 +1,6 @@
 import { Counter, Gauge, type Registry } from 'prom-client';
 import { END_REASONS, type EndReason } from '#core/api';
-import type { HostLease } from '#server/cluster';
+import type { HostLease, StoreUsage } from '#server/cluster';
 
 /** `failover`: its host was gone, or was restarted. `interrupted`: its thread was lost, or a move fell through. `wake`: it slept. */
 const RESTORE_CAUSES = ['drain', 'failover', 'interrupted', 'wake'] as const;
@@ -15,6 +15,11 @@ export interface HostMetrics {
   delivery(outcome: (typeof OUTCOMES)[number]): void;
   replayAbandoned(): void;
   checkpointDamaged(): void;
+  framesSkipped(): void;
+  buildFailed(): void;
+  resultDropped(): void;
+  /** As the directory last gave it. */
+  noteUsage(usage: StoreUsage): void;
 }
 
 export function registerHostMetrics(registry: Registry, lease: () => HostLease): HostMetrics {
@@ -37,7 +42,21 @@ export function registerHostMetrics(registry: Registry, lease: () => HostLease):
   gauge('roomkeep_rooms_max', 'Rooms that this host may run', () => lease().maxRooms);
   gauge('roomkeep_host_headroom', 'What is left of rooms, CPU or memory, from 0 to 1', () => lease().headroom);
   gauge('roomkeep_host_draining', '1 while this host hands its rooms over', () => Number(lease().draining));
+  let usage: StoreUsage | undefined;
+  gauge('roomkeep_results_undelivered', 'Results that the hook has yet to take', () => usage?.undelivered ?? 0);
+  gauge(
+    'roomkeep_results_overdue',
+    'Those of them whose room is no longer kept',
+    () => usage?.lists.overdue.count ?? 0,
+  );
+  gauge('roomkeep_redis_memory_share', "Of Redis's maxmemory, from 0 to 1; 0 without one", () =>
+    usage?.memory ? usage.memory.usedBytes / usage.memory.maxBytes : 0,
+  );
   return {
+    noteUsage: (latest) => (usage = latest),
+    resultDropped: counter('roomkeep_results_dropped_total', 'Results forgotten before the hook had taken them'),
+    framesSkipped: counter('roomkeep_restores_behind_total', 'Restores that could not use all that was stored'),
+    buildFailed: counter('roomkeep_build_fallbacks_total', 'Matches that a new build crashed, and that went back'),
     ended: counterBy('roomkeep_rooms_ended_total', 'Rooms that ended', 'reason', END_REASONS),
     restored: counterBy('roomkeep_restores_total', 'Matches resumed from a checkpoint', 'cause', RESTORE_CAUSES),
     directoryFailed: counterBy(

@@ -2,16 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
 import { ApiError } from '#core/api';
-import { endChunk } from '#core/record';
-import type { Save } from '#core/room';
+import { endChunk, replayChunksOf } from '#core/record';
 import { applyCommand, memberWith, requireMember, roomEnded, type RoomCommand } from '#core/seats';
 import { encodeTicket } from '#core/wire';
 import type { BuiltGame } from '#server/builds';
-import { NotOwnerError, type RoomEnd, type RoomRecord } from '#server/cluster';
+import { NotOwnerError, within, type RoomEnd, type RoomRecord } from '#server/cluster';
 import type { MatchListener, Reservation, RunningMatch } from '#server/runtime';
 import type { HostContext } from './context.js';
-import { PROVEN_AFTER_SECONDS } from './limits.js';
+import { BUILD_PROVEN_AFTER_SECONDS, PROVEN_AFTER_SECONDS, WRITE_TIMEOUT_MS } from './limits.js';
 import type { ReplayTail } from './replay.js';
+import type { ResumePoint } from './resume-point.js';
 import { RoomWriter } from './room-writer.js';
 import { TicketIssuer } from './tickets.js';
 
@@ -19,6 +19,9 @@ export type Ending = Pick<RoomEnd, 'reason' | 'tick' | 'result' | 'error'>;
 
 export interface RoomEvents {
   ended(room: HostedRoom): void;
+  endStored(room: HostedRoom): void;
+  /** Its match crashed under a build that it had only just been given. */
+  buildFailed(room: HostedRoom): void;
   /** Another host has it now, or will have. */
   gone(room: HostedRoom): void;
   /** Its thread was lost through no fault of its own. */
@@ -27,18 +30,24 @@ export interface RoomEvents {
   idle(room: HostedRoom): void;
 }
 
+/** Whether a game tells a studio of its ticks, or takes its commands. A tick that was stored must then never be undone. */
+export const keepsPromises = ({ layout }: BuiltGame): boolean =>
+  layout.reports.length + layout.serverCommands.length > 0;
+
+const notYet = (what: string) => new ApiError('unavailable', `${what}. Try again in a moment.`);
+
 /** A room that this host owns: its record, the match that runs for it, and the writer that stores both. */
 export class HostedRoom {
   readonly log: Logger;
   readonly writer: RoomWriter;
-  /** The match's latest. */
-  checkpoint: Uint8Array | undefined;
   /** Undefined between two of its matches, and after the last. */
   private running: { match: RunningMatch; tickets: TicketIssuer } | undefined;
   private cancelWait: (() => void) | undefined;
   private gone = false;
+  /** What others are shown until the end is stored. */
+  private lastOpenRecord: RoomRecord;
   private resolveOver!: () => void;
-  /** Resolves when the room has ended or gone. */
+  /** Resolves when the room's end is stored, or the room has gone. */
   readonly over = new Promise<void>((resolve) => (this.resolveOver = resolve));
 
   constructor(
@@ -46,16 +55,18 @@ export class HostedRoom {
     private readonly events: RoomEvents,
     public record: RoomRecord,
     replay: ReplayTail | undefined,
+    /** What the last owner stored. */
+    private inherited?: ResumePoint,
   ) {
+    this.lastOpenRecord = record;
     this.log = host.log.child({ room: record.id });
     this.writer = new RoomWriter(host, this.log, this, replay);
   }
 
   /** Throws the refusal that says why there is none. */
   get match(): RunningMatch {
-    if (this.gone) throw new NotOwnerError();
-    if (this.record.end) throw roomEnded();
-    if (!this.running) throw new ApiError('unavailable', 'The match is being restored. Try again in a moment.');
+    this.requireOpen();
+    if (!this.running) throw notYet('The match is being restored');
     return this.running.match;
   }
 
@@ -65,28 +76,46 @@ export class HostedRoom {
 
   /** Whoever was told that the room has ended asks next how, which is not known while it is closing. */
   async settledRecord(): Promise<RoomRecord> {
-    if (this.record.closing) await this.over;
-    return this.record;
+    if (this.record.closing || this.record.end) await within(this.host.clock, WRITE_TIMEOUT_MS, this.over);
+    if (this.gone) throw new NotOwnerError();
+    return this.writer.hasStoredEnd ? this.record : this.lastOpenRecord;
   }
 
-  /** Starts the match, from `checkpoint` if there is one. */
-  async launch(game: BuiltGame, reservation: Reservation): Promise<void> {
-    const { host, checkpoint } = this;
+  /** It has no match for now, and has not ended. */
+  get isPaused(): boolean {
+    return !this.running && !this.record.end && !this.gone;
+  }
+
+  get resumePoint(): ResumePoint | undefined {
+    return this.writer.resumePoint ?? this.inherited;
+  }
+
+  /** Starts the match, from `point` if there is one. */
+  async launch(game: BuiltGame, reservation: Reservation, point?: ResumePoint): Promise<void> {
+    const { host } = this;
+    const { checkpoint, increments } = point ?? {};
     const { seed, settings, maxPlayers } = this.record;
     const { lineup } = applyCommand(this.record, { type: 'resume' }, host.clock.nowMs(), host);
-    const setup = { seed, options: settings.options, lockstep: settings.lockstep, lineup, checkpoint };
+    const setup = { seed, options: settings.options, lockstep: settings.lockstep, lineup, checkpoint, increments };
     const match = await reservation.start(setup, this.listener(game));
     if (this.gone) {
       match.kill();
       throw new NotOwnerError();
     }
     this.running = { match, tickets: new TicketIssuer(host, maxPlayers) };
-    this.change({ build: game.build, udpPort: match.udpPort, asleepUntilMs: undefined });
+    this.writer.durable = keepsPromises(game) || game.layout.persistent;
+    this.change({
+      build: game.build,
+      schemaHash: game.layout.stateHash,
+      udpPort: match.udpPort,
+      asleepUntilMs: undefined,
+    });
     this.apply({ type: 'resume' });
   }
 
   /** Runs the seat rules, tells the match its lineup, and returns the tickets of those admitted. */
   apply(command: RoomCommand): string[] {
+    this.requireOpen();
     const { host, running } = this;
     const nowMs = host.clock.nowMs();
     const { room, lineup, admitted, nextDeadlineMs, shouldSleep } = applyCommand(this.record, command, nowMs, host);
@@ -118,6 +147,7 @@ export class HostedRoom {
   change(changes: Partial<RoomRecord>): void {
     if (this.record.end) return;
     this.record = { ...this.record, ...changes, revision: this.record.revision + 1 };
+    if (!this.record.end) this.lastOpenRecord = this.record;
     void this.writer.write();
   }
 
@@ -128,12 +158,14 @@ export class HostedRoom {
     const save = await match?.suspend().catch(() => undefined);
     if (!save) return undefined;
     this.stopSeats();
-    this.keep(save);
+    this.inherited = undefined;
+    this.writer.addSave(save, this.record.build, true);
     return match;
   }
 
   /** Ends a room whose match is not there to end its own replay. */
   abort(end: Ending): void {
+    this.writer.addToReplay(replayChunksOf(this.resumePoint?.increments ?? []));
     this.writer.addToReplay(endChunk({ reason: end.reason }));
     this.finish(end);
   }
@@ -143,15 +175,19 @@ export class HostedRoom {
     if (this.gone || this.record.end) return;
     const { reason, error, tick } = end;
     this.stopSeats();
-    this.checkpoint = undefined;
+    this.inherited = undefined;
     const { replayBytes } = this.writer;
     this.change({
       state: 'ended',
       end: { ...end, atMs: this.host.clock.wallMs(), replayBytes, announce: !!this.host.onResult },
     });
-    this.host.metrics.ended(reason);
     this.log[error ? 'error' : 'info']({ reason, tick, error }, 'Room ended');
     this.events.ended(this);
+  }
+
+  endStored(): void {
+    this.host.metrics.ended(this.record.end!.reason);
+    this.events.endStored(this);
     this.resolveOver();
   }
 
@@ -171,27 +207,43 @@ export class HostedRoom {
     this.resolveOver();
   }
 
-  private listener({ layout }: BuiltGame): MatchListener {
-    let firstTick: number | undefined;
-    let saves = 0;
+  /** An end that is not stored may yet be undone, so nobody is told of it. */
+  private requireOpen(): void {
+    if (this.gone) throw new NotOwnerError();
+    if (this.record.end) throw this.writer.hasStoredEnd ? roomEnded() : notYet("The match's end is being stored");
+  }
+
+  private listener({ layout, build }: BuiltGame): MatchListener {
+    const { clock } = this.host;
+    let first: { tick: number; atMs: number } | undefined;
     return {
       command: (command) => void (this.running && !this.gone && this.apply(command)),
       save: (save) => {
-        this.keep(save);
-        firstTick ??= save.tick;
-        // A waiting room runs no ticks, but it is saved once a second.
-        const seconds = this.record.state === 'waiting' ? saves++ : (save.tick - firstTick) / layout.tickRate;
-        if (this.record.restoresInARow > 0 && seconds >= PROVEN_AFTER_SECONDS) this.change({ restoresInARow: 0 });
+        this.inherited = undefined;
+        this.writer.addSave(save, build, !first);
+        first ??= { tick: save.tick, atMs: clock.nowMs() };
+        if (this.record.state === 'waiting') this.noteRunFor((clock.nowMs() - first.atMs) / 1000);
         void this.writer.write();
       },
-      ended: (outcome, lastSave) => {
+      increment: (increment) => {
+        this.writer.addIncrement(increment);
+        this.noteRunFor((increment.tick - first!.tick) / layout.tickRate);
+      },
+      ended: async (outcome, lastSave) => {
+        if ('error' in outcome && this.isOnTrial(build)) {
+          this.stopSeats();
+          this.noteFailedBuild(build, outcome.error);
+          this.events.buildFailed(this);
+          return false;
+        }
         if (lastSave) {
-          this.keep(lastSave);
+          this.writer.addToReplay(lastSave.replayChunk);
           this.finish(outcome);
         } else {
           this.abort(outcome);
         }
-        return this.writer.writePromptly();
+        await this.over;
+        return this.writer.hasStoredEnd;
       },
       interrupted: () => {
         this.stopSeats();
@@ -201,9 +253,22 @@ export class HostedRoom {
     };
   }
 
-  private keep(save: Save): void {
-    this.checkpoint = save.checkpoint;
-    this.writer.add(save);
+  /** Whether the match has only just come to that build, from one that worked. */
+  isOnTrial(build: string): boolean {
+    const { lastGoodBuild = build, closing } = this.record;
+    return lastGoodBuild !== build && !closing && !this.gone;
+  }
+
+  noteFailedBuild(build: string, error: string): void {
+    this.log.error({ build, error }, `The new build failed. The match goes back to ${this.record.lastGoodBuild}`);
+    this.host.metrics.buildFailed();
+    this.change({ failedBuild: build });
+  }
+
+  private noteRunFor(seconds: number): void {
+    const { restoresInARow, lastGoodBuild } = this.record;
+    if (restoresInARow > 0 && seconds >= PROVEN_AFTER_SECONDS) this.change({ restoresInARow: 0 });
+    if (lastGoodBuild && seconds >= BUILD_PROVEN_AFTER_SECONDS) this.change({ lastGoodBuild: undefined });
   }
 
   private stopSeats(): void {

@@ -1,106 +1,112 @@
 import { ApiError } from '#core/api';
+import { RecordError, replayHeader } from '#core/record';
 import { HELD_ROOM_MS, NO_MEMBERS, OPERATOR, seatingOf } from '#core/seats';
 import { newSeed } from '#core/sim';
 import type { BuiltGame } from '#server/builds';
-import { meetsNeeds, NotOwnerError, otherVersion, restoreNeeds, type NewRoom, type RoomRecord } from '#server/cluster';
-import { replayHeader } from '#core/record';
-import { NoCapacityError, type Reservation } from '#server/runtime';
+import { NotOwnerError, otherVersion, type NewRoom, type RoomRecord } from '#server/cluster';
+import { MatchStartError, NoCapacityError, type Reservation } from '#server/runtime';
+import { BuildChooser } from './builds.js';
 import type { HostContext } from './context.js';
-import { MAX_RESTORES_IN_A_ROW } from './limits.js';
+import { endOfCrashLoop, nextRestoreCount, requireCompany } from './crash-loop.js';
 import type { RestoreCause } from './metrics.js';
 import { ReplayTail } from './replay.js';
-import { unpackResumePoint, type ResumePoint } from './resume-point.js';
-import { HostedRoom, type Ending, type RoomEvents } from './room.js';
+import type { Readied } from './reservations.js';
+import { findResumePoint, type ResumePoint, type StoredPoint } from './resume-point.js';
+import { HostedRoom, keepsPromises, type Ending, type RoomEvents } from './room.js';
 import type { RoomTable } from './room-table.js';
-
-const RESTORE_LOOP: Ending = {
-  reason: 'crashed',
-  error: `The match was restored ${MAX_RESTORES_IN_A_ROW} times in a row, and did not keep running`,
-};
 
 /** Makes rooms this host's own and starts their matches. The caller holds the room's id exclusively. */
 export class Starter {
+  readonly builds: BuildChooser;
+  /** The count of restores in a row of each room that is on its way into the table. */
+  private readonly arriving = new Map<string, number>();
+
   constructor(
     private readonly host: HostContext,
     private readonly rooms: RoomTable,
     private readonly events: RoomEvents,
-  ) {}
+  ) {
+    this.builds = new BuildChooser(host);
+  }
 
   async create(request: NewRoom): Promise<HostedRoom> {
-    const game = this.game(request.settings.game);
+    const game = this.builds.current(request.settings.game);
     const { shortage } = this.host.manager.load();
     if (shortage) throw new NoCapacityError(shortage);
 
     const record = newRecord(request, game, this.host);
-    const taken = new ApiError('unavailable', 'The room could not be registered. Try again.');
-    if (!(await this.host.directory.claimRoom(record))) throw taken;
+    const unregistered = new ApiError('unavailable', 'The room could not be registered. Try again.');
+    if (!(await this.host.directory.claimRoom(record))) throw unregistered;
     const room = new HostedRoom(this.host, this.events, record, newReplay(record, game));
-    await room.launch(game, await this.host.manager.reserve({ id: record.id, game }));
+    await this.launch(room, game);
     this.rooms.add(room);
-    if ((await room.writer.writePromptly()) === 'superseded') throw taken;
+    // A room that is not stored would vanish with this process.
+    if ((await room.writer.write()) !== 'written') {
+      room.releaseOwnership();
+      (await room.suspend())?.kill();
+      throw unregistered;
+    }
     room.log.info({ game: game.id, udpPort: room.record.udpPort }, 'Room created');
     return room;
   }
 
-  /** Takes a room from its owner and goes on from its checkpoint. A drain brings the thread that it had readied. */
-  async takeOver(
-    stored: RoomRecord,
-    cause: Exclude<RestoreCause, 'interrupted'>,
-    reservation?: Reservation,
-  ): Promise<void> {
-    const game = this.game(stored.settings.game);
-    if (!this.canRun(stored, game)) throw otherVersion();
-    const counted = cause === 'failover' ? 1 : 0;
-    if (stored.restoresInARow + counted > MAX_RESTORES_IN_A_ROW) return this.endOrphan(stored, RESTORE_LOOP);
+  /** Takes a room from its owner and goes on from what that stored. A drain brings the thread that it had readied. */
+  async takeOver(stored: RoomRecord, cause: Exclude<RestoreCause, 'interrupted'>, readied?: Readied): Promise<void> {
+    const game = await this.builds.choose(stored);
+    if (cause !== 'failover') return this.claimAndResume(stored, stored.restoresInARow, game, cause, readied);
 
-    const room = await this.claim({ ...stored, restoresInARow: stored.restoresInARow + counted }, game);
-    if (!room.checkpoint && stored.state !== 'waiting') return this.endWithoutMatch(room, { reason: 'lost' });
+    const ending = endOfCrashLoop(stored);
+    if (ending) return this.endOrphan(stored, ending);
+    const restoresInARow = nextRestoreCount(stored);
+    const others = this.rooms.openRooms.map(({ record }) => record.restoresInARow);
+    requireCompany(restoresInARow, [...others, ...this.arriving.values()]);
+    this.arriving.set(stored.id, restoresInARow);
+    await this.claimAndResume(stored, restoresInARow, game, cause).finally(() => this.arriving.delete(stored.id));
+  }
+
+  /** Starts a room of this host's again from its last tick, which needs no directory. By default its build stays. */
+  async restart(room: HostedRoom, game?: BuiltGame): Promise<void> {
+    if (!room.isPaused) return;
     try {
-      await this.resume(room, game, cause, reservation);
+      const { build, failedBuild } = room.record;
+      game ??= failedBuild === build ? undefined : await this.builds.find(room.record, build);
+      await this.resume(room, game ?? (await this.builds.choose(room.record)), 'interrupted');
     } catch (error) {
-      // A capacity failure does not count towards the crash-loop limit.
-      if (error instanceof NoCapacityError) room.change({ restoresInARow: stored.restoresInARow });
-      await room.writer.writePromptly();
-      room.releaseOwnership();
-      throw error;
+      room.log.error(`Cannot restart the match here; a rejoin may restore it. ${(error as Error).message}`);
+      await this.giveUp(room);
     }
   }
 
-  /** Starts a room of this host's again from its last save, which needs no directory. */
-  async restart(room: HostedRoom): Promise<void> {
-    if (room.record.restoresInARow >= MAX_RESTORES_IN_A_ROW) return room.abort(RESTORE_LOOP);
-    room.change({ restoresInARow: room.record.restoresInARow + 1 });
-    try {
-      await this.resume(room, this.game(room.record.settings.game), 'interrupted');
-    } catch (error) {
-      room.log.error(`Cannot restart the match here; a rejoin may restore it. ${(error as Error).message}`);
-      await room.writer.writePromptly();
-      room.releaseOwnership();
-    }
+  /** After another match took down the thread that this one shared. */
+  async restartInterrupted(room: HostedRoom): Promise<void> {
+    const ending = endOfCrashLoop(room.record);
+    if (ending) return room.abort({ ...ending, reason: 'lost' });
+    room.change({ restoresInARow: nextRestoreCount(room.record) });
+    await this.restart(room);
+  }
+
+  /** Stops the match, and sends its players to rejoin. Resolves to false if it was not running. */
+  async pause(room: HostedRoom): Promise<boolean> {
+    const match = room.isRunning ? await room.suspend() : undefined;
+    match?.redirect();
+    return !!match;
   }
 
   /** Goes on with the build that this host now has of the room's game, or closes a match that cannot run on it. */
   async upgrade(room: HostedRoom): Promise<void> {
-    const game = this.game(room.record.settings.game);
+    const game = this.builds.current(room.record.settings.game);
     if (!room.isRunning || room.record.build === game.build) return;
-    if (!this.canRun(room.record, game)) {
+    if (!this.builds.canRun(room.record, game)) {
       room.apply({ type: 'close', by: OPERATOR });
       return room.over;
     }
-    const match = await room.suspend();
-    if (!match) return;
-    room.change({ restoresInARow: 0 });
-    match.redirect();
-    await this.restart(room);
+    if (await this.pause(room)) await this.restart(room, game);
   }
 
   /** Stores a room that nobody needs for now, and gives it up. The next command wakes it, on any host. */
   async putToSleep(room: HostedRoom): Promise<void> {
     // Only the directory could wake it.
-    if (!room.isRunning || room.writer.state !== 'written') return;
-    const match = await room.suspend();
-    if (!match) return;
-    match.redirect();
+    if (room.writer.state !== 'written' || !(await this.pause(room))) return;
     room.change({ asleepUntilMs: this.host.clock.wallMs() + HELD_ROOM_MS, restoresInARow: 0 });
     if ((await room.writer.write()) === 'failed') return this.restart(room);
     room.releaseOwnership();
@@ -109,17 +115,35 @@ export class Starter {
 
   /** Ends a room that no host runs. */
   async endOrphan(stored: RoomRecord, ending: Ending): Promise<void> {
-    await this.endWithoutMatch(await this.claim(stored), ending);
+    await this.endWithoutMatch((await this.claim(stored)).room, ending);
   }
 
-  game(id: string): BuiltGame {
-    const game = this.host.games.get(id);
-    if (!game) throw new ApiError('no_capacity', 'No server can take this game now.');
-    return game;
-  }
-
-  private canRun(record: RoomRecord, game: BuiltGame): boolean {
-    return meetsNeeds({ id: this.host.id, games: [offerOf(game)] }, restoreNeeds(record));
+  private async claimAndResume(
+    stored: RoomRecord,
+    restoresInARow: number,
+    game: BuiltGame,
+    cause: RestoreCause,
+    readied?: Readied,
+  ): Promise<void> {
+    const isNewBuild = stored.state === 'playing' && game.build !== stored.build;
+    const lastGoodBuild = stored.lastGoodBuild ?? (isNewBuild ? stored.build : undefined);
+    const { room, point } = await this.claim({ ...stored, restoresInARow, lastGoodBuild }, game);
+    if (point ? !point.isLatest && keepsPromises(game) : stored.state !== 'waiting') {
+      return this.endWithoutMatch(room, { reason: 'lost', error: 'What was stored of the match is damaged or gone' });
+    }
+    if (point?.isLatest === false) this.noteSkippedFrames(room, 'some are damaged or gone');
+    try {
+      await this.resume(room, game, cause, readied);
+    } catch (error) {
+      // Only the match's own failures count towards a crash loop.
+      if (!(error instanceof MatchStartError)) room.change({ restoresInARow: stored.restoresInARow });
+      else if (room.isOnTrial(game.build)) {
+        room.noteFailedBuild(game.build, error.message);
+        room.change({ restoresInARow: stored.restoresInARow });
+      }
+      await this.giveUp(room);
+      throw error;
+    }
   }
 
   private async endWithoutMatch(room: HostedRoom, ending: Ending): Promise<void> {
@@ -127,46 +151,78 @@ export class Starter {
     await room.writer.writePromptly();
   }
 
-  /** The claim comes first: after it, the old owner can write no newer checkpoint. */
-  private async claim(stored: RoomRecord, game?: BuiltGame): Promise<HostedRoom> {
+  /** The claim on its own room moves the room's frames out of this host's log, which will soon drop them. */
+  private async giveUp(room: HostedRoom): Promise<void> {
+    await room.writer.writePromptly();
+    room.releaseOwnership();
+    const { record } = room;
+    if (room.writer.resumePoint)
+      await Promise.allSettled([this.host.directory.claimRoom({ ...record, epoch: record.epoch + 1 })]);
+  }
+
+  /** The claim comes first: after it, the old owner can store nothing newer. */
+  private async claim(stored: RoomRecord, game?: BuiltGame): Promise<{ room: HostedRoom; point?: StoredPoint }> {
     const record = { ...stored, epoch: stored.epoch + 1, host: this.host.id };
     if (!(await this.host.directory.claimRoom(record))) throw new NotOwnerError();
-    const point = await this.resumePoint(record.id);
+    const point = await this.readPoint(record.id);
     const startsAfresh = !point && game && record.state === 'waiting';
     const replay = startsAfresh
       ? newReplay(record, game)
       : point?.replayBytes
         ? new ReplayTail(point.replayBytes)
         : undefined;
-    const room = new HostedRoom(this.host, this.events, record, replay);
-    room.checkpoint = point?.checkpoint;
-    return room;
+    return { room: new HostedRoom(this.host, this.events, record, replay, point), point };
   }
 
-  private async resumePoint(roomId: string): Promise<ResumePoint | undefined> {
-    for (const bytes of (await this.host.directory.readMatch(roomId)).checkpoints) {
-      const point = unpackResumePoint(bytes);
-      if (point) return point;
-      this.host.metrics.checkpointDamaged();
-      this.host.log.warn({ room: roomId }, 'Passed over a damaged checkpoint');
+  private async readPoint(roomId: string): Promise<StoredPoint | undefined> {
+    const { directory, metrics, log } = this.host;
+    try {
+      return findResumePoint(await directory.readMatch(roomId), () => {
+        metrics.checkpointDamaged();
+        log.warn({ room: roomId }, 'Passed over a damaged checkpoint');
+      });
+    } catch (error) {
+      throw error instanceof RecordError ? otherVersion() : error;
     }
-    return undefined;
   }
 
-  private async resume(room: HostedRoom, game: BuiltGame, cause: RestoreCause, readied?: Reservation): Promise<void> {
-    const { id } = room.record;
-    await room.launch(game, readied ?? (await this.host.manager.reserve({ id, game })));
+  private async resume(room: HostedRoom, game: BuiltGame, cause: RestoreCause, readied?: Readied): Promise<void> {
+    const point = await this.pointFor(room, game);
+    await this.launch(room, game, point, readied?.build === game.build ? readied.reservation : undefined);
     this.rooms.add(room);
     this.host.metrics.restored(cause);
     room.log.info({ cause, epoch: room.record.epoch, build: game.build }, 'Room restored');
   }
-}
 
-export const offerOf = ({ id, build, layout }: BuiltGame): { id: string; build: string; schemaHash: number } => ({
-  id,
-  build,
-  schemaHash: layout.hash,
-});
+  /** Frames run only under the build that made them, so that one first turns them into a checkpoint. */
+  private async pointFor(room: HostedRoom, game: BuiltGame): Promise<ResumePoint | undefined> {
+    const point = room.resumePoint;
+    if (!point?.increments.length || point.build === game.build) return point;
+    const earlier = await this.builds.find(room.record, point.build);
+    if (earlier) {
+      await this.launch(room, earlier, point);
+      const match = await room.suspend();
+      if (!match) throw new NotOwnerError();
+      match.kill();
+      return room.resumePoint;
+    }
+    if (keepsPromises(game)) {
+      room.log.warn(`The match's last ticks need build ${point.build}, which this host lacks`);
+      throw otherVersion();
+    }
+    this.noteSkippedFrames(room, `they need build ${point.build}, which this host lacks`);
+    return { ...point, increments: [] };
+  }
+
+  private async launch(room: HostedRoom, game: BuiltGame, point?: ResumePoint, readied?: Reservation): Promise<void> {
+    await room.launch(game, readied ?? (await this.host.manager.reserve({ id: room.record.id, game })), point);
+  }
+
+  private noteSkippedFrames({ log }: HostedRoom, why: string): void {
+    this.host.metrics.framesSkipped();
+    log.warn(`The match goes on without its last stored frames: ${why}`);
+  }
+}
 
 function newRecord(request: NewRoom, { build, layout }: BuiltGame, host: HostContext): RoomRecord {
   return {
@@ -177,7 +233,7 @@ function newRecord(request: NewRoom, { build, layout }: BuiltGame, host: HostCon
     createdAtMs: host.clock.wallMs(),
     seed: newSeed(host.randomBytes),
     build,
-    schemaHash: layout.hash,
+    schemaHash: layout.stateHash,
     needsSameBuild: !!layout.lockstep,
     host: host.id,
     revision: 0,
@@ -188,7 +244,7 @@ function newRecord(request: NewRoom, { build, layout }: BuiltGame, host: HostCon
 
 function newReplay({ seed, settings, createdAtMs }: RoomRecord, { build, layout }: BuiltGame): ReplayTail {
   const { game, options, name: roomName } = settings;
-  const { hash: layoutHash, tickRate } = layout;
+  const { stateHash: layoutHash, tickRate } = layout;
   const replay = new ReplayTail(0);
   replay.append(replayHeader({ game, build, layoutHash, tickRate, seed, options, roomName, startedAt: createdAtMs }));
   return replay;

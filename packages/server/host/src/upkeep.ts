@@ -19,7 +19,7 @@ export class Upkeep {
   }
 
   start(): void {
-    const prune = () => this.host.directory.prune({ ...DEFAULT_RETENTION, ...this.host.retention });
+    const prune = () => this.prune();
     prune().catch(this.failed);
     const every = (intervalMs: number, job: () => Promise<unknown>) =>
       repeat(this.host.clock, intervalMs, () => job().catch(this.failed));
@@ -28,6 +28,15 @@ export class Upkeep {
       every(SWEEP_INTERVAL_MS, () => this.failover.sweep(this.lease.heldForMs)),
       every(SWEEP_INTERVAL_MS, () => this.outbox.deliverDue()),
     ];
+  }
+
+  private async prune(): Promise<void> {
+    const { directory, retention, metrics, log } = this.host;
+    for (const { id, end } of await directory.prune({ ...DEFAULT_RETENTION, ...retention })) {
+      metrics.resultDropped();
+      log.error({ room: id, result: end?.result }, 'Too many results wait for the hook: this one is dropped');
+    }
+    metrics.noteUsage(await directory.usage());
   }
 
   deliverNow(): void {

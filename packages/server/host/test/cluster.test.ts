@@ -65,7 +65,7 @@ describeWith('redis-server', 'hosts that share a Redis', (program) => {
     });
 
     it('keep a room through a drain if no other host has its schema', async (test) => {
-      const changed = { ...tally, layout: { ...tally.layout, hash: 1 } };
+      const changed = { ...tally, layout: { ...tally.layout, hash: 1, stateHash: 1 } };
       const [owner] = await startHosts(test, {}, { games: new Map([['tally', changed]]) });
       const { join } = await openRoom(owner.host);
       await owner.host.drain();

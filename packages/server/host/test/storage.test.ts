@@ -1,31 +1,12 @@
-import { readFileSync, renameSync, truncateSync } from 'node:fs';
+import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it, vi } from 'vitest';
 import { describeReplay } from '#core/record';
 import { MAX_DELIVERIES, MAX_QUEUED_REPLAY_BYTES, RETAINED_REPLAY_BYTES } from '../src/limits.js';
 import { ReplayTail } from '../src/replay.js';
-import { packResumePoint, unpackResumePoint } from '../src/resume-point.js';
-import { close, openRoom, readReplay, rejoin, startHost } from './support.js';
+import { close, openRoom, readReplay, refusal, startHost } from './support.js';
 
 describe.concurrent('a host with a data folder', () => {
-  it('falls back to the checkpoint before a damaged one', async (test) => {
-    const before = await startHost(test);
-    const { roomId, join: seat } = await openRoom(before.host);
-    const { token, player } = await seat();
-    await test.expect.poll(async () => (await before.directory.readMatch(roomId)).checkpoints).not.toHaveLength(0);
-    await before.stop();
-    truncateSync(join(before.dataDir, 'rooms', `${roomId}.checkpoint`), 40);
-
-    const { host, metric } = await startHost(test, { dataDir: before.dataDir });
-    await Promise.all([host.restore({ roomId }), host.restore({ roomId })]);
-    test
-      .expect(await rejoin(host, roomId, token))
-      .toMatchObject({ room: { members: [{ player }], epoch: 2, host: host.id } });
-    test
-      .expect([await metric('checkpoints_damaged_total'), await metric('restores_total', 'failover')])
-      .toEqual([1, 1]);
-  });
-
   it('ends a room that nobody asks for as lost, and says so in its replay', async (test) => {
     const before = await startHost(test);
     const { roomId } = await openRoom(before.host);
@@ -36,30 +17,40 @@ describe.concurrent('a host with a data folder', () => {
     test.expect([describeReplay(replay).end?.reason, await metric('rooms_ended_total', 'lost')]).toEqual(['lost', 1]);
   });
 
-  it('goes on while the disk fails, and stores the end once it works', async (test) => {
-    const { host, directory, dataDir, metric, logged } = await startHost(test);
+  it('opens no room and tells no end while the disk fails, and stores the end once it works', async (test) => {
+    const { host, directory, manager, dataDir, logged } = await startHost(test);
     const { roomId, join: seat } = await openRoom(host);
     const [rooms, away] = [join(dataDir, 'rooms'), join(dataDir, 'away')];
     renameSync(rooms, away);
     await seat();
-    await openRoom(host);
-    const record = await close(host, { roomId });
-    await test.expect.poll(() => metric('directory_failures_total', 'write')).toBeGreaterThan(1);
+    test.expect(await refusal(openRoom(host))).toBe('unavailable');
+    test.expect(await refusal(close(host, { roomId }))).toBe('unavailable');
+    test.expect([(await host.room({ roomId })).end, await refusal(seat())]).toEqual([undefined, 'unavailable']);
     test.expect(logged.filter((line) => line.includes(roomId) && line.includes('Cannot save'))).toHaveLength(1);
+    await test.expect.poll(() => manager.load().rooms).toBe(0);
 
     renameSync(away, rooms);
-    await test.expect.poll(() => readFileSync(join(rooms, `${roomId}.json`), 'utf8')).toContain('"closed"');
-    test.expect(describeReplay(await readReplay(directory, record)).end?.reason).toBe('closed');
+    await test.expect.poll(() => host.room({ roomId })).toMatchObject({ end: { reason: 'closed' } });
+    test.expect(readFileSync(join(rooms, `${roomId}.json`), 'utf8')).toContain('"closed"');
+    test.expect(describeReplay(await readReplay(directory, await host.room({ roomId }))).end?.reason).toBe('closed');
   });
 
-  it('names each room that it stops without saving', async (test) => {
-    const { host, dataDir, logged, stop } = await startHost(test);
-    const [running, ended] = [await openRoom(host), await openRoom(host)];
-    renameSync(join(dataDir, 'rooms'), join(dataDir, 'away'));
-    await close(host, ended);
-    await stop();
-    const named = logged.map((line) => JSON.parse(line)).filter(({ msg }) => msg.startsWith('Stopping before'));
-    test.expect(named.map(({ room }) => room)).toEqual([running.roomId, ended.roomId]);
+  it('keeps trying to save as it stops, and names each room that it could not', async (test) => {
+    async function stopWithoutDisk(drainTimeoutMs: number) {
+      const { host, dataDir, logged, stop } = await startHost(test, { drainTimeoutMs });
+      const [running, ended] = [await openRoom(host), await openRoom(host)];
+      const paths = [join(dataDir, 'rooms'), join(dataDir, 'away')] as const;
+      renameSync(...paths);
+      void refusal(close(host, ended));
+      await test.expect.poll(() => host.rooms.peek(ended.roomId).record.end).toBeDefined();
+      return { ids: [running.roomId, ended.roomId], logged, paths, stopping: stop() };
+    }
+    const [hurried, patient] = await Promise.all([stopWithoutDisk(0), stopWithoutDisk(60_000)]);
+    test.expect(await hurried.stopping).toBe(2);
+    const named = hurried.logged.map((line) => JSON.parse(line)).filter(({ msg }) => msg.startsWith('Stopping before'));
+    test.expect(named.map(({ room }) => room)).toEqual(hurried.ids);
+    renameSync(patient.paths[1], patient.paths[0]);
+    test.expect(await patient.stopping).toBe(0);
   });
 
   it('has no more results on their way than its limit, when many rooms end at once', async (test) => {
@@ -94,16 +85,6 @@ describe.concurrent('a host with a data folder', () => {
     const { directory } = await startHost(test, { dataDir: before.dataDir });
     test.expect(await directory.takeResults(10, 0)).toEqual([]);
   });
-});
-
-it('refuses a resume point with any byte changed or missing', ({ expect }) => {
-  const point = { checkpoint: Uint8Array.of(1, 2, 3), replayBytes: 70_000 };
-  const bytes = packResumePoint(point);
-  expect(unpackResumePoint(bytes)).toEqual(point);
-  for (let at = 0; at < bytes.length; at++) {
-    expect(unpackResumePoint(bytes.subarray(0, at))).toBeUndefined();
-    expect(unpackResumePoint(Uint8Array.from(bytes).with(at, bytes[at] ^ 1))).toBeUndefined();
-  }
 });
 
 it('queues a replay whole, up to a bound, and keeps its start only while it is short', ({ expect }) => {

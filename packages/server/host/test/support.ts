@@ -52,9 +52,10 @@ export async function startHost(
 
   let stopped: Promise<unknown> | undefined;
   const stop = () =>
-    (stopped ??= host.shutdown().then(() => {
+    (stopped ??= host.shutdown().then(async (unsaved) => {
       pool.stop();
-      return Promise.all([app.close(), manager.close(), directory.close()]);
+      await Promise.all([app.close(), manager.close(), directory.close()]);
+      return unsaved;
     }));
   test.onTestFinished(async () => void (await stop()));
 

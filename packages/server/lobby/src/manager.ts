@@ -1,4 +1,5 @@
 import { Counter, Gauge } from 'prom-client';
+import { LEASE_RENEWAL_MS, repeat } from '#server/cluster';
 import { Catalog } from './catalog.js';
 import type { LobbyContext, LobbyManagerOptions } from './context.js';
 import { HookRunner } from './hooks.js';
@@ -50,6 +51,8 @@ export async function startLobby(options: LobbyManagerOptions): Promise<LobbyMan
   const liveList = new LiveList(listing, () => droppedWatchers.inc());
   index.onChange = () => liveList.changed();
   pool.onChange(() => liveList.changed());
+  pool.onChange(() => pool.pingSilentHosts());
+  const stopPinging = repeat(clock, LEASE_RENEWAL_MS, () => pool.pingSilentHosts());
 
   const seating = new Seating(context);
   return {
@@ -61,6 +64,7 @@ export async function startLobby(options: LobbyManagerOptions): Promise<LobbyMan
     replays: new Replays(context),
     operator: new Operator(context, listing),
     stop() {
+      stopPinging();
       index.stop();
       liveList.stop();
     },

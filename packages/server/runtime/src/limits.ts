@@ -31,7 +31,6 @@ export const SYSTEM_ALLOCATION_BYTES = 128 * KB;
 
 // A thread's loop.
 
-export const SAVE_INTERVAL_MS = 1000;
 /** Well inside the watchdog's patience. */
 export const MAX_SLEEP_MS = 1000;
 /** A longer sleep is spent in the event loop, where a datagram ends it, so that a slow room still answers at once. */

@@ -163,6 +163,8 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
         return this.listener?.command(report.command);
       case 'save':
         return this.listener?.save(report.save);
+      case 'increment':
+        return this.listener?.increment(report.increment);
       case 'ended':
         return this.conclude(report.end, report.save);
     }
@@ -192,8 +194,8 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
       this.stage === 'reserved' && 'error' in outcome
         ? new MatchStartError(`${this.game.id} could not start: ${outcome.error}`)
         : new Error(`The match has ended: ${outcome.reason}`);
-    const stored = Promise.resolve(this.finish(why)?.ended(outcome, lastSave));
-    void stored.then(() => this.thread.post({ slot: this.slot, order: { type: 'endStored' } }));
+    const stored = Promise.resolve(this.finish(why)?.ended(outcome, lastSave) ?? true);
+    void stored.then((isStored) => isStored && this.thread.post({ slot: this.slot, order: { type: 'endStored' } }));
   }
 
   /** Returns the listener on the first call only, so that it is told once. */

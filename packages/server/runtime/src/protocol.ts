@@ -1,7 +1,7 @@
 // The messages between the main thread and a match's thread. What changes on every tick is in shared memory instead.
 import type { MessagePort } from 'node:worker_threads';
 import type { RulesBundle } from '#server/builds';
-import type { Admission, MatchEnd, Save } from '#core/room';
+import type { Admission, Increment, MatchEnd, Save } from '#core/room';
 import type { Lineup, RoomCommand } from '#core/seats';
 import type { MatchSetup } from './types.js';
 
@@ -44,6 +44,7 @@ export type MatchReport =
   | { readonly type: 'answer'; readonly request: number; readonly value: unknown }
   | { readonly type: 'command'; readonly command: RoomCommand }
   | { readonly type: 'save'; readonly save: Save }
+  | { readonly type: 'increment'; readonly increment: Increment }
   | { readonly type: 'ended'; readonly end: MatchEnd; readonly save: Save | undefined }
   /** Its port is free. `tidy`: the rules have left no timer or global in the thread. */
   | { readonly type: 'closed'; readonly tidy: boolean };

@@ -3,7 +3,7 @@ import type { Registry } from 'prom-client';
 import type { WebSocket } from 'ws';
 import type { Transport } from '#core/api';
 import type { BuiltGame } from '#server/builds';
-import type { Admission, GameInstanceConfig, MatchEnd, RoomCounters, Save } from '#core/room';
+import type { Admission, GameInstanceConfig, Increment, MatchEnd, RoomCounters, Save } from '#core/room';
 import type { Lineup, RoomCommand } from '#core/seats';
 
 export interface ManagerOptions {
@@ -27,7 +27,10 @@ export interface MatchIdentity {
   readonly game: BuiltGame;
 }
 
-export type MatchSetup = Pick<GameInstanceConfig, 'seed' | 'options' | 'lineup' | 'lockstep' | 'checkpoint'>;
+export type MatchSetup = Pick<
+  GameInstanceConfig,
+  'seed' | 'options' | 'lineup' | 'lockstep' | 'checkpoint' | 'increments'
+>;
 
 /** A thread's death, from want of memory or a throw outside a tick, is a crash. Stacks name the author's files. */
 export type MatchOutcome = MatchEnd | { readonly reason: 'hung'; readonly tick: number; readonly error: string };
@@ -36,13 +39,15 @@ export type MatchOutcome = MatchEnd | { readonly reason: 'hung'; readonly tick: 
 export interface MatchListener {
   /** What the seat rules need to know of the match. */
   command(command: RoomCommand): void;
-  /** Every second. Each holds the part of the replay since the one before. */
+  /** At once, and then every few seconds. Each holds the part of the replay since the one before. */
   save(save: Save): void;
+  /** Several times a second, while ticks run. */
+  increment(increment: Increment): void;
   /**
    * `lastSave` completes the replay. After a crash its checkpoint is empty. A hang or a thread's death leaves none.
-   * Clients are told of the end once the promise, which must not reject, has resolved.
+   * Clients are told of the end if the promise, which must not reject, resolves to true.
    */
-  ended(outcome: MatchOutcome, lastSave: Save | undefined): Promise<unknown> | void;
+  ended(outcome: MatchOutcome, lastSave: Save | undefined): Promise<boolean>;
   /** Another match took down the thread that this one shared. Restore it from its last save. */
   interrupted(): void;
 }

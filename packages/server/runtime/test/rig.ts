@@ -69,6 +69,7 @@ export async function startRig({ ports = 200, ...options } = {}) {
     const listener = {
       command: (command) => apply(heard.commands[heard.commands.push(command) - 1]),
       save: (save) => heard.saves.push(save),
+      increment() {},
       ended: (end, lastSave) => settle({ ...end, lastSave }),
       interrupted: () => settle({ reason: 'interrupted' }),
     };

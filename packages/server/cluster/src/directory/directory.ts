@@ -80,7 +80,7 @@ export class Directory {
   /** The owner's write, whole or not at all. An end is always `durable`. */
   async writeRoom(record: RoomRecord, progress?: RoomProgress): Promise<WriteOutcome> {
     const outcome = await this.update(record.id, (held): Update | WriteOutcome => {
-      if (held && !mayWrite(record, held.record)) return 'superseded';
+      if (held && !mayWrite(record, held.record, progress?.wasStored)) return 'superseded';
       // The first write of an end may have failed just before it was durable.
       if (held?.record.end) return { row: held, durable: true };
       // A write that was given up on can arrive after the next.

@@ -10,7 +10,8 @@ export const sameOwner = (a: Owner, b: Owner): boolean => compareOwners(a, b) ==
 
 /** Whether `record` is a later state of its room than `known`. */
 export function supersedes(record: RoomRecord, known: RoomRecord): boolean {
-  return (compareOwners(record, known) || record.revision - known.revision) > 0;
+  const ends = Number(!!record.end) - Number(!!known.end);
+  return (ends || compareOwners(record, known) || record.revision - known.revision) > 0;
 }
 
 /** A claim carries the record as it was read, with a new owner. So it must not undo a change that was stored since. */
@@ -20,7 +21,8 @@ export function mayClaim(claim: RoomRecord, stored: RoomRecord): boolean {
   return claim.revision >= stored.revision || (claim.revision === 0 && stored.members.length === 0);
 }
 
-/** Whoever ended a room may only say so again. */
-export function mayWrite(record: RoomRecord, stored: RoomRecord): boolean {
-  return stored.end ? !!record.end && sameOwner(record, stored) : compareOwners(record, stored) >= 0;
+/** Whoever ended a room may only say so again. An end that `wasStored` may have been told, so nothing outranks it. */
+export function mayWrite(record: RoomRecord, stored: RoomRecord, wasStored = false): boolean {
+  if (stored.end) return !!record.end && sameOwner(record, stored);
+  return wasStored || compareOwners(record, stored) >= 0;
 }

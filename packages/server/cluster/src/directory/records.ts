@@ -42,6 +42,10 @@ export interface RoomRecord extends RoomState {
   readonly asleepUntilMs?: number;
   /** Restores since the match last ran for a while. */
   readonly restoresInARow: number;
+  /** The build that the match came from, until it has run for a while under its present one. */
+  readonly lastGoodBuild?: string;
+  /** A build under which it crashed soon after the change. It is not given that one again. */
+  readonly failedBuild?: string;
 
   /** Present exactly when `state` is `ended`. */
   readonly end?: RoomEnd;
@@ -61,6 +65,15 @@ export interface RoomEnd {
   readonly announce: boolean;
 }
 
+export interface GameOffer {
+  readonly id: string;
+  readonly build: string;
+  /** The layout's `stateHash`: what a checkpoint must agree on. */
+  readonly schemaHash: number;
+  /** Its `hash`, which version 1 put in a room's record. */
+  readonly layoutHash?: number;
+}
+
 /** What a host says of itself, several times in each lease. */
 export interface HostLease {
   /** New at each boot. */
@@ -68,7 +81,7 @@ export interface HostLease {
   /** Where other nodes call it, and the secret that they must show. */
   readonly url: string;
   readonly secret: string;
-  readonly games: readonly { readonly id: string; readonly build: string; readonly schemaHash: number }[];
+  readonly games: readonly GameOffer[];
   readonly rooms: number;
   readonly maxRooms: number;
   /** From 0, when it takes no new room, to 1: what is left of the scarcest of rooms, CPU and memory. */

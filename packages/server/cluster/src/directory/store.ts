@@ -99,6 +99,8 @@ export interface RoomProgress {
   readonly replay: { readonly offset: number; readonly bytes: Uint8Array };
   /** The write counts only once it would outlast a power cut, or the loss of Redis's primary. */
   readonly durable?: boolean;
+  /** This end was stored before. It holds against any later owner of a store that has since gone back in time. */
+  readonly wasStored?: boolean;
 }
 
 export interface StoredMatch {

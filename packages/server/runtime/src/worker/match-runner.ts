@@ -1,9 +1,8 @@
 import { loadRules } from '#server/builds';
-import { GameInstance, type MatchEnd, type Network, type Peer, type Save } from '#core/room';
+import { GameInstance, SaveSchedule, type MatchEnd, type Network, type Peer } from '#core/room';
 import type { Game } from '#core/sim';
 import { cipher } from '#core/sodium';
 import { SharedCounters } from '../shared-counters.js';
-import { SAVE_INTERVAL_MS } from '../limits.js';
 import { type MatchReport, type WorkerCommand, stagger } from '../protocol.js';
 import type { Signals } from '../signals.js';
 import type { MatchSetup } from '../types.js';
@@ -37,8 +36,7 @@ export class MatchRunner implements Network {
   private instance: GameInstance | undefined;
   /** `stopped`: it has ended or been suspended, and only says its goodbyes. */
   private stage: 'loading' | 'running' | 'stopped' | 'killed' = 'loading';
-  /** Undefined until the first save, which is made at once. */
-  private nextSaveMs: number | undefined;
+  private readonly saves: SaveSchedule;
   private unreportedEnd: MatchEnd | undefined;
   private readonly portListener: PortListener = {
     receive: (datagram, from, nowMs) => {
@@ -51,6 +49,7 @@ export class MatchRunner implements Network {
   constructor(slot: number, thread: WorkerContext) {
     this.slot = slot;
     this.thread = thread;
+    this.saves = new SaveSchedule(stagger(slot));
   }
 
   get finished(): boolean {
@@ -165,7 +164,7 @@ export class MatchRunner implements Network {
     if (!instance) return;
     const nowMs = this.thread.time.now();
     const lateMs = nowMs - instance.nextWakeMs;
-    if (lateMs < 0 && this.nextSaveMs !== undefined) return;
+    if (lateMs < 0 && this.saves.hasBegun) return;
 
     this.thread.signals.enter(this.slot);
     try {
@@ -173,20 +172,20 @@ export class MatchRunner implements Network {
       if (lateMs >= 0) instance.advance(nowMs);
       const { counters } = instance;
       const ticks = counters.ticks - ticksBefore;
-      if (ticks > 0) this.figures.observe(ticks, this.thread.time.now() - nowMs, lateMs, this.tickMs);
+      const workMs = this.thread.time.now() - nowMs;
+      if (ticks > 0) this.figures.observe(ticks, workMs, lateMs, this.tickMs);
       this.figures.publish(counters);
-      if (this.stage === 'running' && nowMs >= (this.nextSaveMs ?? 0)) this.save(instance.save(), nowMs);
+      if (this.stage === 'running') this.save(instance, this.saves.take(nowMs, workMs));
     } catch (error) {
       this.crash(error);
     }
     this.leave();
   }
 
-  private save(save: Save, nowMs: number): void {
-    this.thread.report(this.slot, { type: 'save', save });
-    const sincePhaseMs =
-      (this.thread.time.timeOrigin + nowMs - stagger(this.slot) * SAVE_INTERVAL_MS) % SAVE_INTERVAL_MS;
-    this.nextSaveMs = nowMs - sincePhaseMs + SAVE_INTERVAL_MS;
+  private save(instance: GameInstance, due: ReturnType<SaveSchedule['take']>): void {
+    const increment = due && instance.match.increment();
+    if (increment) this.thread.report(this.slot, { type: 'increment', increment });
+    if (due === 'checkpoint') this.thread.report(this.slot, { type: 'save', save: instance.save() });
   }
 
   send(datagram: Uint8Array, to: Peer): void {

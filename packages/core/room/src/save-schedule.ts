@@ -1,0 +1,35 @@
+import {
+  CHECKPOINT_INTERVAL_MS,
+  INCREMENT_INTERVAL_MS,
+  MAX_UNSAVED_WORK_MS,
+  MIN_CHECKPOINT_INTERVAL_MS,
+} from './limits.js';
+
+/** When a running match hands over an increment, and when a whole checkpoint. */
+export class SaveSchedule {
+  private incrementAtMs = -Infinity;
+  private checkpointAtMs: number | undefined;
+  private workMs = 0;
+
+  /** `phase`, from 0 to 1, spreads out the checkpoints of matches that started together. */
+  constructor(private readonly phase: number) {}
+
+  /** The first checkpoint is due at once, since no frame counts as stored before it. */
+  get hasBegun(): boolean {
+    return this.checkpointAtMs !== undefined;
+  }
+
+  /** `workMs` is the time that ticks took since the last call. A checkpoint follows an increment of the same tick. */
+  take(nowMs: number, workMs: number): 'increment' | 'checkpoint' | undefined {
+    this.workMs += workMs;
+    if (nowMs - this.incrementAtMs < INCREMENT_INTERVAL_MS) return undefined;
+    this.incrementAtMs = nowMs;
+    const intervalMs = this.workMs > MAX_UNSAVED_WORK_MS ? MIN_CHECKPOINT_INTERVAL_MS : CHECKPOINT_INTERVAL_MS;
+    if (nowMs - (this.checkpointAtMs ?? -Infinity) < intervalMs) return 'increment';
+    this.checkpointAtMs = this.hasBegun
+      ? nowMs
+      : nowMs - this.phase * (CHECKPOINT_INTERVAL_MS - MIN_CHECKPOINT_INTERVAL_MS);
+    this.workMs = 0;
+    return 'checkpoint';
+  }
+}
