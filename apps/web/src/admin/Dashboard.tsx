@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Admin } from 'roomkeep/client';
-import { count, formatMs, formatRate } from '../shell/format.js';
+import type { Admin, AdminRoom } from 'roomkeep/client';
+import { count, formatMs, formatRate, TRANSPORT_NAMES } from '../shell/format.js';
 import { Loading } from '../shell/Page.js';
 import { isRefusal, Problem } from '../shell/refusals.js';
 import { Chart } from '../ui/Chart.js';
@@ -20,11 +20,23 @@ import { RoomDetail } from './RoomDetail.js';
 import { HostTable, RoomTable } from './tables.js';
 
 const PAUSE_MS = 1000;
+/** A reading that is older than this is not shown as live. One host that does not answer delays a reading by a second. */
+const STALE_MS = 4000;
 
 interface Watched {
   readonly reading?: Reading;
   readonly history: readonly ReadonlyMap<string, RoomRates>[];
   readonly error?: unknown;
+}
+
+function transportSummary(rooms: readonly AdminRoom[]): string {
+  const inUse = rooms.flatMap(({ stats }) => Object.values(stats?.transports ?? {}));
+  const fallbacks = rooms.reduce((sum, { stats }) => sum + (stats?.fallbacks ?? 0), 0);
+  const counts = Object.entries(TRANSPORT_NAMES).flatMap(([transport, name]) => {
+    const clients = inUse.filter((each) => each === transport).length;
+    return clients > 0 ? ` · ${clients} on ${name}` : [];
+  });
+  return counts.join('') + (fallbacks > 0 ? ` · ${count(fallbacks, 'fallback')}` : '');
 }
 
 function useWatched(admin: Admin, onRefused: () => void): Watched {
@@ -46,8 +58,20 @@ function useWatched(admin: Admin, onRefused: () => void): Watched {
   return watched;
 }
 
+/** How many seconds old the reading is, once it is stale. A request to a server that hangs fails only much later. */
+function useStaleness(reading: Reading | undefined): number | undefined {
+  const [nowMs, setNowMs] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setNowMs(performance.now()), PAUSE_MS);
+    return () => clearInterval(timer);
+  }, []);
+  const ageMs = reading ? nowMs - reading.atMs : 0;
+  return ageMs > STALE_MS ? Math.round(ageMs / 1000) : undefined;
+}
+
 export function Dashboard({ admin, onRefused }: { admin: Admin; onRefused(): void }): VNode {
   const { reading, history, error } = useWatched(admin, onRefused);
+  const staleSeconds = useStaleness(reading);
   const [chosenId, choose] = useState<string>();
   const [request, ask] = useState<Confirmation>();
   if (!reading) return error ? <Problem error={error} /> : <Loading />;
@@ -76,12 +100,18 @@ export function Dashboard({ admin, onRefused }: { admin: Admin; onRefused(): voi
             rooms.reduce((sum, room) => sum + room.players, 0),
             'player',
           )}
+          {transportSummary(rooms)}
         </p>
         <h1>
           <bdi>{chosen?.name ?? 'All rooms'}</bdi>
         </h1>
       </header>
-      <Problem error={error} />
+      <Problem
+        error={staleSeconds ? `The server has not answered for ${staleSeconds} s. These figures are that old.` : error}
+      />
+      {!reading.directoryUp && (
+        <Problem error="Redis is not answering. Matches go on, but no room opens, is saved or moves, and the lists of hosts and rooms are as they were before." />
+      )}
       <div class="charts">
         {chart('Mean tick time', 2, meanTickMs, formatMs)}
         {chart('Sent', 0, (rates) => rates.sentPerSecond, formatRate)}

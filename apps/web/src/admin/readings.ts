@@ -16,12 +16,13 @@ export interface RoomRates {
 
 export interface Reading {
   readonly atMs: number;
+  readonly directoryUp: boolean;
   readonly hosts: readonly AdminHost[];
   readonly rooms: readonly AdminRoom[];
 }
 
 export async function takeReading(admin: Admin): Promise<Reading> {
-  const hosts = await admin.hosts();
+  const { hosts, directoryUp } = await admin.status();
   const rooms: AdminRoom[] = [];
   let cursor: string | undefined;
   do {
@@ -29,7 +30,7 @@ export async function takeReading(admin: Admin): Promise<Reading> {
     rooms.push(...page.rooms);
     cursor = page.next ?? undefined;
   } while (cursor && rooms.length < MAX_ROOMS);
-  return { atMs: performance.now(), hosts, rooms };
+  return { atMs: performance.now(), directoryUp, hosts, rooms };
 }
 
 /** By room id. A room that is new, or whose totals began again after a move or a restore, has none. */

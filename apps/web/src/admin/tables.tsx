@@ -50,21 +50,23 @@ export function HostTable({
   hosts: readonly AdminHost[];
   ask(request: Confirmation): void;
 }): VNode {
-  const drain = (id: string) =>
+  const drain = ({ id, drainObstacle }: AdminHost) =>
     ask({
       verb: 'Drain',
       subject: id,
       consequence:
-        hosts.filter(({ draining }) => !draining).length > 1
-          ? 'It takes no new rooms, and hands its matches to the other hosts.'
-          : 'This is the only host that takes rooms. Nobody can start a match until another one is running.',
+        hosts.filter(({ draining }) => !draining).length === 1
+          ? 'This is the only host that takes rooms. Nobody can start a match until another one is running.'
+          : drainObstacle
+            ? `${drainObstacle} It takes no new rooms, and keeps running the matches that cannot move.`
+            : 'It takes no new rooms, and hands its matches to the other hosts.',
       act: () => admin.drain(id),
     });
   return (
     <section class="paper listing">
       <h2>Hosts</h2>
       <Table label="Hosts" columns={['Host', 'Address', 'Rooms', 'Headroom', '']} items={hosts}>
-        {({ id, address, rooms, maxRooms, headroom, draining }) => (
+        {(host, { id, address, rooms, maxRooms, headroom, draining, drainObstacle } = host) => (
           <>
             <th scope="row">{id}</th>
             <td>{address}</td>
@@ -76,9 +78,11 @@ export function HostTable({
             </td>
             <td>
               {draining ? (
-                <span class="badge lit">Draining</span>
+                <span class="badge lit">
+                  {rooms === 0 ? 'Drained' : drainObstacle ? 'Waiting to drain' : 'Draining'}
+                </span>
               ) : (
-                <button class="small danger" aria-label={`Drain ${id}`} onClick={() => drain(id)}>
+                <button class="small danger" aria-label={`Drain ${id}`} onClick={() => drain(host)}>
                   Drain
                 </button>
               )}
@@ -86,6 +90,13 @@ export function HostTable({
           </>
         )}
       </Table>
+      {hosts
+        .filter(({ draining, drainObstacle }) => draining && drainObstacle)
+        .map(({ id, drainObstacle }) => (
+          <p class="soft" key={id}>
+            {id} keeps its matches for now. {drainObstacle}
+          </p>
+        ))}
       {hosts.length === 0 && <p class="soft">No host is running, so no room can be opened.</p>}
     </section>
   );

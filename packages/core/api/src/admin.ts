@@ -12,6 +12,7 @@ export const AdminHost = z.object({
   rooms: z.int(),
   maxRooms: z.int(),
   headroom: z.number().describe('From 0, when it takes no new room, to 1'),
+  drainObstacle: z.string().optional().describe('Why the other hosts cannot take all of its rooms now'),
 });
 export type AdminHost = z.infer<typeof AdminHost>;
 
@@ -21,7 +22,10 @@ export const AdminRoom = Room.extend({
 });
 export type AdminRoom = z.infer<typeof AdminRoom>;
 
-export const AdminHosts = z.object({ hosts: z.array(AdminHost) });
+export const AdminHosts = z.object({
+  hosts: z.array(AdminHost),
+  directoryUp: z.boolean().describe('If false, the lists of hosts and rooms are as they were when Redis last answered'),
+});
 export type AdminHosts = z.infer<typeof AdminHosts>;
 
 export const AdminRooms = z.object({ rooms: z.array(AdminRoom), next: z.string().nullable() });

@@ -5,6 +5,8 @@ import { systemEnvironment } from './platform.js';
 /** What an operator can do. A call that fails rejects with a `LobbyError`. */
 export interface Admin {
   hosts(): Promise<AdminHost[]>;
+  /** The hosts, and whether the lobby can reach the directory. */
+  status(): Promise<AdminHosts>;
   /** Rooms that have not ended, private ones too, with their running totals. */
   rooms(filter?: PageFilter): Promise<AdminRooms>;
   kick(roomId: string, memberId: number): Promise<void>;
@@ -17,8 +19,10 @@ export function connectAdmin(url: string, token: string): Admin {
   const bearer = token.trim();
   const act = (kind: 'rooms' | 'hosts', id: string, action: string, body?: object) =>
     http.post<void>(`api/admin/${kind}/${encodeURIComponent(id)}/${action}`, { bearer, body });
+  const status = () => http.get<AdminHosts>('api/admin/hosts', { bearer });
   return {
-    hosts: async () => (await http.get<AdminHosts>('api/admin/hosts', { bearer })).hosts,
+    status,
+    hosts: async () => (await status()).hosts,
     rooms: (query) => http.get('api/admin/rooms', { bearer, query }),
     kick: (roomId, memberId) => act('rooms', roomId, 'kick', { memberId }),
     close: (roomId) => act('rooms', roomId, 'close'),

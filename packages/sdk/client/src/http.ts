@@ -91,6 +91,8 @@ export class Http {
 
   async send<T>(method: string, path: string, call: Call, read: (response: Response) => Promise<T>): Promise<T> {
     const { query, body, bearer, keepalive, signal = this.environment.timeoutSignal(REQUEST_TIMEOUT_MS) } = call;
+    // `fetch` would throw, which would look as if the server had not answered.
+    if (bearer && /[^ -~]/.test(bearer)) throw new LobbyError('unauthorized', 401, 'That is not a valid token.');
     const headers = {
       ...(body && { 'content-type': 'application/json' }),
       ...(bearer && { authorization: `Bearer ${bearer}` }),

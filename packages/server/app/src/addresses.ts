@@ -2,7 +2,8 @@ import { BlockList, isIPv6 } from 'node:net';
 
 export const NAMED_RANGES = {
   loopback: ['127.0.0.0/8', '::1'],
-  private: ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7'],
+  // Kubernetes clusters and VPNs take addresses from 100.64.0.0/10, which the internet does not route either.
+  private: ['10.0.0.0/8', '100.64.0.0/10', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7'],
 };
 
 const familyOf = (address: string) => (isIPv6(address) ? 'ipv6' : 'ipv4');

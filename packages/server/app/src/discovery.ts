@@ -1,14 +1,15 @@
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { HostPool } from '#server/cluster';
-import { addressList, NAMED_RANGES } from './addresses.js';
 import { notFound } from './refusals.js';
 
-const isInside = addressList([...NAMED_RANGES.loopback, ...NAMED_RANGES.private]);
-
 /** Lists the hosts for Prometheus's `http_sd_configs`. Their addresses are not for the public, or a proxy's clients. */
-export function addDiscovery(app: FastifyInstance, pool: HostPool): void {
-  app.get('/metrics/hosts', ({ socket, headers }) => {
-    if (!isInside(socket.remoteAddress) || headers['x-forwarded-for'] || headers.forwarded) throw notFound();
+export function addDiscovery(
+  app: FastifyInstance,
+  pool: HostPool,
+  isInside: (request: FastifyRequest) => boolean,
+): void {
+  app.get('/metrics/hosts', (request) => {
+    if (!isInside(request)) throw notFound();
     // A lapsed host may only be slow, and is then worth watching. If it was restarted, its successor has its address.
     const lapsedFirst = pool.hosts().toSorted((a, b) => Number(a.live) - Number(b.live));
     const idAt = new Map(lapsedFirst.map(({ id, url }) => [new URL(url).host, id]));

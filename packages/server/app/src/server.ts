@@ -21,6 +21,7 @@ import { createApp } from './http.js';
 import { checkUdpBind, listen, stopListening, type Addresses } from './listen.js';
 import { createLog } from './log.js';
 import { checkSettings, type Hooks, type ServerOptions, type Settings } from './options.js';
+import { RequestSources } from './proxies.js';
 import { lobbyHooks, resultReceiver } from './studio.js';
 import { hasGateway, startGateways } from './webrtc.js';
 
@@ -169,7 +170,17 @@ async function addHost(base: Base): Promise<Host> {
   } = settings;
   await checkUdpBind(settings);
   const hostsCores = () => pool.coresUsedOn(MACHINE_ID);
-  const manager = new GameInstanceManager({ udpPorts, bind, maxRooms, matchesPerThread, hostsCores, registry, log });
+  const hostCount = () => pool.openHosts().length;
+  const manager = new GameInstanceManager({
+    udpPorts,
+    bind,
+    maxRooms,
+    matchesPerThread,
+    hostsCores,
+    hostCount,
+    registry,
+    log,
+  });
   onClose(() => manager.close());
   await manager.warm();
   if (!hasNativeCipher) {
@@ -224,7 +235,9 @@ async function addLobby(
   onClose(() => adminToken.stop());
   await adminToken.start();
 
-  addDiscovery(app, base.pool);
+  const sources = new RequestSources();
+  if (settings.rateLimit) sources.warnOfSharedAddress(app, settings.trustProxy, base.log);
+  addDiscovery(app, base.pool, (request) => sources.isInside(request));
   const isAdminToken = (token: string) => adminToken.matches(token);
   await app.register(lobbyRoutes, {
     lobby,

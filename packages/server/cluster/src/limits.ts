@@ -30,6 +30,10 @@ export const MAX_RELAY_BACKLOG_BYTES = 4096;
 
 /** Four tries within each lease. Leases are read as often. */
 export const LEASE_RENEWAL_MS = LEASE_MS / 4;
+/** Hosts whose load each read of the leases brings, drawn at random. In a larger cluster a node's copy of a load lags. */
+export const LOADS_PER_READ = 8;
+/** A node that has not read the leases for this long reads them whole. */
+export const HOST_NEWS_KEPT_MS = 60_000;
 /** A host's lease shows a room that was placed on it by then. */
 export const PLACEMENT_MEMORY_MS = LEASE_MS;
 /** Hosts tried for one room. If the best few refuse, the rest have less headroom still. */

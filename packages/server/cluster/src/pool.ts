@@ -4,7 +4,7 @@ import { ApiError } from '#core/api';
 import { repeat, type Clock } from './clock.js';
 import type { Directory } from './directory/directory.js';
 import type { HostEntry, RoomRecord } from './directory/records.js';
-import { LEASE_MS, LEASE_RENEWAL_MS, MAX_PLACEMENT_ATTEMPTS, PLACEMENT_MEMORY_MS } from './limits.js';
+import { LEASE_MS, LEASE_RENEWAL_MS, LOADS_PER_READ, MAX_PLACEMENT_ATTEMPTS, PLACEMENT_MEMORY_MS } from './limits.js';
 import { HostUnreachableError, type HostService } from './service.js';
 
 /** What a room needs of a host. */
@@ -50,6 +50,7 @@ export interface PoolOptions {
 /** One node's view of the hosts. It is a copy, so rooms can be reached while the directory is away. */
 export class HostPool {
   private entries: HostEntry[] = [];
+  private liveIds = new Set<string>();
   /** They outlast their entries briefly, in case the directory has lost those. */
   private readonly services = new Map<string, { service: HostService; seenAtMs: number }>();
   private readonly recentPlacements = new Map<string, number>();
@@ -93,12 +94,17 @@ export class HostPool {
     this.services.set(hostId, { service, seenAtMs: Infinity });
   }
 
+  /** Whether the last read of the directory worked. If not, the hosts are as they were when it was last reached. */
+  get isCurrent(): boolean {
+    return this.directoryUp;
+  }
+
   hosts(): HostEntry[] {
     return this.entries;
   }
 
   isLive(hostId: string): boolean {
-    return this.entries.some(({ id, live }) => id === hostId && live);
+    return this.liveIds.has(hostId);
   }
 
   /** Whether a command would be answered without a failover. */
@@ -183,7 +189,8 @@ export class HostPool {
         if (error instanceof ApiError && error.code === 'no_capacity') refusal = error;
         else if (!(error instanceof HostUnreachableError)) throw error;
       } finally {
-        this.options.clock.after(PLACEMENT_MEMORY_MS, () => this.countPlacement(host.id, -1));
+        const copyLagMs = Math.floor(this.entries.length / LOADS_PER_READ) * LEASE_RENEWAL_MS;
+        this.options.clock.after(PLACEMENT_MEMORY_MS + copyLagMs, () => this.countPlacement(host.id, -1));
       }
     }
     throw refusal;
@@ -224,12 +231,9 @@ export class HostPool {
     }
     for (const [id, { seenAtMs }] of this.services) if (now - seenAtMs > 2 * LEASE_MS) this.services.delete(id);
 
-    const liveIds = (hosts: HostEntry[]) =>
-      hosts
-        .flatMap(({ id, live }) => (live ? id : []))
-        .sort()
-        .join();
-    const changed = liveIds(entries) !== liveIds(this.entries);
+    const liveIds = entries.flatMap(({ id, live }) => (live ? id : []));
+    const changed = liveIds.length !== this.liveIds.size || liveIds.some((id) => !this.liveIds.has(id));
+    this.liveIds = new Set(liveIds);
     this.entries = entries;
     this.readAtMs = now;
     if (changed) for (const listener of this.listeners) listener();

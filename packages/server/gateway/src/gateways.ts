@@ -3,7 +3,7 @@ import type { Registry } from 'prom-client';
 import { ApiError, type ErrorCode } from '#core/api';
 import { Candidates, type Arrival, type CandidateOptions } from './candidates.js';
 import * as limits from './limits.js';
-import { gatewayMetrics } from './metrics.js';
+import { gatewayMetrics, type OFFER_REFUSALS } from './metrics.js';
 import type { FromGateway, GatewayConfig, PeerCloseReason, UdpEndpoint } from './protocol.js';
 import { sanitizeOffer, withCandidates } from './sdp.js';
 import { GatewaySupervisor } from './supervisor.js';
@@ -167,7 +167,7 @@ export class Gateways {
     peer.answered();
   }
 
-  private refusal(reason: 'down' | 'full' | 'address', code: ErrorCode, message: string): ApiError {
+  private refusal(reason: (typeof OFFER_REFUSALS)[number], code: ErrorCode, message: string): ApiError {
     this.metrics.refused.inc({ reason });
     return new ApiError(code, `${message} Play on over the WebSocket.`);
   }

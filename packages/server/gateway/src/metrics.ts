@@ -1,6 +1,8 @@
 import { Counter, Gauge, type Registry } from 'prom-client';
 import { PEER_CLOSE_REASONS, type PacketCounts } from './protocol.js';
 
+export const OFFER_REFUSALS = ['down', 'full', 'address'] as const;
+
 export interface GatewayLevels {
   readonly gateways: number;
   readonly openPeers: number;
@@ -36,6 +38,7 @@ export function gatewayMetrics(registry: Registry, levels: () => GatewayLevels) 
   const refused = counter('offers_refused_total', 'Offers that left a client on WebSocket', 'reason');
   const restarts = counter('restarts_total', 'Gateways that crashed or hung');
   for (const reason of PEER_CLOSE_REASONS) closed.inc({ reason }, 0);
+  for (const reason of OFFER_REFUSALS) refused.inc({ reason }, 0);
 
   function countPackets({ toRoom, toClient, dropped }: PacketCounts): void {
     packets.inc({ outcome: 'to_room' }, toRoom);

@@ -1,8 +1,9 @@
 import { ApiError, MAX_PAGE_SIZE, type PageQuery, type RoomQuery } from '#core/api';
 import type { Directory, HostPool, RecordPage, RoomRecord } from '#server/cluster';
 import { freeSeats } from '#core/seats';
-import { MAX_RESULT_PAGES } from './limits.js';
-import { newestFirst, type Position, type RoomIndex } from './room-index.js';
+import { MAX_RESULT_PAGES, MAX_ROOMS_EXAMINED } from './limits.js';
+import type { RoomIndex } from './room-index.js';
+import { ListName, type Position } from './room-lists.js';
 
 /** A record is there from its claim, before its match has a port. */
 const hasOpened = (record: RoomRecord) => record.udpPort !== 0;
@@ -22,12 +23,12 @@ export class Listing {
   }
 
   publicRooms(query: RoomQuery): RecordPage {
-    return this.page(query, (record) => this.isListed(record));
+    return this.page(ListName.public(query), query, (record) => this.isListed(record));
   }
 
   /** Private rooms too, and those that wait for a new host. */
   everyRoom(query: RoomQuery): RecordPage {
-    return this.page(query, hasOpened);
+    return this.page(ListName.everyRoom, query, hasOpened);
   }
 
   async results({ game, limit, cursor }: PageQuery): Promise<RecordPage> {
@@ -47,15 +48,19 @@ export class Listing {
     }
   }
 
+  /** If few rooms match, the page may be short, with a `next` at which to go on looking. */
   private page(
+    list: string,
     { game, state, open, search, limit, cursor }: RoomQuery,
     shown: (record: RoomRecord) => boolean,
   ): RecordPage {
     const after = cursor === undefined ? undefined : readCursor(cursor);
     const words = search ? fold(search).split(/\s+/) : [];
     const rooms: RoomRecord[] = [];
-    for (const record of this.index.all()) {
-      if (after && newestFirst(record, after) <= 0) continue;
+    let [examined, last] = [0, after];
+    for (const record of this.index.lists.newestFirst(list, after)) {
+      if (examined++ === MAX_ROOMS_EXAMINED) return { rooms, next: writeCursor(last!) };
+      last = record;
       if ((game && record.settings.game !== game) || (state && record.state !== state)) continue;
       if (!shown(record) || (open && freeSeats(record) === 0)) continue;
       if (!words.every((word) => this.searchText(record).includes(word))) continue;

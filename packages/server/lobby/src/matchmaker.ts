@@ -1,11 +1,12 @@
 import { ApiError, type QuickJoinRequest } from '#core/api';
 import { freeSeats, holderOf, isConnected, isPlayer, peopleIn } from '#core/seats';
-import { hashSecret, sleep, type NewRoom, type RoomRecord } from '#server/cluster';
+import { hashSecret, sleep, type NewRoom, type RoomRecord, type RoomSettings } from '#server/cluster';
 import type { Caller, LobbyContext } from './context.js';
 import { RoomCreationLock } from './creation-lock.js';
-import { MATCHMAKING_POLL_MS, MATCHMAKING_TIMEOUT_MS, MAX_QUICK_JOIN_DENIALS } from './limits.js';
+import { MATCHMAKING_POLL_MS, MATCHMAKING_TIMEOUT_MS, MAX_QUICK_JOIN_DENIALS, MAX_ROOMS_EXAMINED } from './limits.js';
 import type { Listing } from './listing.js';
 import { isRefusal, seatExpired } from './refusals.js';
+import { ListName } from './room-lists.js';
 import type { Applicant, Grant, Seating } from './seating.js';
 
 /** Refusals that another room might not give. */
@@ -61,8 +62,11 @@ export class Matchmaker {
 
     return this.keepTrying(caller, async () => {
       const own =
-        identity === undefined ? undefined : this.lobby.index.all().find((room) => suits(room) && seatsHeld(room) > 0);
-      const record = own ?? this.fullest(suits, party.length) ?? (await this.creationLock.findOrCreate(wanted));
+        identity === undefined
+          ? undefined
+          : this.lobby.index.lists.oldestFirst(ListName.seated(identity)).findLast(suits);
+      const record =
+        own ?? this.fullest(settings, suits, party.length) ?? (await this.creationLock.findOrCreate(wanted));
       if (!record || !suits(record) || (!own && this.unspokenFor(record) < party.length)) return undefined;
       try {
         return await this.seating.seat(record, party, caller);
@@ -125,14 +129,21 @@ export class Matchmaker {
     };
   }
 
-  private fullest(suits: (record: RoomRecord) => boolean, seats: number): RoomRecord | undefined {
-    let best: RoomRecord | undefined;
-    let bestFree = Infinity;
-    for (const record of this.lobby.index.all()) {
-      const free = suits(record) ? this.unspokenFor(record) : 0;
-      if (free >= seats && free <= bestFree) [best, bestFree] = [record, free];
+  /** Of those that are equally full, the oldest. */
+  private fullest(
+    settings: RoomSettings,
+    suits: (record: RoomRecord) => boolean,
+    seats: number,
+  ): RoomRecord | undefined {
+    const { maxPlayers } = this.lobby.catalog.get(settings.game).layout;
+    let examined = 0;
+    for (let free = seats; free <= maxPlayers; free++) {
+      for (const record of this.lobby.index.lists.oldestFirst(ListName.quickJoin(settings, free))) {
+        if (suits(record) && this.unspokenFor(record) >= seats) return record;
+        if (++examined === MAX_ROOMS_EXAMINED) return undefined;
+      }
     }
-    return best;
+    return undefined;
   }
 
   private unspokenFor(record: RoomRecord): number {

@@ -1,4 +1,4 @@
-import { ApiError, type AdminHost, type AdminRoom, type AdminRooms, type RoomQuery } from '#core/api';
+import { ApiError, type AdminHost, type AdminHosts, type AdminRoom, type AdminRooms, type RoomQuery } from '#core/api';
 import { OPERATOR, type RoomVerb } from '#core/seats';
 import type { HostEntry, RoomRecord } from '#server/cluster';
 import type { LobbyContext } from './context.js';
@@ -12,11 +12,11 @@ export class Operator {
     private readonly listing: Listing,
   ) {}
 
-  hosts(): AdminHost[] {
-    return this.lobby.pool
-      .hosts()
-      .filter((host) => host.live)
-      .map(describeHost);
+  hosts(): AdminHosts {
+    const { pool } = this.lobby;
+    const open = pool.openHosts();
+    const live = pool.hosts().filter((host) => host.live);
+    return { hosts: live.map((host) => describeHost(host, open)), directoryUp: pool.isCurrent };
   }
 
   async rooms(query: RoomQuery): Promise<AdminRooms> {
@@ -50,6 +50,18 @@ export class Operator {
   }
 }
 
-function describeHost({ id, url, draining, rooms, maxRooms, headroom }: HostEntry): AdminHost {
-  return { id, address: url, draining, rooms, maxRooms, headroom };
+function describeHost(host: HostEntry, open: readonly HostEntry[]): AdminHost {
+  const { id, url, draining, rooms, maxRooms, headroom } = host;
+  return { id, address: url, draining, rooms, maxRooms, headroom, drainObstacle: drainObstacle(host, open) };
+}
+
+function drainObstacle({ id, rooms, games }: HostEntry, open: readonly HostEntry[]): string | undefined {
+  if (rooms === 0) return undefined;
+  const others = open.filter((other) => other.id !== id);
+  if (others.length === 0) return 'No other host takes rooms.';
+  const space = others.reduce((sum, other) => sum + (other.headroom > 0 ? other.maxRooms - other.rooms : 0), 0);
+  if (space === 0) return 'No other host has space.';
+  if (space < rooms) return `The other hosts have space for only ${space} of its ${rooms} rooms.`;
+  const lacking = games.find((game) => !others.some((other) => other.games.some((theirs) => theirs.id === game.id)));
+  return lacking && `No other host has the game ${lacking.id}.`;
 }

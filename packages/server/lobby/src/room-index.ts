@@ -2,13 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { supersedes, type Clock, type Directory, type RoomRecord } from '#server/cluster';
 import { INDEX_PAGE_SIZE, INDEX_RELOAD_MS, INDEX_RETRY_MS, MAX_REMEMBERED_ENDS } from './limits.js';
-
-export type Position = Pick<RoomRecord, 'createdAtMs' | 'id'>;
-
-const compareText = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
-
-export const newestFirst = (a: Position, b: Position): number =>
-  b.createdAtMs - a.createdAtMs || compareText(b.id, a.id);
+import { RoomLists } from './room-lists.js';
 
 /**
  * This lobby's copy of every room that has not ended, kept current by the directory's feed and by hosts' answers.
@@ -16,10 +10,10 @@ export const newestFirst = (a: Position, b: Position): number =>
  */
 export class RoomIndex {
   onChange: () => void = () => {};
+  readonly lists = new RoomLists();
 
   private readonly live = new Map<string, RoomRecord>();
   private readonly ended = new LRUCache<string, RoomRecord>({ max: MAX_REMEMBERED_ENDS });
-  private sorted: RoomRecord[] | undefined;
   private cancelReload: (() => void) | undefined;
   private unwatch: (() => void) | undefined;
 
@@ -47,28 +41,20 @@ export class RoomIndex {
     return this.live.get(id) ?? this.ended.get(id);
   }
 
-  /** Newest first. */
-  all(): readonly RoomRecord[] {
-    return (this.sorted ??= [...this.live.values()].sort(newestFirst));
-  }
-
   /** Records come by several ways, in any order. Returns the latest that is known of this room. */
   note(record: RoomRecord): RoomRecord {
     const known = this.get(record.id);
     if (known && !supersedes(record, known)) return known;
-    if (record.end) {
-      this.live.delete(record.id);
-      this.ended.set(record.id, record);
-    } else {
-      this.ended.delete(record.id);
-      this.live.set(record.id, record);
-    }
-    this.changed();
+    if (record.end) this.ended.set(record.id, record);
+    else this.ended.delete(record.id);
+    this.setLive(record.id, record.end ? undefined : record);
     return record;
   }
 
-  private changed(): void {
-    this.sorted = undefined;
+  private setLive(id: string, record: RoomRecord | undefined): void {
+    this.lists.replace(this.live.get(id), record);
+    if (record) this.live.set(id, record);
+    else this.live.delete(id);
     this.onChange();
   }
 
@@ -92,8 +78,7 @@ export class RoomIndex {
       this.log.debug({ err }, 'Could not read the list of rooms');
       return this.reloadIn(INDEX_RETRY_MS);
     }
-    for (const [id, record] of unconfirmed) if (this.live.get(id) === record) this.live.delete(id);
-    this.changed();
+    for (const [id, record] of unconfirmed) if (this.live.get(id) === record) this.setLive(id, undefined);
     this.reloadIn(INDEX_RELOAD_MS);
   }
 }

@@ -76,3 +76,7 @@ export const MIN_HOSTS_SHARE = 0.4;
 export const MIN_FREE_MEMORY_BYTES = 64 * MB;
 /** Set aside for each thread that has yet to start. */
 export const THREAD_MEMORY_BYTES = 16 * MB;
+
+/** Rooms that have series of their own, in a whole cluster: 11 each. The hosts share this equally. */
+export const MAX_NAMED_ROOMS = 1000;
+export const MIN_NAMED_ROOMS_PER_HOST = 2;

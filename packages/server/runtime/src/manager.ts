@@ -24,7 +24,7 @@ export class GameInstanceManager {
     this.meter = new LoadMeter(options.hostsCores);
     this.ports = new Ports(options);
     this.pool = new ThreadPool(options.matchesPerThread ?? 1, options.log);
-    this.metrics = new Metrics(options.registry, this.matches, this.pool.threads, this.ports);
+    this.metrics = new Metrics(options.registry, this.matches, this.pool.threads, this.ports, options.hostCount);
   }
 
   /** Resolves once the spare threads are ready, and no other is starting. */

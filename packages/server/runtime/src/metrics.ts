@@ -6,6 +6,7 @@ import { DROP_REASONS } from '#core/room';
 import { BUCKET_SECONDS, HISTOGRAM_CELLS } from './shared-counters.js';
 import type { ThreadedMatch } from './match.js';
 import type { Ports } from './ports.js';
+import { RoomSeries } from './room-series.js';
 import type { Thread } from './thread.js';
 import type { MatchStats } from './types.js';
 
@@ -42,7 +43,13 @@ export class Metrics {
   private readonly matches: ReadonlySet<ThreadedMatch>;
   private readonly ofClosedMatches = new Map<string, Totals>();
 
-  constructor(registry: Registry, matches: ReadonlySet<ThreadedMatch>, threads: ReadonlySet<Thread>, ports: Ports) {
+  constructor(
+    registry: Registry,
+    matches: ReadonlySet<ThreadedMatch>,
+    threads: ReadonlySet<Thread>,
+    ports: Ports,
+    hostCount = () => 1,
+  ) {
     this.registry = registry;
     this.matches = matches;
     const live = (): ThreadedMatch[] => [...matches].filter((match) => match.live);
@@ -70,9 +77,11 @@ export class Metrics {
     this.register('transport_fallbacks_total', 'counter', 'Times that a client went back to WebSocket', () =>
       only([...this.totalsByGame().values()].reduce((sum, { fallbacks }) => sum + fallbacks, 0)),
     );
+    const series = new RoomSeries<Exclude<keyof MatchStats, 'dropped'>>(hostCount);
     for (const [name, figure, help] of BY_ROOM) {
-      this.register(`room_${name}`, name.endsWith('_total') ? 'counter' : 'gauge', help, () =>
-        live().map((match) => ({ labels: { room: match.id, game: match.game.id }, value: match.stats()[figure] })),
+      const isCounter = name.endsWith('_total');
+      this.register(`room_${name}`, isCounter ? 'counter' : 'gauge', help, () =>
+        series.samples(live(), figure, isCounter),
       );
     }
     this.register('packets_dropped_total', 'counter', 'Datagrams and frames refused', () => {

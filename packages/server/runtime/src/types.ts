@@ -16,6 +16,8 @@ export interface ManagerOptions {
   readonly matchesPerThread?: number;
   /** The cores used by all the hosts on this machine, where there may be several. */
   readonly hostsCores?: () => number;
+  /** In the cluster. Default 1. */
+  readonly hostCount?: () => number;
   readonly registry: Registry;
   readonly log: Logger;
 }

@@ -20,7 +20,7 @@ export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
   app.get(
     '/api/admin/hosts',
     { schema: { ...admin, summary: 'The hosts whose lease holds', response: { 200: AdminHosts, ...refusals } } },
-    () => ({ hosts: operator.hosts() }),
+    () => operator.hosts(),
   );
 
   app.post(

@@ -3,6 +3,7 @@
 //   version            of this layout
 //   generation, born   the replication id of the server that holds these keys, and since when
 //   hosts, leases      each host's JSON (hash), and when its lease lapses (sorted set)
+//   host-news          when each host last came, changed more than its load, or went (sorted set): see leases.ts
 //   log:HOST           its latest entries of frames (list): see log-entry.ts
 //   taken:HOST         rooms that were taken from it since its last entry (list)
 //   room:ID            record, stage, epoch, host, checkpoint, previous, frames (hash)
@@ -10,7 +11,7 @@
 //   replay:ID          the replay's bytes; `replay-bytes:ACCOUNT` are their totals
 //   LIST, QUEUE        places by text, and ids by time (sorted sets): see indexes.ts
 //   value:KEY          compare-and-set values
-import { LEASE_MS } from '../../limits.js';
+import { HOST_NEWS_KEPT_MS, LEASE_MS, LOADS_PER_READ } from '../../limits.js';
 
 export const PREFIX = 'roomkeep:';
 
@@ -30,6 +31,11 @@ const PRELUDE = `
       redis.call('MSET', key('generation'), id, key('born'), now)
     end
     return id
+  end
+
+  local function announceHost(id)
+    redis.call('ZREMRANGEBYSCORE', key('host-news'), 0, now - ${HOST_NEWS_KEPT_MS} - 1)
+    redis.call('ZADD', key('host-news'), now, id)
   end
 
   local function rowOf(id)
@@ -67,25 +73,35 @@ const PRELUDE = `
 
 const BODIES = {
   renewLease: `
-    local id, lease = unpack(ARGV)
-    local lapsesAt = redis.call('ZSCORE', key('leases'), id)
+    local id, lease, announce = unpack(ARGV)
+    local wasLive = tonumber(redis.call('ZSCORE', key('leases'), id) or 0) > now
     evenIfFull()
     redis.call('HSET', key('hosts'), id, lease)
     redis.call('ZADD', key('leases'), now + ${LEASE_MS}, id)
-    return {lapsesAt and tonumber(lapsesAt) > now and 1 or 0, generation()}`,
+    if announce == '1' or not wasLive then announceHost(id) end
+    return {wasLive and 1 or 0, generation()}`,
 
   leases: `
-    local leases, hosts = redis.call('ZRANGE', key('leases'), 0, -1, 'WITHSCORES'), {}
-    for i = 1, #leases, 2 do
-      local lease = redis.call('HGET', key('hosts'), leases[i])
-      if lease then table.insert(hosts, {lease, now - leases[i + 1]}) end
+    local current, since = generation(), tonumber(ARGV[2])
+    local whole = current ~= ARGV[1] or since > now or since < now - ${HOST_NEWS_KEPT_MS}
+    local sources = whole and {redis.call('HKEYS', key('hosts'))} or {
+      redis.call('ZRANGE', key('host-news'), since, '+inf', 'BYSCORE'),
+      redis.call('ZRANGE', key('leases'), since, now, 'BYSCORE'),
+      redis.call('HRANDFIELD', key('hosts'), ${LOADS_PER_READ})}
+    local ids, hosts = {}, {}
+    for _, source in ipairs(sources) do for _, id in ipairs(source) do ids[#ids + 1] = id end end
+    if #ids > 0 then
+      local leases = redis.call('HMGET', key('hosts'), unpack(ids))
+      local lapses = redis.call('ZMSCORE', key('leases'), unpack(ids))
+      for i, id in ipairs(ids) do hosts[i] = leases[i] and {id, leases[i], tonumber(lapses[i] or 0)} or {id} end
     end
-    return hosts`,
+    return {current, now, whole and 1 or 0, redis.call('HLEN', key('hosts')), hosts}`,
 
   removeHost: `
     local id = ARGV[1]
     redis.call('ZREM', key('leases'), id)
     redis.call('HDEL', key('hosts'), id)
+    announceHost(id)
     keepLoggedFrames(id)
     redis.call('DEL', key('log', id), key('taken', id))`,
 

@@ -6,6 +6,7 @@ import type { DirectoryStore, DueQuery, LogOptions, RoomChange, RoomList, RoomQu
 import { STORE_VERSION, type StoredMatch, type StoredRoom, type StoreUsage, type Watcher } from '../store.js';
 import { upgradeRecord } from '../upgrade.js';
 import { answerOf, checkRedis, connectRedis } from './connection.js';
+import { LeaseCopy } from './leases.js';
 import { Replicas } from './replicas.js';
 import { PREFIX, type ScriptName } from './scripts.js';
 
@@ -17,6 +18,7 @@ type Row = [record: string, stage: RoomStage, replayBytes: number, stamp: string
 export class RedisStore implements DirectoryStore {
   private readonly channel: string;
   private readonly replicas: Replicas;
+  private readonly leaseCopy = new LeaseCopy();
   private readonly stopWatching = new Set<() => void>();
 
   private constructor(
@@ -36,17 +38,14 @@ export class RedisStore implements DirectoryStore {
 
   async renewLease(lease: HostLease): Promise<{ wasLive: boolean; generation: string }> {
     const json = JSON.stringify({ version: STORE_VERSION, lease });
-    const [wasLive, generation] = await this.run<[number, string]>('renewLease', lease.id, json);
+    const [wasLive, generation] = await this.leaseCopy.renew(lease, (announce) =>
+      this.run<[number, string]>('renewLease', lease.id, json, Number(announce)),
+    );
     return { wasLive: wasLive === 1, generation };
   }
 
-  async leases(): Promise<{ lease: HostLease; lapsedMs: number }[]> {
-    const leases = await this.run<[string, number][]>('leases');
-    return leases.map(([json, lapsedMs]) => {
-      const stored = JSON.parse(json) as HostLease & { lease?: HostLease };
-      // Version 1 was the lease alone.
-      return { lease: stored.lease ?? stored, lapsedMs };
-    });
+  leases(): Promise<{ lease: HostLease; lapsedMs: number }[]> {
+    return this.leaseCopy.read((...since) => this.run('leases', ...since));
   }
 
   async removeHost(hostId: string): Promise<void> {
