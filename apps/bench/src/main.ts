@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { Command } from 'commander';
+import { measureAttachment } from './attachment.js';
 import { BROWSER_TRIALS } from './browser/trials.js';
 import { chart } from './chart.js';
 import { measureLobby } from './lobby.js';
@@ -34,6 +35,7 @@ const everyJob = [
   ...BROWSER_TRIALS.map((trial) => job(trial, () => measureApart('browser/run', trial))),
   job({ name: 'gateway' }, () => measureApart('gateway')),
   ...TRIALS.map((trial) => job(trial, () => measure(trial))),
+  ...[1, 16, 128].map((towers) => job({ name: `attachment: ${8 * towers} boxes` }, () => measureAttachment(towers))),
   job({ name: 'lobby' }, measureLobby),
 ];
 const jobs = options.tiny ? [job(TINY, () => measure(TINY))] : everyJob.filter(({ name }) => only.test(name));

@@ -15,6 +15,10 @@ const TITLES: Record<string, string> = {
   secondBytes: 'Bytes a client-second',
   staleTicks: 'Staleness, p99 ticks',
   firstViewTicks: 'First full view, ticks',
+  stepMs: 'A step, ms',
+  saveMs: 'A save, ms',
+  loadMs: 'A restore, ms',
+  savedKb: 'Checkpoint, kB',
   createMs: 'A create, ms',
   joinsPerSecond: 'Joins a second',
   gapsPerMinute: 'Gaps over 100 ms a minute',
@@ -52,6 +56,7 @@ const TABLES: readonly [prefixes: string[], figures: string[]][] = [
   ],
   [['scaling'], ['corePercent']],
   [['games'], ['rooms', 'corePercent', 'secondBytes', 'roomMb', 'lateMs', 'ticksPerSecond']],
+  [['attachment'], ['savedKb', 'saveMs', 'loadMs', 'stepMs']],
   [['lobby'], ['createMs', 'joinsPerSecond']],
 ];
 

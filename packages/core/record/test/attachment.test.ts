@@ -20,9 +20,9 @@ describe('a match on Rapier', () => {
       restored.step(frame);
       expect([tick, restored.hash()]).toEqual([tick, original.hash()]);
     }
-    const { x, y, z } = restored.world.Body;
-    expect(y[8], 'the top box has fallen').toBeLessThan(4);
-    expect(Math.hypot(x[13] + 2, y[13] - 10, z[13]), 'the chain still hangs').toBeLessThan(5.1);
+    const { x, y, z } = restored.world.Position;
+    expect(y[15], 'the top box has fallen').toBeLessThan(4);
+    expect(Math.hypot(x[7] + 2, y[7] - 10, z[7]), 'the chain still hangs').toBeLessThan(5.1);
   });
 
   it('goes through a move and a restore, and its replay verifies and can be sought in', () => {

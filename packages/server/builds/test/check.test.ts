@@ -127,3 +127,46 @@ describe('the check', () => {
     }
   });
 });
+
+describe('the check of an attachment', () => {
+  const counter = (load) =>
+    `prepare: async () => void (step = await 1), attachment: { create: () => ({ n: 0 }), save: (it) => Uint8Array.of(it.n), load: ${load} }`;
+  const parts = { top: 'let step;', body: 'w.match.n = w.attachment.n = (w.attachment.n + step) % 256;' };
+
+  it('passes one that comes back exactly, after awaiting `prepare`', async () => {
+    const { problem, restores } = await check({ ...parts, hooks: counter('([n]) => ({ n })') });
+    expect([problem, restores > 0]).toEqual([undefined, true]);
+  });
+
+  it('names the field that differs after one that does not', async () => {
+    const { problem } = await check({ ...parts, hooks: counter('([n]) => ({ n: n + 1 })') });
+    expect(problem).toMatchObject({ field: 'match.n', message: expect.stringContaining("the attachment's `load`") });
+  });
+});
+
+describe('the check of a move from earlier rules', () => {
+  const earlier = { schema: 'player: { gold: int(0, 99) }', body: 'w.player.gold[1] = 50;' };
+  const checkFrom = async (parts) =>
+    checkGame(await buildGame(write(parts)), { short: true, from: await buildGame(write(earlier)) });
+  const renamed = 'player: { coins: int(0, 99) }';
+
+  it('names each field that could be lost', async () => {
+    const { problem } = await checkFrom({ schema: renamed });
+    expect(problem).toMatchObject({ kind: 'migration', field: 'player.gold' });
+  });
+
+  it('moves a match through `migrate`, and plays on', async () => {
+    const hooks = 'migrate(w, old) { for (const { player, gold } of old.players) w.player.coins[player] = gold; }';
+    const { problem, migration } = await checkFrom({ schema: renamed, hooks });
+    expect([problem, migration.moves > 0, Object.keys(migration.leftToMigrate)]).toEqual([
+      undefined,
+      true,
+      ['player.gold'],
+    ]);
+  });
+
+  it("gives the author's line of a `migrate` that throws", async () => {
+    const { problem } = await checkFrom({ schema: renamed, hooks: 'migrate: (w, old) => old.match.no.such' });
+    expect(problem).toMatchObject({ kind: 'migration', message: expect.stringMatching(/migrate: [^]*rules\.ts:7:/) });
+  });
+});
