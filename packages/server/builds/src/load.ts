@@ -14,12 +14,19 @@ export function scriptName(hash: string): string {
   return `roomkeep-build-${hash}`;
 }
 
+/** A build was checked when it was made. One that is stored must still load, although a later check would refuse it. */
+const UNCHECKED_API = {
+  ...gameApi,
+  defineSchema: (schema: unknown) => schema,
+  defineGame: (schema: unknown, rules: unknown) => ({ schema, rules }),
+};
+
 /**
  * Runs the rules' top level anew. Unlike an import, that leaves no module variable to pass from one match to the next,
  * and nothing in a cache that can never be emptied. `copy` tells the copies in one thread apart: see `copyInStack`.
  */
-export function loadRules({ build, code }: RulesBundle, copy = 0): RulesModule {
-  const exports = evaluate(code, `${scriptName(build)}#${copy}`, () => gameApi);
+export function loadRules({ build, code }: RulesBundle, copy = 0, { isNew = false } = {}): RulesModule {
+  const exports = evaluate(code, `${scriptName(build)}#${copy}`, () => (isNew ? gameApi : UNCHECKED_API));
   return { game: exports.default as Game, about: exports.about };
 }
 

@@ -141,6 +141,18 @@ describe('buildGame', () => {
   });
 });
 
+describe('a stored build', () => {
+  it('loads although its schema would now be refused', async () => {
+    const folder = folderOf('lenient', {
+      'rules.ts': rules().replace('components:', 'match: ownerOnly({}), components:'),
+    });
+    const { build, code } = await buildGame(folder);
+    const old = { build, code: code.replace(/ownerOnly\)\(\{\}/, 'ownerOnly)({plan:{kind:"flag"}}') };
+    expect(() => loadRules(old, 0, { isNew: true })).toThrow('match.plan: cannot be ownerOnly');
+    expect(loadRules(old).game.schema.match.plan.visibility).toBe('owner');
+  });
+});
+
 describe('loadBot', () => {
   it('loads bot.ts, or nothing where there is none', async () => {
     const bot = `import { hypot } from 'roomkeep/game';\nexport default () => hypot(3, 4);`;
