@@ -5,6 +5,7 @@ import { Command } from 'commander';
 import { measureAttachment } from './attachment.js';
 import { BROWSER_TRIALS } from './browser/trials.js';
 import { chart } from './chart.js';
+import { measureCluster, ROOMS_PER_HOST } from './cluster/measure.js';
 import { measureLobby } from './lobby.js';
 import { measure } from './measure.js';
 import type { Measurement } from './measure.js';
@@ -36,6 +37,11 @@ const everyJob = [
   job({ name: 'gateway' }, () => measureApart('gateway')),
   ...TRIALS.map((trial) => job(trial, () => measure(trial))),
   ...[1, 16, 128].map((towers) => job({ name: `attachment: ${8 * towers} boxes` }, () => measureAttachment(towers))),
+  ...[25, 250].map((hosts) =>
+    job({ name: `cluster: ${(hosts * ROOMS_PER_HOST).toLocaleString('en')} rooms on ${hosts} hosts` }, () =>
+      measureCluster(hosts),
+    ),
+  ),
   job({ name: 'lobby' }, measureLobby),
 ];
 const jobs = options.tiny ? [job(TINY, () => measure(TINY))] : everyJob.filter(({ name }) => only.test(name));

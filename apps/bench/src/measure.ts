@@ -110,7 +110,7 @@ async function tickRateOf({ contender, workload }: Trial, { url }: BenchServer):
   return ((await (await fetch(`${url}/api/games/${workload.game}`)).json()) as { tickRate: number }).tickRate;
 }
 
-function nextMessage(child: ChildProcess): Promise<unknown> {
+export function nextMessage(child: ChildProcess): Promise<unknown> {
   return new Promise((resolve, reject) => {
     child.once('message', resolve).once('exit', (code) => reject(new Error(`The clients exited with ${code}.`)));
   });

@@ -2,7 +2,7 @@
 import { execFile, spawn } from 'node:child_process';
 import type { ChildProcess, StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import type { AddressInfo } from 'node:net';
 import { availableParallelism, tmpdir } from 'node:os';
@@ -28,10 +28,13 @@ export function spawnChild([program, ...args]: readonly string[], stdio: StdioOp
   return child;
 }
 
-export function spawnPinned(role: keyof typeof CORES, args: readonly string[]): ChildProcess {
+export function spawnPinned(role: keyof typeof CORES | 'either', args: readonly string[]): ChildProcess {
   const stdio: StdioOptions =
     role === 'clients' ? ['ignore', 'inherit', 'inherit', 'ipc'] : ['ignore', 'ignore', 'inherit'];
-  return spawnChild(['taskset', '-c', `${CORES[role]}`, process.execPath, ...args], stdio);
+  return spawnChild(
+    [...(role === 'either' ? [] : ['taskset', '-c', `${CORES[role]}`]), process.execPath, ...args],
+    stdio,
+  );
 }
 
 /** Runs a script that prints a measurement. In namespaces of its own it reaches no network and leaves no process. */
@@ -64,8 +67,27 @@ export interface BenchServer {
   stop(): Promise<void>;
 }
 
+interface ServerChoices {
+  readonly bind?: string;
+  /** Default true: it has one core, and its clients the other. */
+  readonly pinned?: boolean;
+  readonly flags?: Readonly<Record<string, string>>;
+}
+
+/** With the settings of docker-compose.yml. */
+export async function startRedis(): Promise<{ url: string; pid: number; stop(): Promise<void> }> {
+  const folder = mkdtempSync(join(tmpdir(), 'roomkeep-bench-'));
+  const url = join(folder, 'redis.sock');
+  const flags = ['--port', '0', '--unixsocket', url, '--dir', folder, '--appendonly', 'yes', '--save', ''];
+  const child = spawnChild(['redis-server', ...flags], 'ignore');
+  await once(child, 'spawn');
+  while (!existsSync(url) && children.has(child)) await sleep(20);
+  const removeFolder = () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  return { url, pid: child.pid!, stop: () => stop(child).then(removeFolder) };
+}
+
 export async function startServer(
-  trial: Pick<Trial, 'contender' | 'matchesPerThread'> & { bind?: string },
+  trial: Pick<Trial, 'contender' | 'matchesPerThread'> & ServerChoices,
   games: readonly string[],
 ): Promise<BenchServer> {
   const { bind = '127.0.0.1', contender } = trial;
@@ -79,9 +101,10 @@ export async function startServer(
     'empty-timeout': 600,
     'admin-token': ADMIN_TOKEN,
     'matches-per-thread': trial.matchesPerThread ?? 1,
+    ...trial.flags,
   };
   const child = spawnPinned(
-    'server',
+    trial.pinned === false ? 'either' : 'server',
     contender !== 'roomkeep'
       ? [
           fromRoot('apps/bench/colyseus/server.js'),

@@ -33,6 +33,12 @@ const TITLES: Record<string, string> = {
   largestPacketBytes: 'Largest IPv4 packet',
   packetMicroseconds: 'µs a packet each way',
   peerMb: 'MB a peer',
+  redisPercent: 'Redis, % of a core',
+  roomMicroseconds: 'µs a room-second',
+  redisMb: 'Redis, MB',
+  roomKb: 'kB a room',
+  listMs: 'A list, ms',
+  quickJoinMs: 'A quick join, ms',
   churnMb: 'MB more after 2,000 connections',
   churnDescriptors: 'Descriptors more',
 };
@@ -57,6 +63,10 @@ const TABLES: readonly [prefixes: string[], figures: string[]][] = [
   [['scaling'], ['corePercent']],
   [['games'], ['rooms', 'corePercent', 'secondBytes', 'roomMb', 'lateMs', 'ticksPerSecond']],
   [['attachment'], ['savedKb', 'saveMs', 'loadMs', 'stepMs']],
+  [
+    ['cluster'],
+    ['redisPercent', 'roomMicroseconds', 'redisMb', 'roomKb', 'listMs', 'createMs', 'quickJoinMs', 'memoryMb'],
+  ],
   [['lobby'], ['createMs', 'joinsPerSecond']],
 ];
 
