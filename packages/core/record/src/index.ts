@@ -14,3 +14,4 @@ export { ReplayPlayer } from './player.js';
 export { Recorder } from './recorder.js';
 export { describeReplay, dropOldestParts, replayHeader, type ReplayInfo } from './replay.js';
 export { type Verdict, verifyReplay } from './verify.js';
+export { Viewpoint } from './viewpoint.js';

@@ -1,4 +1,4 @@
-// What one player of a replayed match could see.
+// What one player can see of a world: for a replay, and for a bot.
 import { ABSENT, createSight, lerpWorld, isInAudience, maySee, WorldState } from '#core/sim';
 import type {
   EmittedEvent,

@@ -1,6 +1,7 @@
 // What a GameInstance needs from whoever runs it, and what it tells them.
 import type { LockstepSettings } from '#core/lockstep';
 import type { Lineup, RoomCommand } from '#core/seats';
+import type { Bot } from '#core/session';
 import type { Game, MatchResult, Seed } from '#core/sim';
 import type { Cipher, Credentials } from '#core/wire';
 
@@ -25,6 +26,8 @@ export type MatchEnd =
 
 export interface GameInstanceConfig {
   readonly game: Game;
+  /** Plays the room's bots. Without one they stand still. */
+  readonly bot?: Bot;
   readonly build: string;
   readonly seed: Seed;
   /** In natural units. Those left out have their defaults. */
@@ -43,6 +46,18 @@ export interface GameInstanceConfig {
   /** Takes what the seat rules need to know. It must not call back into the instance. */
   readonly notify: (command: RoomCommand) => void;
   readonly ended: (end: MatchEnd) => void;
+  /** Something went wrong in the author's code, and the match goes on. */
+  readonly warn: (message: string, cause?: unknown) => void;
+  /** If there is one, each chat line goes to it, and is sent only when it comes back through `say`. */
+  readonly screenChat?: (request: ChatRequest) => void;
+}
+
+export interface ChatRequest {
+  readonly memberId: number;
+  /** Empty for a line that is refused. */
+  readonly text: string;
+  /** The only team that gets it. */
+  readonly team?: number;
 }
 
 /** The secrets of a token's next connection, which replaces its member's present one as soon as it is used. */

@@ -2,9 +2,10 @@ import { memberWith, type Lineup } from '#core/seats';
 import { CONNECTED, RulesFault } from '#core/sim';
 import { connectionTag, encodeControl } from '#core/wire';
 import type { ChallengeResponse, Channel, ClientControl, Phase, RoomControl } from '#core/wire';
+import { Chat } from './chat.js';
 import type { Connection } from './connection.js';
 import { DROP_REASONS } from './contract.js';
-import type { Admission, GameInstanceConfig, MatchEnd, Peer, RoomCounters, Save } from './contract.js';
+import type { Admission, ChatRequest, GameInstanceConfig, MatchEnd, Peer, RoomCounters, Save } from './contract.js';
 import { MAX_CATCH_UP_MS, RESUME_WAIT_MS } from './limits.js';
 import { Match, syncMemberOf } from './match.js';
 import { Roster } from './roster.js';
@@ -19,6 +20,7 @@ export class GameInstance {
   readonly counters = newCounters();
   readonly match: Match;
   private readonly roster = new Roster();
+  private readonly chat: Chat;
   private readonly connections: ConnectionTable;
   private readonly schedule: Schedule;
   private readonly resumeByMs: number;
@@ -40,6 +42,7 @@ export class GameInstance {
   ) {
     const match = (this.match = new Match(config, this.roster, this.counters));
     const { packetsPerSecond } = match.sync;
+    this.chat = new Chat(config, match.simulation, this.roster, this.counters);
     this.connections = new ConnectionTable(config, match.runs, packetsPerSecond, this.counters, {
       established: (connection, channel, response) => this.welcome(connection, channel, response),
       control: (connection, control) => this.onControl(connection, control),
@@ -98,6 +101,11 @@ export class GameInstance {
       roster.broadcast(this.countdown());
     }
     if (lineup.closing) this.end(lineup.closing);
+  }
+
+  /** Sends a line that has come back from `screenChat`. */
+  say(request: ChatRequest): void {
+    if (!this.farewell) this.chat.deliver(request);
   }
 
   receive(datagram: Uint8Array, from: Peer, nowMs: number): void {
@@ -169,11 +177,17 @@ export class GameInstance {
   private isReadyToPlay(): boolean {
     const { layout, state } = this.match.simulation;
     if (this.suspended) return false;
-    if (this.phase === 'waiting') return this.lineup.start !== 'held' && this.counters.players >= layout.minPlayers;
+    if (this.phase === 'waiting') {
+      const bots = this.lineup.members.filter(({ bot }) => bot).length;
+      const { players } = this.counters;
+      return this.lineup.start !== 'held' && players > 0 && players + bots >= layout.minPlayers;
+    }
     if (this.phase !== 'resuming') return false;
     const wasPlaying = (player: number): boolean =>
-      state.tick > 0 ? state.presence[player] === CONNECTED : player > 0;
-    const awaited = this.roster.all().some(({ member, connection }) => !connection && wasPlaying(member.player));
+      state.tick > 0 ? state.presence[player] === CONNECTED && !state.roleOf(player).bot : player > 0;
+    const awaited = this.roster
+      .all()
+      .some(({ member, connection }) => !connection && !member.bot && wasPlaying(member.player));
     return !awaited || this.nowMs >= this.resumeByMs;
   }
 
@@ -187,6 +201,7 @@ export class GameInstance {
     if (this.phase === 'resuming') this.send();
     this.phase = 'playing';
     this.schedule.startTicking();
+    if (this.lineup.takeOver) this.roster.startTakingOver();
     this.roster.broadcast({ type: 'phase', phase: this.phase });
     this.config.notify({ type: 'started' });
   }
@@ -284,9 +299,8 @@ export class GameInstance {
     if (control.type === 'disconnect') {
       this.connections.closeGracefully(connection, undefined, this.nowMs);
       this.drop(connection);
-    } else if (!this.roster.say(attendee, control.text, this.nowMs)) {
-      this.counters.dropped.flood++;
-      connection.tell({ type: 'refused', message: 'That line was not sent: wait a moment between messages.' });
+    } else {
+      this.chat.receive(attendee, control.text, !!control.team, this.nowMs);
     }
   }
 

@@ -35,3 +35,6 @@ export const CHAT_BURST_BYTES = 3072;
 
 /** How often a replay notes the world's hash. */
 export const HASH_INTERVAL_MS = 1000;
+
+/** More than any player gives between two snapshots. A bot that passes it has a fault. */
+export const MAX_BOT_COMMANDS_PER_TURN = 64;

@@ -3,12 +3,13 @@ import { LockstepRoom } from '#core/lockstep';
 import { decodeCheckpoint, decoding, encodeCheckpoint, encodeIncrement, Recorder } from '#core/record';
 import { replayChunksOf, resumeSimulation, runIncrements } from '#core/record';
 import type { Member } from '#core/seats';
-import { ABSENT, CONNECTED, Frame, Simulation } from '#core/sim';
+import { ABSENT, CONNECTED, Frame, packRole, Simulation } from '#core/sim';
 import type { MatchResult } from '#core/sim';
 import { SnapshotRoom } from '#core/snapshot';
 import type { RoomSync, SyncMember } from '#core/snapshot';
 import { BitReader, BitWriter, concatenate, KEPT_RUNS } from '#core/wire';
 import type { Run } from '#core/wire';
+import { Bots } from './bots.js';
 import type { GameInstanceConfig, Increment, MatchEnd, RoomCounters, Save } from './contract.js';
 import { HASH_INTERVAL_MS } from './limits.js';
 import type { Roster } from './roster.js';
@@ -25,6 +26,7 @@ export class Match {
   readonly options: Readonly<Record<string, number>>;
   /** Oldest first. The last is this one. */
   readonly runs: readonly Run[];
+  private readonly bots: Bots;
   private readonly frame: Frame;
   private readonly recorder: Recorder;
   /** The same frames in short pieces, which would make the replay much longer. */
@@ -34,6 +36,8 @@ export class Match {
   private readonly ticksPerHash: number;
   /** By player: the id of the member whom the world has in that seat. */
   private readonly occupants: number[];
+  /** Whom the rules have kicked since the roster last changed. They may ask on every tick until it has. */
+  private readonly kicked = new Set<number>();
   private rosterVersion = -1;
   /** A tick threw, and left the world half done. */
   broken = false;
@@ -72,6 +76,7 @@ export class Match {
         ? new LockstepRoom(this.simulation, { ...start, settings: config.lockstep })
         : new SnapshotRoom(this.simulation, counters, start),
     );
+    this.bots = new Bots(config, this.simulation, this.sync);
   }
 
   get tick(): number {
@@ -93,7 +98,8 @@ export class Match {
     const { frame, simulation, recorder } = this;
     frame.clear();
     if (this.rosterVersion !== this.roster.version) this.followRoster();
-    this.sync.fill(frame);
+    this.sync.fill(frame, this.bots.seats);
+    this.bots.fill(frame);
     recorder.record(frame, this.tick + 1);
     this.recentRecorder.record(frame, this.tick + 1);
     this.broken = true;
@@ -101,6 +107,15 @@ export class Match {
     this.broken = false;
     if (this.tick % this.ticksPerHash === 0 || simulation.finished) recorder.noteHash(this.tick, simulation.hash());
     this.sync.stepped(frame);
+    for (let index = 0; index < simulation.kicks.length; index++) this.kick(simulation.kicks[index]);
+    if (!simulation.finished) this.bots.takeTurns();
+  }
+
+  private kick(player: number): void {
+    const member = this.roster.get(this.occupants[player])?.member;
+    if (!member || this.kicked.has(player)) return;
+    this.kicked.add(player);
+    this.config.notify({ type: 'ruleKick', memberId: member.id, bot: member.bot });
   }
 
   /** A game's own field called `team` or `bot` keeps its value. Somebody who has only just gone has no row. */
@@ -163,22 +178,30 @@ export class Match {
   /** Seat changes are the difference between the roster and the world, so there is no queue of them to save or lose. */
   private followRoster(): void {
     const { seatChanges } = this.frame;
-    const { presence } = this.simulation.state;
+    const { presence, roles } = this.simulation.state;
     const seated = new Map(this.roster.all().map((attendee) => [attendee.member.player, attendee]));
     this.rosterVersion = this.roster.version;
+    this.kicked.clear();
     for (let player = 1; player < presence.length; player++) {
       const attendee = seated.get(player);
-      const connected = attendee?.connection !== undefined;
-      if (attendee && this.hasJoined(attendee.member)) {
-        if (connected !== (presence[player] === CONNECTED))
-          seatChanges.push({ change: connected ? 'return' : 'drop', player });
-        continue;
-      }
-      if (presence[player] !== ABSENT) seatChanges.push({ change: 'leave', player });
-      if (!attendee || !connected) continue;
-      seatChanges.push({ change: 'join', player });
-      this.occupants[player] = attendee.member.id;
-      for (const recorder of [this.recorder, this.recentRecorder]) recorder.noteName(player, attendee.member.name);
+      const bot = attendee !== undefined && this.roster.isBot(attendee);
+      const connected = bot || attendee?.connection !== undefined;
+      const hasJoined = attendee !== undefined && this.hasJoined(attendee.member);
+      this.bots.assign(player, bot ? attendee.member : undefined);
+      if (!hasJoined && presence[player] !== ABSENT) seatChanges.push({ change: 'leave', player });
+      if (!attendee || !(hasJoined || connected)) continue;
+
+      const { id, name, team, creator } = attendee.member;
+      const role = { team, creator, bot };
+      const hasNewRole = packRole(role) !== roles[player];
+      if (!hasJoined) seatChanges.push({ change: 'join', player, role });
+      else if (connected !== (presence[player] === CONNECTED))
+        seatChanges.push({ change: connected ? 'return' : 'drop', player });
+      if (hasJoined && hasNewRole) seatChanges.push({ change: 'role', player, role });
+      this.occupants[player] = id;
+      // A bot that takes over from a leaver has a name of its own.
+      if (hasJoined && !(hasNewRole && attendee.member.bot)) continue;
+      for (const recorder of [this.recorder, this.recentRecorder]) recorder.noteName(player, name);
     }
   }
 }

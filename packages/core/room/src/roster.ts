@@ -17,6 +17,7 @@ export interface Attendee {
 export class Roster {
   /** Rises with every change. */
   version = 0;
+  private takesOver = false;
   private readonly byId = new Map<number, Attendee>();
 
   all(): Attendee[] {
@@ -32,7 +33,20 @@ export class Roster {
   }
 
   entries(): RosterEntry[] {
-    return this.all().map(entryOf);
+    return this.all().map((attendee) => this.entryOf(attendee));
+  }
+
+  isBot({ member, connection }: Attendee): boolean {
+    return member.bot || (this.takesOver && member.player !== 0 && !connection);
+  }
+
+  /** From now on a bot plays for whoever has no connection. */
+  startTakingOver(): void {
+    this.takesOver = true;
+    for (const attendee of this.all()) {
+      if (!attendee.member.bot && this.isBot(attendee))
+        this.changed({ type: 'member', member: this.entryOf(attendee) });
+    }
   }
 
   /** Takes in those who have entered, and lets go of those who have gone. */
@@ -50,11 +64,11 @@ export class Roster {
   /** Adds the member if they are new, and tells of any change. A new connection's own welcome is the caller's. */
   put(member: Member, connection: Connection | undefined): void {
     const known = this.byId.get(member.id);
-    const before = known && JSON.stringify(entryOf(known));
+    const before = known && JSON.stringify(this.entryOf(known));
     const isNewConnection = known?.connection !== connection;
     const attendee = Object.assign(known ?? newBuckets(), { member, connection });
     this.byId.set(member.id, attendee);
-    const entry = entryOf(attendee);
+    const entry = this.entryOf(attendee);
     if (JSON.stringify(entry) !== before)
       this.changed({ type: 'member', member: entry }, isNewConnection ? attendee : undefined);
   }
@@ -64,25 +78,16 @@ export class Roster {
     this.broadcast(control, except);
   }
 
-  /** Returns false if the member has said too much of late. */
-  say({ member, chatLines, chatBytes }: Attendee, typed: string, nowMs: number): boolean {
-    if (!chatLines.take(nowMs)) return false;
-    // Control characters would act on a terminal that shows the line.
-    const text = typed.replace(/\p{Cc}+/gu, ' ').trim();
-    const message = encodeControl({ type: 'chat', line: { player: member.player, name: member.name, text } });
-    if (!chatBytes.take(nowMs, message.length)) return false;
-    if (text !== '') this.broadcast(message);
-    return true;
-  }
-
   broadcast(control: RoomControl | Uint8Array, except?: Attendee): void {
     const message = control instanceof Uint8Array ? control : encodeControl(control);
     for (const attendee of this.byId.values()) if (attendee !== except) attendee.connection?.tell(message);
   }
-}
 
-function entryOf({ member: { id, player, name, creator, team, ready, bot }, connection }: Attendee): RosterEntry {
-  return { id, player, name, creator, connected: connection !== undefined, team, ready, bot };
+  private entryOf(attendee: Attendee): RosterEntry {
+    const { id, player, name, creator, team, ready } = attendee.member;
+    const bot = this.isBot(attendee);
+    return { id, player, name, creator, connected: bot || attendee.connection !== undefined, team, ready, bot };
+  }
 }
 
 const newBuckets = (): Pick<Attendee, 'chatLines' | 'chatBytes'> => ({

@@ -3,10 +3,10 @@ import { ApiError } from '#core/api';
 import { Deadlines, type SeatTimeouts } from './deadlines.js';
 import { COUNTDOWN_MS } from './limits.js';
 import { addBot, kicked, moveToTeam, removeMember, seatParty, type JoinCommand } from './members.js';
-import { holderOf, isPlayer, memberWith } from './state.js';
+import { holderOf, isPlayer, mayStart, memberWith } from './state.js';
 import type { Draft, FormerMember, Member, RemovalReason, RoomState } from './state.js';
 
-/** Stands in `by` for the operator, and for the game's own rules. No hash looks like it. */
+/** Stands in `by` for the operator. No hash looks like it. */
 export const OPERATOR = 'operator';
 
 /** What somebody with a seat or the creator's key can ask of a room. */
@@ -24,6 +24,8 @@ export type RoomCommand =
   /** From the match: all the tokens that have a connection. */
   | { readonly type: 'presence'; readonly tokenHashes: readonly string[] }
   | { readonly type: 'started' }
+  /** The rules called `w.kick`. `bot` tells a leaver from the bot that has taken over their id since. */
+  | { readonly type: 'ruleKick'; readonly memberId: number; readonly bot: boolean }
   | { readonly type: 'joinable'; readonly joinable: boolean }
   | { readonly type: 'lastRow'; readonly memberId: number; readonly row: FormerMember['row'] }
   /** From the host. `resume`: a match has just been set up for the room. `wait`: a deadline has come. */
@@ -125,6 +127,10 @@ function carryOut(room: Draft<RoomState>, command: RoomCommand, deadlines: Deadl
       room.state = 'playing';
       room.gate = undefined;
       return;
+    case 'ruleKick': {
+      const member = room.members.find(({ id, bot }) => id === command.memberId && bot === command.bot);
+      return member && removeMember(room, member, 'kicked', member.tokens.at(-1)?.hash);
+    }
     case 'joinable':
       room.joinable = command.joinable;
       return;
@@ -199,14 +205,14 @@ function lineupOf(room: RoomState, before: RoomState, command: RoomCommand, nowM
   const { members, closing, gate } = room;
   const remaining = new Map(members.map(({ id, bot }) => [id, bot]));
   const reasonFor = ({ id }: Member): RemovalReason => {
-    if (command.type === 'kick' && command.memberId === id) return 'kicked';
+    if ((command.type === 'kick' || command.type === 'ruleKick') && command.memberId === id) return 'kicked';
     return command.type === 'leave' || command.type === 'join' ? 'left' : 'timed-out';
   };
   const gone = before.members.filter(({ id, bot }) => remaining.get(id) !== bot);
   return {
     members,
     closing,
-    start: room.state === 'playing' ? 'made' : gate ? 'held' : 'allowed',
+    start: room.state === 'playing' ? 'made' : mayStart(room) ? 'allowed' : 'held',
     countdownMs: gate?.waitsFor === 'countdown' ? gate.sinceMs + COUNTDOWN_MS - nowMs : undefined,
     takeOver: !!room.bots?.takeOver,
     rowsWanted: room.departed.flatMap(({ id, row }) => (row ? [] : id)),

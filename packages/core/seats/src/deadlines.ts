@@ -2,7 +2,7 @@
 // set or cancel anywhere else.
 import * as limits from './limits.js';
 import { addBot, removeMember } from './members.js';
-import { holdsStart, isConnected, isPlayer, peopleIn } from './state.js';
+import { holdsStart, isConnected, isPlayer, mayStart, peopleIn } from './state.js';
 import type { Draft, Member, RoomState, SeatToken } from './state.js';
 
 export interface SeatTimeouts {
@@ -95,7 +95,10 @@ export class Deadlines {
   private openGate(): void {
     const { room } = this;
     const people = peopleIn(room);
-    if (room.gate?.waitsFor === 'group') {
+    if (room.gate?.waitsFor === 'everyone') {
+      const hasLostOne = room.lastMemberId > 0 && people.length < room.gate.people;
+      if (hasLostOne || (!mayStart(room) && this.hasPassed(room.gate.sinceMs + limits.GROUP_WAIT_MS))) room.closing = 'closed';
+    } else if (room.gate?.waitsFor === 'group') {
       const areAllIn = people.length > 0 && people.every(isConnected) && room.invitations.length === 0;
       if (areAllIn || this.hasPassed(room.gate.sinceMs + limits.GROUP_WAIT_MS)) room.gate = undefined;
     } else if (room.gate) {

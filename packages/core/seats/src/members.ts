@@ -5,7 +5,7 @@ import { isPlayer, isSamePerson, peopleIn } from './state.js';
 import type { Draft, Member, Person, RemovalReason, RoomState } from './state.js';
 
 /** Somebody who asks for a seat. */
-export interface Joiner extends Person, Partial<Pick<Member, 'team' | 'hasKey' | 'invitation'>> {
+export interface Joiner extends Person, Partial<Pick<Member, 'team' | 'hasKey' | 'invitation' | 'standing'>> {
   readonly name: string;
   /** Of the token that the lobby has drawn for them. */
   readonly tokenHash: string;
@@ -18,6 +18,8 @@ export interface JoinCommand {
   readonly spectator?: boolean;
   /** The lobby chose these players itself, so a `reservedOnly` room takes them. */
   readonly reserved?: boolean;
+  /** Seated after the party. */
+  readonly bots?: number;
 }
 
 type State = Draft<RoomState>;
@@ -41,10 +43,12 @@ const UNNUMBERED = -1;
 
 export const kicked = (): ApiError => new ApiError('kicked', 'You were removed from this room.');
 
-export function seatParty(room: State, { party, spectator = false, reserved }: JoinCommand, nowMs: number): void {
+export function seatParty(room: State, { party, spectator = false, reserved, bots = 0 }: JoinCommand, nowMs: number): void {
   const held = party.map((joiner) => seatHeldBy(room, joiner, spectator));
   const newcomers = party.filter((_, index) => !held[index]);
   const members = spectator ? addSpectators(room, newcomers) : addPlayers(room, newcomers, !!reserved);
+  // A repeated join finds its party seated, and so its bots too.
+  if (newcomers.length === party.length) for (let count = 0; count < bots; count++) addBot(room);
 
   party.forEach((joiner, index) => {
     const member = held[index] ?? members.shift()!;
@@ -133,8 +137,8 @@ export function moveToTeam(room: State, member: Draft<Member>, team: number): vo
 }
 
 export function removeMember(room: State, member: Draft<Member>, reason: RemovalReason, tokenHash?: string): void {
-  const { id, player, name, team, identity, guest } = member;
-  const former = { id, player, name, team, identity, guest, reason, tokenHash };
+  const { id, player, name, team, identity, guest, standing } = member;
+  const former = { id, player, name, team, identity, guest, standing, reason, tokenHash };
   const played = room.state === 'playing' && isPlayer(member) && member.entered && !member.bot;
   if (reason === 'kicked' && !member.bot) room.kicked = [...room.kicked, former].slice(-MAX_REMEMBERED_KICKS);
   if (played) {
@@ -149,10 +153,10 @@ export function removeMember(room: State, member: Draft<Member>, reason: Removal
 }
 
 function addMember(room: State, joiner: Omit<Joiner, 'tokenHash'>, player: number, team: number): Draft<Member> {
-  const { identity, guest, invitation } = joiner;
+  const { identity, guest, invitation, standing } = joiner;
   const flags = { ready: false, bot: false, hasKey: false, creator: false, entered: false };
   const name = distinctName(room, joiner.name);
-  const member = { id: ++room.lastMemberId, player, name, team, identity, guest, invitation, ...flags, tokens: [] };
+  const member = { id: ++room.lastMemberId, player, name, team, identity, guest, invitation, standing, ...flags, tokens: [] };
   room.members.push(member);
   return member;
 }

@@ -26,6 +26,8 @@ export interface Member extends Person {
   readonly creator: boolean;
   /** They have connected at least once. */
   readonly entered: boolean;
+  /** In a rated match: their rating as they came. */
+  readonly standing?: Standing;
   /** In a rematch: their id in the room before. */
   readonly invitation?: number;
   /**
@@ -33,6 +35,12 @@ export interface Member extends Person {
    * join that is abandoned leaves the seat as it was. A person's seat is freed with its last token. A bot has none.
    */
   readonly tokens: readonly SeatToken[];
+}
+
+/** A rating, as its distance from a newcomer's: skill in the model's units, and the log of how much surer it is. */
+export interface Standing {
+  readonly skill: number;
+  readonly certainty: number;
 }
 
 export interface SeatToken {
@@ -48,7 +56,7 @@ export interface SeatToken {
 export type RemovalReason = 'left' | 'kicked' | 'timed-out';
 
 /** A person who is no longer a member. */
-export interface FormerMember extends Person, Pick<Member, 'id' | 'player' | 'name' | 'team'> {
+export interface FormerMember extends Person, Pick<Member, 'id' | 'player' | 'name' | 'team' | 'standing'> {
   readonly reason: RemovalReason;
   readonly tokenHash?: string;
   /** Their row of the result, as they left it. */
@@ -60,7 +68,10 @@ export type Invitation = Pick<Member, 'id' | 'team' | 'creator'>;
 
 /** What keeps a match from starting, besides a lack of players. */
 export type StartGate =
-  { readonly waitsFor: 'creator' } | { readonly waitsFor: 'group' | 'countdown'; readonly sinceMs: number };
+  | { readonly waitsFor: 'creator' }
+  | { readonly waitsFor: 'group' | 'countdown'; readonly sinceMs: number }
+  /** A queue's match starts with all of its people, or is called off. */
+  | { readonly waitsFor: 'everyone'; readonly sinceMs: number; readonly people: number };
 
 export interface SeatSettings {
   readonly allowSpectators: boolean;
@@ -123,8 +134,8 @@ export function seatingOf(
   layout: Layout,
   options: Readonly<Record<string, number>>,
 ): Pick<RoomState, 'minPlayers' | 'maxPlayers' | 'teams' | 'bots'> {
-  const { minPlayers, maxPlayers } = layout;
-  return { minPlayers, maxPlayers, teams: teamCountOf(layout, options) };
+  const { minPlayers, maxPlayers, bots } = layout;
+  return { minPlayers, maxPlayers, teams: teamCountOf(layout, options), bots };
 }
 
 export const isPlayer = (member: Member): boolean => member.player !== 0;
@@ -151,7 +162,10 @@ export const memberWith = <M extends Member>(
 export const isSamePerson = (a: Person, b: Person): boolean =>
   a.identity === undefined ? a.guest !== undefined && a.guest === b.guest : a.identity === b.identity;
 
-export const holdsStart = ({ gate }: RoomState): boolean => gate !== undefined && gate.waitsFor !== 'group';
+export const holdsStart = ({ gate }: RoomState): boolean => gate?.waitsFor === 'creator' || gate?.waitsFor === 'countdown';
+
+export const mayStart = (room: RoomState): boolean =>
+  room.gate?.waitsFor === 'everyone' ? peopleIn(room).filter(isConnected).length >= room.gate.people : !room.gate;
 
 /** Seats that a stranger could have. A bot gives up its own. */
 export const freeSeats = (room: RoomState): number =>

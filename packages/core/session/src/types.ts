@@ -135,7 +135,8 @@ export interface Playing<S extends Schema = Schema> extends Controls<S> {
   roster(): readonly RosterEntry[];
   state(): State;
   scene(): Scene<S>;
-  chat(text: string): void;
+  /** With `team`, only one's own team gets it. */
+  chat(text: string, options?: { team?: boolean }): void;
   /**
    * Bits received since the first call, kept current, by what they described: a component's name, `entities`, `inputs`,
    * `match.FIELD`, `player.FIELD` or `events.NAME`. Empty in lockstep, which sends no state.

@@ -23,6 +23,8 @@ export interface ChatLine {
   readonly player: number;
   readonly name: string;
   readonly text: string;
+  /** It went to the sender's team alone. */
+  readonly team?: true;
 }
 
 /** `resuming`: the match was restored, and waits briefly for its players before time runs again. */
@@ -60,7 +62,7 @@ export type RoomControl =
   | { readonly type: 'goodbye'; readonly reason: GoodbyeReason; readonly result?: MatchResult };
 
 export type ClientControl =
-  | { readonly type: 'chat'; readonly text: string }
+  | { readonly type: 'chat'; readonly text: string; readonly team?: true }
   /** The client is closing, and keeps its seat. Seats are given up through the lobby, which stores that first. */
   | { readonly type: 'disconnect' };
 
@@ -99,8 +101,9 @@ export function decodeRoomControl(message: Uint8Array, layout: Layout): RoomCont
 }
 
 export function decodeClientControl(message: Uint8Array): ClientControl {
-  const { type, text } = parse(message);
+  const { type, text, team } = parse(message);
   if (type === 'disconnect') return { type };
-  if (type === 'chat' && typeof text === 'string' && text.length <= MAX_CHAT_LENGTH) return { type, text };
+  if (type === 'chat' && typeof text === 'string' && text.length <= MAX_CHAT_LENGTH)
+    return team ? { type, text, team: true } : { type, text };
   throw new MalformedError('a control message is of no known form');
 }

@@ -21,13 +21,15 @@ const DEFAULT_WAIT_MS = 60_000;
 /** A test may pull a cable for as long as it likes. */
 const TIMEOUTS = { seatTimeoutMs: Infinity, rejoinTimeoutMs: Infinity, emptyTimeoutMs: Infinity };
 
-export interface TestRoomOptions {
+export interface TestRoomOptions<S extends Schema = Schema> {
   seed?: number;
   options?: Readonly<Record<string, number>>;
   /** The link of every client that names none of its own. */
   link?: LinkOptions;
   holdStart?: boolean;
   lockstep?: GameInstanceConfig['lockstep'];
+  /** Plays the room's own bots, in a game whose schema has `bots`. */
+  bot?: Bot<S>;
   /** Otherwise running the room throws when its rules do, on the server or in a client's prediction. */
   allowFaults?: boolean;
 }
@@ -63,7 +65,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
 
   constructor(
     private readonly game: Game<S>,
-    private readonly settings: TestRoomOptions = {},
+    private readonly settings: TestRoomOptions<S> = {},
   ) {
     assertServable(game);
     this.seed = settings.seed ?? 1;
@@ -121,6 +123,12 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
 
   kick({ member }: TestClient<S>): void {
     this.apply({ type: 'kick', by: OPERATOR, memberId: member.id });
+  }
+
+  /** Seats one of the room's own bots, before the start, and returns its number. */
+  addBot({ team }: { team?: number } = {}): number {
+    this.apply({ type: 'addBot', by: OPERATOR, team });
+    return this.seats.room.members.at(-1)!.player;
   }
 
   /** Stops holding the start. */
@@ -239,6 +247,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     return new GameInstance(
       {
         game: this.game,
+        bot: this.settings.bot as Bot | undefined,
         build: BUILD,
         seed: this.seed,
         options,
@@ -250,6 +259,9 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
         network: { send, backlogBytes: (to) => clientAt(to)?.backlogBytes ?? 0 },
         notify: (command) => this.reported.push(command),
         ended: (end) => this.onEnd(end),
+        warn: (message, cause) => {
+          if (cause !== undefined) this.faults.push(new Error(`${message}: ${String(cause)}`, { cause }));
+        },
       },
       this.nowMs,
     );

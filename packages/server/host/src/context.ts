@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
-import type { SeatTimeouts } from '#core/seats';
+import type { Person, SeatTimeouts } from '#core/seats';
 import type { BuiltGame } from '#server/builds';
 import type { Clock, RandomBytes, Directory, HostPool, Retention, RoomRecord } from '#server/cluster';
 import type { Gateways } from '#server/gateway';
@@ -31,6 +31,8 @@ export interface HostOptions extends SeatTimeouts {
   readonly gateways?: Pick<Gateways, 'answer'>;
   readonly drainTimeoutMs: number;
   readonly retention?: Partial<Retention>;
+  /** Resolves to the text to send, if any. */
+  readonly filterChat?: (record: RoomRecord, sender: Person, text: string) => Promise<string | undefined>;
   /** Called at least once for each room that ends, and again, across restarts too, until it resolves. */
   readonly onResult?: (record: RoomRecord) => Promise<void>;
 }

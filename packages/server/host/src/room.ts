@@ -97,7 +97,7 @@ export class HostedRoom {
     const { seed, settings, maxPlayers } = this.record;
     const { lineup } = applyCommand(this.record, { type: 'resume' }, host.clock.nowMs(), host);
     const setup = { seed, options: settings.options, lockstep: settings.lockstep, lineup, checkpoint, increments };
-    const match = await reservation.start(setup, this.listener(game));
+    const match = await reservation.start({ ...setup, screensChat: !!host.filterChat }, this.listener(game));
     if (this.gone) {
       match.kill();
       throw new NotOwnerError();
@@ -218,6 +218,16 @@ export class HostedRoom {
     let first: { tick: number; atMs: number } | undefined;
     return {
       command: (command) => void (this.running && !this.gone && this.apply(command)),
+      warn: (message) => this.log.warn(message),
+      screenChat: async ({ memberId, text }) => {
+        const sender = this.record.members.find(({ id }) => id === memberId);
+        try {
+          return (sender && (await this.host.filterChat?.(this.record, sender, text))) ?? '';
+        } catch (err) {
+          this.log.warn({ err }, 'The filterChat hook failed, and the line was dropped');
+          return '';
+        }
+      },
       save: (save) => {
         this.inherited = undefined;
         this.writer.addSave(save, build, !first);

@@ -1,6 +1,6 @@
 import type { WebSocket } from 'ws';
 import type { BuiltGame } from '#server/builds';
-import type { Admission, DropReason, Save } from '#core/room';
+import type { Admission, ChatRequest, DropReason, Save } from '#core/room';
 import type { Lineup } from '#core/seats';
 import { SharedCounters } from './shared-counters.js';
 import { MAX_DEAF_SLEEP_MS } from './limits.js';
@@ -41,6 +41,7 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
   private listener: MatchListener | undefined;
   private resolveClosed!: () => void;
   private lastRequest = 0;
+  private lastLine = Promise.resolve();
   private descriptor: number | undefined;
   private readonly thread: Thread;
   private readonly requests = new Map<number, Request>();
@@ -69,8 +70,8 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
   }
 
   async load(): Promise<void> {
-    const { build, code } = this.game;
-    await this.ask({ type: 'load', rules: { build, code }, figures: this.figures.buffer });
+    const { build, code, bot } = this.game;
+    await this.ask({ type: 'load', rules: { build, code }, bot, figures: this.figures.buffer });
   }
 
   /** Resolves to the code of the system's error, if there was one. */
@@ -161,6 +162,10 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
         return this.transportTable.note(report);
       case 'command':
         return this.listener?.command(report.command);
+      case 'chat':
+        return this.screen(report.line);
+      case 'warning':
+        return this.listener?.warn?.(this.game.mapStack(report.message));
       case 'save':
         return this.listener?.save(report.save);
       case 'increment':
@@ -186,6 +191,14 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     if (this.descriptor !== undefined) closeBareSocket(this.descriptor);
     this.descriptor = undefined;
     this.resolveClosed();
+  }
+
+  /** Lines are screened side by side, and sent in the order in which they were said. */
+  private screen(line: ChatRequest): void {
+    const screened = this.listener?.screenChat?.(line);
+    this.lastLine = this.lastLine.then(async () =>
+      this.tell({ type: 'say', line: { ...line, text: (await screened) ?? '' } }),
+    );
   }
 
   private conclude(end: MatchOutcome, lastSave: Save | undefined): void {

@@ -1,7 +1,7 @@
 // The messages between the main thread and a match's thread. What changes on every tick is in shared memory instead.
 import type { MessagePort } from 'node:worker_threads';
 import type { RulesBundle } from '#server/builds';
-import type { Admission, Increment, MatchEnd, Save } from '#core/room';
+import type { Admission, ChatRequest, Increment, MatchEnd, Save } from '#core/room';
 import type { Lineup, RoomCommand } from '#core/seats';
 import type { MatchSetup } from './types.js';
 
@@ -16,13 +16,19 @@ export interface ThreadTask {
 }
 
 export type WorkerCommand =
-  | { readonly type: 'load'; readonly rules: RulesBundle; readonly figures: SharedArrayBuffer }
+  | {
+      readonly type: 'load';
+      readonly rules: RulesBundle;
+      readonly bot?: RulesBundle;
+      readonly figures: SharedArrayBuffer;
+    }
   /** Answered with the code of the error, if there was one. */
   | { readonly type: 'bind'; readonly address: string; readonly port: number }
   /** In place of `bind`: a bare socket, which stays open until the match has closed. */
   | { readonly type: 'useSocket'; readonly descriptor: number }
   | { readonly type: 'start'; readonly setup: MatchSetup; readonly sendMs: number; readonly tickMs: number }
   | { readonly type: 'admit'; readonly admission: Admission }
+  | { readonly type: 'say'; readonly line: ChatRequest }
   | { readonly type: 'follow'; readonly lineup: Lineup }
   | { readonly type: 'attach'; readonly socketId: number; readonly levels: SharedArrayBuffer }
   | { readonly type: 'detach'; readonly socketId: number }
@@ -43,6 +49,8 @@ export type MatchReport =
   | ({ readonly type: 'peer' } & PeerChange)
   | { readonly type: 'answer'; readonly request: number; readonly value: unknown }
   | { readonly type: 'command'; readonly command: RoomCommand }
+  | { readonly type: 'chat'; readonly line: ChatRequest }
+  | { readonly type: 'warning'; readonly message: string }
   | { readonly type: 'save'; readonly save: Save }
   | { readonly type: 'increment'; readonly increment: Increment }
   | { readonly type: 'ended'; readonly end: MatchEnd; readonly save: Save | undefined }

@@ -3,7 +3,7 @@ import type { Registry } from 'prom-client';
 import type { WebSocket } from 'ws';
 import type { Transport } from '#core/api';
 import type { BuiltGame } from '#server/builds';
-import type { Admission, GameInstanceConfig, Increment, MatchEnd, RoomCounters, Save } from '#core/room';
+import type { Admission, ChatRequest, GameInstanceConfig, Increment, MatchEnd, RoomCounters, Save } from '#core/room';
 import type { Lineup, RoomCommand } from '#core/seats';
 
 export interface ManagerOptions {
@@ -32,7 +32,7 @@ export interface MatchIdentity {
 export type MatchSetup = Pick<
   GameInstanceConfig,
   'seed' | 'options' | 'lineup' | 'lockstep' | 'checkpoint' | 'increments'
->;
+> & { readonly screensChat?: boolean };
 
 /** A thread's death, from want of memory or a throw outside a tick, is a crash. Stacks name the author's files. */
 export type MatchOutcome = MatchEnd | { readonly reason: 'hung'; readonly tick: number; readonly error: string };
@@ -41,6 +41,10 @@ export type MatchOutcome = MatchEnd | { readonly reason: 'hung'; readonly tick: 
 export interface MatchListener {
   /** What the seat rules need to know of the match. */
   command(command: RoomCommand): void;
+  /** With `screensChat`: resolves to the text to send, which may be empty. It must not reject. */
+  screenChat?(line: ChatRequest): Promise<string>;
+  /** Of the author's code, with their own files and lines. */
+  warn?(message: string): void;
   /** At once, and then every few seconds. Each holds the part of the replay since the one before. */
   save(save: Save): void;
   /** Several times a second, while ticks run. */

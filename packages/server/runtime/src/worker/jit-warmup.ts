@@ -31,6 +31,7 @@ export function warmUpJit(): void {
     network: { send: ignore, backlogBytes: ignore },
     notify: ignore,
     ended: ignore,
+    warn: ignore,
   };
   const { checkpoint } = new GameInstance(config, 0).save();
   new GameInstance({ ...config, checkpoint }, 0).advance(0);

@@ -1,5 +1,6 @@
-import { loadRules } from '#server/builds';
+import { loadRoomBot, loadRules } from '#server/builds';
 import { GameInstance, SaveSchedule, type MatchEnd, type Network, type Peer } from '#core/room';
+import type { Bot } from '#core/session';
 import type { Game } from '#core/sim';
 import { cipher } from '#core/sodium';
 import { SharedCounters } from '../shared-counters.js';
@@ -24,6 +25,9 @@ export interface WorkerContext {
   heardDatagram(): void;
 }
 
+const describe = (thrown: unknown): string =>
+  thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown);
+
 /** Joins one `GameInstance` to its port, the relay, the clock and the main thread. A throw in here ends it alone. */
 export class MatchRunner implements Network {
   udp: UdpPort | undefined;
@@ -31,6 +35,7 @@ export class MatchRunner implements Network {
   private readonly thread: WorkerContext;
   private figures!: SharedCounters;
   private game!: Game;
+  private bot: Bot | undefined;
   private build = '';
   private tickMs = 0;
   private instance: GameInstance | undefined;
@@ -79,6 +84,7 @@ export class MatchRunner implements Network {
         this.figures = new SharedCounters(order.figures);
         this.build = order.rules.build;
         this.game = loadRules(order.rules, this.slot).game;
+        this.bot = order.bot && loadRoomBot<Bot>(order.bot, this.slot);
         return;
       case 'bind':
         return this.bind(order.address, order.port);
@@ -91,6 +97,8 @@ export class MatchRunner implements Network {
         return this.instance?.admit(order.admission);
       case 'follow':
         return this.instance?.follow(order.lineup, this.thread.time.now());
+      case 'say':
+        return this.instance?.say(order.line);
       case 'redirect':
         return this.instance?.redirect();
       case 'endStored':
@@ -121,11 +129,19 @@ export class MatchRunner implements Network {
       {
         ...setup,
         game: this.game,
+        bot: this.bot,
         build: this.build,
         cipher,
         randomUint32: () => this.thread.randomUint32(),
         network: this,
         notify: (command) => this.thread.report(this.slot, { type: 'command', command }),
+        screenChat: setup.screensChat ? (line) => this.thread.report(this.slot, { type: 'chat', line }) : undefined,
+        warn: (message, cause) => {
+          this.thread.report(this.slot, {
+            type: 'warning',
+            message: cause === undefined ? message : `${message}: ${describe(cause)}`,
+          });
+        },
         ended: (end) => {
           this.unreportedEnd = end;
           this.stage = 'stopped';
@@ -224,7 +240,7 @@ export class MatchRunner implements Network {
   }
 
   private crash(thrown: unknown): void {
-    const error = thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown);
+    const error = describe(thrown);
     const end = { reason: 'crashed', tick: this.instance?.counters.tick ?? 0, error } as const;
     this.thread.report(this.slot, { type: 'ended', end, save: undefined });
     this.kill();
