@@ -29,7 +29,7 @@ async function play(server) {
   await read('/api/rooms', path, `${path}/stats`, '/metrics', '/metrics/hosts', '/api/admin/rooms', '/api/admin/hosts');
   player.command('win');
   await expect.poll(() => lobby.room(room.id)).toMatchObject({ endReason: 'finished' });
-  await read('/api/results', path, `${path}/replay`, `/api/admin/rooms/${room.id}`);
+  await read('/api/results', path, `/api/admin/rooms/${room.id}/replay`, `/api/admin/rooms/${room.id}`);
   const { token, ticket } = player.seat;
   return { room, code, shown: shown.join(), secrets: [password, creatorKey, token, ticket, ADMIN_TOKEN] };
 }
@@ -72,8 +72,8 @@ describeWith('redis-server', 'a node of a cluster', (redisProgram) => {
     const directory = await openDirectory({ dataDir: '', redisUrl: redis.url, log: pino({ level: 'silent' }) });
     test.onTestFinished(() => directory.close());
     const [{ secret: hostSecret }] = await directory.hosts();
-    const { creatorKeyHash, settings, seats } = await directory.room(room.id);
-    secrets.push(code, hostSecret, creatorKeyHash, settings.passwordHash, seats[0].tokenHash);
+    const { creatorKeyHash, settings, members } = await directory.room(room.id);
+    secrets.push(code, hostSecret, creatorKeyHash, settings.passwordHash, members[0].tokens[0].hash);
     expect(secrets.filter((secret) => (shown + server.output()).includes(secret))).toEqual([]);
 
     const drain = (secret) => server.post('/internal/drain', {}, { headers: { 'roomkeep-host-secret': secret } });

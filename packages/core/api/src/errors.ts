@@ -11,6 +11,7 @@ export const ERROR_STATUS = {
   no_spectators: 403,
   not_found: 404,
   unknown_game: 404,
+  unknown_queue: 404,
   room_not_found: 404,
   replay_not_found: 404,
   build_not_found: 404,
@@ -20,6 +21,8 @@ export const ERROR_STATUS = {
   not_joinable: 409,
   already_seated: 409,
   already_started: 409,
+  /** The rest of the party did not come in time. */
+  party_incomplete: 409,
   room_not_ended: 409,
   room_ended: 410,
   too_large: 413,

@@ -27,6 +27,12 @@ export const GameInfo = z.object({
   lockstep: z.array(Setting).nullable().describe('Null unless the game runs in lockstep'),
   hides: z.boolean().describe('It hides something from players, so spectators are off by default'),
   hasView: z.boolean(),
+  chat: z.boolean(),
+  bots: z.boolean(),
+  teams: z
+    .object({ names: z.array(z.string()), option: z.string().optional().describe('A room has teams only if this flag is set') })
+    .nullable(),
+  queues: z.array(z.object({ name: z.string(), players: z.int(), rated: z.boolean(), maxParty: z.int() })),
 });
 export type GameInfo = z.infer<typeof GameInfo>;
 

@@ -7,6 +7,8 @@ export const MAX_PASSWORD_LENGTH = 128;
 export const MAX_HANDLE_LENGTH = 128;
 /** Whoever guesses a guest's id can play as them. */
 export const MIN_GUEST_LENGTH = 16;
+/** Whoever guesses a party's code, while it is gathering, can take a place in it. */
+export const MIN_PARTY_CODE_LENGTH = 8;
 /** No game that ships has more seats than this. */
 export const MAX_PARTY_SIZE = 64;
 export const DEFAULT_PAGE_SIZE = 50;

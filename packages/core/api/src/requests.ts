@@ -1,10 +1,10 @@
 // What the API accepts. Bodies are strict, so that a misspelt `private` cannot make a room public.
 import { z } from 'zod';
-import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, MAX_PARTY_SIZE, MAX_ROOM_NAME_LENGTH, MIN_GUEST_LENGTH } from './limits.js';
+import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, MAX_PARTY_SIZE, MAX_ROOM_NAME_LENGTH, MIN_GUEST_LENGTH, MIN_PARTY_CODE_LENGTH } from './limits.js';
 import { LockstepSettings, Options } from './rooms.js';
 import { Code, Handle, Password, PlayerName, RoomName } from './text.js';
 
-const Guest = Handle.min(MIN_GUEST_LENGTH)
+export const Guest = Handle.min(MIN_GUEST_LENGTH)
   .optional()
   .describe("A guest's lasting id: random, and kept secret. It serves kicks, ratings and queues");
 
@@ -17,6 +17,7 @@ export const CreateRequest = z.strictObject({
   holdStart: z.boolean().optional().describe('Wait until the creator starts the match'),
   spectators: z.boolean().optional().describe('Default: allowed, unless the game hides anything from a player'),
   lockstep: LockstepSettings.optional(),
+  bots: z.int().min(0).max(MAX_PARTY_SIZE).optional().describe('Seated at once, in a game that has bots'),
 });
 export type CreateRequest = z.infer<typeof CreateRequest>;
 
@@ -30,6 +31,12 @@ export const JoinRequest = z.strictObject({
 });
 export type JoinRequest = z.infer<typeof JoinRequest>;
 
+export const PartyCode = z.strictObject({
+  code: Code.min(MIN_PARTY_CODE_LENGTH).describe('Chosen by the party, at random. Case, spaces and dashes do not count'),
+  size: z.int().min(1).max(MAX_PARTY_SIZE),
+});
+export type PartyCode = z.infer<typeof PartyCode>;
+
 const Companion = z.strictObject({
   name: PlayerName,
   auth: z.string().optional().describe('Their own bearer token, where the server authenticates players'),
@@ -41,14 +48,22 @@ export const QuickJoinRequest = z.strictObject({
   options: Options.optional().describe('The room has these values, and the defaults of the rest'),
   guest: Guest,
   party: z
-    .array(Companion)
-    .max(MAX_PARTY_SIZE - 1)
+    .union([z.array(Companion).max(MAX_PARTY_SIZE - 1), PartyCode])
     .optional()
-    .describe('Seated with the caller, or nobody is'),
+    .describe('Those who are seated with the caller, or the code that each of them sends. All are seated, or none'),
 });
 export type QuickJoinRequest = z.infer<typeof QuickJoinRequest>;
 
 export const AgainRequest = z.strictObject({ auth: z.string().optional().describe('The sign-in, where there is one') });
+
+export const TeamRequest = z.strictObject({
+  team: z.int(),
+  memberId: z.int().optional().describe("Whom to move, for the creator. Default: the token's own member"),
+});
+
+export const ReadyRequest = z.strictObject({ ready: z.boolean() });
+
+export const BotRequest = z.strictObject({ team: z.int().optional().describe('Default: the smallest') });
 
 export const KickRequest = z.strictObject({ memberId: z.int() });
 

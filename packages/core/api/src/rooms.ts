@@ -56,6 +56,7 @@ export const Room = z.object({
   holdStart: z.boolean().describe('The match waits for its creator to start it'),
   spectators: z.boolean().describe('Whether spectators are allowed'),
   replay: z.enum(['public', 'players', 'none']).describe("Who may have its replay. `players` needs a player's token"),
+  queue: z.object({ name: z.string(), rated: z.boolean() }).optional().describe('The queue that made it'),
   options: Options,
   lockstep: LockstepSettings.optional(),
   host: z.string().describe('The id of the host that runs it'),
@@ -64,6 +65,10 @@ export const Room = z.object({
   endedAt: Time.optional(),
   endReason: z.enum(END_REASONS).optional(),
   result: Result.optional(),
+  ratings: z
+    .array(z.object({ player: z.int(), name: z.string(), before: z.int(), after: z.int() }))
+    .optional()
+    .describe('After the end of a rated match: the changes, for those who quit too'),
   departed: z.array(Departure).optional().describe('After the end: players who went while the match ran'),
 });
 export type Room = z.infer<typeof Room>;

@@ -3,6 +3,7 @@ import { Session } from '#core/session';
 import type { CloseReason, Playing, SessionStats } from '#core/session';
 import type { Game, MatchResult, Schema } from '#core/sim';
 import { decodeTicket, ProtocolVersionError } from '#core/wire';
+import { QUEUE_START_MS } from './limits.js';
 import type { Platform } from './platform.js';
 import { closeReasonOf, isFinal, refusalToEnter } from './refusals.js';
 import { Route } from './route.js';
@@ -38,6 +39,8 @@ export interface ConnectionOptions<S extends Schema> extends RouteOptions {
   readonly game?: Game<S>;
   readonly build?: string;
   readonly signal?: AbortSignal;
+  /** Entering is not done until the match has started. */
+  readonly awaitStart?: boolean;
   rejoin(seat: Seat, signal: AbortSignal): Promise<Seat>;
   room(seat: Seat): Promise<Room>;
   leave(seat: Seat): Promise<void>;
@@ -97,11 +100,12 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
       await this.dial(this.seat);
       // The room may have ended or moved since the lobby gave the seat.
       await this.recover(ENTER_MS);
+      if (this.options.awaitStart) await this.conditions.until(() => this.phase !== 'waiting', QUEUE_START_MS);
     } finally {
       signal?.removeEventListener('abort', giveUp);
     }
     if (signal?.aborted) throw signal.reason;
-    if (this.status !== 'connected') throw refusalToEnter(this.closeReason!, this.failure);
+    if (this.status === 'closed') throw refusalToEnter(this.closeReason!, this.failure);
     // What the first packet brought is told once the caller has had the chance to listen.
     this.platform.after(0, () => {
       this.events.paused = false;

@@ -23,3 +23,8 @@ export const MIN_CHANNEL_RETRY_MS = 1000;
 export const MAX_CHANNEL_RETRY_MS = 180_000;
 /** A channel that has worked for this long wipes out the failures before it. */
 export const CHANNEL_STABLE_MS = 20_000;
+
+/** After a lobby has failed to answer about an entry in a queue. */
+export const ENTRY_RETRY_MS = 1000;
+/** Longer than a queue's room waits for its people, with a restore in between. */
+export const QUEUE_START_MS = 60_000;

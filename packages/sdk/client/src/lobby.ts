@@ -4,7 +4,9 @@ import type {
   GameDetail,
   GameInfo,
   JoinRequest,
+  Leaderboard,
   PageFilter,
+  PartyCode,
   PartySeats,
   QuickJoinRequest,
   Room,
@@ -20,6 +22,7 @@ import { enter, type Connection } from './connection.js';
 import { Http, LobbyError, type Call, type LobbyOptions } from './http.js';
 import { storedGuestId } from './guest.js';
 import type { Platform } from './platform.js';
+import { waitForSeat, type WaitOptions } from './queue.js';
 import { unlessAborted } from './waiting.js';
 import { watchRooms } from './watch.js';
 
@@ -42,7 +45,15 @@ export interface EnterOptions<S extends Schema = Schema> extends Abortable {
   link?: LinkOptions;
 }
 export type JoinOptions<S extends Schema = Schema> = EnterOptions<S> & JoinRequest;
-export type QuickJoinOptions<S extends Schema = Schema> = EnterOptions<S> & Pick<QuickJoinRequest, 'name' | 'options'>;
+export type QuickJoinOptions<S extends Schema = Schema> = QueueOptions<S> & Pick<QuickJoinRequest, 'options'>;
+export type QueueOptions<S extends Schema = Schema> = EnterOptions<S> & QueueRequest;
+
+interface QueueRequest extends WaitOptions {
+  name: string;
+  /** Each of the party gives the same. */
+  party?: PartyCode;
+  guest?: string;
+}
 
 /** The part of a seat to keep across a page reload. */
 export interface StoredSeat {
@@ -78,6 +89,8 @@ export interface Lobby {
   stats(roomId: string, access?: Access): Promise<RoomStats>;
   /** Public rooms that have ended, newest first. */
   results(filter?: PageFilter): Promise<RoomPage>;
+  /** A queue's players, best first. */
+  ratings(game: string, queue: string, page?: Omit<PageFilter, 'game'>): Promise<Leaderboard>;
   replay(roomId: string, access?: Access): Promise<{ room: Room; bytes: Uint8Array; moduleUrl: string }>;
 
   create(room: CreateRequest & Abortable): Promise<CreatedRoom>;
@@ -87,17 +100,26 @@ export interface Lobby {
   quickJoin<S extends Schema = Schema>(game: string, options: QuickJoinOptions<S>): Promise<Connection<S>>;
   rejoin<S extends Schema = Schema>(seat: StoredSeat, options?: EnterOptions<S>): Promise<Connection<S>>;
   enter<S extends Schema = Schema>(seat: Seat, options?: EnterOptions<S>): Promise<Connection<S>>;
+  /** Resolves once the match has started. If another player does not turn up, it goes on waiting in the same place. */
+  queue<S extends Schema = Schema>(game: string, queue: string, options: QueueOptions<S>): Promise<Connection<S>>;
 
-  /** These four give a seat to `enter`, for those who load its build first or hand it to someone else. */
+  /** These give a seat to `enter`, for those who load its build first or hand it to someone else. */
   reserve(roomId: string, request: JoinRequest & Abortable): Promise<Seat>;
-  quickReserve(request: QuickJoinRequest & Abortable): Promise<PartySeats>;
+  quickReserve(request: QuickJoinRequest & WaitOptions): Promise<PartySeats>;
+  /** If the seat's room closes before its start, call it again with the seat's token as `entry`. */
+  queueReserve(game: string, queue: string, request: QueueRequest): Promise<Seat>;
   renew(seat: StoredSeat, options?: Abortable): Promise<Seat>;
   /** After the end. Everyone who asks gets a seat in one new room with the same settings. */
   playAgain(seat: StoredSeat, options?: Abortable): Promise<Seat>;
 
   /** Gives up a seat that has no connection. */
   leave(seat: StoredSeat): Promise<void>;
-  /** These two take the creator's seat, or what `create` returned. */
+  /** Before the start. With `memberId`, the creator moves somebody else. */
+  setTeam(seat: StoredSeat | CreatedRoom, team: number, memberId?: number): Promise<void>;
+  /** In a room that holds its start, a short countdown begins once everyone is ready. */
+  setReady(seat: StoredSeat, ready: boolean): Promise<void>;
+  /** These take the creator's seat, or what `create` returned. `kick` removes a bot too. */
+  addBot(creator: StoredSeat | CreatedRoom, options?: { team?: number }): Promise<void>;
   start(creator: StoredSeat | CreatedRoom): Promise<void>;
   kick(creator: StoredSeat | CreatedRoom, memberId: number): Promise<void>;
 }
@@ -110,7 +132,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
   const act = <T>(holder: StoredSeat | CreatedRoom, action: string, call?: Call) =>
     http.post<T>(at(holder.room.id, action), { ...call, bearer: 'token' in holder ? holder.token : holder.creatorKey });
 
-  const asGuest = (request: { guest?: string }) => ({
+  const asGuest = <T extends { guest?: string }>(request: T) => ({
     ...request,
     guest: request.guest ?? options.guest ?? storedGuestId(),
   });
@@ -130,6 +152,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
     find: (code) => http.get(`api/codes/${part(code)}`),
     stats: (roomId, access) => http.get(at(roomId, '/stats'), opening(access)),
     results: (filter) => http.get('api/results', { query: filter }),
+    ratings: (game, queue, page) => http.get(`api/games/${part(game)}/queues/${part(queue)}/ratings`, { query: page }),
     async replay(roomId, access) {
       const room = await lobby.room(roomId, access);
       return {
@@ -147,8 +170,11 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
       ),
     reserve: (roomId, { signal, ...request }) =>
       takeSeat(signal, () => http.postAsPlayer(at(roomId, '/join'), asGuest(request))),
-    quickReserve: ({ signal, ...request }) =>
-      takeSeat(signal, () => http.postAsPlayer('api/quick-join', asGuest(request))),
+    quickReserve({ signal, onStatus, entry, party, ...request }) {
+      if (party && 'code' in party) return waitForSeat(platform, http, asGuest({ ...request, party }), { signal, onStatus, entry });
+      return takeSeat(signal, () => http.postAsPlayer('api/quick-join', asGuest({ ...request, party })));
+    },
+    queueReserve: (game, queue, { name, party, guest, ...how }) => waitForSeat(platform, http, asGuest({ game, queue, name, party, guest }), how),
     renew: (seat, { signal } = {}) =>
       unlessAborted(
         signal,
@@ -167,6 +193,9 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
         }
       }
     },
+    setTeam: (seat, team, memberId) => act(seat, '/team', { body: { team, memberId } }),
+    setReady: (seat, ready) => act(seat, '/ready', { body: { ready } }),
+    addBot: (creator, { team } = {}) => act(creator, '/bots', { body: { team } }),
     start: (creator) => act(creator, '/start'),
     kick: (creator, memberId) => act(creator, '/kick', { body: { memberId } }),
 
@@ -174,32 +203,42 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
       const { signal } = how;
       return enterNew(await lobby.reserve(roomId, { name, password, code, creatorKey, spectator, guest, signal }), how);
     },
-    async quickJoin(game, { name, options, ...how }) {
-      return enterNew(await lobby.quickReserve({ game, name, options, signal: how.signal }), how);
+    async quickJoin(game, { name, options, party, guest, onStatus, entry, ...how }) {
+      const { signal } = how;
+      return enterNew(await lobby.quickReserve({ game, name, options, party, guest, onStatus, entry, signal }), how);
+    },
+    async queue(game, queue, how) {
+      for (let { entry } = how; ; ) {
+        const seat = await lobby.queueReserve(game, queue, { ...how, entry });
+        try {
+          return await enterNew(seat, how, true);
+        } catch (error) {
+          if (!(error instanceof LobbyError && error.code === 'room_ended')) throw error;
+          entry = seat.token;
+        }
+      }
     },
     rejoin: async (seat, how) => lobby.enter(await lobby.renew(seat, how), how),
-    async enter<S extends Schema>(seat: Seat, { game, build, transport, link, signal }: EnterOptions<S> = {}) {
-      return enter<S>(platform, {
-        seat,
-        schema: game?.schema ?? ((await lobby.game(seat.room.game, seat.room.build)).schema as S),
-        game,
-        build,
-        transport,
-        link,
-        signal,
-        relayUrl: ({ room }: Seat) => http.url(at(room.id, '/relay')).replace(/^http/, 'ws'),
-        exchangeOffer: async (seat, sdp) => (await act<{ sdp: string }>(seat, '/webrtc', { body: { sdp } })).sdp,
-        rejoin: (seat, signal) => act(seat, '/rejoin', { signal }),
-        leave: lobby.leave,
-        room: (seat: Seat) => lobby.room(seat.room.id, seat),
-      });
-    },
+    enter: (seat, how = {}) => enterSeat(seat, how),
   };
 
+  async function enterSeat<S extends Schema>(seat: Seat, how: EnterOptions<S>, awaitStart = false): Promise<Connection<S>> {
+    const { game, build, transport, link, signal } = how;
+    return enter<S>(platform, {
+      ...{ seat, game, build, transport, link, signal, awaitStart },
+      schema: game?.schema ?? ((await lobby.game(seat.room.game, seat.room.build)).schema as S),
+      relayUrl: ({ room }: Seat) => http.url(at(room.id, '/relay')).replace(/^http/, 'ws'),
+      exchangeOffer: async (seat, sdp) => (await act<{ sdp: string }>(seat, '/webrtc', { body: { sdp } })).sdp,
+      rejoin: (seat, signal) => act(seat, '/rejoin', { signal }),
+      leave: lobby.leave,
+      room: (seat: Seat) => lobby.room(seat.room.id, seat),
+    });
+  }
+
   /** The caller never saw this seat, so if it cannot be entered nobody else can free it. */
-  async function enterNew<S extends Schema>(seat: Seat, how: EnterOptions<S>): Promise<Connection<S>> {
+  async function enterNew<S extends Schema>(seat: Seat, how: EnterOptions<S>, awaitStart?: boolean): Promise<Connection<S>> {
     try {
-      return await lobby.enter(seat, how);
+      return await enterSeat(seat, how, awaitStart);
     } catch (error) {
       await Promise.allSettled([lobby.leave(seat)]);
       throw error;

@@ -14,6 +14,8 @@ import { webhookKey } from './webhook.js';
 export interface Hooks extends LobbyHooks {
   /** Called at least once for each room that ends, by its host, and again later until it resolves. */
   onResult?(room: Room): void | Promise<void>;
+  /** Answers the text to send, or nothing to drop the line. Called by the room's host. */
+  filterChat?(line: { identity?: string; room: Room; text: string }): string | undefined | Promise<string | undefined>;
 }
 
 const whole = (min: number, max: number) => {

@@ -22,7 +22,7 @@ import { checkUdpBind, listen, stopListening, type Addresses } from './listen.js
 import { createLog } from './log.js';
 import { checkSettings, type Hooks, type ServerOptions, type Settings } from './options.js';
 import { RequestSources } from './proxies.js';
-import { lobbyHooks, resultReceiver } from './studio.js';
+import { chatFilter, lobbyHooks, resultReceiver } from './studio.js';
 import { hasGateway, startGateways } from './webrtc.js';
 
 export interface Server extends Addresses {
@@ -211,6 +211,7 @@ async function addHost(base: Base): Promise<Host> {
       maxAgeMs: keepDays * 86_400_000,
       ...(keepMegabytes !== undefined && { maxReplayBytes: keepMegabytes * 2 ** 20 }),
     },
+    filterChat: chatFilter(hooks),
     onResult: resultReceiver(settings, hooks),
   });
   if (settings.redis) await app.register(internalRoutes, { host });

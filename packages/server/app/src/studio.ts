@@ -1,5 +1,7 @@
 import type { Logger } from 'pino';
+import { MAX_CHAT_LENGTH } from '#core/wire';
 import { systemClock, type RoomRecord } from '#server/cluster';
+import type { HostOptions } from '#server/host';
 import { inTime, toBackEndRoom, type LobbyHooks } from '#server/lobby';
 import { SettingError, type Hooks, type Settings } from './options.js';
 import { sendResult } from './webhook.js';
@@ -13,6 +15,15 @@ export async function lobbyHooks(settings: Settings, hooks: Hooks, log: Logger):
     authenticate: await jwtAuthenticator(settings, log),
     allowCreate: hooks.allowCreate?.bind(hooks),
     allowJoin: hooks.allowJoin?.bind(hooks),
+    rating: hooks.rating?.bind(hooks),
+  };
+}
+
+export function chatFilter(hooks: Hooks): HostOptions['filterChat'] {
+  if (!hooks.filterChat) return undefined;
+  return async (record, { identity }, text) => {
+    const answer = await inTime(systemClock, hooks.filterChat!({ identity, room: toBackEndRoom(record), text }));
+    return typeof answer === 'string' ? answer.slice(0, MAX_CHAT_LENGTH) : undefined;
   };
 }
 

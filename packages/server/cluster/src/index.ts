@@ -8,6 +8,7 @@ export * from './directory/directory.js';
 export type { RoomFrames } from './directory/log-entry.js';
 export * from './directory/memory.js';
 export { supersedes } from './directory/ownership.js';
+export { ratedIdOf, ratingTableOf } from './directory/ratings.js';
 export type * from './directory/records.js';
 export type { Retention } from './directory/retention.js';
 export {

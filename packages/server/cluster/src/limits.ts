@@ -60,3 +60,6 @@ export const COMMAND_DEADLINES_MS: Partial<Record<RoomCommand['type'], number>> 
 export const RELAY_DEADLINE_MS = 1000;
 /** A full party, with the longest names and identities. */
 export const MAX_CALL_BYTES = 256 * 1024;
+
+/** Rows of one queue's ratings: about 60 MB. Past it, a newcomer's rating is not kept, and nobody's is dropped. */
+export const MAX_RATED_PEOPLE = 250_000;

@@ -2,7 +2,7 @@ import { ApiError, type CreateRequest, type GameDetail, type GameInfo, type Sett
 import type { BrowserModule, BuildStore, BuiltGame } from '#server/builds';
 import type { HostPool, RoomRecord, RoomSettings } from '#server/cluster';
 import { lockstepBounds, lockstepSettings } from '#core/lockstep';
-import { compileSchema, fromCode, resolveOptions, type Layout, type NamedScalar } from '#core/sim';
+import { compileSchema, fromCode, resolveOptions, teamCountOf, type Layout, type QueueLayout, type NamedScalar } from '#core/sim';
 import { hashPassword } from './passwords.js';
 
 /** The games that this lobby offers, and what a creator may choose in each. */
@@ -17,6 +17,14 @@ export class Catalog {
     const game = this.games.get(id);
     if (game) return game;
     throw new ApiError('unknown_game', `There is no game "${id}" here. Try ${[...this.games.keys()].join(', ')}.`);
+  }
+
+  queue(id: string, name: string): QueueLayout {
+    const { queues } = this.get(id).layout;
+    const queue = queues.find((other) => other.name === name);
+    if (queue) return queue;
+    const others = queues.length > 0 ? `Try ${queues.map((other) => other.name).join(', ')}.` : 'It has none.';
+    throw new ApiError('unknown_queue', `This game has no queue "${name}". ${others}`);
   }
 
   list(): GameInfo[] {
@@ -95,7 +103,22 @@ export class Catalog {
 function describe({ id, build, about, layout, hidesState, hasView }: BuiltGame): GameInfo {
   const { minPlayers, maxPlayers, tickRate, sendRate } = layout;
   const choices = { options: layout.options.map(optionSetting), lockstep: lockstepChoices(layout) };
-  return { id, build, ...about, minPlayers, maxPlayers, tickRate, sendRate, ...choices, hides: hidesState, hasView };
+  const seating = {
+    chat: layout.chat,
+    bots: layout.bots !== undefined,
+    teams: layout.teams ? { names: [...layout.teams.names], option: layout.teams.option } : null,
+    queues: layout.queues.map((queue) => {
+ const { name, players, rated } = queue;
+ return { name, players, rated, maxParty: maxPartyOf(layout, queue) };
+}),
+  };
+  return { id, build, ...about, ...seating, minPlayers, maxPlayers, tickRate, sendRate, ...choices, hides: hidesState, hasView };
+}
+
+/** A party is never split between teams, and friends could fix a rated match in which they are rivals. */
+export function maxPartyOf(layout: Layout, { players, rated, options }: QueueLayout): number {
+  const teams = teamCountOf(layout, resolveOptions(layout, options));
+  return teams > 0 ? players / teams : rated ? 1 : players;
 }
 
 const fits = ({ min, max, step }: Setting, value: number): boolean =>

@@ -19,7 +19,7 @@ export interface AuthRequest {
 }
 
 export interface CreateAttempt extends Player {
-  readonly cause: 'create' | 'quick-join' | 'play-again';
+  readonly cause: 'create' | 'quick-join' | 'play-again' | 'queue';
   readonly game: string;
   readonly name: string;
   readonly private: boolean;
@@ -32,11 +32,19 @@ export interface JoinAttempt extends Player {
   readonly spectator: boolean;
 }
 
+export interface RatingRequest {
+  readonly identity?: string;
+  readonly game: string;
+  readonly queue: string;
+}
+
 /** Each refuses by answering nothing or false, or in its own words by throwing an `ApiError`. */
 export interface LobbyHooks {
   authenticate?(request: AuthRequest): Answer<Player | false | undefined>;
   allowCreate?(attempt: CreateAttempt): Answer<boolean>;
   allowJoin?(attempt: JoinAttempt): Answer<boolean>;
+  /** In place of the built-in ratings, in points such as Elo's. */
+  rating?(request: RatingRequest): Answer<number>;
 }
 
 /** Calls a studio's hooks, each within a deadline. No seat is held meanwhile, so a slow hook keeps nobody else out. */
@@ -54,6 +62,14 @@ export class HookRunner {
       throw new TypeError('authenticate must answer with an object whose identity, if it has one, is a string');
     }
     return { identity: player.identity };
+  }
+
+  /** Undefined if there is no such hook. */
+  async rating(request: RatingRequest): Promise<number | undefined> {
+    if (!this.hooks.rating) return undefined;
+    const rating = await inTime(this.clock, this.hooks.rating(request));
+    if (!Number.isFinite(rating)) throw new TypeError(`rating must answer with a number, not ${String(rating)}`);
+    return rating;
   }
 
   async checkCreate(attempt: CreateAttempt): Promise<void> {

@@ -15,6 +15,8 @@ export const PER_MINUTE = {
   replays: 600,
   /** Each makes a key pair in the gateway. A move makes every one of a match's browsers offer again. */
   offers: 1200,
+  /** New ones, which is also how fast a party's code can be guessed. */
+  entries: 600,
   /** Wrong codes and passwords, with the tries still being checked. */
   guesses: 200,
   /** Counted apart, so that players behind the operator's address cannot lock the operator out by mistyping. */
@@ -28,6 +30,8 @@ export const AT_ONCE = {
   /** Two a seat, since a rejoin overlaps the socket that it replaces. */
   sockets: 600,
   watchers: 300,
+  /** People who wait in queues. */
+  entries: 300,
   /** A browser opens up to six. */
   connections: 2000,
 } as const;
@@ -88,6 +92,25 @@ export const MAX_QUICK_JOIN_DENIALS = 3;
 export const CREATION_CLAIM_MS = 10_000;
 /** How long after the first of a group the last may still ask to play again. */
 export const POINTER_LIFE_MS = 3_600_000;
+
+/** People who wait in queues at one lobby. Each holds a connection. */
+export const MAX_WAITING_ENTRIES = 20_000;
+/** How long a request waits for a seat, and how long while its party is gathering or it is being seated. */
+export const ENTRY_POLL_MS = 4000;
+export const ENTRY_SHORT_POLL_MS = 1000;
+/** An entry that has not been asked about for this long is matched no more, until it is. */
+export const ENTRY_LISTED_MS = ENTRY_POLL_MS + 3000;
+/** An entry keeps its place this long after its last change. */
+export const ENTRY_LIFE_MS = 30 * 60_000;
+/** Longer than a create takes. After it, the lobby that claimed an entry is taken to have died. */
+export const ENTRY_CLAIM_MS = 12_000;
+/** Time for a friend to read a code and type it. */
+export const PARTY_WAIT_MS = 180_000;
+export const QUEUE_PASS_MS = 500;
+/** How long the other lobbies leave a queue to one that has stopped making its passes. */
+export const QUEUE_TURN_MS = 2000;
+/** Rooms that one lobby is opening for its queues at a time. The rest are matched again in a later pass. */
+export const MAX_QUEUE_SEATINGS = 32;
 
 export const MAX_GZIP_SOURCE_BYTES = 8 * 2 ** 20;
 export const MAX_GZIP_CACHE_BYTES = 32 * 2 ** 20;

@@ -8,6 +8,9 @@ import { LiveList } from './live-list.js';
 import { Locator } from './locator.js';
 import { Matchmaker } from './matchmaker.js';
 import { Operator } from './operator.js';
+import { Entries } from './queues/entries.js';
+import { QueuePasses } from './queues/passes.js';
+import { Queues } from './queues/queues.js';
 import { Replays } from './replays.js';
 import { RoomIndex } from './room-index.js';
 import { Seating } from './seating.js';
@@ -18,6 +21,7 @@ export interface LobbyManager extends LobbyContext {
   readonly liveList: LiveList;
   readonly seating: Seating;
   readonly matchmaker: Matchmaker;
+  readonly queues: Queues;
   readonly replays: Replays;
   readonly operator: Operator;
   stop(): void;
@@ -49,23 +53,32 @@ export async function startLobby(options: LobbyManagerOptions): Promise<LobbyMan
   await index.start();
   const listing = new Listing(index, pool, directory);
   const liveList = new LiveList(listing, () => droppedWatchers.inc());
-  index.onChange = () => liveList.changed();
   pool.onChange(() => liveList.changed());
   pool.onChange(() => pool.pingSilentHosts());
   const stopPinging = repeat(clock, LEASE_RENEWAL_MS, () => pool.pingSilentHosts());
 
   const seating = new Seating(context);
+  const matchmaker = new Matchmaker(context, listing, seating);
+  const entries = new Entries(directory);
+  const passes = new QueuePasses(context, entries, seating, matchmaker);
+  const queues = new Queues(context, entries, passes, seating);
+  index.onChange = (record) => {
+    liveList.changed();
+    if (record) queues.noteRoom(record);
+  };
   return {
     ...context,
     listing,
     liveList,
     seating,
-    matchmaker: new Matchmaker(context, listing, seating),
+    matchmaker,
+    queues,
     replays: new Replays(context),
     operator: new Operator(context, listing),
     stop() {
       stopPinging();
       index.stop();
+      passes.stop();
       liveList.stop();
     },
   };

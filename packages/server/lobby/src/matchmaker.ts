@@ -1,13 +1,13 @@
 import { ApiError, type QuickJoinRequest } from '#core/api';
-import { freeSeats, holderOf, isConnected, isPlayer, peopleIn } from '#core/seats';
-import { hashSecret, sleep, type NewRoom, type RoomRecord, type RoomSettings } from '#server/cluster';
+import { freeSeats, holderOf, isConnected, isPlayer, peopleIn, type Joiner } from '#core/seats';
+import { hashSecret, sleep, type CommandAnswer, type RoomRecord, type RoomSettings } from '#server/cluster';
 import type { Caller, LobbyContext } from './context.js';
 import { RoomCreationLock } from './creation-lock.js';
 import { MATCHMAKING_POLL_MS, MATCHMAKING_TIMEOUT_MS, MAX_QUICK_JOIN_DENIALS, MAX_ROOMS_EXAMINED } from './limits.js';
 import type { Listing } from './listing.js';
 import { isRefusal, seatExpired } from './refusals.js';
 import { ListName } from './room-lists.js';
-import type { Applicant, Grant, Seating } from './seating.js';
+import type { Grant, RoomPlan, Seating } from './seating.js';
 
 /** Refusals that another room might not give. */
 const OF_ONE_ROOM = ['room_full', 'not_joinable', 'room_ended', 'room_not_found', 'kicked', 'already_seated'] as const;
@@ -25,10 +25,12 @@ export class Matchmaker {
   }
 
   /** In the room where the caller is already, or the fullest open one that has these options, or else a new one. */
-  async quickJoin(request: QuickJoinRequest, caller: Caller, companions: Applicant[]): Promise<Grant[]> {
-    const { game, name } = request;
-    const { identity, guest } = caller;
-    const party = [{ name, identity, guest }, ...companions];
+  async quickJoin(
+    request: Pick<QuickJoinRequest, 'game' | 'options'>,
+    party: Joiner[],
+    caller: Caller,
+  ): Promise<CommandAnswer> {
+    const { game } = request;
     const { maxPlayers } = this.lobby.catalog.get(game).layout;
     if (party.length > maxPlayers) throw new ApiError('bad_request', `party: this game has only ${maxPlayers} seats`);
     const identities = party.flatMap((applicant) => applicant.identity ?? []);
@@ -61,15 +63,14 @@ export class Matchmaker {
     };
 
     return this.keepTrying(caller, async () => {
-      const own =
-        identity === undefined
-          ? undefined
-          : this.lobby.index.lists.oldestFirst(ListName.seated(identity)).findLast(suits);
+      const own = identities
+        .flatMap((identity) => this.lobby.index.lists.oldestFirst(ListName.seated(identity)))
+        .findLast(suits);
       const record =
         own ?? this.fullest(settings, suits, party.length) ?? (await this.creationLock.findOrCreate(wanted));
       if (!record || !suits(record) || (!own && this.unspokenFor(record) < party.length)) return undefined;
       try {
-        return await this.seating.seat(record, party, caller);
+        return await this.seating.seat(record, { party }, caller);
       } catch (error) {
         // If a hook refuses an empty room, it would refuse a new one too.
         const deniedHere =
@@ -97,24 +98,26 @@ export class Matchmaker {
       create: async () => this.seating.open(await this.rematchOf(ended), 'play-again', caller),
     };
 
-    const [grant] = await this.keepTrying(caller, async () => {
-      const record = await this.creationLock.findOrCreate(wanted);
-      const invitation = record?.follows === ended.id ? member.id : undefined;
-      const { name, guest, creator: hasKey } = member;
-      const applicant = { name, identity: caller.identity, guest, hasKey, invitation };
-      return record && this.seating.seat(record, [applicant], caller, { spectator: !isPlayer(member), reserved: true });
-    });
+    const { name, guest, creator: hasKey } = member;
+    const [grant] = await this.seating.grant([{ name, identity: caller.identity, guest, hasKey }], ([joiner]) =>
+      this.keepTrying(caller, async () => {
+        const record = await this.creationLock.findOrCreate(wanted);
+        const party = [{ ...joiner, invitation: record?.follows === ended.id ? member.id : undefined }];
+        return record && this.seating.seat(record, { party, spectator: !isPlayer(member), reserved: true }, caller);
+      }),
+    );
     return grant;
   }
 
   /** A room with the same link, key and bans, which keeps seats for those who played to the end. */
-  private async rematchOf(ended: RoomRecord): Promise<Pick<NewRoom, 'settings'> & Partial<NewRoom>> {
+  private async rematchOf(ended: RoomRecord): Promise<RoomPlan> {
     // The group may have played again already. If that room's host is gone, it still has the code.
     const latest = (await this.lobby.directory.roomByCode(ended.code)) ?? ended;
     const last = latest.end ? latest : ended;
     const { creatorKeyHash, creator, kicked } = last;
-    const settings = await this.lobby.catalog.settingsAgain(last);
-    const group = peopleIn(last).filter(isConnected);
+    // A rematch is among friends, so it is not rated.
+    const settings = { ...(await this.lobby.catalog.settingsAgain(last)), queue: undefined };
+    const group = peopleIn(last).filter((member) => isConnected(member) || member.creator);
     // A back end that held the first room's start does not know of this one.
     const isHeld = settings.holdStart && creator !== undefined;
     return {
@@ -124,6 +127,7 @@ export class Matchmaker {
       creatorKeyHash,
       creator,
       kicked,
+      bots: settings.fillWithBots ? undefined : last.members.filter(({ bot }) => bot).length,
       invitations: group.map(({ id, team, creator }) => ({ id, team, creator })),
       gate: isHeld ? { waitsFor: 'creator' } : { waitsFor: 'group', sinceMs: 0 },
     };
@@ -150,12 +154,12 @@ export class Matchmaker {
     return freeSeats(record) - this.seating.pendingSeats(record.id);
   }
 
-  private async keepTrying(caller: Caller, attempt: () => Promise<Grant[] | undefined>): Promise<Grant[]> {
+  private async keepTrying(caller: Caller, attempt: () => Promise<CommandAnswer | undefined>): Promise<CommandAnswer> {
     const { clock } = this.lobby;
     const deadlineMs = clock.nowMs() + MATCHMAKING_TIMEOUT_MS;
     while (clock.nowMs() < deadlineMs && !caller.isGone()) {
-      const grants = await attempt();
-      if (grants) return grants;
+      const answer = await attempt();
+      if (answer) return answer;
       await sleep(clock, MATCHMAKING_POLL_MS);
     }
     throw new ApiError('unavailable', 'No seat could be found in time. Try again.');

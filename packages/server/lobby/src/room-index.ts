@@ -9,7 +9,7 @@ import { RoomLists } from './room-lists.js';
  * Lists and quick joins read it alone, so they cost the directory nothing and go on while it is away.
  */
 export class RoomIndex {
-  onChange: () => void = () => {};
+  onChange: (record?: RoomRecord) => void = () => {};
   readonly lists = new RoomLists();
 
   private readonly live = new Map<string, RoomRecord>();
@@ -55,7 +55,7 @@ export class RoomIndex {
     this.lists.replace(this.live.get(id), record);
     if (record) this.live.set(id, record);
     else this.live.delete(id);
-    this.onChange();
+    this.onChange(record);
   }
 
   private reloadIn(delayMs: number): void {

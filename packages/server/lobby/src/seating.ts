@@ -1,5 +1,5 @@
-import type { CreatedRoom, CreateRequest, JoinRequest } from '#core/api';
-import { memberWith, OPERATOR, roomEnded, type JoinCommand, type Joiner, type RoomVerb } from '#core/seats';
+import { ApiError, type CreatedRoom, type CreateRequest, type JoinRequest } from '#core/api';
+import { memberWith, OPERATOR, peopleIn, roomEnded, type JoinCommand, type Joiner, type RoomVerb } from '#core/seats';
 import { hashSecret, newSecret } from '#server/cluster';
 import type { CommandAnswer, NewRoom, RoomRecord } from '#server/cluster';
 import type { Caller, LobbyContext } from './context.js';
@@ -19,6 +19,8 @@ export interface Grant extends Omit<CommandAnswer, 'tickets'> {
 /** Somebody to be seated, before a token is drawn for them. */
 export type Applicant = Omit<Joiner, 'tokenHash'>;
 
+export type RoomPlan = Pick<NewRoom, 'settings'> & Partial<NewRoom> & { readonly bots?: number };
+
 /** No vowels, so no words, and none of 0, O, 1, I and L, which are misread. */
 const ALPHABET = '23456789BCDFGHJKMNPQRSTVWXZ';
 /** With a thousand private rooms open, an address that guesses as fast as it may finds one in about three years. */
@@ -35,9 +37,13 @@ export class Seating {
   async create(request: CreateRequest, caller: Caller): Promise<CreatedRoom> {
     const { catalog, locator, randomBytes } = this.lobby;
     const settings = await catalog.settings(request);
+    const { bots = 0 } = request;
+    const { layout } = catalog.get(request.game);
+    if (bots > 0 && !layout.bots) throw new ApiError('bad_request', 'bots: this game has none');
+    if (bots >= layout.maxPlayers) throw new ApiError('bad_request', `bots: at most ${layout.maxPlayers - 1}, to leave a seat`);
     const creatorKey = newSecret(randomBytes);
     const gate = settings.holdStart ? ({ waitsFor: 'creator' } as const) : undefined;
-    const room = await this.open({ settings, gate, creatorKeyHash: hashSecret(creatorKey) }, 'create', caller);
+    const room = await this.open({ settings, gate, creatorKeyHash: hashSecret(creatorKey), bots }, 'create', caller);
     if (caller.isGone()) await locator.send(room, { type: 'close', by: OPERATOR });
     return { room: toRoom(room), code: room.code, creatorKey };
   }
@@ -49,7 +55,8 @@ export class Seating {
     const hasKey = creatorKey !== undefined && hashSecret(creatorKey) === record.creatorKeyHash;
     if (!hasKey) await requirePassword(record.settings.passwordHash, password);
     const { identity, guest } = caller;
-    const [grant] = await this.seat(record, [{ name, identity, guest, hasKey }], caller, { spectator });
+    const applicant = { name, identity, guest, hasKey };
+    const [grant] = await this.grant([applicant], (party) => this.seat(record, { party, spectator }, caller));
     return grant;
   }
 
@@ -65,29 +72,50 @@ export class Seating {
     return locator.send(await locator.open(roomId, { secret }), { ...verb, by: hashSecret(secret) }, isWanted);
   }
 
-  /** Makes a room. One without a key has no creator. */
+  async addBot(roomId: string, secret: string, team: number | undefined, { address }: Caller): Promise<void> {
+    const claim = this.lobby.quotas.take('seats', address);
+    try {
+      const botId = (await this.ask(roomId, secret, { type: 'addBot', team })).room.lastMemberId;
+      claim.stillHeld = () => !!this.inUse(roomId)?.members.some(({ id }) => id === botId);
+    } catch (error) {
+      claim.release();
+      throw error;
+    }
+  }
+
+  /** Makes a room. One without a key has no creator. Its bots count as seats of the caller's address. */
   async open(
-    wanted: Pick<NewRoom, 'settings'> & Partial<NewRoom>,
+    { bots, ...wanted }: RoomPlan,
     cause: CreateAttempt['cause'],
     { address, identity, countCreate }: Caller,
   ): Promise<RoomRecord> {
-    const { catalog, hookRunner, index, pool, quotas } = this.lobby;
+    const { catalog, hookRunner, index, locator, pool, quotas } = this.lobby;
     const { game, name, options, private: isPrivate } = wanted.settings;
     await countCreate();
     await hookRunner.checkCreate({ cause, identity, game, name, private: isPrivate, options });
 
-    const { tickRate } = catalog.get(game).layout;
-    const weight = Math.min(Math.ceil(tickRate / TICK_RATE_OF_ONE_ROOM), AT_ONCE_WHEN_BUSY.rooms);
-    const claim = quotas.take('rooms', address, weight);
+    const { layout } = catalog.get(game);
+    const weight = Math.min(Math.ceil(layout.tickRate / TICK_RATE_OF_ONE_ROOM), AT_ONCE_WHEN_BUSY.rooms);
+    const claims = [quotas.take('rooms', address, weight)];
+    const fillTo = wanted.settings.fillWithBots ? (layout.bots?.fillTo ?? 0) : 0;
+    const botsIn = (room: RoomRecord) => Math.max(room.members.filter(({ bot }) => bot).length, fillTo - peopleIn(room).length);
     const id = this.randomText(ID_LENGTH).toLowerCase();
     const room = { id, code: this.randomText(CODE_LENGTH), creatorKeyHash: '', ...wanted };
     try {
-      const record = await pool.place({ game }, (host, epoch) => host.create({ ...room, epoch }));
+      while (claims.length <= (bots || fillTo - 1)) claims.push(quotas.take('seats', address));
+      let record = await pool.place({ game }, (host, epoch) => host.create({ ...room, epoch }));
       index.note(record);
-      claim.stillHeld = () => this.inUse(id) !== undefined;
+      if (bots) ({ room: record } = await locator.send(record, { type: 'join', party: [], bots }));
+      // The first claim is the room's own, and each further one a bot's.
+      claims.forEach((claim, count) => {
+        claim.stillHeld = () => {
+          const latest = this.inUse(id);
+          return !!latest && botsIn(latest) >= count;
+        };
+      });
       return record;
     } catch (error) {
-      claim.release();
+      for (const claim of claims) claim.release();
       throw error;
     }
   }
@@ -96,21 +124,28 @@ export class Seating {
     return this.pending.get(roomId) ?? 0;
   }
 
-  /** The grants are in the party's order. */
-  async seat(
-    record: RoomRecord,
-    applicants: readonly Applicant[],
-    caller: Caller,
-    { spectator = false, reserved }: Omit<JoinCommand, 'type' | 'party'> = {},
-  ): Promise<Grant[]> {
-    const { hookRunner, locator, quotas, randomBytes } = this.lobby;
-    const room = toBackEndRoom(record);
-    await Promise.all(
-      applicants.map(({ name, identity }) => hookRunner.checkJoin({ room, name, identity, spectator })),
-    );
+  /** Draws a token for each applicant, and has them seated. The grants are in the same order. */
+  async grant(applicants: readonly Applicant[], seat: (party: Joiner[]) => Promise<CommandAnswer>): Promise<Grant[]> {
+    const tokens = applicants.map(() => newSecret(this.lobby.randomBytes));
+    const { tickets, ...answer } = await seat(applicants.map((one, place) => ({ ...one, tokenHash: hashSecret(tokens[place]) })));
+    return tokens.map((token, place) => ({ ...answer, token, ticket: tickets[place] }));
+  }
 
-    const tokens = applicants.map(() => newSecret(randomBytes));
-    const party = applicants.map((applicant, place) => ({ ...applicant, tokenHash: hashSecret(tokens[place]) }));
+  async seat(record: RoomRecord, join: Omit<JoinCommand, 'type'>, caller: Caller): Promise<CommandAnswer> {
+    await this.screen(record, join.party, join.spectator);
+    return this.admit(record, join, caller);
+  }
+
+  /** Asks the studio's hook about each. */
+  async screen(record: RoomRecord, party: readonly Applicant[], spectator = false): Promise<void> {
+    const room = toBackEndRoom(record);
+    await Promise.all(party.map(({ name, identity }) => this.lobby.hookRunner.checkJoin({ room, name, identity, spectator })));
+  }
+
+  /** Seats those who have been screened. */
+  async admit(record: RoomRecord, join: Omit<JoinCommand, 'type'>, caller: Caller): Promise<CommandAnswer> {
+    const { locator, quotas } = this.lobby;
+    const { party, spectator } = join;
     const giveBack = () =>
       Promise.allSettled(
         party.map(({ tokenHash: by }) => locator.send(this.inUse(record.id) ?? record, { type: 'leave', by })),
@@ -120,7 +155,7 @@ export class Seating {
     this.addPending(record.id, seats);
     try {
       while (claims.length < party.length) claims.push(quotas.take('seats', caller.address));
-      const { tickets, ...answer } = await locator.send(record, { type: 'join', party, spectator, reserved });
+      const answer = await locator.send(record, { ...join, type: 'join' });
       party.forEach(({ tokenHash }, place) => {
         claims[place].stillHeld = () => {
           const room = this.inUse(record.id);
@@ -128,7 +163,7 @@ export class Seating {
         };
       });
       if (caller.isGone()) await giveBack();
-      return tokens.map((token, place) => ({ ...answer, token, ticket: tickets[place] }));
+      return answer;
     } catch (error) {
       for (const claim of claims) claim.release();
       // A host that did not answer in time may still seat them.

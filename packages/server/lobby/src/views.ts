@@ -1,5 +1,6 @@
 // The parts of a record that clients may see.
 import type { Room, Seat } from '#core/api';
+import { pointsOf, ratingChanges } from '#core/ranking';
 import { holdsStart, isConnected, isPlayer, memberWith, type Person } from '#core/seats';
 import { hashSecret, type RoomRecord } from '#server/cluster';
 import { seatExpired } from './refusals.js';
@@ -38,6 +39,7 @@ function describe(record: RoomRecord, mayShow: (identity: string) => boolean): R
     holdStart: holdsStart(record),
     spectators: settings.allowSpectators,
     replay: hasNoReplay ? 'none' : (settings.replays ?? 'public'),
+    queue: settings.queue,
     options: settings.options,
     lockstep: settings.lockstep,
     host: record.host,
@@ -51,6 +53,12 @@ function describe(record: RoomRecord, mayShow: (identity: string) => boolean): R
         return { ...row, name: row.name ?? '', ...identityOf(members.find(({ player }) => player === row.player)) };
       }),
     },
+    ratings:
+      end && settings.queue?.rated
+        ? ratingChanges(record, end).map(({ member: { player, name }, before, change }) => {
+            return { player, name, before: pointsOf(before), after: pointsOf({ ...before, skill: before.skill + change.skill }) };
+          })
+        : undefined,
     departed:
       end &&
       record.departed.map((former) => {

@@ -3,7 +3,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { LIVE_LIST_INTERVAL_MS, STALLED_WATCHER_MS } from '../src/limits.js';
 import { LiveList } from '../src/live-list.js';
 
-const room = (id: string, name: string) => ({ id, settings: { name }, seats: [] });
+const room = (id: string, name: string) => ({ id, settings: { name }, members: [] });
 
 /** A watcher that reads only when told to. */
 function watch() {

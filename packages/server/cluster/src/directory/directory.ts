@@ -5,6 +5,7 @@ import * as limits from '../limits.js';
 import { idAt, placeOf, reindex } from './indexes.js';
 import { encodeLogEntry, type RoomFrames } from './log-entry.js';
 import { mayClaim, mayWrite, sameOwner, supersedes } from './ownership.js';
+import { ratingUpdateOf, type RatingRow } from './ratings.js';
 import type { HostEntry, HostLease, RoomRecord } from './records.js';
 import { nextToExpire, type Expiry, type Retention } from './retention.js';
 import { DirectoryError, type DirectoryStore, type IndexEntry, type LogOptions, type RoomProgress } from './store.js';
@@ -91,7 +92,12 @@ export class Directory {
       if (offset > storedBytes) return 'replay-gap';
       const replayBytes = Math.max(storedBytes, offset + bytes.length);
       const row = { record, replayBytes, stage: record.end?.announce ? 'undelivered' : 'listed' } as const;
-      return { ...progress, row, code: 'take', ...(record.end && { checkpoint: undefined, durable: true }) };
+      return {
+        ...progress,
+        row,
+        code: 'take',
+        ...(record.end && { checkpoint: undefined, durable: true, ratings: ratingUpdateOf(record) }),
+      };
     });
     return outcome === 'done' || outcome === 'code-taken' ? 'written' : outcome;
   }
@@ -198,6 +204,23 @@ export class Directory {
   /** Sets the key if it holds `expected`, and resolves to what it holds afterwards. Without `ttlMs` it is kept for good. */
   compareAndSet(key: string, expected: string | undefined, value: string, ttlMs?: number): Promise<string | undefined> {
     return this.store.compareAndSet(key, expected, value, ttlMs);
+  }
+
+  /** A map forgets each field by itself after `ttlMs`, or at once if it is given no value. */
+  setField(map: string, field: string, value: string | undefined, ttlMs: number): Promise<void> {
+    return this.store.setField(map, field, value, ttlMs);
+  }
+
+  fields(map: string): Promise<string[]> {
+    return this.store.fields(map);
+  }
+
+  rating(table: string, id: string): Promise<RatingRow | undefined> {
+    return this.store.rating(table, id);
+  }
+
+  bestRated(table: string, offset: number, limit: number): Promise<RatingRow[]> {
+    return this.store.bestRated(table, offset, limit);
   }
 
   /** Resolves, once changes are being heard, to the function that stops it. */

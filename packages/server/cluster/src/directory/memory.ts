@@ -1,8 +1,9 @@
 import type { Clock } from '../clock.js';
 import { KeyedMutex } from '../keyed-mutex.js';
-import { LEASE_MS } from '../limits.js';
+import { LEASE_MS, MAX_RATED_PEOPLE } from '../limits.js';
 import { idAt, reindex, ROOM_LISTS } from './indexes.js';
 import { framesInLog } from './log-entry.js';
+import { addRatings, type RatingRow, type RatingTables } from './ratings.js';
 import type { HostLease, RoomRecord } from './records.js';
 import type { DirectoryStore, DueQuery, LogOptions, RoomChange, RoomList, RoomQueue, RoomRow } from './store.js';
 import type { StoredMatch, StoredRoom, StoreUsage, Watcher } from './store.js';
@@ -25,6 +26,8 @@ const emptyContents = () => ({
   queues: { claims: new Map(), written: new Map(), outbox: new Map() } as Record<RoomQueue, Map<string, number>>,
   replayBytes: { abandoned: 0, concluded: 0, running: 0 },
   values: new Map<string, { value: string; expiresAtMs: number }>(),
+  maps: new Map<string, Map<string, { value: string; expiresAtMs: number }>>(),
+  ratings: new Map() as RatingTables,
 });
 
 /** Behaves as Redis does, on any clock, for any number of nodes in one process. `FolderStore` adds files to it. */
@@ -181,6 +184,33 @@ export class MemoryStore implements DirectoryStore {
     });
   }
 
+  async setField(map: string, field: string, value: string | undefined, ttlMs: number): Promise<void> {
+    const forget = (): void => {
+      const { maps } = this.contents;
+      if (maps.get(map)?.delete(field) && maps.get(map)!.size === 0) maps.delete(map);
+    };
+    if (value === undefined) return forget();
+    const entry = { value, expiresAtMs: this.clock.nowMs() + ttlMs };
+    this.contents.maps.set(map, (this.contents.maps.get(map) ?? new Map()).set(field, entry));
+    this.clock.after(ttlMs, () => this.contents.maps.get(map)?.get(field) === entry && forget());
+  }
+
+  async fields(map: string): Promise<string[]> {
+    const entries = [...(this.contents.maps.get(map)?.values() ?? [])];
+    return entries.filter(({ expiresAtMs }) => expiresAtMs > this.clock.nowMs()).map(({ value }) => value);
+  }
+
+  async rating(table: string, id: string): Promise<RatingRow | undefined> {
+    return this.contents.ratings.get(table)?.rows.get(id);
+  }
+
+  async bestRated(table: string, offset: number, limit: number): Promise<RatingRow[]> {
+    const held = this.contents.ratings.get(table);
+    if (!held) return [];
+    held.bestFirst ??= [...held.rows.values()].sort((a, b) => b.skill - a.skill);
+    return held.bestFirst.slice(offset, offset + limit);
+  }
+
   async watch(watcher: Watcher): Promise<() => void> {
     this.watchers.add(watcher);
     return () => void this.watchers.delete(watcher);
@@ -231,6 +261,7 @@ export class MemoryStore implements DirectoryStore {
     const { id, before, after, replayGrowth } = change;
     const { rooms, idsByCode, lists, queues, replayBytes } = this.contents;
     const stamp = `${++this.lastStamp}`;
+    if (change.ratings) addRatings(this.contents.ratings, change.ratings, MAX_RATED_PEOPLE);
     if (after) rooms.set(id, { ...after, stamp });
     else rooms.delete(id);
     if (after && change.code === 'take' && this.mayTakeCode(after.record)) idsByCode.set(after.record.code, id);

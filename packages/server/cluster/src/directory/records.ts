@@ -13,6 +13,7 @@ export interface RoomSettings extends SeatSettings {
   readonly options: Readonly<Record<string, number>>;
   readonly holdStart: boolean;
   readonly lockstep?: LockstepSettings;
+  readonly queue?: Room['queue'];
   /** Undefined in a room from version 1 that has no password: its game then decides. */
   readonly replays?: Room['replay'];
 }

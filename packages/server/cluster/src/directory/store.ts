@@ -1,5 +1,6 @@
 // What a `Directory` keeps its data in: memory, a folder or Redis. A store decides nothing. It applies a change whole,
 // if the room is still as the directory read it.
+import type { RatingRow, RatingUpdate } from './ratings.js';
 import type { HostLease, RoomRecord } from './records.js';
 
 /** A call rejects with a `DirectoryError` if the disk fails, or if Redis misses its deadline. */
@@ -33,6 +34,13 @@ export interface DirectoryStore {
 
   get(key: string): Promise<string | undefined>;
   compareAndSet(key: string, expected: string | undefined, value: string, ttlMs?: number): Promise<string | undefined>;
+  /** A map forgets each field by itself after `ttlMs`, or at once if it is given no value. */
+  setField(map: string, field: string, value: string | undefined, ttlMs: number): Promise<void>;
+  /** The values, in no order. */
+  fields(map: string): Promise<string[]>;
+
+  rating(table: string, id: string): Promise<RatingRow | undefined>;
+  bestRated(table: string, offset: number, limit: number): Promise<RatingRow[]>;
 
   watch(watcher: Watcher): Promise<() => void>;
   close(): Promise<void>;
@@ -89,6 +97,7 @@ export interface RoomWrite extends Partial<RoomProgress> {
    * the followed room keeps it.
    */
   readonly code?: 'reserve' | 'take';
+  readonly ratings?: RatingUpdate;
 }
 
 /** How far a match has come. */

@@ -2,12 +2,14 @@
 import type { Readable } from 'node:stream';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { ApiError, ERROR_STATUS, Handle, type ErrorCode } from '#core/api';
+import { ApiError, ERROR_STATUS, Handle, type ErrorCode, type Seat } from '#core/api';
 import { hashSecret } from '#server/cluster';
 import type { Gateways } from '#server/gateway';
 import type { Caller } from '../context.js';
 import type { LobbyManager } from '../manager.js';
 import { addressKey, type Rates } from '../rates.js';
+import type { Grant } from '../seating.js';
+import { toSeat } from '../views.js';
 
 export interface Context {
   readonly lobby: LobbyManager;
@@ -63,6 +65,15 @@ export async function playerOf(
     guest: guest && identity === undefined ? hashSecret(guest) : undefined,
   };
 }
+
+/** A host in this process is reached by whatever name the client used for the lobby. */
+export function seatFor(request: FastifyRequest, grant: Grant, { localHostId }: Context): Seat {
+  const reachedAs = grant.room.host === localHostId ? request.hostname.replace(/^\[|\]$/g, '') : undefined;
+  return toSeat(grant, grant.publicHost ?? reachedAs);
+}
+
+/** Resolves when the answer has gone, or the client has. */
+export const whenClosed = (reply: FastifyReply): Promise<unknown> => new Promise((resolve) => reply.raw.once('close', resolve));
 
 export const sendReplay = (reply: FastifyReply, roomId: string, replay: Readable): FastifyReply =>
   reply

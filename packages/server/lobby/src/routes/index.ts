@@ -7,11 +7,12 @@ import { fileRoutes } from './files.js';
 import { gameRoutes } from './games.js';
 import { describeRoutes } from './openapi.js';
 import { relayRoute } from './relay.js';
+import { queueRoutes } from './queues.js';
 import { roomRoutes } from './rooms.js';
 import { seatRoutes } from './seats.js';
 import { webrtcRoute } from './webrtc.js';
 
-const OPEN_TO_ANY_ORIGIN = /^\/(api\/(games|rooms|codes|results|quick-join)\b|games\/|openapi\.json)/;
+const OPEN_TO_ANY_ORIGIN = /^\/(api\/(games|rooms|codes|results|quick-join|entries)\b|games\/|openapi\.json)/;
 const PREFLIGHT_MAX_AGE_SECONDS = 7200;
 
 /** Needs @fastify/websocket, and zod's compilers. */
@@ -32,7 +33,7 @@ export const lobbyRoutes: FastifyPluginAsync<Omit<Context, 'rates'> & { rateLimi
 
   await describeRoutes(app, options.basePath);
 
-  for (const routes of [gameRoutes, roomRoutes, seatRoutes, relayRoute, webrtcRoute, adminRoutes, fileRoutes]) {
+  for (const routes of [gameRoutes, roomRoutes, seatRoutes, queueRoutes, relayRoute, webrtcRoute, adminRoutes, fileRoutes]) {
     await app.register(routes, { ...options, rates });
   }
 };

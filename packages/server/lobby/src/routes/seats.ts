@@ -1,10 +1,9 @@
 import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import type { ZodType } from 'zod';
-import { AgainRequest, JoinRequest, KickRequest, PartySeats, QuickJoinRequest, Seat } from '#core/api';
+import { AgainRequest, BotRequest, ReadyRequest, TeamRequest, JoinRequest, KickRequest, PartySeats, QuickJoinRequest, Seat } from '#core/api';
 import type { RoomVerb } from '#core/seats';
 import type { Grant } from '../seating.js';
-import { toSeat } from '../views.js';
 import {
   bearerOf,
   callerOf,
@@ -14,7 +13,9 @@ import {
   playerOf,
   refusals,
   requireBearer,
+  seatFor,
   security,
+  whenClosed,
   type Context,
 } from './context.js';
 
@@ -23,17 +24,16 @@ const VERBS: { type: RoomVerb['type']; path: string; summary: string; body?: Zod
   { type: 'leave', path: 'leave', summary: 'Give up a seat' },
   { type: 'start', path: 'start', summary: 'As the creator, stop holding the start' },
   { type: 'kick', path: 'kick', summary: 'As the creator, remove a member', body: KickRequest },
+  { type: 'setTeam', path: 'team', summary: 'Before the start, change teams', body: TeamRequest },
+  { type: 'setReady', path: 'ready', summary: 'Before the start, say whether you are ready', body: ReadyRequest },
 ];
 
-export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, rates, localHostId }) => {
+export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, context) => {
+  const { lobby, rates } = context;
   const seat = { 200: Seat, ...refusals };
   const done = { 204: NoContent, ...refusals };
 
-  /** A host in this process is reached by whatever name the client used for the lobby. */
-  function answer(grant: Grant, request: FastifyRequest): Seat {
-    const reachedAs = grant.room.host === localHostId ? request.hostname.replace(/^\[|\]$/g, '') : undefined;
-    return toSeat(grant, grant.publicHost ?? reachedAs);
-  }
+  const answer = (grant: Grant, request: FastifyRequest): Seat => seatFor(request, grant, context);
 
   async function secretOf(request: FastifyRequest<{ Params: { id: string } }>): Promise<string> {
     // Before a missing token is refused, which would show that a private room exists.
@@ -73,17 +73,23 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
         response: { 200: PartySeats, ...refusals },
       },
     },
-    async (request) => {
+    async (request, reply) => {
       const { body, ip: address } = request;
+      const { party = [] } = body;
       const player = await playerOf(request, { lobby, rates });
+      if ('code' in party) {
+        await rates.count('entries', request);
+        return answer(await lobby.queues.gather({ ...body, party }, player, whenClosed(reply)), request);
+      }
       // Each is a call to the studio's hook.
-      await Promise.all((body.party ?? []).map(() => rates.count('requests', request)));
-      const companions = (body.party ?? []).map(async ({ name, auth: token }) => {
+      await Promise.all(party.map(() => rates.count('requests', request)));
+      const companions = party.map(async ({ name, auth: token }) => {
         return { name, ...(await lobby.hookRunner.authenticate({ token, headers: {}, address })) };
       });
-      const grants = await lobby.matchmaker.quickJoin(body, player, await Promise.all(companions));
-      const [own, ...party] = grants.map((grant) => answer(grant, request));
-      return { ...own, party: body.party && party };
+      const applicants = [{ name: body.name, identity: player.identity, guest: player.guest }, ...(await Promise.all(companions))];
+      const grants = await lobby.seating.grant(applicants, (joiners) => lobby.matchmaker.quickJoin(body, joiners, player));
+      const [own, ...others] = grants.map((grant) => answer(grant, request));
+      return { ...own, party: body.party && others };
     },
   );
 
@@ -121,6 +127,15 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, r
       const headers = { ...request.headers, authorization: auth && `Bearer ${auth}` };
       const player = await playerOf(request, { lobby, rates }, { token: auth, headers });
       return answer(await lobby.matchmaker.playAgain(request.params.id, token, player), request);
+    },
+  );
+
+  app.post(
+    '/api/rooms/:id/bots',
+    { schema: { summary: 'As the creator, add a bot before the start', params, security, body: BotRequest.nullish(), response: done } },
+    async (request, reply) => {
+      await lobby.seating.addBot(request.params.id, await secretOf(request), request.body?.team, callerOf(request, rates));
+      return reply.code(204).send();
     },
   );
 

@@ -1,4 +1,4 @@
-// The data folder: `values.json`, `frames/` with hosts' logs, and under `rooms/` for each room:
+// The data folder: `values.json`, `ratings.jsonl`, `frames/` with hosts' logs, and under `rooms/` for each room:
 //
 //   ID.json                       its record and stage
 //   ID.checkpoint, ID.previous    its two newest checkpoints
@@ -19,6 +19,7 @@ import {
   type RoomStage,
   type StoredMatch,
 } from '../store.js';
+import { ratingUpdateOf } from '../ratings.js';
 import { upgradeRecord } from '../upgrade.js';
 import {
   flushFolder,
@@ -32,6 +33,7 @@ import {
 } from './files.js';
 import { lockFolder } from './lock.js';
 import { LogFiles } from './log-files.js';
+import { appendRatings, loadRatings } from './rating-file.js';
 
 interface RoomFile {
   readonly record: unknown;
@@ -41,6 +43,7 @@ interface RoomFile {
 }
 
 const VALUES = 'values.json';
+const RATINGS = 'ratings.jsonl';
 const MATCH_FILES = ['.checkpoint', '.previous', '.frames'];
 
 /** The store of a single process. It answers from memory, and keeps files so that a restart finds its rooms. */
@@ -133,6 +136,7 @@ export class FolderStore extends MemoryStore {
     if (stage === 'claimed') return;
     if (replay?.bytes.length) await writeAt(this.fileOf(id, '.replay'), replay.offset, replay.bytes, flush);
     if (checkpoint) await this.writeCheckpoint(id, checkpoint, flush);
+    if (change.ratings) await appendRatings(join(this.path, RATINGS), id, change.ratings);
     if (change.recordChanged || stage !== before?.stage) {
       const text = JSON.stringify({ record, stage } satisfies RoomFile);
       await replaceFile(this.fileOf(id, '.json'), text, { flush: flush || !!record.end });
@@ -169,6 +173,10 @@ export class FolderStore extends MemoryStore {
       this.load(row);
       if (!row.record.end) await this.upgradeCheckpoints(row.record.id);
     }
+    this.contents.ratings = await loadRatings(join(this.path, RATINGS), (id) => {
+      const record = this.contents.rooms.get(id)?.record;
+      return !!record && !ratingUpdateOf(record);
+    });
     this.contents.logs = await this.logFiles.load();
     // If the disk is full, a log stays until the next start.
     await Promise.allSettled([...this.contents.logs.keys()].map((hostId) => this.removeHost(hostId)));

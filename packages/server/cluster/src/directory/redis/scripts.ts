@@ -11,7 +11,10 @@
 //   replay:ID          the replay's bytes; `replay-bytes:ACCOUNT` are their totals
 //   LIST, QUEUE        places by text, and ids by time (sorted sets): see indexes.ts
 //   value:KEY          compare-and-set values
-import { HOST_NEWS_KEPT_MS, LEASE_MS, LOADS_PER_READ } from '../../limits.js';
+//   map:MAP            fields (hash), and in `expiry:MAP` when each is forgotten (sorted set)
+//   ratings:TABLE      each person's row (hash), and in `ranking:TABLE` their order (sorted set): see ratings.ts
+import { HOST_NEWS_KEPT_MS, LEASE_MS, LOADS_PER_READ, MAX_RATED_PEOPLE } from '../../limits.js';
+import { STORE_VERSION } from '../store.js';
 
 export const PREFIX = 'roomkeep:';
 
@@ -151,6 +154,17 @@ const BODIES = {
       -- A string that has grown holds up to twice its length, and its copy does not.
       if redis.call('COPY', replay, key('copy'), 'REPLACE') == 1 then redis.call('RENAME', key('copy'), replay) end
     end
+    for person, change in pairs(plan.ratings and plan.ratings.rows or {}) do
+      local rows = key('ratings', plan.ratings.table)
+      local held = redis.call('HGET', rows, person)
+      if held or redis.call('HLEN', rows) < ${MAX_RATED_PEOPLE} then
+        local row = held and cjson.decode(held) or {version = ${STORE_VERSION}, skill = 0, certainty = 0, matches = 0}
+        for _, total in ipairs({'skill', 'certainty', 'matches'}) do row[total] = row[total] + change[total] end
+        row.name = change.name
+        redis.call('HSET', rows, person, cjson.encode(row))
+        redis.call('ZADD', key('ranking', plan.ratings.table), row.skill, person)
+      end
+    end
     if plan.dropReplay then redis.call('DEL', replay) end
     if not plan.stage then
       redis.call('DEL', room)
@@ -213,6 +227,29 @@ const BODIES = {
     local taken = redis.call('LRANGE', key('taken', host), 0, -1)
     if #taken > 0 then redis.call('DEL', key('taken', host)) end
     return taken`,
+
+  setField: `
+    local map, field, ttl, value = unpack(ARGV)
+    local fields, expiry = key('map', map), key('expiry', map)
+    if not value then
+      redis.call('HDEL', fields, field)
+      return redis.call('ZREM', expiry, field)
+    end
+    redis.call('HSET', fields, field, value)
+    redis.call('ZADD', expiry, now + ttl, field)
+    redis.call('PEXPIRE', fields, ttl)
+    return redis.call('PEXPIRE', expiry, ttl)`,
+
+  fields: `
+    local fields, expiry = key('map', ARGV[1]), key('expiry', ARGV[1])
+    for _, field in ipairs(redis.call('ZRANGE', expiry, 0, now, 'BYSCORE')) do redis.call('HDEL', fields, field) end
+    redis.call('ZREMRANGEBYSCORE', expiry, 0, now)
+    return redis.call('HVALS', fields)`,
+
+  bestRated: `
+    local name, first, last = unpack(ARGV)
+    local people = redis.call('ZRANGE', key('ranking', name), first, last, 'REV')
+    return #people > 0 and redis.call('HMGET', key('ratings', name), unpack(people)) or {}`,
 
   compareAndSet: `
     local name, value, ttl, expected = unpack(ARGV)

@@ -1,6 +1,7 @@
 import type { Redis } from 'ioredis';
 import { REDIS_DEADLINE_MS } from '../../limits.js';
 import { ROOM_LISTS } from '../indexes.js';
+import type { RatingRow } from '../ratings.js';
 import type { HostLease, RoomRecord } from '../records.js';
 import type { DirectoryStore, DueQuery, LogOptions, RoomChange, RoomList, RoomQueue, RoomStage } from '../store.js';
 import { STORE_VERSION, type StoredMatch, type StoredRoom, type StoreUsage, type Watcher } from '../store.js';
@@ -74,6 +75,7 @@ export class RedisStore implements DirectoryStore {
       stamp: before?.stamp,
       stage: after?.stage,
       channel: this.channel,
+      ratings: change.ratings,
       codeUse: change.code,
       oldHost: change.changesHands ? before?.record.host : undefined,
       offset: replay?.offset,
@@ -145,6 +147,25 @@ export class RedisStore implements DirectoryStore {
       ...(expected === undefined ? [] : [expected]),
     );
     return (await (ttlMs === undefined ? this.replicas.confirm(done) : done)) ?? undefined;
+  }
+
+  async setField(map: string, field: string, value: string | undefined, ttlMs: number): Promise<void> {
+    await this.run('setField', map, field, Math.ceil(ttlMs), ...(value === undefined ? [] : [value]));
+  }
+
+  fields(map: string): Promise<string[]> {
+    return this.run('fields', map);
+  }
+
+  async rating(table: string, id: string): Promise<RatingRow | undefined> {
+    const json = await answerOf(this.redis.hget(`${PREFIX}ratings:${table}`, id));
+    return json ? (JSON.parse(json) as RatingRow) : undefined;
+  }
+
+  async bestRated(table: string, offset: number, limit: number): Promise<RatingRow[]> {
+    return (await this.run<string[]>('bestRated', table, offset, offset + limit - 1)).map(
+      (json) => JSON.parse(json) as RatingRow,
+    );
   }
 
   async watch(watcher: Watcher): Promise<() => void> {

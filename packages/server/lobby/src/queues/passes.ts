@@ -1,0 +1,223 @@
+// Making matches. Of the lobbies at which people wait for a queue, one at a time reads its list and seats them.
+import { Counter, Histogram } from 'prom-client';
+import { ApiError } from '#core/api';
+import { findMatches, type Entrant, type Pairing } from '#core/ranking';
+import { OPERATOR, type Joiner } from '#core/seats';
+import { resolveOptions, teamCountOf, type QueueLayout } from '#core/sim';
+import { DirectoryError, newSecret, ratedIdOf, repeat } from '#server/cluster';
+import type { Caller, LobbyContext } from '../context.js';
+import * as limits from '../limits.js';
+import type { Matchmaker } from '../matchmaker.js';
+import { isRefusal } from '../refusals.js';
+import type { Seating } from '../seating.js';
+import { listOf, type Entries, type Entry, type QueueName } from './entries.js';
+
+interface Party extends Entrant {
+  readonly entries: readonly Entry[];
+}
+
+const WAIT_BUCKET_SECONDS = [1, 2, 5, 10, 20, 30, 60, 120, 300];
+
+/** Those that asking again, or with others, would not change. */
+const isPersonal = (error: unknown): error is ApiError => isRefusal(error, 'forbidden', 'unauthorized', 'rate_limited');
+
+export class QueuePasses {
+  private readonly id: string;
+  private readonly running = new Map<string, { wantedUntilMs: number; stop(): void }>();
+  /** The entries that this lobby is seating. */
+  private readonly busy = new Set<string>();
+  private seatings = 0;
+  private readonly matches: Counter;
+  private readonly waits: Histogram;
+
+  constructor(
+    private readonly lobby: LobbyContext,
+    private readonly entries: Entries,
+    private readonly seating: Seating,
+    private readonly matchmaker: Matchmaker,
+  ) {
+    const registers = [lobby.registry];
+    this.id = newSecret(lobby.randomBytes);
+    this.matches = new Counter({
+      name: 'roomkeep_queue_matches_total',
+      help: 'Matches that queues made',
+      labelNames: ['game', 'queue', 'bots'],
+      registers,
+    });
+    this.waits = new Histogram({
+      name: 'roomkeep_queue_wait_seconds',
+      help: 'How long people waited until they were matched',
+      labelNames: ['game', 'queue'],
+      buckets: WAIT_BUCKET_SECONDS,
+      registers,
+    });
+    for (const { id: game, layout } of lobby.games.values()) {
+      for (const { name: queue } of layout.queues) {
+        this.waits.zero({ game, queue });
+        for (const bots of ['no', 'yes']) this.matches.inc({ game, queue, bots }, 0);
+      }
+    }
+  }
+
+  /** This lobby takes its turn at the queue for as long as the entry stays listed. */
+  keepRunning({ game, queue }: QueueName): void {
+    const { clock } = this.lobby;
+    const list = listOf({ game, queue });
+    const stop = this.running.get(list)?.stop ?? repeat(clock, limits.QUEUE_PASS_MS, () => this.pass({ game, queue }).catch(this.failed));
+    this.running.set(list, { wantedUntilMs: clock.nowMs() + limits.ENTRY_LISTED_MS, stop });
+  }
+
+  stop(): void {
+    for (const { stop } of this.running.values()) stop();
+  }
+
+  private async pass(name: QueueName): Promise<void> {
+    const { catalog, clock, directory } = this.lobby;
+    const list = listOf(name);
+    const run = this.running.get(list)!;
+    if (clock.nowMs() > run.wantedUntilMs) {
+      this.running.delete(list);
+      return run.stop();
+    }
+    // The turn only saves work. Two lobbies that both think they have it still cannot claim the same entry.
+    const key = `turn:${list}`;
+    const holder = await directory.get(key);
+    if ((holder ?? this.id) !== this.id) return;
+    if ((await directory.compareAndSet(key, holder, this.id, limits.QUEUE_TURN_MS)) !== this.id) return;
+
+    const listed = (await this.entries.listed(list)).filter(({ tokenHash }) => !this.busy.has(tokenHash));
+    const parties = wholeParties(this.dropSuperseded(listed));
+    if (name.queue === undefined) {
+      for (const { entries } of parties) this.seat(entries, (claimed) => this.quickJoin(claimed));
+      return;
+    }
+    const { layout } = catalog.get(name.game);
+    const queue = catalog.queue(name.game, name.queue);
+    const shape = { ...queue, teams: teamCountOf(layout, resolveOptions(layout, queue.options)) };
+    for (const pairing of findMatches(parties, shape, clock.wallMs())) {
+      this.seat(pairing.entrants.flatMap(({ entries }) => entries), (claimed) => this.openRoom(queue, pairing, claimed));
+    }
+  }
+
+  /** An identity waits once: its newest entry ends the others. */
+  private dropSuperseded(oldestFirst: Entry[]): Entry[] {
+    const newest = new Map(oldestFirst.map((entry) => [entry.identity, entry]));
+    return oldestFirst.filter((entry) => {
+      if (entry.identity === undefined || newest.get(entry.identity) === entry) return true;
+      this.refuse(entry, new ApiError('already_seated', 'You have joined this queue somewhere else.')).catch(this.failed);
+      return false;
+    });
+  }
+
+  /** Claims the entries and has them seated, without holding up the pass. If that fails, they wait on. */
+  private seat(entries: readonly Entry[], work: (claimed: Entry[]) => Promise<boolean>): void {
+    if (this.seatings >= limits.MAX_QUEUE_SEATINGS) return;
+    const attempt = async (): Promise<void> => {
+      const claimed = await this.claim(entries, { atMs: this.lobby.clock.wallMs() });
+      let isSeated = false;
+      try {
+        isSeated = claimed.length === entries.length && (await work(claimed));
+      } finally {
+        // An entry that was cancelled or matched elsewhere leaves the list too.
+        const gone = entries.filter(({ tokenHash }) => isSeated || !claimed.some((entry) => entry.tokenHash === tokenHash));
+        await Promise.all(gone.map((entry) => this.entries.unlist(entry)));
+        if (!isSeated) await this.claim(claimed, undefined);
+      }
+    };
+    this.seatings++;
+    for (const { tokenHash } of entries) this.busy.add(tokenHash);
+    void attempt()
+      .catch(this.failed)
+      .finally(() => {
+        this.seatings--;
+        for (const { tokenHash } of entries) this.busy.delete(tokenHash);
+      });
+  }
+
+  /** Resolves to those that nobody else had changed. */
+  private async claim(entries: readonly Entry[], claim: Entry['claim']): Promise<Entry[]> {
+    const changed = await Promise.all(entries.map((entry) => this.entries.change(entry, { claim })));
+    return changed.filter((entry) => entry !== undefined);
+  }
+
+  /** The room counts against the address of whoever has waited longest. */
+  private async openRoom(queue: QueueLayout, { entrants, teams, bots }: Pairing<Party>, entries: Entry[]): Promise<boolean> {
+    const { catalog, clock, locator } = this.lobby;
+    const [first] = entries;
+    const { game } = first;
+    const rated = queue.rated && bots === 0;
+    const chosen = await catalog.settings({ game, options: queue.options });
+    const settings = { ...chosen, reservedOnly: true, queue: { name: queue.name, rated } };
+    const gate = { waitsFor: 'everyone', sinceMs: 0, people: entries.length } as const;
+    const room = await this.unlessRefused([first], this.seating.open({ settings, gate }, 'queue', callerOf(first)));
+    if (!room) return false;
+
+    const teamOf = entrants.flatMap((party, index) => party.entries.map(() => teams[index]));
+    const party = entries.map((entry, index) => ({ ...joinerOf(entry), team: teamOf[index], standing: rated ? entry.standing : undefined }));
+    let isSeated = false;
+    try {
+      const allowed = await Promise.all(entries.map((entry) => this.unlessRefused([entry], this.seating.screen(room, [entry]).then(() => true))));
+      // Naming the room fences a lobby that stalled for so long that the entries have been matched again.
+      const named = allowed.every(Boolean) ? await this.claim(entries, { atMs: clock.wallMs(), roomId: room.id }) : [];
+      if (named.length < entries.length) return false;
+      isSeated = !!(await this.unlessRefused([named[0]], this.seating.admit(room, { party, bots, reserved: true }, callerOf(first))));
+    } finally {
+      if (!isSeated) await locator.send(room, { type: 'close', by: OPERATOR });
+    }
+    if (!isSeated) return false;
+    this.matches.inc({ game, queue: queue.name, bots: bots > 0 ? 'yes' : 'no' });
+    for (const { sinceMs } of entries) this.waits.observe({ game, queue: queue.name }, (clock.wallMs() - sinceMs) / 1000);
+    return true;
+  }
+
+  private async quickJoin(entries: Entry[]): Promise<boolean> {
+    const [first] = entries;
+    const answer = await this.unlessRefused(entries, this.matchmaker.quickJoin(first, entries.map(joinerOf), callerOf(first)));
+    if (!answer) return false;
+    const named = await this.claim(entries, { atMs: this.lobby.clock.wallMs(), roomId: answer.room.id });
+    const cancelled = entries.filter(({ tokenHash }) => !named.some((entry) => entry.tokenHash === tokenHash));
+    await Promise.all(cancelled.map(({ tokenHash: by }) => this.lobby.locator.send(answer.room, { type: 'leave', by })));
+    return true;
+  }
+
+  /** A refusal that is theirs ends those entries, so that it cannot hold up the others for ever. */
+  private async unlessRefused<T>(entries: readonly Entry[], work: Promise<T>): Promise<T | undefined> {
+    try {
+      return await work;
+    } catch (error) {
+      if (!isPersonal(error)) throw error;
+      await Promise.all(entries.map((entry) => this.refuse(entry, error)));
+      return undefined;
+    }
+  }
+
+  private async refuse(entry: Entry, error: ApiError): Promise<void> {
+    await this.entries.change(entry, { refusal: error.toJSON().error });
+    await this.entries.unlist(entry);
+  }
+
+  private readonly failed = (err: unknown): void => {
+    const isPassing = err instanceof DirectoryError || err instanceof ApiError;
+    this.lobby.log[isPassing ? 'debug' : 'error']({ err }, 'A queue could not make a match, and will try again');
+  };
+}
+
+const joinerOf = ({ name, identity, guest, tokenHash }: Entry): Joiner => ({ name, identity, guest, tokenHash });
+
+const callerOf = ({ identity, address }: Entry): Caller => ({ identity, address, isGone: () => false, countCreate: async () => {} });
+
+/** Each person who has no party is one of their own. */
+function wholeParties(oldestFirst: readonly Entry[]): Party[] {
+  const byKey = new Map<string, Entry[]>();
+  for (const entry of oldestFirst) {
+    const key = entry.party?.key ?? entry.tokenHash;
+    byKey.set(key, [...(byKey.get(key) ?? []), entry]);
+  }
+  return [...byKey.values()].flatMap((all) => {
+    const size = all[0].party?.size ?? 1;
+    const entries = all.slice(0, size);
+    if (entries.length < size) return [];
+    const rating = entries.reduce((sum, entry) => sum + entry.rating, 0) / size;
+    return { entries, size, rating, sinceMs: entries[size - 1].sinceMs, people: entries.flatMap((entry) => ratedIdOf(entry) ?? []) };
+  });
+}

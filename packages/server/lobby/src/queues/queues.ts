@@ -1,0 +1,204 @@
+// Waiting for a match. A client asks again every few seconds, at any lobby, so no lobby's death costs anyone a place.
+import { Gauge } from 'prom-client';
+import { ApiError, type EntryRequest, type EntryStatus, type Leaderboard, type PageQuery } from '#core/api';
+import { NEW_STANDING, pointsOf } from '#core/ranking';
+import { GROUP_WAIT_MS, memberWith } from '#core/seats';
+import { hashSecret, newSecret, ratedIdOf, ratingTableOf, within, type RoomRecord } from '#server/cluster';
+import { maxPartyOf } from '../catalog.js';
+import type { Caller, LobbyContext } from '../context.js';
+import * as limits from '../limits.js';
+import { isRefusal, LimitError } from '../refusals.js';
+import type { Grant, Seating } from '../seating.js';
+import type { Entries, Entry } from './entries.js';
+import type { QueuePasses } from './passes.js';
+
+interface Waiter {
+  readonly entry: Entry;
+  /** With the room that has a seat for it, if there is one. */
+  wake(room?: RoomRecord): void;
+}
+
+/** As the API has it, but with a seat that is yet to be described. */
+export type Progress = Omit<EntryStatus, 'seat'> & { readonly grant?: Grant };
+
+const isOver = (): ApiError => new ApiError('seat_expired', 'You are no longer in the queue.');
+
+export class Queues {
+  /** The requests that are waiting at this lobby, by their entry's hash. */
+  private readonly waiting = new Map<string, Waiter>();
+
+  constructor(
+    private readonly lobby: LobbyContext,
+    private readonly entries: Entries,
+    private readonly passes: QueuePasses,
+    private readonly seating: Seating,
+  ) {
+    const gauge: Gauge = new Gauge({
+      name: 'roomkeep_queue_entries',
+      help: 'People who are waiting at this lobby for a match',
+      labelNames: ['game', 'queue'],
+      registers: [lobby.registry],
+      collect: () => {
+        for (const { id: game, layout } of lobby.games.values()) {
+          for (const { name: queue } of layout.queues) gauge.set({ game, queue }, 0);
+        }
+        for (const { entry } of this.waiting.values()) if (entry.queue) gauge.inc({ game: entry.game, queue: entry.queue });
+      },
+    });
+  }
+
+  /** Every record passes here, so a seat is heard of whichever lobby reserved it. */
+  noteRoom(room: RoomRecord): void {
+    if (this.waiting.size === 0) return;
+    if (!room.end && !room.closing) for (const { tokens } of room.members) for (const { hash } of tokens) this.waiting.get(hash)?.wake(room);
+  }
+
+  async enter({ game, queue, name, options, party }: EntryRequest, caller: Caller): Promise<Progress> {
+    const { catalog, clock, randomBytes } = this.lobby;
+    const { layout } = catalog.get(game);
+    const rules = queue === undefined ? undefined : catalog.queue(game, queue);
+    const maxParty = rules ? maxPartyOf(layout, rules) : layout.maxPlayers;
+    if (rules && options) throw new ApiError('bad_request', 'options: a queue has its own');
+    if (!rules && !party) throw new ApiError('bad_request', 'queue: name one, or give a party to quick join with');
+    if (party && party.size > maxParty) throw new ApiError('bad_request', `party.size: at most ${maxParty} here`);
+
+    const secret = newSecret(randomBytes);
+    const { identity, guest, address } = caller;
+    const entry: Entry = {
+      ...{ game, queue, name, identity, guest, address, tokenHash: hashSecret(secret), sinceMs: clock.wallMs() },
+      options: rules ? undefined : (await catalog.settings({ game, options })).options,
+      party: party && { key: `party:${hashSecret(JSON.stringify([game, queue, party.code]))}`, size: party.size },
+      ...(rules ? await this.ratingOf(caller, game, rules.name) : { rating: 0 }),
+    };
+    const others = (await this.partyOf(entry)).filter((other) => identity === undefined || other.identity !== identity);
+    requireAgreement(entry, others);
+    await this.entries.add(entry);
+    return this.progressOf(entry, secret, others.length + 1);
+  }
+
+  /** Resolves with a seat as soon as there is one, and otherwise after a few seconds. */
+  async wait(secret: string, caller: Caller, gone: Promise<unknown>): Promise<Progress> {
+    const { clock, quotas } = this.lobby;
+    const tokenHash = hashSecret(secret);
+    if (this.waiting.size >= limits.MAX_WAITING_ENTRIES) throw new LimitError('all_entries', 'Too many are waiting for a match.');
+    const claim = quotas.take('entries', caller.address);
+    let waiter: Waiter | undefined;
+    try {
+      const found = await this.resume(tokenHash);
+      const { entry } = found;
+      let { room } = found;
+      let present: number | undefined;
+      if (!room) {
+        const seated = new Promise<RoomRecord | undefined>((wake) => this.waiting.set(tokenHash, (waiter = { entry, wake })));
+        if (!entry.claim) present = await this.keepListed(entry);
+        const isUnsure = entry.claim !== undefined || (present ?? 0) < (entry.party?.size ?? 0);
+        const holdMs = isUnsure ? limits.ENTRY_SHORT_POLL_MS : limits.ENTRY_POLL_MS;
+        room = await within(clock, holdMs, Promise.race([seated, gone.then(() => undefined)]));
+      }
+      // A closed tab ends the wait. A link that only broke comes back with the secret, and has its place.
+      if (caller.isGone()) await this.entries.unlist(entry);
+      const grant = room && !caller.isGone() ? await this.seating.rejoin(room.id, secret, caller).catch(unlessCalledOff) : undefined;
+      return { ...this.progressOf(entry, secret, present), grant };
+    } finally {
+      claim.release();
+      if (this.waiting.get(tokenHash) === waiter) this.waiting.delete(tokenHash);
+    }
+  }
+
+  /** A party's quick join in one request, for a client that does not ask again. */
+  async gather(request: EntryRequest, caller: Caller, gone: Promise<unknown>): Promise<Grant> {
+    const { entry } = await this.enter(request, caller);
+    for (;;) {
+      const { grant, waitedMs } = await this.wait(entry, caller, gone);
+      if (grant) return grant;
+      if (!caller.isGone() && waitedMs < limits.MATCHMAKING_TIMEOUT_MS) continue;
+      await this.cancel(entry);
+      throw new ApiError('party_incomplete', 'The rest of the party did not come in time.');
+    }
+  }
+
+  /** It also gives up a seat that the entry has just been given. */
+  async cancel(secret: string): Promise<void> {
+    const entry = await this.entries.read(hashSecret(secret));
+    if (!entry || entry.refusal) return;
+    if (!(await this.entries.change(entry, { refusal: isOver().toJSON().error }))) return this.cancel(secret);
+    await this.entries.unlist(entry);
+    this.waiting.get(entry.tokenHash)?.wake();
+    if (entry.claim?.roomId) await this.seating.ask(entry.claim.roomId, secret, { type: 'leave' }).catch(unlessCalledOff);
+  }
+
+  async leaderboard(game: string, queue: string, { limit, cursor = '0' }: Omit<PageQuery, 'game'>): Promise<Leaderboard> {
+    this.lobby.catalog.queue(game, queue);
+    if (!/^\d{1,9}$/.test(cursor)) throw new ApiError('bad_request', 'cursor: must be the `next` of an earlier page');
+    const rows = await this.lobby.directory.bestRated(ratingTableOf(game, queue), Number(cursor), limit + 1);
+    return {
+      players: rows.slice(0, limit).map((row) => ({ name: row.name, rating: pointsOf(row), matches: row.matches })),
+      next: rows.length > limit ? `${Number(cursor) + limit}` : null,
+    };
+  }
+
+  private async ratingOf(caller: Caller, game: string, queue: string): Promise<Pick<Entry, 'rating' | 'standing'>> {
+    const { directory, hookRunner } = this.lobby;
+    const rating = await hookRunner.rating({ identity: caller.identity, game, queue });
+    if (rating !== undefined) return { rating };
+    const id = ratedIdOf(caller);
+    const { skill, certainty } = (id && (await directory.rating(ratingTableOf(game, queue), id))) || NEW_STANDING;
+    return { rating: pointsOf({ skill, certainty }), standing: { skill, certainty } };
+  }
+
+  /** The entry, and the room that holds a seat for it. One whose match came to nothing waits again, in its old place. */
+  private async resume(tokenHash: string): Promise<{ entry: Entry; room?: RoomRecord }> {
+    const { clock, locator } = this.lobby;
+    const entry = await this.entries.read(tokenHash);
+    if (!entry) throw isOver();
+    if (entry.refusal) throw new ApiError(entry.refusal.code, entry.refusal.message);
+    if (!entry.claim) return { entry };
+
+    const { atMs, roomId } = entry.claim;
+    const room = roomId === undefined ? undefined : await locator.current(roomId, 'operator').catch(unlessCalledOff);
+    const member = room && memberWith(room, tokenHash);
+    if (room && member && !room.end && !room.closing) return { entry, room };
+    const ageMs = (room?.end?.atMs ?? clock.wallMs()) - atMs;
+    if (!room?.end && !room?.lastMemberId && ageMs < limits.ENTRY_CLAIM_MS) return { entry };
+    const hasStarted = room !== undefined && room.gate?.waitsFor !== 'everyone';
+    const wasAbsent = member?.entered === false && ageMs >= GROUP_WAIT_MS;
+    if (hasStarted || wasAbsent) throw isOver();
+    const released = await this.entries.change(entry, { claim: undefined });
+    return released ? { entry: released } : this.resume(tokenHash);
+  }
+
+  /** Resolves to how many of its party are there. */
+  private async keepListed(entry: Entry): Promise<number | undefined> {
+    await this.entries.list(entry);
+    this.passes.keepRunning(entry);
+    if (!entry.party) return undefined;
+    const party = await this.partyOf(entry);
+    const place = party.findIndex(({ tokenHash }) => tokenHash === entry.tokenHash);
+    const isComplete = party.length >= entry.party.size && place < entry.party.size;
+    if (isComplete || this.lobby.clock.wallMs() - entry.sinceMs < limits.PARTY_WAIT_MS) return party.length;
+    await this.entries.unlist(entry);
+    throw new ApiError('party_incomplete', `Only ${party.length} of the party's ${entry.party.size} are here.`);
+  }
+
+  private async partyOf({ party }: Entry): Promise<Entry[]> {
+    return party ? this.entries.listed(party.key) : [];
+  }
+
+  private progressOf({ sinceMs, party }: Entry, secret: string, present = party?.size ?? 0): Progress {
+    const waitedMs = Math.max(0, this.lobby.clock.wallMs() - sinceMs);
+    return { entry: secret, waitedMs, party: party && { size: party.size, present: Math.min(present, party.size) } };
+  }
+}
+
+function requireAgreement({ party, options }: Entry, [first, ...rest]: Entry[]): void {
+  if (!party || !first) return;
+  if (first.party!.size !== party.size) throw new ApiError('bad_request', `party.size: the others said ${first.party!.size}`);
+  if (JSON.stringify(first.options) !== JSON.stringify(options)) throw new ApiError('bad_request', 'options: the others of the party chose differently');
+  if (1 + rest.length >= party.size) throw new ApiError('room_full', 'That party is complete.');
+}
+
+/** The next request finds out what has become of the entry. */
+function unlessCalledOff(error: unknown): undefined {
+  if (isRefusal(error, 'room_ended', 'room_not_found', 'seat_expired')) return undefined;
+  throw error;
+}
