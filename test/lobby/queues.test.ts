@@ -16,18 +16,30 @@ function queue(server, name, queueName = 'duel', more = {}) {
   const statuses = [];
   const onStatus = (status) => statuses.push(status);
   const entered = as(server, name).queue('doubles', queueName, { name, signal: cancel.signal, onStatus, ...more });
-  onTestFinished(() => (cancel.abort(), entered.then((connection) => connection.leave(), () => {})));
+  onTestFinished(
+    () => (
+      cancel.abort(),
+      entered.then(
+        (connection) => connection.leave(),
+        () => {},
+      )
+    ),
+  );
   return Object.assign(entered, { cancel, statuses });
 }
 
 async function win(winner, ...others) {
   winner.command('win');
-  await expect.poll(() => [winner, ...others].map(({ closeReason }) => closeReason)).toEqual([winner, ...others].map(() => 'finished'));
+  await expect
+    .poll(() => [winner, ...others].map(({ closeReason }) => closeReason))
+    .toEqual([winner, ...others].map(() => 'finished'));
 }
 const standings = async (server, name = 'duel') =>
   (await connect(server.url).ratings('doubles', name)).players.map((row) => Object.values(row));
-const enter = (server, name, more = {}) => server.post('/api/entries', { game: 'doubles', queue: 'duel', name, guest: guestOf(name), ...more });
-const wait = (server, { body }, signal = undefined) => server.post('/api/entries/wait', undefined, { token: body.entry, signal });
+const enter = (server, name, more = {}) =>
+  server.post('/api/entries', { game: 'doubles', queue: 'duel', name, guest: guestOf(name), ...more });
+const wait = (server, { body }, signal = undefined) =>
+  server.post('/api/entries/wait', undefined, { token: body.entry, signal });
 const waiting = (server) => server.metric('roomkeep_queue_entries');
 
 describe('a queue', () => {
@@ -40,17 +52,33 @@ describe('a queue', () => {
     const first = queue(server, 'Ann', 'pairs', { party });
     await expect.poll(() => first.statuses.at(-1)?.party).toEqual({ size: 2, present: 1 });
     await expect(queue(server, 'Odd', 'pairs', { party: { ...party, size: 1 } })).rejects.toThrow('the others said 2');
-    const others = [queue(server, 'Bo', 'pairs'), queue(server, 'Cy', 'pairs'), queue(server, 'Di', 'pairs', { party: { code: 'KQ7W-2MXP', size: 2 } })];
+    const others = [
+      queue(server, 'Bo', 'pairs'),
+      queue(server, 'Cy', 'pairs'),
+      queue(server, 'Di', 'pairs', { party: { code: 'KQ7W-2MXP', size: 2 } }),
+    ];
     const [ann] = await Promise.all([first, ...others]);
     const teams = Object.fromEntries(ann.roster().map(({ name, team }) => [name, team]));
-    expect([ann.phase, teams.Ann === teams.Di, teams.Bo === teams.Cy, teams.Ann === teams.Bo]).toEqual(['playing', true, true, false]);
+    expect([ann.phase, teams.Ann === teams.Di, teams.Bo === teams.Cy, teams.Ann === teams.Bo]).toEqual([
+      'playing',
+      true,
+      true,
+      false,
+    ]);
     const { text, body } = await server.get(`/api/rooms/${ann.seat.room.id}`);
-    expect([body.queue, body.joinable, /KQ7W|lasting/i.test(text)]).toEqual([{ name: 'pairs', rated: true }, false, false]);
+    expect([body.queue, body.joinable, /KQ7W|lasting/i.test(text)]).toEqual([
+      { name: 'pairs', rated: true },
+      false,
+      false,
+    ]);
   });
 
   it('fills with bots after their time, unrated', async () => {
     const ann = await queue(server, 'Ann', 'quick');
-    expect(ann.roster().map(({ bot, team }) => [bot, team])).toEqual([[false, 1], [true, 2]]);
+    expect(ann.roster().map(({ bot, team }) => [bot, team])).toEqual([
+      [false, 1],
+      [true, 2],
+    ]);
     await win(ann);
     expect(await as(server, 'Ann').room(ann.seat.room.id)).toMatchObject({ queue: { rated: false } });
     expect(await standings(server, 'quick')).toEqual([]);
@@ -72,7 +100,12 @@ describe('a queue', () => {
     const tabs = [queue(server, 'Eve'), queue(server, 'Eve')];
     await expect.poll(() => waiting(server)).toBe(2);
     const fay = await queue(server, 'Fay');
-    expect(fay.roster().map(({ name }) => name).sort()).toEqual(['Eve', 'Fay']);
+    expect(
+      fay
+        .roster()
+        .map(({ name }) => name)
+        .sort(),
+    ).toEqual(['Eve', 'Fay']);
     await Promise.race(tabs);
   });
 
@@ -83,16 +116,33 @@ describe('a queue', () => {
     const { waitedMs } = (await wait(server, absent)).body;
     await server.post('/api/entries/cancel', undefined, { token: absent.body.entry });
     const [gus] = await Promise.all([patient, queue(server, 'Hal')]);
-    expect(gus.roster().map(({ name }) => name).sort()).toEqual(['Gus', 'Hal']);
-    expect([new Set(patient.statuses.map(({ entry }) => entry)).size, patient.statuses.at(-1).waitedMs > waitedMs]).toEqual([1, true]);
+    expect(
+      gus
+        .roster()
+        .map(({ name }) => name)
+        .sort(),
+    ).toEqual(['Gus', 'Hal']);
+    expect([
+      new Set(patient.statuses.map(({ entry }) => entry)).size,
+      patient.statuses.at(-1).waitedMs > waitedMs,
+    ]).toEqual([1, true]);
     expect((await wait(server, absent)).code).toBe('seat_expired');
   });
 
   it('refuses what cannot be matched, and says why', async () => {
     const refusal = async (more) => Object.values((await enter(server, 'Ann', more)).body.error);
-    expect(await refusal({ queue: 'ranked' })).toEqual(['unknown_queue', expect.stringContaining('duel, pairs, quick')]);
-    expect(await refusal({ party: { code: 'abcdefgh', size: 2 } })).toEqual(['bad_request', 'party.size: at most 1 here']);
-    expect(await refusal({ party: { code: 'a b c d e', size: 1 } })).toEqual(['bad_request', expect.stringContaining('party.code')]);
+    expect(await refusal({ queue: 'ranked' })).toEqual([
+      'unknown_queue',
+      expect.stringContaining('duel, pairs, quick'),
+    ]);
+    expect(await refusal({ party: { code: 'abcdefgh', size: 2 } })).toEqual([
+      'bad_request',
+      'party.size: at most 1 here',
+    ]);
+    expect(await refusal({ party: { code: 'a b c d e', size: 1 } })).toEqual([
+      'bad_request',
+      expect.stringContaining('party.code'),
+    ]);
     expect((await server.get('/api/games/doubles/queues/none/ratings')).code).toBe('unknown_queue');
   });
 
@@ -114,8 +164,16 @@ it('rates a match once, makes a quitter lose, and keeps ratings through restarts
   const [ann, bo] = await Promise.all([queue(server, 'Ann'), queue(server, 'Bo')]);
   await win(ann, bo);
   const { ratings } = await as(server, 'Ann').room(ann.seat.room.id);
-  expect(ratings.find(({ name }) => name === 'Ann')).toEqual({ player: ann.player, name: 'Ann', before: 1000, after: 1105 });
-  expect(await standings(server)).toEqual([['Ann', 1105, 1], ['Bo', 895, 1]]);
+  expect(ratings.find(({ name }) => name === 'Ann')).toEqual({
+    player: ann.player,
+    name: 'Ann',
+    before: 1000,
+    after: 1105,
+  });
+  expect(await standings(server)).toEqual([
+    ['Ann', 1105, 1],
+    ['Bo', 895, 1],
+  ]);
   const rematch = await as(server, 'Ann').playAgain(ann.seat);
   expect(rematch.room.queue).toBeUndefined();
 
@@ -124,8 +182,15 @@ it('rates a match once, makes a quitter lose, and keeps ratings through restarts
   await expect.poll(() => cy.roster().some(({ bot }) => bot)).toBe(true);
   await win(cy);
   const expected = await standings(server);
-  expect(expected.map(([name, , matches]) => [name, matches])).toEqual([['Cy', 1], ['Ann', 2], ['Bo', 1]]);
-  expect(await connect(server.url).ratings('doubles', 'duel', { limit: 1, cursor: '1' })).toMatchObject({ players: [{ name: 'Ann' }], next: '2' });
+  expect(expected.map(([name, , matches]) => [name, matches])).toEqual([
+    ['Cy', 1],
+    ['Ann', 2],
+    ['Bo', 1],
+  ]);
+  expect(await connect(server.url).ratings('doubles', 'duel', { limit: 1, cursor: '1' })).toMatchObject({
+    players: [{ name: 'Ann' }],
+    next: '2',
+  });
 
   for (const keepDays of [7, 1e-9, 1e-9]) {
     await server.stop();
@@ -156,7 +221,12 @@ it("matches by a studio's own ratings and hooks, and lets an identity wait once"
   const banned = signedIn('banned').catch(({ code }) => code);
   expect([await replaced, await banned]).toEqual(['already_seated', 'forbidden']);
   const [next] = await Promise.all([signedIn('next'), low]);
-  expect(next.roster().map(({ name }) => name).sort()).toEqual(['low', 'next']);
+  expect(
+    next
+      .roster()
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(['low', 'next']);
   await win(next, await low);
   expect(await standings(server)).toEqual([]);
 });
@@ -165,7 +235,11 @@ describeWith('redis-server', 'a queue in a cluster', (program) => {
   it('matches across lobbies, keeps a place through the death of one, and stores ratings in Redis', async () => {
     const redis = await startRedis(program);
     onTestFinished(redis.stop);
-    const [main, doomed] = await Promise.all(['all', 'lobby'].map((role) => serverForTest({ ...DOUBLES, redis: redis.url, ...(role === 'lobby' && { role }) })));
+    const [main, doomed] = await Promise.all(
+      ['all', 'lobby'].map((role) =>
+        serverForTest({ ...DOUBLES, redis: redis.url, ...(role === 'lobby' && { role }) }),
+      ),
+    );
     const entered = await enter(doomed, 'Ann');
     wait(doomed, entered).catch(() => {});
     await expect.poll(() => waiting(doomed)).toBe(1);
@@ -174,6 +248,9 @@ describeWith('redis-server', 'a queue in a cluster', (program) => {
     const [ann, bo] = await Promise.all([queue(main, 'Ann', 'duel', { entry: entered.body.entry }), queue(main, 'Bo')]);
     expect(ann.seat.token).toBe(entered.body.entry);
     await win(bo, ann);
-    expect(await standings(main)).toEqual([['Bo', 1105, 1], ['Ann', 895, 1]]);
+    expect(await standings(main)).toEqual([
+      ['Bo', 1105, 1],
+      ['Ann', 895, 1],
+    ]);
   });
 });

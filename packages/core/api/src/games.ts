@@ -30,7 +30,10 @@ export const GameInfo = z.object({
   chat: z.boolean(),
   bots: z.boolean(),
   teams: z
-    .object({ names: z.array(z.string()), option: z.string().optional().describe('A room has teams only if this flag is set') })
+    .object({
+      names: z.array(z.string()),
+      option: z.string().optional().describe('A room has teams only if this flag is set'),
+    })
     .nullable(),
   queues: z.array(z.object({ name: z.string(), players: z.int(), rated: z.boolean(), maxParty: z.int() })),
 });

@@ -1,6 +1,13 @@
 // What the API accepts. Bodies are strict, so that a misspelt `private` cannot make a room public.
 import { z } from 'zod';
-import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, MAX_PARTY_SIZE, MAX_ROOM_NAME_LENGTH, MIN_GUEST_LENGTH, MIN_PARTY_CODE_LENGTH } from './limits.js';
+import {
+  DEFAULT_PAGE_SIZE,
+  MAX_PAGE_SIZE,
+  MAX_PARTY_SIZE,
+  MAX_ROOM_NAME_LENGTH,
+  MIN_GUEST_LENGTH,
+  MIN_PARTY_CODE_LENGTH,
+} from './limits.js';
 import { LockstepSettings, Options } from './rooms.js';
 import { Code, Handle, Password, PlayerName, RoomName } from './text.js';
 
@@ -32,7 +39,9 @@ export const JoinRequest = z.strictObject({
 export type JoinRequest = z.infer<typeof JoinRequest>;
 
 export const PartyCode = z.strictObject({
-  code: Code.min(MIN_PARTY_CODE_LENGTH).describe('Chosen by the party, at random. Case, spaces and dashes do not count'),
+  code: Code.min(MIN_PARTY_CODE_LENGTH).describe(
+    'Chosen by the party, at random. Case, spaces and dashes do not count',
+  ),
   size: z.int().min(1).max(MAX_PARTY_SIZE),
 });
 export type PartyCode = z.infer<typeof PartyCode>;

@@ -40,7 +40,9 @@ interface Link<E> {
 }
 
 export function findMatches<E extends Entrant>(waiting: readonly E[], shape: MatchShape, nowMs: number): Pairing<E>[] {
-  const links = waiting.toSorted((a, b) => a.rating - b.rating).map((entrant): Link<E> => ({ entrant, isMatched: false }));
+  const links = waiting
+    .toSorted((a, b) => a.rating - b.rating)
+    .map((entrant): Link<E> => ({ entrant, isMatched: false }));
   links.forEach((link, index) => {
     link.lower = links[index - 1];
     link.higher = links[index + 1];
@@ -67,7 +69,8 @@ const seatsOf = (entrants: readonly Entrant[]): number => entrants.reduce((seats
 
 /** The anchor and its nearest neighbours that fit, up to a full match. */
 function gather<E extends Entrant>(anchor: Link<E>, shape: MatchShape, nowMs: number): Link<E>[] {
-  const windowOf = ({ sinceMs }: Entrant) => FIRST_WINDOW_POINTS + (WINDOW_POINTS_PER_SECOND * (nowMs - sinceMs)) / 1000;
+  const windowOf = ({ sinceMs }: Entrant) =>
+    FIRST_WINDOW_POINTS + (WINDOW_POINTS_PER_SECOND * (nowMs - sinceMs)) / 1000;
   const gapTo = (link?: Link<E>) => (link ? Math.abs(link.entrant.rating - anchor.entrant.rating) : Infinity);
   const group = [anchor];
   const entrants = [anchor.entrant];
@@ -94,14 +97,19 @@ function gather<E extends Entrant>(anchor: Link<E>, shape: MatchShape, nowMs: nu
 function fitTeams(entrants: readonly Entrant[], { players, teams }: MatchShape): number[] | undefined {
   const chosen = entrants.map(() => 0);
   if (teams === 0) return chosen;
-  const order = [...entrants.keys()].sort((a, b) => entrants[b].size - entrants[a].size || entrants[b].rating - entrants[a].rating);
+  const order = [...entrants.keys()].sort(
+    (a, b) => entrants[b].size - entrants[a].size || entrants[b].rating - entrants[a].rating,
+  );
   const sides = Array.from({ length: teams }, (_, index) => ({ team: index + 1, seats: 0, points: 0 }));
   const deadEnds = new Set<string>();
 
   function place(count: number): boolean {
     if (count === order.length) return true;
     const { size, rating } = entrants[order[count]];
-    const position = sides.map(({ seats }) => seats).sort().join();
+    const position = sides
+      .map(({ seats }) => seats)
+      .sort()
+      .join();
     if (deadEnds.has(position)) return false;
     for (const side of sides.toSorted((a, b) => a.points - b.points || a.seats - b.seats)) {
       if (side.seats + size > players / teams) continue;

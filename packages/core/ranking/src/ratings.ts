@@ -58,12 +58,19 @@ export function ratingChanges(room: RoomState, end: { reason: string; result?: M
       const isDeserter = hasQuit(member) && !side.lastQuitter;
       const after = (isDeserter ? rate(ratings, { rank: places.with(index, sides.length + 2) }) : outcome)[index][seat];
       const { mu, sigma } = ratings[index][seat];
-      return { member, before: member.standing, change: { skill: after.mu - mu, certainty: Math.log(sigma / after.sigma) } };
+      return {
+        member,
+        before: member.standing,
+        change: { skill: after.mu - mu, certainty: Math.log(sigma / after.sigma) },
+      };
     }),
   );
 }
 
-const toRating = ({ skill, certainty }: Standing) => ({ mu: START.mu + skill, sigma: START.sigma / Math.exp(certainty) });
+const toRating = ({ skill, certainty }: Standing) => ({
+  mu: START.mu + skill,
+  sigma: START.sigma / Math.exp(certainty),
+});
 
 /** `winningTeam`, else `winner`, else the highest `score`. Undefined for a draw. */
 function winningSide({ match, players }: MatchResult, hasTeams: boolean): number | undefined {

@@ -140,7 +140,7 @@ describe.each(Object.entries(GAMES))('bots, by %s', (_, game) => {
 describe('a bot', () => {
   const secrets = {
     ...ownerOnly({ own: int(0, 99) }),
-    ...teamOnly({ team: int(0, 99) }),
+    ...teamOnly({ ours: int(0, 99) }),
     ...serverOnly({ plan: int(0, 99) }),
   };
   const schema = defineSchema({
@@ -152,8 +152,8 @@ describe('a bot', () => {
   });
   const game = defineGame(schema, {
     join(w, player) {
-      w.player.own[player] = w.player.team[player] = w.player.plan[player] = player;
-      w.spawn({ Unit: { seat: player, own: player, team: player, plan: player } }, player);
+      w.player.own[player] = w.player.ours[player] = w.player.plan[player] = player;
+      w.spawn({ Unit: { seat: player, own: player, ours: player, plan: player } }, player);
     },
     interest(w, _player, see) {
       for (const unit of w.query(w.Unit)) if (w.owner(unit) !== 4) see(unit);
@@ -169,11 +169,11 @@ describe('a bot', () => {
     ],
   });
   const describeSight = (w) => ({
-    rows: w.players().map((player) => [w.player.own[player], w.player.team[player], w.player.plan?.[player] ?? 0]),
+    rows: w.players().map((player) => [w.player.own[player], w.player.ours[player], w.player.plan?.[player] ?? 0]),
     units: [...w.query(w.Unit)].map((unit) => [
       w.Unit.seat[unit],
       w.Unit.own[unit],
-      w.Unit.team[unit],
+      w.Unit.ours[unit],
       w.Unit.plan?.[unit] ?? 0,
     ]),
   });

@@ -97,7 +97,8 @@ export class Deadlines {
     const people = peopleIn(room);
     if (room.gate?.waitsFor === 'everyone') {
       const hasLostOne = room.lastMemberId > 0 && people.length < room.gate.people;
-      if (hasLostOne || (!mayStart(room) && this.hasPassed(room.gate.sinceMs + limits.GROUP_WAIT_MS))) room.closing = 'closed';
+      if (hasLostOne || (!mayStart(room) && this.hasPassed(room.gate.sinceMs + limits.GROUP_WAIT_MS)))
+        room.closing = 'closed';
     } else if (room.gate?.waitsFor === 'group') {
       const areAllIn = people.length > 0 && people.every(isConnected) && room.invitations.length === 0;
       if (areAllIn || this.hasPassed(room.gate.sinceMs + limits.GROUP_WAIT_MS)) room.gate = undefined;

@@ -43,7 +43,11 @@ const UNNUMBERED = -1;
 
 export const kicked = (): ApiError => new ApiError('kicked', 'You were removed from this room.');
 
-export function seatParty(room: State, { party, spectator = false, reserved, bots = 0 }: JoinCommand, nowMs: number): void {
+export function seatParty(
+  room: State,
+  { party, spectator = false, reserved, bots = 0 }: JoinCommand,
+  nowMs: number,
+): void {
   const held = party.map((joiner) => seatHeldBy(room, joiner, spectator));
   const newcomers = party.filter((_, index) => !held[index]);
   const members = spectator ? addSpectators(room, newcomers) : addPlayers(room, newcomers, !!reserved);
@@ -156,7 +160,18 @@ function addMember(room: State, joiner: Omit<Joiner, 'tokenHash'>, player: numbe
   const { identity, guest, invitation, standing } = joiner;
   const flags = { ready: false, bot: false, hasKey: false, creator: false, entered: false };
   const name = distinctName(room, joiner.name);
-  const member = { id: ++room.lastMemberId, player, name, team, identity, guest, invitation, standing, ...flags, tokens: [] };
+  const member = {
+    id: ++room.lastMemberId,
+    player,
+    name,
+    team,
+    identity,
+    guest,
+    invitation,
+    standing,
+    ...flags,
+    tokens: [],
+  };
   room.members.push(member);
   return member;
 }

@@ -162,7 +162,8 @@ export const memberWith = <M extends Member>(
 export const isSamePerson = (a: Person, b: Person): boolean =>
   a.identity === undefined ? a.guest !== undefined && a.guest === b.guest : a.identity === b.identity;
 
-export const holdsStart = ({ gate }: RoomState): boolean => gate?.waitsFor === 'creator' || gate?.waitsFor === 'countdown';
+export const holdsStart = ({ gate }: RoomState): boolean =>
+  gate?.waitsFor === 'creator' || gate?.waitsFor === 'countdown';
 
 export const mayStart = (room: RoomState): boolean =>
   room.gate?.waitsFor === 'everyone' ? peopleIn(room).filter(isConnected).length >= room.gate.people : !room.gate;

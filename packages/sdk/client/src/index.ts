@@ -28,6 +28,15 @@ export { MAX_CHAT_LENGTH } from '#core/wire';
 export { type Admin, connectAdmin } from './admin.js';
 export type { Connection } from './connection.js';
 export { LobbyError, type LobbyOptions } from './http.js';
-export type { Abortable, Access, EnterOptions, JoinOptions, Lobby, QueueOptions, QuickJoinOptions, StoredSeat } from './lobby.js';
+export type {
+  Abortable,
+  Access,
+  EnterOptions,
+  JoinOptions,
+  Lobby,
+  QueueOptions,
+  QuickJoinOptions,
+  StoredSeat,
+} from './lobby.js';
 export type { QueueStatus, WaitOptions } from './queue.js';
 export type * from './view.js';

@@ -171,10 +171,12 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
     reserve: (roomId, { signal, ...request }) =>
       takeSeat(signal, () => http.postAsPlayer(at(roomId, '/join'), asGuest(request))),
     quickReserve({ signal, onStatus, entry, party, ...request }) {
-      if (party && 'code' in party) return waitForSeat(platform, http, asGuest({ ...request, party }), { signal, onStatus, entry });
+      if (party && 'code' in party)
+        return waitForSeat(platform, http, asGuest({ ...request, party }), { signal, onStatus, entry });
       return takeSeat(signal, () => http.postAsPlayer('api/quick-join', asGuest({ ...request, party })));
     },
-    queueReserve: (game, queue, { name, party, guest, ...how }) => waitForSeat(platform, http, asGuest({ game, queue, name, party, guest }), how),
+    queueReserve: (game, queue, { name, party, guest, ...how }) =>
+      waitForSeat(platform, http, asGuest({ game, queue, name, party, guest }), how),
     renew: (seat, { signal } = {}) =>
       unlessAborted(
         signal,
@@ -208,7 +210,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
       return enterNew(await lobby.quickReserve({ game, name, options, party, guest, onStatus, entry, signal }), how);
     },
     async queue(game, queue, how) {
-      for (let { entry } = how; ; ) {
+      for (let { entry } = how; ;) {
         const seat = await lobby.queueReserve(game, queue, { ...how, entry });
         try {
           return await enterNew(seat, how, true);
@@ -222,7 +224,11 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
     enter: (seat, how = {}) => enterSeat(seat, how),
   };
 
-  async function enterSeat<S extends Schema>(seat: Seat, how: EnterOptions<S>, awaitStart = false): Promise<Connection<S>> {
+  async function enterSeat<S extends Schema>(
+    seat: Seat,
+    how: EnterOptions<S>,
+    awaitStart = false,
+  ): Promise<Connection<S>> {
     const { game, build, transport, link, signal } = how;
     return enter<S>(platform, {
       ...{ seat, game, build, transport, link, signal, awaitStart },
@@ -236,7 +242,11 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
   }
 
   /** The caller never saw this seat, so if it cannot be entered nobody else can free it. */
-  async function enterNew<S extends Schema>(seat: Seat, how: EnterOptions<S>, awaitStart?: boolean): Promise<Connection<S>> {
+  async function enterNew<S extends Schema>(
+    seat: Seat,
+    how: EnterOptions<S>,
+    awaitStart?: boolean,
+  ): Promise<Connection<S>> {
     try {
       return await enterSeat(seat, how, awaitStart);
     } catch (error) {

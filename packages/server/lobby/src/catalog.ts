@@ -2,7 +2,15 @@ import { ApiError, type CreateRequest, type GameDetail, type GameInfo, type Sett
 import type { BrowserModule, BuildStore, BuiltGame } from '#server/builds';
 import type { HostPool, RoomRecord, RoomSettings } from '#server/cluster';
 import { lockstepBounds, lockstepSettings } from '#core/lockstep';
-import { compileSchema, fromCode, resolveOptions, teamCountOf, type Layout, type QueueLayout, type NamedScalar } from '#core/sim';
+import {
+  compileSchema,
+  fromCode,
+  resolveOptions,
+  teamCountOf,
+  type Layout,
+  type QueueLayout,
+  type NamedScalar,
+} from '#core/sim';
 import { hashPassword } from './passwords.js';
 
 /** The games that this lobby offers, and what a creator may choose in each. */
@@ -108,11 +116,23 @@ function describe({ id, build, about, layout, hidesState, hasView }: BuiltGame):
     bots: layout.bots !== undefined,
     teams: layout.teams ? { names: [...layout.teams.names], option: layout.teams.option } : null,
     queues: layout.queues.map((queue) => {
- const { name, players, rated } = queue;
- return { name, players, rated, maxParty: maxPartyOf(layout, queue) };
-}),
+      const { name, players, rated } = queue;
+      return { name, players, rated, maxParty: maxPartyOf(layout, queue) };
+    }),
   };
-  return { id, build, ...about, ...seating, minPlayers, maxPlayers, tickRate, sendRate, ...choices, hides: hidesState, hasView };
+  return {
+    id,
+    build,
+    ...about,
+    ...seating,
+    minPlayers,
+    maxPlayers,
+    tickRate,
+    sendRate,
+    ...choices,
+    hides: hidesState,
+    hasView,
+  };
 }
 
 /** A party is never split between teams, and friends could fix a rated match in which they are rivals. */

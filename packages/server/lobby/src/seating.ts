@@ -40,7 +40,8 @@ export class Seating {
     const { bots = 0 } = request;
     const { layout } = catalog.get(request.game);
     if (bots > 0 && !layout.bots) throw new ApiError('bad_request', 'bots: this game has none');
-    if (bots >= layout.maxPlayers) throw new ApiError('bad_request', `bots: at most ${layout.maxPlayers - 1}, to leave a seat`);
+    if (bots >= layout.maxPlayers)
+      throw new ApiError('bad_request', `bots: at most ${layout.maxPlayers - 1}, to leave a seat`);
     const creatorKey = newSecret(randomBytes);
     const gate = settings.holdStart ? ({ waitsFor: 'creator' } as const) : undefined;
     const room = await this.open({ settings, gate, creatorKeyHash: hashSecret(creatorKey), bots }, 'create', caller);
@@ -98,7 +99,8 @@ export class Seating {
     const weight = Math.min(Math.ceil(layout.tickRate / TICK_RATE_OF_ONE_ROOM), AT_ONCE_WHEN_BUSY.rooms);
     const claims = [quotas.take('rooms', address, weight)];
     const fillTo = wanted.settings.fillWithBots ? (layout.bots?.fillTo ?? 0) : 0;
-    const botsIn = (room: RoomRecord) => Math.max(room.members.filter(({ bot }) => bot).length, fillTo - peopleIn(room).length);
+    const botsIn = (room: RoomRecord) =>
+      Math.max(room.members.filter(({ bot }) => bot).length, fillTo - peopleIn(room).length);
     const id = this.randomText(ID_LENGTH).toLowerCase();
     const room = { id, code: this.randomText(CODE_LENGTH), creatorKeyHash: '', ...wanted };
     try {
@@ -127,7 +129,9 @@ export class Seating {
   /** Draws a token for each applicant, and has them seated. The grants are in the same order. */
   async grant(applicants: readonly Applicant[], seat: (party: Joiner[]) => Promise<CommandAnswer>): Promise<Grant[]> {
     const tokens = applicants.map(() => newSecret(this.lobby.randomBytes));
-    const { tickets, ...answer } = await seat(applicants.map((one, place) => ({ ...one, tokenHash: hashSecret(tokens[place]) })));
+    const { tickets, ...answer } = await seat(
+      applicants.map((one, place) => ({ ...one, tokenHash: hashSecret(tokens[place]) })),
+    );
     return tokens.map((token, place) => ({ ...answer, token, ticket: tickets[place] }));
   }
 
@@ -139,7 +143,9 @@ export class Seating {
   /** Asks the studio's hook about each. */
   async screen(record: RoomRecord, party: readonly Applicant[], spectator = false): Promise<void> {
     const room = toBackEndRoom(record);
-    await Promise.all(party.map(({ name, identity }) => this.lobby.hookRunner.checkJoin({ room, name, identity, spectator })));
+    await Promise.all(
+      party.map(({ name, identity }) => this.lobby.hookRunner.checkJoin({ room, name, identity, spectator })),
+    );
   }
 
   /** Seats those who have been screened. */

@@ -56,7 +56,12 @@ function describe(record: RoomRecord, mayShow: (identity: string) => boolean): R
     ratings:
       end && settings.queue?.rated
         ? ratingChanges(record, end).map(({ member: { player, name }, before, change }) => {
-            return { player, name, before: pointsOf(before), after: pointsOf({ ...before, skill: before.skill + change.skill }) };
+            return {
+              player,
+              name,
+              before: pointsOf(before),
+              after: pointsOf({ ...before, skill: before.skill + change.skill }),
+            };
           })
         : undefined,
     departed:

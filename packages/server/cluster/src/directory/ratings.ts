@@ -41,7 +41,12 @@ export function addRatings(tables: RatingTables, { table, rows: changes }: Ratin
   for (const [id, change] of Object.entries(changes)) {
     const { skill = 0, certainty = 0, matches = 0 } = rows.get(id) ?? {};
     if (matches === 0 && rows.size >= maxRows) continue;
-    rows.set(id, { name: change.name, skill: skill + change.skill, certainty: certainty + change.certainty, matches: matches + change.matches });
+    rows.set(id, {
+      name: change.name,
+      skill: skill + change.skill,
+      certainty: certainty + change.certainty,
+      matches: matches + change.matches,
+    });
   }
   tables.set(table, { rows });
 }

@@ -63,7 +63,9 @@ export class QueuePasses {
   keepRunning({ game, queue }: QueueName): void {
     const { clock } = this.lobby;
     const list = listOf({ game, queue });
-    const stop = this.running.get(list)?.stop ?? repeat(clock, limits.QUEUE_PASS_MS, () => this.pass({ game, queue }).catch(this.failed));
+    const stop =
+      this.running.get(list)?.stop ??
+      repeat(clock, limits.QUEUE_PASS_MS, () => this.pass({ game, queue }).catch(this.failed));
     this.running.set(list, { wantedUntilMs: clock.nowMs() + limits.ENTRY_LISTED_MS, stop });
   }
 
@@ -95,7 +97,10 @@ export class QueuePasses {
     const queue = catalog.queue(name.game, name.queue);
     const shape = { ...queue, teams: teamCountOf(layout, resolveOptions(layout, queue.options)) };
     for (const pairing of findMatches(parties, shape, clock.wallMs())) {
-      this.seat(pairing.entrants.flatMap(({ entries }) => entries), (claimed) => this.openRoom(queue, pairing, claimed));
+      this.seat(
+        pairing.entrants.flatMap(({ entries }) => entries),
+        (claimed) => this.openRoom(queue, pairing, claimed),
+      );
     }
   }
 
@@ -104,7 +109,9 @@ export class QueuePasses {
     const newest = new Map(oldestFirst.map((entry) => [entry.identity, entry]));
     return oldestFirst.filter((entry) => {
       if (entry.identity === undefined || newest.get(entry.identity) === entry) return true;
-      this.refuse(entry, new ApiError('already_seated', 'You have joined this queue somewhere else.')).catch(this.failed);
+      this.refuse(entry, new ApiError('already_seated', 'You have joined this queue somewhere else.')).catch(
+        this.failed,
+      );
       return false;
     });
   }
@@ -119,7 +126,9 @@ export class QueuePasses {
         isSeated = claimed.length === entries.length && (await work(claimed));
       } finally {
         // An entry that was cancelled or matched elsewhere leaves the list too.
-        const gone = entries.filter(({ tokenHash }) => isSeated || !claimed.some((entry) => entry.tokenHash === tokenHash));
+        const gone = entries.filter(
+          ({ tokenHash }) => isSeated || !claimed.some((entry) => entry.tokenHash === tokenHash),
+        );
         await Promise.all(gone.map((entry) => this.entries.unlist(entry)));
         if (!isSeated) await this.claim(claimed, undefined);
       }
@@ -141,7 +150,11 @@ export class QueuePasses {
   }
 
   /** The room counts against the address of whoever has waited longest. */
-  private async openRoom(queue: QueueLayout, { entrants, teams, bots }: Pairing<Party>, entries: Entry[]): Promise<boolean> {
+  private async openRoom(
+    queue: QueueLayout,
+    { entrants, teams, bots }: Pairing<Party>,
+    entries: Entry[],
+  ): Promise<boolean> {
     const { catalog, clock, locator } = this.lobby;
     const [first] = entries;
     const { game } = first;
@@ -153,30 +166,50 @@ export class QueuePasses {
     if (!room) return false;
 
     const teamOf = entrants.flatMap((party, index) => party.entries.map(() => teams[index]));
-    const party = entries.map((entry, index) => ({ ...joinerOf(entry), team: teamOf[index], standing: rated ? entry.standing : undefined }));
+    const party = entries.map((entry, index) => ({
+      ...joinerOf(entry),
+      team: teamOf[index],
+      standing: rated ? entry.standing : undefined,
+    }));
     let isSeated = false;
     try {
-      const allowed = await Promise.all(entries.map((entry) => this.unlessRefused([entry], this.seating.screen(room, [entry]).then(() => true))));
+      const allowed = await Promise.all(
+        entries.map((entry) =>
+          this.unlessRefused(
+            [entry],
+            this.seating.screen(room, [entry]).then(() => true),
+          ),
+        ),
+      );
       // Naming the room fences a lobby that stalled for so long that the entries have been matched again.
       const named = allowed.every(Boolean) ? await this.claim(entries, { atMs: clock.wallMs(), roomId: room.id }) : [];
       if (named.length < entries.length) return false;
-      isSeated = !!(await this.unlessRefused([named[0]], this.seating.admit(room, { party, bots, reserved: true }, callerOf(first))));
+      isSeated = !!(await this.unlessRefused(
+        [named[0]],
+        this.seating.admit(room, { party, bots, reserved: true }, callerOf(first)),
+      ));
     } finally {
       if (!isSeated) await locator.send(room, { type: 'close', by: OPERATOR });
     }
     if (!isSeated) return false;
     this.matches.inc({ game, queue: queue.name, bots: bots > 0 ? 'yes' : 'no' });
-    for (const { sinceMs } of entries) this.waits.observe({ game, queue: queue.name }, (clock.wallMs() - sinceMs) / 1000);
+    for (const { sinceMs } of entries)
+      this.waits.observe({ game, queue: queue.name }, (clock.wallMs() - sinceMs) / 1000);
     return true;
   }
 
   private async quickJoin(entries: Entry[]): Promise<boolean> {
     const [first] = entries;
-    const answer = await this.unlessRefused(entries, this.matchmaker.quickJoin(first, entries.map(joinerOf), callerOf(first)));
+    const answer = await this.unlessRefused(
+      entries,
+      this.matchmaker.quickJoin(first, entries.map(joinerOf), callerOf(first)),
+    );
     if (!answer) return false;
     const named = await this.claim(entries, { atMs: this.lobby.clock.wallMs(), roomId: answer.room.id });
     const cancelled = entries.filter(({ tokenHash }) => !named.some((entry) => entry.tokenHash === tokenHash));
-    await Promise.all(cancelled.map(({ tokenHash: by }) => this.lobby.locator.send(answer.room, { type: 'leave', by })));
+    await Promise.all(
+      cancelled.map(({ tokenHash: by }) => this.lobby.locator.send(answer.room, { type: 'leave', by })),
+    );
     return true;
   }
 
@@ -204,7 +237,12 @@ export class QueuePasses {
 
 const joinerOf = ({ name, identity, guest, tokenHash }: Entry): Joiner => ({ name, identity, guest, tokenHash });
 
-const callerOf = ({ identity, address }: Entry): Caller => ({ identity, address, isGone: () => false, countCreate: async () => {} });
+const callerOf = ({ identity, address }: Entry): Caller => ({
+  identity,
+  address,
+  isGone: () => false,
+  countCreate: async () => {},
+});
 
 /** Each person who has no party is one of their own. */
 function wholeParties(oldestFirst: readonly Entry[]): Party[] {
@@ -218,6 +256,12 @@ function wholeParties(oldestFirst: readonly Entry[]): Party[] {
     const entries = all.slice(0, size);
     if (entries.length < size) return [];
     const rating = entries.reduce((sum, entry) => sum + entry.rating, 0) / size;
-    return { entries, size, rating, sinceMs: entries[size - 1].sinceMs, people: entries.flatMap((entry) => ratedIdOf(entry) ?? []) };
+    return {
+      entries,
+      size,
+      rating,
+      sinceMs: entries[size - 1].sinceMs,
+      people: entries.flatMap((entry) => ratedIdOf(entry) ?? []),
+    };
   });
 }

@@ -42,7 +42,8 @@ export class Queues {
         for (const { id: game, layout } of lobby.games.values()) {
           for (const { name: queue } of layout.queues) gauge.set({ game, queue }, 0);
         }
-        for (const { entry } of this.waiting.values()) if (entry.queue) gauge.inc({ game: entry.game, queue: entry.queue });
+        for (const { entry } of this.waiting.values())
+          if (entry.queue) gauge.inc({ game: entry.game, queue: entry.queue });
       },
     });
   }
@@ -50,7 +51,8 @@ export class Queues {
   /** Every record passes here, so a seat is heard of whichever lobby reserved it. */
   noteRoom(room: RoomRecord): void {
     if (this.waiting.size === 0) return;
-    if (!room.end && !room.closing) for (const { tokens } of room.members) for (const { hash } of tokens) this.waiting.get(hash)?.wake(room);
+    if (!room.end && !room.closing)
+      for (const { tokens } of room.members) for (const { hash } of tokens) this.waiting.get(hash)?.wake(room);
   }
 
   async enter({ game, queue, name, options, party }: EntryRequest, caller: Caller): Promise<Progress> {
@@ -80,7 +82,8 @@ export class Queues {
   async wait(secret: string, caller: Caller, gone: Promise<unknown>): Promise<Progress> {
     const { clock, quotas } = this.lobby;
     const tokenHash = hashSecret(secret);
-    if (this.waiting.size >= limits.MAX_WAITING_ENTRIES) throw new LimitError('all_entries', 'Too many are waiting for a match.');
+    if (this.waiting.size >= limits.MAX_WAITING_ENTRIES)
+      throw new LimitError('all_entries', 'Too many are waiting for a match.');
     const claim = quotas.take('entries', caller.address);
     let waiter: Waiter | undefined;
     try {
@@ -89,7 +92,9 @@ export class Queues {
       let { room } = found;
       let present: number | undefined;
       if (!room) {
-        const seated = new Promise<RoomRecord | undefined>((wake) => this.waiting.set(tokenHash, (waiter = { entry, wake })));
+        const seated = new Promise<RoomRecord | undefined>((wake) =>
+          this.waiting.set(tokenHash, (waiter = { entry, wake })),
+        );
         if (!entry.claim) present = await this.keepListed(entry);
         const isUnsure = entry.claim !== undefined || (present ?? 0) < (entry.party?.size ?? 0);
         const holdMs = isUnsure ? limits.ENTRY_SHORT_POLL_MS : limits.ENTRY_POLL_MS;
@@ -97,7 +102,10 @@ export class Queues {
       }
       // A closed tab ends the wait. A link that only broke comes back with the secret, and has its place.
       if (caller.isGone()) await this.entries.unlist(entry);
-      const grant = room && !caller.isGone() ? await this.seating.rejoin(room.id, secret, caller).catch(unlessCalledOff) : undefined;
+      const grant =
+        room && !caller.isGone()
+          ? await this.seating.rejoin(room.id, secret, caller).catch(unlessCalledOff)
+          : undefined;
       return { ...this.progressOf(entry, secret, present), grant };
     } finally {
       claim.release();
@@ -124,10 +132,15 @@ export class Queues {
     if (!(await this.entries.change(entry, { refusal: isOver().toJSON().error }))) return this.cancel(secret);
     await this.entries.unlist(entry);
     this.waiting.get(entry.tokenHash)?.wake();
-    if (entry.claim?.roomId) await this.seating.ask(entry.claim.roomId, secret, { type: 'leave' }).catch(unlessCalledOff);
+    if (entry.claim?.roomId)
+      await this.seating.ask(entry.claim.roomId, secret, { type: 'leave' }).catch(unlessCalledOff);
   }
 
-  async leaderboard(game: string, queue: string, { limit, cursor = '0' }: Omit<PageQuery, 'game'>): Promise<Leaderboard> {
+  async leaderboard(
+    game: string,
+    queue: string,
+    { limit, cursor = '0' }: Omit<PageQuery, 'game'>,
+  ): Promise<Leaderboard> {
     this.lobby.catalog.queue(game, queue);
     if (!/^\d{1,9}$/.test(cursor)) throw new ApiError('bad_request', 'cursor: must be the `next` of an earlier page');
     const rows = await this.lobby.directory.bestRated(ratingTableOf(game, queue), Number(cursor), limit + 1);
@@ -192,8 +205,10 @@ export class Queues {
 
 function requireAgreement({ party, options }: Entry, [first, ...rest]: Entry[]): void {
   if (!party || !first) return;
-  if (first.party!.size !== party.size) throw new ApiError('bad_request', `party.size: the others said ${first.party!.size}`);
-  if (JSON.stringify(first.options) !== JSON.stringify(options)) throw new ApiError('bad_request', 'options: the others of the party chose differently');
+  if (first.party!.size !== party.size)
+    throw new ApiError('bad_request', `party.size: the others said ${first.party!.size}`);
+  if (JSON.stringify(first.options) !== JSON.stringify(options))
+    throw new ApiError('bad_request', 'options: the others of the party chose differently');
   if (1 + rest.length >= party.size) throw new ApiError('room_full', 'That party is complete.');
 }
 

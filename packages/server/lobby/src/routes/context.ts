@@ -73,7 +73,8 @@ export function seatFor(request: FastifyRequest, grant: Grant, { localHostId }: 
 }
 
 /** Resolves when the answer has gone, or the client has. */
-export const whenClosed = (reply: FastifyReply): Promise<unknown> => new Promise((resolve) => reply.raw.once('close', resolve));
+export const whenClosed = (reply: FastifyReply): Promise<unknown> =>
+  new Promise((resolve) => reply.raw.once('close', resolve));
 
 export const sendReplay = (reply: FastifyReply, roomId: string, replay: Readable): FastifyReply =>
   reply

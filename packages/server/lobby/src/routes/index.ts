@@ -33,7 +33,16 @@ export const lobbyRoutes: FastifyPluginAsync<Omit<Context, 'rates'> & { rateLimi
 
   await describeRoutes(app, options.basePath);
 
-  for (const routes of [gameRoutes, roomRoutes, seatRoutes, queueRoutes, relayRoute, webrtcRoute, adminRoutes, fileRoutes]) {
+  for (const routes of [
+    gameRoutes,
+    roomRoutes,
+    seatRoutes,
+    queueRoutes,
+    relayRoute,
+    webrtcRoute,
+    adminRoutes,
+    fileRoutes,
+  ]) {
     await app.register(routes, { ...options, rates });
   }
 };

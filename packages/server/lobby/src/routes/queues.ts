@@ -3,7 +3,18 @@ import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { EntryRequest, EntryStatus, Handle, Leaderboard, PageQuery } from '#core/api';
 import type { Progress } from '../queues/queues.js';
-import { callerOf, NoContent, playerOf, refusals, requireBearer, security, optionalSecurity, seatFor, whenClosed, type Context } from './context.js';
+import {
+  callerOf,
+  NoContent,
+  playerOf,
+  refusals,
+  requireBearer,
+  security,
+  optionalSecurity,
+  seatFor,
+  whenClosed,
+  type Context,
+} from './context.js';
 
 export const queueRoutes: FastifyPluginAsyncZod<Context> = async (app, context) => {
   const { lobby, rates } = context;
@@ -15,7 +26,15 @@ export const queueRoutes: FastifyPluginAsyncZod<Context> = async (app, context) 
 
   app.post(
     '/api/entries',
-    { schema: { operationId: 'enterQueue', security: optionalSecurity, summary: 'Enter a queue, or gather a party for a quick join', body: EntryRequest, response } },
+    {
+      schema: {
+        operationId: 'enterQueue',
+        security: optionalSecurity,
+        summary: 'Enter a queue, or gather a party for a quick join',
+        body: EntryRequest,
+        response,
+      },
+    },
     async (request) => {
       await rates.count('entries', request);
       return toStatus(await lobby.queues.enter(request.body, await playerOf(request, context)), request);
@@ -24,14 +43,28 @@ export const queueRoutes: FastifyPluginAsyncZod<Context> = async (app, context) 
 
   app.post(
     '/api/entries/wait',
-    { schema: { operationId: 'waitInQueue', security, summary: 'Keep an entry waiting. It answers with a seat, or else after a few seconds', response } },
+    {
+      schema: {
+        operationId: 'waitInQueue',
+        security,
+        summary: 'Keep an entry waiting. It answers with a seat, or else after a few seconds',
+        response,
+      },
+    },
     async (request, reply) =>
       toStatus(await lobby.queues.wait(requireBearer(request), callerOf(request, rates), whenClosed(reply)), request),
   );
 
   app.post(
     '/api/entries/cancel',
-    { schema: { operationId: 'leaveQueue', security, summary: 'End an entry', response: { 204: NoContent, ...refusals } } },
+    {
+      schema: {
+        operationId: 'leaveQueue',
+        security,
+        summary: 'End an entry',
+        response: { 204: NoContent, ...refusals },
+      },
+    },
     async (request, reply) => {
       await lobby.queues.cancel(requireBearer(request));
       return reply.code(204).send();
@@ -42,7 +75,8 @@ export const queueRoutes: FastifyPluginAsyncZod<Context> = async (app, context) 
     '/api/games/:id/queues/:queue/ratings',
     {
       schema: {
-        operationId: 'listRatings', summary: "A queue's players, best first",
+        operationId: 'listRatings',
+        summary: "A queue's players, best first",
         params: z.object({ id: Handle, queue: Handle }),
         querystring: PageQuery.omit({ game: true }),
         response: { 200: Leaderboard, ...refusals },

@@ -1,7 +1,17 @@
 import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import type { ZodType } from 'zod';
-import { AgainRequest, BotRequest, ReadyRequest, TeamRequest, JoinRequest, KickRequest, PartySeats, QuickJoinRequest, Seat } from '#core/api';
+import {
+  AgainRequest,
+  BotRequest,
+  ReadyRequest,
+  TeamRequest,
+  JoinRequest,
+  KickRequest,
+  PartySeats,
+  QuickJoinRequest,
+  Seat,
+} from '#core/api';
 import type { RoomVerb } from '#core/seats';
 import type { Grant } from '../seating.js';
 import {
@@ -86,8 +96,13 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, context) =
       const companions = party.map(async ({ name, auth: token }) => {
         return { name, ...(await lobby.hookRunner.authenticate({ token, headers: {}, address })) };
       });
-      const applicants = [{ name: body.name, identity: player.identity, guest: player.guest }, ...(await Promise.all(companions))];
-      const grants = await lobby.seating.grant(applicants, (joiners) => lobby.matchmaker.quickJoin(body, joiners, player));
+      const applicants = [
+        { name: body.name, identity: player.identity, guest: player.guest },
+        ...(await Promise.all(companions)),
+      ];
+      const grants = await lobby.seating.grant(applicants, (joiners) =>
+        lobby.matchmaker.quickJoin(body, joiners, player),
+      );
       const [own, ...others] = grants.map((grant) => answer(grant, request));
       return { ...own, party: body.party && others };
     },
@@ -132,9 +147,22 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, context) =
 
   app.post(
     '/api/rooms/:id/bots',
-    { schema: { summary: 'As the creator, add a bot before the start', params, security, body: BotRequest.nullish(), response: done } },
+    {
+      schema: {
+        summary: 'As the creator, add a bot before the start',
+        params,
+        security,
+        body: BotRequest.nullish(),
+        response: done,
+      },
+    },
     async (request, reply) => {
-      await lobby.seating.addBot(request.params.id, await secretOf(request), request.body?.team, callerOf(request, rates));
+      await lobby.seating.addBot(
+        request.params.id,
+        await secretOf(request),
+        request.body?.team,
+        callerOf(request, rates),
+      );
       return reply.code(204).send();
     },
   );

@@ -21,7 +21,10 @@ export function appendRatings(path: string, roomId: string, update: RatingUpdate
 }
 
 /** `hasStoredOtherwise` tells of a room whose record is there, and has no such end. */
-export async function loadRatings(path: string, hasStoredOtherwise: (roomId: string) => boolean): Promise<RatingTables> {
+export async function loadRatings(
+  path: string,
+  hasStoredOtherwise: (roomId: string) => boolean,
+): Promise<RatingTables> {
   const texts = ((await unlessMissing(readFile(path, 'utf8'))) ?? '').split('\n').filter((text) => text.trim() !== '');
   // A write that failed is repeated, so only a room's last line counts.
   const lines = new Map<string | number, Line>();
@@ -36,7 +39,10 @@ export async function loadRatings(path: string, hasStoredOtherwise: (roomId: str
   if (texts.length > tables.size) {
     const folded = [...tables].map(([table, { rows }]) => encode({ table, rows: Object.fromEntries(rows) }));
     // If the disk is full, the lines serve as they are.
-    await replaceFile(path, folded.join(''), { flush: true }).then(() => flushFolder(dirname(path)), () => {});
+    await replaceFile(path, folded.join(''), { flush: true }).then(
+      () => flushFolder(dirname(path)),
+      () => {},
+    );
   }
   return tables;
 }
