@@ -57,7 +57,12 @@ export const FLAGS: readonly Flag[] = [
   },
   { name: 'publicHost', value: 'name', help: 'where UDP and WebRTC clients find this machine', read: hostOfUrl },
   { name: 'maxRooms', value: 'number', help: 'on this host (default: 100)', read: number },
-  { name: 'matchesPerThread', value: 'number', help: 'trades isolation for density (default: 1)', read: number },
+  {
+    name: 'matchesPerThread',
+    value: 'number',
+    help: 'trades isolation for density; auto lets cheap matches share (default: 1)',
+    read: (text) => (lowerCase(text) === 'auto' ? 'auto' : number(text)),
+  },
   {
     name: 'dataDir',
     value: 'folder',

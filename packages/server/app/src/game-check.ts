@@ -10,11 +10,14 @@ export async function checkGames(games: Iterable<BuiltGame>, builds: BuildStore,
   // These are checked by the project's own tests.
   const bundled = new Set((await bundledGameFolders()).values());
   const checks = [...games]
-    .filter(({ folder, build }) => !bundled.has(folder) && !builds.hasPassedCheck(build))
+    .filter(({ folder }) => !bundled.has(folder))
     .map(async (game) => {
-      const { problem } = await checkGame(game, { short: true });
+      game.checkedTickMs = await builds.checkedTickMs(game.build);
+      if (builds.hasPassedCheck(game.build)) return;
+      const { problem, tickMs } = await checkGame(game, { short: true });
       if (problem?.kind === 'hidden-state') throw new BuildError(`${game.folder} failed its check. ${problem.message}`);
-      if (!problem) return builds.notePassedCheck(game.build);
+      game.checkedTickMs = tickMs;
+      if (!problem) return builds.notePassedCheck(game.build, tickMs);
       failed.add(game.build);
       const consequence = 'so it takes over no match from another build';
       log.warn({ game: game.id }, `The game failed its start-up check, ${consequence}. ${problem.message}`);

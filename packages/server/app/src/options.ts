@@ -73,7 +73,9 @@ const Settings = z.strictObject({
     .optional(),
   publicHost: hostName.optional(),
   maxRooms: whole(1, 65535).default(100),
-  matchesPerThread: whole(1, 1000).default(1),
+  matchesPerThread: z
+    .union([z.literal('auto'), whole(1, 1000)], 'must be auto, or a whole number from 1 to 1000')
+    .default(1),
   dataDir: z.string().min(1).default('.roomkeep'),
   redis: z.string().optional(),
   role: oneOf('all', 'lobby', 'host').default('all'),

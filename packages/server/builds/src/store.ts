@@ -69,8 +69,13 @@ export class BuildStore {
   }
 
   /** Never rejects: without the note, the build is only checked again. */
-  async notePassedCheck(build: string): Promise<void> {
-    await Promise.allSettled([this.write(build, passedFile(), '')]);
+  async notePassedCheck(build: string, tickMs?: number): Promise<void> {
+    await Promise.allSettled([this.write(build, passedFile(), `${tickMs ?? ''}`)]);
+  }
+
+  /** What a tick took in the check that the build passed. */
+  async checkedTickMs(build: string): Promise<number | undefined> {
+    return Number(await this.read(build, passedFile()).catch(() => '')) || undefined;
   }
 
   async rules(build: string): Promise<Game> {

@@ -31,6 +31,8 @@ export interface BuiltGame extends RulesBundle {
   readonly about: About;
   /** Whether some player is sent less than another: it has `interest` or an `ownerOnly` field. */
   readonly hidesState: boolean;
+  /** What a tick of its rules took in the start-up check, if it had one. */
+  checkedTickMs?: number;
   readonly hasView: boolean;
   readonly hasBot: boolean;
   /** `bot.ts` for the match's thread, if the schema has `bots`. It is no part of the build, so replays do not need it. */

@@ -61,6 +61,7 @@ export class Host implements HostService {
       buildFailed: (room) => this.resume(room),
       gone: (room) => rooms.remove(room),
       interrupted: (room) => void rooms.exclusively(room.record.id, () => this.starter.restartInterrupted(room)),
+      outgrewThread: (room) => void rooms.exclusively(room.record.id, () => this.starter.moveToOwnThread(room)),
       idle: (room) => void rooms.exclusively(room.record.id, () => this.starter.putToSleep(room)),
     });
     this.failover = new Failover(this.context, rooms, this.starter);

@@ -26,6 +26,8 @@ export interface RoomEvents {
   gone(room: HostedRoom): void;
   /** Its thread was lost through no fault of its own. */
   interrupted(room: HostedRoom): void;
+  /** It costs too much to go on sharing its thread. */
+  outgrewThread(room: HostedRoom): void;
   /** Nobody needs its match for now. */
   idle(room: HostedRoom): void;
 }
@@ -255,6 +257,7 @@ export class HostedRoom {
         await this.over;
         return this.writer.hasStoredEnd;
       },
+      outgrewThread: () => this.events.outgrewThread(this),
       interrupted: () => {
         this.stopSeats();
         if (this.record.closing) this.abort({ reason: this.record.closing });

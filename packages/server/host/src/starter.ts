@@ -38,7 +38,8 @@ export class Starter {
     const unregistered = new ApiError('unavailable', 'The room could not be registered. Try again.');
     if (!(await this.host.directory.claimRoom(record))) throw unregistered;
     const room = new HostedRoom(this.host, this.events, record, newReplay(record, game));
-    await this.launch(room, game);
+    const newRoom = { options: record.settings.options };
+    await this.launch(room, game, undefined, await this.host.manager.reserve({ id: record.id, game, newRoom }));
     this.rooms.add(room);
     // A room that is not stored would vanish with this process.
     if ((await room.writer.write()) !== 'written') {
@@ -83,6 +84,10 @@ export class Starter {
     if (ending) return room.abort({ ...ending, reason: 'lost' });
     room.change({ restoresInARow: nextRestoreCount(room.record) });
     await this.restart(room);
+  }
+
+  async moveToOwnThread(room: HostedRoom): Promise<void> {
+    if (await this.pause(room)) await this.restart(room);
   }
 
   /** Stops the match, and sends its players to rejoin. Resolves to false if it was not running. */

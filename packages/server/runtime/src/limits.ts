@@ -21,6 +21,18 @@ export const SPARE_ROUNDS = 20;
 export const MAX_MATCHES_IN_A_THREADS_LIFE = 64;
 /** A thread that is busier than this is given no further match to share. */
 export const MAX_SHARED_THREAD_LOAD = 0.5;
+/** With `auto`, a thread whose matches have grown to this between them gives up the most expensive. */
+export const CROWDED_THREAD_LOAD = 0.75;
+/** With `auto`. Sixteen make a thread's own memory small beside theirs, and being cheap they need the limits of eight. */
+export const AUTO_SHARING = { matches: 16, sizedFor: 8 };
+/** With `auto`, a match whose tick takes longer has a thread to itself, since its neighbours would wait that long. */
+export const MAX_SHARED_TICK_MS = 2;
+/** Half a second of such ticks. One slow round may be the compiler's, or another program's. */
+export const EXPENSIVE_ROUNDS = 2;
+/** With `auto`, a thread that has used this much of its heap or its buffers is taken to leak. */
+export const LEAKING_MEMORY_SHARE = 0.5;
+/** Rooms that are remembered as needing a thread of their own. More than a host can run. */
+export const MAX_ISOLATED_ROOMS = 4096;
 /** Worlds lie outside the heap, in typed arrays, so only a leak comes near these. */
 export const HEAP_MB = { base: 96, perMatch: 32 };
 export const BUFFERS_MB = { base: 256, perMatch: 256 };
@@ -71,6 +83,12 @@ export const RELAY_POLLING = { fromSendsPerSecond: 750, intervalMs: 2 };
 export const LOAD_SMOOTHING = 1 / 8;
 /** The rest is for the running matches' bad moments. */
 export const MAX_CPU_SHARE = 0.85;
+/** For the ticks of all rooms, those that have yet to start included. Reading sockets and the main thread come on top. */
+export const MAX_TICK_SHARE = 0.75;
+/** Two seconds of play give a match's cost. */
+export const COST_WINDOW_ROUNDS = 8;
+/** By build and options. Players choose options, so there is no end to those. */
+export const MAX_REMEMBERED_COSTS = 256;
 /** Once hosts use this much of a machine, all its work counts. Below it, a laptop that is compiling still opens rooms. */
 export const MIN_HOSTS_SHARE = 0.4;
 export const MIN_FREE_MEMORY_BYTES = 64 * MB;

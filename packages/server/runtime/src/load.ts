@@ -44,7 +44,8 @@ export class LoadMeter {
     this.machineShare += (share - this.machineShare) * limits.LOAD_SMOOTHING;
   }
 
-  read(rooms: number, maxRooms: number, ports: number, startingThreads: number): HostLoad {
+  /** `expectedCores` is what the rooms' ticks will take once all of them play. */
+  read(rooms: number, maxRooms: number, ports: number, startingThreads: number, expectedCores = 0): HostLoad {
     const { usedBytes, freeBytes } = memory();
     const spareBytes = freeBytes - limits.MIN_FREE_MEMORY_BYTES - startingThreads * limits.THREAD_MEMORY_BYTES;
     // CPU comes last, since it is the one shortage that a restore overlooks.
@@ -54,6 +55,7 @@ export class LoadMeter {
       // Of what this host could have: other programs' memory is none of its load.
       ['memory', spareBytes / (usedBytes + freeBytes)],
       ['cpu', 1 - Math.max(this.cpuShare, this.machineShare) / limits.MAX_CPU_SHARE],
+      ['cpu', 1 - expectedCores / this.cores / limits.MAX_TICK_SHARE],
     ];
     return {
       rooms,

@@ -1,10 +1,15 @@
-import { WATCHDOG_ROUND_MS } from './limits.js';
+import { CostTable } from './costs.js';
+import { CROWDED_THREAD_LOAD, MAX_SHARED_THREAD_LOAD, MAX_SHARED_TICK_MS, WATCHDOG_ROUND_MS } from './limits.js';
 import { LoadMeter } from './load.js';
 import { ThreadedMatch } from './match.js';
 import { Metrics } from './metrics.js';
 import { Ports } from './ports.js';
+import type { Thread } from './thread.js';
 import { ThreadPool } from './thread-pool.js';
 import { type HostLoad, type ManagerOptions, type MatchIdentity, NoCapacityError, type Reservation } from './types.js';
+
+const matchesIn = ({ tenants }: Thread): ThreadedMatch[] =>
+  [...tenants.values()].filter((tenant): tenant is ThreadedMatch => !tenant.over);
 
 /** Gives each match a thread and a UDP port, watches it, and takes both back. */
 export class GameInstanceManager {
@@ -13,6 +18,7 @@ export class GameInstanceManager {
   private readonly pool: ThreadPool;
   private readonly metrics: Metrics;
   private readonly meter: LoadMeter;
+  private readonly costs = new CostTable();
   private readonly matches = new Set<ThreadedMatch>();
   private readonly watchdog = setInterval(() => this.watch(), WATCHDOG_ROUND_MS).unref();
   private watchedMs = performance.now();
@@ -38,11 +44,17 @@ export class GameInstanceManager {
    */
   async reserve(identity: MatchIdentity): Promise<Reservation> {
     if (this.closing) throw new NoCapacityError('rooms');
-    const { shortage } = this.load();
-    // A match that has players already is better run late than lost. A create looks at `load` first.
-    if (shortage && shortage !== 'cpu') throw new NoCapacityError(shortage);
+    const { id, game, newRoom } = identity;
+    const cost = this.costs.expected(game, newRoom?.options);
+    // A host with no room takes any: no other host would have more to give.
+    const { shortage } = this.load(this.matches.size > 0 ? cost : 0);
+    // A match that has players already is better run late than lost.
+    if (shortage && (newRoom || shortage !== 'cpu')) throw new NoCapacityError(shortage);
 
-    const match = new ThreadedMatch(identity, ++this.lastSlot, this.pool.threadFor(identity.game.build));
+    if ((1000 * cost) / game.layout.tickRate > MAX_SHARED_TICK_MS) this.pool.isolate(id);
+    const fits = (thread: Thread): boolean => this.costOf(thread) + cost < MAX_SHARED_THREAD_LOAD;
+    const match = new ThreadedMatch(identity, ++this.lastSlot, this.pool.threadFor(id, game.build, fits));
+    this.costs.track(match, newRoom?.options);
     this.matches.add(match);
     void match.closed.then(() => {
       this.matches.delete(match);
@@ -60,13 +72,17 @@ export class GameInstanceManager {
     return {
       udpPort: match.udpPort,
       cancel: () => match.kill(),
-      start: (setup, listener) => match.start(setup, listener).then(() => match, orKill),
+      start: (setup, listener) => {
+        this.costs.track(match, setup.options);
+        return match.start(setup, listener).then(() => match, orKill);
+      },
     };
   }
 
-  load(): HostLoad {
+  /** As it would be with one more room, if `addedCores` is that room's cost. */
+  load(addedCores = 0): HostLoad {
     const rooms = [...this.matches].filter(({ over }) => !over).length;
-    return this.meter.read(rooms, this.maxRooms, this.ports.count, this.pool.starting);
+    return this.meter.read(rooms, this.maxRooms, this.ports.count, this.pool.starting, this.costs.total + addedCores);
   }
 
   /** Kills every match and stops every thread. */
@@ -96,5 +112,25 @@ export class GameInstanceManager {
     this.watchedMs = nowMs;
     const startedThreads = this.pool.takeStartedThreads();
     this.meter.sample(elapsedMs, this.pool.watch(elapsedMs), startedThreads);
+    this.costs.sample();
+    if (this.pool.isAuto) for (const thread of this.pool.threads) this.relieve(thread);
+  }
+
+  /** Moves matches out of a shared thread: all if it leaks, and otherwise those that have turned out expensive. */
+  private relieve(thread: Thread): void {
+    const matches = matchesIn(thread);
+    if (thread.leaks) thread.reusable = false;
+    let leaving = matches.filter((match) => thread.leaks || this.costs.latestTickMs(match) > MAX_SHARED_TICK_MS);
+    if (leaving.length === 0 && this.costOf(thread) > CROWDED_THREAD_LOAD) {
+      leaving = matches.toSorted((a, b) => this.costs.of(b) - this.costs.of(a)).slice(0, 1);
+    }
+    for (const match of leaving) {
+      this.pool.isolate(match.id);
+      if (matches.length > 1) match.outgrewThread();
+    }
+  }
+
+  private costOf(thread: Thread): number {
+    return matchesIn(thread).reduce((sum, match) => sum + this.costs.of(match), 0);
   }
 }

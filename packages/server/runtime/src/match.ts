@@ -42,6 +42,7 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
   private resolveClosed!: () => void;
   private lastRequest = 0;
   private lastLine = Promise.resolve();
+  private hasOutgrownThread = false;
   private descriptor: number | undefined;
   private readonly thread: Thread;
   private readonly requests = new Map<number, Request>();
@@ -173,6 +174,13 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
       case 'ended':
         return this.conclude(report.end, report.save);
     }
+  }
+
+  /** Tells its listener once. */
+  outgrewThread(): void {
+    if (this.hasOutgrownThread || !this.listener) return;
+    this.hasOutgrownThread = true;
+    this.listener.outgrewThread?.();
   }
 
   evict(failure: Failure | undefined): void {

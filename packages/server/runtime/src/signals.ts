@@ -4,7 +4,8 @@ const RUNNING_SLOT = 2;
 const BUSY_MICROSECONDS = 3;
 const WAKE_FOR_FRAMES = 4;
 const REPORT_DATAGRAMS = 5;
-const CELLS = 6;
+const MEMORY_PERCENT = 6;
+const CELLS = 7;
 
 /** The words that a thread and the main thread share. Reading them never waits for the other side. */
 export class Signals {
@@ -51,6 +52,15 @@ export class Signals {
   /** The time spent awake since the last call. */
   takeBusyMs(): number {
     return Atomics.exchange(this.cells, BUSY_MICROSECONDS, 0) / 1000;
+  }
+
+  /** Of the thread's limit on its heap or on its typed arrays, whichever is nearer. */
+  get memoryShare(): number {
+    return Atomics.load(this.cells, MEMORY_PERCENT) / 100;
+  }
+
+  set memoryShare(share: number) {
+    Atomics.store(this.cells, MEMORY_PERCENT, Math.round(100 * share));
   }
 
   /** The thread asks to be woken by the next relayed frame. */

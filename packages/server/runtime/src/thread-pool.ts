@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { Piscina } from 'piscina';
 import { packageFolder } from '#server/builds';
@@ -11,6 +12,10 @@ import { Thread, type ThreadContext } from './thread.js';
 /** Decides which thread a match goes to, and which threads are started, kept warm and stopped. */
 export class ThreadPool {
   readonly threads = new Set<Thread>();
+  readonly isAuto: boolean;
+  private readonly matchesPerThread: number;
+  /** With `auto`: the rooms, by id, that share no thread. */
+  private readonly isolated = new LRUCache<string, true>({ max: limits.MAX_ISOLATED_ROOMS });
   private readonly context: ThreadContext;
   private lastSerial = 0;
   private round = 0;
@@ -22,7 +27,10 @@ export class ThreadPool {
   private closing = false;
   private readonly waiting: (() => void)[] = [];
 
-  constructor(matchesPerThread: number, log: Logger) {
+  constructor(sharing: number | 'auto', log: Logger) {
+    const { matches, sizedFor } = sharing === 'auto' ? limits.AUTO_SHARING : { matches: sharing, sizedFor: sharing };
+    this.isAuto = sharing === 'auto';
+    this.matchesPerThread = matches;
     tuneProcess();
     const piscina = new Piscina({
       filename: join(packageFolder(), 'dist', 'worker.cjs'),
@@ -34,7 +42,7 @@ export class ThreadPool {
       // The process's own flags, such as a loader's, would be paid for again in every thread.
       execArgv: [],
       resourceLimits: {
-        maxOldGenerationSizeMb: limits.HEAP_MB.base + limits.HEAP_MB.perMatch * matchesPerThread,
+        maxOldGenerationSizeMb: limits.HEAP_MB.base + limits.HEAP_MB.perMatch * sizedFor,
         maxYoungGenerationSizeMb: limits.YOUNG_HEAP_MB,
       },
     });
@@ -42,7 +50,8 @@ export class ThreadPool {
     this.context = {
       piscina,
       pump: new RelayPump(),
-      matchesPerThread,
+      sizedFor,
+      isolate: this.isAuto ? (roomId) => this.isolate(roomId) : undefined,
       changed: () => {
         if (this.returnMemoryInRound <= this.round) this.returnMemoryInRound = this.round + limits.SPARE_ROUNDS;
         this.tidy();
@@ -63,13 +72,25 @@ export class ThreadPool {
     return started;
   }
 
-  /** A thread that has run this build is best: its code is compiled already. The fullest is filled first. */
-  threadFor(build: string): Thread {
-    const { matchesPerThread } = this.context;
-    const open = this.where(({ alive, reusable, tenants, load }) => {
-      const hasRoom = tenants.size === 0 || (tenants.size < matchesPerThread && load < limits.MAX_SHARED_THREAD_LOAD);
-      return alive && reusable && hasRoom;
-    });
+  /** With `auto`, the room's next thread is its own, and no match joins it in the present one. */
+  isolate(roomId: string): void {
+    if (this.isAuto) this.isolated.set(roomId, true);
+  }
+
+  /**
+   * A thread that has run this build is best: its code is compiled already. The fullest is filled first.
+   * `fits` says whether a thread's matches leave the time for this one.
+   */
+  threadFor(roomId: string, build: string, fits: (thread: Thread) => boolean): Thread {
+    const canShare = (thread: Thread): boolean =>
+      thread.build === build &&
+      thread.tenants.size < this.matchesPerThread &&
+      thread.load < limits.MAX_SHARED_THREAD_LOAD &&
+      ![{ id: roomId }, ...thread.tenants.values()].some(({ id }) => this.isolated.has(id)) &&
+      fits(thread);
+    const open = this.where(
+      (thread) => thread.alive && thread.reusable && (thread.tenants.size === 0 || canShare(thread)),
+    );
     const [used] = open.filter((thread) => thread.build === build).sort((a, b) => b.tenants.size - a.tenants.size);
     if (used) return used;
     this.takenInRounds = [this.round, ...this.takenInRounds].slice(0, limits.MAX_SPARE_THREADS);

@@ -14,6 +14,8 @@ export interface Failure {
 
 /** A match, as its thread sees it. */
 export interface MatchHandle {
+  /** Its room's. */
+  readonly id: string;
   readonly slot: number;
   readonly over: boolean;
   onMessage(report: MatchReport): void;
@@ -28,7 +30,10 @@ export interface MatchHandle {
 export interface ThreadContext {
   readonly piscina: Piscina;
   readonly pump: RelayPump;
-  readonly matchesPerThread: number;
+  /** How many matches its rings and its limits are for. */
+  readonly sizedFor: number;
+  /** Given where a room can be kept out of shared threads. */
+  readonly isolate: ((roomId: string) => void) | undefined;
   /** The thread has become ready, lost a tenant, failed or exited. */
   changed(): void;
   /** It died with no match to blame. */
@@ -65,7 +70,7 @@ export class Thread {
   constructor(serial: number, context: ThreadContext) {
     this.serial = serial;
     this.context = context;
-    this.relay = new Relay(context.matchesPerThread, this.signals, context.pump, () => this.post(null));
+    this.relay = new Relay(context.sizedFor, this.signals, context.pump, () => this.post(null));
     this.channel.port1.on('message', (report: Report) => this.onMessage(report));
   }
 
@@ -73,15 +78,19 @@ export class Thread {
     return !this.failed && this.state !== 'stopping' && this.state !== 'exited';
   }
 
+  get leaks(): boolean {
+    return this.signals.memoryShare > limits.LEAKING_MEMORY_SHARE;
+  }
+
   boot(): void {
-    const { matchesPerThread } = this.context;
+    const { sizedFor } = this.context;
     const task: ThreadTask = {
       port: this.channel.port2,
       signals: this.signals.buffer,
       inbound: this.relay.inbound.buffer,
       outbound: this.relay.outbound.buffer,
       phase: stagger(this.serial),
-      maxBufferBytes: (limits.BUFFERS_MB.base + limits.BUFFERS_MB.perMatch * matchesPerThread) * 2 ** 20,
+      maxBufferBytes: (limits.BUFFERS_MB.base + limits.BUFFERS_MB.perMatch * sizedFor) * 2 ** 20,
     };
     this.state = 'booting';
     this.run(task).catch((thrown: unknown) => this.crash(thrown));
@@ -178,7 +187,11 @@ export class Thread {
     for (let next; (next = receiveMessageOnPort(this.channel.port1));) this.onMessage(next.message as Report);
 
     const tenants = [...this.tenants.values()];
-    const suspect = this.signals.runningSlot || copyInStack(failure.error);
+    // The match that finds the heap full need not be the one that filled it. Apart, only that one will fail again.
+    const { isolate } = this.context;
+    const splits = isolate && tenants.length > 1 && /out of memory/i.test(failure.error);
+    if (splits) for (const { id } of tenants) isolate(id);
+    const suspect = splits ? 0 : this.signals.runningSlot || copyInStack(failure.error);
     const guilty = suspect === 0 && tenants.length === 1 ? tenants[0] : this.tenants.get(suspect);
     const started = this.state !== 'booting';
     if (!started || !guilty || guilty.over) this.context.failed(failure);

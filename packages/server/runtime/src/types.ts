@@ -12,8 +12,8 @@ export interface ManagerOptions {
   /** Default: every interface, IPv4 and IPv6. */
   readonly bind?: string;
   readonly maxRooms: number;
-  /** Default 1. */
-  readonly matchesPerThread?: number;
+  /** Default 1. With `auto`, matches share threads for as long as they are cheap. */
+  readonly matchesPerThread?: number | 'auto';
   /** The cores used by all the hosts on this machine, where there may be several. */
   readonly hostsCores?: () => number;
   /** In the cluster. Default 1. */
@@ -27,6 +27,8 @@ export interface MatchIdentity {
   /** The room's id. */
   readonly id: string;
   readonly game: BuiltGame;
+  /** Given for a new room, which is refused if it would cost more CPU than is left. */
+  readonly newRoom?: Pick<MatchSetup, 'options'>;
 }
 
 export type MatchSetup = Pick<
@@ -56,6 +58,8 @@ export interface MatchListener {
   ended(outcome: MatchOutcome, lastSave: Save | undefined): Promise<boolean>;
   /** Another match took down the thread that this one shared. Restore it from its last save. */
   interrupted(): void;
+  /** It should not share its thread any longer. Suspend it and start it again, and it gets one of its own. */
+  outgrewThread?(): void;
 }
 
 export interface MatchStats extends Readonly<RoomCounters> {

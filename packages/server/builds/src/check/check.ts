@@ -30,6 +30,8 @@ export interface CheckReport {
   matches: number;
   ticks: number;
   restores: number;
+  /** The median in the first match, which has the default options. */
+  tickMs?: number;
   /** The first, at which the check stopped. */
   problem?: Problem;
   /** By field. Clamping is often meant, so it is no problem. */
@@ -143,6 +145,7 @@ async function checkMatch(
   progress('playing');
   const original = await runInFreshProcess(job);
   report.ticks += original.hashes.length;
+  report.tickMs ??= original.tickMs.toSorted((a, b) => a - b)[original.tickMs.length >> 1];
   for (const [field, tally] of original.clamped)
     (report.clamped[field] ??= { ...tally, count: 0 }).count += tally.count;
   if (original.failedSpawns)

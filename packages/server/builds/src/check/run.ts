@@ -40,6 +40,8 @@ export interface Tally {
 export interface Run {
   /** Of the world, the events and the reports of each tick that it completed. */
   readonly hashes: number[];
+  /** How long each of those ticks took. */
+  readonly tickMs: number[];
   readonly saves: Save[];
   readonly stages: Stage[];
   readonly clamped: Map<string, Tally & { readonly firstValue: number }>;
@@ -49,7 +51,7 @@ export interface Run {
 }
 
 export async function runJob(job: Job, playing: () => void): Promise<Run> {
-  const run: Run = { hashes: [], saves: [], stages: [], clamped: new Map() };
+  const run: Run = { hashes: [], tickMs: [], saves: [], stages: [], clamped: new Map() };
   const { game } = loadRules(job.rules);
   const simulation = new Simulation(game, job);
   simulation.tracesNaN = true;
@@ -99,7 +101,10 @@ function play(job: Job, simulation: Simulation, run: Run): void {
     if (!job.from) askInterest(simulation);
     if (job.staged && state.tick + 1 === job.lastTick)
       run.stages.push(captureStage(simulation.interest ? 'interest' : 'the restore', state, []));
-    simulation.step(players.nextFrame());
+    const frame = players.nextFrame();
+    const startedMs = performance.now();
+    simulation.step(frame);
+    run.tickMs.push(performance.now() - startedMs);
     run.hashes.push(simulation.hash() ^ digestEvents(simulation.events) ^ digestEvents(simulation.reports));
   }
 }

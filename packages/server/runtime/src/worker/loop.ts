@@ -173,7 +173,12 @@ export class Loop implements WorkerContext {
     this.owesTurn = true;
     // The limits that a worker is started with cover its heap, but not the bytes of typed arrays.
     const { maxBufferBytes } = this.task;
-    if (getHeapStatistics().external_memory > maxBufferBytes) {
+    const heap = getHeapStatistics();
+    this.signals.memoryShare = Math.max(
+      heap.used_heap_size / heap.heap_size_limit,
+      heap.external_memory / maxBufferBytes,
+    );
+    if (heap.external_memory > maxBufferBytes) {
       throw new Error(`Out of memory: the thread holds more than ${maxBufferBytes / 2 ** 20} MB of typed arrays`);
     }
   }

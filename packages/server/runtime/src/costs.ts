@@ -1,0 +1,96 @@
+// What matches cost, and so what the next one will. A cost is the share of one core that its ticks and sends take.
+import { LRUCache } from 'lru-cache';
+import type { BuiltGame } from '#server/builds';
+import { COST_WINDOW_ROUNDS, EXPENSIVE_ROUNDS, MAX_REMEMBERED_COSTS } from './limits.js';
+import type { MatchStats } from './types.js';
+
+type Game = Pick<BuiltGame, 'build' | 'checkedTickMs'> & { readonly layout: { readonly tickRate: number } };
+
+interface Metered {
+  readonly game: Game;
+  readonly over: boolean;
+  stats(): Pick<MatchStats, 'ticks' | 'tickSeconds'>;
+}
+
+interface Meter {
+  kind: string;
+  ticks: number;
+  tickSeconds: number;
+  /** A tick's mean time in each of the latest rounds that had any, newest first. */
+  recentMs: number[];
+}
+
+/** Options can change a game's cost many times over. */
+const kindOf = ({ build }: Game, options: object = {}): string => `${build} ${JSON.stringify(options)}`;
+const costOf = ({ layout }: Game, tickMs: number): number => Math.min((tickMs * layout.tickRate) / 1000, 1);
+
+/**
+ * Ticks are timed on the clock, which also counts a cold compiler and other programs. Those only ever add, so a match
+ * is judged by its cheapest recent round.
+ */
+export class CostTable {
+  private readonly meters = new Map<Metered, Meter>();
+  /** The median of the matches that were last measured, by build and options. */
+  private readonly byKind = new LRUCache<string, number>({ max: MAX_REMEMBERED_COSTS });
+
+  /** Call it again once a match's options are known. */
+  track(match: Metered, options?: object): void {
+    this.meters.set(match, { kind: kindOf(match.game, options), ticks: 0, tickSeconds: 0, recentMs: [] });
+  }
+
+  /** One round of the watchdog. */
+  sample(): void {
+    const measured = new Map<string, number[]>();
+    for (const [match, meter] of this.meters) {
+      if (match.over) {
+        this.meters.delete(match);
+        continue;
+      }
+      const { ticks, tickSeconds } = match.stats();
+      if (ticks > meter.ticks) {
+        const tickMs = (1000 * (tickSeconds - meter.tickSeconds)) / (ticks - meter.ticks);
+        meter.recentMs = [tickMs, ...meter.recentMs].slice(0, COST_WINDOW_ROUNDS);
+        Object.assign(meter, { ticks, tickSeconds });
+      }
+      if (meter.recentMs.length === COST_WINDOW_ROUNDS) {
+        measured.set(meter.kind, [...(measured.get(meter.kind) ?? []), this.of(match)]);
+      }
+    }
+    for (const [kind, costs] of measured) this.byKind.set(kind, costs.sort((a, b) => a - b)[(costs.length - 1) >> 1]);
+  }
+
+  /** Of a match that has not played yet. */
+  expected(game: Game, options?: object): number {
+    return this.expectedOfKind(game, kindOf(game, options));
+  }
+
+  /** As measured, or as expected until it has played for long enough. */
+  of(match: Metered): number {
+    const meter = this.meters.get(match);
+    if (!meter || match.over) return 0;
+    if (meter.recentMs.length < COST_WINDOW_ROUNDS) return this.expectedOfKind(match.game, meter.kind);
+    return costOf(match.game, Math.min(...meter.recentMs));
+  }
+
+  /** What a tick has taken in each of the last few rounds, at least. It follows a change sooner than `of` does. */
+  latestTickMs(match: Metered): number {
+    const recentMs = this.meters.get(match)?.recentMs ?? [];
+    return recentMs.length < EXPENSIVE_ROUNDS ? 0 : Math.min(...recentMs.slice(0, EXPENSIVE_ROUNDS));
+  }
+
+  /** In cores, once every room that waits has started. */
+  get total(): number {
+    let cores = 0;
+    for (const match of this.meters.keys()) cores += this.of(match);
+    return cores;
+  }
+
+  /** With options that were never seen, the start-up check's timing stands in, or else the build's cheapest kind. */
+  private expectedOfKind(game: Game, kind: string): number {
+    const known = this.byKind.get(kind);
+    if (known !== undefined) return known;
+    if (game.checkedTickMs !== undefined) return costOf(game, game.checkedTickMs);
+    const others = [...this.byKind].filter(([other]) => other.startsWith(game.build)).map(([, cost]) => cost);
+    return others.length > 0 ? Math.min(...others) : 0;
+  }
+}
