@@ -76,3 +76,22 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The webhook takes no results
+
+      - alert: ResultsOverdue
+        expr: max(roomkeep_results_overdue) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: 'Undelivered results that have outlasted their rooms: {{ $value }}'
+
+      - alert: RedisFull
+        expr: max(roomkeep_redis_memory_share) > 0.9
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: 'Redis uses {{ $value | humanizePercentage }} of its maxmemory'
+
+      - alert: BuildFailing
+        expr: sum(increase(roomkeep_build_fallbacks_total[10m])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: A new build of the rules crashed running matches

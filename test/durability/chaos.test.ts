@@ -6,26 +6,32 @@ import { describeWith } from '../support/programs.js';
 import { scaled } from '../support/scale.js';
 
 const SEED = Number(process.env.CHAOS_SEED ?? 1);
-const HOSTS = 3;
-const ROOMS = scaled(4, 20);
-const EVENTS = scaled(3, 50);
+const HOSTS = Number(process.env.CHAOS_HOSTS ?? 3);
+const ROOMS = Number(process.env.CHAOS_ROOMS ?? scaled(4, 20));
+const EVENTS = Number(process.env.CHAOS_EVENTS ?? scaled(4, 50));
 /** From one event to the next: a match must run for five seconds to show that it was not the cause. */
-const SPACING_MS = scaled(0, 10_000);
-const KINDS = ['kill', 'freeze', 'drain', 'restart'] as const;
+const SPACING_MS = scaled(0, 8000);
+/** The short form shares a busy machine. Going back to a checkpoint would still exceed its bound. */
+const MAX_SECONDS_BACK = scaled(1, 0.25);
+const KINDS = (process.env.CHAOS_KINDS ?? 'kill,freeze,drain,restart').split(',');
 
 describeWith('redis-server', 'chaos', (redisProgram) => {
   it(`loses no match to ${EVENTS} kills, freezes, drains and restarts (seed ${SEED})`, async (test) => {
     const random = seededRandom(SEED);
     const pick = (count: number) => Math.floor(random() * count);
-    const { lobby, hosts, games, dataDir, admin, addHost, hostsAre } = await startCluster(test, redisProgram, HOSTS);
+    const { lobby, hosts, games, dataDir, admin, addHost, hostsAre } = await startCluster(test, redisProgram, HOSTS, {
+      webrtc: false,
+    });
     const matches: Awaited<ReturnType<typeof startMatch>>[] = [];
     while (matches.length < ROOMS)
       matches.push(await startMatch(test, lobby.url, games[matches.length % 4 === 3 ? 1 : 0]));
     const allPlay = () => Promise.all(matches.map((match) => match.isPlaying()));
+    // So that a restore which went back to the start would go back too far.
+    await test.expect.poll(() => matches.at(-1)!.players[0].seen.tick).toBeGreaterThan(40);
     const breaks = new Map(KINDS.map((kind) => [kind, [] as { pauseMs: number; secondsBack: number }[]]));
 
     // Each kind comes once before any comes again.
-    const deck: (typeof KINDS)[number][] = [];
+    const deck: string[] = [];
 
     for (let event = 0; event < EVENTS; event++) {
       const spacing = sleep(SPACING_MS);
@@ -66,7 +72,10 @@ describeWith('redis-server', 'chaos', (redisProgram) => {
     });
     const hashes = verdicts.reduce((sum, { matchingHashes }) => sum + matchingHashes, 0);
     process.stdout.write(`${lines.join('\n')}\n${ROOMS} results; ${ROOMS} replays verified by ${hashes} hashes\n`);
-    for (const { secondsBack } of [...breaks.get('drain')!, ...breaks.get('restart')!])
-      test.expect(secondsBack).toBe(0);
+    for (const [kind, all] of breaks) {
+      const bound = kind === 'kill' || kind === 'freeze' ? MAX_SECONDS_BACK : 0;
+      test.expect(all, kind).not.toHaveLength(0);
+      for (const { secondsBack } of all) test.expect(secondsBack, kind).toBeLessThanOrEqual(bound);
+    }
   });
 });

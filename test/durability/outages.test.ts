@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { it } from 'vitest';
+import { CUT_OFF_MS } from '../../packages/server/host/src/limits.js';
 import { seatCounter, startCluster, startMatch } from '../support/cluster.js';
 import { describeWith } from '../support/programs.js';
 import { scaled } from '../support/scale.js';
@@ -70,7 +71,7 @@ describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
     for (const { connection } of lasting.players) connection.on('status', (status) => statuses.push(status));
 
     redis.freeze();
-    const silence = sleep(scaled(0, 30_000));
+    const silence = sleep(scaled(CUT_OFF_MS + 1000, 30_000));
     test.expect((await lobby.post('/api/rooms', { game: 'tally' })).status).toBe(503);
     await test.expect.poll(() => hosts[0].metric('roomkeep_directory_up')).toBe(0);
     test.expect(await listed(lobby)).toHaveLength(2);
@@ -89,6 +90,43 @@ describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
       .toEqual(['finished', 'finished']);
     test.expect(statuses).toEqual([]);
     await lasting.finish(dataDir);
+  });
+
+  it.concurrent(
+    'a host that reaches neither Redis nor a lobby stops its matches, until it does again',
+    async (test) => {
+      const { lobby, hosts, redis, games, dataDir } = await startCluster(test, redisProgram, 1);
+      const match = await startMatch(test, lobby.url, games[0]);
+      lobby.child.kill('SIGSTOP');
+      redis.freeze();
+      await test.expect.poll(() => hosts[0].metric('roomkeep_rooms')).toBe(0);
+      await test.expect.poll(() => match.players[0].connection.status).toBe('reconnecting');
+
+      lobby.child.kill('SIGCONT');
+      await match.isPlaying();
+      redis.thaw();
+      await match.finish(dataDir);
+      test.expect(match.takeBreaks().secondsBack).toBe(0);
+    },
+  );
+
+  it.concurrent('on SIGTERM while Redis is away a host keeps trying, and exits 1 if it never answers', async (test) => {
+    const { lobby, hosts, redis, games, dataDir, addHost } = await startCluster(test, redisProgram, 1);
+    const match = await startMatch(test, lobby.url, games[0]);
+    const hurried = await addHost({ drainTimeout: 1 });
+    redis.freeze();
+    const exited = hosts[0].kill('SIGTERM');
+    await test.expect.poll(() => hosts[0].output()).toContain('Cannot save');
+    redis.thaw();
+    test.expect((await exited).code).toBe(0);
+    await match.isPlaying();
+    test.expect([(await match.now()).host, match.takeBreaks().secondsBack]).toEqual([hurried.hostId, 0]);
+
+    redis.freeze();
+    test.expect((await hurried.kill('SIGTERM')).code).toBe(1);
+    redis.thaw();
+    await addHost();
+    await match.finish(dataDir);
   });
 
   it.concurrent('on SIGTERM with one room hung, the others move and the host exits in time', async (test) => {

@@ -1,9 +1,12 @@
 // Each test plays a snapshot match and a lockstep match, and each match has a player on UDP and one on WebSocket.
+import { statSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, it, type TestContext } from 'vitest';
-import { spawnNode, startCluster, startMatch, tallyGames, tempFolder } from '../support/cluster.js';
+import { startCluster, startMatch, startSingle, tallyGames } from '../support/cluster.js';
 import { describeWith } from '../support/programs.js';
 
-const MAX_SECONDS_BACK = 1.5;
+/** Far more than it takes on a machine that is not busy, and less than going back to a checkpoint would. */
+const MAX_SECONDS_BACK = 1;
 
 type Match = Awaited<ReturnType<typeof startMatch>>;
 const startMatches = (test: TestContext, url: string, games: string[]) =>
@@ -25,12 +28,6 @@ async function expectLittleLost(test: TestContext, matches: Match[], dataDir: st
 }
 
 describe.concurrent('a match in a single process', () => {
-  async function startSingle(test: TestContext, more = {}) {
-    const options = { games: tallyGames(test), dataDir: tempFolder(test), ...more };
-    const first = await spawnNode(test, options);
-    return { ...options, first, again: () => spawnNode(test, { ...first.options, port: first.port }) };
-  }
-
   it('goes on after a restart, with nothing lost', async (test) => {
     const { first, again, games, dataDir } = await startSingle(test);
     const matches = await startMatches(test, first.url, games);
@@ -47,6 +44,20 @@ describe.concurrent('a match in a single process', () => {
     const second = await again();
     await expectLittleLost(test, matches, dataDir);
     test.expect(await second.metric('roomkeep_restores_total', { cause: 'failover' })).toBe(2);
+  });
+
+  it('goes on from the checkpoint before a damaged one, through the frames since', async (test) => {
+    const { first, again, games, dataDir } = await startSingle(test);
+    const matches = await startMatches(test, first.url, games);
+    await playPastCheckpoints(test, matches);
+    const files = matches.map(({ room }) => join(dataDir, 'rooms', room.id));
+    for (const file of files) await test.expect.poll(() => statSync(`${file}.previous`)).toBeDefined();
+    await first.kill();
+    for (const file of files) truncateSync(`${file}.checkpoint`, 40);
+    const second = await again();
+    await expectLittleLost(test, matches, dataDir);
+    test.expect(await second.metric('roomkeep_checkpoints_damaged_total')).toBe(2);
+    test.expect(await second.metric('roomkeep_restores_behind_total')).toBe(0);
   });
 
   it('goes on after a hang in the thread that it shares', async (test) => {

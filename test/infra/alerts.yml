@@ -133,3 +133,30 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning }
             exp_annotations: { summary: 'The webhook takes no results' }
+
+  - name: results that outlast their rooms, a Redis that fills, and a bad deploy
+    interval: 5s
+    input_series:
+      - { series: 'roomkeep_results_overdue{host="a", instance="a:1"}', values: 0x24 3x35 }
+      - { series: 'roomkeep_results_overdue{host="b", instance="b:1"}', values: 0x24 3x35 }
+      - { series: 'roomkeep_redis_memory_share{host="a", instance="a:1"}', values: 0.8x24 0.95x35 }
+      - { series: 'roomkeep_build_fallbacks_total{host="a", instance="a:1"}', values: 0x24 1x35 }
+    alert_rule_test:
+      - { alertname: ResultsOverdue, eval_time: 1m, exp_alerts: [] }
+      - { alertname: RedisFull, eval_time: 1m, exp_alerts: [] }
+      - { alertname: BuildFailing, eval_time: 1m, exp_alerts: [] }
+      - alertname: ResultsOverdue
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations: { summary: 'Undelivered results that have outlasted their rooms: 3' }
+      - alertname: RedisFull
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations: { summary: 'Redis uses 95% of its maxmemory' }
+      - alertname: BuildFailing
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations: { summary: 'A new build of the rules crashed running matches' }

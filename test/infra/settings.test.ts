@@ -27,7 +27,13 @@ it("tells Prometheus where the hosts are, but not a proxy's clients", async (tes
 });
 
 it('knows every variable that the image and the compose files set', () => {
-  const files = ['docker-compose.yml', 'infra/Dockerfile', 'infra/compose.udp.yml', 'infra/compose.tls.yml'];
+  const files = [
+    'docker-compose.yml',
+    'infra/Dockerfile',
+    'infra/compose.udp.yml',
+    'infra/compose.tls.yml',
+    'infra/compose.sentinel.yml',
+  ];
   const known = [...FLAGS.map(({ name }) => name), 'noRateLimit', 'noWebrtc'].map(variableOf);
   for (const file of files) {
     for (const variable of readFileSync(fromRoot(file), 'utf8').match(/ROOMKEEP_\w+/g))

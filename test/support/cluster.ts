@@ -24,8 +24,8 @@ export function tempFolder({ onTestFinished }: TestContext) {
 }
 
 /** The folders of `tally` and of its twin `lockstep`. Each version is another build with the same schema. */
-export function tallyGames(test: TestContext, version = 1) {
-  const source = readFileSync(fromRoot('test/games/tally/rules.ts'), 'utf8').replace(
+export function tallyGames(test: TestContext, version = 1, edit = (source: string) => source) {
+  const source = edit(readFileSync(fromRoot('test/games/tally/rules.ts'), 'utf8')).replace(
     'VERSION = 1',
     `VERSION = ${version}`,
   );
@@ -45,10 +45,22 @@ export async function spawnNode(test: TestContext, options: Options) {
   return node;
 }
 
+/** One process with `tally` and its twin. `again` starts the next, on the same port and data folder. */
+export async function startSingle(test: TestContext, more: Options = {}) {
+  const options = { games: tallyGames(test), dataDir: tempFolder(test), webrtc: false, ...more };
+  const first = await spawnNode(test, options);
+  const again = (changes?: Options) => spawnNode(test, { ...first.options, port: first.port, ...changes });
+  return { ...options, first, again };
+}
+
 export async function startCluster(test: TestContext, redisProgram: string, hostCount: number, common: Options = {}) {
   const redis = await startRedis(redisProgram);
   test.onTestFinished(redis.stop);
-  const shared = { games: tallyGames(test), redis: redis.url, dataDir: tempFolder(test), ...common };
+  return { ...(await startNodes(test, redis.url, hostCount, common)), redis };
+}
+
+export async function startNodes(test: TestContext, redis: string, hostCount: number, common: Options = {}) {
+  const shared = { games: tallyGames(test), redis, dataDir: tempFolder(test), ...common };
   const addLobby = (options?: Options) => spawnNode(test, { ...shared, role: 'lobby', ...options });
   const addHost = (options?: Options) =>
     spawnNode(test, { ...shared, role: 'host', publicHost: '127.0.0.1', ...options });
@@ -57,7 +69,7 @@ export async function startCluster(test: TestContext, redisProgram: string, host
   const hostsAre = (count: number) =>
     test.expect.poll(() => lobby.metric('roomkeep_hosts', { state: 'live' })).toBe(count);
   await hostsAre(hostCount);
-  return { ...shared, redis, lobby, hosts, addLobby, addHost, admin, hostsAre };
+  return { ...shared, lobby, hosts, addLobby, addHost, admin, hostsAre };
 }
 
 /** A player who counts ten times a second, and notes every break in what they are sent. */

@@ -1,9 +1,11 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Redis } from 'ioredis';
 
 export async function freeTcpPort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -38,5 +40,56 @@ export async function startRedis(program: string, ...flags: string[]) {
     /** Empty, unless it was told to SAVE. */
     restart: () => kill().then(start),
     stop: () => kill().then(() => rmSync(folder, { recursive: true, force: true })),
+  };
+}
+
+/** A primary and its replicas on loopback, all in step. */
+export async function startReplicated(program: string, replicaCount: number) {
+  async function start(...flags: string[]) {
+    const port = await freeTcpPort();
+    const tcp = ['--port', `${port}`, '--bind', '127.0.0.1', '--repl-diskless-sync-delay', '0'];
+    const server = await startRedis(program, ...tcp, ...flags);
+    const client = new Redis(server.url).on('error', () => {});
+    return { ...server, port, client, stop: () => (client.disconnect(), server.stop()) };
+  }
+  const primary = await start();
+  const replicas = await Promise.all(
+    Array.from({ length: replicaCount }, () => start('--replicaof', '127.0.0.1', `${primary.port}`)),
+  );
+  while ((await primary.client.info('replication')).split('state=online').length <= replicaCount) await sleep(50);
+  return {
+    primary,
+    replicas,
+    stop: async () => void (await Promise.all([primary, ...replicas].map(({ stop }) => stop()))),
+  };
+}
+
+/** Three Sentinels that watch that primary as `main`. It resolves once they know each other and the replicas. */
+export async function startSentinels(program: string, primaryPort: number, replicaCount: number) {
+  const folder = mkdtempSync(join(tmpdir(), 'roomkeep-sentinels-'));
+  const ports = await Promise.all([1, 2, 3].map(freeTcpPort));
+  const children = ports.map((port) => {
+    const file = join(folder, `${port}.conf`);
+    const watch = [
+      `monitor main 127.0.0.1 ${primaryPort} 2`,
+      'down-after-milliseconds main 2000',
+      'failover-timeout main 3000',
+    ];
+    writeFileSync(file, [`port ${port}`, 'bind 127.0.0.1', ...watch.map((line) => `sentinel ${line}`), ''].join('\n'));
+    // The same program as redis-sentinel.
+    return spawn(program, [file, '--sentinel'], { stdio: 'ignore' });
+  });
+  for (const port of ports) {
+    const client = new Redis({ port, host: '127.0.0.1', enableReadyCheck: false }).on('error', () => {});
+    while (!(await client.info('sentinel')).includes(`slaves=${replicaCount},sentinels=3`)) await sleep(100);
+    client.disconnect();
+  }
+  return {
+    ports,
+    url: `redis+sentinel://${ports.map((port) => `127.0.0.1:${port}`).join()}/main`,
+    async stop() {
+      await Promise.all(children.map((child) => child.kill('SIGKILL') && once(child, 'exit')));
+      rmSync(folder, { recursive: true, force: true });
+    },
   };
 }

@@ -16,11 +16,16 @@ const TIMEOUT_MS = 30_000;
 /** A flag, or else the variable that `serve` reads: in a server's container the commands then need no flags. */
 const setting = (flags: AdminFlags, name: Exclude<keyof AdminFlags, 'json'>) => flags[name]?.trim() || variable(name);
 
+/** Where the server's directory is. */
+export const locationOf = (flags: AdminFlags): { dataDir: string; redisUrl?: string } => ({
+  dataDir: withHome(setting(flags, 'dataDir') ?? '.roomkeep'),
+  redisUrl: setting(flags, 'redis'),
+});
+
 export async function findAdminToken(flags: AdminFlags): Promise<string> {
   const given = setting(flags, 'adminToken');
   if (given) return given;
-  const dataDir = withHome(setting(flags, 'dataDir') ?? '.roomkeep');
-  const redisUrl = setting(flags, 'redis');
+  const { dataDir, redisUrl } = locationOf(flags);
   const stored = await peekKey({ dataDir, redisUrl }, ADMIN_TOKEN_KEY).catch((error: Error) => {
     throw new Failure(error.message);
   });

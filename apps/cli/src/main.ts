@@ -90,9 +90,20 @@ operating('close <room>', 'end a room').action(async (room, flags) => (await ope
 operating('drain [host]', "move a host's rooms away, and give it no new ones")
   .option('--wait', 'until it has no rooms')
   .action(async (host, flags) => (await operate()).drain(host, flags));
+operating('deliveries [room]', 'list the results that the webhook or the hook has yet to take')
+  .option('--retry', "try them again now: that room's, or all")
+  .action(async (room, flags) => (await operate()).deliveries(room, flags));
 operating('token', "print the admin token, for the operator's page").action(async (flags) =>
   (await operate()).token(flags),
 );
+
+program
+  .command('recover')
+  .description('after a backup is restored: forget the matches that were running, so that none ends twice')
+  .option('--data-dir <folder>', "the server's, while it is stopped (default: .roomkeep)")
+  .option('--redis <url>', "the cluster's")
+  .option('--json', 'for scripts')
+  .action(async (flags) => (await operate()).recover(flags));
 
 try {
   await program.parseAsync();

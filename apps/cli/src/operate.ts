@@ -1,7 +1,17 @@
 // The commands that operate a running server.
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MAX_PAGE_SIZE, type AdminHost, type AdminHosts, type AdminRoom, type AdminRooms } from '#core/api';
-import { AdminClient, findAdminToken, type AdminFlags } from './admin-client.js';
+import { pino } from 'pino';
+import {
+  MAX_PAGE_SIZE,
+  type AdminDeliveries,
+  type AdminHost,
+  type AdminHosts,
+  type AdminRoom,
+  type AdminRooms,
+} from '#core/api';
+import { openDirectory } from '#server/cluster';
+import { AdminClient, findAdminToken, locationOf, type AdminFlags } from './admin-client.js';
 import { Failure } from './failure.js';
 import { table } from './table.js';
 
@@ -74,6 +84,38 @@ export async function drain(hostId: string | undefined, flags: AdminFlags & { wa
   if (flags.wait) await untilDrained(admin, id);
   const status = flags.wait ? 'drained' : 'draining';
   print(flags, { host: id, status }, `${id} is ${status}, and takes no new rooms.`);
+}
+
+export async function deliveries(roomId: string | undefined, flags: AdminFlags & { retry?: boolean }): Promise<void> {
+  const admin = await AdminClient.open(flags);
+  const room = roomId?.trim().toLowerCase();
+  if (flags.retry) {
+    const { retried } = await admin.call<{ retried: number }>('POST', 'deliveries/retry', { room });
+    return print(flags, { retried }, `Results that are tried again now: ${retried}.`);
+  }
+  if (room) throw new Failure("add --retry to send that room's result again");
+  const answer = await admin.call<AdminDeliveries>('GET', 'deliveries');
+  const time = (ms: number) => new Date(ms).toISOString().replace(/\.\d+/, '');
+  const rows = answer.deliveries.map((it) => [it.room, it.game, time(it.endedAt), time(it.nextAttemptAt)]);
+  const more = answer.total > rows.length ? `\nand ${answer.total - rows.length} more` : '';
+  const text = table(['ROOM', 'GAME', 'ENDED', 'NEXT ATTEMPT'], rows) + more;
+  print(flags, answer, rows.length > 0 ? text : 'No results wait to be delivered.');
+}
+
+export async function recover(flags: AdminFlags): Promise<void> {
+  const location = locationOf(flags);
+  if (!location.redisUrl && !existsSync(location.dataDir)) {
+    throw new Failure(`there is no ${location.dataDir}: give the server's --data-dir or --redis`);
+  }
+  try {
+    const directory = await openDirectory({ ...location, log: pino(process.stderr) });
+    // Hosts that are still running write their rooms again meanwhile.
+    while (!(await directory.isSettled())) await sleep(DRAIN_POLL_MS);
+    const counts = await directory.forgetStaleRooms().finally(() => directory.close());
+    print(flags, counts, `Matches forgotten: ${counts.forgotten}. Persistent rooms kept asleep: ${counts.asleep}.`);
+  } catch (error) {
+    throw new Failure((error as Error).message);
+  }
 }
 
 /** A host that is not listed may only be out of touch, with its rooms still on it. */

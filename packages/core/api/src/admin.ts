@@ -28,5 +28,16 @@ export const AdminHosts = z.object({
 });
 export type AdminHosts = z.infer<typeof AdminHosts>;
 
+export const AdminDeliveries = z.object({
+  total: z.int().describe('Results that the webhook or the hook has yet to take'),
+  deliveries: z
+    .array(z.object({ room: z.string(), game: z.string(), endedAt: z.number(), nextAttemptAt: z.number() }))
+    .describe('Those that are tried soonest'),
+});
+export type AdminDeliveries = z.infer<typeof AdminDeliveries>;
+
+export const RetryRequest = z.strictObject({ room: z.string().max(100).optional().describe('Default: every one') });
+export const Retried = z.object({ retried: z.int() });
+
 export const AdminRooms = z.object({ rooms: z.array(AdminRoom), next: z.string().nullable() });
 export type AdminRooms = z.infer<typeof AdminRooms>;

@@ -147,6 +147,11 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     this.context.game = game;
   }
 
+  /** For how long nothing has come from the room. */
+  protected get silentMs(): number {
+    return this.connectionStats.silentMs;
+  }
+
   protected get nextWakeMs(): number {
     if (!this.line) return Infinity;
     return this.line.channel ? this.sync.nextWakeMs : this.line.nextHelloMs;

@@ -1,7 +1,7 @@
 import type { Channel } from '#core/wire';
 import type { Mutable, SessionStats } from './types.js';
 
-/** Long enough for a burst of loss, and short enough to be back within 5 s of a host's death. */
+/** Long enough for a burst of loss. */
 const SILENCE_MS = 1250;
 /** Time during which this program was itself not running is not the room's silence. */
 const MAX_COUNTED_GAP_MS = 300;
@@ -24,7 +24,8 @@ export class ConnectionStats {
     frames: 0,
     extrapolatedFrames: 0,
   };
-  private silentMs = 0;
+  /** As of the last `isSilent`. */
+  silentMs = 0;
   private countedToMs = 0;
   private congested = false;
 

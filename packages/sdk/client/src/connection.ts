@@ -5,7 +5,7 @@ import type { Game, MatchResult, Schema } from '#core/sim';
 import { decodeTicket, ProtocolVersionError } from '#core/wire';
 import { QUEUE_START_MS } from './limits.js';
 import type { Platform } from './platform.js';
-import { closeReasonOf, isFinal, refusalToEnter } from './refusals.js';
+import { closeReasonOf, isFinal, refusalToEnter, retryGapMs } from './refusals.js';
 import { Route } from './route.js';
 import type { RouteOptions } from './route.js';
 import { spendTicket } from './tickets.js';
@@ -14,11 +14,14 @@ import { Conditions } from './waiting.js';
 const ENTER_MS = 12_000;
 /** For each half of an attempt to connect: asking the lobby, and reaching the room. */
 const STEP_MS = 3000;
-/** Attempts come quickly while a restore is likely, and then slow down. */
-const MIN_RETRY_MS = 200;
-const MAX_RETRY_MS = 2000;
 /** Longer than a server holds a seat by default, so that a restart has time too. */
 const GIVE_UP_MS = 300_000;
+/**
+ * After this much silence the lobby is asked whether the match has lost its host, while the connection stays open. A
+ * room sends at least four packets a second. If the host is there, the link is at fault, and is not asked about for a while.
+ */
+const DOUBT_MS = 350;
+const DOUBT_AGAIN_MS = 10_000;
 const LEAVE_MS = 1000;
 
 export interface Connection<S extends Schema = Schema> extends Playing<S> {
@@ -67,6 +70,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
   /** The first entry or a recovery is under way. */
   private busy = true;
   private leaving = false;
+  private nextDoubtMs = 0;
   private readonly conditions: Conditions;
 
   constructor(
@@ -145,13 +149,18 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
       this.route.close();
       return;
     }
-    if (this.status === 'reconnecting' && !this.busy && !this.leaving) void this.recover(GIVE_UP_MS);
+    if (this.needsRejoin && !this.busy) void this.recover(GIVE_UP_MS);
 
     const wakeMs = Math.min(this.nextWakeMs, this.route.nextDueMs);
     if (wakeMs >= this.timerMs) return;
     this.cancelTimer?.();
     this.timerMs = wakeMs;
     this.cancelTimer = this.platform.after(wakeMs - this.nowMs(), () => this.wake());
+  }
+
+  private get needsRejoin(): boolean {
+    if (this.leaving || this.status === 'closed') return false;
+    return this.status === 'reconnecting' || (this.silentMs > DOUBT_MS && this.nowMs() >= this.nextDoubtMs);
   }
 
   private wake(): void {
@@ -189,13 +198,13 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
   private async recover(giveUpMs: number): Promise<void> {
     this.busy = true;
     const startedMs = this.nowMs();
-    const recovered = (): boolean => this.status !== 'reconnecting' || this.leaving;
+    const recovered = (): boolean => !this.needsRejoin;
     while (!recovered()) {
       const triedMs = this.nowMs();
       await this.tryRejoin();
       const elapsedMs = this.nowMs() - startedMs;
       if (!recovered() && elapsedMs > giveUpMs) this.close('unreachable');
-      const gapMs = Math.min(MAX_RETRY_MS, Math.max(MIN_RETRY_MS, elapsedMs / 30));
+      const gapMs = retryGapMs(elapsedMs, this.platform.random());
       await this.conditions.until(recovered, Math.max(0, triedMs + gapMs - this.nowMs()));
     }
     this.busy = false;
@@ -207,7 +216,9 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
       // Aborted and not just abandoned: a ticket that was granted late would void the next attempt's.
       const seat = await this.options.rejoin(this.seat, this.platform.timeoutSignal(STEP_MS));
       // The old connection may have come back to life meanwhile.
-      if (this.status === 'reconnecting' && !this.leaving) await this.dial(seat);
+      const hasMoved = seat.room.host !== this.seat.room.host || seat.room.udpPort !== this.seat.room.udpPort;
+      if (this.needsRejoin && (hasMoved || this.status === 'reconnecting')) await this.dial(seat);
+      else this.nextDoubtMs = this.nowMs() + DOUBT_AGAIN_MS;
     } catch (error) {
       if (!isFinal(error)) return;
       const room = await this.options.room(this.seat).catch(() => undefined);

@@ -10,6 +10,16 @@ const PASSING: readonly string[] = ['unavailable', 'rate_limited', 'request_time
 export const isFinal = (error: unknown): error is LobbyError =>
   error instanceof LobbyError && error.status >= 400 && error.status < 500 && !PASSING.includes(error.code);
 
+const MIN_RETRY_MS = 200;
+const MAX_RETRY_MS = 2000;
+
+/**
+ * From one attempt to rejoin to the next. They come quickly while a restore is likely, and then slow down. `chance`, from
+ * 0 to 1, keeps the players of an outage from all asking at once.
+ */
+export const retryGapMs = (elapsedMs: number, chance: number): number =>
+  Math.min(MAX_RETRY_MS, Math.max(MIN_RETRY_MS, elapsedMs / 6)) * (1 - chance / 2);
+
 /** `room` is what the lobby says of it now. A private one is not found by a seat that is no longer held. */
 export const closeReasonOf = ({ code }: LobbyError, room: Room | undefined): CloseReason =>
   code === 'kicked' ? code : (room?.endReason ?? (room || code === 'seat_expired' ? 'timed-out' : 'lost'));

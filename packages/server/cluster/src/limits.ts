@@ -18,6 +18,8 @@ export const REPLICA_TIMEOUT_MS = 200;
 export const FULL_MEMORY_SHARE = 0.8;
 /** Rooms and replays that one pruning forgets. The next goes on from there. */
 export const MAX_PRUNED_AT_ONCE = 10_000;
+/** Rooms that one script reads, during which Redis serves nobody else. */
+export const ROOMS_PER_READ = 200;
 /** A result is tried at least this often, however old it is. */
 export const MAX_DELIVERY_DELAY_MS = 3600_000;
 /** Rooms whose stored row a node remembers. More than one host runs. */

@@ -174,6 +174,42 @@ function contract(fresh: () => Promise<Directory>) {
     expect(await checkpoints(directory, '1')).toEqual([]);
   });
 
+  it('takes an end that it once had, even from an owner that is since superseded', async () => {
+    const directory = await fresh();
+    const [end, restored] = [ended(room('1')), room('1', { epoch: 2, host: 'c' })];
+    await directory.writeRoom(restored);
+    expect(await directory.writeRoom(end, { ...progress(0, ''), wasStored: true })).toBe('written');
+    expect([await directory.writeRoom(restored), await directory.room('1')]).toEqual(['superseded', end]);
+  });
+
+  it("after a restore forgets open rooms, but not a live host's, and puts persistent ones to sleep", async () => {
+    const directory = await fresh();
+    await directory.renewLease(lease('live'));
+    const rooms = [
+      room('stale'),
+      room('world', { persistent: true }),
+      room('own', { host: 'live' }),
+      ended(room('over')),
+    ];
+    for (const record of rooms) await directory.writeRoom(record, progress(0, 'replay', 'checkpoint'));
+    expect(await directory.forgetStaleRooms()).toEqual({ forgotten: 1, asleep: 1 });
+    expect([await listed(directory, 'live'), await listed(directory, 'ended')]).toEqual([['world', 'own'], ['over']]);
+    expect([await checkpoints(directory, 'stale'), await checkpoints(directory, 'world')]).toEqual([
+      [],
+      ['checkpoint'],
+    ]);
+    expect((await directory.room('world'))!.asleepUntilMs).toBe(Number.MAX_SAFE_INTEGER);
+  });
+
+  it('makes every result due at once, however many wait', async () => {
+    const directory = await fresh();
+    const records = Array.from({ length: 210 }, (_, index) => ended(room(`${index}`), { announce: true }));
+    await Promise.all(records.map((record) => directory.writeRoom(record)));
+    await directory.takeResults(1000, 600_000);
+    expect(await directory.retryResults()).toBe(210);
+    expect(await directory.takeResults(1000, 600_000)).toHaveLength(210);
+  });
+
   it('keeps two checkpoints, and a replay with neither holes nor repeats', async () => {
     const directory = await fresh();
     await directory.writeRoom(room('1'), progress(0, 'ab', 'first'));

@@ -3,7 +3,7 @@ import { Redis } from 'ioredis';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { DirectoryError } from '#server/cluster';
 import { describeWith } from '../../../../test/support/programs.js';
-import { freeTcpPort, startRedis } from '../../../../test/support/redis.js';
+import { freeTcpPort, startRedis, startReplicated } from '../../../../test/support/redis.js';
 import { ended, keepAll, lease, log, open, progress, room } from './support.js';
 
 describeWith('redis-server', 'Redis in trouble', (program) => {
@@ -86,11 +86,9 @@ describeWith('redis-server', 'Redis in trouble', (program) => {
   });
 
   it('counts an end as stored, and offers its result, only once a replica has it', async () => {
-    const port = await freeTcpPort();
-    const primary = await start('--port', `${port}`, '--bind', '127.0.0.1', '--repl-diskless-sync-delay', '0');
-    const replica = await start('--replicaof', '127.0.0.1', `${port}`);
-    const [directory, client] = [await open({ redisUrl: primary.url }), clientOf(primary.url)];
-    await expect.poll(() => client.info('replication')).toContain('state=online');
+    const { primary, replicas, stop } = await startReplicated(program, 1);
+    onTestFinished(stop);
+    const [directory, replica] = [await open({ redisUrl: primary.url }), replicas[0]];
     await expect(open({ redisUrl: replica.url })).rejects.toThrow(/it is a replica/);
 
     replica.freeze();

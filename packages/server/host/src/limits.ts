@@ -12,7 +12,7 @@ export const CLOSE_TIMEOUT_MS = 4000;
 export const WRITE_RETRY_MS = 1000;
 /** Of one room's replay, while the directory is away: over ten minutes of the busiest bundled game. */
 export const MAX_QUEUED_REPLAY_BYTES = 4 * 2 ** 20;
-/** A replay stays in memory until it is this long, so that it can be written again to a Redis that came back empty. */
+/** This much of a replay's stored end stays in memory, to be written again to a Redis that has lost it. */
 export const RETAINED_REPLAY_BYTES = 2 ** 20;
 /** Hours of play. A match that outgrows it goes on without a replay. */
 export const MAX_REPLAY_BYTES = 64 * 2 ** 20;

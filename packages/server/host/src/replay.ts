@@ -18,7 +18,7 @@ export class ReplayTail {
     const length = this.length + bytes.length;
     if (length > MAX_REPLAY_BYTES || length - this.stored > MAX_QUEUED_REPLAY_BYTES) return false;
     if (length - this.start > this.buffer.length) {
-      const start = length > RETAINED_REPLAY_BYTES ? this.stored : this.start;
+      const start = Math.max(this.start, this.stored - RETAINED_REPLAY_BYTES);
       const grown = new Uint8Array(2 * (length - start));
       grown.set(this.from(start));
       this.buffer = grown;
@@ -37,10 +37,10 @@ export class ReplayTail {
     this.stored = offset + bytes.length;
   }
 
-  /** The directory has lost the replay. False if its start is no longer here to be written again. */
+  /** The directory has lost the end of the replay, or all of it. False if nothing earlier is here to be written again. */
   rewind(): boolean {
-    if (this.start > 0) return false;
-    this.stored = 0;
+    if (this.stored === this.start) return false;
+    this.stored = this.start;
     return true;
   }
 

@@ -170,7 +170,7 @@ export class RoomWriter implements LogSource {
     const outcome = await this.host.directory.writeRoom(record, { checkpoint, replay, durable, wasStored });
     if (outcome === 'superseded') return outcome;
     if (outcome === 'replay-gap') {
-      if (this.replay && !this.replay.rewind()) this.abandonReplay('the directory lost its start');
+      if (this.replay && !this.replay.rewind()) this.abandonReplay('the directory lost a part of it');
       return this.store();
     }
     this.replay?.markStored(replay);

@@ -240,6 +240,7 @@ function newRecord(request: NewRoom, { build, layout }: BuiltGame, host: HostCon
     build,
     schemaHash: layout.stateHash,
     needsSameBuild: !!layout.lockstep,
+    persistent: layout.persistent || undefined,
     host: host.id,
     revision: 0,
     udpPort: 0,

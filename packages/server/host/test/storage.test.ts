@@ -87,7 +87,7 @@ describe.concurrent('a host with a data folder', () => {
   });
 });
 
-it('queues a replay whole, up to a bound, and keeps its start only while it is short', ({ expect }) => {
+it('queues a replay whole, up to a bound, and keeps the end of what is stored', ({ expect }) => {
   const tail = new ReplayTail(0);
   const stored = Buffer.alloc(3 * RETAINED_REPLAY_BYTES);
   const chunks = Array.from({ length: 30 }, (_, index) => Buffer.alloc(100_000, index));
@@ -101,6 +101,8 @@ it('queues a replay whole, up to a bound, and keeps its start only while it is s
   }
   const rest = tail.unstored();
   expect(Buffer.concat([stored.subarray(0, rest.offset), rest.bytes]).equals(Buffer.concat(chunks))).toBe(true);
-  expect(tail.rewind()).toBe(false);
+  expect([tail.rewind(), tail.rewind()]).toEqual([true, false]);
+  expect(tail.unstored().offset).toBeGreaterThan(0);
+  expect(tail.unstored().bytes.length).toBeGreaterThan(RETAINED_REPLAY_BYTES);
   expect(tail.append(new Uint8Array(MAX_QUEUED_REPLAY_BYTES))).toBe(false);
 });

@@ -3,8 +3,9 @@
 export const IPV6_PREFIX_BITS = 56;
 
 export const PER_MINUTE = {
-  /** A match that moves makes each of its players rejoin, with retries. */
   requests: 12_000,
+  /** With their relay sockets. Counted apart, so that no other request keeps a player from their match after an outage. */
+  rejoins: 30_000,
   /** By any route. Each starts a thread, and leaves a result. */
   creates: 120,
   /** Right or wrong, each takes about 10 ms to hash. */

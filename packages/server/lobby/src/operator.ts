@@ -1,4 +1,13 @@
-import { ApiError, type AdminHost, type AdminHosts, type AdminRoom, type AdminRooms, type RoomQuery } from '#core/api';
+import {
+  ApiError,
+  MAX_PAGE_SIZE,
+  type AdminDeliveries,
+  type AdminHost,
+  type AdminHosts,
+  type AdminRoom,
+  type AdminRooms,
+  type RoomQuery,
+} from '#core/api';
 import { OPERATOR, type RoomVerb } from '#core/seats';
 import type { HostEntry, RoomRecord } from '#server/cluster';
 import type { LobbyContext } from './context.js';
@@ -40,6 +49,25 @@ export class Operator {
     if (!host) throw new ApiError('not_found', `There is no host "${hostId}".`);
     await host.drain({});
     this.lobby.log.info({ host: hostId }, 'An operator asked for a drain');
+  }
+
+  async deliveries(): Promise<AdminDeliveries> {
+    const { directory } = this.lobby;
+    const [{ undelivered }, soonest] = await Promise.all([
+      directory.usage(),
+      directory.undeliveredResults(MAX_PAGE_SIZE),
+    ]);
+    const deliveries = soonest.map(({ record: { id, settings, end }, dueMs }) => {
+      return { room: id, game: settings.game, endedAt: end!.atMs, nextAttemptAt: dueMs };
+    });
+    return { total: undelivered, deliveries };
+  }
+
+  async retryDeliveries(roomId: string | undefined): Promise<{ retried: number }> {
+    const { directory } = this.lobby;
+    if (roomId === undefined) return { retried: await directory.retryResults() };
+    if (await directory.scheduleResult(roomId)) return { retried: 1 };
+    throw new ApiError('not_found', `No result of a room "${roomId}" waits to be delivered.`);
   }
 
   private async describe(record: RoomRecord): Promise<AdminRoom> {

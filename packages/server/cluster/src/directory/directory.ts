@@ -152,7 +152,7 @@ export class Directory {
     for (const { lease, lapsedMs } of await this.store.leases()) {
       if (lapsedMs > limits.LAPSED_HOST_KEPT_MS) await this.store.removeHost(lease.id);
     }
-    const unused = { forMs: limits.UNUSED_CLAIM_KEPT_MS, limit: limits.MAX_PRUNED_AT_ONCE };
+    const unused = { forMs: limits.UNUSED_CLAIM_KEPT_MS, limit: limits.ROOMS_PER_READ };
     for (const { record } of await this.store.due('claims', unused)) {
       await this.update(record.id, (held) => (held?.stage === 'claimed' ? { row: undefined } : 'in use'));
     }
@@ -190,11 +190,47 @@ export class Directory {
     return (await this.update(roomId, (held) => (isUndelivered(held) ? { row: held, enters } : 'none'))) === 'done';
   }
 
+  /** Makes every result due now. Resolves to how many wait. */
+  async retryResults(): Promise<number> {
+    const { undelivered } = await this.store.usage();
+    const latest = { forMs: -Number.MAX_SAFE_INTEGER, limit: limits.ROOMS_PER_READ, lastFirst: true };
+    for (let done = 0; done < undelivered; done += latest.limit) {
+      await Promise.all((await this.store.due('outbox', latest)).map(({ record }) => this.scheduleResult(record.id)));
+    }
+    return undelivered;
+  }
+
   async markDelivered(roomId: string): Promise<void> {
     await this.update(roomId, (held) => {
       if (!held || !isUndelivered(held)) return 'none';
       return { row: held.stage === 'overdue' ? undefined : { ...held, stage: 'listed' } };
     });
+  }
+
+  /**
+   * For a store that was restored from a backup. The matches that were open then have ended since, or would end as lost,
+   * so they are forgotten, and persistent ones sleep. Those of a live host are left: it has written them again.
+   */
+  async forgetStaleRooms(): Promise<{ forgotten: number; asleep: number }> {
+    const liveHosts = new Set((await this.hosts()).flatMap(({ id, live }) => (live ? id : [])));
+    const counts = { forgotten: 0, asleep: 0 };
+    for (let cursor: string | null = ''; cursor !== null;) {
+      const page: RecordPage = await this.listRooms('live', {
+        limit: limits.ROOMS_PER_READ,
+        cursor: cursor || undefined,
+      });
+      for (const { id, persistent } of page.rooms) {
+        const outcome = await this.update(id, (held) => {
+          if (!held || held.record.end || (liveHosts.has(held.record.host) && !held.record.asleepUntilMs))
+            return 'left';
+          const asleep = { ...held.record, asleepUntilMs: Number.MAX_SAFE_INTEGER };
+          return { row: persistent ? { ...held, record: asleep } : undefined };
+        });
+        if (outcome === 'done') counts[persistent ? 'asleep' : 'forgotten']++;
+      }
+      cursor = page.next;
+    }
+    return counts;
   }
 
   get(key: string): Promise<string | undefined> {

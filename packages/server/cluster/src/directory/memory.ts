@@ -119,11 +119,14 @@ export class MemoryStore implements DirectoryStore {
     return page.map((place) => this.contents.rooms.get(idAt(place))!);
   }
 
-  async due(name: RoomQueue, { forMs, limit, holdMs }: DueQuery): Promise<(StoredRoom & { dueMs: number })[]> {
+  async due(
+    name: RoomQueue,
+    { forMs, limit, holdMs, lastFirst }: DueQuery,
+  ): Promise<(StoredRoom & { dueMs: number })[]> {
     const wallMs = this.clock.wallMs();
     const queue = this.contents.queues[name];
     const due = [...queue].filter(([, dueMs]) => dueMs <= wallMs - forMs).sort((a, b) => a[1] - b[1]);
-    return due.slice(0, limit).map(([id, dueMs]) => {
+    return (lastFirst ? due.reverse() : due).slice(0, limit).map(([id, dueMs]) => {
       if (holdMs !== undefined) queue.set(id, wallMs + holdMs);
       return { ...this.contents.rooms.get(id)!, dueMs };
     });

@@ -32,6 +32,8 @@ export interface RoomRecord extends RoomState {
   readonly schemaHash: number;
   /** In lockstep clients run the rules too, so the match cannot go on under another build. */
   readonly needsSameBuild: boolean;
+  /** A world that is meant to last. The restore of a backup keeps it. */
+  readonly persistent?: boolean;
 
   /** Raised whenever the room changes hands. The highest (epoch, host) owns it. */
   readonly epoch: number;

@@ -129,6 +129,7 @@ export interface DueQuery {
   readonly forMs: number;
   readonly limit: number;
   readonly holdMs?: number;
+  readonly lastFirst?: boolean;
 }
 
 export interface StoreUsage {

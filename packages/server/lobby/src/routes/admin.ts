@@ -1,5 +1,15 @@
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
-import { AdminHosts, AdminRoom, AdminRooms, ApiError, KickRequest, RoomQuery } from '#core/api';
+import {
+  AdminDeliveries,
+  Retried,
+  RetryRequest,
+  AdminHosts,
+  AdminRoom,
+  AdminRooms,
+  ApiError,
+  KickRequest,
+  RoomQuery,
+} from '#core/api';
 import { NoContent, params, refusals, requireBearer, security, sendReplay, type Context } from './context.js';
 
 export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
@@ -38,6 +48,32 @@ export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
       await operator.drain(params.id);
       return reply.code(204).send();
     },
+  );
+
+  app.get(
+    '/api/admin/deliveries',
+    {
+      schema: {
+        ...admin,
+        summary: 'Results that wait to be delivered',
+        response: { 200: AdminDeliveries, ...refusals },
+      },
+    },
+    () => operator.deliveries(),
+  );
+
+  app.post(
+    '/api/admin/deliveries/retry',
+    {
+      schema: {
+        ...admin,
+        operationId: 'retryDeliveries',
+        summary: 'Try one result again now, or all',
+        body: RetryRequest,
+        response: { 200: Retried, ...refusals },
+      },
+    },
+    ({ body }) => operator.retryDeliveries(body.room),
   );
 
   app.get(

@@ -13,6 +13,7 @@ import { seatRoutes } from './seats.js';
 import { webrtcRoute } from './webrtc.js';
 
 const OPEN_TO_ANY_ORIGIN = /^\/(api\/(games|rooms|codes|results|quick-join|entries)\b|games\/|openapi\.json)/;
+const REJOINING = /\/(rejoin|relay)$/;
 const PREFLIGHT_MAX_AGE_SECONDS = 7200;
 
 /** Needs @fastify/websocket, and zod's compilers. */
@@ -29,7 +30,9 @@ export const lobbyRoutes: FastifyPluginAsync<Omit<Context, 'rates'> & { rateLimi
     }),
   });
   const rates = await Rates.on(app, options.rateLimit);
-  app.addHook('onRequest', (request) => rates.count('requests', request));
+  app.addHook('onRequest', (request) =>
+    rates.count(REJOINING.test(request.routeOptions.url ?? '') ? 'rejoins' : 'requests', request),
+  );
 
   await describeRoutes(app, options.basePath);
 

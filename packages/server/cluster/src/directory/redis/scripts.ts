@@ -192,13 +192,15 @@ const BODIES = {
     return rows`,
 
   due: `
-    local queue, forMs, limit, holdMs = key(ARGV[1]), unpack(ARGV, 2)
-    local found, rows = redis.call('ZRANGE', queue, 0, now - forMs, 'BYSCORE', 'LIMIT', 0, limit, 'WITHSCORES'), {}
+    local queue, forMs, limit, holdMs, order = key(ARGV[1]), unpack(ARGV, 2)
+    local range = order == 'REV' and {now - forMs, 0, 'BYSCORE', 'REV'} or {0, now - forMs, 'BYSCORE'}
+    for _, word in ipairs({'LIMIT', 0, limit, 'WITHSCORES'}) do table.insert(range, word) end
+    local found, rows = redis.call('ZRANGE', queue, unpack(range)), {}
     for i = 1, #found, 2 do
       local row = rowOf(found[i])
       if row then
         table.insert(rows, {row, found[i + 1]})
-        if holdMs then
+        if holdMs ~= '' then
           evenIfFull()
           redis.call('ZADD', queue, now + holdMs, found[i])
         end

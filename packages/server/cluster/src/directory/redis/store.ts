@@ -97,8 +97,11 @@ export class RedisStore implements DirectoryStore {
     return (await this.run<Row[]>('list', list, cursor ? `(${cursor}` : '+', limit)).map(parseRow);
   }
 
-  async due(queue: RoomQueue, { forMs, limit, holdMs }: DueQuery): Promise<(StoredRoom & { dueMs: number })[]> {
-    const found = this.run<[Row, string][]>('due', queue, forMs, limit, ...(holdMs === undefined ? [] : [holdMs]));
+  async due(
+    queue: RoomQueue,
+    { forMs, limit, holdMs, lastFirst }: DueQuery,
+  ): Promise<(StoredRoom & { dueMs: number })[]> {
+    const found = this.run<[Row, string][]>('due', queue, forMs, limit, holdMs ?? '', lastFirst ? 'REV' : '');
     // A hold is a later write than the end whose result it takes, so a replica that has the one has the other.
     const rows = await (holdMs === undefined ? found : this.replicas.confirm(found, ({ length }) => length > 0));
     return rows.map(([row, dueMs]) => ({ ...parseRow(row), dueMs: Number(dueMs) }));
