@@ -31,8 +31,10 @@ x-settings: &settings
   ROOMKEEP_NO_WEBRTC:
 
 services:
-  lobby:
+  lobby: &lobby
     <<: *node
+    # By this name Prometheus finds the lobbies and the gateway.
+    networks: { default: { aliases: [lobbies] } }
     ports:
       - '${LOBBY_PORT:-8080}:8080'
       # For WebRTC. The gateway tells browsers its port, so that is the same inside and outside.
@@ -49,6 +51,12 @@ services:
       ROOMKEEP_JWKS_URL:
       ROOMKEEP_JWT_ISSUER:
       ROOMKEEP_JWT_AUDIENCE:
+
+  # Several lobbies cannot share a UDP port, so the TLS file runs this one more for WebRTC's offers and datagrams.
+  gateway:
+    <<: *lobby
+    ports: []
+    deploy: { replicas: 0 }
 
   host:
     <<: *node

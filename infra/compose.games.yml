@@ -7,4 +7,5 @@ x-games: &games
 
 services:
   lobby: *games
+  gateway: *games
   host: *games

@@ -66,6 +66,7 @@ x-node: &node
 
 services:
   lobby: *node
+  gateway: *node
   host: *node
 
   redis:

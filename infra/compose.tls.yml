@@ -7,6 +7,13 @@ services:
     environment:
       # Only this cluster's containers can reach a lobby now.
       ROOMKEEP_TRUST_PROXY: private
+      ROOMKEEP_NO_WEBRTC: 'true'
+
+  gateway:
+    deploy: { replicas: 1 }
+    ports: ['${ROOMKEEP_WEBRTC_PORT:-8080}:${ROOMKEEP_WEBRTC_PORT:-8080}/udp']
+    environment:
+      ROOMKEEP_TRUST_PROXY: private
 
   caddy:
     image: caddy:2.10.2-alpine

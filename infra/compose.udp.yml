@@ -19,4 +19,5 @@ services:
       ROOMKEEP_UDP_PORTS: ${ROOMKEEP_UDP_PORTS:-8081-9080}
       ROOMKEEP_WEBRTC_PORT: ${HOST_WEBRTC_PORTS:-9100-9131}
   lobby: *machine
+  gateway: *machine
   prometheus: *machine

@@ -7,7 +7,7 @@ rule_files: [alerts.yml]
 scrape_configs:
   - job_name: lobby
     dns_sd_configs:
-      - { names: [lobby], type: A, port: 8080, refresh_interval: 5s }
+      - { names: [lobbies], type: A, port: 8080, refresh_interval: 5s }
 
   # A lobby knows every host, even one on another machine or on a port of its own choosing. It adds the label `host`.
   - job_name: host

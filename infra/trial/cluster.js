@@ -24,6 +24,7 @@ export class Cluster {
 
   constructor({ overrides, env }) {
     const files = ['docker-compose.yml', ...overrides.map((name) => `infra/compose.${name}.yml`)];
+    this.hasFront = overrides.includes('tls');
     this.#files = files.flatMap((file) => ['-f', file]);
     this.#env = { LOBBY_PORT: '8080', PROMETHEUS_PORT: '9090', GRAFANA_PORT: '3000', ...env };
   }
