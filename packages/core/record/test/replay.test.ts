@@ -79,6 +79,24 @@ describe('a replay', () => {
     expect(() => verifyReplay(file, (build) => ({ one: sprawl })[build])).toThrow('needs build two');
   });
 
+  it.each([false, true])(
+    'of a NaN names the system that wrote it, as the live match does (after a save: %s)',
+    (saves) => {
+      const typo = (w) => w.tick === 90 && (w.player.score[1] += w.input(1).dz);
+      const faulty = { ...sprawl, rules: { ...sprawl.rules, systems: [typo, ...sprawl.rules.systems] } };
+      const room = new TestRoom(faulty, { allowFaults: true });
+      room.join({ rules: false });
+      room.run(700);
+      if (saves) room.save();
+      room.runUntil(() => room.end !== undefined);
+      const blame = 'typo, on tick 90: player.score is NaN for player 1';
+      expect([room.end.error, verify(room.replay(), faulty).message]).toEqual([
+        expect.stringContaining(blame),
+        expect.stringContaining(blame),
+      ]);
+    },
+  );
+
   it('of a crash holds nothing of what was thrown', () => {
     const faulty = plus((w) => {
       if (w.tick === 9) throw new Error('the ace of spades');

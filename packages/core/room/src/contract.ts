@@ -2,7 +2,7 @@
 import type { LockstepSettings } from '#core/lockstep';
 import type { Lineup, RoomCommand } from '#core/seats';
 import type { Bot } from '#core/session';
-import type { Game, MatchResult, Seed } from '#core/sim';
+import type { Game, MatchResult, OverflowCounters, Seed } from '#core/sim';
 import type { Cipher, Credentials } from '#core/wire';
 
 /** Where datagrams come from and go to. The room only compares these, so the relay can name its sockets in them too. */
@@ -83,7 +83,7 @@ export const DROP_REASONS = ['size', 'type', 'connection', 'tag', 'counter', 'va
 export type DropReason = (typeof DROP_REASONS)[number];
 
 /** Running totals since this instance was made, and present levels. */
-export interface RoomCounters {
+export interface RoomCounters extends OverflowCounters {
   tick: number;
   ticks: number;
   /** Ticks given up on after a stall too long to catch up. */

@@ -334,6 +334,8 @@ function newCounters(): RoomCounters {
     players: 0,
     entities: 0,
     ...traffic,
+    clampedValues: 0,
+    failedSpawns: 0,
     inputsOnTime: 0,
     inputsMissed: 0,
     dropped,

@@ -3,7 +3,7 @@ import { LockstepRoom } from '#core/lockstep';
 import { decodeCheckpoint, decoding, encodeCheckpoint, encodeIncrement, Recorder } from '#core/record';
 import { replayChunksOf, resumeSimulation, runIncrements } from '#core/record';
 import type { Member } from '#core/seats';
-import { ABSENT, CONNECTED, Frame, packRole, Simulation } from '#core/sim';
+import { ABSENT, CONNECTED, Frame, NaNError, overflowProbe, packRole, RulesFault, Simulation } from '#core/sim';
 import type { MatchResult } from '#core/sim';
 import { SnapshotRoom } from '#core/snapshot';
 import type { RoomSync, SyncMember } from '#core/snapshot';
@@ -38,6 +38,8 @@ export class Match {
   private readonly occupants: number[];
   /** Whom the rules have kicked since the roster last changed. They may ask on every tick until it has. */
   private readonly kicked = new Set<number>();
+  /** The world where the recorder's next chunk begins; undefined for a match that has only just been made. */
+  private savedWorld: Uint8Array | undefined;
   private rosterVersion = -1;
   /** A tick threw, and left the world half done. */
   broken = false;
@@ -53,13 +55,16 @@ export class Match {
     const { increments = [] } = config;
     const room = runIncrements(this.simulation, increments) ?? checkpoint?.room;
     this.caughtUp = replayChunksOf(increments);
-    const { layout, state } = this.simulation;
+    const { layout, state, migratedFrom } = this.simulation;
+    this.simulation.probe = overflowProbe(counters, config.warn);
     this.options = this.simulation.options;
     this.frame = new Frame(layout);
     this.recorder = new Recorder(layout);
     this.recorder.noteBuild(config.build);
     this.recentRecorder = new Recorder(layout);
     this.recentRecorder.noteBuild(config.build);
+    this.savedWorld = migratedFrom || increments.length > 0 ? this.simulation.save() : checkpoint?.world;
+    if (migratedFrom) this.beginPart(this.savedWorld!);
     this.ticksPerHash = Math.ceil((layout.tickRate * HASH_INTERVAL_MS) / 1000);
 
     this.runs = [...(checkpoint?.runs ?? []), [config.randomUint32(), this.tick] as const].slice(-KEPT_RUNS);
@@ -103,7 +108,11 @@ export class Match {
     recorder.record(frame, this.tick + 1);
     this.recentRecorder.record(frame, this.tick + 1);
     this.broken = true;
-    simulation.step(frame);
+    try {
+      simulation.step(frame);
+    } catch (fault) {
+      throw (fault instanceof RulesFault && fault.cause instanceof NaNError && this.traceNaN()) || fault;
+    }
     this.broken = false;
     if (this.tick % this.ticksPerHash === 0 || simulation.finished) recorder.noteHash(this.tick, simulation.hash());
     this.sync.stepped(frame);
@@ -162,6 +171,17 @@ export class Match {
     return room.bytes();
   }
 
+  private beginPart(world: Uint8Array): void {
+    for (const recorder of [this.recorder, this.recentRecorder]) recorder.beginPart(world);
+  }
+
+  private traceNaN(): RulesFault | undefined {
+    const { config, savedWorld } = this;
+    const again = new Simulation(config.game, savedWorld ? { seed: 0 } : config);
+    if (savedWorld) again.restore(savedWorld);
+    return this.recorder.traceFault(again);
+  }
+
   private checkpoint(moving: boolean): Uint8Array {
     const { simulation, tick } = this;
     const { build } = this.config;
@@ -170,7 +190,7 @@ export class Match {
       schema: simulation.game.schema,
       tick,
       runs: this.runs,
-      world: simulation.save(),
+      world: (this.savedWorld = simulation.save()),
       room: this.roomBytes(moving),
     });
   }

@@ -55,29 +55,34 @@ class Past {
     );
   }
 
-  /** Goes to a fractional tick within the history. What `predictor` owns stays in the present, where they draw it. */
+  /** Goes to a fractional tick within the history. What `predictor` predicts stays in the present, where they draw it. */
   rewind(time: number, predictor: number | undefined): void {
-    const { alive, bornTick, owner, highWater, layout } = this.state;
+    const { alive, bornTick, highWater, layout } = this.state;
     // Far enough to wipe what an earlier call left.
     const last = Math.max(highWater, this.filledTo);
     this.filledTo = highWater;
     for (let entity = 1; entity <= last; entity++) {
-      this.shown[entity] = bornTick[entity] <= time || owner[entity] === predictor ? alive[entity] : 0;
+      this.shown[entity] = bornTick[entity] <= time || this.isPredicted(entity, predictor) ? alive[entity] : 0;
     }
     for (const { bit, columns } of layout.components) {
       for (const column of columns) if (column.moving) this.rewindColumn(column, bit, last, time, predictor);
     }
   }
 
+  private isPredicted(entity: number, predictor: number | undefined): boolean {
+    const { owner, mask, layout } = this.state;
+    return predictor !== undefined && (owner[entity] === predictor || (mask[entity] & layout.predictedByAllMask) !== 0);
+  }
+
   private rewindColumn(column: Column, bit: number, last: number, time: number, predictor: number | undefined): void {
     const { state } = this;
-    const { mask, owner, jumpTick, tick: now } = state;
+    const { mask, jumpTick, tick: now } = state;
     const present = state.values[column.index];
     const history = state.history[column.index];
     const past = this.values[column.index];
     for (let entity = 0; entity <= last; entity++) {
       const seen = Math.max(time, jumpTick[entity]);
-      if (seen >= now || (mask[entity] & bit) === 0 || owner[entity] === predictor) {
+      if (seen >= now || (mask[entity] & bit) === 0 || this.isPredicted(entity, predictor)) {
         past[entity] = present[entity];
         continue;
       }

@@ -1,4 +1,4 @@
-import { angle, fixed, int, moving } from 'roomkeep/game';
+import { angle, fixed, int, moving, predictedByAll } from 'roomkeep/game';
 import { describe, expect, it } from 'vitest';
 import { VIEW_LAG_STEPS } from '#core/sim';
 import { stage } from './support.js';
@@ -54,6 +54,16 @@ describe('seenBy', () => {
     const { look, tick } = running();
     for (const heading of [3, -3]) tick((w) => (w.P.heading[1] = heading));
     expect(look(1.75, ({ P }) => P.heading[1])).toBeCloseTo(3 + (2 * Math.PI - 6) / 4, 3);
+  });
+
+  it('leaves what everyone predicts in the present', () => {
+    const components = { Ball: predictedByAll({ x: moving(fixed(0, 99, 1)) }) };
+    const { seat, tick, frame } = stage({ rewindMs: 100, components }, {}, { predicted: true });
+    seat('join', 1);
+    tick((w) => w.spawn({ Ball: {} }));
+    frame.viewLag[1] = 3 * VIEW_LAG_STEPS;
+    const seen = [1, 2, 3, 4].map((x) => tick((w) => ((w.Ball.x[1] = x), w.seenBy(1).Ball.x[1])));
+    expect(seen).toEqual([1, 2, 3, 4]);
   });
 
   it('leaves what a player predicts in the present', () => {

@@ -5,7 +5,7 @@ import { applyCommand, holderOf, NO_MEMBERS, OPERATOR, seatingOf } from '#core/s
 import type { CommandOutcome, Member, RoomCommand, RoomState, RoomVerb } from '#core/seats';
 import { playWithBot } from '#core/session';
 import type { Bot, LinkOptions } from '#core/session';
-import { layoutOf, resolveOptions, seededRandom } from '#core/sim';
+import { layoutOf, prepareGame, resolveOptions, seededRandom } from '#core/sim';
 import type { Game, Schema, Simulation, WorldOf } from '#core/sim';
 import { cipher } from '#core/sodium';
 import { concatenate, newCredentials } from '#core/wire';
@@ -51,6 +51,8 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   /** How the match ended, once it has. */
   end: MatchEnd | undefined;
   instance: GameInstance;
+  /** For a game with `prepare`: await it before the room first runs. */
+  readonly ready: Promise<void>;
   readonly clients: TestClient<S>[] = [];
   /** Called with every datagram that the room sends. */
   onSend: ((datagram: Uint8Array, to: Peer) => void) | undefined;
@@ -68,6 +70,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     private readonly settings: TestRoomOptions<S> = {},
   ) {
     assertServable(game);
+    this.ready = prepareGame(game);
     this.seed = settings.seed ?? 1;
     this.random = seededRandom(this.seed);
     const layout = layoutOf(game.schema);
@@ -171,7 +174,9 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   restore({ checkpoint }: Save): void {
     this.reported.length = 0;
     this.seats = applyCommand(this.seats.room, { type: 'resume' }, this.nowMs, TIMEOUTS);
+    const { simulation } = this;
     this.instance = this.newInstance(checkpoint);
+    simulation.dispose();
   }
 
   /** The host is drained: the match moves between two ticks. */
@@ -190,7 +195,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     const header = {
       game: gameId,
       build: BUILD,
-      layoutHash: layout.hash,
+      layoutHash: layout.stateHash,
       tickRate: layout.tickRate,
       seed: this.seed,
       options,

@@ -33,6 +33,8 @@ const BY_ROOM: readonly [name: string, figure: Exclude<keyof MatchStats, 'droppe
 /** What is counted by game, and so outlasts its room. */
 class Totals {
   fallbacks = 0;
+  clampedValues = 0;
+  failedSpawns = 0;
   readonly duration = new Float64Array(HISTOGRAM_CELLS);
   readonly lateness = new Float64Array(HISTOGRAM_CELLS);
   readonly dropped = new Float64Array(DROP_REASONS.length);
@@ -91,6 +93,15 @@ export class Metrics {
         value: totals.reduce((sum, { dropped }) => sum + dropped[index], 0),
       }));
     });
+    const byGame = (figure: 'clampedValues' | 'failedSpawns') => (): Sample[] =>
+      [...this.totalsByGame()].map(([game, totals]) => ({ labels: { game }, value: totals[figure] }));
+    this.register(
+      'clamped_values_total',
+      'counter',
+      "Values that the rules left outside their field's range",
+      byGame('clampedValues'),
+    );
+    this.register('failed_spawns_total', 'counter', 'Spawns that found the world full', byGame('failedSpawns'));
     this.registerHistogram('duration', 'Time that a tick took, with its share of the send');
     this.registerHistogram('lateness', 'How long after it was due a room woke to tick');
   }
@@ -142,7 +153,9 @@ function addMatch(byGame: Map<string, Totals>, match: ThreadedMatch): void {
   const totals = byGame.get(match.game.id) ?? new Totals();
   byGame.set(match.game.id, totals);
   totals.fallbacks += match.transports().fallbacks;
-  const { dropped } = match.stats();
+  const { dropped, clampedValues, failedSpawns } = match.stats();
+  totals.clampedValues += clampedValues;
+  totals.failedSpawns += failedSpawns;
   DROP_REASONS.forEach((reason, index) => (totals.dropped[index] += dropped[reason]));
   match.figures.duration.forEach((value, index) => (totals.duration[index] += value));
   match.figures.lateness.forEach((value, index) => (totals.lateness[index] += value));

@@ -21,6 +21,8 @@ const COUNTERS = [
   'receivedPackets',
   'inputsOnTime',
   'inputsMissed',
+  'clampedValues',
+  'failedSpawns',
 ] as const satisfies readonly (keyof RoomCounters)[];
 
 const DROPPED = COUNTERS.length;
