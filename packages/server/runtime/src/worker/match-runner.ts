@@ -191,15 +191,18 @@ export class MatchRunner implements Network {
       const workMs = this.thread.time.now() - nowMs;
       if (ticks > 0) this.figures.observe(ticks, workMs, lateMs, this.tickMs);
       this.figures.publish(counters);
-      if (this.stage === 'running') this.save(instance, this.saves.take(nowMs, workMs));
+      if (this.stage === 'running') this.save(instance, nowMs, workMs);
     } catch (error) {
       this.crash(error);
     }
     this.leave();
   }
 
-  private save(instance: GameInstance, due: ReturnType<SaveSchedule['take']>): void {
-    const increment = due && instance.match.increment();
+  private save(instance: GameInstance, nowMs: number, workMs: number): void {
+    // A restored match may tick before its first checkpoint, and an increment would then lead on from nothing.
+    const { hasBegun } = this.saves;
+    const due = this.saves.take(nowMs, workMs);
+    const increment = due && hasBegun && instance.match.increment();
     if (increment) this.thread.report(this.slot, { type: 'increment', increment });
     if (due === 'checkpoint') this.thread.report(this.slot, { type: 'save', save: instance.save() });
   }
