@@ -11,7 +11,7 @@ export const OPERATOR = 'operator';
 
 /** What somebody with a seat or the creator's key can ask of a room. */
 export type RoomVerb =
-  | { readonly type: 'rejoin' | 'leave' | 'start' | 'close' }
+  | { readonly type: 'rejoin' | 'leave' | 'cancel' | 'start' | 'close' }
   | { readonly type: 'kick'; readonly memberId: number }
   | { readonly type: 'addBot'; readonly team?: number }
   | { readonly type: 'setTeam'; readonly team: number; readonly memberId?: number }
@@ -90,6 +90,8 @@ function carryOut(room: Draft<RoomState>, command: RoomCommand, deadlines: Deadl
       return [command.by];
     case 'leave':
       return giveUpToken(room, command.by);
+    case 'cancel':
+      return cancelJoin(room, command.by);
     case 'start':
       requireCreator(room, command.by);
       room.gate = undefined;
@@ -179,15 +181,22 @@ function giveUpToken(room: Draft<RoomState>, tokenHash: string): void {
   if (member.tokens.length === 0) removeMember(room, member, 'left', tokenHash);
 }
 
+/** A join that is given up frees only a seat that it made. One that it has taken over is held, as after a drop. */
+function cancelJoin(room: Draft<RoomState>, tokenHash: string): void {
+  const token = memberWith(room, tokenHash)?.tokens.find(({ hash }) => hash === tokenHash);
+  if (!token?.inherited) giveUpToken(room, tokenHash);
+}
+
 function notePresence({ members }: Draft<RoomState>, connected: ReadonlySet<string>, nowMs: number): void {
   for (const member of members) {
     const newest = member.tokens.findLastIndex(({ hash }) => connected.has(hash));
     member.entered ||= newest >= 0;
-    member.tokens = member.tokens
-      .slice(Math.max(newest, 0))
-      .map((token) =>
-        connected.has(token.hash) ? { hash: token.hash, used: true } : { awaySinceMs: nowMs, ...token },
-      );
+    const replaced = member.tokens.splice(0, newest);
+    if (replaced.some(({ used }) => used)) member.tokens[0].inherited = true;
+    member.tokens = member.tokens.map((token) => {
+      const { hash, inherited } = token;
+      return connected.has(hash) ? { hash, used: true, inherited } : { awaySinceMs: nowMs, ...token };
+    });
   }
 }
 
@@ -197,7 +206,7 @@ function restartClocks(room: Draft<RoomState>, nowMs: number): void {
   room.emptySinceMs = room.shortSinceMs = undefined;
   if (room.gate && 'sinceMs' in room.gate) room.gate.sinceMs = nowMs;
   for (const member of room.members) {
-    member.tokens = member.tokens.map(({ hash, used }) => ({ hash, used, awaySinceMs: nowMs }));
+    member.tokens = member.tokens.map(({ hash, used, inherited }) => ({ hash, used, inherited, awaySinceMs: nowMs }));
   }
 }
 
@@ -206,7 +215,7 @@ function lineupOf(room: RoomState, before: RoomState, command: RoomCommand, nowM
   const remaining = new Map(members.map(({ id, bot }) => [id, bot]));
   const reasonFor = ({ id }: Member): RemovalReason => {
     if ((command.type === 'kick' || command.type === 'ruleKick') && command.memberId === id) return 'kicked';
-    return command.type === 'leave' || command.type === 'join' ? 'left' : 'timed-out';
+    return ['leave', 'cancel', 'join'].includes(command.type) ? 'left' : 'timed-out';
   };
   const gone = before.members.filter(({ id, bot }) => remaining.get(id) !== bot);
   return {

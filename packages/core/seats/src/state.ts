@@ -47,6 +47,8 @@ export interface SeatToken {
   readonly hash: string;
   /** It has opened a connection. */
   readonly used: boolean;
+  /** It took the seat over from a token that had been used. */
+  readonly inherited?: boolean;
   /** Undefined while it is connected. */
   readonly awaySinceMs?: number;
   /** When it was last given a ticket while away. */

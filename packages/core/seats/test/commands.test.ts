@@ -157,6 +157,15 @@ describe("one identity's requests", () => {
     ]);
   });
 
+  it('keep the seat when a second join is cancelled after it has connected, and free one that a first join made', () => {
+    const room = playing();
+    room.join('second', ann);
+    room.connect('second');
+    room.enter('bo');
+    for (const token of ['second', 'bo']) expect(room.ask(token, 'cancel')).toBe('done');
+    expect([room.column('id'), room.state.departed.map(({ id }) => id)]).toEqual([[1], [2]]);
+  });
+
   it('keep a bounded number of tokens, and the one in use', () => {
     const room = playing();
     for (let count = 0; count < 20; count++) room.join(`t${count}`, ann);

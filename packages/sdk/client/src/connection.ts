@@ -3,6 +3,7 @@ import { Session } from '#core/session';
 import type { CloseReason, Playing, SessionStats } from '#core/session';
 import type { Game, MatchResult, Schema } from '#core/sim';
 import { decodeTicket, ProtocolVersionError } from '#core/wire';
+import type { LobbyError } from './http.js';
 import { QUEUE_START_MS } from './limits.js';
 import type { Platform } from './platform.js';
 import { closeReasonOf, isFinal, refusalToEnter, retryGapMs } from './refusals.js';
@@ -44,7 +45,7 @@ export interface ConnectionOptions<S extends Schema> extends RouteOptions {
   readonly signal?: AbortSignal;
   /** Entering is not done until the match has started. */
   readonly awaitStart?: boolean;
-  rejoin(seat: Seat, signal: AbortSignal): Promise<Seat>;
+  rejoin(seat: Seat, timeoutMs: number): Promise<Seat>;
   room(seat: Seat): Promise<Room>;
   leave(seat: Seat): Promise<void>;
 }
@@ -214,15 +215,26 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
   private async tryRejoin(): Promise<void> {
     try {
       // Aborted and not just abandoned: a ticket that was granted late would void the next attempt's.
-      const seat = await this.options.rejoin(this.seat, this.platform.timeoutSignal(STEP_MS));
+      const seat = await this.options.rejoin(this.seat, STEP_MS);
       // The old connection may have come back to life meanwhile.
       const hasMoved = seat.room.host !== this.seat.room.host || seat.room.udpPort !== this.seat.room.udpPort;
       if (this.needsRejoin && (hasMoved || this.status === 'reconnecting')) await this.dial(seat);
       else this.nextDoubtMs = this.nowMs() + DOUBT_AGAIN_MS;
     } catch (error) {
       if (!isFinal(error)) return;
-      const room = await this.options.room(this.seat).catch(() => undefined);
-      this.close(closeReasonOf(error, room), room?.result as MatchResult | undefined);
+      await this.closeIfOver(error);
     }
+  }
+
+  /** The room's record says why the lobby refused. While it is not to be had, or is behind, the rejoins go on. */
+  private async closeIfOver(refusal: LobbyError): Promise<void> {
+    let room: Room | undefined;
+    try {
+      room = await this.options.room(this.seat);
+    } catch (error) {
+      if (!isFinal(error)) return;
+    }
+    const reason = closeReasonOf(refusal, this.seat, room);
+    if (reason) this.close(reason, room?.result as MatchResult | undefined);
   }
 }

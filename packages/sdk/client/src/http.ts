@@ -37,6 +37,8 @@ export interface Call {
   body?: object;
   bearer?: string;
   signal?: AbortSignal;
+  /** It holds with a signal too. */
+  timeoutMs?: number;
   /** The request outlives the page. */
   keepalive?: boolean;
 }
@@ -80,29 +82,33 @@ export class Http {
   }
 
   bytes(path: string, call: Call): Promise<Uint8Array> {
-    const signal = this.environment.timeoutSignal(DOWNLOAD_TIMEOUT_MS);
     return this.send(
       'GET',
       path,
-      { ...call, signal },
+      { ...call, timeoutMs: DOWNLOAD_TIMEOUT_MS },
       async (response) => new Uint8Array(await response.arrayBuffer()),
     );
   }
 
   async send<T>(method: string, path: string, call: Call, read: (response: Response) => Promise<T>): Promise<T> {
-    const { query, body, bearer, keepalive, signal = this.environment.timeoutSignal(REQUEST_TIMEOUT_MS) } = call;
+    const { query, body, bearer, keepalive, signal, timeoutMs = REQUEST_TIMEOUT_MS } = call;
     // `fetch` would throw, which would look as if the server had not answered.
     if (bearer && /[^ -~]/.test(bearer)) throw new LobbyError('unauthorized', 401, 'That is not a valid token.');
     const headers = {
       ...(body && { 'content-type': 'application/json' }),
       ...(bearer && { authorization: `Bearer ${bearer}` }),
     };
+    const request = new AbortController();
+    const abort = (): void => request.abort();
+    const cancelTimer = timeoutMs < Infinity ? this.environment.after(timeoutMs, abort) : undefined;
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
     try {
       const response = await this.environment.fetch(this.url(path, query), {
         method,
         headers,
         body: JSON.stringify(body),
-        signal,
+        signal: request.signal,
         keepalive,
       });
       if (!response.ok) throw await refusalIn(response);
@@ -110,6 +116,9 @@ export class Http {
     } catch (cause) {
       if (cause instanceof LobbyError) throw cause;
       throw new LobbyError('unreachable', 0, `The server at ${this.base} did not answer.`, { cause });
+    } finally {
+      cancelTimer?.();
+      signal?.removeEventListener('abort', abort);
     }
   }
 }

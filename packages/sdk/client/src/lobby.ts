@@ -138,7 +138,8 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
   });
   // An aborted request could still be granted unseen, so it runs to its end and its seats are given back.
   const takeSeat = <T extends PartySeats>(signal: AbortSignal | undefined, ask: () => Promise<T>) =>
-    unlessAborted(signal, ask, (seat) => Promise.all([seat, ...(seat.party ?? [])].map(lobby.leave)));
+    unlessAborted(signal, ask, (seat) => Promise.all([seat, ...(seat.party ?? [])].map(cancel)));
+  const cancel = (seat: StoredSeat) => giveUp(seat, '/cancel');
 
   const lobby: Lobby = {
     games: async () => (await http.get<{ games: GameInfo[] }>('api/games')).games,
@@ -185,16 +186,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
       ),
     playAgain: (seat, { signal } = {}) =>
       takeSeat(signal, async () => act(seat, '/again', { body: { auth: await http.signIn() } })),
-    async leave(seat) {
-      for (let attempt = 1; ; attempt++) {
-        try {
-          return await act(seat, '/leave', { keepalive: true });
-        } catch (error) {
-          if (attempt === LEAVE_ATTEMPTS || !(error instanceof LobbyError) || error.status !== 503) throw error;
-          await new Promise<void>((resolve) => platform.after(LEAVE_RETRY_MS, resolve));
-        }
-      }
-    },
+    leave: (seat) => giveUp(seat, '/leave'),
     setTeam: (seat, team, memberId) => act(seat, '/team', { body: { team, memberId } }),
     setReady: (seat, ready) => act(seat, '/ready', { body: { ready } }),
     addBot: (creator, { team } = {}) => act(creator, '/bots', { body: { team } }),
@@ -235,7 +227,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
       schema: game?.schema ?? ((await lobby.game(seat.room.game, seat.room.build)).schema as S),
       relayUrl: ({ room }: Seat) => http.url(at(room.id, '/relay')).replace(/^http/, 'ws'),
       exchangeOffer: async (seat, sdp) => (await act<{ sdp: string }>(seat, '/webrtc', { body: { sdp } })).sdp,
-      rejoin: (seat, signal) => act(seat, '/rejoin', { signal }),
+      rejoin: (seat, timeoutMs) => act(seat, '/rejoin', { timeoutMs }),
       leave: lobby.leave,
       room: (seat: Seat) => lobby.room(seat.room.id, seat),
     });
@@ -250,8 +242,19 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
     try {
       return await enterSeat(seat, how, awaitStart);
     } catch (error) {
-      await Promise.allSettled([lobby.leave(seat)]);
+      await Promise.allSettled([cancel(seat)]);
       throw error;
+    }
+  }
+
+  async function giveUp(seat: StoredSeat, action: '/leave' | '/cancel'): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await act(seat, action, { keepalive: true });
+      } catch (error) {
+        if (attempt === LEAVE_ATTEMPTS || !(error instanceof LobbyError) || error.status !== 503) throw error;
+        await new Promise<void>((resolve) => platform.after(LEAVE_RETRY_MS, resolve));
+      }
     }
   }
 

@@ -20,8 +20,6 @@ export interface Environment {
   nowMs(): number;
   /** Runs the job once. Returns the function that cancels it. */
   after(delayMs: number, job: () => void): () => void;
-  /** Unlike `after`, it does not keep a program running. */
-  timeoutSignal(ms: number): AbortSignal;
   /** From 0 to 1. For jitter, not for secrets. */
   random(): number;
   fetch(url: string, init: RequestInit): Promise<Response>;
@@ -34,7 +32,6 @@ export const systemEnvironment: Environment = {
     const timer = setTimeout(job, Math.max(0, Math.ceil(delayMs)));
     return () => clearTimeout(timer);
   },
-  timeoutSignal: (ms) => AbortSignal.timeout(ms),
   random: () => Math.random(),
   fetch: (url, init) => fetch(url, init),
   spentTickets: new Set(),

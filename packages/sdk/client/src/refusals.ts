@@ -1,5 +1,5 @@
 // Why a seat cannot be had, in the lobby's terms and in a connection's.
-import type { Room } from '#core/api';
+import type { Room, Seat } from '#core/api';
 import type { CloseReason } from '#core/session';
 import { LobbyError } from './http.js';
 
@@ -20,9 +20,19 @@ const MAX_RETRY_MS = 2000;
 export const retryGapMs = (elapsedMs: number, chance: number): number =>
   Math.min(MAX_RETRY_MS, Math.max(MIN_RETRY_MS, elapsedMs / 6)) * (1 - chance / 2);
 
-/** `room` is what the lobby says of it now. A private one is not found by a seat that is no longer held. */
-export const closeReasonOf = ({ code }: LobbyError, room: Room | undefined): CloseReason =>
-  code === 'kicked' ? code : (room?.endReason ?? (room || code === 'seat_expired' ? 'timed-out' : 'lost'));
+/**
+ * `room` is what the lobby says of it now. A private one is not found by a seat that is no longer held. Undefined if a
+ * later rejoin may be answered otherwise.
+ */
+export function closeReasonOf({ code }: LobbyError, seat: Seat, room: Room | undefined): CloseReason | undefined {
+  if (code === 'kicked') return code;
+  if (!room) return code === 'seat_expired' ? 'timed-out' : 'lost';
+  if (room.endReason || code === 'room_ended') return room.endReason;
+  const member = room.members.find(({ id, bot }) => id === seat.memberId && !bot);
+  // Only a token that is still the member's is shown their identity: a later join has set it aside, and may be given up.
+  if (member?.identity !== undefined) return undefined;
+  return member ? 'replaced' : 'timed-out';
+}
 
 export function refusalToEnter(reason: CloseReason, failure: string): LobbyError {
   if (reason === 'unreachable') return new LobbyError(reason, 0, `Could not enter the room: ${failure}.`);

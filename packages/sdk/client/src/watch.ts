@@ -42,7 +42,8 @@ export function watchRooms(
   function open(): void {
     stream = new AbortController();
     expectMore();
-    http.send('GET', 'api/rooms/watch', { query: filter, signal: stream.signal }, follow).catch((error: LobbyError) => {
+    const call = { query: filter, signal: stream.signal, timeoutMs: Infinity };
+    http.send('GET', 'api/rooms/watch', call, follow).catch((error: LobbyError) => {
       cancelTimer();
       if (stopped) return;
       if (error.code !== 'bad_request') cancelTimer = after(retryMs * (0.5 + random()), open);

@@ -32,6 +32,7 @@ import {
 /** The verbs that need only a route: each goes to the seat rules as it is. */
 const VERBS: { type: RoomVerb['type']; path: string; summary: string; body?: ZodType }[] = [
   { type: 'leave', path: 'leave', summary: 'Give up a seat' },
+  { type: 'cancel', path: 'cancel', summary: 'Give up a join: this frees a seat only if that join made it' },
   { type: 'start', path: 'start', summary: 'As the creator, stop holding the start' },
   { type: 'kick', path: 'kick', summary: 'As the creator, remove a member', body: KickRequest },
   { type: 'setTeam', path: 'team', summary: 'Before the start, change teams', body: TeamRequest },
