@@ -11,7 +11,7 @@ const SIMULATED = [
   'packages/{core/*,sdk/testing}/test/*.test.ts',
   'packages/sdk/client/test/changeover.test.ts',
   'apps/games/*/test/{rules,network}.test.ts',
-  '{examples/*,apps/cli/template,test/stress}/*.test.ts',
+  '{examples/*,apps/cli/template,test/stress,test/cluster-sim}/*.test.ts',
   'test/deserted.test.ts',
 ];
 

@@ -13,6 +13,25 @@ export class Chance {
     return Math.floor(this.random() * count);
   }
 
+  /** Both ends included. */
+  between(least, most) {
+    return least + this.below(most - least + 1);
+  }
+
+  oneIn(count) {
+    return this.below(count) === 0;
+  }
+
+  bytes(count) {
+    return Uint8Array.from({ length: count }, () => this.below(256));
+  }
+
+  /** Of `[weight, item]` pairs. */
+  weighted(choices) {
+    let left = this.random() * choices.reduce((sum, [weight]) => sum + weight, 0);
+    return choices.find(([weight]) => (left -= weight) < 0)[1];
+  }
+
   pick(items) {
     return items[this.below(items.length)];
   }

@@ -16,7 +16,7 @@ function summary({ inputs, seeds, cpuMs, slowestSeedMs, failures }) {
 
 for (const name of only ? [only] : Object.keys(TRIALS)) {
   let [toldMs, toldFailures] = [performance.now(), 0];
-  const report = runTrial(name, Number(count ?? TRIALS[name].count), Number(firstSeed), (soFar) => {
+  const report = await runTrial(name, Number(count ?? TRIALS[name].count), Number(firstSeed), (soFar) => {
     if (soFar.failures.length > toldFailures) console.error(soFar.failures[toldFailures++]);
     if (performance.now() - toldMs < PROGRESS_MS) return;
     toldMs = performance.now();

@@ -2,9 +2,10 @@
 import { expect, it } from 'vitest';
 import { runTrial, TRIALS } from './trials.js';
 
-it.each(Object.keys(TRIALS))('%s: the first seeds pass', (name) => {
+// The cluster has a short form of its own.
+it.each(Object.keys(TRIALS).filter((name) => name !== 'cluster'))('%s: the first seeds pass', async (name) => {
   const count = TRIALS[name].count / 250;
-  const { failures, inputs } = runTrial(name, count);
+  const { failures, inputs } = await runTrial(name, count);
   expect(failures).toEqual([]);
   expect(inputs).toBeGreaterThanOrEqual(count);
 });
@@ -16,6 +17,6 @@ it.each([
   ['a setup with too many waiting orders', 'room-packets', 6],
   ['a count of commands that goes back', 'room-packets', 229],
   ["a newcomer who drops while the world still has their seat's last occupant", 'rooms', 1653],
-])('%s: a later seed that has it passes', (_, name, seed) => {
-  expect(runTrial(name, 1, seed).failures).toEqual([]);
+])('%s: a later seed that has it passes', async (_, name, seed) => {
+  expect((await runTrial(name, 1, seed)).failures).toEqual([]);
 });

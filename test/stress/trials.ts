@@ -1,9 +1,10 @@
+import { simulateCluster } from '../cluster-sim/trial.js';
 import { Chance } from './chance.js';
 import { fuzzCheckpoints, fuzzReplays, fuzzTickets, fuzzWorlds } from './files.js';
 import { fuzzPackets } from './packets.js';
 import { simulateRoom } from './simulation.js';
 
-/** A seed is some thousands of inputs, and takes some tens of milliseconds. These catch only what is unbounded. */
+/** A seed is some thousands of inputs, and takes under a second. These catch only what is unbounded. */
 const MAX_SEED_CPU_MS = 10_000;
 const MAX_BUFFER_BYTES = 512 * 2 ** 20;
 
@@ -16,16 +17,18 @@ export const TRIALS = {
   worlds: { count: 200_000, run: fuzzWorlds },
   replays: { count: 300_000, run: fuzzReplays },
   rooms: { count: 10_000, run: simulateRoom },
+  // Its inputs are faults.
+  cluster: { count: 1000, run: async (chance) => (await simulateCluster(chance)).faults },
 };
 
 /** Runs seeds from `firstSeed` on until `count` inputs have been tried. */
-export function runTrial(name, count, firstSeed = 1, afterSeed = () => {}) {
+export async function runTrial(name, count, firstSeed = 1, afterSeed = () => {}) {
   const report = { inputs: 0, seeds: 0, cpuMs: 0, slowestSeedMs: 0, failures: [] };
   for (let seed = firstSeed; report.inputs < count && report.failures.length < 10; seed++) {
     report.seeds++;
     const before = process.cpuUsage();
     try {
-      report.inputs += TRIALS[name].run(new Chance(seed));
+      report.inputs += await TRIALS[name].run(new Chance(seed));
       const { user, system } = process.cpuUsage(before);
       const cpuMs = (user + system) / 1000;
       report.cpuMs += cpuMs;
@@ -34,6 +37,7 @@ export function runTrial(name, count, firstSeed = 1, afterSeed = () => {}) {
       if (seed % 64 === 0 && process.memoryUsage().arrayBuffers > MAX_BUFFER_BYTES) throw new Error('memory has grown');
     } catch (error) {
       report.inputs++;
+      if (count === 1 && error.journal) console.log(error.journal.join('\n'));
       report.failures.push(`Seed ${seed} fails (npm run stress -- ${name} 1 ${seed}): ${error.stack}`);
     }
     afterSeed(report);

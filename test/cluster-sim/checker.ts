@@ -1,0 +1,181 @@
+// What must hold, whatever happens. It sees all that is stored, and all that players and the back end are told.
+import { isDeepStrictEqual } from 'node:util';
+import { END_REASONS } from '#core/api';
+import { holdsStart, isPlayer, isSamePerson, memberWith } from '#core/seats';
+import { hashSecret } from '#server/cluster';
+import { TIMEOUTS } from './cluster.js';
+
+/** A client may notice a break this much later than its room did. */
+const NOTICE_MS = 6000;
+/** Refusals that need no fault, and no other request of the same person's. */
+const ORDINARY = [
+  ...['room_full', 'not_joinable', 'room_ended', 'kicked', 'already_seated', 'already_started'],
+  ...['forbidden', 'not_found', 'room_not_found', 'no_capacity'],
+];
+
+export class Violation extends Error {
+  override name = 'Violation';
+}
+
+/** `check` names the kind of promise. */
+export function demand(holds, check, message) {
+  if (!holds) throw new Violation(`${check}: ${message}`);
+}
+
+const areDistinct = (values) => new Set(values).size === values.length;
+
+export class Checker {
+  readonly tabs = [];
+  /** By id: all that is known of each room. */
+  readonly rooms = new Map();
+
+  constructor(private readonly trial) {}
+
+  private get nowMs() {
+    return this.trial.cluster.timeline.nowMs;
+  }
+
+  room(id) {
+    if (!this.rooms.has(id)) this.rooms.set(id, { id, removed: new Set(), kicks: new Set(), deliveries: 0 });
+    return this.rooms.get(id);
+  }
+
+  /** Each record, as the directory stores it. */
+  noteStored(record) {
+    const { id, members, end } = record;
+    const room = this.room(id);
+    const before = room.record;
+    const players = members.filter(isPlayer);
+    const doubled = (what, values) => demand(areDistinct(values), 'doubled seat', `${id} has one ${what} twice`);
+    doubled(
+      'player number',
+      players.map(({ player }) => player),
+    );
+    doubled(
+      'identity',
+      members.flatMap(({ identity }) => identity ?? []),
+    );
+    doubled(
+      'name',
+      members.map(({ name }) => name),
+    );
+    doubled(
+      'token',
+      members.flatMap(({ tokens }) => tokens.map(({ hash }) => hash)),
+    );
+    demand(players.length <= record.maxPlayers, 'doubled seat', `${id} has ${players.length} players`);
+
+    const people = members.filter(({ bot }) => !bot);
+    for (const member of people) {
+      demand(!room.removed.has(member.id), 'removal', `member ${member.id} is back in ${id}`);
+      const isNew = before && member.id > before.lastMemberId;
+      const isBanned = isNew && !member.hasKey && before.kicked.some((former) => isSamePerson(member, former));
+      demand(!isBanned, 'removal', `member ${member.id} of ${id} had been kicked from it`);
+    }
+    for (const member of before?.members ?? []) {
+      if (!people.some(({ id }) => id === member.id) && !member.bot) room.removed.add(member.id);
+    }
+    for (const former of record.departed) {
+      if (former.reason === 'left' && !before?.departed.some(({ id }) => id === former.id)) this.judgeQuit(id, former);
+    }
+    demand(!end?.error, 'crash', `${id}: ${end?.error}`);
+    room.record = record;
+  }
+
+  /** Only somebody who pressed Leave, or gave up a join that made their seat, is on record as having quit. */
+  private judgeQuit(roomId, { id }) {
+    const tabs = this.tabs.filter(({ seat }) => seat.room.id === roomId && seat.memberId === id);
+    demand(tabs.length === 0 || tabs.some((tab) => tab.isLeaving), 'lost seat', `${tabs.at(-1)} never asked to leave`);
+  }
+
+  noteKick(roomId, memberId) {
+    this.room(roomId).kicks.add(memberId);
+  }
+
+  /** An HTTP exchange. A change is answered for once it is stored, unless the directory is in trouble. */
+  noteAnswer({ request, status, body }) {
+    demand(status !== 500, 'answers', `${request.url}: ${body}`);
+    const [, roomId, verb] = /^\/api\/rooms\/(\w+)\/(\w+)/.exec(request.url) ?? [];
+    const { record } = this.rooms.get(roomId) ?? {};
+    if (status !== 204 || !record || this.trial.faults.hasTroubled('storage', this.nowMs - NOTICE_MS)) return;
+    if (verb === 'leave') {
+      const member = memberWith(record, hashSecret(request.headers.authorization.slice('Bearer '.length)));
+      demand(!member, 'removal', `member ${member?.id} of ${roomId} is still there after a leave was confirmed`);
+    } else if (verb === 'kick') {
+      const { memberId } = JSON.parse(request.body);
+      const isThere = record.members.some(({ id, bot }) => id === memberId && !bot);
+      demand(!isThere, 'removal', `member ${memberId} of ${roomId} is still there after a kick was confirmed`);
+    }
+  }
+
+  /** Whoever is told how a room ended is told the same. */
+  noteEnd(roomId, witness, reason, result) {
+    const room = this.room(roomId);
+    const scores = result && {
+      match: result.match,
+      players: result.players.map(({ player, tab, counted }) => ({ player, tab, counted })),
+    };
+    const first = (room.end ??= { witness, reason, scores });
+    const tell = (end) => `${end.witness} has ${end.reason} ${JSON.stringify(end.scores)}`;
+    const agrees = reason === first.reason && isDeepStrictEqual(scores, first.scores);
+    demand(agrees, 'one result', `of ${roomId}, ${tell(first)}, but ${tell({ witness, reason, scores })}`);
+  }
+
+  /** A connection closes only for a cause. */
+  judgeClose(tab, reason) {
+    const { person, seat, connection } = tab;
+    const room = this.room(seat.room.id);
+    const wasLongAway = this.nowMs - tab.awaySinceMs > TIMEOUTS.rejoinTimeoutMs - NOTICE_MS;
+    // A seat is granted even while the directory is away, and is then only as safe as its host.
+    const mayBeUnstored = this.trial.faults.hasTroubled('storage', tab.openedMs - NOTICE_MS, tab.openedMs);
+    const hasAskedSince = person.lastAskedMs >= tab.openedMs - NOTICE_MS || person.asking > 0;
+    const causes = {
+      left: tab.isLeaving,
+      kicked: room.kicks.has(seat.memberId),
+      replaced: hasAskedSince || this.tabs.some((other) => other.isOpen && other.seat.token === seat.token),
+      'timed-out': wasLongAway || mayBeUnstored || tab.isLeaving,
+      lost: wasLongAway || mayBeUnstored,
+      empty: wasLongAway || mayBeUnstored || seat.player === 0 || tab.isLeaving,
+      closed: room.isClosedByOperator,
+      finished: true,
+      disconnected: true,
+    };
+    demand(causes[reason], reason === 'lost' ? 'lost match' : 'lost seat', `${tab} closed as ${reason}, with no cause`);
+    // A room that the client can no longer see is lost to it, whatever became of it.
+    if (END_REASONS.includes(reason) && reason !== 'lost') this.noteEnd(room.id, `${tab}`, reason, connection.result);
+  }
+
+  judgeRefusal(person, error, { startMs, mayBeGone }) {
+    if (ORDINARY.includes(error.code) || this.trial.faults.hasTroubled('service', startMs - NOTICE_MS)) return;
+    demand(error.code === 'seat_expired' && mayBeGone, 'refusal', `${person.id} got ${error.code}: ${error.message}`);
+  }
+
+  /** Of two requests that overlap, one is left with a seat. */
+  requireSurvivor(person, tabs, startMs) {
+    const opened = tabs.filter(Boolean);
+    const areAllOusted = opened.every(({ connection }) => ['replaced', 'timed-out'].includes(connection.closeReason));
+    const isExcused = opened.length === 0 || this.trial.faults.hasTroubled('service', startMs - NOTICE_MS);
+    demand(isExcused || !areAllOusted, 'lost seat', `${person.id} asked twice, and was left with neither`);
+  }
+
+  /** For when every timeout has had time to pass: seats and connections pair off. */
+  requireSeatsMatchTabs() {
+    const open = this.tabs.filter(({ isOpen }) => isOpen);
+    const liveIds = this.trial.cluster.liveHosts.map(({ host }) => host.id);
+    for (const tab of open) {
+      const { record } = this.room(tab.seat.room.id);
+      tab.requireCaughtUp();
+      demand(!record.end && memberWith(record, hashSecret(tab.seat.token)), 'lost seat', `${tab} plays without one`);
+    }
+    for (const { id, record } of this.rooms.values()) {
+      // A room that no host runs is ended in its own time, with all its seats.
+      if (!record || record.end || !liveIds.includes(record.host)) continue;
+      for (const member of record.members.filter(({ bot }) => !bot)) {
+        const holders = open.filter(({ seat }) => seat.room.id === id && seat.memberId === member.id);
+        const isKept = holdsStart(record) && (member.creator || record.asleepUntilMs);
+        demand(holders.length > 0 || isKept, 'orphaned seat', `nobody has member ${member.id} of ${id}`);
+        demand(holders.length < 2, 'doubled seat', `${holders.join(' and ')} are both connected`);
+      }
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import { cipher } from '#core/sodium';
+import { createLobby } from '../../packages/sdk/client/src/lobby.js';
+import { SimulatedProcess } from './timeline.js';
+
+const LINKS = [
+  { latencyMs: 5, jitterMs: 2, loss: 0 },
+  { latencyMs: 30, jitterMs: 20, loss: 0.01 },
+  { latencyMs: 80, jitterMs: 60, loss: 0.05 },
+];
+
+/** A player's machine, with the production SDK on it. `onAnswer` sees each HTTP exchange that is completed. */
+export class Device extends SimulatedProcess {
+  readonly link;
+  readonly lobby;
+  private lastPort = 0;
+
+  constructor(cluster, name, lobbyOptions, onAnswer = (_answer) => {}) {
+    super(cluster.timeline, name);
+    const { network, chance } = cluster;
+    this.link = chance.pick(LINKS);
+    const device = this;
+    const platform = {
+      cipher,
+      nowMs: this.nowMs,
+      after: this.after,
+      random: chance.random,
+      spentTickets: new Set(),
+      async fetch(url, init) {
+        const answer = await cluster.fetch(device, url, init);
+        const { status, body, request, process } = answer;
+        device.note(`${request.method} ${request.url} at ${process.name}: ${status} ${status < 400 ? '' : body}`);
+        onAnswer(answer);
+        return { status, ok: status < 400, json: async () => JSON.parse(body), arrayBuffer: async () => body };
+      },
+      openUdp(address, port, listener) {
+        const ownPort = ++device.lastPort;
+        const close = network.bind(device, ownPort, (datagram) => listener.datagram(datagram));
+        const cancel = device.after(0, () => listener.ready());
+        return {
+          send: (datagram) => network.sendDatagram(device, ownPort, { address, port }, datagram),
+          close: () => (cancel(), close()),
+        };
+      },
+      WebSocket: function (url, token) {
+        return cluster.openRelay(device, url, token);
+      },
+    };
+    this.lobby = createLobby(platform, 'http://lobby', lobbyOptions);
+  }
+}

@@ -1,0 +1,3 @@
+import { ledgerGame } from './ledger.js';
+
+export default ledgerGame({});

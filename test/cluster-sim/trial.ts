@@ -1,0 +1,163 @@
+// One seed of a cluster's life: people play while faults strike, then all is calm, and then everyone goes home.
+import { join } from 'node:path';
+import { verifyReplay } from '#core/record';
+import { buildGame, packageFolder } from '#server/builds';
+import { WAITING_MATCH_KEPT_MS } from '../../packages/server/host/src/limits.js';
+import { Checker, demand } from './checker.js';
+import { ADMIN_TOKEN, SimulatedCluster, TIMEOUTS } from './cluster.js';
+import { Device } from './device.js';
+import { FAULT_NAMES, Faults } from './faults.js';
+import { Person } from './person.js';
+import { SimulatedProcess } from './timeline.js';
+
+const FAULTS_PER_SEED = 20;
+/** Time for the last requests to be answered, and then for every seat that nobody uses to expire. */
+const CALM_MS = 30_000 + TIMEOUTS.rejoinTimeoutMs;
+/** A room that lost its host twice running is kept for a quarter of an hour, in case its players are waiting. */
+const CLOSING_MS = WAITING_MATCH_KEPT_MS + 120_000;
+const WEBHOOK_TIMEOUT_MS = 5000;
+
+let builds;
+
+export function loadGames() {
+  const folders = ['ledger', 'ledger-lockstep'].map((id) => join(packageFolder(), 'test/cluster-sim/games', id));
+  return (builds ??= Promise.all(folders.map(buildGame)).then(
+    (games) => new Map(games.map((game) => [game.id, game])),
+  ));
+}
+
+/** Resolves to how many faults struck, and to the run's fingerprint. A failure carries the run's `journal`. */
+export async function simulateCluster(chance, options = {}) {
+  const trial = new Trial(chance, await loadGames(), options);
+  const { timeline } = trial.cluster;
+  try {
+    await timeline.run(() => trial.run());
+  } catch (error) {
+    throw Object.assign(error, { journal: timeline.journal });
+  } finally {
+    for (const { lobby } of trial.cluster.lobbies) lobby?.stop();
+  }
+  return { faults: trial.faults.count, fingerprint: timeline.fingerprint(), journal: timeline.journal };
+}
+
+class Trial {
+  readonly cluster;
+  readonly checker = new Checker(this);
+  readonly faults;
+  readonly people = [];
+  /** The links that creators have sent round. */
+  readonly invitations = [];
+  isCalm = false;
+  private readonly backEnd;
+
+  constructor(
+    readonly chance,
+    games,
+    private readonly options,
+  ) {
+    this.cluster = new SimulatedCluster(chance, games, {
+      hooks: { authenticate: ({ token }) => ({ identity: token }) },
+      hostOptions: (host) => ({ onResult: (record) => this.deliver(host, record) }),
+    });
+    this.backEnd = new SimulatedProcess(this.cluster.timeline, 'back end');
+    this.faults = new Faults(this);
+  }
+
+  async run() {
+    const { chance, cluster, checker, faults, people } = this;
+    const { timeline } = cluster;
+    const changed = (record) => this.guard(() => checker.noteStored(record));
+    await cluster.redis.store.watch({ changed, interrupted() {} });
+    for (let hosts = chance.between(2, 3); hosts > 0; hosts--) await cluster.startHost();
+    for (let lobbies = 2; lobbies > 0; lobbies--) await cluster.startLobby();
+    for (let count = chance.between(4, 8); count > 0; count--) people.push(new Person(this, `person${count}`));
+    for (const person of people) person.start();
+
+    // A run with only some kinds of fault goes deeper into those, and has fewer excuses.
+    const kinds = this.options.faults ?? FAULT_NAMES;
+    const chosen = [chance.pick(kinds), ...kinds.filter(() => chance.oneIn(3))];
+    const meanGapMs = chance.pick([700, 2000, 5000]);
+    await timeline.sleep(chance.below(15_000));
+    for (let tries = 0; faults.count < FAULTS_PER_SEED && tries < 2 * FAULTS_PER_SEED; tries++) {
+      await timeline.sleep(chance.below(2 * meanGapMs));
+      faults.strike(chance.pick(chosen));
+    }
+    await faults.healed();
+    this.isCalm = true;
+    timeline.note('trial', 'all is calm');
+    await this.eventually(CALM_MS, () => checker.requireSeatsMatchTabs());
+    timeline.note('trial', 'everyone leaves');
+    await this.closeDown();
+    timeline.note('trial', 'all has ended');
+  }
+
+  private guard(check) {
+    try {
+      check();
+    } catch (error) {
+      this.cluster.timeline.fail(error);
+    }
+  }
+
+  /** Throws what the check last threw, if it has not passed by then. */
+  private async eventually(withinMs, check) {
+    const { timeline } = this.cluster;
+    for (const endMs = timeline.nowMs + withinMs; ;) {
+      await timeline.sleep(2000);
+      try {
+        demand(
+          this.people.every(({ asking }) => asking === 0),
+          'recovery',
+          'a request is never answered',
+        );
+        return await check();
+      } catch (error) {
+        if (timeline.nowMs >= endMs) throw error;
+      }
+    }
+  }
+
+  private deliver(host, { id, end }) {
+    const receive = async () => {
+      this.checker.room(id).deliveries++;
+      this.guard(() => this.checker.noteEnd(id, 'the back end', end.reason, end.result));
+    };
+    return this.cluster.network.call(host, this.backEnd, receive, { timeoutMs: WEBHOOK_TIMEOUT_MS });
+  }
+
+  /** Every room ends, with one result that the back end has, and a replay that leads to it. Nothing is left running. */
+  private async closeDown() {
+    const { cluster, checker } = this;
+    const visitor = new Device(cluster, 'operator', {});
+    const rooms = [...checker.rooms.values()].filter(({ record }) => record);
+    await Promise.all(checker.tabs.filter(({ isOpen }) => isOpen).map((tab) => tab.leave()));
+    // A held room would wait ten minutes.
+    for (const room of rooms.filter(({ record }) => record.gate && !record.end)) {
+      room.isClosedByOperator = true;
+      const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
+      await cluster.fetch(visitor, `http://lobby/api/admin/rooms/${room.id}/close`, { method: 'POST', headers });
+    }
+    await this.eventually(CLOSING_MS, () => {
+      for (const { id, record, deliveries } of rooms) {
+        demand(record.end, 'orphaned room', `${id} never ends`);
+        demand(deliveries > 0, 'one result', `that of ${id} is never delivered`);
+      }
+      for (const { name, manager } of cluster.liveHosts) {
+        demand(manager.matches.size === 0, 'orphaned room', `${name} still has a thread`);
+      }
+      for (const { name, lobby } of cluster.liveLobbies) {
+        demand(lobby.listing.publicRooms({ limit: 1 }).rooms.length === 0, 'orphaned room', `${name} still lists one`);
+      }
+    });
+
+    for (const { id, record } of rooms) {
+      const { end, settings } = record;
+      checker.noteEnd(id, 'the directory', end.reason, end.result);
+      if (end.reason !== 'finished') continue;
+      const replay = await cluster.redis.store.readReplay(id, 0, end.replayBytes);
+      demand(replay.length > 0, 'replay', `${id} has none`);
+      const { ok, message, info } = verifyReplay(replay, () => cluster.games.get(settings.game).game);
+      demand(ok && info.lastTick === end.tick, 'replay', `${id}: ${message ?? `it ends at tick ${info.lastTick}`}`);
+    }
+  }
+}
