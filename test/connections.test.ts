@@ -114,7 +114,7 @@ it('refuses a ticket that has been used', async () => {
 
 it('names the cause when the rules passed in are of another schema', async () => {
   const game = { ...coins, schema: { ...coins.schema, maxEntities: 65 } };
-  await expect(lobby.quickJoin('coins', { name: 'Ada', game })).rejects.toThrow('another schema');
+  await expect(lobby.quickJoin('coins', { name: 'Ada', game })).rejects.toThrow('its schema');
 });
 
 it('a change of address needs no new ticket', async () => {
