@@ -12,7 +12,7 @@ export interface BotsListener {
 }
 
 /** The bots that pages have asked for. They are real clients, and leave when the last person has. */
-export class Bots {
+export class DevBots {
   /** The folder's `bot.ts`. Without one they play at random. */
   private script: LoadedBot<Bot> | undefined;
   private readonly rooms = new Map<string, Map<Connection, () => void>>();

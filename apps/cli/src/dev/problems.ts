@@ -17,7 +17,7 @@ const FRAME = /^\s+at /;
 /** An absolute path, with a line and a column. */
 const PLACE = /(?:^|\(|at )((?:[A-Z]:\\|\/)(?:(?!: ).)*?):(\d+):(\d+)/m;
 
-export interface Place {
+export interface SourcePosition {
   readonly file: string;
   readonly line: number;
   readonly column: number;
@@ -29,7 +29,7 @@ export function isAuthors(path: string, folder: string): boolean {
   return !inside.includes(`${sep}node_modules${sep}`) && !path.includes(`${packageFolder()}${sep}dist${sep}`);
 }
 
-export function firstPlace(text: string): Place | undefined {
+export function firstPlace(text: string): SourcePosition | undefined {
   const [, file, line, column] = PLACE.exec(text) ?? [];
   return file ? { file, line: Number(line), column: Number(column) } : undefined;
 }
@@ -82,7 +82,7 @@ export class Problems {
   }
 }
 
-function excerptAt({ file, line, column }: Place): string {
+function excerptAt({ file, line, column }: SourcePosition): string {
   let lines: string[];
   try {
     lines = readFileSync(file, 'utf8').split(/\r?\n/);

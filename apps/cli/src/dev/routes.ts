@@ -7,7 +7,7 @@ import { ApiError, Handle } from '#core/api';
 import { stackMapper } from '#server/builds';
 import { NotOwnerError } from '#server/cluster';
 import { MAX_BOTS_PER_ROOM, RECONNECT_MS } from './limits.js';
-import type { Status } from './status.js';
+import type { DevStatus } from './status.js';
 import type { DevServer } from './server.js';
 
 export const devRoutes: FastifyPluginAsyncZod<{ devServer: DevServer }> = async (app, { devServer }) => {
@@ -15,7 +15,7 @@ export const devRoutes: FastifyPluginAsyncZod<{ devServer: DevServer }> = async 
 
   app.get('/dev/status', (_, reply) => {
     const events = new PassThrough();
-    const send = (status: Status) => events.write(`retry: ${RECONNECT_MS}\ndata: ${JSON.stringify(status)}\n\n`);
+    const send = (status: DevStatus) => events.write(`retry: ${RECONNECT_MS}\ndata: ${JSON.stringify(status)}\n\n`);
     send(devServer.status);
     devServer.listeners.add(send);
     reply.raw.setTimeout(0).on('close', () => devServer.listeners.delete(send));

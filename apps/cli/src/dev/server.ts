@@ -2,11 +2,11 @@ import { dirname, resolve, sep } from 'node:path';
 import type { Bot } from 'roomkeep/client';
 import { BuildError, checkGame, linkForDebugging, loadBot, type BuildStore, type BuiltGame } from '#server/builds';
 import type { Host } from '#server/host';
-import { Bots } from './bots.js';
+import { DevBots } from './bots.js';
 import { firstPlace, isAuthors, Problems } from './problems.js';
-import type { Status } from './status.js';
+import type { DevStatus } from './status.js';
 import type { TypeChecker } from './type-checker.js';
-import { Watcher } from './watcher.js';
+import { FolderWatcher } from './watcher.js';
 
 /** The last version of the game that built. */
 export interface Version {
@@ -26,12 +26,12 @@ interface Parts {
 /** Keeps a server on the newest version of one game's folder, and knows what is wrong with it. */
 export class DevServer {
   readonly problems: Problems;
-  readonly bots: Bots;
-  readonly listeners = new Set<(status: Status) => void>();
+  readonly bots: DevBots;
+  readonly listeners = new Set<(status: DevStatus) => void>();
   current: Version | undefined;
   /** Pages hear of a version only once its matches have moved. */
-  private announced: Pick<Status, 'build' | 'revision'> = { build: undefined, revision: 0 };
-  private readonly watcher: Watcher;
+  private announced: Pick<DevStatus, 'build' | 'revision'> = { build: undefined, revision: 0 };
+  private readonly watcher: FolderWatcher;
   /** Where the game's files lie, which may be outside its folder. */
   private readonly sourceFolders = new Set<string>();
   /** Undefined while `bot.ts` does not load. */
@@ -47,14 +47,14 @@ export class DevServer {
     private readonly parts: Parts,
   ) {
     this.problems = new Problems(folder, () => this.publish());
-    this.bots = new Bots(parts.host, parts.games, {
+    this.bots = new DevBots(parts.host, parts.games, {
       changed: () => this.publish(),
       threw: (description) => this.problems.report('bot', description),
     });
-    this.watcher = new Watcher(folder, (paths) => void this.rebuild(paths));
+    this.watcher = new FolderWatcher(folder, (paths) => void this.rebuild(paths));
   }
 
-  get status(): Status {
+  get status(): DevStatus {
     return { ...this.announced, problems: this.problems.all, bots: this.bots.counts };
   }
 

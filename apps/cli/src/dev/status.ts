@@ -12,7 +12,7 @@ export interface Problem {
   readonly excerpt: string;
 }
 
-export interface Status {
+export interface DevStatus {
   /** The last that built. */
   readonly build: string | undefined;
   /** Changes with anything that a page loads: rules, view or assets. */

@@ -9,7 +9,7 @@ const IGNORED = /^(node_modules$|\.|#)|~$/;
  * Watches folders and not files, since many editors save by replacing the file. Node's recursive watch would take in
  * all of node_modules.
  */
-export class Watcher {
+export class FolderWatcher {
   private watchers: FSWatcher[] = [];
   private paths: string[] = [];
   private timer: NodeJS.Timeout | undefined;

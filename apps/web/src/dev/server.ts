@@ -1,7 +1,7 @@
 // The page's end of `roomkeep dev`: it follows each new version, and tells the terminal what was thrown here.
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Connection, LinkOptions } from 'roomkeep/client';
-import type { Status } from '../../../cli/src/dev/status.js';
+import type { DevStatus } from '../../../cli/src/dev/status.js';
 import { currentPath, urlOf } from '../shell/router.js';
 import { keptSeat, takeSeat } from '../match/seats.js';
 import { lobby } from '../shell/server.js';
@@ -11,7 +11,7 @@ import { stored } from '../shell/storage.js';
 const OTHER_PAGES_MS = 500;
 
 interface DevServer {
-  readonly status?: Status;
+  readonly status?: DevStatus;
   /** While it is open. */
   readonly connection?: Connection;
   readonly online: boolean;
@@ -65,7 +65,7 @@ export function follow(): void {
     const { status: last, online } = devServer;
     // The command was started again, and has none of its old rooms.
     if (!online) return location.assign(urlOf('/'));
-    const status = JSON.parse(data) as Status;
+    const status = JSON.parse(data) as DevStatus;
     update({ status });
     if (last && status.revision !== last.revision) void catchUp(status.build !== last.build);
   };

@@ -7,7 +7,7 @@ import { MAX_DEAF_SLEEP_MS } from './limits.js';
 import type { MatchReport, WorkerCommand } from './protocol.js';
 import { canOpenBareSocket, closeBareSocket, openBareSocket } from './bare-socket.js';
 import { SocketLevels } from './signals.js';
-import type { Failure, MatchHandle, Thread } from './thread.js';
+import type { ThreadFailure, MatchHandle, Thread } from './thread.js';
 import { TransportTable } from './transports.js';
 import type {
   MatchIdentity,
@@ -183,7 +183,7 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     this.listener.outgrewThread?.();
   }
 
-  evict(failure: Failure | undefined): void {
+  evict(failure: ThreadFailure | undefined): void {
     if (failure) return this.conclude({ ...failure, tick: this.stats().tick }, undefined);
     this.finish(new Error('Another match took down the thread that this one shared'))?.interrupted();
   }

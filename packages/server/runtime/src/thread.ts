@@ -7,7 +7,7 @@ import { Relay, type RelayPump } from './relay.js';
 import { Signals } from './signals.js';
 import { NoCapacityError } from './types.js';
 
-export interface Failure {
+export interface ThreadFailure {
   readonly reason: 'crashed' | 'hung';
   readonly error: string;
 }
@@ -20,7 +20,7 @@ export interface MatchHandle {
   readonly over: boolean;
   onMessage(report: MatchReport): void;
   /** The thread is lost. Without a failure, it was not this match's doing. */
-  evict(failure: Failure | undefined): void;
+  evict(failure: ThreadFailure | undefined): void;
   /** The thread never started. */
   kill(reason: NoCapacityError): void;
   /** Its port is free. */
@@ -37,7 +37,7 @@ export interface ThreadContext {
   /** The thread has become ready, lost a tenant, failed or exited. */
   changed(): void;
   /** It died with no match to blame. */
-  failed(failure: Failure): void;
+  failed(failure: ThreadFailure): void;
 }
 
 /** The main thread's handle on one worker. Commands may be posted before it has started: they wait in its port. */
@@ -180,7 +180,7 @@ export class Thread {
     this.context.changed();
   }
 
-  private fail(failure: Failure): void {
+  private fail(failure: ThreadFailure): void {
     if (!this.alive) return;
     this.reusable = false;
     // Saves and ends that the thread sent before it failed still count.

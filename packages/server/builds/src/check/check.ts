@@ -4,7 +4,7 @@ import type { BuiltGame } from '../types.js';
 import { type Effort, FULL, MAX_RANDOM_PLAYERS, MIN_MATCH_TICKS, SHORT } from './limits.js';
 import { ProcessDied, runInFreshProcess } from './process.js';
 import { randomOptions } from './random-play.js';
-import type { Job, Run, Save } from './run.js';
+import type { Job, CheckRun, CheckSave } from './run.js';
 import { firstDifference } from './stages.js';
 
 export interface CheckOptions {
@@ -17,7 +17,7 @@ export interface CheckOptions {
   onProgress?(step: string): void;
 }
 
-export interface Problem {
+export interface CheckProblem {
   readonly kind: 'hidden-state' | 'throw' | 'hang' | 'died' | 'migration';
   readonly tick?: number;
   readonly system?: string;
@@ -33,7 +33,7 @@ export interface CheckReport {
   /** The median in the first match, which has the default options. */
   tickMs?: number;
   /** The first, at which the check stopped. */
-  problem?: Problem;
+  problem?: CheckProblem;
   /** By field. Clamping is often meant, so it is no problem. */
   readonly clamped: Record<string, { count: number; readonly firstTick: number; readonly firstValue: number }>;
   /** With `from`: how many of its matches were moved, and the fields whose values only `migrate` can keep. */
@@ -69,7 +69,7 @@ export async function checkGame(game: BuiltGame, options: CheckOptions = {}): Pr
   return report;
 }
 
-function deathAsProblem(error: unknown): Problem {
+function deathAsProblem(error: unknown): CheckProblem {
   if (error instanceof ProcessDied) return { kind: 'died', message: error.message };
   throw error;
 }
@@ -80,8 +80,8 @@ async function checkMoves(
   old: BuiltGame,
   job: Job,
   report: CheckReport,
-): Promise<Problem | undefined> {
-  const problem = (message: string, field?: string): Problem => ({ kind: 'migration', field, message });
+): Promise<CheckProblem | undefined> {
+  const problem = (message: string, field?: string): CheckProblem => ({ kind: 'migration', field, message });
   if (old.layout.lockstep && old.build !== game.build) {
     return problem('A match in lockstep cannot move to another build: let the old ones finish on their hosts.');
   }
@@ -141,7 +141,7 @@ async function checkMatch(
   job: Job,
   report: CheckReport,
   progress: (step: string) => void,
-): Promise<Problem | undefined> {
+): Promise<CheckProblem | undefined> {
   progress('playing');
   const original = await runInFreshProcess(job);
   report.ticks += original.hashes.length;
@@ -173,11 +173,11 @@ async function checkMatch(
 }
 
 /** On a busy machine a sound tick can pass for a hang, but hardly the same one twice. */
-async function isProof({ kind, tick }: NonNullable<Run['fault']>, job: Job): Promise<boolean> {
+async function isProof({ kind, tick }: NonNullable<CheckRun['fault']>, job: Job): Promise<boolean> {
   return kind === 'throw' || (await runInFreshProcess(job)).fault?.tick === tick;
 }
 
-function faultOf(game: BuiltGame, { fault }: Run): Problem | undefined {
+function faultOf(game: BuiltGame, { fault }: CheckRun): CheckProblem | undefined {
   if (!fault) return undefined;
   const { error, ...where } = fault;
   const text = authorsPart(error, game.folder, game.mapStack);
@@ -185,7 +185,7 @@ function faultOf(game: BuiltGame, { fault }: Run): Problem | undefined {
 }
 
 /** Runs both again, to the tick on which they differ, and this time looks after each system. */
-async function diagnose(game: BuiltGame, job: Job, from: Save): Promise<Problem> {
+async function diagnose(game: BuiltGame, job: Job, from: CheckSave): Promise<CheckProblem> {
   const tick = job.lastTick;
   // They came this far once, and must not be stopped sooner now.
   const staged = { ...job, staged: true, playMs: job.playMs * 10 };

@@ -2,14 +2,14 @@ import { fork } from 'node:child_process';
 import { join } from 'node:path';
 import { packageFolder } from '../folders.js';
 import { HEAP_MEGABYTES, PROCESS_GRACE_MS } from './limits.js';
-import type { Job, Run } from './run.js';
+import type { Job, CheckRun } from './run.js';
 
 export class ProcessDied extends Error {
   override readonly name = 'ProcessDied';
 }
 
 /** A process and not a thread, because rules that allocate one huge array would take a thread's whole process down. */
-export function runInFreshProcess(job: Job): Promise<Run> {
+export function runInFreshProcess(job: Job): Promise<CheckRun> {
   return new Promise((resolve, reject) => {
     const child = fork(join(packageFolder(), 'dist/packages/server/builds/src/check/main.js'), {
       execArgv: [`--max-old-space-size=${HEAP_MEGABYTES}`],
@@ -18,8 +18,8 @@ export function runInFreshProcess(job: Job): Promise<Run> {
       timeout: job.playMs + job.hangMs + PROCESS_GRACE_MS,
       killSignal: 'SIGKILL',
     });
-    let run: Run | undefined;
-    child.once('message', (message: Run) => (run = message));
+    let run: CheckRun | undefined;
+    child.once('message', (message: CheckRun) => (run = message));
     child.on('error', (error) => reject(new ProcessDied(`the process for the rules failed: ${error.message}`)));
     child.once('close', (code, signal) => {
       if (run) return resolve(run);

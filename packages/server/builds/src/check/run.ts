@@ -6,9 +6,9 @@ import { CONNECTED, MigrationError, prepareGame, RulesFault, SaveError, seededRa
 import type { OptionValues, Schema } from '#core/sim';
 import { MIN_PLAYED_TICKS, STARVED_PLAY_MS } from './limits.js';
 import { RandomPlay } from './random-play.js';
-import { captureStage, digestEvents, type Stage } from './stages.js';
+import { captureStage, digestEvents, type SystemSnapshot } from './stages.js';
 
-export interface Save {
+export interface CheckSave {
   readonly tick: number;
   readonly bytes: Uint8Array;
   /** That of the rules which made it, if they are not the job's. */
@@ -25,7 +25,7 @@ export interface Job {
   readonly leavingFromTick: number;
   readonly playMs: number;
   readonly hangMs: number;
-  readonly from?: Save;
+  readonly from?: CheckSave;
   /** How many saves to take, at random ticks. */
   readonly saves?: number;
   /** Whether to capture the stages of `lastTick`. */
@@ -37,21 +37,21 @@ export interface Tally {
   readonly firstTick: number;
 }
 
-export interface Run {
+export interface CheckRun {
   /** Of the world, the events and the reports of each tick that it completed. */
   readonly hashes: number[];
   /** How long each of those ticks took. */
   readonly tickMs: number[];
-  readonly saves: Save[];
-  readonly stages: Stage[];
+  readonly saves: CheckSave[];
+  readonly stages: SystemSnapshot[];
   readonly clamped: Map<string, Tally & { readonly firstValue: number }>;
   failedSpawns?: Tally;
   /** Why it stopped early. The stack is that of the rules' own error. */
   fault?: { readonly kind: 'throw' | 'hang'; readonly tick: number; readonly system?: string; readonly error: Error };
 }
 
-export async function runJob(job: Job, playing: () => void): Promise<Run> {
-  const run: Run = { hashes: [], tickMs: [], saves: [], stages: [], clamped: new Map() };
+export async function runJob(job: Job, playing: () => void): Promise<CheckRun> {
+  const run: CheckRun = { hashes: [], tickMs: [], saves: [], stages: [], clamped: new Map() };
   const { game } = loadRules(job.rules);
   const simulation = new Simulation(game, job);
   simulation.tracesNaN = true;
@@ -78,7 +78,7 @@ export async function runJob(job: Job, playing: () => void): Promise<Run> {
   return run;
 }
 
-function play(job: Job, simulation: Simulation, run: Run): void {
+function play(job: Job, simulation: Simulation, run: CheckRun): void {
   const { state } = simulation;
   if (job.from) simulation.restore(job.from.bytes, job.from.schema);
   const players = new RandomPlay(simulation, job.seed, job.players, job.leavingFromTick);
@@ -125,7 +125,7 @@ function askInterest({ state, interest }: Simulation): void {
 }
 
 /** A reservoir sample, since the match may end at any tick. Its last third is left for the restored runs to differ in. */
-function sampleSave(simulation: Simulation, saves: Save[], job: Job, random: () => number): void {
+function sampleSave(simulation: Simulation, saves: CheckSave[], job: Job, random: () => number): void {
   const { tick } = simulation.state;
   const wanted = job.saves ?? 0;
   const place = tick <= wanted ? tick - 1 : Math.floor(random() * tick);

@@ -1,7 +1,7 @@
 // The world part-way through a tick, for finding the system and the field at which two runs part.
 import { digestBytes, type EmittedEvent, type Layout, type WorldState } from '#core/sim';
 
-export interface Stage {
+export interface SystemSnapshot {
   /** What has just run. */
   readonly system: string;
   /** In the order of `partsOf`. */
@@ -55,11 +55,15 @@ function partsOf({ components, match, player, events }: Layout): Part[] {
   ];
 }
 
-export function captureStage(system: string, state: WorldState, events: readonly EmittedEvent[]): Stage {
+export function captureStage(system: string, state: WorldState, events: readonly EmittedEvent[]): SystemSnapshot {
   return { system, parts: partsOf(state.layout).map((part) => Float64Array.from(part.of(state, events))) };
 }
 
-export function firstDifference(layout: Layout, original: Stage[], restored: Stage[]): Difference | undefined {
+export function firstDifference(
+  layout: Layout,
+  original: SystemSnapshot[],
+  restored: SystemSnapshot[],
+): Difference | undefined {
   const parts = partsOf(layout);
   for (const [stage, { system, parts: others }] of restored.slice(0, original.length).entries()) {
     for (const [part, values] of original[stage].parts.entries()) {
