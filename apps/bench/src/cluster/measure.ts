@@ -3,6 +3,8 @@ import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { connect, type Lobby } from 'roomkeep/client';
+import { CHECKPOINT_INTERVAL_MS } from '#core/room';
+import { checkpointSpacing } from '#server/cluster';
 import { nextMessage, type Measurement } from '../measure.js';
 import { cpuSecondsOf, freePort, spawnChild, startRedis, startServer, stop } from '../processes.js';
 import { percentile } from '../report.js';
@@ -12,8 +14,6 @@ import type { StandInConfig, StandInCounts } from './stand-ins.js';
 
 export const ROOMS_PER_HOST = 100;
 const LOBBIES = 2;
-/** Until the logs have their full length, and every room has two checkpoints. */
-const WARM_UP_MS = 10_000;
 const MEASURE_MS = 20_000;
 /** For each kind of request. They are sent on time whether or not the last has been answered. */
 const REQUESTS_PER_SECOND = 20;
@@ -72,7 +72,8 @@ export async function measureCluster(hosts: number): Promise<Measurement> {
   try {
     await ready;
     const lobbies = servers.map(({ url }) => connect(url));
-    await timeRequests(lobbies, WARM_UP_MS);
+    // By the end the logs have their full length, and every room has two checkpoints.
+    await timeRequests(lobbies, checkpointSpacing(hosts * ROOMS_PER_HOST) * CHECKPOINT_INTERVAL_MS);
     const before = await read();
     const times = await timeRequests(lobbies, MEASURE_MS);
     const after = await read();

@@ -4,7 +4,7 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
 import { CHECKPOINT_INTERVAL_MS, INCREMENT_INTERVAL_MS } from '#core/room';
-import { LEASE_RENEWAL_MS, openDirectory } from '#server/cluster';
+import { checkpointSpacing, LEASE_RENEWAL_MS, openDirectory } from '#server/cluster';
 import type { RoomRecord } from '#server/cluster';
 import { HOST_LIMITS } from '#server/host';
 import { PLAYERS, type RoomSample } from './sample.js';
@@ -32,12 +32,14 @@ const { DEFAULT_RETENTION, LOG_INTERVAL_MS, PRUNE_INTERVAL_MS, SWEEP_BATCH, SWEE
 
 const { redisUrl, hosts, roomsPerHost, answererUrl, sample }: StandInConfig = JSON.parse(process.argv[2]);
 const checkpoint = randomBytes(sample.checkpointBytes);
-const replay = randomBytes(sample.replayBytes);
+const spacing = checkpointSpacing(hosts * roomsPerHost);
+const checkpointMs = spacing * CHECKPOINT_INTERVAL_MS;
+const replay = randomBytes(spacing * sample.replayBytes);
 // Redis does not look into an entry as it stores it, so one block stands for the increments of many rooms.
 const frames = randomBytes(
   Math.round((sample.incrementBytes * roomsPerHost * LOG_INTERVAL_MS) / INCREMENT_INTERVAL_MS),
 );
-const logOptions = { keepEntries: Math.ceil((2 * CHECKPOINT_INTERVAL_MS) / LOG_INTERVAL_MS), durable: false };
+const logOptions = { keepEntries: Math.ceil((2 * checkpointMs) / LOG_INTERVAL_MS), durable: false };
 const counts: StandInCounts = { made: 0, skipped: 0, failed: 0 };
 
 /** From a random phase, and without drift. */
@@ -95,7 +97,7 @@ async function startHost(number: number): Promise<() => void> {
     void every(LEASE_RENEWAL_MS, () => directory.hosts());
     void every(LOG_INTERVAL_MS, () => directory.appendFrames(id, [{ record: rooms[0].record, frames }], logOptions));
     // The oldest is left out, since it may be ending.
-    void every(CHECKPOINT_INTERVAL_MS / roomsPerHost, () => write(rooms[1 + (turn++ % (rooms.length - 1))]));
+    void every(checkpointMs / roomsPerHost, () => write(rooms[1 + (turn++ % (rooms.length - 1))]));
     void every(MATCH_MS / roomsPerHost, replaceOldest);
     void every(SWEEP_INTERVAL_MS, () =>
       Promise.all([directory.silentRooms(60_000, SWEEP_BATCH), directory.takeResults(16, 5000)]),

@@ -11,8 +11,14 @@ export class SaveSchedule {
   private checkpointAtMs: number | undefined;
   private workMs = 0;
 
-  /** `phase`, from 0 to 1, spreads out the checkpoints of matches that started together. */
-  constructor(private readonly phase: number) {}
+  /**
+   * `phase`, from 0 to 1, spreads out the checkpoints of matches that started together. `spacing` makes checkpoints that
+   * many times rarer.
+   */
+  constructor(
+    private readonly phase: number,
+    private readonly spacing = 1,
+  ) {}
 
   /** The first checkpoint is due at once, since no frame counts as stored before it. */
   get hasBegun(): boolean {
@@ -24,11 +30,14 @@ export class SaveSchedule {
     this.workMs += workMs;
     if (nowMs - this.incrementAtMs < INCREMENT_INTERVAL_MS) return undefined;
     this.incrementAtMs = nowMs;
-    const intervalMs = this.workMs > MAX_UNSAVED_WORK_MS ? MIN_CHECKPOINT_INTERVAL_MS : CHECKPOINT_INTERVAL_MS;
+    const intervalMs =
+      this.workMs > this.spacing * MAX_UNSAVED_WORK_MS
+        ? MIN_CHECKPOINT_INTERVAL_MS
+        : this.spacing * CHECKPOINT_INTERVAL_MS;
     if (nowMs - (this.checkpointAtMs ?? -Infinity) < intervalMs) return 'increment';
     this.checkpointAtMs = this.hasBegun
       ? nowMs
-      : nowMs - this.phase * (CHECKPOINT_INTERVAL_MS - MIN_CHECKPOINT_INTERVAL_MS);
+      : nowMs - this.phase * (this.spacing * CHECKPOINT_INTERVAL_MS - MIN_CHECKPOINT_INTERVAL_MS);
     this.workMs = 0;
     return 'checkpoint';
   }

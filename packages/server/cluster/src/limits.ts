@@ -34,6 +34,12 @@ export const MAX_RELAY_BACKLOG_BYTES = 4096;
 export const LEASE_RENEWAL_MS = LEASE_MS / 4;
 /** Hosts whose load each read of the leases brings, drawn at random. In a larger cluster a node's copy of a load lags. */
 export const LOADS_PER_READ = 8;
+/** A host that logs nothing while this many rooms are taken from it has died. A drain moves fewer between two entries. */
+export const TAKEOVERS_OF_SILENT_HOST = 8;
+/** For each so many rooms, a cluster's checkpoints are one interval further apart. Redis then takes about 1,200 a second. */
+export const ROOMS_PER_CHECKPOINT_SPACING = 6000;
+/** A restore runs this many times as many ticks again, and a host's log is this many times as long. */
+export const MAX_CHECKPOINT_SPACING = 4;
 /** A node that has not read the leases for this long reads them whole. */
 export const HOST_NEWS_KEPT_MS = 60_000;
 /** A host's lease shows a room that was placed on it by then. */

@@ -4,7 +4,15 @@ import { ApiError } from '#core/api';
 import { repeat, type Clock } from './clock.js';
 import type { Directory } from './directory/directory.js';
 import type { HostEntry, RoomRecord } from './directory/records.js';
-import { LEASE_MS, LEASE_RENEWAL_MS, LOADS_PER_READ, MAX_PLACEMENT_ATTEMPTS, PLACEMENT_MEMORY_MS } from './limits.js';
+import {
+  LEASE_MS,
+  LEASE_RENEWAL_MS,
+  LOADS_PER_READ,
+  MAX_CHECKPOINT_SPACING,
+  ROOMS_PER_CHECKPOINT_SPACING,
+  MAX_PLACEMENT_ATTEMPTS,
+  PLACEMENT_MEMORY_MS,
+} from './limits.js';
 import { HostUnreachableError, type HostService } from './service.js';
 
 /** What a room needs of a host. */
@@ -34,6 +42,10 @@ export function meetsNeeds({ id, games }: Pick<HostEntry, 'id' | 'games'>, needs
   const fitsSchema = [undefined, game.schemaHash, game.layoutHash].includes(needs.schemaHash);
   return fitsSchema && (needs.build ?? game.build) === game.build;
 }
+
+/** How many times further apart than usual a cluster of this many rooms takes its checkpoints. */
+export const checkpointSpacing = (rooms: number): number =>
+  Math.min(MAX_CHECKPOINT_SPACING, Math.max(1, Math.ceil(rooms / ROOMS_PER_CHECKPOINT_SPACING)));
 
 export const otherVersion = (): ApiError =>
   new ApiError('no_capacity', 'No server runs the version of the game that this match needs.');
@@ -119,6 +131,10 @@ export class HostPool {
 
   takesRooms(service: HostService): boolean {
     return this.openHosts().some(({ id }) => this.services.get(id)?.service === service);
+  }
+
+  roomCount(): number {
+    return this.entries.reduce((sum, { live, rooms }) => sum + (live ? rooms : 0), 0);
   }
 
   /** By all the hosts on that machine. */

@@ -124,6 +124,26 @@ function contract(fresh: () => Promise<Directory>) {
     expect(await frames(directory, '1')).toBe('');
   });
 
+  it("gives each of a dead host's many rooms its own frames once, and its two newest checkpoints", async () => {
+    const directory = await fresh();
+    await directory.renewLease(lease('b'));
+    const rooms = Array.from({ length: 12 }, (_, index) => room(`${index}`));
+    for (const [index, record] of rooms.entries()) {
+      for (let count = 0; count <= index + 1; count++) await directory.writeRoom(record, progress(0, '', `${count}`));
+    }
+    for (const entry of 'ab')
+      await log(
+        directory,
+        'b',
+        rooms.map((record) => [record, entry + record.id]),
+      );
+    for (const [index, record] of rooms.entries()) {
+      await directory.claimRoom({ ...record, epoch: 2, host: 'c' });
+      expect(await frames(directory, record.id)).toBe(`a${index}b${index}`);
+      expect(await checkpoints(directory, record.id)).toEqual([`${index + 1}`, `${index}`]);
+    }
+  });
+
   it("keeps only the end of a host's log", async () => {
     const directory = await fresh();
     await directory.renewLease(lease('b'));

@@ -6,7 +6,7 @@ import { endChunk, replayChunksOf } from '#core/record';
 import { applyCommand, memberWith, requireMember, roomEnded, type RoomCommand } from '#core/seats';
 import { encodeTicket } from '#core/wire';
 import type { BuiltGame } from '#server/builds';
-import { NotOwnerError, within, type RoomEnd, type RoomRecord } from '#server/cluster';
+import { checkpointSpacing, NotOwnerError, within, type RoomEnd, type RoomRecord } from '#server/cluster';
 import type { MatchListener, Reservation, RunningMatch } from '#server/runtime';
 import type { HostContext } from './context.js';
 import { BUILD_PROVEN_AFTER_SECONDS, PROVEN_AFTER_SECONDS, WRITE_TIMEOUT_MS } from './limits.js';
@@ -99,7 +99,10 @@ export class HostedRoom {
     const { seed, settings, maxPlayers } = this.record;
     const { lineup } = applyCommand(this.record, { type: 'resume' }, host.clock.nowMs(), host);
     const setup = { seed, options: settings.options, lockstep: settings.lockstep, lineup, checkpoint, increments };
-    const match = await reservation.start({ ...setup, screensChat: !!host.filterChat }, this.listener(game));
+    const match = await reservation.start(
+      { ...setup, screensChat: !!host.filterChat, checkpointSpacing: checkpointSpacing(host.pool.roomCount()) },
+      this.listener(game),
+    );
     if (this.gone) {
       match.kill();
       throw new NotOwnerError();

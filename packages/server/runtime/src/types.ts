@@ -34,7 +34,7 @@ export interface MatchIdentity {
 export type MatchSetup = Pick<
   GameInstanceConfig,
   'seed' | 'options' | 'lineup' | 'lockstep' | 'checkpoint' | 'increments'
-> & { readonly screensChat?: boolean };
+> & { readonly screensChat?: boolean; readonly checkpointSpacing?: number };
 
 /** A thread's death, from want of memory or a throw outside a tick, is a crash. Stacks name the author's files. */
 export type MatchOutcome = MatchEnd | { readonly reason: 'hung'; readonly tick: number; readonly error: string };

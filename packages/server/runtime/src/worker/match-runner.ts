@@ -41,7 +41,7 @@ export class MatchRunner implements Network {
   private instance: GameInstance | undefined;
   /** `stopped`: it has ended or been suspended, and only says its goodbyes. */
   private stage: 'loading' | 'running' | 'stopped' | 'killed' = 'loading';
-  private readonly saves: SaveSchedule;
+  private saves!: SaveSchedule;
   private unreportedEnd: MatchEnd | undefined;
   private readonly portListener: PortListener = {
     receive: (datagram, from, nowMs) => {
@@ -54,7 +54,6 @@ export class MatchRunner implements Network {
   constructor(slot: number, thread: WorkerContext) {
     this.slot = slot;
     this.thread = thread;
-    this.saves = new SaveSchedule(stagger(slot));
   }
 
   get finished(): boolean {
@@ -125,6 +124,7 @@ export class MatchRunner implements Network {
     const nowMs = this.thread.time.now();
     const sincePhaseMs = (this.thread.time.timeOrigin + nowMs - this.thread.phase * sendMs) % sendMs;
     this.tickMs = tickMs;
+    this.saves = new SaveSchedule(stagger(this.slot), setup.checkpointSpacing);
     this.instance = new GameInstance(
       {
         ...setup,

@@ -6,14 +6,21 @@
 //   host-news          when each host last came, changed more than its load, or went (sorted set): see leases.ts
 //   log:HOST           its latest entries of frames (list): see log-entry.ts
 //   taken:HOST         rooms that were taken from it since its last entry (list)
-//   room:ID            record, stage, epoch, host, checkpoint, previous, frames (hash)
+//   room:ID            record, stage, epoch, host, frames, and two checkpoints (hash). `checkpoint` and `previous` are
+//                      written in turn, so that neither is ever copied: `previous` is the newer while `swapped` is 1
 //   code:CODE          the id of the room that has it
 //   replay:ID          the replay's bytes; `replay-bytes:ACCOUNT` are their totals
 //   LIST, QUEUE        places by text, and ids by time (sorted sets): see indexes.ts
 //   value:KEY          compare-and-set values
 //   map:MAP            fields (hash), and in `expiry:MAP` when each is forgotten (sorted set)
 //   ratings:TABLE      each person's row (hash), and in `ranking:TABLE` their order (sorted set): see ratings.ts
-import { HOST_NEWS_KEPT_MS, LEASE_MS, LOADS_PER_READ, MAX_RATED_PEOPLE } from '../../limits.js';
+import {
+  HOST_NEWS_KEPT_MS,
+  LEASE_MS,
+  LOADS_PER_READ,
+  MAX_RATED_PEOPLE,
+  TAKEOVERS_OF_SILENT_HOST,
+} from '../../limits.js';
 import { STORE_VERSION } from '../store.js';
 
 export const PREFIX = 'roomkeep:';
@@ -122,15 +129,22 @@ const BODIES = {
     local plan, record, checkpoint, bytes = cjson.decode(ARGV[1]), unpack(ARGV, 2)
     local id = plan.id
     local room, replay, code = key('room', id), key('replay', id), key('code', plan.code)
-    if (rowOf(id) or {})[4] ~= plan.stamp then return 'conflict' end
+    local before = rowOf(id) or {}
+    if before[4] ~= plan.stamp then return 'conflict' end
     local holder = redis.call('GET', code)
     local mayTakeCode = not holder or holder == id or holder == plan.follows
     if plan.codeUse == 'reserve' and not mayTakeCode then return 'code-taken' end
 
     if plan.evenIfFull then evenIfFull() end
-    if plan.stage then redis.call('HSET', room, 'stage', plan.stage) end
+    if plan.stage and (record ~= '' or plan.stage ~= before[2]) then redis.call('HSET', room, 'stage', plan.stage) end
     if plan.oldHost then
-      keepLoggedFrames(plan.oldHost, id)
+      -- Reading a log takes milliseconds, so that of a host which has stopped writing is read once for all its rooms.
+      if redis.call('LLEN', key('taken', plan.oldHost)) >= ${TAKEOVERS_OF_SILENT_HOST} then
+        keepLoggedFrames(plan.oldHost)
+        redis.call('DEL', key('log', plan.oldHost))
+      else
+        keepLoggedFrames(plan.oldHost, id)
+      end
       if plan.oldHost ~= plan.host and redis.call('HEXISTS', key('hosts'), plan.oldHost) == 1 then
         redis.call('RPUSH', key('taken', plan.oldHost), id)
       end
@@ -144,13 +158,12 @@ const BODIES = {
     end
     if bytes ~= '' then redis.call('SETRANGE', replay, plan.offset, bytes) end
     if checkpoint ~= '' then
-      local previous = redis.call('HGET', room, 'checkpoint')
-      if previous then redis.call('HSET', room, 'previous', previous) end
-      redis.call('HSET', room, 'checkpoint', checkpoint)
+      local swap = redis.call('HGET', room, 'swapped') ~= '1' and redis.call('HEXISTS', room, 'checkpoint') == 1
+      redis.call('HSET', room, swap and 'previous' or 'checkpoint', checkpoint, 'swapped', swap and '1' or '0')
       redis.call('HDEL', room, 'frames')
     end
     if plan.ends then
-      redis.call('HDEL', room, 'checkpoint', 'previous', 'frames', 'epoch', 'host')
+      redis.call('HDEL', room, 'checkpoint', 'previous', 'swapped', 'frames', 'epoch', 'host')
       -- A string that has grown holds up to twice its length, and its copy does not.
       if redis.call('COPY', replay, key('copy'), 'REPLACE') == 1 then redis.call('RENAME', key('copy'), replay) end
     end
@@ -181,7 +194,9 @@ const BODIES = {
       local total = key('replay-bytes', account)
       if growth ~= 0 and redis.call('INCRBY', total, growth) < 0 then redis.call('SET', total, 0) end
     end
-    return {(rowOf(id) or {})[4] or ''}`,
+    if not plan.stage then return {''} end
+    local digest = record ~= '' and redis.sha1hex(record) or string.sub(plan.stamp, 1, 40)
+    return {digest .. plan.stage .. redis.call('STRLEN', replay)}`,
 
   list: `
     local list, from, limit = unpack(ARGV)

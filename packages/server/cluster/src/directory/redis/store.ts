@@ -112,8 +112,9 @@ export class RedisStore implements DirectoryStore {
   }
 
   async readMatch(roomId: string): Promise<StoredMatch> {
-    const fields = this.redis.hmgetBuffer(`${PREFIX}room:${roomId}`, 'frames', 'checkpoint', 'previous');
-    const [frames, ...checkpoints] = await answerOf(fields);
+    const fields = this.redis.hmgetBuffer(`${PREFIX}room:${roomId}`, 'frames', 'swapped', 'checkpoint', 'previous');
+    const [frames, swapped, ...checkpoints] = await answerOf(fields);
+    if (swapped?.toString() === '1') checkpoints.reverse();
     return { checkpoints: checkpoints.filter((bytes) => bytes !== null), frames: frames ?? new Uint8Array() };
   }
 
