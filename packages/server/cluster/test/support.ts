@@ -27,6 +27,7 @@ export const room = (id: string, changes: Partial<RoomRecord> = {}) =>
     host: 'b',
     createdAtMs: 1000,
     state: 'playing',
+    settings: { game: 'tally' },
     ...changes,
   }) as RoomRecord;
 
