@@ -9,8 +9,8 @@ const SEED = Number(process.env.CHAOS_SEED ?? 1);
 const HOSTS = Number(process.env.CHAOS_HOSTS ?? 3);
 const ROOMS = Number(process.env.CHAOS_ROOMS ?? scaled(4, 20));
 const EVENTS = Number(process.env.CHAOS_EVENTS ?? scaled(4, 50));
-/** From one event to the next: a match must run for five seconds to show that it was not the cause. */
-const SPACING_MS = scaled(0, 8000);
+/** From the end of one pause to the next event: a match must run for five seconds to show that it was not the cause. */
+const SPACING_MS = scaled(0, 6000);
 /** The short form shares a busy machine. Going back to a checkpoint would still exceed its bound. */
 const MAX_SECONDS_BACK = scaled(1, 0.25);
 const KINDS = (process.env.CHAOS_KINDS ?? 'kill,freeze,drain,restart').split(',');
@@ -34,7 +34,6 @@ describeWith('redis-server', 'chaos', (redisProgram) => {
     const deck: string[] = [];
 
     for (let event = 0; event < EVENTS; event++) {
-      const spacing = sleep(SPACING_MS);
       if (deck.length === 0) deck.push(...KINDS);
       const [kind] = deck.splice(pick(deck.length), 1);
       const owners = (await Promise.all(matches.map((match) => match.now()))).map(({ host }) => host);
@@ -51,6 +50,7 @@ describeWith('redis-server', 'chaos', (redisProgram) => {
       await Promise.all(hit.map((match) => match.players[0].isPlaying()));
       for (const match of hit) await test.expect.poll(async () => (await match.now()).host).not.toBe(owner);
       await allPlay();
+      const spacing = sleep(SPACING_MS);
       breaks.get(kind)!.push(...hit.map((match) => match.takeBreaks()));
 
       if (kind === 'freeze') victim.child.kill('SIGCONT');

@@ -202,6 +202,15 @@ function contract(fresh: () => Promise<Directory>) {
     expect([await directory.writeRoom(restored), await directory.room('1')]).toEqual(['superseded', end]);
   });
 
+  it('does not bring back an end that it has pruned', async () => {
+    const directory = await fresh();
+    const [pruned, lost] = [2000, 1000].map((ageMs) => ended(room(`${ageMs}`), { atMs: Date.now() - ageMs }));
+    await directory.writeRoom(pruned);
+    await directory.prune({ ...keepAll, maxRooms: 0 });
+    for (const record of [pruned, lost]) await directory.writeRoom(record, { ...progress(0, ''), wasStored: true });
+    expect(await listed(directory, 'ended')).toEqual([lost.id]);
+  });
+
   it("after a restore forgets open rooms, but not a live host's, and puts persistent ones to sleep", async () => {
     const directory = await fresh();
     await directory.renewLease(lease('live'));

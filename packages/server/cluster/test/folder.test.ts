@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
-import { readlink } from 'node:fs/promises';
-import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { open as openFile, readlink } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { DirectoryError, peekKey } from '#server/cluster';
 import { checkpoints, ended, frames, ids, keepAll, lease, log, open, progress, room, tempFolder } from './support.js';
 
@@ -92,6 +92,29 @@ it.runIf(existsSync('/proc/self/fd'))('holds no file open for a room', async () 
   await directory.writeRoom(room('1', { asleepUntilMs: Number.MAX_SAFE_INTEGER }), progress(0, 'replay', 'checkpoint'));
   const targets = readdirSync('/proc/self/fd').map((fd) => readlink(`/proc/self/fd/${fd}`).catch(() => ''));
   expect((await Promise.all(targets)).filter((path) => path.startsWith(dataDir))).toEqual([]);
+});
+
+it.runIf(existsSync('/proc/self/fd'))('flushes an end and its name before it counts as stored', async () => {
+  const dataDir = tempFolder();
+  const directory = await open({ dataDir });
+  const handle = await openFile(dataDir);
+  await handle.close();
+  const flushed: string[] = [];
+  let failing = 'rooms';
+  for (const method of ['sync', 'datasync']) {
+    const spy = vi.spyOn(Object.getPrototypeOf(handle), method).mockImplementation(async function () {
+      flushed.push(basename(await readlink(`/proc/self/fd/${this.fd}`)));
+      if (flushed.at(-1) === failing) throw new Error('no power');
+    });
+    onTestFinished(() => spy.mockRestore());
+  }
+  const record = ended(room('1'), { announce: true });
+  await expect(directory.writeRoom(record, progress(0, 'replay'))).rejects.toThrow('no power');
+  expect(flushed).toEqual(['1.replay', '1.json.part', 'rooms']);
+  expect(await directory.takeResults(10, 0)).toEqual([]);
+  failing = '';
+  await directory.writeRoom(record, progress(0, 'replay'));
+  expect(await directory.takeResults(10, 0)).toEqual([record]);
 });
 
 it('refuses the folder of a newer release', async () => {

@@ -9,10 +9,6 @@ import type { Starter } from './starter.js';
 
 const notYet = () => new ApiError('unavailable', "The room's server does not answer. Try again in a moment.");
 
-/** Its players may have been asking all along: for its turn after a crash loop, or for a build that works. */
-const mayBeWaiting = ({ restoresInARow, failedBuild, build, asleepUntilMs }: RoomRecord): boolean =>
-  !asleepUntilMs && (restoresInARow > 0 || failedBuild === build);
-
 export class Failover {
   constructor(
     private readonly host: HostContext,
@@ -45,7 +41,11 @@ export class Failover {
   async sweep(inTouchForMs: number): Promise<void> {
     const graceMs = Math.max(this.host.rejoinTimeoutMs, MIN_RETURN_MS) + LEASE_MS;
     if (inTouchForMs < graceMs) return;
-    const { directory } = this.host;
+    const { directory, games, failedBuilds } = this.host;
+    // Its players may have been asking all along: for its turn after a crash loop, or for a build that works.
+    const mayBeWaiting = ({ restoresInARow, failedBuild, build, asleepUntilMs, settings }: RoomRecord) =>
+      !asleepUntilMs &&
+      (restoresInARow > 0 || failedBuild === build || failedBuilds?.has(games.get(settings.game)?.build ?? ''));
     const silent = await directory.silentRooms(graceMs, SWEEP_BATCH);
     const abandoned = silent.filter((record) => !mayBeWaiting(record));
     if (abandoned.length < silent.length && inTouchForMs >= graceMs + WAITING_MATCH_KEPT_MS) {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import type { Clock } from '../clock.js';
 import * as limits from '../limits.js';
-import { idAt, placeOf, reindex } from './indexes.js';
+import { idAt, kindOf, placeOf, reindex } from './indexes.js';
 import { encodeLogEntry, type RoomFrames } from './log-entry.js';
 import { mayClaim, mayWrite, sameOwner, supersedes } from './ownership.js';
 import { ratingUpdateOf, type RatingRow } from './ratings.js';
@@ -80,6 +80,8 @@ export class Directory {
 
   /** The owner's write, whole or not at all. An end is always `durable`. */
   async writeRoom(record: RoomRecord, progress?: RoomProgress): Promise<WriteOutcome> {
+    // Written again, an end that has since been pruned would be delivered and rated a second time.
+    if (progress?.wasStored && placeOf(record) <= ((await this.store.get(prunedKey(record))) ?? '')) return 'written';
     const outcome = await this.update(record.id, (held): Update | WriteOutcome => {
       if (held && !mayWrite(record, held.record, progress?.wasStored)) return 'superseded';
       // The first write of an end may have failed just before it was durable.
@@ -157,12 +159,19 @@ export class Directory {
       await this.update(record.id, (held) => (held?.stage === 'claimed' ? { row: undefined } : 'in use'));
     }
     const dropped: RoomRecord[] = [];
+    const prunedUpTo = new Map<string, string>();
     for (let count = 0; count < limits.MAX_PRUNED_AT_ONCE; count++) {
       const expiry = nextToExpire(await this.store.usage(), retention, this.clock.wallMs());
       if (!expiry) break;
-      const record = expiry.of === 'result' ? await this.room(idAt(expiry.place)) : undefined;
-      await this.update(idAt(expiry.place), (held) => expire(held, expiry));
-      if (record) dropped.push(record);
+      await this.update(idAt(expiry.place), (held) => {
+        if (held && expiry.of === 'room') prunedUpTo.set(prunedKey(held.record), expiry.place);
+        if (held && expiry.of === 'result' && dropped.at(-1)?.id !== held.record.id) dropped.push(held.record);
+        return expire(held, expiry);
+      });
+    }
+    for (const [key, place] of prunedUpTo) {
+      const known = await this.store.get(key);
+      if (place > (known ?? '')) await this.store.compareAndSet(key, known, place);
     }
     return dropped;
   }
@@ -303,6 +312,9 @@ export class Directory {
     return 'done';
   }
 }
+
+/** Holds the place of the newest pruned room of that one's kind. */
+const prunedKey = (record: RoomRecord): string => `pruned:${kindOf(record)}`;
 
 const isUndelivered = (row: RoomRow | undefined): boolean => row?.stage === 'undelivered' || row?.stage === 'overdue';
 

@@ -23,7 +23,7 @@ export const idAt = (place: string): string => place.slice(TIME_DIGITS + 1);
 export const timeAt = (place: string): number => Number(place.slice(0, TIME_DIGITS));
 
 /** A room is `closed` when its creator does not wait for the answer, too. */
-const kindOf = ({ end }: RoomRecord): EndKind =>
+export const kindOf = ({ end }: RoomRecord): EndKind =>
   end?.reason === 'empty' || end?.reason === 'closed' ? 'abandoned' : 'concluded';
 
 const accountOf = (record: RoomRecord): ReplayAccount => (record.end ? kindOf(record) : 'running');

@@ -64,6 +64,7 @@ export class FolderStore extends MemoryStore {
 
   static async open(path: string, clock: Clock, log: Logger): Promise<FolderStore> {
     for (const name of ['rooms', 'frames']) await mkdir(join(path, name), { recursive: true, mode: PRIVATE_FOLDER });
+    await flushFolder(path);
     const store = new FolderStore(path, clock, await lockFolder(path));
     try {
       await store.loadAll(log);
