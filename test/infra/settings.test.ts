@@ -1,8 +1,9 @@
 // What the compose files rely on in `roomkeep serve`.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from 'roomkeep/client';
 import { expect, it } from 'vitest';
+import { parse } from 'yaml';
 import { FLAGS, variableOf } from '../../apps/cli/src/flags.js';
 import { tempFolder } from '../support/cluster.js';
 import { fromRoot, startTestServer } from '../support/server.js';
@@ -24,6 +25,14 @@ it("tells Prometheus where the hosts are, but not a proxy's clients", async (tes
   const target = { targets: [`127.0.0.1:${server.port}`], labels: { host: server.hostId } };
   expect((await server.get('/metrics/hosts')).body).toEqual([target]);
   expect((await server.get('/metrics/hosts', { headers: { 'x-forwarded-for': '10.0.0.1' } })).status).toBe(404);
+});
+
+it('every compose file that sets up the lobby sets up the gateway, which is one too', () => {
+  for (const file of readdirSync(fromRoot('infra')).filter((name) => name.startsWith('compose.'))) {
+    const { services } = parse(readFileSync(fromRoot(`infra/${file}`), 'utf8'), { logLevel: 'silent' });
+    if (file === 'compose.tls.yml') expect(services.gateway.ports).toEqual([expect.stringContaining('/udp')]);
+    else expect(services.gateway, file).toEqual(services.lobby);
+  }
 });
 
 it('knows every variable that the image and the compose files set', () => {

@@ -22,7 +22,7 @@ export interface Trial {
   readonly name: string;
   readonly contender: Contender;
   readonly workload: Workload;
-  readonly matchesPerThread?: number;
+  readonly matchesPerThread?: number | 'auto';
   readonly warmUpSeconds: number;
   readonly seconds: number;
 }
