@@ -24,6 +24,7 @@ export const GameInfo = z.object({
   tickRate: z.number(),
   sendRate: z.number(),
   options: z.array(Setting),
+  textOptions: z.array(z.object({ name: z.string(), maxBytes: z.int().describe('Of UTF-8'), default: z.string() })),
   lockstep: z.array(Setting).nullable().describe('Null unless the game runs in lockstep'),
   hides: z.boolean().describe('It hides something from players, so spectators are off by default'),
   hasView: z.boolean(),

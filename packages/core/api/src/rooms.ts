@@ -5,7 +5,7 @@ import type { Value } from '#core/sim';
 export const END_REASONS = ['finished', 'empty', 'crashed', 'hung', 'closed', 'lost'] as const;
 export type EndReason = (typeof END_REASONS)[number];
 
-export const Options = z.record(z.string(), z.number());
+export const Options = z.record(z.string(), z.union([z.number(), z.string()]));
 
 export const LockstepSettings = z.strictObject({
   delayMs: z.int().optional(),

@@ -2,7 +2,7 @@
 import type { LockstepSettings } from '#core/lockstep';
 import type { Lineup, RoomCommand } from '#core/seats';
 import type { Bot } from '#core/session';
-import type { Game, MatchResult, OverflowCounters, Seed } from '#core/sim';
+import type { Game, MatchResult, OverflowCounters, Seed, OptionValues } from '#core/sim';
 import type { Cipher, Credentials } from '#core/wire';
 
 /** Where datagrams come from and go to. The room only compares these, so the relay can name its sockets in them too. */
@@ -31,7 +31,7 @@ export interface GameInstanceConfig {
   readonly build: string;
   readonly seed: Seed;
   /** In natural units. Those left out have their defaults. */
-  readonly options: Readonly<Record<string, number>>;
+  readonly options: OptionValues;
   readonly lineup: Lineup;
   /** The creator's choices for a lockstep game, each in place of its default. */
   readonly lockstep?: Partial<LockstepSettings>;

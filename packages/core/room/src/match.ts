@@ -3,7 +3,17 @@ import { LockstepRoom } from '#core/lockstep';
 import { decodeCheckpoint, decoding, encodeCheckpoint, encodeIncrement, Recorder } from '#core/record';
 import { replayChunksOf, resumeSimulation, runIncrements } from '#core/record';
 import type { Member } from '#core/seats';
-import { ABSENT, CONNECTED, Frame, NaNError, overflowProbe, packRole, RulesFault, Simulation } from '#core/sim';
+import {
+  ABSENT,
+  CONNECTED,
+  Frame,
+  NaNError,
+  overflowProbe,
+  packRole,
+  RulesFault,
+  Simulation,
+  type OptionValues,
+} from '#core/sim';
 import type { MatchResult } from '#core/sim';
 import { SnapshotRoom } from '#core/snapshot';
 import type { RoomSync, SyncMember } from '#core/snapshot';
@@ -23,7 +33,7 @@ export const syncMemberOf = ({ id, player, tokens }: Member): SyncMember => ({
 export class Match {
   readonly simulation: Simulation;
   readonly sync: RoomSync;
-  readonly options: Readonly<Record<string, number>>;
+  readonly options: OptionValues;
   /** Oldest first. The last is this one. */
   readonly runs: readonly Run[];
   private readonly bots: Bots;

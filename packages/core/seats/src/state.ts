@@ -1,5 +1,5 @@
 // Who is in a room. Times here are on the clock of the host that runs it, and start afresh when it changes hands.
-import { teamCountOf, type Layout } from '#core/sim';
+import { teamCountOf, type Layout, type OptionValues } from '#core/sim';
 
 /** Who somebody is beyond one seat. Players are shown neither. */
 export interface Person {
@@ -134,7 +134,7 @@ export const NO_MEMBERS = {
 /** What the seat rules need to know of a game. */
 export function seatingOf(
   layout: Layout,
-  options: Readonly<Record<string, number>>,
+  options: OptionValues,
 ): Pick<RoomState, 'minPlayers' | 'maxPlayers' | 'teams' | 'bots'> {
   const { minPlayers, maxPlayers, bots } = layout;
   return { minPlayers, maxPlayers, teams: teamCountOf(layout, options), bots };

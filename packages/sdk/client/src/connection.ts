@@ -1,7 +1,7 @@
 import type { Room, Seat, Transport } from '#core/api';
 import { Session } from '#core/session';
 import type { CloseReason, Playing, SessionStats } from '#core/session';
-import type { Game, MatchResult, Schema } from '#core/sim';
+import { type Game, type MatchResult, prepareGame, type Schema } from '#core/sim';
 import { decodeTicket, ProtocolVersionError } from '#core/wire';
 import type { LobbyError } from './http.js';
 import { QUEUE_START_MS } from './limits.js';
@@ -116,6 +116,14 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
       this.events.paused = false;
       this.flush();
     });
+  }
+
+  /** Rules with a `prepare` take over once it has run. */
+  override useGame(game: Game<S>): void {
+    if (!game.rules.prepare) return super.useGame(game);
+    prepareGame(game)
+      .then(() => super.useGame(game))
+      .catch((error: Error) => this.events.emit('fault', error));
   }
 
   async leave(): Promise<void> {

@@ -17,7 +17,7 @@ import type {
   Transport,
 } from '#core/api';
 import type { LinkOptions } from '#core/session';
-import type { Game, Schema } from '#core/sim';
+import { type Game, prepareGame, type Schema } from '#core/sim';
 import { enter, type Connection } from './connection.js';
 import { Http, LobbyError, type Call, type LobbyOptions } from './http.js';
 import { storedGuestId } from './guest.js';
@@ -222,6 +222,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
     awaitStart = false,
   ): Promise<Connection<S>> {
     const { game, build, transport, link, signal } = how;
+    if (game?.rules.prepare) await prepareGame(game);
     return enter<S>(platform, {
       ...{ seat, game, build, transport, link, signal, awaitStart },
       schema: game?.schema ?? ((await lobby.game(seat.room.game, seat.room.build)).schema as S),

@@ -5,7 +5,7 @@ import { applyCommand, holderOf, NO_MEMBERS, OPERATOR, seatingOf } from '#core/s
 import type { CommandOutcome, Member, RoomCommand, RoomState, RoomVerb } from '#core/seats';
 import { playWithBot } from '#core/session';
 import type { Bot, LinkOptions } from '#core/session';
-import { layoutOf, prepareGame, resolveOptions, seededRandom } from '#core/sim';
+import { layoutOf, prepareGame, resolveOptions, seededRandom, type OptionValues } from '#core/sim';
 import type { Game, Schema, Simulation, WorldOf } from '#core/sim';
 import { cipher } from '#core/sodium';
 import { concatenate, newCredentials } from '#core/wire';
@@ -23,7 +23,7 @@ const TIMEOUTS = { seatTimeoutMs: Infinity, rejoinTimeoutMs: Infinity, emptyTime
 
 export interface TestRoomOptions<S extends Schema = Schema> {
   seed?: number;
-  options?: Readonly<Record<string, number>>;
+  options?: OptionValues;
   /** The link of every client that names none of its own. */
   link?: LinkOptions;
   holdStart?: boolean;

@@ -4,6 +4,7 @@ import type { HostPool, RoomRecord, RoomSettings } from '#server/cluster';
 import { lockstepBounds, lockstepSettings } from '#core/lockstep';
 import {
   compileSchema,
+  cutText,
   fromCode,
   resolveOptions,
   teamCountOf,
@@ -91,9 +92,18 @@ export class Catalog {
         ),
       );
     const { options, lockstep } = describe(game);
+    const texts = layout.textOptions.flatMap(({ name, maxBytes }) => {
+      const text = settings.options[name];
+      const wasChosen =
+        typeof text === 'string' && !before?.textOptions.some((old) => old.name === name && old.default === text);
+      return wasChosen ? [[name, cutText(text, maxBytes)] as const] : [];
+    });
     return {
       ...settings,
-      options: resolveOptions(layout, chosen(settings.options, before?.options, options)),
+      options: resolveOptions(layout, {
+        ...chosen(settings.options, before?.options, options),
+        ...Object.fromEntries(texts),
+      }),
       allowSpectators: settings.allowSpectators && (!hidesState || !!before?.hides),
       lockstep: layout.lockstep && chooseLockstep(layout, chosen(settings.lockstep, before?.lockstep, lockstep)),
     };
@@ -110,7 +120,11 @@ export class Catalog {
 
 function describe({ id, build, about, layout, hidesState, hasView }: BuiltGame): GameInfo {
   const { minPlayers, maxPlayers, tickRate, sendRate } = layout;
-  const choices = { options: layout.options.map(optionSetting), lockstep: lockstepChoices(layout) };
+  const choices = {
+    options: layout.options.map(optionSetting),
+    textOptions: layout.textOptions.map(({ name, maxBytes, initial }) => ({ name, maxBytes, default: initial })),
+    lockstep: lockstepChoices(layout),
+  };
   const seating = {
     chat: layout.chat,
     bots: layout.bots !== undefined,
@@ -141,8 +155,8 @@ export function maxPartyOf(layout: Layout, { players, rated, options }: QueueLay
   return teams > 0 ? players / teams : rated ? 1 : players;
 }
 
-const fits = ({ min, max, step }: Setting, value: number): boolean =>
-  value >= min && value <= max && (step !== 1 || Number.isInteger(value));
+const fits = ({ min, max, step }: Setting, value: unknown): boolean =>
+  typeof value === 'number' && value >= min && value <= max && (step !== 1 || Number.isInteger(value));
 
 function optionSetting(option: NamedScalar): Setting {
   // Twelve digits drop the noise of a step that is no power of two, which a form would show.

@@ -1,3 +1,4 @@
+import type { OptionValues } from '#core/sim';
 import type { IncomingHttpHeaders } from 'node:http';
 import { ApiError, type Room } from '#core/api';
 import { within, type Clock } from '#server/cluster';
@@ -23,7 +24,7 @@ export interface CreateAttempt extends Player {
   readonly game: string;
   readonly name: string;
   readonly private: boolean;
-  readonly options: Readonly<Record<string, number>>;
+  readonly options: OptionValues;
 }
 
 export interface JoinAttempt extends Player {

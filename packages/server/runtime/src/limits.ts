@@ -98,3 +98,5 @@ export const THREAD_MEMORY_BYTES = 16 * MB;
 /** Rooms that have series of their own, in a whole cluster: 11 each. The hosts share this equally. */
 export const MAX_NAMED_ROOMS = 1000;
 export const MIN_NAMED_ROOMS_PER_HOST = 2;
+/** A game's `prepare` compiles WebAssembly in well under a second. One that takes this long waits for what never comes. */
+export const MAX_PREPARE_MS = 10_000;

@@ -3,7 +3,7 @@ import { networkInterfaces } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { buildGame } from '#server/builds';
-import { decodeCheckpoint } from '#core/record';
+import { decodeCheckpoint, replayHeader, verifyReplay } from '#core/record';
 import { MatchStartError, NoCapacityError } from '#server/runtime';
 import { scaled } from '../../../../test/support/scale.js';
 import { bindUdp, expectHeard, fault, faulty, startRig } from './rig.js';
@@ -97,6 +97,34 @@ describe('running', () => {
     await expect.poll(() => first.closeReason).toBe('kicked');
     second.disconnect();
     await expect.poll(() => commands).toContainEqual({ type: 'presence', tokenHashes: [] });
+  });
+
+  it('prepares a physics engine in each thread, and moves its match with the replay intact', async () => {
+    const game = await buildGame('test/games/stack');
+    const { start } = await startRig();
+    const from = await start({ game });
+    (await from.join()).setInput({ push: 1 });
+    await expect.poll(() => from.match.stats().tick).toBeGreaterThan(60);
+    const moved = await from.match.suspend();
+    from.match.redirect();
+
+    const to = await start({ game, checkpoint: moved.checkpoint, seats: from.seats() });
+    await to.join();
+    await expect.poll(() => to.match.stats().tick).toBeGreaterThan(moved.tick + 120);
+    const saves = [...from.saves, moved, ...to.saves, await to.match.suspend()];
+    const { stateHash: layoutHash, tickRate } = game.layout;
+    const header = {
+      game: game.id,
+      build: game.build,
+      layoutHash,
+      tickRate,
+      seed: 1,
+      options: {},
+      roomName: '',
+      startedAt: 0,
+    };
+    const replay = Buffer.concat([replayHeader(header), ...saves.map(({ replayChunk }) => replayChunk)]);
+    expect(verifyReplay(replay, () => game.game)).toMatchObject({ ok: true, info: { lastTick: saves.at(-1).tick } });
   });
 
   it('moves a match to a reserved thread at the very tick at which it stopped', async () => {

@@ -1,7 +1,7 @@
 // What the directory holds. These records are for servers only: they contain invitation codes and hosts' secrets.
 import type { EndReason, LockstepSettings, Room } from '#core/api';
 import type { RoomState, SeatSettings } from '#core/seats';
-import type { MatchResult, Seed } from '#core/sim';
+import type { MatchResult, Seed, OptionValues } from '#core/sim';
 
 /** What a room's creator chose. It never changes. */
 export interface RoomSettings extends SeatSettings {
@@ -10,7 +10,7 @@ export interface RoomSettings extends SeatSettings {
   readonly private: boolean;
   readonly passwordHash?: string;
   /** In natural units. */
-  readonly options: Readonly<Record<string, number>>;
+  readonly options: OptionValues;
   readonly holdStart: boolean;
   readonly lockstep?: LockstepSettings;
   readonly queue?: Room['queue'];

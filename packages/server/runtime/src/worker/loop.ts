@@ -118,7 +118,7 @@ export class Loop implements WorkerContext {
     for (const match of this.matches) {
       match.advance();
       if (match.finished) this.close(match);
-      else this.owesTurn ||= match.udp?.needsEventLoop === true;
+      else this.owesTurn ||= match.isPreparing || match.udp?.needsEventLoop === true;
     }
     if (this.relay.hasOutbound && this.signals.takeReportDatagrams()) this.task.port.postMessage(null satisfies Report);
     if (this.wokeMs >= this.nextUpkeepMs) this.upkeep();

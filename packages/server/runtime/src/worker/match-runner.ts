@@ -1,8 +1,9 @@
 import { loadRoomBot, loadRules } from '#server/builds';
 import { GameInstance, SaveSchedule, type MatchEnd, type Network, type Peer } from '#core/room';
 import type { Bot } from '#core/session';
-import type { Game } from '#core/sim';
+import { type Game, prepareGame, type RulesFault } from '#core/sim';
 import { cipher } from '#core/sodium';
+import { MAX_PREPARE_MS } from '../limits.js';
 import { SharedCounters } from '../shared-counters.js';
 import { type MatchReport, type WorkerCommand, stagger } from '../protocol.js';
 import type { Signals } from '../signals.js';
@@ -38,6 +39,8 @@ export class MatchRunner implements Network {
   private bot: Bot | undefined;
   private build = '';
   private tickMs = 0;
+  /** Set while the game's `prepare` is under way. */
+  private prepareByMs: number | undefined;
   private instance: GameInstance | undefined;
   /** `stopped`: it has ended or been suspended, and only says its goodbyes. */
   private stage: 'loading' | 'running' | 'stopped' | 'killed' = 'loading';
@@ -60,6 +63,11 @@ export class MatchRunner implements Network {
     return this.stage === 'killed' || this.instance?.done === true;
   }
 
+  /** It then needs the event loop to turn. */
+  get isPreparing(): boolean {
+    return this.prepareByMs !== undefined;
+  }
+
   get dueMs(): number {
     return this.finished ? -Infinity : (this.instance?.nextWakeMs ?? Infinity);
   }
@@ -69,6 +77,7 @@ export class MatchRunner implements Network {
     this.thread.signals.enter(this.slot);
     try {
       if (order.type === 'suspend') this.suspend(request);
+      else if (order.type === 'load') this.load(order, request);
       else this.answer(request, this.carryOut(order));
     } catch (error) {
       this.crash(error);
@@ -76,15 +85,24 @@ export class MatchRunner implements Network {
     this.leave();
   }
 
+  private load(order: Extract<WorkerCommand, { type: 'load' }>, request: number | undefined): void {
+    this.figures = new SharedCounters(order.figures);
+    this.build = order.rules.build;
+    this.game = loadRules(order.rules, this.slot).game;
+    this.bot = order.bot && loadRoomBot<Bot>(order.bot, this.slot);
+    if (!this.game.rules.prepare) return this.answer(request, undefined);
+    this.prepareByMs = this.thread.time.now() + MAX_PREPARE_MS;
+    prepareGame(this.game)
+      .finally(() => (this.prepareByMs = undefined))
+      .then(
+        () => this.answer(request, undefined),
+        ({ message, cause }: RulesFault) => this.crash(cause instanceof Error ? `${message}\n${cause.stack}` : message),
+      );
+  }
+
   /** Returns the order's answer, if it has one. */
   private carryOut(order: WorkerCommand): string | void {
     switch (order.type) {
-      case 'load':
-        this.figures = new SharedCounters(order.figures);
-        this.build = order.rules.build;
-        this.game = loadRules(order.rules, this.slot).game;
-        this.bot = order.bot && loadRoomBot<Bot>(order.bot, this.slot);
-        return;
       case 'bind':
         return this.bind(order.address, order.port);
       case 'useSocket':
@@ -177,8 +195,9 @@ export class MatchRunner implements Network {
   /** Runs the ticks and the save that are due. */
   advance(): void {
     const instance = this.instance;
-    if (!instance) return;
     const nowMs = this.thread.time.now();
+    if (nowMs > (this.prepareByMs ?? Infinity)) this.crash(`prepare had not finished after ${MAX_PREPARE_MS} ms`);
+    if (!instance) return;
     const lateMs = nowMs - instance.nextWakeMs;
     if (lateMs < 0 && this.saves.hasBegun) return;
 
@@ -251,6 +270,7 @@ export class MatchRunner implements Network {
 
   private kill(): void {
     this.stage = 'killed';
+    this.instance?.match.simulation.dispose();
     this.instance = this.unreportedEnd = undefined;
   }
 
