@@ -77,9 +77,10 @@ export class Hud {
     return item(element, (text) => (element.textContent = text));
   }
 
-  /** Large words in the middle, which fade by themselves. */
-  announce(text: string, color = 0xffffff, seconds = 2.5): void {
-    this.banner ??= this.text('center', 2.2);
+  /** Large words in the middle, which fade by themselves. `size` is a multiple of the usual size. */
+  announce(text: string, color = 0xffffff, seconds = 2.5, size = 2.2): void {
+    this.banner ??= this.text('center');
+    this.banner.element.style.fontSize = `${size}em`;
     this.banner.set(text, color);
     const fade = { opacity: [0, 1, 1, 0], offset: [0, 0.08, 0.75, 1] };
     this.banner.element.animate(fade, { duration: seconds * 1000, fill: 'forwards' });

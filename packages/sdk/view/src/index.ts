@@ -1,5 +1,5 @@
 // `roomkeep/view`: an optional kit for a game's view, on pixi.js.
-export { cssColor, playerColor } from './colors.js';
+export { cssColor, playerColor, teamColor } from './colors.js';
 export { Controls, MOVE_STICK, type ButtonBinding, type StickBinding } from './controls.js';
 export { addElement } from './dom.js';
 export { Feed } from './feed.js';
@@ -9,4 +9,4 @@ export { melody, Sound, type PlayOptions, type Tone } from './sound.js';
 export { Sprites } from './sprites.js';
 export { createStage, type Stage, type StageOptions } from './stage.js';
 export { Standings } from './standings.js';
-export { formatSeconds, playerName } from './words.js';
+export { formatSeconds, playerName, seatColor } from './words.js';

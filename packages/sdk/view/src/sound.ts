@@ -1,6 +1,6 @@
 import { MAX_VOICES, MIN_REPEAT_SECONDS } from './limits.js';
 
-/** One note or rush of noise, which starts at once and dies away. A sound is a list of them. */
+/** One note or rush of noise, which rises and dies away. A sound is a list of them. */
 export interface Tone {
   wave: 'sine' | 'triangle' | 'square' | 'sawtooth' | 'noise';
   /** The pitch; for noise, the highest frequency in it. It slides to `toHz`. */
@@ -10,6 +10,8 @@ export interface Tone {
   /** From 0 to 1. Default 0.2. */
   volume?: number;
   delaySeconds?: number;
+  /** How much of `seconds` it takes to reach its volume. Default: none to speak of. */
+  attackSeconds?: number;
 }
 
 export interface PlayOptions {
@@ -60,7 +62,10 @@ export class Sound {
       frequency.exponentialRampToValueAtTime(Math.max(1, (tone.toHz ?? tone.hz) * pitch), end);
       const envelope = new GainNode(this.audio, { gain: 0 });
       envelope.gain.setValueAtTime(0, start);
-      envelope.gain.linearRampToValueAtTime((tone.volume ?? 0.2) * volume, start + ATTACK_SECONDS);
+      envelope.gain.linearRampToValueAtTime(
+        (tone.volume ?? 0.2) * volume,
+        start + (tone.attackSeconds ?? ATTACK_SECONDS),
+      );
       envelope.gain.exponentialRampToValueAtTime(SILENT, end);
       const panner = new StereoPannerNode(this.audio, { pan: Math.max(-1, Math.min(1, pan)) });
       last.connect(envelope).connect(panner).connect(this.output);

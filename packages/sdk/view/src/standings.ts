@@ -1,7 +1,6 @@
 import type { Player } from '#core/sim';
-import { playerColor } from './colors.js';
 import type { Hud, HudItem, Spot } from './hud.js';
-import { type People, playerName } from './words.js';
+import { type People, playerName, seatColor } from './words.js';
 
 /** The few players with the highest scores. The last row is one's own if that is further down. */
 export class Standings {
@@ -26,7 +25,7 @@ export class Standings {
       if (!player) return row.set(null);
       // The marks keep a name that is written from right to left apart from the numbers beside it.
       const name = `\u2068${playerName(this.context, player)}\u2069`;
-      row.set(`${rank + 1}. ${name}  ${scores[player]}`, rank === ownRank ? 0xffffff : playerColor(player));
+      row.set(`${rank + 1}. ${name}  ${scores[player]}`, rank === ownRank ? 0xffffff : seatColor(this.context, player));
     });
     return ranked;
   }
