@@ -1,5 +1,5 @@
 import type { Bot, Sight } from 'roomkeep/client';
-import type { Entity } from 'roomkeep/game';
+import type { Entity, Player } from 'roomkeep/game';
 import { SHIPS, WEAPONS } from './catalogue.js';
 import type { Weapon } from './catalogue.js';
 import { TICK_RATE, ticks } from './schema.js';
@@ -8,9 +8,9 @@ import type { Arena } from './schema.js';
 /** Without prediction, a turn takes about this many snapshots to show. Allowing for it keeps the nose from swinging. */
 const SNAPSHOTS_IN_FLIGHT = 4;
 const SNAPSHOT_SECONDS = 0.02;
-/** A bot aims no better than a person with keys. */
-const AIM_ERROR_RADIANS = 0.25;
-const ATTACKING_SHARE = 0.6;
+/** A bot plays between these two, so that it stays within reach of the people whom it plays against. */
+const BEST = { aimErrorRadians: 0.25, attackingShare: 0.6, reactionSeconds: 0 };
+const GENTLEST = { aimErrorRadians: 0.6, attackingShare: 0.3, reactionSeconds: 0.7 };
 
 interface Point {
   x: number;
@@ -20,6 +20,14 @@ interface Point {
 const turnBetween = (from: number, to: number) => Math.atan2(Math.sin(to - from), Math.cos(to - from));
 const placeOf = (w: Sight<Arena>, entity: Entity): Point => ({ x: w.Position.x[entity], y: w.Position.y[entity] });
 const distance = (a: Point, b: Point) => Math.hypot(a.x - b.x, a.y - b.y);
+
+/** From 0, when it is six kills behind the best person or there is none, to 1, when it is three ahead. */
+function easeOf(w: Sight<Arena>, bot: Player): number {
+  const people = w.players().filter((player) => !w.isBot(player));
+  if (!w.isBot(bot) || people.length === 0) return 0;
+  const lead = w.player.kills[bot] - Math.max(...people.map((player) => w.player.kills[player]));
+  return Math.min(Math.max((lead + 6) / 9, 0), 1);
+}
 
 function nearest(w: Sight<Arena>, ship: Entity, candidates: Iterable<Entity>): Entity | undefined {
   const here = placeOf(w, ship);
@@ -34,8 +42,8 @@ function nearest(w: Sight<Arena>, ship: Entity, candidates: Iterable<Entity>): E
 /** Makes attack runs on the nearest ship, leading its shots, and breaks off between them. Hurt, it goes for salvage. */
 const bot: Bot<Arena> = ({ player, command, setInput, random }) => {
   const recentTurns = new Array<number>(SNAPSHOTS_IN_FLIGHT).fill(0);
-  let chosen = false;
-  let plan = { attacking: false, aimError: 0, waypoint: { x: 0, y: 0 }, until: 0 };
+  let chooseAt = 0;
+  let plan = { attacking: false, aimError: 0, firesFrom: 0, waypoint: { x: 0, y: 0 }, until: 0 };
   let tracked = { entity: 0, tick: 0, x: 0, y: 0, vx: 0, vy: 0 };
 
   /** Others' velocities are not sent, so they are worked out from one snapshot to the next. */
@@ -47,9 +55,12 @@ const bot: Bot<Arena> = ({ player, command, setInput, random }) => {
   }
 
   return (w) => {
-    if (!chosen) command('choose', { model: Math.floor(random() * SHIPS.length) });
-    chosen = true;
     const ship = w.player.eye[player];
+    // Only without a ship, so that a bot which stands in for someone leaves their choice alone.
+    if (!ship && w.tick >= chooseAt) {
+      command('choose', { model: Math.floor(random() * SHIPS.length) });
+      chooseAt = w.tick + TICK_RATE;
+    }
     if (!ship || !w.has(ship, w.Ship)) return setInput({});
 
     const model = SHIPS[w.Ship.model[ship]];
@@ -61,9 +72,12 @@ const bot: Bot<Arena> = ({ player, command, setInput, random }) => {
 
     if (w.tick >= plan.until) {
       const spread = (width: number) => (random() * 2 - 1) * width;
+      const ease = easeOf(w, player);
+      const form = (name: keyof typeof BEST) => BEST[name] + (GENTLEST[name] - BEST[name]) * ease;
       plan = {
-        attacking: random() < ATTACKING_SHARE,
-        aimError: spread(AIM_ERROR_RADIANS),
+        attacking: random() < form('attackingShare'),
+        aimError: spread(form('aimErrorRadians')),
+        firesFrom: w.tick + ticks(form('reactionSeconds')),
         waypoint: { x: spread(w.match.radius * 0.6), y: spread(w.match.radius * 0.6) },
         until: w.tick + ticks(1 + random() * 1.5),
       };
@@ -88,7 +102,8 @@ const bot: Bot<Arena> = ({ player, command, setInput, random }) => {
     recentTurns.push(turn);
 
     const worthFiring = ({ speed, lifeSeconds }: Weapon) =>
-      speed ? aiming && range < speed * lifeSeconds && Math.abs(error) < 0.06 + 40 / range : range < 220;
+      w.tick >= plan.firesFrom &&
+      (speed ? aiming && range < speed * lifeSeconds && Math.abs(error) < 0.06 + 40 / range : range < 220);
     const tooClose = aiming && range < primary.speed * primary.lifeSeconds * 0.35;
     setInput({
       left: turn < 0,

@@ -43,9 +43,10 @@ export function createFleet(
       x: scene.Position.x[ship],
       y: scene.Position.y[ship],
     });
+    const tag = root.addChild(stage.label('', Math.max(15, 11 / stage.scale), tint));
+    tag.y = radius + 22;
     if (pilot === context.player) hull.addChild(new Sprite(art.sights));
-    else root.addChild(stage.label(playerName(context, pilot), Math.max(15, 11 / stage.scale), tint)).y = radius + 22;
-    return Object.assign(root, { hull, radius });
+    return Object.assign(root, { hull, tag, radius });
   });
 
   /** Marks, at the edge of the screen, a ship that is in range but beyond that edge. */
@@ -90,6 +91,7 @@ export function createFleet(
       const own = context.playing && scene.owner(ship) === context.player;
       if (own ? thrusting : forward > 120 * seconds) puff(ship, sprite.radius, playerColor(scene.owner(ship)));
       sprite.position.set(x[ship], y[ship]);
+      sprite.tag.text = own ? '' : playerName(context, scene.owner(ship));
       sprite.hull.rotation = heading[ship];
     });
     pointers.sync(scene, scene.query(scene.Ship), (pointer, ship) => point(pointer, x[ship], y[ship]));

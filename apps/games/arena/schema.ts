@@ -39,6 +39,7 @@ const weaponState = ownerOnly({ readyAt: moment, fullAt: moment });
 
 export const schema = defineSchema({
   players: { min: 1, max: 64 },
+  bots: { fillTo: 5, takeOver: true },
   maxEntities: 1024,
   tickRate: TICK_RATE,
   sendRate: 50,

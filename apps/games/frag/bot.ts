@@ -1,13 +1,13 @@
 import type { Bot, Sight } from 'roomkeep/client';
-import type { Entity } from 'roomkeep/game';
+import type { Entity, Player } from 'roomkeep/game';
 import { HEIGHT, isClear, isWall, MEDKIT_POINTS, OVERCHARGE_POINT, SPAWN_POINTS, WIDTH } from './map.js';
 import type { Point } from './map.js';
-import { FULL_HEALTH, FULL_TILT, RANGE, ticks } from './schema.js';
+import { areAllies, fragsOf, FULL_HEALTH, FULL_TILT, RANGE, ticks } from './schema.js';
 import type { Frag } from './schema.js';
 
-// A bot is as slow and as unsteady as a fair opponent.
-const REACTION_TICKS = ticks(0.35);
-const AIM_ERROR_RADIANS = 0.14;
+/** A bot plays between these two, so that it stays within reach of the people whom it plays against. */
+const BEST = { reactionSeconds: 0.35, aimErrorRadians: 0.14 };
+const GENTLEST = { reactionSeconds: 1.6, aimErrorRadians: 0.6 };
 const FIGHTING_DISTANCE = 6;
 
 const LANDMARKS = [...SPAWN_POINTS, ...MEDKIT_POINTS];
@@ -17,6 +17,14 @@ const centreOf = (tile: number): Point => ({ x: (tile % WIDTH) + 0.5, y: Math.fl
 const distance = (a: Point, b: Point) => Math.hypot(b.x - a.x, b.y - a.y);
 const bearing = (from: Point, to: Point) => Math.atan2(to.y - from.y, to.x - from.x);
 const placeOf = (w: Sight<Frag>, entity: Entity): Point => ({ x: w.Position.x[entity], y: w.Position.y[entity] });
+
+/** From 0, when it is five frags behind the best person against it or there is none, to 1, when it is two ahead. */
+function easeOf(w: Sight<Frag>, bot: Player): number {
+  const people = w.players().filter((player) => !w.isBot(player) && !areAllies(w, bot, player));
+  if (!w.isBot(bot) || people.length === 0) return 0;
+  const lead = fragsOf(w, bot) - Math.max(...people.map((player) => fragsOf(w, player)));
+  return Math.min(Math.max((lead + 5) / 7, 0), 1);
+}
 
 /** For every tile, the next one on a shortest way to the goal. */
 function routesTo(goal: Point): Int16Array {
@@ -62,7 +70,7 @@ const bot: Bot<Frag> = ({ player, setInput, random }) => {
     if (!fighter || !w.has(fighter, w.Fighter)) return setInput({});
     const here = placeOf(w, fighter);
     const [enemy] = [...w.query(w.Fighter)]
-      .filter((other) => other !== fighter)
+      .filter((other) => !areAllies(w, player, w.owner(other)))
       .map((other) => placeOf(w, other))
       .filter((there) => distance(here, there) < RANGE * 0.75 && isClear(here.x, here.y, there.x, there.y))
       .sort((a, b) => distance(here, a) - distance(here, b));
@@ -75,9 +83,11 @@ const bot: Bot<Frag> = ({ player, setInput, random }) => {
     }
 
     headFor(enemy);
-    fireAt = Math.min(fireAt, w.tick + REACTION_TICKS);
+    const ease = easeOf(w, player);
+    const form = (name: keyof typeof BEST) => BEST[name] + (GENTLEST[name] - BEST[name]) * ease;
+    fireAt = Math.min(fireAt, w.tick + ticks(form('reactionSeconds')));
     if (w.tick >= circling.until) {
-      const aimError = (random() * 2 - 1) * AIM_ERROR_RADIANS;
+      const aimError = (random() * 2 - 1) * form('aimErrorRadians');
       circling = { direction: random() < 0.5 ? -1 : 1, aimError, until: w.tick + ticks(0.25 + random() / 2) };
     }
     const direction = bearing(here, enemy);

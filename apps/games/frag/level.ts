@@ -1,8 +1,9 @@
 // Draws the level and all that happens in it.
 import { Container, Sprite, Texture } from 'pixi.js';
+import type { Text } from 'pixi.js';
 import type { Scene, ViewContext } from 'roomkeep/client';
 import type { Entity, Values } from 'roomkeep/game';
-import { Particles, playerColor, playerName, Sprites } from 'roomkeep/view';
+import { Particles, playerName, seatColor, Sprites } from 'roomkeep/view';
 import type { Stage } from 'roomkeep/view';
 import { ITEM_COLORS, MUZZLE, paintArt } from './art.js';
 import type { Art } from './art.js';
@@ -10,7 +11,7 @@ import { HEIGHT, WIDTH } from './map.js';
 import type { Point } from './map.js';
 import { shotOf, trace } from './rifle.js';
 import type { Shot } from './rifle.js';
-import { Item, TICK_RATE } from './schema.js';
+import { areAllies, Item, TICK_RATE } from './schema.js';
 import type { Frag } from './schema.js';
 import { Shadow } from './shadow.js';
 import { shows } from './sight.js';
@@ -73,6 +74,8 @@ export class Level {
     this.laser.visible = false;
     this.fighters.sync(scene, scene.query(scene.Fighter), (sprite, fighter) => {
       place(sprite, fighter);
+      sprite.visible ||= areAllies(scene, this.context.player, scene.owner(fighter));
+      if (sprite.tag) sprite.tag.text = playerName(this.context, scene.owner(fighter));
       sprite.body.rotation = scene.Fighter.aim[fighter];
       sprite.aura.alpha = scene.has(fighter, scene.Overcharge) ? 0.8 + pulse * 0.2 : 0;
       if (scene.owner(fighter) === this.context.player) this.drawLaser(scene, fighter);
@@ -90,7 +93,7 @@ export class Level {
   }
 
   hit({ x, y, victim, fatal }: Values<Events['hit']>): void {
-    const color = playerColor(victim);
+    const color = seatColor(this.context, victim);
     this.particles.burst({ x, y, color, count: 10, speed: 5, size: 0.4, seconds: 0.4 });
     if (!fatal) return;
     this.particles.burst({ x, y, color, shape: 'spark', count: 28, speed: 11, size: 0.7, seconds: 0.6 });
@@ -138,14 +141,15 @@ export class Level {
     });
   }
 
-  private createFighter(fighter: Entity, scene: Drawn): Container & { body: Sprite; aura: Sprite } {
+  private createFighter(fighter: Entity, scene: Drawn): Container & { body: Sprite; aura: Sprite; tag?: Text } {
     const player = scene.owner(fighter);
-    const tint = playerColor(player);
+    const tint = seatColor(this.context, player);
     const aura = new Sprite({ texture: this.particles.textures.glow, tint: OVERCHARGE_COLOR, width: 3, height: 3 });
     const body = new Sprite({ texture: this.art.fighter, tint });
     const root = new Container<Container>({ children: [aura, body] });
-    if (player !== this.context.player)
-      root.addChild(this.stage.label(playerName(this.context, player), 0.33 / this.stage.camera.zoom, tint)).y = -0.85;
-    return Object.assign(root, { body, aura });
+    if (player === this.context.player) return Object.assign(root, { body, aura });
+    const tag = root.addChild(this.stage.label('', Math.max(0.33, 12 / this.stage.scale), tint));
+    tag.y = -0.85;
+    return Object.assign(root, { body, aura, tag });
   }
 }

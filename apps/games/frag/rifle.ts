@@ -1,7 +1,7 @@
 import { cos, NO_ENTITY, sin } from 'roomkeep/game';
 import type { Entity, Values, View } from 'roomkeep/game';
 import { distanceToWall } from './map.js';
-import { RADIUS, RANGE, ticks } from './schema.js';
+import { areAllies, RADIUS, RANGE, ticks } from './schema.js';
 import type { Frag, World } from './schema.js';
 
 const RELOAD_TICKS = ticks(0.3);
@@ -13,7 +13,7 @@ const RESPAWN_SECONDS = 2;
 type Seen = Omit<View<Frag>, 'commands' | 'input' | 'near'>;
 export type Shot = Values<Frag['events']['shot']>;
 
-/** Where a shot ends: in the first fighter in its way, or else at a wall or the end of its range. */
+/** Where a shot ends: in the first enemy in its way, or else at a wall or the end of its range. */
 export function trace(w: Seen, { by, x, y, aim }: Shot): { target: Entity; distance: number } {
   const dx = cos(aim);
   const dy = sin(aim);
@@ -22,7 +22,7 @@ export function trace(w: Seen, { by, x, y, aim }: Shot): { target: Entity; dista
   for (const fighter of w.query(w.Fighter)) {
     const along = (w.Position.x[fighter] - x) * dx + (w.Position.y[fighter] - y) * dy;
     const aside = (w.Position.x[fighter] - x) * dy - (w.Position.y[fighter] - y) * dx;
-    if (w.owner(fighter) === by || along < 0 || Math.abs(aside) > RADIUS) continue;
+    if (areAllies(w, w.owner(fighter), by) || along < 0 || Math.abs(aside) > RADIUS) continue;
     const entry = Math.max(0, along - Math.sqrt(RADIUS * RADIUS - aside * aside));
     if (entry >= distance) continue;
     target = fighter;
@@ -68,6 +68,7 @@ export function judgeShots(w: World): void {
     w.emit.hit({ by, victim, fatal, x: w.Position.x[target], y: w.Position.y[target] }, { at: target });
     if (!fatal) continue;
     w.player.frags[by] += 1;
+    if (w.options.teamPlay) w.match.teamFrags[w.team(by)] += 1;
     w.player.deaths[victim] += 1;
     w.emit.fragged({ by, victim });
   }

@@ -2,13 +2,26 @@ import { defineGame, hypot, NO_PLAYER, predicted } from 'roomkeep/game';
 import type { Entity, Player } from 'roomkeep/game';
 import { isClear, MEDKIT_POINTS, OVERCHARGE_POINT, pushOutOfWalls, SPAWN_POINTS } from './map.js';
 import { fall, judgeShots, pullTriggers } from './rifle.js';
-import { FULL_HEALTH, FULL_TILT, Item, RADIUS, RANGE, RUN_SPEED, schema, ticks } from './schema.js';
+import {
+  areAllies,
+  fragsOf,
+  FULL_HEALTH,
+  FULL_TILT,
+  isUnopposed,
+  Item,
+  RADIUS,
+  RANGE,
+  RUN_SPEED,
+  schema,
+  ticks,
+} from './schema.js';
 import type { World } from './schema.js';
 import { interest } from './sight.js';
 
 export const about = {
   title: 'Frag',
-  description: 'A top-down deathmatch where walls hide the enemy. The first to the frag limit wins.',
+  description:
+    'A top-down deathmatch, alone or in teams, where walls hide the enemy. The first to the frag limit wins.',
   controls: 'WASD or the arrows move. The mouse aims, and its button fires.',
   touchControls: 'Drag on the left to move. Drag on the right to aim and fire.',
 };
@@ -17,6 +30,8 @@ export const about = {
 const GRIP = 0.3;
 const PICKUP_REACH = 0.8;
 const OVERCHARGE_SECONDS = 8;
+/** Whoever has no enemy left waits this long for one, and then wins. */
+const UNOPPOSED_SECONDS = 10;
 const RESTOCK_SECONDS = { [Item.medkit]: 15, [Item.overcharge]: 30 } as Record<number, number>;
 
 function placePickups(w: World): void {
@@ -24,12 +39,13 @@ function placePickups(w: World): void {
   w.spawn({ Position: OVERCHARGE_POINT, Pickup: { item: Item.overcharge, readyAt: ticks(15) } });
 }
 
-/** Prefers a point that is far from the others and out of their sight, with some chance so that nobody can camp. */
+/** Prefers a point that is far from enemies and out of their sight, with some chance so that nobody can camp. */
 function spawnFighter(w: World, player: Player): void {
   let best = { Position: SPAWN_POINTS[0], safety: -1 };
   for (const point of SPAWN_POINTS) {
     let safety = RANGE;
     for (const fighter of w.query(w.Fighter)) {
+      if (areAllies(w, player, w.owner(fighter))) continue;
       const x = w.Position.x[fighter];
       const y = w.Position.y[fighter];
       safety = Math.min(safety, hypot(x - point.x, y - point.y) / (isClear(x, y, point.x, point.y) ? 3 : 1));
@@ -97,13 +113,19 @@ function drainOvercharge(w: World): void {
   }
 }
 
-/** The match ends at the frag limit or on time. Equal leaders draw. */
-function callTheMatch(w: World): void {
-  const { frags } = w.player;
-  const most = w.players().reduce((most, player) => Math.max(most, frags[player]), 0);
-  if (most < w.options.fragLimit && w.tick < ticks(w.options.minutes * 60)) return;
-  const leaders = w.players().filter((player) => frags[player] === most);
-  w.match.winner = leaders.length === 1 ? leaders[0] : NO_PLAYER;
+/** The match ends at the frag limit, on time, or when only one side is left. Equal leaders draw. */
+function decideMatch(w: World): void {
+  const { match, options } = w;
+  const most = w.players().reduce((most, player) => Math.max(most, fragsOf(w, player)), 0);
+  match.ticksUnopposed = isUnopposed(w) ? match.ticksUnopposed + 1 : 0;
+  const isAbandoned = match.ticksUnopposed >= ticks(UNOPPOSED_SECONDS);
+  if (most < options.fragLimit && w.tick < ticks(options.minutes * 60) && !isAbandoned) return;
+
+  const [leader = NO_PLAYER, ...equals] = w.players().filter((player) => fragsOf(w, player) === most);
+  if (equals.every((player) => areAllies(w, player, leader))) {
+    if (options.teamPlay) match.winningTeam = w.team(leader);
+    else match.winner = leader;
+  }
   w.finish();
 }
 
@@ -118,7 +140,7 @@ export default defineGame(schema, {
     predicted(run),
     collectPickups,
     drainOvercharge,
-    callTheMatch,
+    decideMatch,
   ],
   interest,
 });

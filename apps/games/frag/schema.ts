@@ -1,5 +1,6 @@
 import {
   angle,
+  array,
   defineSchema,
   entityRef,
   fixed,
@@ -7,12 +8,15 @@ import {
   initially,
   int,
   moving,
+  NO_TEAM,
+  notInResult,
   ownerOnly,
   playerRef,
   press,
   serverOnly,
+  teamRef,
 } from 'roomkeep/game';
-import type { WorldOf } from 'roomkeep/game';
+import type { Player, View, WorldOf } from 'roomkeep/game';
 import { HEIGHT, WIDTH } from './map.js';
 
 export const TICK_RATE = 60;
@@ -27,6 +31,7 @@ export const RANGE = 15;
 export const FULL_TILT = 7;
 const MAX_MINUTES = 30;
 
+export const TEAM_NAMES = ['Ember', 'Tide'] as const;
 export const Item = { medkit: 0, overcharge: 1 } as const;
 
 const x = fixed(0, WIDTH, 1 / 64);
@@ -38,11 +43,21 @@ const moment = int(0, ticks((MAX_MINUTES + 1) * 60));
 
 export const schema = defineSchema({
   players: { min: 2, max: 16 },
+  teams: { count: 2, names: TEAM_NAMES, option: 'teamPlay' },
+  bots: { fillTo: 4, takeOver: true },
+  queues: { ranked: { players: 2, rated: true, options: { fragLimit: 10, minutes: 5 }, botsAfterMs: 20_000 } },
   maxEntities: 64,
   tickRate: TICK_RATE,
   rewindMs: 250,
-  options: { fragLimit: initially(15, int(1, 100)), minutes: initially(8, int(1, MAX_MINUTES)) },
-  match: { winner: playerRef() },
+  catalogue: { options: { teamPlay: { label: 'Team deathmatch' } } },
+  options: { fragLimit: initially(15, int(1, 100)), minutes: initially(8, int(1, MAX_MINUTES)), teamPlay: flag() },
+  match: {
+    winner: playerRef(),
+    winningTeam: teamRef(),
+    /** By team, from 1. A team keeps the frags of those who have left it. */
+    ...notInResult({ teamFrags: array(int(0, 999), 3) }),
+    ...serverOnly({ ticksUnopposed: moment }),
+  },
   player: {
     frags: int(0, 999),
     deaths: int(0, 999),
@@ -71,3 +86,14 @@ export const schema = defineSchema({
 
 export type Frag = typeof schema;
 export type World = WorldOf<Frag>;
+
+/** Everyone is their own ally, and in a free-for-all nobody else's. */
+export const areAllies = (w: Pick<View<Frag>, 'team'>, a: Player, b: Player): boolean =>
+  a === b || (w.team(a) !== NO_TEAM && w.team(a) === w.team(b));
+
+export const isUnopposed = (w: Pick<View<Frag>, 'team' | 'players'>): boolean =>
+  w.players().every((player) => areAllies(w, player, w.players()[0]));
+
+/** The frags that count towards a player's win: their team's, or else their own. */
+export const fragsOf = (w: Pick<View<Frag>, 'team' | 'match' | 'player'>, player: Player): number =>
+  w.team(player) === NO_TEAM ? w.player.frags[player] : w.match.teamFrags[w.team(player)];

@@ -1,7 +1,7 @@
-// What each player is sent: what they see, and what they could see by the time that the packet is drawn.
+// What each player is sent: their team, what they see, and what they could see by the time that the packet is drawn.
 import type { Entity, Player, View } from 'roomkeep/game';
 import { distanceToWall, isClear } from './map.js';
-import { RADIUS, RANGE, RUN_SPEED } from './schema.js';
+import { areAllies, RADIUS, RANGE, RUN_SPEED } from './schema.js';
 import type { Frag } from './schema.js';
 
 /** A client shows its own fighter ahead of the server, by up to about this far. */
@@ -51,7 +51,8 @@ export function interest(w: View<Frag>, player: Player, see: (entity: Entity) =>
   const { x, y } = w.Position;
   const eye = w.player.eye[player];
   for (const entity of w.query(w.Position)) {
-    const mightShow = anyLineIsClear(x[eye], y[eye], x[entity], y[entity], VIEWER_LEEWAY, TARGET_LEEWAY);
+    const isAlly = w.has(entity, w.Fighter) && areAllies(w, player, w.owner(entity));
+    const mightShow = isAlly || anyLineIsClear(x[eye], y[eye], x[entity], y[entity], VIEWER_LEEWAY, TARGET_LEEWAY);
     if (mightShow || shows(x[eye], y[eye], x[entity], y[entity])) see(entity);
   }
 }

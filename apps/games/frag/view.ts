@@ -6,17 +6,18 @@ import {
   formatSeconds,
   Hud,
   MOVE_STICK,
-  playerColor,
   playerName,
+  seatColor,
   Sound,
   Standings,
+  teamColor,
 } from 'roomkeep/view';
 import type { Tone } from 'roomkeep/view';
 import { ITEM_COLORS } from './art.js';
 import { Level } from './level.js';
 import { HEIGHT, WIDTH } from './map.js';
 import type { Point } from './map.js';
-import { FULL_HEALTH, FULL_TILT, Item, RANGE, TICK_RATE } from './schema.js';
+import { FULL_HEALTH, FULL_TILT, isUnopposed, Item, RANGE, TEAM_NAMES, TICK_RATE } from './schema.js';
 import type { Frag } from './schema.js';
 import { DEATH, FRAG, HIT_MARKER, HURT, OVERCHARGED_SHOT, PICKED, SHOT } from './sounds.js';
 
@@ -36,8 +37,11 @@ const view: GameView<Frag> = async (context) => {
 
   const hud = new Hud(stage);
   const clock = hud.text('top-left', 1.1);
+  const teamScores = TEAM_NAMES.map(() => hud.text('top-left', 1.3));
   const standings = new Standings(hud, context, 'top-left');
   const feed = new Feed(hud, 'top-left');
+  const notice = hud.text('center', 1.1);
+  notice.element.style.translate = '0 -15vmin';
   const overcharge = hud.text('bottom', 0.9);
   const health = hud.bar('bottom', 10);
   let aim = 0;
@@ -58,8 +62,14 @@ const view: GameView<Frag> = async (context) => {
   }
 
   function drawHud(scene: Scene<Frag>): void {
-    const { minutes, fragLimit } = scene.options;
+    const { minutes, fragLimit, teamPlay } = scene.options;
     clock.set(`${formatSeconds(minutes * 60 - scene.tick / TICK_RATE)}  ·  first to ${fragLimit}`);
+    teamScores.forEach((row, index) =>
+      row.set(teamPlay ? `${TEAM_NAMES[index]}  ${scene.match.teamFrags[index + 1]}` : null, teamColor(index + 1)),
+    );
+    notice.set(
+      scene.tick > TICK_RATE && isUnopposed(scene) ? 'No enemy is left. The match ends unless one joins.' : null,
+    );
     standings.set(scene.players(), scene.player.frags);
 
     const eye = scene.player.eye[context.player];
@@ -114,11 +124,11 @@ const view: GameView<Frag> = async (context) => {
         play(PICKED[values.item], values);
       } else {
         const [by, victim] = [playerName(context, values.by), playerName(context, values.victim)];
-        feed.add(`${by} fragged ${victim}`);
+        feed.add(`${by} fragged ${victim}`, seatColor(context, values.by));
         if (values.victim === context.player) hud.announce(`Fragged by ${by}`, DANGER_COLOR, 2);
         if (!mine) return;
         sound.play(FRAG);
-        hud.announce(`Fragged ${victim}`, playerColor(values.victim), 1.2);
+        hud.announce(`Fragged ${victim}`, seatColor(context, values.victim), 1.2);
       }
     },
 

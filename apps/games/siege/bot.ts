@@ -1,6 +1,6 @@
 // Digs, builds, trains what beats the enemy's army, defends its home, takes veins, and besieges when it is strong.
 import { NO_ENTITY } from 'roomkeep/game';
-import type { Entity } from 'roomkeep/game';
+import type { Entity, Player } from 'roomkeep/game';
 import type { Bot, BotContext } from 'roomkeep/client';
 import { BARRACKS, CATAPULT, KINDS, MINE, TICK_RATE, TOWER } from './kinds.js';
 import { distance, homeOf, VEINS } from './map.js';
@@ -26,7 +26,14 @@ const THINK_TICKS = TICK_RATE;
 const READY_AFTER_TICKS = 5 * TICK_RATE;
 const COMMAND_ARMY_EVERY = 3;
 const SITES_TRIED = 12;
+const SMALLEST_ATTACK = 20;
 const LARGEST_ATTACK = 110;
+
+/**
+ * Against people, a bot keeps no more than this share of the largest army of theirs, so that a beginner is not
+ * overrun. It may always have a few troops, and more as the minutes pass, so that an idle player still loses.
+ */
+const ARMY_AGAINST_PEOPLE = { share: 0.7, least: 12, moreEachMinute: 2 };
 
 const nearest = <T extends Point>(points: readonly T[], to: Point): T | undefined =>
   [...points].sort((a, b) => distance(a, to) - distance(b, to))[0];
@@ -67,15 +74,18 @@ class General {
     };
     const around = (centre: number) => Math.round(centre + (this.seat.random() - 0.5) * HOME_RADIUS);
     const atHome = Array.from({ length: SITES_TRIED }, () => ({ x: around(this.home.x), y: around(this.home.y) }));
+    const { mines, towers } = this.limits(w);
     const rich = w.Realm.gold[keep] > 3 * KINDS[BARRACKS].gold;
     return (
-      place(MINE, VEINS) ||
-      ((count(BARRACKS) < count(MINE) / 2 || (rich && count(BARRACKS) < 6)) && place(BARRACKS, atHome)) ||
-      (count(TOWER) < count(MINE) - 2 && place(TOWER, atHome))
+      (count(MINE) < mines && place(MINE, VEINS)) ||
+      ((count(BARRACKS) < count(MINE) / 2 || (rich && count(BARRACKS) < Math.min(6, mines - 1))) &&
+        place(BARRACKS, atHome)) ||
+      (count(TOWER) < Math.min(towers, count(MINE) - 2) && place(TOWER, atHome))
     );
   }
 
   private train(w: Land, keep: Entity): void {
+    if (troopsOf(w, this.seat.player).length >= this.limits(w).troops) return;
     const waiting = QUEUES.reduce((sum, queue) => sum + w.Realm[queue][keep], 0);
     // Keeps the price of a mine in hand for as long as the army is out to take one.
     const reserve = !this.besieging && phaseOf(w) === BATTLE && this.freeVein(w) ? KINDS[MINE].gold : 0;
@@ -90,8 +100,9 @@ class General {
 
   private commandArmy(w: Land): void {
     const army = troopsOf(w, this.seat.player);
-    if (!this.besieging) this.besieging = army.length >= this.attackSize;
-    else if (army.length < this.attackSize / 4) {
+    if (!this.besieging)
+      this.besieging = army.length >= Math.min(this.attackSize, Math.max(SMALLEST_ATTACK, this.limits(w).troops));
+    else if (army.length < Math.min(this.attackSize, this.limits(w).troops) / 4) {
       this.besieging = false;
       this.attackSize = Math.min(this.attackSize * 1.4, LARGEST_ATTACK);
     }
@@ -105,6 +116,22 @@ class General {
 
     if (army.some((troop) => !w.Troop.selected[troop])) this.seat.command('select', { roll: rollOf(w, army) });
     this.seat.command('attack', { ...goal, target: NO_ENTITY });
+  }
+
+  private limits(w: Land): { troops: number; mines: number; towers: number } {
+    const people = w.players().filter((player) => !w.isBot(player) && keepOf(w, player));
+    if (!w.isBot(this.seat.player) || people.length === 0)
+      return { troops: Infinity, mines: Infinity, towers: Infinity };
+    const most = (count: (player: Player) => number) => Math.max(...people.map(count));
+    const built = (kind: number) =>
+      most((player) => buildingsOf(w, player).filter((each) => w.Body.kind[each] === kind).length);
+    const { share, least, moreEachMinute } = ARMY_AGAINST_PEOPLE;
+    const minutes = w.tick / TICK_RATE / 60;
+    return {
+      troops: Math.max(share * most((player) => troopsOf(w, player).length), least + moreEachMinute * minutes),
+      mines: Math.max(2, built(MINE)),
+      towers: built(TOWER) + 1,
+    };
   }
 
   private enemies(w: Land): Entity[] {

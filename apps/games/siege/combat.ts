@@ -125,8 +125,7 @@ export function flyBoulders(w: World): void {
 
 function hurt(w: World, body: Entity, damage: number, by: Player): void {
   const { health, kind } = w.Body;
-  // Once the winner is named, the scores must stay as they are.
-  if (health[body] <= 0 || phaseOf(w) !== BATTLE) return;
+  if (health[body] <= 0) return;
   health[body] -= damage;
   if (health[body] > 0) return;
 

@@ -26,8 +26,6 @@ const SET_UP_SECONDS = 90;
 /** A player whose rivals all leave during the set-up waits this long for another. */
 const ALONE_SECONDS = 10;
 const COUNTDOWN_SECONDS = 3;
-/** Time to watch the last keep fall. */
-const OVER_SECONDS = 3;
 
 function enter(w: World, phase: number, seconds: number): void {
   const clock = clockOf(w);
@@ -66,23 +64,21 @@ function keepTime(w: World): void {
         w.setJoinable(false);
         enter(w, COUNTDOWN, COUNTDOWN_SECONDS);
       }
-      return;
+      break;
     case COUNTDOWN:
       if (!expired) return;
       w.emit.battle({});
       return enter(w, BATTLE, w.options.minutes * 60);
     case BATTLE:
       if (rivals < 2 || expired) declareWinner(w);
-      return;
-    case OVER:
-      if (expired) w.finish();
   }
+  // At once, or a winner who left while the last keep fell would lose the win.
+  if (phaseOf(w) === OVER) w.finish();
 }
 
 function declareWinner(w: World): void {
   w.match.winner = leader(w);
-  w.setJoinable(false);
-  enter(w, OVER, OVER_SECONDS);
+  enter(w, OVER, 0);
 }
 
 /** Of those who still have a keep, the one with the highest score. A tie is a draw. */

@@ -30,6 +30,9 @@ const tally = int(0, 99_999);
 
 export const schema = defineSchema({
   players: { min: 2, max: 4 },
+  // No `takeOver`: leaving is how one resigns, and a bot would spend a dropped player's gold.
+  bots: { fillTo: 2 },
+  queues: { ranked: { players: 2, rated: true, options: { minutes: 15 }, botsAfterMs: 20_000 } },
   // 500 troops, every building, and boulders in the air.
   maxEntities: 767,
   tickRate: TICK_RATE,

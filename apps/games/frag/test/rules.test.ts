@@ -112,11 +112,64 @@ describe('frag', () => {
     expect([w.player.frags[shooter.player], w.count(w.Overcharge)]).toEqual([1, 0]);
   });
 
+  it('is won by the last player, ten seconds after the others have gone with no bot in their place', () => {
+    const room = new TestRoom({ ...game, schema: { ...game.schema, bots: { fillTo: 4 } } });
+    const [stays, goes] = seat(room, [
+      [14, 13],
+      [17, 13],
+    ]);
+    room.kick(goes);
+    room.run(9000);
+    expect(room.end).toBeUndefined();
+    room.run(2000);
+    expect(stays.result.match.winner).toBe(stays.player);
+  });
+
+  it('is a free-for-all by default', () => {
+    const room = new TestRoom(game);
+    const players = seat(room, [
+      [14, 13],
+      [17, 13],
+      [19, 13],
+    ]);
+    expect(players.map(({ player }) => room.world.team(player))).toEqual([0, 0, 0]);
+  });
+
   it.each([2, scaled(6, 16)])('is played to the frag limit by %i bots', (count) => {
     const room = new TestRoom(game, { options: { fragLimit: 3 }, link: { latencyMs: 30 } });
     const bots = Array.from({ length: count }, () => room.join({ bot, rules: false }));
     room.runUntil(() => bots[0].status === 'closed', 240_000);
     const { match, players } = bots[0].result;
     expect(players.find(({ player }) => player === match.winner).frags).toBe(3);
+  });
+});
+
+describe('a team deathmatch', () => {
+  it('lets shots pass through teammates, and is won by the frags of a team together', () => {
+    const room = new TestRoom(game, { options: { teamPlay: 1, fragLimit: 2 } });
+    const w = room.world;
+    const [ada, enemy, mate, otherEnemy] = seat(room, [
+      [14, 13],
+      [19, 13],
+      [16, 13],
+      [16, 15],
+    ]);
+    ada.setInput({ aim: 0, keepFiring: true });
+    room.runUntil(() => w.player.deaths[enemy.player] === 1, 2000);
+    expect(w.Fighter.health[mate.fighter]).toBe(100);
+    mate.setInput({ aim: Math.PI / 2, keepFiring: true });
+    room.run(1500);
+    expect(otherEnemy.result.match).toEqual({ winner: 0, winningTeam: w.team(ada.player) });
+  });
+
+  it('shows teammates through walls, and no enemy', () => {
+    const room = new TestRoom(game, { options: { teamPlay: 1 } });
+    const [ada, , mate] = seat(room, [
+      [2.5, 2.5],
+      [37.5, 25.5],
+      [36.5, 25.5],
+    ]);
+    const fighters = ada.state().entities.filter(({ components }) => components.Fighter);
+    expect(fighters.map(({ owner }) => owner)).toEqual([ada.player, mate.player]);
   });
 });

@@ -3,7 +3,7 @@ import { Frame, normalizeValues, seededRandom, Simulation } from '#core/sim';
 import bot from '../bot.js';
 import { ARCHER, BARRACKS, CATAPULT, KINDS, KNIGHT, MAX_TROOPS, MINE, PIKEMAN, TICK_RATE, TOWER } from '../kinds.js';
 import { distance, homeOf, OBSTACLES, VEINS } from '../map.js';
-import { buildingsOf, clockOf, keepOf, phaseOf, placeOf, rollOf, troopsOf } from '../realm.js';
+import { buildingsOf, keepOf, phaseOf, placeOf, rollOf, troopsOf } from '../realm.js';
 import siege from '../rules.js';
 import { BATTLE, COUNTDOWN, GOAL_CELL, SET_UP } from '../schema.js';
 
@@ -181,25 +181,12 @@ describe('the battle', () => {
     expect([w.player.slain[1], w.player.slain[2]]).toEqual([1, 0]);
   });
 
-  it('is won by whoever stays when the other leaves', () => {
+  it('is won at once by whoever stays when the other leaves', () => {
     const { simulation, frame, w, run, begin } = match(2);
     begin();
     frame.seatChanges.push({ change: 'leave', player: 1 });
-    run(4);
-    expect([simulation.finished, w.match.winner, troopsOf(w, 1).length]).toEqual([true, 2, 0]);
-  });
-
-  it('has no blow land once the winner is named', () => {
-    const { simulation, w, run, begin } = match(2);
-    begin();
-    w.Clock.ticksLeft[clockOf(w)] = 1;
     run(1 / TICK_RATE);
-    const [[attacker], [victim]] = [troopsOf(w, 1), troopsOf(w, 2)];
-    [w.Position.x[attacker], w.Position.y[attacker]] = [w.Position.x[victim] + 10, w.Position.y[victim]];
-    w.Body.target[attacker] = victim;
-    w.Body.health[victim] = 1;
-    run(10);
-    expect(simulation.result()).toMatchObject({ match: { winner: 0 }, players: [{ score: 0 }, { score: 0 }] });
+    expect([simulation.finished, w.match.winner, troopsOf(w, 1).length]).toEqual([true, 2, 0]);
   });
 
   it('is a draw when time runs out on equal scores', () => {
