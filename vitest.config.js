@@ -12,7 +12,7 @@ const SIMULATED = [
   'packages/sdk/client/test/changeover.test.ts',
   'apps/games/*/test/{rules,network}.test.ts',
   '{examples/*,apps/cli/template,test/stress,test/cluster-sim}/*.test.ts',
-  'test/deserted.test.ts',
+  'test/{deserted,beginners}.test.ts',
 ];
 
 export default defineConfig(({ mode }) => {

@@ -16,8 +16,14 @@ import { describeWith } from './support/programs.js';
 import { scaled } from './support/scale.js';
 import { fromRoot } from './support/server.js';
 
-const BOTS = { raid: 4, arena: 8, frag: 8, siege: 2 };
-const SECONDS = { raid: scaled(30, 180), arena: scaled(12, 120), frag: scaled(20, 120), siege: scaled(60, 600) };
+const BOTS = { raid: 4, arena: 8, frag: 8, siege: 2, pitch: 4 };
+const SECONDS = {
+  raid: scaled(30, 180),
+  arena: scaled(12, 120),
+  frag: scaled(20, 120),
+  siege: scaled(60, 600),
+  pitch: scaled(25, 180),
+};
 const RESTORES = scaled(60, 2000);
 
 /** With no name resolving, nothing but the test's own address can be reached. The rest keeps Firefox from trying. */

@@ -71,6 +71,7 @@ export const TRIALS: readonly Trial[] = [
   }),
   bundled('arena', 1, 64, { killLimit: 200 }),
   bundled('frag', 1, 16, { fragLimit: 100 }),
+  bundled('pitch', 1, 8, { minutes: 10 }),
   bundled('siege', 1, 4, { army: 100 }),
 ];
 
