@@ -9,7 +9,7 @@ export interface LogSource {
   readonly neededAfter: number;
   takeFrames(): (RoomFrames & { readonly markStored: () => void }) | undefined;
   /** Its frames may not have been stored, or it may have another owner. */
-  rewrite(): void;
+  rewrite(): unknown;
 }
 
 /** Stores the frames of all of a host's rooms, in one write at a time. */

@@ -1,12 +1,12 @@
+import { KeyedMutex, NotOwnerError } from '#server/cluster';
 import { MAX_REMEMBERED_ENDS, MAX_UNWRITTEN_ENDS } from './limits.js';
 import type { HostedRoom } from './room.js';
-import { NotOwnerError } from '#server/cluster';
 
 /** A host's rooms, with its latest ended ones. Calls for a room wait while it is starting or changing hands. */
 export class RoomTable {
   private readonly open = new Map<string, HostedRoom>();
   private readonly ended = new Map<string, HostedRoom>();
-  private readonly busy = new Map<string, Promise<unknown>>();
+  private readonly busy = new KeyedMutex();
 
   /** Those that have not ended. */
   get openRooms(): HostedRoom[] {
@@ -27,22 +27,19 @@ export class RoomTable {
 
   /** Calls `act` at a moment when nothing else is being done to the room. */
   async use<T>(id: string, act: (room: HostedRoom) => T | Promise<T>): Promise<T> {
-    while (this.busy.has(id)) await this.busy.get(id);
+    while (this.busy.isLocked(id)) await this.busy.idle(id);
     const room = this.peek(id);
     if (!room) throw new NotOwnerError();
     return act(room);
   }
 
   /** Holds back every other use of that id until `work` is done. */
-  async exclusively<T>(id: string, work: () => Promise<T>): Promise<T> {
-    while (this.busy.has(id)) await this.busy.get(id);
-    const done = work().finally(() => this.busy.delete(id));
-    this.busy.set(id, Promise.allSettled([done]));
-    return done;
+  exclusively<T>(id: string, work: () => Promise<T>): Promise<T> {
+    return this.busy.run(id, work);
   }
 
-  async settled(): Promise<void> {
-    await Promise.all(this.busy.values());
+  settled(): Promise<void> {
+    return this.busy.idle();
   }
 
   add(room: HostedRoom): void {
