@@ -2,16 +2,18 @@ import { array, flag, int, ownerOnly, serverOnly, text } from 'roomkeep/game';
 import { expect, it } from 'vitest';
 import { meanTickMs, ratesBetween, sumOf } from '../src/admin/readings.js';
 import { pathOfInvitation } from '../src/lobby/invitation.js';
-import { columnsOf, headline, rank } from '../src/match/standings.js';
+import { columnsOf, finalStandings, headline, rank } from '../src/match/standings.js';
 
 const number = int(0, 99);
 const players = [
-  { player: 1, name: 'Ada', kills: 9, score: 1 },
-  { player: 2, name: 'Bo', kills: 0, score: 5 },
-  { player: 3, name: 'Cy', kills: 0, score: 5 },
+  { player: 1, name: 'Ada', kills: 9, score: 1, team: 1 },
+  { player: 2, name: 'Bo', kills: 0, score: 5, team: 2, bot: true },
+  { player: 3, name: 'Cy', kills: 0, score: 5, team: 2 },
 ];
+const standings = (match, room = {}) =>
+  finalStandings({ teams: 0, result: { match, players }, ...room }, ['Ember', 'Tide']);
 const places = (fields, match = {}) =>
-  rank(columnsOf(fields), { match, players }).map(({ place, row }) => `${place} ${row.name}`);
+  rank(columnsOf(fields), standings(match))[0].rows.map(({ place, name }) => `${place} ${name}`);
 
 it('shows the fields that everyone sees and that fit a cell', () => {
   const fields = { bestLap: number, ready: flag(), motto: text(8), hand: array(number, 3) };
@@ -27,13 +29,26 @@ it('ranks the winner first, then by score or else the first number, with equals 
 
 it('words the outcome', () => {
   const outcomes = [{ winner: 1 }, { winner: 0 }, { won: 1 }, { won: 0 }, {}];
-  expect(outcomes.map((match) => headline({ match, players }, 1))).toEqual([
+  expect(outcomes.map((match) => headline(standings(match), 1))).toEqual([
     'You win',
     'A draw',
     'Victory',
     'Defeat',
     'Match over',
   ]);
+});
+
+it('puts the winning team first, and those who left last in theirs', () => {
+  const departed = [{ player: 4, name: 'Di', team: 1, reason: 'left', row: { score: 8 } }];
+  const result = standings({ winningTeam: 2 }, { teams: 2, departed });
+  const ranked = rank(columnsOf({ score: number }), result);
+  expect(ranked.map(({ rows }) => rows.map(({ name }) => name))).toEqual([
+    ['Bo', 'Cy'],
+    ['Ada', 'Di'],
+  ]);
+  expect([headline(result, 1), headline(result, 3)]).toEqual(['Tide wins', 'Your team wins']);
+  expect(headline(standings({ winningTeam: 0 }, { teams: 2 }))).toBe('A draw');
+  expect(headline(standings({ winningTeam: 0, winner: 2 }))).toContain('Bo (bot)');
 });
 
 it('takes no rate from a room that is new, has moved or was restored', () => {

@@ -5,7 +5,7 @@ import { ADMIN_TOKEN } from '../../../test/support/server.js';
 import { button, describePage, drawn, joinAs, link, roomIdOf, score, sees, startMatch, useServer } from './support.js';
 
 describePage('the page in everyday use', (open) => {
-  const server = useServer({ rateLimit: false, emptyTimeout: 120 });
+  const server = useServer({ rateLimit: false, emptyTimeout: 120, webrtc: false });
   const admin = { token: ADMIN_TOKEN };
   const roomAt = async (id: string) => (await server.get(`/api/rooms/${id}`)).body;
   const create = async (name: string) => (await server.post('/api/rooms', { game: 'coins', name })).body.room;
@@ -127,6 +127,16 @@ describePage('the page in everyday use', (open) => {
     await route.continue();
     expect((await left).ok()).toBe(true);
     expect(new URL(page.url()).pathname).toBe('/');
+  });
+
+  it('offers no replay of a room that closed before it began', async () => {
+    const page = await open(server.url);
+    await createRoom(page, 'Tally');
+    await server.post(`/api/admin/rooms/${roomIdOf(page)}/close`, {}, admin);
+    await sees(page, 'The room was closed');
+    await page.reload();
+    await link(page, 'Back to the lobby').waitFor();
+    expect(await link(page, 'Watch the replay').count()).toBe(0);
   });
 
   it('opens a pasted address as it does a code', async () => {

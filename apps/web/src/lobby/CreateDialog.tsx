@@ -38,6 +38,7 @@ export function CreateDialog({ game, onClose }: { game: GameInfo; onClose(): voi
       private: form.has('private'),
       holdStart: form.has('holdStart'),
       spectators: form.has('spectators'),
+      bots: Number(form.get('bots')) || undefined,
       options: valuesOf('options', game.options),
       lockstep: game.lockstep ? valuesOf('lockstep', game.lockstep) : undefined,
     };
@@ -70,7 +71,17 @@ export function CreateDialog({ game, onClose }: { game: GameInfo; onClose(): voi
           </Field>
         </div>
         <Settings group="options" settings={game.options} wordings={catalogue?.options} />
-        <Switch name="holdStart" label="Hold the start" hint="The match begins when you say so." on />
+        {game.bots && game.maxPlayers > 1 && (
+          <Field label="Bots" hint="They make way for people when the room is full.">
+            <input type="number" name="bots" min={0} max={game.maxPlayers - 1} defaultValue={0} />
+          </Field>
+        )}
+        <Switch
+          name="holdStart"
+          label="Hold the start"
+          hint="It begins when you say so, or when everyone is ready."
+          on
+        />
         <Switch name="private" label="Private" hint="Not listed. Friends come by link or code." />
         <Switch
           name="spectators"

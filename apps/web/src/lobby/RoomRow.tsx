@@ -13,7 +13,9 @@ import { playerName } from './name.js';
 /** The most windows that a row has space for; in a larger room each stands for several seats. */
 const MAX_WINDOWS = 16;
 
-export const hasFreeSeat = (room: Room): boolean => room.joinable && room.players < room.maxPlayers;
+/** A bot gives up its seat to a person. */
+export const hasFreeSeat = ({ joinable, players, maxPlayers, members }: Room): boolean =>
+  joinable && (players < maxPlayers || members.some(({ bot }) => bot));
 
 export function RoomRow({ room, gone }: { room: Room; gone: boolean }): VNode {
   const { title, tint } = useAbout(room.game);

@@ -1,26 +1,29 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { MAX_CHAT_LENGTH, type Connection } from 'roomkeep/client';
+import { MAX_CHAT_LENGTH } from 'roomkeep/client';
 import { useObserved } from '../shell/storage.js';
 import { Form } from '../ui/Form.js';
+import { ownEntry, type LiveMatch } from './live.js';
 import { changeLog, chatLog } from './log.js';
 
 /** A log that is scrolled to within this of its end follows new lines. */
 const AT_END_PIXELS = 8;
 
 interface Props {
-  connection: Connection;
+  live: LiveMatch;
   /** Over a match: lines fade, and opening it takes the focus. */
   floating?: boolean;
   open: boolean;
   onDone?(): void;
 }
 
-export function Chat({ connection, floating, open, onDone }: Props): VNode {
-  const { lines, draft } = useObserved(chatLog);
+export function Chat({ live, floating, open, onDone }: Props): VNode {
+  const { lines, draft, toTeam } = useObserved(chatLog);
+  const ownTeam = ownEntry(live)?.team ?? 0;
+  const team = toTeam && ownTeam > 0;
   const log = useRef<HTMLDivElement>(null);
   const input = useRef<HTMLInputElement>(null);
-  const offline = connection.status !== 'connected';
+  const offline = live.status !== 'connected';
 
   // Measured before the new lines are in the page.
   const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = log.current ?? {};
@@ -32,10 +35,15 @@ export function Chat({ connection, floating, open, onDone }: Props): VNode {
     if (floating) input.current?.focus();
   }, [open]);
 
+  function switchAudience() {
+    changeLog({ toTeam: !team });
+    input.current!.focus();
+  }
+
   function send() {
     const text = chatLog.value.draft.trim();
     if (text && offline) return;
-    if (text) connection.chat(text);
+    if (text) live.connection.chat(text, { team });
     changeLog({ draft: '' });
     scrollToEnd();
     onDone?.();
@@ -44,19 +52,36 @@ export function Chat({ connection, floating, open, onDone }: Props): VNode {
   return (
     <section class={floating ? 'chat floating' : 'chat'} data-open={open || undefined} aria-label="Chat">
       <div role="log" ref={log} tabIndex={-1}>
-        {lines.map(({ id, kind, name, text }) => (
+        {lines.map(({ id, kind, name, text, team }) => (
           <p key={id} class={kind}>
+            {team && (
+              <span class="badge lit" data-team={ownTeam}>
+                Team
+              </span>
+            )}{' '}
             <bdi class="speaker">{name}</bdi> <bdi>{text}</bdi>
           </p>
         ))}
       </div>
       {open && (
         <Form class="inline-form" onSubmit={send}>
+          {ownTeam > 0 && (
+            <button
+              type="button"
+              class="audience"
+              data-team={ownTeam}
+              aria-label="Team only"
+              aria-pressed={team}
+              onClick={switchAudience}
+            >
+              {team ? 'Team' : 'All'}
+            </button>
+          )}
           <input
             ref={input}
             dir="auto"
             aria-label="Message"
-            placeholder="Say something"
+            placeholder={team ? 'Tell your team' : 'Say something'}
             autocomplete="off"
             enterkeyhint="send"
             maxLength={MAX_CHAT_LENGTH}

@@ -1,7 +1,9 @@
 import type { VNode } from 'preact';
-import type { CloseReason, Connection, EndReason } from 'roomkeep/client';
+import type { CloseReason, Connection, EndReason, Room } from 'roomkeep/client';
+import { useLoaded } from '../shell/hooks.js';
 import { BackToLobby, Reload } from '../shell/Page.js';
 import { useClickGuard } from '../shell/pointer.js';
+import { lobby } from '../shell/server.js';
 import { Result } from './Result.js';
 
 type Disconnection = Exclude<CloseReason, EndReason>;
@@ -9,8 +11,11 @@ type Disconnection = Exclude<CloseReason, EndReason>;
 /** The room goes on without this player. `again` labels a way back in. */
 const DISCONNECTIONS: Record<Disconnection, { title: string; why: string; again?: string }> = {
   left: { title: 'You left the room', why: 'Your seat is free for someone else.' },
-  disconnected: { title: 'You are not connected', why: 'Your seat is kept for a while.', again: 'Go back in' },
-  kicked: { title: 'You were removed', why: 'The room’s creator or the server’s operator removed you from this room.' },
+  disconnected: { title: 'You are disconnected', why: 'Your seat is held for a while.', again: 'Join again' },
+  kicked: {
+    title: 'You were removed',
+    why: 'The room’s creator, the game or the server’s operator removed you from this room.',
+  },
   'timed-out': {
     title: 'The connection was lost',
     why: 'It stayed down for too long, so your seat was given up.',
@@ -37,7 +42,7 @@ const isDisconnection = (reason: CloseReason): reason is Disconnection => reason
 /** Why the connection closed, and what can be done next. */
 export function Ending({ connection }: { connection: Connection }): VNode {
   const guarded = useClickGuard();
-  const { seat, result, closeReason = 'lost' } = connection;
+  const { closeReason = 'lost' } = connection;
   return (
     <div class="ending">
       {isDisconnection(closeReason) ? (
@@ -50,13 +55,24 @@ export function Ending({ connection }: { connection: Connection }): VNode {
           </div>
         </section>
       ) : (
-        <Result
-          room={{ ...seat.room, endReason: closeReason, result }}
-          code={seat.code}
-          seat={seat}
-          guarded={guarded}
-        />
+        <OwnResult connection={connection} endReason={closeReason} guarded={guarded} />
       )}
     </div>
   );
+}
+
+/** The connection has the scores at once. Who left, and whether there is a replay, come from the lobby. */
+function OwnResult({
+  connection,
+  endReason,
+  guarded,
+}: {
+  connection: Connection;
+  endReason: EndReason;
+  guarded: boolean;
+}): VNode {
+  const { seat, result } = connection;
+  const stored = useLoaded(() => lobby.room(seat.room.id, seat), [seat]).value;
+  const room = { ...(stored ?? { ...seat.room, replay: 'none' }), endReason, result } as Room;
+  return <Result room={room} code={seat.code} seat={seat} guarded={guarded} />;
 }

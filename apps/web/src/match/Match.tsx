@@ -13,7 +13,8 @@ import { IconButton } from '../ui/Icon.js';
 import { Chat } from './Chat.js';
 import { Ending } from './Ending.js';
 import { useMatchKeys } from './keys.js';
-import type { LiveMatch } from './live.js';
+import { hasChat, type LiveMatch } from './live.js';
+import { changeLog, chatLog } from './log.js';
 import { Menu } from './Menu.js';
 import { MuteButton } from './MuteButton.js';
 import { NetworkOverlay } from './NetworkOverlay.js';
@@ -37,7 +38,7 @@ function sourceOf(connection: Connection): ViewSource {
 
 /** Everything between taking a seat and leaving it. */
 export function Match({ live }: { live: LiveMatch }): VNode {
-  const { connection, status, phase, started, roster, module, buildError } = live;
+  const { connection, status, phase, started, module, buildError } = live;
   const { room } = connection.seat;
   const source = useMemo(() => sourceOf(connection), [connection]);
   const [panel, setPanel] = useState<'chat' | 'menu'>();
@@ -48,10 +49,17 @@ export function Match({ live }: { live: LiveMatch }): VNode {
   const underWay = started && !closed;
   const pageHasKeyboard = !underWay || panel !== undefined;
 
+  function openChat(toTeam: boolean) {
+    if (!hasChat(live)) return;
+    // A line that was begun for the team stays the team's.
+    if (!chatLog.value.draft) changeLog({ toTeam });
+    setPanel('chat');
+  }
+
   useTitle(room.name);
   useMatchKeys({
     pageHasKeyboard,
-    play: module.view && { scores: showScores, chat: () => setPanel('chat') },
+    play: module.view && { scores: showScores, chat: openChat },
     escape: () => underWay && setPanel(panel ? undefined : 'menu'),
     mute: toggleMute,
     network: toggleNetwork,
@@ -86,31 +94,25 @@ export function Match({ live }: { live: LiveMatch }): VNode {
           {source.playing && <InputPanel schema={module.game.schema} controls={connection} />}
         </Inspector>
       )}
-      {!started && !closed && <WaitingRoom connection={connection} roster={roster} />}
+      {!started && !closed && <WaitingRoom live={live} />}
       {underWay && (
         <>
           {/* A click must not leave the focus here, or the game's Space would press the button again. */}
           <div class="glass corner" onMouseDown={(event) => event.preventDefault()}>
-            <IconButton icon="chat" label="Chat" onClick={() => setPanel(panel ? undefined : 'chat')} />
+            {hasChat(live) && (
+              <IconButton icon="chat" label="Chat" onClick={() => setPanel(panel ? undefined : 'chat')} />
+            )}
             <MuteButton />
             <IconButton icon="menu" label="Menu" onClick={() => setPanel('menu')} />
           </div>
-          <Chat connection={connection} floating open={panel === 'chat'} onDone={() => setPanel(undefined)} />
+          <Chat live={live} floating open={panel === 'chat'} onDone={() => setPanel(undefined)} />
           {!source.playing && <p class="glass spectating">Spectating</p>}
           {scoresShown && !panel && (
             <div class="paper scores-overlay">
-              <LiveScores connection={connection} schema={module.game.schema} />
+              <LiveScores of={connection} schema={module.game.schema} />
             </div>
           )}
-          {panel === 'menu' && (
-            <Menu
-              connection={connection}
-              schema={module.game.schema}
-              roster={roster}
-              onNetwork={toggleNetwork}
-              onClose={() => setPanel(undefined)}
-            />
-          )}
+          {panel === 'menu' && <Menu live={live} onNetwork={toggleNetwork} onClose={() => setPanel(undefined)} />}
         </>
       )}
       {!closed && networkShown && <NetworkOverlay connection={connection} />}

@@ -1,22 +1,21 @@
 import type { VNode } from 'preact';
-import type { Connection, RosterEntry } from 'roomkeep/client';
-import type { Schema } from 'roomkeep/game';
 import { Dialog } from '../ui/Dialog.js';
 import { HowToPlay } from './HowToPlay.js';
 import { groupCode, InviteLink } from './Invite.js';
 import { LeaveLink } from './Leave.js';
+import type { LiveMatch } from './live.js';
 import { Roster } from './Roster.js';
 import { LiveScores } from './Scores.js';
 
 interface Props {
-  connection: Connection;
-  schema: Schema;
-  roster: readonly RosterEntry[];
+  live: LiveMatch;
   onNetwork(): void;
   onClose(): void;
 }
 
-export function Menu({ connection, schema, roster, onNetwork, onClose }: Props): VNode {
+export function Menu({ live, onNetwork, onClose }: Props): VNode {
+  const { connection, roster } = live;
+  const { schema } = live.module.game;
   const { room, code } = connection.seat;
   function toggleNetwork() {
     onNetwork();
@@ -32,16 +31,16 @@ export function Menu({ connection, schema, roster, onNetwork, onClose }: Props):
           <button onClick={toggleNetwork}>Network</button>
           <LeaveLink class="button">Leave</LeaveLink>
         </div>
-        <LiveScores connection={connection} schema={schema} />
+        <LiveScores of={connection} schema={schema} />
         <details>
           <summary>In this room ({roster.length})</summary>
-          <Roster connection={connection} roster={roster} />
+          <Roster live={live} />
         </details>
         <div class="field">
           <span>Invite friends with the code {groupCode(code)}</span>
           <InviteLink code={code} />
         </div>
-        <HowToPlay game={room.game} />
+        <HowToPlay live={live} />
       </div>
     </Dialog>
   );

@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
 import type { EndReason, Room } from 'roomkeep/client';
-import { GameMark, useAbout } from '../shell/games.js';
+import { GameMark, useAbout, useGame } from '../shell/games.js';
 import { useAction, useAutofocus, useLoaded } from '../shell/hooks.js';
 import { BackToLobby } from '../shell/Page.js';
 import { Problem } from '../shell/refusals.js';
 import { Link } from '../shell/router.js';
-import { takeSeat, type KeptSeat } from './seats.js';
 import { lobby } from '../shell/server.js';
 import { Facts } from '../ui/Facts.js';
 import { Scores } from './Scores.js';
-import { factsOf, formatCell, headline, type ScoreRows } from './standings.js';
+import { keptSeat, takeSeat, type KeptSeat } from './seats.js';
+import { factsOf, finalStandings, formatCell, headline } from './standings.js';
 
 export const CUT_SHORT: Record<Exclude<EndReason, 'finished'>, { title: string; why: string }> = {
   empty: { title: 'Everyone left', why: 'The room closed because nobody was in it.' },
@@ -19,8 +19,12 @@ export const CUT_SHORT: Record<Exclude<EndReason, 'finished'>, { title: string; 
   lost: { title: 'The match was lost', why: 'Its server went away, and the match could not be restored.' },
 };
 
+/** Whether this tab may have the room's replay. */
+export const hasReplay = ({ id, replay }: Room): boolean =>
+  replay === 'public' || (replay === 'players' && !!keptSeat(id)?.player);
+
 interface Props {
-  room: Omit<Room, 'result'> & { result?: ScoreRows };
+  room: Room;
   code?: string;
   /** With a seat, one can play again. */
   seat?: KeptSeat;
@@ -29,9 +33,10 @@ interface Props {
 }
 
 export function Result({ room, code, seat, guarded }: Props): VNode {
-  const me = seat?.player;
   const { result, endReason = 'finished' } = room;
   const schema = useLoaded(() => lobby.game(room.game, room.build), [room.build]).value?.schema;
+  const standings = finalStandings(room, useGame(room.game)?.teams?.names);
+  const facts = schema && result ? factsOf(schema) : [];
   const again = useAction();
   const cutShort = endReason === 'finished' ? undefined : CUT_SHORT[endReason];
 
@@ -41,14 +46,14 @@ export function Result({ room, code, seat, guarded }: Props): VNode {
       <p class="kicker">
         <GameMark id={room.game} /> {useAbout(room.game).title} · <bdi>{room.name}</bdi>
       </p>
-      <h1 tabIndex={-1}>{cutShort?.title ?? headline(result, me)}</h1>
+      <h1 tabIndex={-1}>{cutShort?.title ?? headline(standings, seat?.player)}</h1>
       {cutShort && <p>{cutShort.why}</p>}
-      {result && schema && factsOf(schema).length > 0 && (
+      {facts.length > 0 && (
         <Facts
-          of={Object.fromEntries(factsOf(schema).map((fact) => [fact.label, formatCell(fact, result.match, result)]))}
+          of={Object.fromEntries(facts.map((fact) => [fact.label, formatCell(fact, standings.match, standings)]))}
         />
       )}
-      {result && schema && result.players.length > 0 && <Scores schema={schema} rows={result} me={me} />}
+      {schema && standings.players.length > 0 && <Scores schema={schema} standings={standings} me={seat?.player} />}
       <Problem error={again.error} />
       <div class="actions" inert={guarded}>
         {seat && (
@@ -59,9 +64,11 @@ export function Result({ room, code, seat, guarded }: Props): VNode {
             {again.busy ? 'Opening the room…' : 'Play again'}
           </button>
         )}
-        <Link href={`/replays/${room.id}${room.private && code ? `#${code}` : ''}`} class="button">
-          Watch the replay
-        </Link>
+        {hasReplay(room) && (
+          <Link href={`/replays/${room.id}${room.private && code ? `#${code}` : ''}`} class="button">
+            Watch the replay
+          </Link>
+        )}
         <BackToLobby />
       </div>
       {seat && <small>Everyone who plays again goes to the same new room.</small>}

@@ -2,11 +2,12 @@ import type { VNode } from 'preact';
 import type { Connection } from 'roomkeep/client';
 import type { Schema } from 'roomkeep/game';
 import { useSampled } from '../shell/hooks.js';
-import { columnsOf, formatCell, nameOf, rank, type ScoreRows } from './standings.js';
+import { Name } from '../ui/Names.js';
+import { columnsOf, DEPARTURES, formatCell, liveStandings, rank, teamName, type Standings } from './standings.js';
 
 const REFRESH_MS = 250;
 
-export function Scores({ schema, rows, me }: { schema: Schema; rows: ScoreRows; me?: number }): VNode {
+export function Scores({ schema, standings, me }: { schema: Schema; standings: Standings; me?: number }): VNode {
   const columns = columnsOf(schema.player);
   return (
     <div class="scores">
@@ -19,24 +20,42 @@ export function Scores({ schema, rows, me }: { schema: Schema; rows: ScoreRows; 
             ))}
           </tr>
         </thead>
-        <tbody>
-          {rank(columns, rows).map(({ place, row }) => (
-            <tr key={row.player} aria-current={row.player === me}>
-              <td>{place}</td>
-              <th scope="row">
-                <bdi>{nameOf(rows, row.player)}</bdi>
-              </th>
-              {columns.map((column) => (
-                <td key={column.name}>{formatCell(column, row, rows)}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
+        {rank(columns, standings).map(({ team, rows }) => (
+          <tbody key={team} data-team={team}>
+            {team > 0 && (
+              <tr>
+                <th scope="rowgroup" colSpan={2 + columns.length}>
+                  <span class="badge lit">{teamName(standings.teamNames, team)}</span>
+                </th>
+              </tr>
+            )}
+            {rows.map((row, index) => (
+              <tr key={index} class={row.departure && 'soft'} aria-current={row.player === me && !row.departure}>
+                <td>{row.place}</td>
+                <th scope="row">
+                  <Name of={row} />
+                  {row.departure && <small>{DEPARTURES[row.departure]}</small>}
+                </th>
+                {columns.map((column) => (
+                  <td key={column.name}>{formatCell(column, row.values, standings)}</td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        ))}
       </table>
     </div>
   );
 }
 
-export function LiveScores({ connection, schema }: { connection: Connection; schema: Schema }): VNode {
-  return <Scores schema={schema} rows={useSampled(() => connection.state(), REFRESH_MS)} me={connection.player} />;
+/** `of` is a connection or a replay. */
+export function LiveScores({
+  of,
+  schema,
+}: {
+  of: Pick<Connection, 'state' | 'roster'> & { player: number };
+  schema: Schema;
+}): VNode {
+  const standings = useSampled(() => liveStandings(of.state(), of.roster(), schema), REFRESH_MS);
+  return <Scores schema={schema} standings={standings} me={of.player} />;
 }

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
-import type { Connection, RosterEntry } from 'roomkeep/client';
 import { count } from '../shell/format.js';
 import { useAbout } from '../shell/games.js';
-import { useAction, useAutofocus } from '../shell/hooks.js';
+import { useAction, useAutofocus, useSampled } from '../shell/hooks.js';
 import { Problem } from '../shell/refusals.js';
 import { lobby } from '../shell/server.js';
 import { Emblem } from '../ui/Emblem.js';
@@ -11,32 +10,14 @@ import { Chat } from './Chat.js';
 import { HowToPlay } from './HowToPlay.js';
 import { groupCode, InviteLink } from './Invite.js';
 import { LeaveLink } from './Leave.js';
+import { hasChat, ownEntry, type LiveMatch } from './live.js';
 import { MuteButton } from './MuteButton.js';
-import { isCreator, Roster } from './Roster.js';
+import { Roster } from './Roster.js';
 
-/** Free seats are drawn until the list is this long. */
-const SEATS_DRAWN = 4;
+const COUNTDOWN_REFRESH_MS = 100;
 
-interface Props {
-  connection: Connection;
-  roster: readonly RosterEntry[];
-}
-
-export function WaitingRoom({ connection, roster }: Props): VNode {
-  const { seat } = connection;
-  const { room, code } = seat;
-  const starting = useAction();
-  const players = roster.filter(({ player }) => player);
-  const missing = room.minPlayers - players.filter(({ connected }) => connected).length;
-  const mayStart = room.holdStart && isCreator(connection, roster);
-
-  let outlook = 'Waiting a moment for the others.';
-  if (missing > 0) outlook = `Waiting for ${count(missing, 'more player')}.`;
-  else if (mayStart) outlook = 'Start when your friends are in.';
-  else if (room.holdStart && roster.some(({ creator }) => creator))
-    outlook = 'Waiting for the room’s creator to start.';
-  else if (room.holdStart) outlook = 'The room’s creator is not here. If they stay away, the match starts by itself.';
-
+export function WaitingRoom({ live }: { live: LiveMatch }): VNode {
+  const { room, code } = live.connection.seat;
   return (
     <div class="page waiting-room" ref={useAutofocus<HTMLDivElement>('.invite-link button')}>
       <header class="masthead">
@@ -67,30 +48,66 @@ export function WaitingRoom({ connection, roster }: Props): VNode {
           <h2>
             Players{' '}
             <small>
-              {players.length} of {room.maxPlayers}
+              {live.roster.filter(({ player }) => player).length} of {room.maxPlayers}
             </small>
           </h2>
-          <Roster
-            connection={connection}
-            roster={roster}
-            vacancies={Math.max(0, Math.min(room.maxPlayers, SEATS_DRAWN) - players.length)}
-          />
-          <Problem error={starting.error} />
-          <div class="actions">
-            <p role="status">{outlook}</p>
-            {mayStart && (
-              <button class="primary" disabled={missing > 0} onClick={() => starting.run(() => lobby.start(seat))}>
-                <Icon name="play" /> Start the match
-              </button>
-            )}
-          </div>
+          <Roster live={live} />
+          <StartControls live={live} />
         </section>
-        <div class="glass chat-panel">
-          <h2>Chat</h2>
-          <Chat connection={connection} open />
-        </div>
-        <HowToPlay game={room.game} />
+        {hasChat(live) && (
+          <div class="glass chat-panel">
+            <h2>Chat</h2>
+            <Chat live={live} open />
+          </div>
+        )}
+        <HowToPlay live={live} />
       </main>
     </div>
   );
+}
+
+/** What the match is waiting for, and what the reader can do about it. */
+function StartControls({ live }: { live: LiveMatch }): VNode {
+  const { connection, roster, startsAtMs } = live;
+  const { seat } = connection;
+  const { holdStart, minPlayers } = seat.room;
+  const me = ownEntry(live);
+  const action = useAction();
+  const missing = minPlayers - roster.filter(({ player, connected }) => player && connected).length;
+
+  function outlook(): string {
+    if (missing > 0) return `Waiting for ${count(missing, 'more player')}.`;
+    if (!holdStart) return 'Waiting a moment for the others.';
+    if (me?.creator) return 'Start now, or wait until everyone is ready.';
+    if (!roster.some(({ creator }) => creator)) return 'Waiting for whoever made this room to start it.';
+    return 'Waiting for the room’s creator to start, or for everyone to be ready.';
+  }
+
+  return (
+    <div class="start-controls">
+      <Problem error={action.error} />
+      <p role="status">{startsAtMs ? <Countdown endsAtMs={startsAtMs} /> : outlook()}</p>
+      <div class="actions">
+        {holdStart && !!me?.player && (
+          <button
+            class={me.creator || me.ready ? undefined : 'primary'}
+            aria-pressed={me.ready}
+            onClick={() => action.run(() => lobby.setReady(seat, !me.ready))}
+          >
+            <Icon name="check" /> I’m ready
+          </button>
+        )}
+        {holdStart && me?.creator && (
+          <button class="primary" disabled={missing > 0} onClick={() => action.run(() => lobby.start(seat))}>
+            <Icon name="play" /> Start the match
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Countdown({ endsAtMs }: { endsAtMs: number }): VNode {
+  const seconds = useSampled(() => Math.max(1, Math.ceil((endsAtMs - performance.now()) / 1000)), COUNTDOWN_REFRESH_MS);
+  return <strong>Everyone is ready. Starting in {seconds}…</strong>;
 }

@@ -1,13 +1,11 @@
 import { useEffect } from 'preact/hooks';
 import { useDocumentEvent } from '../shell/hooks.js';
 
-export const PAGE_KEYS = { Tab: 'Scores', Enter: 'Chat', Esc: 'Menu', M: 'Mute', '`': 'Network' };
-
 interface Handlers {
   /** While the page has the keyboard, the game hears no key. */
   readonly pageHasKeyboard: boolean;
   /** Undefined leaves Tab and Enter to move the focus and press buttons. */
-  readonly play: { scores(shown: boolean): void; chat(): void } | undefined;
+  readonly play: { scores(shown: boolean): void; chat(toTeam: boolean): void } | undefined;
   escape(): void;
   mute(): void;
   network(): void;
@@ -31,13 +29,13 @@ export function useMatchKeys({ pageHasKeyboard, play, escape, mute, network }: H
   });
   useDocumentEvent('keyup', (event) => event.key === 'Tab' && play?.scores(false));
 
-  function actionOf({ key, code }: KeyboardEvent, typing: boolean): (() => void) | undefined {
+  function actionOf({ key, code, shiftKey }: KeyboardEvent, typing: boolean): (() => void) | undefined {
     if (key === 'Escape') return document.querySelector('dialog[open]') ? undefined : escape;
     if (typing) return undefined;
     if (key.toLowerCase() === 'm') return mute;
     if (code === 'Backquote') return network;
     if (pageHasKeyboard || !play) return undefined;
     if (key === 'Tab') return () => play.scores(true);
-    return key === 'Enter' ? play.chat : undefined;
+    return key === 'Enter' ? () => play.chat(shiftKey) : undefined;
   }
 }

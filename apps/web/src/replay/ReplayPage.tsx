@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import type { GameView } from 'roomkeep/client';
 import { describeReplay, RecordError, ReplayPlayer, type RecordProblem } from '#core/record';
 import { useLoaded } from '../shell/hooks.js';
 import { Loading, Message, Reload } from '../shell/Page.js';
@@ -26,13 +25,14 @@ async function loadKept(game: string, build: string): Promise<GameModule | undef
   return loadGame({ game, build });
 }
 
-async function open(roomId: string): Promise<{ replay: ReplayPlayer; view?: GameView }> {
+async function open(roomId: string): Promise<{ replay: ReplayPlayer; module: GameModule }> {
   // A private room's code comes after the #, which keeps it out of proxies' logs.
-  const { bytes } = await lobby.replay(roomId, { code: location.hash.slice(1) || keptSeat(roomId)?.code });
+  const seat = keptSeat(roomId);
+  const { bytes } = await lobby.replay(roomId, { code: location.hash.slice(1) || seat?.code, token: seat?.token });
   const { game, builds } = describeReplay(bytes);
   const modules = await Promise.all(builds.map(({ build }) => loadKept(game, build)));
   const replay = new ReplayPlayer(bytes, (wanted) => modules[builds.findIndex(({ build }) => build === wanted)]?.game);
-  return { replay, view: modules.at(-1)?.view };
+  return { replay, module: modules.findLast((module) => module !== undefined)! };
 }
 
 export default function ReplayPage({ roomId }: { roomId: string }): VNode {
@@ -44,6 +44,8 @@ export default function ReplayPage({ roomId }: { roomId: string }): VNode {
   if (error instanceof RecordError) return <Message title={PROBLEMS[error.problem]}>{error.message}</Message>;
   if (isRefusal(error, 'room_not_ended'))
     return <Message title="No replay yet">It can be watched once the match has ended.</Message>;
+  if (isRefusal(error, 'forbidden', 'unauthorized'))
+    return <Message title="This replay is for its players">It opens in the browser tab that played the match.</Message>;
   if (isRefusal(error, 'replay_not_found', 'room_not_found')) {
     return (
       <Message title="No such replay">

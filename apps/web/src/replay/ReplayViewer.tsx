@@ -1,16 +1,16 @@
 import type { VNode } from 'preact';
-import { useMemo, useReducer } from 'preact/hooks';
-import type { GameView } from 'roomkeep/client';
+import { useMemo, useReducer, useState } from 'preact/hooks';
 import type { Player } from 'roomkeep/game';
 import type { ReplayPlayer } from '#core/record';
 import { Inspector } from '../inspector/Inspector.js';
 import { MuteButton } from '../match/MuteButton.js';
+import { LiveScores } from '../match/Scores.js';
 import { Stage, type ViewSource } from '../match/Stage.js';
 import { formatClock } from '../shell/format.js';
 import { useDocumentEvent, useSampled } from '../shell/hooks.js';
 import { explain } from '../shell/refusals.js';
 import { Link, useTitle } from '../shell/router.js';
-import { lobby } from '../shell/server.js';
+import { lobby, type GameModule } from '../shell/server.js';
 import { toggleMute } from '../shell/sound.js';
 import { Icon, IconButton } from '../ui/Icon.js';
 import { ReplayClock } from './clock.js';
@@ -19,7 +19,8 @@ const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 const SKIP_SECONDS = 5;
 const REFRESH_MS = 100;
 
-export function ReplayViewer({ replay, view }: { replay: ReplayPlayer; view?: GameView }): VNode {
+export function ReplayViewer({ replay, module: { game, view } }: { replay: ReplayPlayer; module: GameModule }): VNode {
+  const [scoresShown, showScores] = useState(false);
   const clock = useMemo(() => new ReplayClock(replay), [replay]);
   const { player } = clock;
   const source = useMemo(
@@ -40,9 +41,16 @@ export function ReplayViewer({ replay, view }: { replay: ReplayPlayer; view?: Ga
   return (
     <div class="replay-viewer">
       <div class="screen">
-        {view ? <Stage view={view} source={source} /> : <Inspector read={() => clock.state(performance.now())} />}
+        {view ? <Stage view={view} source={source} /> : <Inspector read={() => clock.state()} />}
+        {scoresShown && (
+          <div class="paper scores-overlay">
+            <LiveScores of={clock} schema={game.schema} />
+          </div>
+        )}
       </div>
-      <Transport clock={clock} onChange={redraw} />
+      <Transport clock={clock} onChange={redraw}>
+        <IconButton icon="scores" label="Scores" onClick={() => showScores(!scoresShown)} />
+      </Transport>
     </div>
   );
 }
@@ -56,7 +64,7 @@ function noteOn({ replay, error, ended, seeking, position }: ReplayClock): strin
   return replay.info.gap || !replay.info.end ? 'The recording stops here, before the end of the match.' : undefined;
 }
 
-function Transport({ clock, onChange }: { clock: ReplayClock; onChange(): void }): VNode {
+function Transport({ clock, onChange, children }: { clock: ReplayClock; onChange(): void; children: VNode }): VNode {
   useSampled(() => [clock.position, noteOn(clock)].join(), REFRESH_MS);
   const { replay, position, paused, ended, speed, player } = clock;
   const { tickRate, names, roomName } = replay.info;
@@ -139,6 +147,7 @@ function Transport({ clock, onChange }: { clock: ReplayClock; onChange(): void }
           </option>
         ))}
       </select>
+      {children}
       <MuteButton />
     </section>
   );

@@ -2,10 +2,10 @@ import type { VNode } from 'preact';
 import type { Room } from 'roomkeep/client';
 import { GameFilter } from '../lobby/GameFilter.js';
 import { HeldSeat } from '../match/Leave.js';
-import { CUT_SHORT } from '../match/Result.js';
-import { headline } from '../match/standings.js';
+import { CUT_SHORT, hasReplay } from '../match/Result.js';
+import { finalStandings, headline } from '../match/standings.js';
 import { formatAge } from '../shell/format.js';
-import { GameMark, useAbout } from '../shell/games.js';
+import { GameMark, useAbout, useGame } from '../shell/games.js';
 import { useLoaded } from '../shell/hooks.js';
 import { Page } from '../shell/Page.js';
 import { Problem } from '../shell/refusals.js';
@@ -58,7 +58,8 @@ export function Results(): VNode {
 
 function ResultRow({ room }: { room: Room }): VNode {
   const { title, tint } = useAbout(room.game);
-  const { result, endReason = 'finished', endedAt = room.createdAt } = room;
+  const standings = finalStandings(room, useGame(room.game)?.teams?.names);
+  const { endReason = 'finished', endedAt = room.createdAt } = room;
   return (
     <li class="row" data-tint={tint}>
       <GameMark id={room.game} />
@@ -68,21 +69,23 @@ function ResultRow({ room }: { room: Room }): VNode {
         </h3>
         <small>
           <b>{title}</b> · {formatAge(endedAt)}
-          {!!result?.players.length && [' · ', <Names of={result.players} />]}
+          {standings.players.length > 0 && [' · ', <Names of={standings.players} />]}
         </small>
       </div>
       <div class="row-facts">
         <span class={endReason === 'finished' ? 'badge lit' : 'badge'}>
-          {endReason === 'finished' ? headline(result) : CUT_SHORT[endReason].title}
+          {endReason === 'finished' ? headline(standings) : CUT_SHORT[endReason].title}
         </span>
       </div>
       <div class="actions">
         <Link href={`/rooms/${room.id}`} class="button small" aria-label={`Scores of ${room.name}`}>
           Scores
         </Link>
-        <Link href={`/replays/${room.id}`} class="button primary small" aria-label={`Replay ${room.name}`}>
-          Replay
-        </Link>
+        {hasReplay(room) && (
+          <Link href={`/replays/${room.id}`} class="button primary small" aria-label={`Replay ${room.name}`}>
+            Replay
+          </Link>
+        )}
       </div>
     </li>
   );

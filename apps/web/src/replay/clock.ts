@@ -63,8 +63,8 @@ export class ReplayClock {
     return this.replay.scene(this.player, this.position);
   }
 
-  /** The same moment as plain values, for a game with no view. */
-  state(nowMs: number): State {
+  /** The same moment as plain values. */
+  state(nowMs = performance.now()): State {
     const inView = new Set<number>(this.scene(nowMs).query());
     const { simulation, tick } = this.replay;
     const all = copyState({ state: simulation.state, tick }, this.player || 'everything', this.roster());
@@ -77,10 +77,10 @@ export class ReplayClock {
       id: player,
       player,
       name: this.replay.nameOf(player),
-      creator: false,
-      team: 0,
-      ready: false,
-      bot: false,
+      team: world.team(player),
+      bot: world.isBot(player),
+      creator: world.isCreator(player),
+      ready: true,
       connected: world.connected(player),
     }));
   }

@@ -27,6 +27,9 @@ export function Games({ children }: { children: ComponentChildren }): VNode {
 
 export const useGames = (): readonly GameInfo[] => useContext(Served);
 
+/** Undefined for a game that is no longer served. */
+export const useGame = (id: string): GameInfo | undefined => useGames().find((game) => game.id === id);
+
 /** How to present a game, even one that is no longer served. */
 export function useAbout(id: string): { title: string; controls: string; tint: number } {
   const games = useGames();

@@ -1,12 +1,27 @@
 import type { VNode } from 'preact';
+import { Icon } from './Icon.js';
 
 const MAX_NAMES = 6;
 
-/** Each name is isolated, so that one written right to left does not reorder its neighbours. */
-export function Names({ of }: { of: readonly { readonly name?: string }[] }): VNode {
+interface Named {
+  readonly name?: string;
+  readonly bot?: unknown;
+}
+
+/** A name is isolated, so that one written right to left does not reorder its neighbours. No name can imitate a bot's mark. */
+export function Name({ of: { name, bot } }: { of: Named }): VNode {
   return (
     <>
-      {of.slice(0, MAX_NAMES).map(({ name }, index) => [index > 0 && ', ', <bdi>{name}</bdi>])}
+      {bot === true && <Icon name="bot" label="Bot" />}
+      <bdi>{name}</bdi>
+    </>
+  );
+}
+
+export function Names({ of }: { of: readonly Named[] }): VNode {
+  return (
+    <>
+      {of.slice(0, MAX_NAMES).map((named, index) => [index > 0 && ', ', <Name of={named} />])}
       {of.length > MAX_NAMES && ` and ${of.length - MAX_NAMES} more`}
     </>
   );
