@@ -72,6 +72,7 @@ it.each([
   ['https://example.com/join/ABC123?utm=x', '/join/ABC123'],
   ['Come and play: example.com/play/join/ABC123.', '/join/ABC123'],
   ['http://example.com/rooms/a-B_9/', '/rooms/a-B_9'],
+  ['http://example.com/queue/frag/ranked?utm=x#2-BCDF-GHJK', '/queue/frag/ranked#2-BCDF-GHJK'],
   ['http://example.com/rooms/join/ABC123', '/join/ABC123'],
   ['http://example.com/replays/a9?utm=x#ABC123', '/replays/a9#ABC123'],
 ])('takes %s, typed as a code, to %s', (typed, path) => expect(pathOfInvitation(typed)).toBe(path));

@@ -2,11 +2,14 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { GameInfo } from 'roomkeep/client';
 import { HeldSeat } from '../match/Leave.js';
+import { PartyDialog, partyQueuesOf } from '../queue/PartyDialog.js';
+import { enterQueue, leaderboardPath, queuePath } from '../queue/paths.js';
+import { toWords } from '../shell/format.js';
 import { useAbout, useGames } from '../shell/games.js';
 import { useAction } from '../shell/hooks.js';
 import { Page } from '../shell/Page.js';
 import { Problem } from '../shell/refusals.js';
-import { navigate } from '../shell/router.js';
+import { Link, navigate } from '../shell/router.js';
 import { leaveMatch, takeSeat } from '../match/seats.js';
 import { lobby } from '../shell/server.js';
 import { Emblem } from '../ui/Emblem.js';
@@ -17,15 +20,17 @@ import { pathOfInvitation } from './invitation.js';
 import { NameField, playerName } from './name.js';
 import { RoomList } from './RoomList.js';
 
+type GameDialog = typeof CreateDialog | typeof PartyDialog;
+
 export function Home(): VNode {
   const games = useGames();
-  const [creating, setCreating] = useState<GameInfo>();
+  const [dialog, setDialog] = useState<{ Component: GameDialog; game: GameInfo }>();
   const quickJoin = useAction();
   const joinAny = ({ id: game, build }: GameInfo) =>
     quickJoin.run(async (signal) => {
       // First, or they could be seated beside themself.
       await leaveMatch();
-      await takeSeat({ game, build }, () => lobby.quickReserve({ game, name: playerName() }), signal);
+      await takeSeat({ game, build }, () => lobby.quickReserve({ game, name: playerName(), signal }));
     });
 
   return (
@@ -40,17 +45,31 @@ export function Home(): VNode {
       <Problem error={quickJoin.error} />
       <ul class="rack" aria-label="Games" aria-busy={quickJoin.busy}>
         {games.map((game) => (
-          <GameTag key={game.id} game={game} onQuickJoin={() => joinAny(game)} onCreate={() => setCreating(game)} />
+          <GameTag
+            key={game.id}
+            game={game}
+            onQuickJoin={() => joinAny(game)}
+            onOpen={(Component) => setDialog({ Component, game })}
+          />
         ))}
       </ul>
       <RoomList />
-      {creating && <CreateDialog game={creating} onClose={() => setCreating(undefined)} />}
+      {dialog && <dialog.Component game={dialog.game} onClose={() => setDialog(undefined)} />}
     </Page>
   );
 }
 
-function GameTag({ game, onQuickJoin, onCreate }: { game: GameInfo; onQuickJoin(): void; onCreate(): void }): VNode {
-  const { id, title, description, minPlayers, maxPlayers } = game;
+function GameTag({
+  game,
+  onQuickJoin,
+  onOpen,
+}: {
+  game: GameInfo;
+  onQuickJoin(): void;
+  onOpen(dialog: GameDialog): void;
+}): VNode {
+  const { id, title, description, minPlayers, maxPlayers, queues } = game;
+  const rated = queues.find(({ rated }) => rated);
   return (
     <li class="hook" data-tint={useAbout(id).tint}>
       <div class="key-tag">
@@ -65,9 +84,26 @@ function GameTag({ game, onQuickJoin, onCreate }: { game: GameInfo; onQuickJoin(
           <button class="primary" aria-label={`Quick join ${title}`} onClick={onQuickJoin}>
             Quick join
           </button>
-          <button aria-label={`New room for ${title}`} onClick={onCreate}>
+          {queues.map(({ name }) => (
+            <button key={name} aria-label={`${toWords(name)} ${title}`} onClick={() => enterQueue(queuePath(id, name))}>
+              {toWords(name)}
+            </button>
+          ))}
+        </div>
+        <div class="key-tag-links">
+          <button aria-label={`New room for ${title}`} onClick={() => onOpen(CreateDialog)}>
             New room
           </button>
+          {partyQueuesOf(game).length > 0 && (
+            <button aria-label={`Party for ${title}`} onClick={() => onOpen(PartyDialog)}>
+              Party
+            </button>
+          )}
+          {rated && (
+            <Link class="button" href={leaderboardPath(id, rated.name)} aria-label={`Leaderboard of ${title}`}>
+              Leaderboard
+            </Link>
+          )}
         </div>
       </div>
     </li>

@@ -8,7 +8,7 @@ const COPIED_MS = 2000;
 /** A code is read aloud in two halves. */
 export const groupCode = (code: string): string => `${code.slice(0, code.length / 2)} ${code.slice(code.length / 2)}`;
 
-export function InviteLink({ code }: { code: string }): VNode {
+export function InviteLink({ path }: { path: string }): VNode {
   const input = useRef<HTMLInputElement>(null);
   const [copied, setCopied] = useState(false);
   function copy() {
@@ -19,7 +19,7 @@ export function InviteLink({ code }: { code: string }): VNode {
   }
   return (
     <div class="invite-link">
-      <input ref={input} readOnly aria-label="Invitation link" value={urlOf(`/join/${code}`)} />
+      <input ref={input} readOnly aria-label="Invitation link" value={urlOf(path)} />
       <button type="button" onClick={copy} aria-live="polite">
         <Icon name={copied ? 'check' : 'copy'} /> {copied ? 'Copied' : 'Copy link'}
       </button>

@@ -31,15 +31,18 @@ export function Menu({ live, onNetwork, onClose }: Props): VNode {
           <button onClick={toggleNetwork}>Network</button>
           <LeaveLink class="button">Leave</LeaveLink>
         </div>
+        {room.queue?.rated && !!connection.player && <small>This match is rated, and leaving counts as a loss.</small>}
         <LiveScores of={connection} schema={schema} />
         <details>
           <summary>In this room ({roster.length})</summary>
           <Roster live={live} />
         </details>
-        <div class="field">
-          <span>Invite friends with the code {groupCode(code)}</span>
-          <InviteLink code={code} />
-        </div>
+        {!room.queue && (
+          <div class="field">
+            <span>Invite friends with the code {groupCode(code)}</span>
+            <InviteLink path={`/join/${code}`} />
+          </div>
+        )}
         <HowToPlay live={live} />
       </div>
     </Dialog>

@@ -1,5 +1,7 @@
 import type { VNode } from 'preact';
 import type { EndReason, Room } from 'roomkeep/client';
+import { enterQueue, leaderboardPath, queuePath } from '../queue/paths.js';
+import { formatChange, formatNumber } from '../shell/format.js';
 import { GameMark, useAbout, useGame } from '../shell/games.js';
 import { useAction, useAutofocus, useLoaded } from '../shell/hooks.js';
 import { BackToLobby } from '../shell/Page.js';
@@ -40,6 +42,11 @@ export function Result({ room, code, seat, guarded }: Props): VNode {
   const again = useAction();
   const cutShort = endReason === 'finished' ? undefined : CUT_SHORT[endReason];
 
+  function playAgain(seat: KeptSeat) {
+    if (room.queue) return enterQueue(queuePath(room.game, room.queue.name, seat.partyCode));
+    again.run((signal) => takeSeat(room, () => lobby.playAgain(seat, { signal })));
+  }
+
   return (
     // The heading takes the focus, so that a player still hammering Space does not skip the result.
     <section class="paper card result" aria-label="Result" ref={useAutofocus('h1')}>
@@ -48,6 +55,7 @@ export function Result({ room, code, seat, guarded }: Props): VNode {
       </p>
       <h1 tabIndex={-1}>{cutShort?.title ?? headline(standings, seat?.player)}</h1>
       {cutShort && <p>{cutShort.why}</p>}
+      {room.queue && result && <RatingChange room={room} queue={room.queue} me={seat?.player} />}
       {facts.length > 0 && (
         <Facts
           of={Object.fromEntries(facts.map((fact) => [fact.label, formatCell(fact, standings.match, standings)]))}
@@ -57,10 +65,7 @@ export function Result({ room, code, seat, guarded }: Props): VNode {
       <Problem error={again.error} />
       <div class="actions" inert={guarded}>
         {seat && (
-          <button
-            class="primary"
-            onClick={() => again.run((signal) => takeSeat(room, () => lobby.playAgain(seat), signal))}
-          >
+          <button class="primary" onClick={() => playAgain(seat)}>
             {again.busy ? 'Opening the room…' : 'Play again'}
           </button>
         )}
@@ -71,7 +76,28 @@ export function Result({ room, code, seat, guarded }: Props): VNode {
         )}
         <BackToLobby />
       </div>
-      {seat && <small>Everyone who plays again goes to the same new room.</small>}
+      {seat && !room.queue && <small>Everyone who plays again goes to the same new room.</small>}
     </section>
+  );
+}
+
+function RatingChange({
+  room,
+  queue,
+  me,
+}: {
+  room: Room;
+  queue: NonNullable<Room['queue']>;
+  me?: number;
+}): VNode | null {
+  if (!queue.rated) return <p class="soft">This match was not rated.</p>;
+  const mine = room.ratings?.find(({ player }) => player === me);
+  if (!mine) return null;
+  return (
+    <p class="rating">
+      Your rating <strong>{formatNumber(mine.after)}</strong>{' '}
+      <span class={mine.after > mine.before ? 'badge good' : 'badge'}>{formatChange(mine.after - mine.before)}</span>{' '}
+      <Link href={leaderboardPath(room.game, queue.name)}>Leaderboard</Link>
+    </p>
   );
 }

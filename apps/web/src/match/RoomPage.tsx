@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import { LobbyError, type Room } from 'roomkeep/client';
 import { CannotOpen, JoinPage } from '../lobby/JoinPage.js';
 import { Loading, Message, Page } from '../shell/Page.js';
 import { isRefusal } from '../shell/refusals.js';
-import { loadGame, lobby } from '../shell/server.js';
+import { loadGame, lobby, reloadForUpdate } from '../shell/server.js';
 import { useObserved } from '../shell/storage.js';
 import { followMatch, liveMatch } from './live.js';
 import { Match } from './Match.js';
@@ -15,7 +15,7 @@ const RETRY_MS = 1500;
 const SEAT_EXPIRED = new LobbyError('seat_expired', 0, 'This seat is no longer held.');
 
 type Visit =
-  | { readonly at: 'seat' }
+  | { readonly at: 'seat' | 'reloading' }
   | { readonly at: 'join'; readonly room: Room; readonly code?: string; readonly refusal?: unknown }
   | { readonly at: 'result'; readonly room: Room; readonly seat: KeptSeat }
   | { readonly at: 'retrying' | 'failure'; readonly error: unknown };
@@ -26,7 +26,7 @@ let lastVisit: Promise<unknown> = Promise.resolve();
 async function enter(kept: KeptSeat): Promise<void> {
   const seat = claimFreshSeat(kept.room.id) ?? (await lobby.renew(kept));
   const module = await loadGame(seat.room);
-  const connection = await lobby.enter(seat, { game: module.game });
+  const connection = await lobby.enter(seat, { game: module.game, build: seat.room.build });
   // They may have left from the home page meanwhile.
   if (!keptSeat(kept.room.id)) return connection.leave();
   void leaveMatch();
@@ -44,6 +44,7 @@ async function visit(roomId: string): Promise<Visit> {
     return { at: 'seat' };
   } catch (error) {
     if (isRefusal(error, 'unreachable', 'unavailable', 'no_capacity', 'rate_limited')) return { at: 'retrying', error };
+    if (isRefusal(error, 'outdated_client') && reloadForUpdate()) return { at: 'reloading' };
     if (isRefusal(error, 'room_ended')) return { at: 'result', room: await lobby.room(roomId, kept), seat: kept };
     if (isRefusal(error, 'seat_expired', 'kicked', 'room_not_found')) forgetSeat(roomId);
     // A private room is not found by a seat that has expired, but its code still opens it.
@@ -75,11 +76,15 @@ export function RoomPage({ roomId }: { roomId: string }): VNode {
       });
     return () => dismissEnded(roomId);
   }, [roomId, attempt]);
+  const isOutdated = state?.at === 'seat' && live?.connection.closeReason === 'incompatible';
+  useLayoutEffect(() => void (isOutdated && reloadForUpdate() && setState({ at: 'reloading' })), [isOutdated]);
 
   switch (state?.at) {
     case undefined:
     case 'seat':
       return state && live ? <Match live={live} /> : <Loading>Opening the room…</Loading>;
+    case 'reloading':
+      return <Loading>Loading the new version…</Loading>;
     case 'retrying':
       return <Message title="Trying to get your seat back…">{(state.error as Error).message}</Message>;
     case 'join':

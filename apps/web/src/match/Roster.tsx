@@ -130,7 +130,7 @@ function Member({ live, action, entry }: Props & { entry: RosterEntry }): VNode 
         {isMe && <span class="badge">You</span>}
         {creator && <span class="badge">Creator</span>}
         {bot && <span class="badge">Bot</span>}
-        {ready && !bot && !live.started && <span class="badge ready">Ready</span>}
+        {ready && !bot && !live.started && <span class="badge good">Ready</span>}
         {muted && <small>muted</small>}
         {!connected && <small>away</small>}
       </span>

@@ -9,7 +9,8 @@ const MAX_FRAME_SECONDS = 0.1;
 
 /** What a view is shown: a live match or a replay. */
 export interface ViewSource extends Omit<ViewContext<Schema>, 'container' | 'audio'> {
-  scene(): Scene<Schema>;
+  /** Undefined skips the frame. */
+  scene(): Scene<Schema> | undefined;
   onDrawn(listener: (...event: GameEvent<Schema>) => void): () => void;
 }
 
@@ -51,7 +52,8 @@ async function run(view: GameView, source: ViewSource, container: HTMLElement, s
   try {
     await eachFrame(stopped, (elapsedSeconds) => {
       mounted.poll?.();
-      mounted.draw(scene(), elapsedSeconds);
+      const world = scene();
+      if (world) mounted.draw(world, elapsedSeconds);
     });
   } finally {
     stopEvents();

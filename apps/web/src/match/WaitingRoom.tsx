@@ -41,7 +41,7 @@ export function WaitingRoom({ live }: { live: LiveMatch }): VNode {
             <small>Invitation code</small>
             <strong class="code">{groupCode(code)}</strong>
             <p>Send the link, or read out the code.{room.hasPassword && ' Friends need the password too.'}</p>
-            <InviteLink code={code} />
+            <InviteLink path={`/join/${code}`} />
           </div>
         </section>
         <section class="paper players-panel">

@@ -8,7 +8,11 @@ import { liveMatch } from './live.js';
 /** Enough to go back through an evening's matches. */
 const SEATS_KEPT = 20;
 
-export type KeptSeat = StoredSeat & Pick<Seat, 'code' | 'player' | 'memberId'>;
+export type KeptSeat = StoredSeat &
+  Pick<Seat, 'code' | 'player' | 'memberId'> & {
+    /** The party that they queued with. */
+    partyCode?: string;
+  };
 
 /** Newest first. Kept by tab, so that a reload rejoins and a second tab is a second player. */
 export const keptSeats = stored<KeptSeat[]>('sessionStorage', 'roomkeep.seats', []);
@@ -34,35 +38,32 @@ export async function leaveMatch(): Promise<void> {
 }
 
 /** Gets a seat and goes to its room. The game is loaded first, since a seat that is not entered soon expires. */
-export async function takeSeat(
-  of: { game: string; build: string },
-  reserve: () => Promise<Seat>,
-  signal?: AbortSignal,
-): Promise<void> {
+export async function takeSeat(of: { game: string; build: string }, reserve: () => Promise<Seat>): Promise<void> {
   await loadGame(of);
-  signal?.throwIfAborted();
-  const seat = await reserve();
-  if (signal?.aborted) return lobby.leave(seat);
+  goToSeat((unentered = await reserve()));
+}
 
-  const { room, token, code, player, memberId } = (unentered = seat);
+export function goToSeat({ room, token, code, player, memberId }: Seat, partyCode?: string): void {
   void leaveMatch();
   forgetSeat(room.id);
-  keptSeats.value = [{ room: { id: room.id }, token, code, player, memberId }, ...keptSeats.value].slice(0, SEATS_KEPT);
-  // From a room's join page, Back should lead to the lobby and not to that page again.
+  keptSeats.value = [{ room: { id: room.id }, token, code, player, memberId, partyCode }, ...keptSeats.value].slice(
+    0,
+    SEATS_KEPT,
+  );
+  // From a join page or a queue, Back should lead to the lobby and not to that page again.
   const path = `/rooms/${room.id}`;
-  navigate(path, { replace: currentPath() === path || currentPath().startsWith('/join/') });
+  navigate(path, { replace: currentPath() === path || /^\/(join|queue)\//.test(currentPath()) });
 }
 
 const creatorKeyOf = ({ id }: Room) => (created.value.roomId === id ? created.value.key : undefined);
 export const asksPassword = (room: Room): boolean => room.hasPassword && !creatorKeyOf(room);
 
 export function joinRoom(room: Room, request: JoinRequest, signal: AbortSignal): Promise<void> {
-  return takeSeat(room, () => lobby.reserve(room.id, { ...request, creatorKey: creatorKeyOf(room) }), signal);
+  return takeSeat(room, () => lobby.reserve(room.id, { ...request, creatorKey: creatorKeyOf(room), signal }));
 }
 
 export async function createRoom(settings: CreateRequest, name: string, signal: AbortSignal): Promise<void> {
-  signal.throwIfAborted();
-  const { room, creatorKey } = await lobby.create(settings);
+  const { room, creatorKey } = await lobby.create({ ...settings, signal });
   created.value = { roomId: room.id, key: creatorKey };
   await joinRoom(room, { name }, signal);
 }

@@ -25,14 +25,15 @@ async function loadKept(game: string, build: string): Promise<GameModule | undef
   return loadGame({ game, build });
 }
 
-async function open(roomId: string): Promise<{ replay: ReplayPlayer; module: GameModule }> {
+async function open(roomId: string): Promise<{ replay: ReplayPlayer; modules: Map<string, GameModule | undefined> }> {
   // A private room's code comes after the #, which keeps it out of proxies' logs.
   const seat = keptSeat(roomId);
   const { bytes } = await lobby.replay(roomId, { code: location.hash.slice(1) || seat?.code, token: seat?.token });
   const { game, builds } = describeReplay(bytes);
-  const modules = await Promise.all(builds.map(({ build }) => loadKept(game, build)));
-  const replay = new ReplayPlayer(bytes, (wanted) => modules[builds.findIndex(({ build }) => build === wanted)]?.game);
-  return { replay, module: modules.findLast((module) => module !== undefined)! };
+  const modules = new Map(
+    await Promise.all(builds.map(async ({ build }) => [build, await loadKept(game, build)] as const)),
+  );
+  return { replay: new ReplayPlayer(bytes, (build) => modules.get(build)?.game), modules };
 }
 
 export default function ReplayPage({ roomId }: { roomId: string }): VNode {

@@ -19,10 +19,19 @@ const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 const SKIP_SECONDS = 5;
 const REFRESH_MS = 100;
 
-export function ReplayViewer({ replay, module: { game, view } }: { replay: ReplayPlayer; module: GameModule }): VNode {
+interface Props {
+  replay: ReplayPlayer;
+  /** By build. */
+  modules: ReadonlyMap<string, GameModule | undefined>;
+}
+
+export function ReplayViewer({ replay, modules }: Props): VNode {
   const [scoresShown, showScores] = useState(false);
   const clock = useMemo(() => new ReplayClock(replay), [replay]);
   const { player } = clock;
+  const { build } = replay;
+  const { game, view } = modules.get(build)!;
+  const [, redraw] = useReducer<number, void>((changes) => changes + 1, 0);
   const source = useMemo(
     (): ViewSource => ({
       player: player as Player,
@@ -31,12 +40,17 @@ export function ReplayViewer({ replay, module: { game, view } }: { replay: Repla
       command() {},
       roster: () => clock.roster(),
       assetUrl: (path) => lobby.assetUrl(replay.info.game, path),
-      scene: () => clock.scene(performance.now()),
+      scene() {
+        const scene = clock.scene(performance.now());
+        if (replay.build === build) return scene;
+        // This view may not fit the new build's schema, so it draws nothing more.
+        redraw();
+        return undefined;
+      },
       onDrawn: (listener) => clock.onDrawn(listener),
     }),
-    [clock, player],
+    [clock, player, build],
   );
-  const [, redraw] = useReducer<number, void>((changes) => changes + 1, 0);
   useTitle(`Replay of ${replay.info.roomName}`);
   return (
     <div class="replay-viewer">
@@ -58,7 +72,7 @@ export function ReplayViewer({ replay, module: { game, view } }: { replay: Repla
 function noteOn({ replay, error, ended, seeking, position }: ReplayClock): string | undefined {
   if (error) return explain(error);
   if (seeking)
-    return `Seeking to ${formatClock(position / replay.info.tickRate)}… ${Math.min(99, Math.floor((100 * replay.tick) / position))}%`;
+    return `Seeking to ${formatClock(position / replay.info.tickRate)}… ${Math.min(99, Math.floor((100 * (replay.tick - replay.info.startTick)) / (position - replay.info.startTick)))}%`;
   if (!ended) return undefined;
   if (replay.fault) return `The game crashed here. ${replay.fault.message}`;
   return replay.info.gap || !replay.info.end ? 'The recording stops here, before the end of the match.' : undefined;
@@ -115,7 +129,7 @@ function Transport({ clock, onChange, children }: { clock: ReplayClock; onChange
           type="range"
           aria-label="Position"
           aria-valuetext={formatClock(position / tickRate)}
-          min={1}
+          min={clock.firstTick}
           max={replay.lastTick}
           value={Math.ceil(position)}
           onInput={({ currentTarget }) => change(() => clock.seek(currentTarget.valueAsNumber))}

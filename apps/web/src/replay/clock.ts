@@ -19,28 +19,32 @@ export class ReplayClock {
   paused = false;
   /** Why the replay cannot go on. */
   error: unknown;
-  /** The fractional tick that is shown, or sought. Tick 0 comes before the rules have set anything up. */
-  position = 1;
+  /** Tick 0 comes before the rules have set anything up. A world's oldest ticks may have been dropped. */
+  readonly firstTick: number;
+  /** The fractional tick that is shown, or sought. */
+  position: number;
   /** Whether the replay has yet to reach `position`. */
   seeking = true;
 
   private readonly listeners = new Set<(...event: GameEvent<Schema>) => void>();
   private lastMs: number | undefined;
 
-  constructor(readonly replay: ReplayPlayer) {}
+  constructor(readonly replay: ReplayPlayer) {
+    this.position = this.firstTick = replay.info.startTick + 1;
+  }
 
   get ended(): boolean {
     return this.position >= this.replay.lastTick;
   }
 
   togglePause(): void {
-    if (this.ended) this.seek(1);
+    if (this.ended) this.seek(this.firstTick);
     else if (!this.paused) return void (this.paused = true);
     this.paused = false;
   }
 
   seek(tick: number): void {
-    this.position = Math.max(1, Math.min(Math.round(tick), this.replay.lastTick));
+    this.position = Math.max(this.firstTick, Math.min(Math.round(tick), this.replay.lastTick));
     this.seeking = true;
   }
 
@@ -94,8 +98,9 @@ export class ReplayClock {
   private play(elapsedMs: number): void {
     const { replay } = this;
     this.position += (elapsedMs / 1000) * replay.info.tickRate * this.speed;
+    const { build } = replay;
     while (replay.tick < this.position && replay.step()) {
-      if (this.speed > MAX_SPEED_WITH_EVENTS) continue;
+      if (this.speed > MAX_SPEED_WITH_EVENTS || replay.build !== build) continue;
       for (const { name, values } of replay.events(this.player)) {
         for (const listener of this.listeners) listener(name, values);
       }

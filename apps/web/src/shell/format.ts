@@ -7,6 +7,8 @@ export function toWords(name: string): string {
 export const formatNumber = (value: number, maximumFractionDigits = 2): string =>
   value.toLocaleString('en', { maximumFractionDigits });
 
+export const formatChange = (change: number): string => `${change < 0 ? '−' : '+'}${formatNumber(Math.abs(change))}`;
+
 export const count = (amount: number, noun: string): string =>
   `${formatNumber(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 

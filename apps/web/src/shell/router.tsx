@@ -7,8 +7,9 @@ const ROOT = new URL(document.baseURI);
 export const urlOf = (path: string): string => ROOT.href + path.slice(1);
 export const currentPath = (): string => `/${location.pathname.slice(ROOT.pathname.length)}`;
 
-export function navigate(path: string, { replace = false } = {}): void {
-  history[replace ? 'replaceState' : 'pushState'](null, '', urlOf(path));
+/** `state` gives the new page's `useHistoryState` its first values, by key. */
+export function navigate(path: string, { replace, state }: { replace?: boolean; state?: object } = {}): void {
+  history[replace ? 'replaceState' : 'pushState'](state, '', urlOf(path));
   dispatchEvent(new PopStateEvent('popstate'));
   scrollTo(0, 0);
 }

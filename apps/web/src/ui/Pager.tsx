@@ -17,16 +17,22 @@ export function usePaging(filter: unknown): Paging {
   return { trail, cursor: trail.at(-1), setTrail: (trail) => setState({ key, trail }) };
 }
 
-export function Pager({ paging: { trail, setTrail }, next }: { paging: Paging; next?: string | null }): VNode | null {
+interface Props {
+  paging: Paging;
+  next?: string | null;
+  labels?: [back: string, on: string];
+}
+
+export function Pager({ paging: { trail, setTrail }, next, labels = ['Newer', 'Older'] }: Props): VNode | null {
   if (trail.length === 0 && !next) return null;
   return (
     <nav class="pager" aria-label="Pages">
       <button class="small" disabled={trail.length === 0} onClick={() => setTrail(trail.slice(0, -1))}>
-        <Icon name="left" /> Newer
+        <Icon name="left" /> {labels[0]}
       </button>
       <small>Page {trail.length + 1}</small>
       <button class="small" disabled={!next} onClick={() => setTrail([...trail, next!])}>
-        Older <Icon name="right" />
+        {labels[1]} <Icon name="right" />
       </button>
     </nav>
   );
