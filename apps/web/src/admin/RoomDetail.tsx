@@ -4,6 +4,7 @@ import { formatAge, formatNumber, TRANSPORT_NAMES } from '../shell/format.js';
 import { useAutofocus } from '../shell/hooks.js';
 import { Facts } from '../ui/Facts.js';
 import { Icon } from '../ui/Icon.js';
+import { Name } from '../ui/Names.js';
 import type { Confirmation } from '../ui/Confirm.js';
 import { Table } from './tables.js';
 
@@ -64,9 +65,12 @@ export function RoomDetail({ admin, room, ask, onBack }: Props): VNode {
         {(member) => (
           <>
             <th scope="row">
-              <bdi>{member.name}</bdi> {member.creator && <span class="badge">Creator</span>}
+              <Name of={member} /> {member.creator && <span class="badge">Creator</span>}
             </th>
-            <td>{member.player || 'spectator'}</td>
+            <td>
+              {member.player || 'spectator'}
+              {member.team > 0 && `, team ${member.team}`}
+            </td>
             <td>{member.connected ? connectionOf(member) : 'away'}</td>
             <td>
               <button class="small danger" aria-label={`Kick ${member.name}`} onClick={() => kick(member)}>

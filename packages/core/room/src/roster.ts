@@ -1,4 +1,4 @@
-import type { Lineup, Member } from '#core/seats';
+import type { Lineup, Member, RemovalReason } from '#core/seats';
 import { encodeControl } from '#core/wire';
 import type { RoomControl, RosterEntry } from '#core/wire';
 import { TokenBucket } from './token-bucket.js';
@@ -57,12 +57,12 @@ export class Roster {
     for (const { member } of gone) this.changed({ type: 'gone', id: member.id, reason: removed[member.id] ?? 'left' });
     for (const member of members) {
       const attendee = this.byId.get(member.id);
-      if (attendee || member.entered) this.put(member, attendee?.connection);
+      if (attendee || member.entered) this.put(member, attendee?.connection, removed[member.id]);
     }
   }
 
   /** Adds the member if they are new, and tells of any change. A new connection's own welcome is the caller's. */
-  put(member: Member, connection: Connection | undefined): void {
+  put(member: Member, connection: Connection | undefined, reason?: RemovalReason): void {
     const known = this.byId.get(member.id);
     const before = known && JSON.stringify(this.entryOf(known));
     const isNewConnection = known?.connection !== connection;
@@ -70,7 +70,7 @@ export class Roster {
     this.byId.set(member.id, attendee);
     const entry = this.entryOf(attendee);
     if (JSON.stringify(entry) !== before)
-      this.changed({ type: 'member', member: entry }, isNewConnection ? attendee : undefined);
+      this.changed({ type: 'member', member: entry, reason }, isNewConnection ? attendee : undefined);
   }
 
   private changed(control: RoomControl, except?: Attendee): void {

@@ -22,8 +22,8 @@ export class ClientRoster {
     this.memberIds = Array.from(this.presence, () => 0);
   }
 
-  put(entry: RosterEntry): void {
-    this.replace([...this.entries.filter(({ id }) => id !== entry.id), entry]);
+  put(entry: RosterEntry, reason?: RemovalReason): void {
+    this.replace([...this.entries.filter(({ id }) => id !== entry.id), entry], reason);
   }
 
   remove(memberId: number, reason: RemovalReason): void {
@@ -46,7 +46,7 @@ export class ClientRoster {
     }
     for (const player of playersMissing(before, entries)) this.events.emit('leave', player, reason);
     for (const player of playersMissing(entries, before)) this.events.emit('join', player);
-    this.events.emit('roster', this.entries);
+    this.events.emit('roster', this.entries, reason);
   }
 }
 

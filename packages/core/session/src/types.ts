@@ -92,7 +92,8 @@ export interface SessionEvents<S extends Schema> {
   leave: [player: number, reason?: RemovalReason];
   /** Everyone is ready, and the match starts in that long. Undefined once the countdown is over or called off. */
   countdown: [leftMs: number | undefined];
-  roster: [roster: readonly RosterEntry[]];
+  /** The reason comes with a change in which somebody went. */
+  roster: [roster: readonly RosterEntry[], reason?: RemovalReason];
   chat: [line: ChatLine];
   status: [status: Status];
   phase: [phase: Phase];

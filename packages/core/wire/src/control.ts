@@ -49,7 +49,8 @@ export type RoomControl =
       readonly options: Readonly<Record<string, number>>;
       readonly roster: readonly RosterEntry[];
     }
-  | { readonly type: 'member'; readonly member: RosterEntry }
+  /** With a reason, a bot has taken the place of somebody who went. */
+  | { readonly type: 'member'; readonly member: RosterEntry; readonly reason?: RemovalReason }
   | { readonly type: 'gone'; readonly id: number; readonly reason: RemovalReason }
   /** Everyone is ready, and the match starts in `leftMs`. Without that, the countdown is over or called off. */
   | { readonly type: 'countdown'; readonly leftMs?: number }
