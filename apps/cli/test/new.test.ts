@@ -22,9 +22,9 @@ async function install(folder) {
   }
 }
 
-async function followTutorial(folder) {
-  const tutorial = await readFile('docs/tutorial.md', 'utf8');
-  for (const [, name, diff] of tutorial.matchAll(/^```diff (\S+)\n(.*?)\n```$/gms)) {
+async function follow(guide, folder) {
+  const text = await readFile(guide, 'utf8');
+  for (const [, name, diff] of text.matchAll(/^```diff (\S+)\n(.*?)\n```$/gms)) {
     const without = (sign) =>
       diff
         .split('\n')
@@ -36,21 +36,25 @@ async function followTutorial(folder) {
   }
 }
 
-it('writes a game that, after the tutorial, builds, type-checks and passes its tests', async () => {
+it('writes a game that, after the tutorial and the guide to teams, builds, type-checks and passes its tests', async () => {
   await roomkeepNew('gems/');
   const folder = join(scratch, 'gems');
   await install(folder);
-  await followTutorial(folder);
+  const runTests = async () =>
+    JSON.parse((await node(folder, 'node_modules/vitest/vitest.mjs', 'run', '--reporter=json')).stdout);
+  await follow('docs/tutorial.md', folder);
+  expect(await runTests()).toMatchObject({ numPassedTests: 2, success: true });
+  await follow('docs/teams-and-bots.md', folder);
 
   const built = await buildGame(folder);
   expect(built).toMatchObject({ id: 'gems', hasView: true, hasBot: true, about: { title: 'Gems' } });
   expect(built.schema.input).toHaveProperty('dash');
+  expect(built.layout).toMatchObject({ teams: { count: 2 }, bots: { fillTo: 4 }, queues: [{ name: 'ranked' }] });
   // Declarations are written only on install, so the types come from the source.
   const fromSource = ['--customConditions', 'roomkeep-source,browser'];
   const checked = await node(folder, 'node_modules/typescript/bin/tsc', ...fromSource).catch((failure) => failure);
   expect(checked).toEqual({ stdout: '', stderr: '' });
-  const { stdout } = await node(folder, 'node_modules/vitest/vitest.mjs', 'run', '--reporter=json');
-  expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 2, success: true });
+  expect(await runTests()).toMatchObject({ numPassedTests: 3, success: true });
 });
 
 it('overwrites nothing', async () => {

@@ -78,6 +78,12 @@ function GameTag({
         <small>
           {minPlayers < maxPlayers && `${minPlayers} to `}
           {maxPlayers} {maxPlayers === 1 ? 'player' : 'players'}
+          {rated && [
+            ' · ',
+            <Link href={leaderboardPath(id, rated.name)} aria-label={`Leaderboard of ${title}`}>
+              Leaderboard
+            </Link>,
+          ]}
         </small>
         <p>{description}</p>
         <div class="actions">
@@ -90,7 +96,7 @@ function GameTag({
             </button>
           ))}
         </div>
-        <div class="key-tag-links">
+        <div class="actions">
           <button aria-label={`New room for ${title}`} onClick={() => onOpen(CreateDialog)}>
             New room
           </button>
@@ -98,11 +104,6 @@ function GameTag({
             <button aria-label={`Party for ${title}`} onClick={() => onOpen(PartyDialog)}>
               Party
             </button>
-          )}
-          {rated && (
-            <Link class="button" href={leaderboardPath(id, rated.name)} aria-label={`Leaderboard of ${title}`}>
-              Leaderboard
-            </Link>
           )}
         </div>
       </div>

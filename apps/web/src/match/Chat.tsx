@@ -81,7 +81,7 @@ export function Chat({ live, floating, open, onDone }: Props): VNode {
             ref={input}
             dir="auto"
             aria-label="Message"
-            placeholder={team ? 'Tell your team' : 'Say something'}
+            placeholder={team ? 'To your team' : 'Say something'}
             autocomplete="off"
             enterkeyhint="send"
             maxLength={MAX_CHAT_LENGTH}

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { EndReason, Room } from 'roomkeep/client';
 import { enterQueue, leaderboardPath, queuePath } from '../queue/paths.js';
-import { formatChange, formatNumber } from '../shell/format.js';
+import { formatChange, formatNumber, toWords } from '../shell/format.js';
 import { GameMark, useAbout, useGame } from '../shell/games.js';
 import { useAction, useAutofocus, useLoaded } from '../shell/hooks.js';
 import { BackToLobby } from '../shell/Page.js';
@@ -51,11 +51,12 @@ export function Result({ room, code, seat, guarded }: Props): VNode {
     // The heading takes the focus, so that a player still hammering Space does not skip the result.
     <section class="paper card result" aria-label="Result" ref={useAutofocus('h1')}>
       <p class="kicker">
-        <GameMark id={room.game} /> {useAbout(room.game).title} · <bdi>{room.name}</bdi>
+        <GameMark id={room.game} /> {useAbout(room.game).title} ·{' '}
+        <bdi>{room.queue ? toWords(room.queue.name) : room.name}</bdi>
       </p>
       <h1 tabIndex={-1}>{cutShort?.title ?? headline(standings, seat?.player)}</h1>
       {cutShort && <p>{cutShort.why}</p>}
-      {room.queue && result && <RatingChange room={room} queue={room.queue} me={seat?.player} />}
+      {result && <RatingChange room={room} seat={seat} guarded={guarded} />}
       {facts.length > 0 && (
         <Facts
           of={Object.fromEntries(facts.map((fact) => [fact.label, formatCell(fact, standings.match, standings)]))}
@@ -81,23 +82,19 @@ export function Result({ room, code, seat, guarded }: Props): VNode {
   );
 }
 
-function RatingChange({
-  room,
-  queue,
-  me,
-}: {
-  room: Room;
-  queue: NonNullable<Room['queue']>;
-  me?: number;
-}): VNode | null {
+function RatingChange({ room, seat, guarded }: Props): VNode | null {
+  const { queue, ratings } = room;
+  if (!queue) return null;
   if (!queue.rated) return <p class="soft">This match was not rated.</p>;
-  const mine = room.ratings?.find(({ player }) => player === me);
+  const mine = ratings?.find(({ player }) => player === seat?.player);
   if (!mine) return null;
   return (
     <p class="rating">
       Your rating <strong>{formatNumber(mine.after)}</strong>{' '}
       <span class={mine.after > mine.before ? 'badge good' : 'badge'}>{formatChange(mine.after - mine.before)}</span>{' '}
-      <Link href={leaderboardPath(room.game, queue.name)}>Leaderboard</Link>
+      <Link href={leaderboardPath(room.game, queue.name)} inert={guarded}>
+        Leaderboard
+      </Link>
     </p>
   );
 }

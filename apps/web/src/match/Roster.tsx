@@ -136,7 +136,7 @@ function Member({ live, action, entry }: Props & { entry: RosterEntry }): VNode 
       </span>
       {!isMe && !bot && hasChat(live) && (
         <IconButton
-          icon={muted ? 'chat' : 'chatOff'}
+          icon={muted ? 'muted' : 'sound'}
           label={`${muted ? 'Unmute' : 'Mute'} ${name}`}
           onClick={() => toggleMuted(name)}
         />

@@ -114,8 +114,9 @@ function Search({ wanted, entry, onEntry, onFailure }: SearchProps): VNode {
       {isGathering ? (
         <div class="field">
           <span role="status">
-            {progress.present} of {party.size} are here. The party’s code is <code>{party.code}</code>
+            {progress.present} of {party.size} are here. Send the link, or read out the code.
           </span>
+          <code class="code">{party.code}</code>
           <InviteLink path={queuePath(game.id, queue.name, party.code)} />
         </div>
       ) : (

@@ -20,7 +20,6 @@ const PATHS = {
   copy: 'M9 9h11v11H9zM5 15H4V4h11v1',
   bot: 'M5 9h14v10H5zm7 0V4M9 13v2m6-2v2M2 13v2m20-2v2',
   swap: 'M7 20V5M3 9l4-4 4 4m6-5v15m-4-4 4 4 4-4',
-  chatOff: 'M4 5h16v11h-9l-4 4v-4H4zM3 21 21 2',
   check: 'M5 13l4 4L19 7',
 };
 export type IconName = keyof typeof PATHS;
