@@ -64,6 +64,9 @@ describePage('the lobby', (open) => {
     await typeIn('Password', 'sésame');
     await typeIn('Points to win', '7');
     await typeIn('Double', ' ');
+    await typeIn('Motto', '李雷李');
+    expect(await ada.getByLabel('Motto').evaluate((input) => input.validationMessage)).toBe('This is too long.');
+    await ada.keyboard.press('Backspace');
     await typeIn('Private', ' ');
     await ada.keyboard.press('Enter');
     const code = (await ada.locator('.code').textContent())!;
@@ -92,7 +95,7 @@ describePage('the lobby', (open) => {
       id: roomIdOf(bo),
       name: 'Attic',
       private: true,
-      options: { pointsToWin: 7, double: 1 },
+      options: { pointsToWin: 7, double: 1, motto: '李雷' },
     });
   });
 

@@ -31,6 +31,7 @@ export function CreateDialog({ game, onClose }: { game: GameInfo; onClose(): voi
   async function create(form: FormData, signal: AbortSignal) {
     const valuesOf = (group: string, settings: Setting[]) =>
       Object.fromEntries(settings.map(({ name }) => [name, Number(form.get(`${group}.${name}`))]));
+    const texts = game.textOptions.map(({ name }) => [name, String(form.get(`options.${name}`))] as const);
     const settings = {
       game: game.id,
       name: String(form.get('name')).trim() || defaultName,
@@ -39,7 +40,7 @@ export function CreateDialog({ game, onClose }: { game: GameInfo; onClose(): voi
       holdStart: form.has('holdStart'),
       spectators: form.has('spectators'),
       bots: Number(form.get('bots')) || undefined,
-      options: valuesOf('options', game.options),
+      options: { ...valuesOf('options', game.options), ...Object.fromEntries(texts) },
       lockstep: game.lockstep ? valuesOf('lockstep', game.lockstep) : undefined,
     };
     // First, since a room that stays empty is closed.
@@ -71,6 +72,9 @@ export function CreateDialog({ game, onClose }: { game: GameInfo; onClose(): voi
           </Field>
         </div>
         <Settings group="options" settings={game.options} wordings={catalogue?.options} />
+        {game.textOptions.map((option) => (
+          <TextOptionField key={option.name} option={option} wording={catalogue?.options?.[option.name]} />
+        ))}
         {game.bots && game.maxPlayers > 1 && (
           <Field label="Bots" hint="They make way for people when the room is full.">
             <input type="number" name="bots" min={0} max={game.maxPlayers - 1} defaultValue={0} />
@@ -146,6 +150,23 @@ function SettingField({ name, setting, wording }: { name: string; setting: Setti
         max={max}
         step={step === 1 ? 1 : 'any'}
         defaultValue={setting.default}
+      />
+    </Field>
+  );
+}
+
+function TextOptionField({ option, wording }: { option: GameInfo['textOptions'][number]; wording?: Wording }): VNode {
+  // The limit is in bytes, so `maxlength` would let too much through in most scripts.
+  const check = (input: HTMLInputElement) =>
+    input.setCustomValidity(new TextEncoder().encode(input.value).length > option.maxBytes ? 'This is too long.' : '');
+  return (
+    <Field label={wording?.label ?? toWords(option.name)} hint={`up to ${option.maxBytes} plain letters`}>
+      <input
+        name={`options.${option.name}`}
+        dir="auto"
+        autocomplete="off"
+        defaultValue={option.default}
+        onInput={({ currentTarget }) => check(currentTarget)}
       />
     </Field>
   );

@@ -1,5 +1,6 @@
 import { connect, type GameView } from 'roomkeep/client';
 import type { Game } from 'roomkeep/game';
+import { prepareGame } from '#core/sim';
 import { stored } from './storage.js';
 
 /** A reload that did not help is not tried again within this. */
@@ -14,7 +15,9 @@ export interface GameModule {
 
 export async function loadGame(of: { game: string; build: string }): Promise<GameModule> {
   try {
-    return await import(lobby.moduleUrl(of));
+    const module: GameModule = await import(lobby.moduleUrl(of));
+    await prepareGame(module.game);
+    return module;
   } catch (cause) {
     reportError(cause);
     throw new Error('The game could not be loaded. Reload the page to try again.', { cause });

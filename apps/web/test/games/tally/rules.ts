@@ -10,6 +10,7 @@ import {
   playerRef,
   predicted,
   press,
+  text,
 } from 'roomkeep/game';
 
 const POINTS_A_PRESS = 1;
@@ -19,7 +20,7 @@ export const about = { title: 'Tally', description: 'Count faster than your frie
 const schema = defineSchema({
   players: { min: 1, max: 2 },
   maxEntities: 4,
-  options: { pointsToWin: initially(3, int(1, 99)), double: flag() },
+  options: { pointsToWin: initially(3, int(1, 99)), double: flag(), motto: text(8) },
   match: { winner: playerRef() },
   player: { score: int(0, 999) },
   input: { dx: int(-1, 1), tap: press() },
