@@ -131,20 +131,23 @@ describeWith('redis-server', 'a match in a cluster', (redisProgram) => {
     await expectNothingLost(test, matches, dataDir);
   });
 
-  it.concurrent('moves to a new build with the same schema, unless it is in lockstep', async (test) => {
-    const { matches, owner, haveMoved, dataDir } = await startOnOneHost(test, { games: tallyGames(test, 2) });
-    const [snapshots, lockstep] = matches;
-    const told: string[] = [];
-    for (const { connection } of snapshots.players) connection.on('build', (build) => told.push(build));
-    const exited = owner.kill('SIGTERM');
-    await haveMoved([snapshots]);
-    const { build } = await snapshots.now();
-    await test.expect.poll(() => told).toEqual([build, build]);
-    test.expect(await lockstep.now()).toMatchObject({ host: owner.hostId });
+  it.concurrent(
+    'moves to a new build with the same schema, but in lockstep takes its own build along',
+    async (test) => {
+      const { matches, owner, haveMoved, dataDir } = await startOnOneHost(test, { games: tallyGames(test, 2) });
+      const [snapshots, lockstep] = matches;
+      const told: string[] = [];
+      for (const { connection } of snapshots.players) connection.on('build', (build) => told.push(build));
+      const exited = owner.kill('SIGTERM');
+      await haveMoved();
+      const { build } = await snapshots.now();
+      await test.expect.poll(() => told).toEqual([build, build]);
+      test.expect(await lockstep.now()).toMatchObject({ build: lockstep.room.build });
 
-    const [moved, stayed] = await expectNothingLost(test, matches, dataDir);
-    test.expect(moved.info.builds.map((note) => note.build)).toEqual([snapshots.room.build, build]);
-    test.expect([moved.result!.match.version, stayed.result!.match.version]).toEqual([2, 1]);
-    test.expect((await exited).code).toBe(0);
-  });
+      const [moved, stayed] = await expectNothingLost(test, matches, dataDir);
+      test.expect(moved.info.builds.map((note) => note.build)).toEqual([snapshots.room.build, build]);
+      test.expect([moved.result!.match.version, stayed.result!.match.version]).toEqual([2, 1]);
+      test.expect((await exited).code).toBe(0);
+    },
+  );
 });

@@ -19,6 +19,7 @@ import { HostUnreachableError, type HostService } from './service.js';
 export interface Needs {
   readonly game: string;
   readonly schemaHash?: number;
+  /** Hosts that serve it are asked first. Another may find it among the stored builds. */
   readonly build?: string;
   readonly except?: readonly string[];
   /** A host that is asked only after all the others. */
@@ -218,16 +219,16 @@ export class HostPool {
    */
   private best(needs: Needs): HostEntry | undefined {
     const recent = ({ id }: HostEntry) => this.recentPlacements.get(id) ?? 0;
-    const score = (host: HostEntry) => (host.id === needs.lastResort ? -1 : host.headroom / (1 + recent(host)));
+    const score = (host: HostEntry) =>
+      host.id === needs.lastResort ? -1 : host.headroom / (1 + recent(host)) + (meetsNeeds(host, needs) ? 2 : 0);
     return this.openHosts()
-      .filter((host) => meetsNeeds(host, needs))
+      .filter((host) => meetsNeeds(host, { ...needs, build: undefined }))
       .sort((a, b) => score(b) - score(a) || a.rooms + recent(a) - b.rooms - recent(b))[0];
   }
 
   /** The operator is told once, while there is still time to start the old version again. */
-  private lackOfVersion({ game, schemaHash, build }: Needs): ApiError {
-    const version = build ? `build ${build}` : `the schema with the hash ${schemaHash}`;
-    const warning = `Matches of ${game} need ${version}, which no host that takes rooms has`;
+  private lackOfVersion({ game, schemaHash }: Needs): ApiError {
+    const warning = `Matches of ${game} need the schema with the hash ${schemaHash}, which no host that takes rooms has`;
     if (!this.warnings.has(warning)) this.options.log.warn(warning);
     this.warnings.add(warning);
     return otherVersion();

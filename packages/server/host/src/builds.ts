@@ -27,11 +27,15 @@ export class BuildChooser {
     return current.build === build ? current : this.host.storedBuild?.(current, build);
   }
 
-  /** The current build, unless that has failed its check or failed this match: then the last that ran the match well. */
+  /**
+   * The current build, unless that has failed its check or failed this match: then the last that ran the match well. A
+   * match whose clients run the rules too keeps its own.
+   */
   async choose(record: RoomRecord): Promise<BuiltGame> {
     const current = this.current(record.settings.game);
     const hasFailed = record.failedBuild === current.build || this.host.failedBuilds?.has(current.build);
-    const game = hasFailed ? await this.find(record, record.lastGoodBuild ?? record.build) : current;
+    const stays = hasFailed || record.needsSameBuild;
+    const game = stays ? await this.find(record, record.lastGoodBuild ?? record.build) : current;
     if (!game || !this.canRun(record, game)) throw otherVersion();
     return game;
   }
