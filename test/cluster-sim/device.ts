@@ -1,3 +1,4 @@
+import { syncClassOf } from '#core/session';
 import { cipher } from '#core/sodium';
 import { createLobby } from '../../packages/sdk/client/src/lobby.js';
 import { SimulatedProcess } from './timeline.js';
@@ -20,6 +21,7 @@ export class Device extends SimulatedProcess {
     this.link = chance.pick(LINKS);
     const device = this;
     const platform = {
+      loadSync: syncClassOf,
       cipher,
       nowMs: this.nowMs,
       after: this.after,

@@ -4,3 +4,4 @@ export { encodeInput, prepareCommand } from './requests.js';
 export { Session } from './session.js';
 export type * from './types.js';
 export { copyState } from './state.js';
+export { syncClassOf, type SyncClass } from './sync.js';

@@ -1,7 +1,6 @@
-import { LockstepClient } from '#core/lockstep';
 import { layoutOf, ValueError } from '#core/sim';
 import type { Game, Layout, MatchResult, Player, Schema } from '#core/sim';
-import { Meter, SnapshotClient } from '#core/snapshot';
+import { Meter } from '#core/snapshot';
 import type { ClientSync, SyncContext, SyncListener } from '#core/snapshot';
 import { forkTickOf, MAX_CHAT_LENGTH } from '#core/wire';
 import type { Body, Channel, Cipher, Credentials, Phase, RoomControl, RosterEntry, Run } from '#core/wire';
@@ -11,6 +10,7 @@ import { ClientConnection } from './connection.js';
 import type { ConnectionOwner } from './connection.js';
 import { encodeInput, prepareCommand } from './requests.js';
 import { Scenery } from './scenery.js';
+import type { SyncClass } from './sync.js';
 import { copyState } from './state.js';
 import type {
   CloseReason,
@@ -34,6 +34,7 @@ export interface SessionOptions<S extends Schema> {
   /** 0 for a spectator. */
   readonly player: number;
   readonly cipher: Cipher;
+  readonly Sync: SyncClass;
 }
 
 /** One seat at a match, across all its connections. A subclass supplies the clock and the way to the room. */
@@ -61,7 +62,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   private welcomed = false;
   private newestTick = 0;
 
-  constructor({ schema, game, build = '', player, cipher }: SessionOptions<S>) {
+  constructor({ schema, game, build = '', player, cipher, Sync }: SessionOptions<S>) {
     const layout = (this.layout = layoutOf(schema));
     this.player = player as Player;
     this.stats = this.connectionStats.stats;
@@ -82,7 +83,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
       stats: this.connectionStats.stats,
       listener: this.syncListener(),
     };
-    this.sync = layout.lockstep ? new LockstepClient(this.context) : new SnapshotClient(this.context);
+    this.sync = new Sync(this.context);
   }
 
   protected abstract nowMs(): number;

@@ -1,7 +1,7 @@
 import type { Room, Seat, Transport } from '#core/api';
 import { Session } from '#core/session';
-import type { CloseReason, Playing, SessionStats } from '#core/session';
-import { type Game, type MatchResult, prepareGame, type Schema } from '#core/sim';
+import type { CloseReason, Playing, SessionStats, SyncClass } from '#core/session';
+import { type Game, layoutOf, type MatchResult, prepareGame, type Schema } from '#core/sim';
 import { decodeTicket, ProtocolVersionError } from '#core/wire';
 import type { LobbyError } from './http.js';
 import { QUEUE_START_MS } from './limits.js';
@@ -55,7 +55,7 @@ export async function enter<S extends Schema>(
   platform: Platform,
   options: ConnectionOptions<S>,
 ): Promise<Connection<S>> {
-  const connection = new LiveConnection(platform, options);
+  const connection = new LiveConnection(platform, options, await platform.loadSync(layoutOf(options.schema)));
   await connection.start();
   return connection;
 }
@@ -77,9 +77,10 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
   constructor(
     private readonly platform: Platform,
     private readonly options: ConnectionOptions<S>,
+    Sync: SyncClass,
   ) {
     const { seat, schema, game, build = seat.room.build } = options;
-    super({ schema, game, build, player: seat.player, cipher: platform.cipher });
+    super({ schema, game, build, player: seat.player, cipher: platform.cipher, Sync });
     this.seat = seat;
     this.conditions = new Conditions(platform);
     this.route = new Route(platform, options, {

@@ -1,4 +1,5 @@
 // `roomkeep/client` in Node.
+import { syncClassOf } from '#core/session';
 import { cipher, requireUnbundled } from '#core/sodium';
 import type { LobbyOptions } from './http.js';
 import { createLobby } from './lobby.js';
@@ -21,6 +22,7 @@ function findWebSocket(): Platform['WebSocket'] {
 const platform: Platform = {
   ...systemEnvironment,
   cipher,
+  loadSync: syncClassOf,
   openUdp,
   loadPeerConnection: async () =>
     (requireUnbundled('node-datachannel/polyfill') as typeof globalThis).RTCPeerConnection,

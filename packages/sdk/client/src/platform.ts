@@ -1,3 +1,5 @@
+import type { SyncClass } from '#core/session';
+import type { Layout } from '#core/sim';
 import type { Cipher } from '#core/wire';
 import { MAX_UNSENT_RELAY_BYTES } from './limits.js';
 
@@ -40,6 +42,7 @@ export const systemEnvironment: Environment = {
 /** What differs between Node, a browser and a simulation. */
 export interface Platform extends Environment {
   readonly cipher: Cipher;
+  loadSync(layout: Layout): SyncClass | Promise<SyncClass>;
   readonly openUdp?: (host: string, port: number, listener: SocketListener) => Socket;
   readonly WebSocket: new (url: string, protocol: string) => WebSocket;
   /** For a platform that has no `RTCPeerConnection` of its own. It is used only if `transport` asks for WebRTC. */

@@ -1,6 +1,7 @@
 import type { Peer } from '#core/room';
 import type { Member, RoomVerb } from '#core/seats';
-import { Session, SimulatedLink } from '#core/session';
+import { Session, SimulatedLink, syncClassOf } from '#core/session';
+import { layoutOf } from '#core/sim';
 import type { LinkOptions } from '#core/session';
 import type { Game, Schema } from '#core/sim';
 import { cipher } from '#core/sodium';
@@ -36,7 +37,7 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
     game: Game<S> | undefined,
     readonly link: LinkOptions,
   ) {
-    super({ schema, game, player: member.player, cipher });
+    super({ schema, game, player: member.player, cipher, Sync: syncClassOf(layoutOf(schema)) });
     this.address = world.newAddress();
     this.up = new SimulatedLink(link, 'up');
     this.down = new SimulatedLink(link, 'down');
