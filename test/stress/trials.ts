@@ -2,6 +2,7 @@ import { simulateCluster } from '../cluster-sim/trial.js';
 import { Chance } from './chance.js';
 import { fuzzCheckpoints, fuzzReplays, fuzzTickets, fuzzWorlds } from './files.js';
 import { fuzzPackets } from './packets.js';
+import { keepSecrets } from './secrets.js';
 import { simulateRoom } from './simulation.js';
 
 /** A seed is some thousands of inputs, and takes under a second. These catch only what is unbounded. */
@@ -19,6 +20,7 @@ export const TRIALS = {
   rooms: { count: 10_000, run: simulateRoom },
   // Its inputs are faults.
   cluster: { count: 1000, run: async (chance) => (await simulateCluster(chance)).faults },
+  secrets: { count: 5000, run: keepSecrets },
 };
 
 /** Runs seeds from `firstSeed` on until `count` inputs have been tried. */

@@ -42,7 +42,9 @@ export class LockstepRoom implements RoomSync, LinkSource {
     this.memberIds = occupants.map((id, player) => (this.state.presence[player] === ABSENT ? 0 : id));
     this.settings = lockstepSettings(simulation.layout.lockstep!, settings);
     this.scheduler = new Scheduler(this.state, this.settings);
-    if (saved) this.restore(new BitReader(saved));
+    // Orders that were saved under another schema cannot be read, and their clients start again.
+    const { hash } = simulation.migratedFrom ?? simulation.layout;
+    if (saved && hash === simulation.layout.hash) this.restore(new BitReader(saved));
   }
 
   get packetsPerSecond(): number {

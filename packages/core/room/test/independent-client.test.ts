@@ -113,7 +113,8 @@ function readEntities(bits, tick, tables) {
       mentioned.add(id);
       const back = age + (lagged ? bits.golomb(0) : 0);
       const op = bits.unary();
-      if (op >= 4) table.delete(id);
+      if (op === 4 || op === 5) table.delete(id);
+      if (op === 6 && tick - bits.golomb(2) <= table.get(id)?.trueAt) table.set(id, { ...table.get(id), trueAt: tick });
       if (op >= 3) continue;
       const entity = op === 2 ? readHead(bits) : structuredClone(tables.get(tick - back).get(id));
       for (const { column, shift, bits: size } of fieldsOf(entity)) {

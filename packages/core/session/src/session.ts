@@ -131,9 +131,9 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     this.flush();
   }
 
-  chat(text: string): void {
+  chat(text: string, { team }: { team?: boolean } = {}): void {
     if (text.length > MAX_CHAT_LENGTH) throw new ValueError(`a chat line has at most ${MAX_CHAT_LENGTH} characters`);
-    if (this.status === 'connected') this.line?.tell({ type: 'chat', text });
+    if (this.status === 'connected') this.line?.tell({ type: 'chat', text, team: team || undefined });
     else this.events.emit('refused', 'That line was not sent: there is no connection.');
     this.flush();
   }
@@ -210,6 +210,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   protected close(reason: CloseReason, result?: MatchResult): void {
     if (this.status === 'closed') return;
     this.line = undefined;
+    this.sync.close?.();
     this.closeReason = reason;
     this.result = result;
     this.setPhase('ended');
@@ -241,7 +242,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
       case 'welcome':
         return this.acceptWelcome(control);
       case 'member':
-        return this.members.put(control.member);
+        return this.members.put(control.member, control.reason);
       case 'gone':
         return this.members.remove(control.id, control.reason);
       case 'countdown':

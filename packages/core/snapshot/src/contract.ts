@@ -127,6 +127,8 @@ export interface ClientSync {
   readonly resumable: boolean;
   /** Whether `match` and `player` are whole, as the room had them on the newest tick. */
   readonly hasAllRows: boolean;
+  /** There will be no more connections. The last world can still be read. */
+  close?(): void;
   /** A packet has been read. A connection's last ones have messages and no body. */
   received?(): void;
   /** Moves its clocks on. Returns whether a packet is due, which the session then sends. */

@@ -14,6 +14,10 @@ export const MIN_PACKET_BYTES = 96;
 export const HARMLESS_LOSS = 0.07;
 export const MIN_BUDGET_SHARE = 0.35;
 
+/** A queue of up to this long is taken for noise. Above it the budget shrinks, down to `MIN_QUEUE_SHARE`. */
+export const HARMLESS_QUEUE_MS = 20;
+export const MIN_QUEUE_SHARE = 0.25;
+
 /** How far ahead of the match a client's input may be. A client stops its own clock at half of this. */
 export const MAX_INPUT_LEAD_MS = 2000;
 

@@ -31,6 +31,8 @@ export class Predictor {
   private readonly guessed: PredictedState;
   /** By column: whether predicted systems write it. The room changing any other is news, not a correction. */
   private readonly written: Uint8Array;
+  /** The state that the game's attachment agrees with, since a step led to it. */
+  private steppedTo: PredictedState | undefined;
   private snapshots = -1;
   private rebasedAtTick = -Infinity;
   private firedTick = 0;
@@ -87,6 +89,10 @@ export class Predictor {
     return this.guessed;
   }
 
+  dispose(): void {
+    this.stepper.dispose();
+  }
+
   /** A client that has fallen behind has more to repeat. Doing so for every snapshot would put it further behind. */
   private canAffordRebase(): boolean {
     const { newestTick } = this.inputs;
@@ -98,6 +104,7 @@ export class Predictor {
     const { state, keys } = this.known.refresh();
     this.snapshots = this.context.stats.snapshots;
     this.rebasedAtTick = this.inputs.newestTick;
+    this.steppedTo = undefined;
     before.copyFrom(this.current);
     if (this.sharedInputs) this.frame.inputs.set(this.sharedInputs);
     if (state.layout.predictedByAllMask !== 0) this.inbox.doubtPredicted(state.tick);
@@ -146,6 +153,8 @@ export class Predictor {
       const replaced = kind === 'entityRef' && this.known.sinceTick(input[index]) > input[witnessIndex];
       if (replaced) frame.inputs[player * layout.input.length + index] = 0;
     }
+    if (from !== this.steppedTo) stepper.syncAttachment();
+    this.steppedTo = to;
     stepper.step(frame);
     for (let entity = 1; entity <= state.highWater; entity++) {
       if (state.bornTick[entity] === state.tick) keys[entity] = packBirth(state.tick, state.spawnOrder[entity]);

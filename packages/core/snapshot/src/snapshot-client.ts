@@ -126,6 +126,10 @@ export class SnapshotClient implements ClientSync, Body {
     return this;
   }
 
+  close(): void {
+    this.dropPredictor();
+  }
+
   received(): void {
     const { predictor } = this;
     const drawsAhead = predictor !== undefined && this.context.layout.predictedByAllMask !== 0;
@@ -269,7 +273,7 @@ export class SnapshotClient implements ClientSync, Body {
     this.drawClock.start(tick, nowMs);
     this.inputClock.start(tick, this.outlet?.rttMs ?? 0, nowMs);
     this.inputTick = tick;
-    this.predictor = undefined;
+    this.dropPredictor();
   }
 
   private follow(tick: number, previousTick: number, ackedTick: number, nowMs: number): void {
@@ -315,6 +319,7 @@ export class SnapshotClient implements ClientSync, Body {
     if (!game || game === this.idleGame || !this.sampling || phase !== 'playing') return undefined;
     if (!game.rules.systems.some(isPredicted)) return void (this.idleGame = game);
     if (this.predictor?.game !== game) {
+      this.dropPredictor();
       this.predictor = new Predictor(
         game,
         this.context,
@@ -330,10 +335,15 @@ export class SnapshotClient implements ClientSync, Body {
     } catch (error) {
       if (!(error instanceof RulesFault)) throw error;
       this.idleGame = game;
-      this.predictor = undefined;
+      this.dropPredictor();
       listener.fault(error);
       return undefined;
     }
+  }
+
+  private dropPredictor(): void {
+    this.predictor?.dispose();
+    this.predictor = undefined;
   }
 
   private isDrawing(nowMs: number): boolean {

@@ -9,20 +9,12 @@ import type { EncodedEvent } from './events.js';
 import { InputBuffer } from './inputs/buffer.js';
 import type { InputFormat } from './inputs/format.js';
 import type { SharedInputWriter } from './inputs/shared.js';
-import {
-  HARMLESS_LOSS,
-  IN_FLIGHT_MS,
-  INPUT_HOLD_MS,
-  MAX_WAITING_EVENTS,
-  MIN_BUDGET_SHARE,
-  MIN_PACKET_BYTES,
-} from './limits.js';
+import { IN_FLIGHT_MS, INPUT_HOLD_MS, MAX_WAITING_EVENTS } from './limits.js';
 import type { ClientCopy, Recipient } from './recipient.js';
+import { SendBudget } from './send-budget.js';
 import { CATCH_UP_MESSAGE, CatchUp, COMMAND_MESSAGE, EVENT_MESSAGE, LOSS_BITS, LOSS_STEPS } from './terms.js';
 
 const HARD_END_BIT = (MAX_DATAGRAM_BYTES - sealingBytes('room')) * 8;
-/** How much budget each further share of loss takes away. */
-const BUDGET_PER_LOSS = 3;
 
 // Each part of a packet may take this share of the room that the parts before it left. Entities get the rest.
 const STREAM_SHARE = 0.5;
@@ -50,6 +42,8 @@ export interface SnapshotSource {
 
 interface SentPacket extends SentEntities, SentPages {
   counter: number;
+  sentMs: number;
+  bytes: number;
 }
 
 const messageWriter = new BitWriter();
@@ -58,8 +52,9 @@ const messageWriter = new BitWriter();
 export class SnapshotEncoder implements Body {
   readonly padded = false;
   readonly inputs: InputBuffer;
-  packetBytes: number;
-  private readonly fullPacketBytes: number;
+  private readonly budget: SendBudget;
+  /** The newest packet that the packet being read acknowledges. */
+  private justAcked: SentPacket | undefined;
   private readonly copy: ClientCopy;
   /** The unreliable events for the next packet, and the echo of each. */
   private readonly events: EncodedEvent[] = [];
@@ -81,12 +76,19 @@ export class SnapshotEncoder implements Body {
     private readonly resumed: boolean,
   ) {
     const { bytesPerSecond = Infinity, tickRate } = source.entities.state.layout;
-    this.fullPacketBytes = Math.min(MAX_DATAGRAM_BYTES, bytesPerSecond / source.packetsPerSecond);
-    this.packetBytes = this.budgetAt(0);
+    const { packetsPerSecond } = source;
+    this.budget = new SendBudget(
+      Math.min(MAX_DATAGRAM_BYTES, bytesPerSecond / packetsPerSecond),
+      1000 / packetsPerSecond,
+    );
     this.copy = recipient.copy!;
     this.inputs = new InputBuffer(source.inputFormat, Math.ceil((INPUT_HOLD_MS * tickRate) / 1000) + 1);
     commands?.open(outlet);
     this.sendBacklog();
+  }
+
+  get packetBytes(): number {
+    return this.budget.packetBytes;
   }
 
   get streamBytes(): number {
@@ -108,7 +110,7 @@ export class SnapshotEncoder implements Body {
     if (this.events.length < MAX_WAITING_EVENTS) this.echoes[this.events.push(event) - 1] = echo;
   }
 
-  write(writer: BitWriter, endBit: number, counter: number): void {
+  write(writer: BitWriter, endBit: number, counter: number, nowMs: number): void {
     const { recipient } = this;
     const { tick } = this.source.entities.state;
     const { newestTick } = this.inputs;
@@ -141,12 +143,17 @@ export class SnapshotEncoder implements Body {
     cells.write(writer, writer.bitLength + (endBit - writer.bitLength) * CELL_SHARE, sent);
     const complete = entities.write(writer, endBit, HARD_END_BIT, weights, sent);
     if (!this.sentState && !this.resumed && !complete) this.sendFirstView();
+    sent.sentMs = nowMs;
+    sent.bytes = writer.byteLength + sealingBytes('room');
     this.sentState = true;
     recipient.noteServed();
   }
 
-  read(reader: BitReader): void {
-    this.packetBytes = this.budgetAt(reader.read(LOSS_BITS) / LOSS_STEPS);
+  read(reader: BitReader, _late: boolean, nowMs: number): void {
+    const { budget, justAcked } = this;
+    this.justAcked = undefined;
+    budget.noteLoss(reader.read(LOSS_BITS) / LOSS_STEPS);
+    if (justAcked) budget.noteRoundTrip(justAcked.sentMs, justAcked.bytes, nowMs);
     this.inputs.read(reader, this.source.entities.state.tick);
     this.confirmEvents();
   }
@@ -157,6 +164,7 @@ export class SnapshotEncoder implements Body {
     this.knowsTick ||= received;
     this.copy.entities.onAck(sent, received);
     if (received) this.copy.cells.acknowledge(sent);
+    if (received) this.justAcked = sent;
     this.sparePackets.push(sent);
   }
 
@@ -198,11 +206,6 @@ export class SnapshotEncoder implements Body {
     while (backlog.entries.length > 0 && backlog.entries[0].sentBytes <= arrivedBytes) backlog.confirmFirst();
   }
 
-  private budgetAt(loss: number): number {
-    const share = Math.max(MIN_BUDGET_SHARE, 1 - BUDGET_PER_LOSS * Math.max(0, loss - HARMLESS_LOSS));
-    return Math.max(MIN_PACKET_BYTES, Math.floor(this.fullPacketBytes * share));
-  }
-
   private track(counter: number): SentPacket {
     const full = this.inFlight.length * 1000 >= IN_FLIGHT_MS * this.source.packetsPerSecond;
     const sent = (full ? this.inFlight.shift() : this.sparePackets.pop()) ?? newSentPacket();
@@ -229,6 +232,8 @@ export class SnapshotEncoder implements Body {
 function newSentPacket(): SentPacket {
   return {
     counter: 0,
+    sentMs: 0,
+    bytes: 0,
     publication: 0,
     entities: new Uint16Array(0),
     entityCount: 0,

@@ -146,16 +146,15 @@ export class SnapshotRoom implements RoomSync, SnapshotSource {
     const writer = new BitWriter();
     writer.write(this.simulation.layout.hash, 32);
     saveBacklogs(writer, new Map(recipients.map(({ member, backlog }) => [member.id, backlog])));
+    for (const { player } of recipients) writer.writeGolomb(player);
     // After a crash the clients are ahead of the checkpoint, and what they had at its tick is of no use.
     writer.writeFlag(moving);
-    if (moving) {
-      this.publishWorld();
-      this.entities.saveLines(writer);
-    }
+    if (!moving) return writer.bytes();
+    this.publishWorld();
+    this.entities.saveLines(writer);
     for (const recipient of recipients) {
-      writer.writeGolomb(recipient.player);
-      writer.writeFlag(moving && recipient.copy !== undefined);
-      if (moving && recipient.copy) recipient.saveCopy(writer);
+      writer.writeFlag(recipient.copy !== undefined);
+      if (recipient.copy) recipient.saveCopy(writer);
     }
     return writer.bytes();
   }
@@ -212,16 +211,13 @@ export class SnapshotRoom implements RoomSync, SnapshotSource {
     // Under another schema every client starts again.
     if (reader.read(32) !== layout.hash) return;
     const backlogs = restoreBacklogs(reader, layout);
-    const moved = reader.readFlag();
-    if (moved) {
-      this.publishWorld();
-      this.entities.restoreLines(reader);
-    }
-    for (const [id, backlog] of backlogs) {
-      const member = { id, player: reader.readGolomb(0, layout.maxPlayers), isPerson: true };
-      const recipient = new Recipient(this, member, backlog);
-      if (reader.readFlag() && moved) recipient.restoreCopy(reader);
-      this.recipients.push(recipient);
-    }
+    this.recipients = Array.from(backlogs, ([id, backlog]) => {
+      return new Recipient(this, { id, player: reader.readGolomb(0, layout.maxPlayers), isPerson: true }, backlog);
+    });
+    // A migration may have changed any value, so what the clients have is then of no use.
+    if (!reader.readFlag() || this.simulation.migratedFrom) return;
+    this.publishWorld();
+    this.entities.restoreLines(reader);
+    for (const recipient of this.recipients) if (reader.readFlag()) recipient.restoreCopy(reader);
   }
 }

@@ -1,6 +1,6 @@
 /** The largest honest body is a party in which each member brings a token. */
 export const MAX_BODY_BYTES = 64 * 1024;
-/** A frame is one datagram of at most 1,200 bytes. One a little over is dropped and counted; past this, the socket is closed. */
+/** A frame is one datagram of at most 1,150 bytes. One a little over is dropped and counted; past this, the socket is closed. */
 export const MAX_FRAME_BYTES = 4096;
 /** An honest client sends a frame whole. */
 export const MAX_FRAGMENTS = 16;

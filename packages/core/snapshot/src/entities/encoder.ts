@@ -8,7 +8,8 @@ import { EVERYONE, OWNER, STAMP } from './format.js';
 import { recordBits } from './history.js';
 import type { Published } from './history.js';
 import type { EntityPublisher, SharedSection } from './publisher.js';
-import { Op } from './records.js';
+import { Op, UNCHANGED_ORDER } from './records.js';
+import { SendLog } from './send-log.js';
 import { EntityView } from './view.js';
 
 export const AGE_ORDER = 3;
@@ -18,6 +19,8 @@ export const COUNT_ORDER = 3;
 const OWN_PRIORITY = 2 ** 30;
 /** A stale row of an entity that everyone predicts would make it jump back. */
 const PREDICTED_PRIORITY_FACTOR = 256;
+/** A client can guess where an entity that it has is going, but not that there is a new one. By the copies that it is owed. */
+const ARRIVAL_PRIORITY_FACTORS = [1, 64, 256];
 /** Listing what did not fit keeps the rest of the world current, and is worth up to this share of the room. */
 const MAX_LISTING_SHARE = 0.5;
 
@@ -35,40 +38,31 @@ export class EntityEncoder implements UpdateSizer {
   readonly view: EntityView;
   /** No entity is a spectator's own. */
   private readonly owner: number;
+  private readonly log: SendLog;
   /** By entity. They matter only while not everything fits. */
   private readonly priority: Float32Array;
-  private readonly lastChosen: Int32Array;
   private crowded = false;
-  /** The newest acknowledged publication, which is each packet's baseline. */
-  private baseline = 0;
-  /** The first that was acknowledged on this connection. The client has kept no table of an earlier one. */
-  private firstBaseline = Infinity;
-  /** By kind of row: its table in that publication. */
+  /** By kind of row: its table in the packet's baseline. */
   private readonly baselines: (Published | undefined)[] = [];
-  private lastWritten = 0;
-  /** Every publication from this one on has been sent with nothing left out. */
-  private fullySentSince = 1;
 
   constructor(
     private readonly publisher: EntityPublisher,
     private readonly player: number,
   ) {
     this.owner = player === 0 ? -1 : player;
-    this.view = new EntityView(publisher, this.owner);
+    this.log = new SendLog(publisher.changed.length);
+    this.view = new EntityView(publisher, this.owner, this.log);
     this.priority = new Float32Array(publisher.changed.length);
-    this.lastChosen = new Int32Array(publisher.changed.length);
   }
 
   /** The oldest publication that a later packet could build on. A row that was left out may need any. */
   get oldestWanted(): number {
-    return this.fullySentSince <= this.baseline ? this.baseline : 0;
+    return this.log.inStep ? this.log.baseline : 0;
   }
 
   /** For a new connection. The client still has its newest rows, so only those that have changed are sent. */
   forgetBaselines(): void {
-    this.baseline = 0;
-    this.firstBaseline = Infinity;
-    this.fullySentSince = this.lastWritten + 1;
+    this.log.forgetConnection();
   }
 
   /**
@@ -84,9 +78,8 @@ export class EntityEncoder implements UpdateSizer {
   ): boolean {
     const { updates, everyone, histories } = this.publisher;
     const { publication } = everyone.now;
-    if (publication > this.lastWritten + 1) this.fullySentSince = publication;
-    this.lastWritten = publication;
-    for (let kind = 0; kind < histories.length; kind++) this.baselines[kind] = histories[kind].at(this.baseline);
+    this.log.beginPacket(publication);
+    for (let kind = 0; kind < histories.length; kind++) this.baselines[kind] = histories[kind].at(this.log.baseline);
     sent.priority = 0;
 
     const section = weights ? undefined : this.sharedSection();
@@ -103,6 +96,10 @@ export class EntityEncoder implements UpdateSizer {
     const complete = fits || this.trim(writer.bitLength, endBit, hardEndBit, weights, sent);
     this.crowded = !fits;
     noteSent(updates.entity, updates.op, updates.count, sent);
+    if (!this.log.inStep) {
+      for (let entry = 0; entry < updates.count; entry++)
+        if (updates.op[entry] === Op.motion) this.log.noteRecord(updates.entity[entry]);
+    }
     if (!section || !fits) {
       this.writeUpdates(writer, complete);
       return complete;
@@ -117,13 +114,12 @@ export class EntityEncoder implements UpdateSizer {
 
   onAck({ publication, entities, entityCount, priority }: SentEntities, received: boolean): void {
     if (received) {
-      this.baseline = publication;
-      this.firstBaseline = Math.min(this.firstBaseline, publication);
+      this.log.acknowledge(publication);
       this.view.acknowledge(entities, entityCount, publication);
     } else if (priority > 0) {
       // They would otherwise wait a whole turn for news that they have already waited for.
       for (let index = 0; index < entityCount; index++) {
-        if (this.lastChosen[entities[index]] === publication) this.priority[entities[index]] += priority;
+        if (this.log.lastSent[entities[index]] === publication) this.priority[entities[index]] += priority;
       }
     }
   }
@@ -140,7 +136,7 @@ export class EntityEncoder implements UpdateSizer {
     let lag = 0;
     if (usual && acked > 0 && entity <= usual.top && usual.rows[entity * usual.stride + STAMP] <= acked) {
       baseline = usual;
-    } else if (usual && acked >= this.firstBaseline) {
+    } else if (usual && acked >= this.log.firstBaseline) {
       const older = history.at(acked);
       if (older?.hasShapeOf(history.now, entity)) {
         history.prepareCache((baseline = older));
@@ -158,11 +154,10 @@ export class EntityEncoder implements UpdateSizer {
    * nothing of their own in that time. Where teams have secrets, only spectators do.
    */
   private sharedSection(): SharedSection | undefined {
-    const { publisher, baseline } = this;
+    const { publisher } = this;
+    const { baseline, inStep } = this.log;
     const ownedNothing = this.player === 0 || (publisher.teamKind < 0 && publisher.lastOwned[this.player] < baseline);
-    return this.baselines[EVERYONE] && this.fullySentSince <= baseline && ownedNothing
-      ? publisher.sectionFor(baseline)
-      : undefined;
+    return this.baselines[EVERYONE] && inStep && ownedNothing ? publisher.sectionFor(baseline) : undefined;
   }
 
   /** Cuts the update list down to what fits. Returns whether the packet is still complete. */
@@ -174,25 +169,24 @@ export class EntityEncoder implements UpdateSizer {
     sent: SentEntities,
   ): boolean {
     const { updates, state, predictedMask } = this.publisher;
-    const { priority, lastChosen } = this;
+    const { priority } = this;
     const listingBits = updates.listingBits();
     const complete = listingBits <= (endBit - startBit - this.mostHeaderBits()) * MAX_LISTING_SHARE;
     if (!complete) this.view.gather(updates, weights, true);
     if (!this.crowded) priority.fill(0);
-    this.fullySentSince = this.lastWritten + 1;
+    this.log.fallBehind();
 
     for (let entry = 0; entry < updates.count; entry++) {
       const entity = updates.entity[entry];
-      const weight =
-        ((weights && weights[entity]) || 1) * (state.mask[entity] & predictedMask ? PREDICTED_PRIORITY_FACTOR : 1);
+      let weight = (weights && weights[entity]) || 1;
+      if (state.mask[entity] & predictedMask) weight *= PREDICTED_PRIORITY_FACTOR;
+      weight *= ARRIVAL_PRIORITY_FACTORS[this.view.copiesOwed(entity)];
       updates.priority[entry] = priority[entity] += updates.kind[entry] === OWNER ? OWN_PRIORITY : weight;
     }
     const spentBits = startBit + this.mostHeaderBits() + (complete ? listingBits : 0);
     sent.priority = updates.choose(this, endBit - spentBits, hardEndBit - spentBits, complete);
     for (let entry = 0; entry < updates.count; entry++) {
-      if (updates.op[entry] === Op.deferred) continue;
-      priority[updates.entity[entry]] = 0;
-      lastChosen[updates.entity[entry]] = this.lastWritten;
+      if (updates.op[entry] !== Op.deferred) priority[updates.entity[entry]] = 0;
     }
     return complete;
   }
@@ -234,8 +228,9 @@ export class EntityEncoder implements UpdateSizer {
       writer.writeGolomb(entity - previous - 1, order);
       previous = entity;
       if (lagged) writer.writeGolomb(lag[entry], 0);
-      if (op[entry] !== Op.motion) writer.writeUnary(op[entry]);
-      else histories[kinds[entry]].writeRecord(writer, record[entry]);
+      if (op[entry] === Op.motion) histories[kinds[entry]].writeRecord(writer, record[entry]);
+      else writer.writeUnary(op[entry]);
+      if (op[entry] === Op.unchanged) writer.writeGolomb(record[entry], UNCHANGED_ORDER);
     }
   }
 }
@@ -246,7 +241,7 @@ function noteSent(entities: Uint16Array, ops: Uint8Array, count: number, sent: S
   let kept = 0;
   for (let entry = 0; entry < count; entry++) {
     into[kept] = entities[entry];
-    kept += ops[entry] === Op.deferred ? 0 : 1;
+    kept += ops[entry] === Op.deferred || ops[entry] === Op.unchanged ? 0 : 1;
   }
   sent.entityCount = kept;
 }

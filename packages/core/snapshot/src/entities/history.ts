@@ -37,6 +37,7 @@ export class RowHistory {
   readonly now: Published;
   /** One for everyone, or one by owner or by team: a coder's orders are sent, and tell how its entities move. */
   private readonly coders: (RecordWriter | undefined)[] = [];
+  private readonly ownedOnly: boolean;
   /** At `publication % depth`, from the `oldest` on. */
   private readonly past: Published[];
   private oldest = 1;
@@ -55,9 +56,10 @@ export class RowHistory {
     private readonly changed: Int32Array,
   ) {
     const slotCount = format.layout.maxEntities + 1;
+    this.ownedOnly = format.kind === 'owner' || format.kind === 'team';
     this.now = new Published(format.stride);
     this.past = new Array<Published>(depth).fill(this.now);
-    this.trajectories = format.movingFields.map((field) => new Trajectories(field, slotCount));
+    this.trajectories = format.movingFields.map((field) => new Trajectories(field, slotCount, this.ownedOnly));
     this.live = { slots: new Uint16Array(slotCount), count: 0, fresh: new Uint8Array(slotCount) };
   }
 
@@ -183,20 +185,19 @@ export class RowHistory {
 
   /** Who exists and with which components. A row whose shape has changed starts afresh. */
   private publishShapes(): void {
-    const { state, now, live } = this;
+    const { state, now, live, ownedOnly } = this;
     const { kind, visibleMask, stride } = this.format;
     const { mask, owner, generation, teleports } = state;
-    const ownersOnly = kind === 'owner' || kind === 'team';
     const neededMask = kind === 'predicted' ? state.layout.predictedByAllMask & visibleMask : visibleMask;
     let top = state.highWater;
-    if (ownersOnly) while (top > 0 && owner[top] === 0) top--;
+    if (ownedOnly) while (top > 0 && owner[top] === 0) top--;
     now.raiseTop(top);
 
     const { rows, publication } = now;
     let count = 0;
     for (let entity = 1, row = stride; entity <= now.top; entity++, row += stride) {
       const shown =
-        (ownersOnly && owner[entity] === 0) || (mask[entity] & neededMask) === 0 ? 0 : mask[entity] & visibleMask;
+        (ownedOnly && owner[entity] === 0) || (mask[entity] & neededMask) === 0 ? 0 : mask[entity] & visibleMask;
       if (shown === 0) {
         if (rows[row + MASK] !== 0) this.changed[entity] = publication;
         rows[row + MASK] = 0;

@@ -28,7 +28,12 @@ export const Op = {
   deferred: 3,
   destroyed: 4,
   outOfView: 5,
+  /** It is as it has been for a number of ticks, and its whole record is on its way. */
+  unchanged: 6,
 } as const;
+
+/** Of the ticks that follow `Op.unchanged`. */
+export const UNCHANGED_ORDER = 2;
 
 const ORDER_BITS = 4;
 const MAX_ORDER = (1 << ORDER_BITS) - 1;

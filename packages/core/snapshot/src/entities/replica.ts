@@ -24,7 +24,7 @@ import {
   STAMP,
   withKind,
 } from './format.js';
-import { Op, RecordReader } from './records.js';
+import { Op, RecordReader, UNCHANGED_ORDER } from './records.js';
 
 export class EntityReplica {
   /** Oldest first. There is always one. */
@@ -166,9 +166,12 @@ export class EntityReplica {
       entity += reader.readGolomb(order, this.layout.maxEntities - entity - 1) + 1;
       const row = entity * draft.stride;
       const lag = lagged ? reader.readGolomb() : 0;
-      const op = reader.readUnary(Op.outOfView);
-      if (op === Op.deferred) {
-        if (draft.has(entity)) draft.rows[row + STAMP] = newest.rows[row + STAMP];
+      const op = reader.readUnary(Op.unchanged);
+      if (op === Op.deferred || op === Op.unchanged) {
+        const sinceTick = op === Op.deferred ? Infinity : draft.tick - reader.readGolomb(UNCHANGED_ORDER);
+        const trueTick = newest.rows[row + STAMP];
+        const holds = trueTick >= sinceTick && !this.carried.has(entity);
+        if (draft.has(entity)) draft.rows[row + STAMP] = holds ? draft.tick : trueTick;
         if (this.carried.has(entity)) this.deferred.add(entity);
         continue;
       }

@@ -23,9 +23,11 @@ export class Trajectories {
   /** What a new entity starts with: the others' doubt is the best guess at its own. */
   private usualDoubt = 0;
 
+  /** Where rows are private, one player's entities must not tell how another's move. */
   constructor(
     private readonly field: WireField,
     slotCount: number,
+    private readonly isPrivate: boolean,
   ) {
     this.lastCode = new Int32Array(slotCount);
     this.lastSlope = new Int32Array(slotCount);
@@ -74,6 +76,7 @@ export class Trajectories {
       rows[at + 1] = slope;
       rows[row + STAMP] = publication;
     }
-    if (renewals > 0) this.usualDoubt += (doubtSum - renewals * this.usualDoubt) / (renewals + MAX_DOUBT);
+    if (renewals > 0 && !this.isPrivate)
+      this.usualDoubt += (doubtSum - renewals * this.usualDoubt) / (renewals + MAX_DOUBT);
   }
 }

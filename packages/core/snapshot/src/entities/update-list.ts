@@ -1,6 +1,6 @@
 // What one packet has to say about entities, and the choice among it when not all fits. One list serves every client.
 import { golombBits } from '#core/wire';
-import { Op } from './records.js';
+import { Op, UNCHANGED_ORDER } from './records.js';
 
 /** Priorities within a factor of 1.125 share a bucket, so ranking is a counting sort. */
 const MANTISSA_BITS = 3;
@@ -30,6 +30,7 @@ export class EntityUpdateList {
   readonly op: Uint8Array;
   /** Of the row that an update is of. */
   readonly kind: Uint8Array;
+  /** For `Op.unchanged`, its ticks. */
   readonly record: Int32Array;
   /** How many ticks the entry's baseline is older than the packet's. */
   readonly lag: Int32Array;
@@ -67,7 +68,7 @@ export class EntityUpdateList {
     let gapBits = 0;
     for (let entry = 0, previous = 0; entry < count; previous = entity[entry++]) {
       gapBits += golombBits(entity[entry] - previous - 1, order);
-      bits[entry] = op[entry] === Op.motion ? 0 : mentionBits(op[entry]);
+      bits[entry] = op[entry] === Op.motion ? 0 : this.mentionBits(entry);
       lag[entry] = 0;
     }
     this.allGapBits = gapBits;
@@ -87,11 +88,12 @@ export class EntityUpdateList {
     return left >= 0;
   }
 
-  /** The bits of every removal, and of deferring every update. */
+  /** The bits of every entry that has no record, and of deferring every update. */
   listingBits(): number {
     const { op, count } = this;
     let bits = this.allGapBits;
-    for (let entry = 0; entry < count; entry++) bits += mentionBits(op[entry] === Op.motion ? Op.deferred : op[entry]);
+    for (let entry = 0; entry < count; entry++)
+      bits += op[entry] === Op.motion ? mentionBits(Op.deferred) : this.bits[entry];
     return bits;
   }
 
@@ -129,6 +131,11 @@ export class EntityUpdateList {
     if (listed) this.deferUnchosen();
     else this.dropUnchosen();
     return lowest;
+  }
+
+  private mentionBits(entry: number): number {
+    const op = this.op[entry];
+    return mentionBits(op) + (op === Op.unchanged ? golombBits(this.record[entry], UNCHANGED_ORDER) : 0);
   }
 
   private deferUnchosen(): void {

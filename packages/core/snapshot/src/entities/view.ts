@@ -3,10 +3,12 @@ import { readSet, writeSet } from '#core/wire';
 import type { BitReader, BitWriter } from '#core/wire';
 import type { EntityUpdateList } from './update-list.js';
 import { TeamWatch } from '../team-watch.js';
-import { MASK, OWNER, STAMP } from './format.js';
+import { EVERYONE, MASK, OWNER, STAMP } from './format.js';
 import type { RowHistory } from './history.js';
 import type { EntityPublisher } from './publisher.js';
 import { Op } from './records.js';
+import { WHOLE_COPIES } from './send-log.js';
+import type { SendLog } from './send-log.js';
 
 // What a slot is to this client. While a removal is unacknowledged, the status is its `Op`.
 const ABSENT = 0;
@@ -31,6 +33,7 @@ export class EntityView {
   constructor(
     private readonly published: EntityPublisher,
     private readonly owner: number,
+    private readonly log: SendLog,
   ) {
     const slotCount = published.changed.length;
     this.teams = published.teamKind < 0 ? undefined : new TeamWatch(published.state, owner);
@@ -44,6 +47,14 @@ export class EntityView {
   /** Whether that entity was in view at the last packet. */
   sees(entity: number, generation: number): boolean {
     return this.status[entity] === SHOWN && this.generation[entity] === generation;
+  }
+
+  /** How many copies are still to be sent of an entity that has come into view during play. */
+  copiesOwed(entity: number): number {
+    const since = this.statusSince[entity];
+    return this.acked[entity] === 0 && since > this.log.firstBaseline
+      ? WHOLE_COPIES - this.log.copiesSince(entity, since)
+      : 0;
   }
 
   /**
@@ -76,17 +87,28 @@ export class EntityView {
         settled[entity] = publication;
         continue;
       }
+      let entryOp: number = Op.motion;
       if (inView) {
-        if (status[entity] !== SHOWN) this.setStatus(entity, SHOWN);
-        generation[entity] = generationOf[entity];
-        kinds |= 1 << kind;
-      } else if (status[entity] === SHOWN) {
+        if (status[entity] !== SHOWN || generation[entity] !== generationOf[entity]) this.show(entity);
+        // A row that a prediction may start from must not wait a round trip after two losses.
+        const unchangedTicks =
+          kind === EVERYONE && acked[entity] === 0 ? this.ticksOnItsWay(entity, rows[row + STAMP]) : 0;
+        if (unchangedTicks === 0) {
+          kinds |= 1 << kind;
+        } else {
+          // Where not even a list of what changed fits, the room is better spent on what the client lacks.
+          if (moving) continue;
+          entryOp = Op.unchanged;
+          updates.record[count] = unchangedTicks;
+        }
+      } else {
         const lives = state.alive[entity] !== 0 && generationOf[entity] === generation[entity];
-        this.setStatus(entity, lives ? Op.outOfView : Op.destroyed);
+        if (status[entity] === SHOWN) this.setStatus(entity, lives ? Op.outOfView : Op.destroyed);
+        entryOp = status[entity];
       }
       entities[count] = entity;
       kindByEntry[count] = kind;
-      op[count++] = inView ? Op.motion : status[entity];
+      op[count++] = entryOp;
     }
     updates.begin(count);
     this.kinds = kinds;
@@ -99,9 +121,12 @@ export class EntityView {
     const generationOf = this.published.state.generation;
     for (let entry = 0; entry < count; entry++) {
       const entity = entities[entry];
-      const wanted = ops[entry] === Op.motion ? SHOWN : ops[entry];
-      if (status[entity] !== wanted) this.setStatus(entity, wanted);
-      if (wanted === SHOWN) generation[entity] = generationOf[entity];
+      const op = ops[entry];
+      if (op === Op.destroyed || op === Op.outOfView) {
+        if (status[entity] !== op) this.setStatus(entity, op);
+      } else if (status[entity] !== SHOWN || generation[entity] !== generationOf[entity]) {
+        this.show(entity);
+      }
     }
     if (count > 0) this.top = Math.max(this.top, entities[count - 1]);
   }
@@ -151,6 +176,14 @@ export class EntityView {
     for (const entity of readSet(reader, end)) this.generation[entity]--;
   }
 
+  /** For how long a row that the client has not acknowledged has been as it is; 0 if it is to be sent again. */
+  private ticksOnItsWay(entity: number, stamp: number): number {
+    const { everyone } = this.published;
+    const since = Math.max(stamp, this.statusSince[entity]);
+    const table = this.log.isOnItsWay(entity, since) ? everyone.at(since) : undefined;
+    return table ? everyone.now.tick - table.tick : 0;
+  }
+
   /** The entities of a new teammate, or of a former one, are sent again whole, as another kind of row. */
   private followTeams(): void {
     const players = this.teams?.takeChanges();
@@ -174,6 +207,11 @@ export class EntityView {
       count += ((settled[entity] - changed[entity]) >>> 31) | always;
     }
     return count;
+  }
+
+  private show(entity: number): void {
+    this.setStatus(entity, SHOWN);
+    this.generation[entity] = this.published.state.generation[entity];
   }
 
   private setStatus(entity: number, status: number): void {
