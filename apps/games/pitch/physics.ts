@@ -3,7 +3,15 @@ import { NO_ENTITY } from 'roomkeep/game';
 import type { Entity, Player } from 'roomkeep/game';
 import { BALL_RADIUS, GOAL_HALF_WIDTH, HALF_LENGTH, length, RUNNER_RADIUS, wallPush } from './field.js';
 import type { Point } from './field.js';
-import { FULL_CHARGE, FULL_STAMINA, FULL_TILT, RECOVERY_TICKS, SWING_TICKS, TOP_BALL_SPEED } from './schema.js';
+import {
+  COUNT_TICKS,
+  FULL_CHARGE,
+  FULL_STAMINA,
+  FULL_TILT,
+  RECOVERY_TICKS,
+  SWING_TICKS,
+  TOP_BALL_SPEED,
+} from './schema.js';
 import type { World } from './schema.js';
 
 export const RUN_SPEED = 9;
@@ -57,6 +65,10 @@ function stickOf(w: World, player: Player): Point {
   const { moveX, moveY } = w.input(player);
   const tilt = Math.max(FULL_TILT, length(moveX, moveY));
   return { x: moveX / tilt, y: moveY / tilt };
+}
+
+export function countDown(w: World): void {
+  w.Ball.countdown[ballOf(w)] = isLinedUp(w) ? Math.ceil((w.match.kickOffAt - w.tick) / COUNT_TICKS) : 0;
 }
 
 export function run(w: World): void {

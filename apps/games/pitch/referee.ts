@@ -3,11 +3,11 @@ import { NO_PLAYER, NO_TEAM } from 'roomkeep/game';
 import type { Entity, Player, Team } from 'roomkeep/game';
 import { attackSign, BALL_RADIUS, EMBER, GOAL_HALF_WIDTH, HALF_LENGTH, length, otherTeam, TIDE } from './field.js';
 import { ballOf, isLinedUp } from './physics.js';
-import { FULL_STAMINA, goalsField, ticks, TOP_BALL_SPEED } from './schema.js';
+import { COUNT_TICKS, FULL_STAMINA, goalsField, ticks, TOP_BALL_SPEED } from './schema.js';
 import type { World } from './schema.js';
 
-const FIRST_COUNTDOWN_TICKS = ticks(4);
-const COUNTDOWN_TICKS = ticks(2);
+const FIRST_COUNTDOWN_TICKS = 6 * COUNT_TICKS;
+const COUNTDOWN_TICKS = 3 * COUNT_TICKS;
 const CELEBRATION_TICKS = ticks(2.5);
 /** Without a goal in this time, the match is a draw. */
 const OVERTIME_TICKS = ticks(3 * 60);

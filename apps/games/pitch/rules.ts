@@ -1,5 +1,5 @@
 import { defineGame, predicted } from 'roomkeep/game';
-import { collide, move, playBall, run } from './physics.js';
+import { collide, countDown, move, playBall, run } from './physics.js';
 import { awardGoals, creditTouches, join, keepTime, start } from './referee.js';
 import { schema } from './schema.js';
 
@@ -14,6 +14,7 @@ export default defineGame(schema, {
   start,
   join,
   systems: [
+    predicted(countDown),
     predicted(run),
     predicted(playBall),
     predicted(move),

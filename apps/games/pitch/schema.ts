@@ -19,6 +19,7 @@ export const FULL_STAMINA = ticks(3);
 export const FULL_CHARGE = ticks(0.6);
 /** A kick stays ready for this long after its button is let go, so that a tap a moment early still connects. */
 export const SWING_TICKS = ticks(0.15);
+export const COUNT_TICKS = ticks(2 / 3);
 export const RECOVERY_TICKS = ticks(0.25);
 
 const x = fixed(-HALF_LENGTH - GOAL_DEPTH, HALF_LENGTH + GOAL_DEPTH, 1 / 8);
@@ -72,8 +73,13 @@ export const schema = defineSchema({
       /** Above 0 the kick is ready; below 0 the runner is recovering from one. */
       swing: int(-RECOVERY_TICKS, SWING_TICKS),
     },
-    /** `spin` bends its path, in radians a second. */
-    Ball: { spin: fixed(-2, 2, 1 / 4), touchedBy: playerRef() },
+    Ball: {
+      /** It bends the ball's path, in radians a second. */
+      spin: fixed(-2, 2, 1 / 4),
+      touchedBy: playerRef(),
+      /** The count that the view shows. It is predicted with the runners, who are a round trip ahead of `scene.tick`. */
+      countdown: int(0, 7),
+    },
   },
   events: {
     kicked: { by: playerRef(), speed: impact },

@@ -32,6 +32,21 @@ it('answers one’s own kick in the next frame, with one sound, and the server t
   expect(play(30).at(-1).x).toBeCloseTo(w.Body.x[ball], 1);
 });
 
+it('ends the countdown in the very frame in which a runner can first move', () => {
+  const room = new TestRoom(game, { link: LINK });
+  const [ada] = [room.join(), room.join()];
+  ada.setInput({ moveX: 15 });
+  room.run(2000);
+  const frames = Array.from({ length: 180 }, () => {
+    room.run(FRAME_MS);
+    const scene = ada.scene();
+    const moves = [...scene.query(scene.Runner)].some((runner) => scene.Body.vx[runner] > 0);
+    return { moves, goes: scene.Ball.countdown[ballOf(scene)] === 0 };
+  });
+  expect(frames.at(-1).moves).toBe(true);
+  expect(frames.filter(({ moves, goes }) => moves !== goes)).toEqual([]);
+});
+
 it('sends each of eight players under 12 kB/s', () => {
   const room = new TestRoom(game, { link: LINK });
   const clients = Array.from({ length: 8 }, (_, index) => room.join({ bot, rules: index < 2 }));

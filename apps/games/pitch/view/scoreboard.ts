@@ -2,13 +2,12 @@
 import type { Scene } from 'roomkeep/client';
 import { addElement, cssColor, formatSeconds, teamColor } from 'roomkeep/view';
 import type { Hud, Sound } from 'roomkeep/view';
-import { isLinedUp } from '../physics.js';
-import { goalsField, TEAM_NAMES, TICK_RATE, ticks } from '../schema.js';
+import { ballOf } from '../physics.js';
+import { goalsField, TEAM_NAMES, TICK_RATE } from '../schema.js';
 import type { Pitch } from '../schema.js';
 import { INK } from './art.js';
 import { COUNT, FINAL_WHISTLE, WHISTLE } from './sounds.js';
 
-const COUNT_TICKS = ticks(2 / 3);
 const LAST_SECONDS = 10;
 const URGENT_COLOR = 0xffe45c;
 
@@ -41,7 +40,7 @@ export function createScoreboard(hud: Hud, sound: Sound): (scene: Scene<Pitch>) 
 
   /** The call for this moment of the match. Each is made once, when it differs from the one before. */
   function callFor(scene: Scene<Pitch>, secondsLeft: number): { key: string; make?(): void } {
-    const { decided, winningTeam, overtime, kickOffAt } = scene.match;
+    const { decided, winningTeam, overtime, lineUpAt, kickOffAt } = scene.match;
     const say = (text: string, tones = COUNT, color = 0xffffff, seconds = 0.7) => ({
       key: text,
       make() {
@@ -53,11 +52,9 @@ export function createScoreboard(hud: Hud, sound: Sound): (scene: Scene<Pitch>) 
       const text = winningTeam ? `${TEAM_NAMES[winningTeam - 1]} wins` : 'A draw';
       return say(text, FINAL_WHISTLE, winningTeam ? teamColor(winningTeam) : 0xffffff, 3);
     }
-    if (isLinedUp(scene)) {
-      const count = Math.ceil((kickOffAt - scene.tick) / COUNT_TICKS);
-      return count > 3 ? { key: '' } : say(String(count));
-    }
-    if (scene.tick < kickOffAt) return overtime ? say('Overtime', WHISTLE, URGENT_COLOR, 2.5) : { key: '' };
+    const count = scene.Ball.countdown[ballOf(scene)];
+    if (count > 0) return count > 3 ? { key: '' } : say(String(count));
+    if (scene.tick <= lineUpAt) return overtime ? say('Overtime', WHISTLE, URGENT_COLOR, 2.5) : { key: '' };
     if (scene.tick < kickOffAt + TICK_RATE) return say('Go!', WHISTLE);
     return secondsLeft > LAST_SECONDS
       ? { key: '' }
