@@ -88,10 +88,11 @@ const view: GameView<Pitch> = async (context) => {
     const zooms = cheering && !matchMedia('(prefers-reduced-motion: reduce)').matches;
     const share = 1 - Math.exp(-seconds * 5);
     camera.zoom += ((zooms ? CELEBRATION_ZOOM : 1) - camera.zoom) * share;
-    // On an upright phone, any height to spare goes above the pitch, where the score and the page's buttons are.
+    // Any height to spare goes above the pitch, where the score and the page's buttons are.
     const spare = (stage.screen.height * camera.zoom) / stage.scale - SIZE.width;
     const restingX = stage.turned ? Math.min(spare / 2, 2.5) : 0;
     camera.x += ((zooms ? attackSign(cheering) * 6 : restingX) - camera.x) * share;
+    camera.y = stage.turned ? 0 : -0.8;
     crowds.forEach((crowd, index) => {
       const cheers = cheering === index + 1;
       crowd.y = cheers ? Math.sin(scene.tick / 2.5) * 0.14 : 0;

@@ -166,6 +166,15 @@ export function drawPupils(pen: Pen, isBot: boolean): void {
   for (const x of [-0.29, 0.29]) disc(pen, x, 0, isBot ? 0.11 : 0.14, isBot ? '#8dffd8' : INK);
 }
 
+/** A ring round a runner, which fills from the bottom. */
+export function drawGauge(pen: Pen, share: number): void {
+  for (const [filled, color] of [[1, '#ffffff38'] as const, [share, '#fff'] as const]) {
+    const arc = new Path2D();
+    arc.arc(0, 0, RUNNER_RADIUS + 0.24, Math.PI * (0.5 - filled), Math.PI * (0.5 + filled));
+    stroke(pen, arc, 0.15, color);
+  }
+}
+
 export function drawShadow(pen: Pen): void {
   disc(pen, 0, 0, 1, fade(pen.createRadialGradient(0, 0, 0.6, 0, 0, 1), '#00100866', '#00100800'));
 }

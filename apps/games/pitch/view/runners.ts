@@ -1,5 +1,5 @@
 // Draws the runners: their faces, their kicks and sprints, and the marks on one's own.
-import { Container, Graphics, Sprite } from 'pixi.js';
+import { Container, Sprite } from 'pixi.js';
 import type { Texture } from 'pixi.js';
 import type { Scene, ViewContext } from 'roomkeep/client';
 import type { Entity } from 'roomkeep/game';
@@ -10,9 +10,10 @@ import type { Point } from '../field.js';
 import { isLinedUp, kickDirection, REACH } from '../physics.js';
 import { FULL_CHARGE, FULL_STAMINA, RECOVERY_TICKS, TICK_RATE } from '../schema.js';
 import type { Pitch } from '../schema.js';
-import { drawChevron, drawFace, drawPupils, drawRunner } from './art.js';
+import { drawChevron, drawFace, drawGauge, drawPupils, drawRunner } from './art.js';
 
 const CHARGED_COLOR = 0xffe45c;
+const GAUGE_STEPS = 36;
 const PUFFS_A_SECOND = 45;
 const AIM_GUIDE_RANGE = REACH + 2.5;
 const BLINK_EVERY_TICKS = 230;
@@ -23,7 +24,8 @@ export class Runners {
   /** The team that is celebrating a goal. */
   cheering = 0;
   private readonly figures: Sprites<ReturnType<Runners['createFigure']>, Drawn>;
-  private readonly rings = new Graphics();
+  /** A ring, filled to each of its steps. */
+  private readonly gauges: Texture[];
   private readonly arrow: Sprite[];
   private readonly bodies: Texture[];
   /** A person's, then a bot's. */
@@ -44,14 +46,16 @@ export class Runners {
       pupils: paint((pen) => drawPupils(pen, isBot)),
     }));
     this.arrow = [0, 1, 2].map(() => new Sprite(chevron));
-    layer.addChild(this.rings, ...this.arrow);
+    this.gauges = Array.from({ length: GAUGE_STEPS + 1 }, (_, step) =>
+      stage.paint(2.8, 2.8, (pen) => drawGauge(pen, step / GAUGE_STEPS)),
+    );
+    layer.addChild(...this.arrow);
     this.figures = new Sprites(layer, (runner, scene) => this.createFigure(runner, scene));
   }
 
   draw(scene: Drawn, ball: Point, stick: Point, seconds: number): void {
     const { Body, Runner } = scene;
     const upright = this.stage.turned ? Math.PI / 2 : 0;
-    this.rings.clear();
     for (const chevron of this.arrow) chevron.visible = false;
 
     this.figures.sync(scene, scene.query(Runner), (figure, runner) => {
@@ -97,23 +101,15 @@ export class Runners {
           seconds: 0.4,
         });
       }
-      this.drawRings(scene, runner, at, isOwn);
+      this.showGauge(figure.charge, Runner.charge[runner] / FULL_CHARGE);
+      this.showGauge(figure.stamina, isOwn ? Math.max(1, Runner.stamina[runner]) / FULL_STAMINA : 0);
       if (isOwn) this.drawArrow(scene, at, ball, stick, attackSign(team));
     });
   }
 
-  private drawRings({ Runner }: Drawn, runner: Entity, { x, y }: Point, isOwn: boolean): void {
-    const arc = (radius: number, share: number, width: number, color: number, alpha: number) => {
-      // pixi.js chooses the number of segments for pixels, so a small arc is drawn from points of its own.
-      const turns = Array.from({ length: 33 }, (_, point) => (point / 32 - 0.5) * share * 2 * Math.PI + Math.PI / 2);
-      const points = turns.flatMap((turn) => [x + Math.cos(turn) * radius, y + Math.sin(turn) * radius]);
-      this.rings.poly(points, false).stroke({ width, color, alpha });
-    };
-    const charge = Runner.charge[runner] / FULL_CHARGE;
-    if (isOwn) arc(RUNNER_RADIUS + 0.24, 1, 0.16, 0xffffff, 0.25);
-    if (isOwn && Runner.stamina[runner])
-      arc(RUNNER_RADIUS + 0.24, Runner.stamina[runner] / FULL_STAMINA, 0.16, 0xffffff, 1);
-    if (charge > 0) arc(RUNNER_RADIUS + 0.48, charge, 0.1 + 0.1 * charge, CHARGED_COLOR, 0.5 + 0.5 * charge);
+  private showGauge(gauge: Sprite, share: number): void {
+    gauge.visible = share > 0;
+    gauge.texture = this.gauges[Math.ceil(share * GAUGE_STEPS)];
   }
 
   /** Before a kick-off it shows which way to attack, and near the ball, where a kick would send it. */
@@ -143,8 +139,10 @@ export class Runners {
     const stretched = new Container({ children: [body] });
     const tag = this.stage.label('', Math.max(0.6, 12 / this.stage.scale));
     const shadow = new Sprite({ texture: this.shadow, x: 0.15, y: 0.28, scale: 1.2 });
+    const stamina = new Sprite({ anchor: 0.5 });
+    const charge = new Sprite({ anchor: 0.5, scale: 1.2, tint: CHARGED_COLOR });
     tag.y = -RUNNER_RADIUS - 1.1;
-    const root = new Container<Container>({ children: [shadow, stretched, tag] });
-    return Object.assign(root, { stretched, body, eyes, pupils, tag });
+    const root = new Container<Container>({ children: [shadow, stamina, charge, stretched, tag] });
+    return Object.assign(root, { stretched, body, eyes, pupils, stamina, charge, tag });
   }
 }
