@@ -77,6 +77,24 @@ groups:
         annotations:
           summary: The webhook takes no results
 
+      - alert: ReportsUndelivered
+        expr: min_over_time(roomkeep_reports_undelivered[2m]) > 0 and on (instance) increase(roomkeep_report_deliveries_total{outcome="failed"}[2m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The webhook refuses reports, and their players cannot join again
+
+      - alert: MatchesBackedUp
+        expr: sum(roomkeep_rooms_backed_up) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: 'Matches that are paused until the webhook takes their reports: {{ $value }}'
+
+      - alert: WorldsFailing
+        expr: sum(increase(roomkeep_world_failures_total[10m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The rules of a world crash or hang
+
       - alert: ResultsOverdue
         expr: max(roomkeep_results_overdue) > 0
         labels: { severity: critical }

@@ -17,6 +17,7 @@ export const AdminHost = z.object({
 export type AdminHost = z.infer<typeof AdminHost>;
 
 export const AdminRoom = Room.extend({
+  asleep: z.boolean().describe('It has no thread or port until somebody needs it'),
   error: z.string().optional().describe('What the rules threw'),
   stats: RoomStats.optional().describe('Running totals; missing if its host did not answer'),
 });

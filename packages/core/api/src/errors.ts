@@ -21,6 +21,7 @@ export const ERROR_STATUS = {
   not_joinable: 409,
   already_seated: 409,
   already_started: 409,
+  not_started: 409,
   /** The rest of the party did not come in time. */
   party_incomplete: 409,
   room_not_ended: 409,

@@ -6,4 +6,5 @@ export * from './limits.js';
 export * from './queues.js';
 export * from './requests.js';
 export * from './rooms.js';
+export * from './studio.js';
 export * from './text.js';

@@ -5,6 +5,10 @@ export const MAX_ROOM_NAME_LENGTH = 48;
 export const MAX_PASSWORD_LENGTH = 128;
 /** Of an id, a code, a token or a cursor, all of which the server made shorter than this. */
 export const MAX_HANDLE_LENGTH = 128;
+/** Of a room's key: enough for an id with a prefix, or a name in any script. */
+export const MAX_KEY_LENGTH = 128;
+/** Of one that a back end names. An OpenID subject is no longer. */
+export const MAX_IDENTITY_LENGTH = 255;
 /** Whoever guesses a guest's id can play as them. */
 export const MIN_GUEST_LENGTH = 16;
 /** Whoever guesses a party's code, while it is gathering, can take a place in it. */

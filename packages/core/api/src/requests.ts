@@ -9,7 +9,7 @@ import {
   MIN_PARTY_CODE_LENGTH,
 } from './limits.js';
 import { LockstepSettings, Options } from './rooms.js';
-import { Code, Handle, Password, PlayerName, RoomName } from './text.js';
+import { Code, Handle, Password, PlayerName, RoomKey, RoomName } from './text.js';
 
 export const Guest = Handle.min(MIN_GUEST_LENGTH)
   .optional()
@@ -55,6 +55,7 @@ export const QuickJoinRequest = z.strictObject({
   game: Handle,
   name: PlayerName,
   options: Options.optional().describe('The room has these values, and the defaults of the rest'),
+  key: RoomKey.optional().describe("Join the game's one room with this key. `options` count only if it must be made"),
   guest: Guest,
   party: z
     .union([z.array(Companion).max(MAX_PARTY_SIZE - 1), PartyCode])
@@ -99,4 +100,8 @@ export const RoomQuery = PageQuery.extend({
   open: optional(z.stringbool()).describe('Only rooms in which a seat can be had'),
 });
 export type RoomQuery = z.infer<typeof RoomQuery>;
+export const AdminRoomQuery = RoomQuery.extend({
+  asleep: optional(z.stringbool()).describe('The rooms that sleep, in place of those that run'),
+});
+export type AdminRoomQuery = z.infer<typeof AdminRoomQuery>;
 export type RoomFilter = Partial<RoomQuery>;

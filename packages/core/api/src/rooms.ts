@@ -51,6 +51,7 @@ export const Room = z.object({
   teams: z.int().describe('How many it has; 0 for none'),
   members: z.array(RoomMember).describe('Players and spectators'),
   joinable: z.boolean().describe('False while the rules take no new players'),
+  key: z.string().optional().describe('What a quick join finds it by'),
   private: z.boolean(),
   hasPassword: z.boolean(),
   holdStart: z.boolean().describe('The match waits for its creator to start it'),

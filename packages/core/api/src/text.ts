@@ -1,6 +1,12 @@
 // What people type.
 import { z } from 'zod';
-import { MAX_HANDLE_LENGTH, MAX_PASSWORD_LENGTH, MAX_PLAYER_NAME_LENGTH, MAX_ROOM_NAME_LENGTH } from './limits.js';
+import {
+  MAX_HANDLE_LENGTH,
+  MAX_KEY_LENGTH,
+  MAX_PASSWORD_LENGTH,
+  MAX_PLAYER_NAME_LENGTH,
+  MAX_ROOM_NAME_LENGTH,
+} from './limits.js';
 
 /** Controls, line breaks, halves of a character, and the marks that would reorder the text around a name. */
 const DISRUPTIVE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/u;
@@ -19,6 +25,10 @@ export const PlayerName = displayName(MAX_PLAYER_NAME_LENGTH).refine((name) => V
 export const RoomName = displayName(MAX_ROOM_NAME_LENGTH);
 /** Empty means none. Composed, since keyboards differ in how they send an accent. */
 export const Password = z.string().max(MAX_PASSWORD_LENGTH).normalize('NFC');
+/** Composed like a password. Case counts, since a back end's ids may differ in nothing else. */
+export const RoomKey = displayName(MAX_KEY_LENGTH)
+  .normalize('NFC')
+  .refine((key) => VISIBLE.test(key), 'must not be empty');
 export const Handle = z.string().max(MAX_HANDLE_LENGTH);
 
 /** Invitation codes are capitals and digits, in whatever case, width and grouping they were typed. */

@@ -14,8 +14,8 @@ export interface Checkpoint {
   readonly tick: number;
   /** The match's last runs, oldest first. */
   readonly runs?: readonly Run[];
-  /** The ids of the members who had come into the room. */
-  readonly attendees?: readonly number[];
+  /** What the room's host must be able to read without the game's rules, as JSON. */
+  readonly notes?: object;
   /** Where the replay goes on from, so that it holds no tick that a restore undid. 0 until `stampCheckpoint`. */
   readonly replayBytes?: number;
   /** From `Simulation.save()`. */
@@ -32,7 +32,7 @@ const DESCRIPTION: Shape<Description> = {
   layoutHash: optional(isCount),
   tick: isCount,
   runs: optional(listOf(isRun)),
-  attendees: optional(listOf(isCount)),
+  notes: optional(isObject),
   worldBytes: isCount,
 };
 

@@ -1,20 +1,39 @@
 // What a match adds to its last checkpoint, several times a second: the frames since, and the room's own bytes.
 import { Frame, type Simulation } from '#core/sim';
 import { BitReader, concatenate, MalformedError } from '#core/wire';
-import { blockLength, decoding, readBlock, writeBlock } from './block.js';
-import type { Checkpoint } from './checkpoint.js';
+import { blockLength, bytesOf, decoding, readBlock, readJson, readStart, writeBlock, writeJson } from './block.js';
+import { decodeCheckpoint, type Checkpoint } from './checkpoint.js';
 import { decodeChunk, type StoredChunk } from './chunk.js';
 import { readFrame } from './frames.js';
 
-/** `chunk` is from a `Recorder`, and has at least one tick. `room` is as in a checkpoint of its last. */
-export function encodeIncrement(chunk: Uint8Array, room: Uint8Array): Uint8Array {
-  return writeBlock('increment', chunk, room);
+/** `chunk` is from a `Recorder`, and has at least one tick. `room` and `notes` are as in a checkpoint of its last. */
+export function encodeIncrement(chunk: Uint8Array, room: Uint8Array, notes?: object): Uint8Array {
+  const flaggedNotes = bytesOf((writer) => {
+    writer.write(notes ? 1 : 0, 8);
+    if (notes) writeJson(writer, notes);
+  });
+  return writeBlock('increment', chunk, flaggedNotes, room);
 }
 
-function decodeIncrement(bytes: Uint8Array): { chunk: StoredChunk; chunkBytes: Uint8Array; room: Uint8Array } {
+interface StoredIncrement {
+  readonly chunk: StoredChunk;
+  readonly chunkBytes: Uint8Array;
+  readonly notes: unknown;
+  readonly room: Uint8Array;
+}
+
+function decodeIncrement(bytes: Uint8Array): StoredIncrement {
   const payload = readBlock('increment', bytes);
   const length = blockLength(payload);
-  return { chunk: decodeChunk(payload), chunkBytes: payload.subarray(0, length), room: payload.subarray(length) };
+  const [notes, room] = readStart(payload.subarray(length), (reader) =>
+    reader.read(8) ? readJson(reader) : undefined,
+  );
+  return { chunk: decodeChunk(payload), chunkBytes: payload.subarray(0, length), notes, room };
+}
+
+/** Of those that have any, in order. */
+export function notesOf(checkpoint: Uint8Array, increments: readonly Uint8Array[]): unknown[] {
+  return [decodeCheckpoint(checkpoint), ...increments.map(decodeIncrement)].flatMap(({ notes }) => notes ?? []);
 }
 
 /**

@@ -9,7 +9,7 @@ export {
 } from './checkpoint.js';
 export { endChunk } from './chunk.js';
 export { RecordError, type RecordProblem } from './errors.js';
-export { encodeIncrement, incrementsAfter, replayChunksOf, runIncrements } from './increment.js';
+export { encodeIncrement, incrementsAfter, notesOf, replayChunksOf, runIncrements } from './increment.js';
 export { ReplayPlayer } from './player.js';
 export { Recorder } from './recorder.js';
 export { describeReplay, dropOldestParts, replayHeader, type ReplayInfo } from './replay.js';

@@ -4,6 +4,7 @@ import type { Lineup, RoomCommand } from '#core/seats';
 import type { Bot } from '#core/session';
 import type { Game, MatchResult, OverflowCounters, Seed, OptionValues } from '#core/sim';
 import type { Cipher, Credentials } from '#core/wire';
+import type { BackEndNews } from './back-end.js';
 
 /** Where datagrams come from and go to. The room only compares these, so the relay can name its sockets in them too. */
 export interface Peer {
@@ -71,12 +72,14 @@ export interface Save {
   readonly tick: number;
   readonly checkpoint: Uint8Array;
   readonly replayChunk: Uint8Array;
+  readonly news?: BackEndNews;
 }
 
 /** What a match has added to its last save or increment, up to this tick. */
 export interface Increment {
   readonly tick: number;
   readonly bytes: Uint8Array;
+  readonly news?: BackEndNews;
 }
 
 export const DROP_REASONS = ['size', 'type', 'connection', 'tag', 'counter', 'value', 'flood'] as const;

@@ -25,7 +25,6 @@ export class GameInstance {
   private readonly schedule: Schedule;
   private readonly resumeByMs: number;
   private phase: Phase;
-  private lineup: Lineup;
   private countdownEndsMs: number | undefined;
   /** As last reported. */
   private joinable: boolean | undefined;
@@ -56,7 +55,6 @@ export class GameInstance {
     this.resumeByMs = nowMs + RESUME_WAIT_MS;
     // A restored match reports it on its first tick, since the room's record may be ahead of the checkpoint.
     this.joinable = config.checkpoint ? undefined : true;
-    this.lineup = config.lineup;
     this.roster.follow(config.lineup);
     match.shareRoster();
   }
@@ -71,7 +69,7 @@ export class GameInstance {
   }
 
   admit(admission: Admission): void {
-    if (memberWith(this.lineup, admission.tokenHash)) this.connections.admit(admission);
+    if (memberWith(this.match.lineup, admission.tokenHash)) this.connections.admit(admission);
   }
 
   /** Takes the room's members as they now are. A connection or a ticket lasts only as long as its token. */
@@ -79,7 +77,7 @@ export class GameInstance {
     if (this.farewell) return;
     const { match, roster } = this;
     const tokenHashes = new Set(lineup.members.flatMap(({ tokens }) => tokens.map(({ hash }) => hash)));
-    this.lineup = lineup;
+    match.lineup = lineup;
     this.noteTime(nowMs);
     this.connections.revokeTickets((tokenHash) => !tokenHashes.has(tokenHash));
 
@@ -100,7 +98,7 @@ export class GameInstance {
       this.countdownEndsMs = lineup.countdownMs === undefined ? undefined : nowMs + lineup.countdownMs;
       roster.broadcast(this.countdown());
     }
-    if (lineup.closing) this.end(lineup.closing);
+    if (lineup.closing) this.close(lineup.closing);
   }
 
   /** Sends a line that has come back from `screenChat`. */
@@ -125,6 +123,8 @@ export class GameInstance {
     try {
       if (sending) connections.sweep(nowMs);
       if (sending && this.isReadyToPlay()) this.play();
+      // Time that passes while the match waits for its back end is not made up for.
+      if (this.match.backEnd.isBackedUp) schedule.startTicking();
       if (this.running) this.counters.skippedTicks += schedule.skipHopeless(nowMs);
       while (this.running && schedule.takeTick(nowMs)) this.step();
       if (sending && !this.muted) this.send();
@@ -132,6 +132,16 @@ export class GameInstance {
       if (!(error instanceof RulesFault)) throw error;
       this.crash(error);
     }
+  }
+
+  private close(reason: 'empty' | 'closed'): void {
+    try {
+      if (this.match.owesLeave && !this.suspended) this.step();
+    } catch (error) {
+      if (!(error instanceof RulesFault)) throw error;
+      this.crash(error);
+    }
+    this.end(reason);
   }
 
   private end(reason: 'finished' | 'empty' | 'closed'): void {
@@ -165,7 +175,7 @@ export class GameInstance {
   }
 
   private get running(): boolean {
-    return this.phase === 'playing' && !this.suspended;
+    return this.phase === 'playing' && !this.suspended && !this.match.backEnd.isBackedUp;
   }
 
   private noteTime(nowMs: number): void {
@@ -178,9 +188,9 @@ export class GameInstance {
     const { layout, state } = this.match.simulation;
     if (this.suspended) return false;
     if (this.phase === 'waiting') {
-      const bots = this.lineup.members.filter(({ bot }) => bot).length;
+      const bots = this.match.lineup.members.filter(({ bot }) => bot).length;
       const { players } = this.counters;
-      return this.lineup.start !== 'held' && players > 0 && players + bots >= layout.minPlayers;
+      return this.match.lineup.start !== 'held' && players > 0 && players + bots >= layout.minPlayers;
     }
     if (this.phase !== 'resuming') return false;
     const wasPlaying = (player: number): boolean =>
@@ -201,7 +211,7 @@ export class GameInstance {
     if (this.phase === 'resuming') this.send();
     this.phase = 'playing';
     this.schedule.startTicking();
-    if (this.lineup.takeOver) this.roster.startTakingOver();
+    if (this.match.lineup.takeOver) this.roster.startTakingOver();
     this.roster.broadcast({ type: 'phase', phase: this.phase });
     this.config.notify({ type: 'started' });
   }
@@ -263,7 +273,7 @@ export class GameInstance {
     if (layoutHash !== match.simulation.layout.hash)
       return this.closeGracefully(connection, { type: 'goodbye', reason: 'incompatible' });
 
-    const member = memberWith(this.lineup, connection.tokenHash)!;
+    const member = memberWith(this.match.lineup, connection.tokenHash)!;
     const age = ({ tokenHash }: Connection): number => member.tokens.findIndex(({ hash }) => hash === tokenHash);
     const earlier = roster.get(member.id)?.connection;
     const replaced = earlier && age(earlier) > age(connection) ? connection : earlier;

@@ -38,3 +38,12 @@ export const HASH_INTERVAL_MS = 1000;
 
 /** More than any player gives between two snapshots. A bot that passes it has a fault. */
 export const MAX_BOT_COMMANDS_PER_TURN = 64;
+
+/** With this many the match pauses, until the back end has taken some. They are all in every checkpoint. */
+export const MAX_UNDELIVERED_REPORTS = 1000;
+/** Counted in the match's own running time, so it is at least as long on any clock. */
+export const COMMAND_ID_KEPT_MS = 600_000;
+/** 33 commands a second for all of that time, and half a megabyte of each checkpoint. */
+export const MAX_COMMAND_IDS = 20_000;
+/** Any more wait for the next tick. */
+export const MAX_SERVER_COMMANDS_PER_TICK = 64;

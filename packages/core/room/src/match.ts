@@ -2,7 +2,7 @@
 import { LockstepRoom } from '#core/lockstep';
 import { decodeCheckpoint, decoding, encodeCheckpoint, encodeIncrement, Recorder } from '#core/record';
 import { replayChunksOf, resumeSimulation, runIncrements } from '#core/record';
-import type { Member } from '#core/seats';
+import type { Lineup, Member } from '#core/seats';
 import {
   ABSENT,
   CONNECTED,
@@ -19,6 +19,7 @@ import { SnapshotRoom } from '#core/snapshot';
 import type { RoomSync, SyncMember } from '#core/snapshot';
 import { BitReader, BitWriter, concatenate, KEPT_RUNS } from '#core/wire';
 import type { Run } from '#core/wire';
+import { BackEnd } from './back-end.js';
 import { Bots } from './bots.js';
 import type { GameInstanceConfig, Increment, MatchEnd, RoomCounters, Save } from './contract.js';
 import { HASH_INTERVAL_MS } from './limits.js';
@@ -36,6 +37,8 @@ export class Match {
   readonly options: OptionValues;
   /** Oldest first. The last is this one. */
   readonly runs: readonly Run[];
+  readonly backEnd: BackEnd;
+  lineup: Lineup;
   private readonly bots: Bots;
   private readonly frame: Frame;
   private readonly recorder: Recorder;
@@ -45,7 +48,9 @@ export class Match {
   private caughtUp: Uint8Array;
   private readonly ticksPerHash: number;
   /** By player: the id of the member whom the world has in that seat. */
-  private readonly occupants: number[];
+  readonly occupants: number[];
+  /** By player: the id of the member who last left that seat. */
+  private readonly leavers: number[] = [];
   /** Whom the rules have kicked since the roster last changed. They may ask on every tick until it has. */
   private readonly kicked = new Set<number>();
   /** The world where the recorder's next chunk begins; undefined for a match that has only just been made. */
@@ -92,6 +97,8 @@ export class Match {
         : new SnapshotRoom(this.simulation, counters, start),
     );
     this.bots = new Bots(config, this.simulation, this.sync);
+    this.lineup = config.lineup;
+    this.backEnd = new BackEnd(this.simulation, this, this.runs.at(-1)![0], config);
   }
 
   get tick(): number {
@@ -101,6 +108,14 @@ export class Match {
   /** Whether the world has this very member, and not an earlier holder of their seat. */
   hasJoined({ id, player }: Member): boolean {
     return this.simulation.state.presence[player] !== ABSENT && this.occupants[player] === id;
+  }
+
+  /** Whether somebody has gone whose `leave` has not run, in a game that may report from it. */
+  get owesLeave(): boolean {
+    const { layout, state } = this.simulation;
+    const hasGone = (memberId: number, player: number) =>
+      state.presence[player] !== ABSENT && !this.roster.get(memberId);
+    return layout.reports.length > 0 && this.occupants.some(hasGone);
   }
 
   /** Tells the sync who is in the room. */
@@ -115,6 +130,7 @@ export class Match {
     if (this.rosterVersion !== this.roster.version) this.followRoster();
     this.sync.fill(frame, this.bots.seats);
     this.bots.fill(frame);
+    this.backEnd.fill(frame);
     recorder.record(frame, this.tick + 1);
     this.recentRecorder.record(frame, this.tick + 1);
     this.broken = true;
@@ -125,6 +141,7 @@ export class Match {
     }
     this.broken = false;
     if (this.tick % this.ticksPerHash === 0 || simulation.finished) recorder.noteHash(this.tick, simulation.hash());
+    this.backEnd.collect(this.leavers);
     this.sync.stepped(frame);
     for (let index = 0; index < simulation.kicks.length; index++) this.kick(simulation.kicks[index]);
     if (!simulation.finished) this.bots.takeTurns();
@@ -162,13 +179,17 @@ export class Match {
     this.caughtUp = new Uint8Array();
     // The next increment leads on from this checkpoint.
     this.recentRecorder.takeChunk();
-    return { tick: this.tick, checkpoint: this.broken ? new Uint8Array() : this.checkpoint(moving), replayChunk };
+    const { notes, news } = this.backEnd.take('checkpoint');
+    const checkpoint = this.broken ? new Uint8Array() : this.checkpoint(moving, notes);
+    return { tick: this.tick, checkpoint, replayChunk, news };
   }
 
   /** Undefined if no tick has run since the last. */
   increment(): Increment | undefined {
     const chunk = this.recentRecorder.takeChunk();
-    return chunk.length > 0 ? { tick: this.tick, bytes: encodeIncrement(chunk, this.roomBytes(false)) } : undefined;
+    if (chunk.length === 0) return undefined;
+    const { notes, news } = this.backEnd.take('increment');
+    return { tick: this.tick, bytes: encodeIncrement(chunk, this.roomBytes(false), notes), news };
   }
 
   private roomBytes(moving: boolean): Uint8Array {
@@ -192,7 +213,7 @@ export class Match {
     return this.recorder.traceFault(again);
   }
 
-  private checkpoint(moving: boolean): Uint8Array {
+  private checkpoint(moving: boolean, notes: object | undefined): Uint8Array {
     const { simulation, tick } = this;
     const { build } = this.config;
     return encodeCheckpoint({
@@ -200,6 +221,7 @@ export class Match {
       schema: simulation.game.schema,
       tick,
       runs: this.runs,
+      notes,
       world: (this.savedWorld = simulation.save()),
       room: this.roomBytes(moving),
     });
@@ -218,13 +240,21 @@ export class Match {
       const connected = bot || attendee?.connection !== undefined;
       const hasJoined = attendee !== undefined && this.hasJoined(attendee.member);
       this.bots.assign(player, bot ? attendee.member : undefined);
-      if (!hasJoined && presence[player] !== ABSENT) seatChanges.push({ change: 'leave', player });
+      if (!hasJoined && presence[player] !== ABSENT) {
+        seatChanges.push({ change: 'leave', player });
+        this.leavers[player] = this.occupants[player];
+      }
       if (!attendee || !(hasJoined || connected)) continue;
 
       const { id, name, team, creator } = attendee.member;
+      const arrival = hasJoined ? undefined : this.backEnd.arrivalOf(attendee.member);
+      if (arrival === 'unusable') {
+        this.config.notify({ type: 'cannotJoin', memberId: id });
+        continue;
+      }
       const role = { team, creator, bot };
       const hasNewRole = packRole(role) !== roles[player];
-      if (!hasJoined) seatChanges.push({ change: 'join', player, role });
+      if (!hasJoined) seatChanges.push({ change: 'join', player, role, arrival });
       else if (connected !== (presence[player] === CONNECTED))
         seatChanges.push({ change: connected ? 'return' : 'drop', player });
       if (hasJoined && hasNewRole) seatChanges.push({ change: 'role', player, role });

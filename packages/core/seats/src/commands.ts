@@ -4,7 +4,7 @@ import { Deadlines, type SeatTimeouts } from './deadlines.js';
 import { COUNTDOWN_MS } from './limits.js';
 import { addBot, kicked, moveToTeam, removeMember, seatParty, type JoinCommand } from './members.js';
 import { holderOf, isPlayer, mayStart, memberWith } from './state.js';
-import type { Draft, FormerMember, Member, RemovalReason, RoomState } from './state.js';
+import type { Draft, FormerMember, Leaver, Member, RemovalReason, RoomState } from './state.js';
 
 /** Stands in `by` for the operator. No hash looks like it. */
 export const OPERATOR = 'operator';
@@ -28,11 +28,16 @@ export type RoomCommand =
   | { readonly type: 'ruleKick'; readonly memberId: number; readonly bot: boolean }
   | { readonly type: 'joinable'; readonly joinable: boolean }
   | { readonly type: 'lastRow'; readonly memberId: number; readonly row: FormerMember['row'] }
+  /** The world cannot take this member with the arrival that they have. A new join loads a new one. */
+  | { readonly type: 'cannotJoin'; readonly memberId: number }
+  /** From the host. `arrived`: the tick of their join is stored. `settled`: every report about these leavers is delivered. */
+  | { readonly type: 'arrived' | 'settled'; readonly memberIds: readonly number[] }
   /** From the host. `resume`: a match has just been set up for the room. `wait`: a deadline has come. */
   | { readonly type: 'resume' | 'wait' };
 
 /** All that a match is told of its room. It is always told the whole, so it cannot miss a change. */
 export interface Lineup extends Pick<RoomState, 'members' | 'closing'> {
+  readonly leavers: readonly Leaver[];
   readonly start: 'held' | 'allowed' | 'made';
   /** The time left, while there is a countdown. */
   readonly countdownMs?: number;
@@ -139,6 +144,19 @@ function carryOut(room: Draft<RoomState>, command: RoomCommand, deadlines: Deadl
     case 'lastRow':
       for (const former of room.departed) if (former.id === command.memberId) former.row = command.row;
       return;
+    case 'cannotJoin': {
+      const member = room.members.find(({ id, bot }) => id === command.memberId && !bot);
+      return member && removeMember(room, member, 'left', member.tokens.at(-1)?.hash);
+    }
+    case 'arrived':
+      for (const member of room.members) {
+        if (member.arrival && command.memberIds.includes(member.id))
+          Object.assign(member, { arrival: undefined, arrived: true });
+      }
+      return;
+    case 'settled':
+      room.leavers = room.leavers?.filter(({ id }) => !command.memberIds.includes(id));
+      return;
     case 'resume':
       return restartClocks(room, nowMs);
     case 'wait':
@@ -220,6 +238,7 @@ function lineupOf(room: RoomState, before: RoomState, command: RoomCommand, nowM
   const gone = before.members.filter(({ id, bot }) => remaining.get(id) !== bot);
   return {
     members,
+    leavers: room.leavers ?? [],
     closing,
     start: room.state === 'playing' ? 'made' : mayStart(room) ? 'allowed' : 'held',
     countdownMs: gate?.waitsFor === 'countdown' ? gate.sinceMs + COUNTDOWN_MS - nowMs : undefined,

@@ -2,7 +2,7 @@
 // set or cancel anywhere else.
 import * as limits from './limits.js';
 import { addBot, removeMember } from './members.js';
-import { holdsStart, isConnected, isPlayer, mayStart, peopleIn } from './state.js';
+import { holdsStart, isConnected, isPlayer, isWorld, mayStart, peopleIn } from './state.js';
 import type { Draft, Member, RoomState, SeatToken } from './state.js';
 
 export interface SeatTimeouts {
@@ -117,6 +117,7 @@ export class Deadlines {
   private closeIfEmpty(): void {
     const { room } = this;
     room.emptySinceMs = peopleIn(room).length === 0 ? (room.emptySinceMs ?? this.nowMs) : undefined;
+    if (isWorld(room)) return;
     const timeoutMs = Math.max(this.timeouts.emptyTimeoutMs, holdsStart(room) ? limits.HELD_ROOM_MS : 0);
     if (room.emptySinceMs !== undefined && this.hasPassed(room.emptySinceMs + timeoutMs)) room.closing = 'empty';
   }
@@ -126,7 +127,8 @@ export class Deadlines {
     const tokens = room.members.flatMap((member) => member.tokens);
     // A ticket works only for the match that it was made for.
     const isNeeded = tokens.some(({ used, awaySinceMs }) => !used || awaySinceMs === undefined);
-    if (isNeeded || room.closing || !holdsStart(room)) return false;
+    const isEmptyWorld = isWorld(room) && room.emptySinceMs !== undefined && !room.leavers?.length;
+    if (isNeeded || room.closing || !(holdsStart(room) || isEmptyWorld)) return false;
     const lastSeen = tokens.map(({ renewedMs, awaySinceMs }) => renewedMs ?? awaySinceMs!);
     return this.hasPassed(Math.max(room.hostedSinceMs, room.emptySinceMs ?? 0, ...lastSeen) + limits.SLEEP_AFTER_MS);
   }

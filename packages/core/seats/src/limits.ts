@@ -14,9 +14,11 @@ export const GROUP_WAIT_MS = 15_000;
 export const INVITATION_MS = 60_000;
 /** A room that holds its start keeps its creator's seat, and its link, this long: time to go and invite friends. */
 export const HELD_ROOM_MS = 600_000;
-/** A held room with nobody connected gives up its thread after this long. A page's reload is quicker. */
+/** A held room with nobody connected, or an empty world, gives up its thread after this long. A page's reload is quicker. */
 export const SLEEP_AFTER_MS = 5000;
 /** From when everyone is ready. Long enough to take it back. */
 export const COUNTDOWN_MS = 3000;
 /** A quick-joined room waits this long for people before it takes bots. */
 export const BOT_FILL_MS = 3000;
+/** Leavers whose reports are undelivered. A match pauses before it has made this many reports. */
+export const MAX_LEAVERS = 1024;

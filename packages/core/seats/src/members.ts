@@ -1,14 +1,23 @@
 // Adding and removing members: who gets which seat, team and name.
 import { ApiError, MAX_PLAYER_NAME_LENGTH } from '#core/api';
-import { MAX_REMEMBERED_DEPARTURES, MAX_REMEMBERED_KICKS, MAX_SPECTATORS, MAX_TOKENS_PER_MEMBER } from './limits.js';
+import {
+  MAX_LEAVERS,
+  MAX_REMEMBERED_DEPARTURES,
+  MAX_REMEMBERED_KICKS,
+  MAX_SPECTATORS,
+  MAX_TOKENS_PER_MEMBER,
+} from './limits.js';
 import { isPlayer, isSamePerson, peopleIn } from './state.js';
 import type { Draft, Member, Person, RemovalReason, RoomState } from './state.js';
 
 /** Somebody who asks for a seat. */
-export interface Joiner extends Person, Partial<Pick<Member, 'team' | 'hasKey' | 'invitation' | 'standing'>> {
+export interface Joiner
+  extends Person, Partial<Pick<Member, 'team' | 'hasKey' | 'invitation' | 'standing' | 'arrival'>> {
   readonly name: string;
   /** Of the token that the lobby has drawn for them. */
   readonly tokenHash: string;
+  /** No arrival was loaded, since they had a seat here. If they have just lost it, they must ask again. */
+  readonly onlyOwnSeat?: true;
 }
 
 export interface JoinCommand {
@@ -78,6 +87,10 @@ function seatHeldBy(room: State, joiner: Joiner, spectator: boolean): Draft<Memb
   // A creator who has removed their own second tab is not shut out by that.
   const isBanned = !joiner.hasKey && room.kicked.some((former) => isSamePerson(joiner, former));
   if (!member && isBanned) throw kicked();
+  const isStale =
+    joiner.onlyOwnSeat ?? (joiner.arrival && room.leavers?.some((leaver) => leaver.identity === identity));
+  if (!member && isStale)
+    throw new ApiError('unavailable', 'Your last game is still being saved. Try again in a moment.');
   if (member && isPlayer(member) === spectator) {
     throw new ApiError('already_seated', `You are already ${spectator ? 'playing in' : 'watching'} this room.`);
   }
@@ -104,11 +117,11 @@ function addPlayers(room: State, joiners: readonly Joiner[], reserved: boolean):
     throw new ApiError('room_full', free > 0 ? 'This room has too few seats for the party.' : 'This room is full.');
   }
 
-  // A party stays together, unless it is larger than a team.
+  // A party stays together, unless it is larger than a team or is only a list of reserved seats.
   let partyTeam: number | undefined;
   const members = joiners.map((joiner, index) => {
     const chosen = joiner.team ?? invitations[index]?.team;
-    const together = joiners.length <= seatsPerTeam(room);
+    const together = !reserved && joiners.length <= seatsPerTeam(room);
     const team = chosen || (together ? (partyTeam ??= smallestTeam(room, joiners.length)) : smallestTeam(room, 1));
     if (chosen) requireSeatOnTeam(room, chosen);
     return addMember(room, joiner, UNNUMBERED, team);
@@ -149,15 +162,18 @@ export function removeMember(room: State, member: Draft<Member>, reason: Removal
     const others = room.departed.filter((other) => identity === undefined || other.identity !== identity);
     room.departed = [...others, { ...former }].slice(-MAX_REMEMBERED_DEPARTURES);
   }
+  if (room.reports && room.state === 'playing' && isPlayer(member) && identity !== undefined) {
+    room.leavers = [...(room.leavers ?? []), { id, identity }].slice(-MAX_LEAVERS);
+  }
 
   // The bot keeps the member's id, so that the match sees no change of occupant.
-  const bot = { id, player, team, name: botName(room), bot: true, ready: true, entered: true };
+  const bot = { id, player, team, name: botName(room), bot: true, tookOver: true as const, ready: true, entered: true };
   const successors = played && room.bots?.takeOver ? [{ ...bot, hasKey: false, creator: false, tokens: [] }] : [];
   room.members.splice(room.members.indexOf(member), 1, ...successors);
 }
 
 function addMember(room: State, joiner: Omit<Joiner, 'tokenHash'>, player: number, team: number): Draft<Member> {
-  const { identity, guest, invitation, standing } = joiner;
+  const { identity, guest, invitation, standing, arrival } = joiner;
   const flags = { ready: false, bot: false, hasKey: false, creator: false, entered: false };
   const name = distinctName(room, joiner.name);
   const member = {
@@ -169,6 +185,7 @@ function addMember(room: State, joiner: Omit<Joiner, 'tokenHash'>, player: numbe
     guest,
     invitation,
     standing,
+    arrival,
     ...flags,
     tokens: [],
   };

@@ -1,5 +1,5 @@
 // Who is in a room. Times here are on the clock of the host that runs it, and start afresh when it changes hands.
-import { teamCountOf, type Layout, type OptionValues } from '#core/sim';
+import { teamCountOf, type Layout, type MessageValues, type OptionValues } from '#core/sim';
 
 /** Who somebody is beyond one seat. Players are shown neither. */
 export interface Person {
@@ -28,6 +28,12 @@ export interface Member extends Person {
   readonly entered: boolean;
   /** In a rated match: their rating as they came. */
   readonly standing?: Standing;
+  /** What the back end says that they bring, until the tick that gave it to the rules is stored. */
+  readonly arrival?: MessageValues;
+  /** That tick is stored. If the world no longer has them, it must not be told of their arrival again. */
+  readonly arrived?: true;
+  /** It is a bot that has the id of the person who left this seat. */
+  readonly tookOver?: true;
   /** In a rematch: their id in the room before. */
   readonly invitation?: number;
   /**
@@ -65,6 +71,9 @@ export interface FormerMember extends Person, Pick<Member, 'id' | 'player' | 'na
   readonly row?: Readonly<Record<string, unknown>>;
 }
 
+/** A signed-in player who has gone, while the rules may still report about them or a report about them is undelivered. */
+export type Leaver = Required<Pick<Member, 'id' | 'identity'>>;
+
 /** A seat that a rematch keeps for one of its group. `id` is theirs in the room before. */
 export type Invitation = Pick<Member, 'id' | 'team' | 'creator'>;
 
@@ -81,6 +90,8 @@ export interface SeatSettings {
   readonly fillWithBots?: boolean;
   /** It seats no players but those that the lobby reserves seats for. */
   readonly reservedOnly?: boolean;
+  /** It has a key, and its game is `persistent`. */
+  readonly persistent?: boolean;
 }
 
 /** The part of a room's record that the seat rules read and write. */
@@ -91,6 +102,8 @@ export interface RoomState {
   readonly teams: number;
   /** Undefined in a game without bots. */
   readonly bots?: { readonly fillTo: number; readonly takeOver: boolean };
+  /** Whether its rules report to a back end. */
+  readonly reports?: true;
   readonly settings: SeatSettings;
   readonly creatorKeyHash: string;
   /** Whoever last came with the key. Undefined until somebody has: a back end that keeps it stays in control. */
@@ -111,6 +124,7 @@ export interface RoomState {
   readonly kicked: readonly FormerMember[];
   /** The latest players who went while the match ran, so that quitting does not hide a loss. */
   readonly departed: readonly FormerMember[];
+  readonly leavers?: readonly Leaver[];
 
   readonly hostedSinceMs: number;
   /** Since when no person has had a player's seat. */
@@ -135,9 +149,15 @@ export const NO_MEMBERS = {
 export function seatingOf(
   layout: Layout,
   options: OptionValues,
-): Pick<RoomState, 'minPlayers' | 'maxPlayers' | 'teams' | 'bots'> {
+): Pick<RoomState, 'minPlayers' | 'maxPlayers' | 'teams' | 'bots' | 'reports'> {
   const { minPlayers, maxPlayers, bots } = layout;
-  return { minPlayers, maxPlayers, teams: teamCountOf(layout, options), bots };
+  return {
+    minPlayers,
+    maxPlayers,
+    teams: teamCountOf(layout, options),
+    bots,
+    reports: layout.reports.length > 0 || undefined,
+  };
 }
 
 export const isPlayer = (member: Member): boolean => member.player !== 0;
@@ -164,6 +184,10 @@ export const memberWith = <M extends Member>(
 export const isSamePerson = (a: Person, b: Person): boolean =>
   a.identity === undefined ? a.guest !== undefined && a.guest === b.guest : a.identity === b.identity;
 
+/** Whether it sleeps where another room would end. One that a player made and never entered has nothing to keep. */
+export const isWorld = ({ settings, state, closing }: RoomState): boolean =>
+  !!settings.persistent && !closing && (state === 'playing' || !!settings.reservedOnly);
+
 export const holdsStart = ({ gate }: RoomState): boolean =>
   gate?.waitsFor === 'creator' || gate?.waitsFor === 'countdown';
 
@@ -177,4 +201,4 @@ export const freeSeats = (room: RoomState): number =>
     : 0;
 
 /** The rules change a copy of the state. */
-export type Draft<T> = T extends object ? { -readonly [K in keyof T]: Draft<T[K]> } : T;
+export type Draft<T> = T extends object ? { -readonly [K in keyof T]: K extends 'arrival' ? T[K] : Draft<T[K]> } : T;

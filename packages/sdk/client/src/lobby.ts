@@ -45,7 +45,7 @@ export interface EnterOptions<S extends Schema = Schema> extends Abortable {
   link?: LinkOptions;
 }
 export type JoinOptions<S extends Schema = Schema> = EnterOptions<S> & JoinRequest;
-export type QuickJoinOptions<S extends Schema = Schema> = QueueOptions<S> & Pick<QuickJoinRequest, 'options'>;
+export type QuickJoinOptions<S extends Schema = Schema> = QueueOptions<S> & Pick<QuickJoinRequest, 'options' | 'key'>;
 export type QueueOptions<S extends Schema = Schema> = EnterOptions<S> & QueueRequest;
 
 interface QueueRequest extends WaitOptions {
@@ -197,9 +197,12 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
       const { signal } = how;
       return enterNew(await lobby.reserve(roomId, { name, password, code, creatorKey, spectator, guest, signal }), how);
     },
-    async quickJoin(game, { name, options, party, guest, onStatus, entry, ...how }) {
+    async quickJoin(game, { name, options, key, party, guest, onStatus, entry, ...how }) {
       const { signal } = how;
-      return enterNew(await lobby.quickReserve({ game, name, options, party, guest, onStatus, entry, signal }), how);
+      return enterNew(
+        await lobby.quickReserve({ game, name, options, key, party, guest, onStatus, entry, signal }),
+        how,
+      );
     },
     async queue(game, queue, how) {
       for (let { entry } = how; ;) {

@@ -1,11 +1,19 @@
 import { replayHeader } from '#core/record';
 import { GameInstance } from '#core/room';
-import type { GameInstanceConfig, MatchEnd, Peer, RoomCounters, Save } from '#core/room';
+import type { GameInstanceConfig, MatchEnd, NumberedReport, Peer, RoomCounters, Save } from '#core/room';
 import { applyCommand, holderOf, NO_MEMBERS, OPERATOR, seatingOf } from '#core/seats';
 import type { CommandOutcome, Member, RoomCommand, RoomState, RoomVerb } from '#core/seats';
 import { playWithBot } from '#core/session';
 import type { Bot, LinkOptions } from '#core/session';
-import { layoutOf, prepareGame, resolveOptions, seededRandom, type OptionValues } from '#core/sim';
+import {
+  checkValues,
+  findNamed,
+  layoutOf,
+  prepareGame,
+  resolveOptions,
+  seededRandom,
+  type OptionValues,
+} from '#core/sim';
 import type { Game, Schema, Simulation, WorldOf } from '#core/sim';
 import { cipher } from '#core/sodium';
 import { concatenate, newCredentials } from '#core/wire';
@@ -41,6 +49,10 @@ export interface TestJoinOptions<S extends Schema> {
   spectator?: boolean;
   /** Default: the one with the fewest players. */
   team?: number;
+  /** As a sign-in gives it. Reports about the player carry it. */
+  identity?: string;
+  /** As `loadPlayer` would answer. */
+  arrival?: object;
   /** Whether the client has the game's rules, and so predicts. Default true. */
   rules?: boolean;
 }
@@ -54,6 +66,8 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   /** For a game with `prepare`: await it before the room first runs. */
   readonly ready: Promise<void>;
   readonly clients: TestClient<S>[] = [];
+  /** All that the rules have reported, as the back end would get it. */
+  reports: Pick<NumberedReport, 'tick' | 'name' | 'values' | 'identity'>[] = [];
   /** Called with every datagram that the room sends. */
   onSend: ((datagram: Uint8Array, to: Peer) => void) | undefined;
   private readonly seed: number;
@@ -105,6 +119,8 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     bot,
     spectator = false,
     team,
+    identity,
+    arrival: given,
     rules = true,
   }: TestJoinOptions<S> = {}): TestClient<S> {
     const id = ++this.serial;
@@ -112,7 +128,15 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     const taken = new Set(this.seats.room.members.map(({ player }) => player));
     let likelyPlayer = spectator ? 0 : 1;
     while (likelyPlayer > 0 && taken.has(likelyPlayer)) likelyPlayer++;
-    const joiner = { name: name ?? `Player ${likelyPlayer}`, team, tokenHash, hasKey: this.clients.length === 0 };
+    const arrival = given && checkValues(this.simulation.layout.arrival, given);
+    const joiner = {
+      name: name ?? `Player ${likelyPlayer}`,
+      team,
+      identity,
+      arrival,
+      tokenHash,
+      hasKey: this.clients.length === 0,
+    };
     this.apply({ type: 'join', party: [joiner], spectator });
     const member = holderOf(this.seats.room, tokenHash)!;
     const ownLink = { ...link, seed: (link?.seed ?? this.seed) * 1000 + id };
@@ -132,6 +156,14 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   addBot({ team }: { team?: number } = {}): number {
     this.apply({ type: 'addBot', by: OPERATOR, team });
     return this.seats.room.members.at(-1)!.player;
+  }
+
+  /** Gives the rules a server command on the next tick. A `playerRef` is a client's `member.id`. */
+  send(name: string, values: object = {}, { id = `command ${++this.serial}` }: { id?: string } = {}): void {
+    const message = findNamed(this.simulation.layout.serverCommands, name, 'this game has no server command');
+    if (!this.instance.match.backEnd.accept({ id, name, values: checkValues(message, values) })) {
+      throw new Error('The room has as many server commands as it can take');
+    }
   }
 
   /** Stops holding the start. */
@@ -171,7 +203,9 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   }
 
   /** The host dies without a word, and another goes on from that checkpoint. */
-  restore({ checkpoint }: Save): void {
+  restore({ checkpoint, tick }: Save): void {
+    // A host would have held these back, since their ticks were not stored.
+    this.reports = this.reports.filter((report) => report.tick <= tick);
     this.reported.length = 0;
     this.seats = applyCommand(this.seats.room, { type: 'resume' }, this.nowMs, TIMEOUTS);
     const { simulation } = this;
@@ -219,6 +253,17 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   private apply(command: RoomCommand): void {
     this.seats = applyCommand(this.seats.room, command, this.nowMs, TIMEOUTS);
     this.instance.follow(this.seats.lineup, this.nowMs);
+    this.takeReports();
+  }
+
+  private takeReports(): void {
+    const { backEnd } = this.instance.match;
+    for (const { number, tick, name, values, identity } of backEnd.undelivered) {
+      this.reports.push({ tick, name, values, identity });
+      backEnd.markDelivered(number);
+    }
+    const memberIds = this.seats.lineup.leavers.length > 0 ? backEnd.gone() : [];
+    if (memberIds.length > 0 && !this.end) this.apply({ type: 'settled', memberIds });
   }
 
   private step(endMs: number): void {
@@ -234,6 +279,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
           this.instance.receive(packet.datagram, packet.from, this.nowMs);
       }
       this.instance.advance(this.nowMs);
+      this.takeReports();
     }
     for (let command; (command = this.reported.shift());) this.apply(command);
     if (this.nowMs >= this.seats.nextDeadlineMs) this.apply({ type: 'wait' });

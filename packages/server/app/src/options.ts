@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import type { Room } from '#core/api';
+import type { Report, Room } from '#core/api';
 import type { LobbyHooks } from '#server/lobby';
 import { NAMED_RANGES } from './addresses.js';
 import {
@@ -14,6 +14,8 @@ import { webhookKey } from './webhook.js';
 export interface Hooks extends LobbyHooks {
   /** Called at least once for each room that ends, by its host, and again later until it resolves. */
   onResult?(room: Room): void | Promise<void>;
+  /** Called at least once for each report, by its room's host, in the room's order, and again until it resolves. */
+  onReport?(report: Report): void | Promise<void>;
   /** Answers the text to send, or nothing to drop the line. Called by the room's host. */
   filterChat?(line: { identity?: string; room: Room; text: string }): string | undefined | Promise<string | undefined>;
 }

@@ -10,7 +10,7 @@ import { BuildStore, packageFolder, type BuiltGame } from '#server/builds';
 import { HostPool, openDirectory, remoteHost, systemClock as clock, type Directory } from '#server/cluster';
 import { Gateways } from '#server/gateway';
 import { Host, internalRoutes } from '#server/host';
-import { lobbyRoutes, Quotas, startLobby } from '#server/lobby';
+import { lobbyRoutes, Quotas, startLobby, type LobbyManager } from '#server/lobby';
 import { GameInstanceManager, MACHINE_ID } from '#server/runtime';
 import { AdminToken } from './admin-token.js';
 import { pruneBuilds } from './build-pruning.js';
@@ -22,12 +22,14 @@ import { checkUdpBind, listen, stopListening, type Addresses } from './listen.js
 import { createLog } from './log.js';
 import { checkSettings, type Hooks, type ServerOptions, type Settings } from './options.js';
 import { RequestSources } from './proxies.js';
-import { chatFilter, lobbyHooks, resultReceiver } from './studio.js';
+import { chatFilter, lobbyHooks, receivers, serverRooms, type ServerRooms } from './studio.js';
 import { hasGateway, startGateways } from './webrtc.js';
 
 export interface Server extends Addresses {
   /** Undefined in the role `lobby`. */
   readonly hostId: string | undefined;
+  /** What a studio's back end can do with the cluster's rooms. */
+  readonly rooms: ServerRooms;
   /** What `/metrics` serves. A program may add its own series. */
   readonly registry: Registry;
   readonly log: Logger;
@@ -77,7 +79,7 @@ export async function assemble(options: ServerOptions, extension?: Extension): P
     const base = await openBase(settings, hooks, log, (step) => steps.push(step), extension?.games);
     const { app, registry } = base;
     const host = settings.role === 'lobby' ? undefined : await addHost(base);
-    if (settings.role !== 'host') await addLobby(base, host?.id, extension?.webApp);
+    const lobby = settings.role === 'host' ? undefined : await addLobby(base, host?.id, extension?.webApp);
     if (host) extension?.attach({ ...base, host });
 
     let started = false;
@@ -102,7 +104,7 @@ export async function assemble(options: ServerOptions, extension?: Extension): P
     const games = [...base.games.keys()];
     const where = [...new Set([url, networkUrl])].map((origin) => origin + settings.basePath).join(' and ');
     log.info({ url, networkUrl, role: settings.role, host: host?.id, games }, `Roomkeep is ready at ${where}`);
-    return { ...addresses, hostId: host?.id, registry, log, close };
+    return { ...addresses, hostId: host?.id, rooms: serverRooms(lobby), registry, log, close };
   } catch (error) {
     await close();
     throw error;
@@ -212,7 +214,7 @@ async function addHost(base: Base): Promise<Host> {
       ...(keepMegabytes !== undefined && { maxReplayBytes: keepMegabytes * 2 ** 20 }),
     },
     filterChat: chatFilter(hooks),
-    onResult: resultReceiver(settings, hooks),
+    ...receivers(settings, hooks),
   });
   if (settings.redis) await app.register(internalRoutes, { host });
   return host;
@@ -222,7 +224,7 @@ async function addLobby(
   base: Base,
   localHostId: string | undefined,
   webApp = join(packageFolder(), 'dist/apps/web'),
-): Promise<void> {
+): Promise<LobbyManager> {
   const { settings, directory, app, onClose } = base;
   const lobby = await startLobby({
     ...base,
@@ -249,6 +251,7 @@ async function addLobby(
     isAdminToken,
     rateLimit: settings.rateLimit,
   });
+  return lobby;
 }
 
 async function runBackwards(steps: (() => unknown)[], log: Logger): Promise<void> {

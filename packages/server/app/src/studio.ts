@@ -1,10 +1,12 @@
 import type { Logger } from 'pino';
+import type { ZodType } from 'zod';
+import { ApiError, SendRequest, StudioRoomRequest, type StudioRoom } from '#core/api';
 import { MAX_CHAT_LENGTH } from '#core/wire';
-import { systemClock, type RoomRecord } from '#server/cluster';
+import { systemClock } from '#server/cluster';
 import type { HostOptions } from '#server/host';
-import { inTime, toBackEndRoom, type LobbyHooks } from '#server/lobby';
+import { inTime, toBackEndRoom, toSeat, type LobbyHooks, type LobbyManager } from '#server/lobby';
 import { SettingError, type Hooks, type Settings } from './options.js';
-import { sendResult } from './webhook.js';
+import { sendWebhook, type WebhookEvent } from './webhook.js';
 
 /** A program's hooks, with the authentication that the settings ask for. */
 export async function lobbyHooks(settings: Settings, hooks: Hooks, log: Logger): Promise<LobbyHooks> {
@@ -15,6 +17,7 @@ export async function lobbyHooks(settings: Settings, hooks: Hooks, log: Logger):
     authenticate: await jwtAuthenticator(settings, log),
     allowCreate: hooks.allowCreate?.bind(hooks),
     allowJoin: hooks.allowJoin?.bind(hooks),
+    loadPlayer: hooks.loadPlayer?.bind(hooks),
     rating: hooks.rating?.bind(hooks),
   };
 }
@@ -27,14 +30,63 @@ export function chatFilter(hooks: Hooks): HostOptions['filterChat'] {
   };
 }
 
-/** Gives a result to the hook and to the webhook. If either fails, both get it again. */
-export function resultReceiver(
+/** Each goes to its hook and to the webhook. If either fails, both get it again. */
+export function receivers(
   { webhookUrl, webhookSecret }: Settings,
   hooks: Hooks,
-): ((record: RoomRecord) => Promise<void>) | undefined {
-  if (!webhookUrl && !hooks.onResult) return undefined;
-  return async (record) => {
-    const toHook = async () => inTime(systemClock, hooks.onResult?.(toBackEndRoom(record)));
-    await Promise.all([toHook(), webhookUrl && sendResult(webhookUrl, webhookSecret!, toBackEndRoom(record))]);
+): Pick<HostOptions, 'onResult' | 'onReport'> {
+  async function deliver(toHook: () => unknown, event: WebhookEvent): Promise<void> {
+    const hooked = async () => inTime(systemClock, toHook());
+    await Promise.all([hooked(), webhookUrl && sendWebhook(webhookUrl, webhookSecret!, event)]);
+  }
+  const onResult: HostOptions['onResult'] = (record) =>
+    deliver(() => hooks.onResult?.(toBackEndRoom(record)), {
+      id: `result_${record.id}`,
+      type: 'room.ended',
+      timestamp: new Date(record.end!.atMs),
+      data: toBackEndRoom(record),
+    });
+  const onReport: HostOptions['onReport'] = (report) =>
+    deliver(() => hooks.onReport?.(structuredClone(report)), {
+      id: `report_${report.id}`,
+      type: 'room.report',
+      timestamp: new Date(),
+      data: report,
+    });
+  return {
+    onResult: webhookUrl || hooks.onResult ? onResult : undefined,
+    onReport: webhookUrl || hooks.onReport ? onReport : undefined,
+  };
+}
+
+export interface ServerRooms {
+  /** Makes a room for these players. Each seat goes to its player, for `lobby.enter`. */
+  create(request: StudioRoomRequest): Promise<StudioRoom>;
+  /** Resolves once the tick that applied the command is stored. The same `id` is applied once. */
+  send(roomId: string, name: string, values?: Record<string, unknown>, options?: { id?: string }): Promise<void>;
+}
+
+/** `lobby` is undefined in the role `host`. */
+export function serverRooms(lobby: LobbyManager | undefined): ServerRooms {
+  function prepare<T>(schema: ZodType<T>, given: unknown): [LobbyManager['studioRooms'], T] {
+    if (!lobby) throw new Error('server.rooms needs a lobby, and this server has the role "host"');
+    const { data, error } = schema.safeParse(given);
+    if (error)
+      throw new ApiError(
+        'bad_request',
+        error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '),
+      );
+    return [lobby.studioRooms, data];
+  }
+  return {
+    async create(given) {
+      const [rooms, request] = prepare(StudioRoomRequest, given);
+      const { room, grants } = await rooms.create(request);
+      return { room: toBackEndRoom(room), seats: grants.map((grant) => toSeat(grant, grant.publicHost)) };
+    },
+    async send(roomId, name, values, { id } = {}) {
+      const [rooms, request] = prepare(SendRequest, { name, values, id });
+      await rooms.send(roomId, request);
+    },
   };
 }

@@ -1,14 +1,20 @@
 import { createHmac } from 'node:crypto';
-import type { Room } from '#core/api';
 import { WEBHOOK_TIMEOUT_MS } from './limits.js';
 
 export const webhookKey = (secret: string): Buffer => Buffer.from(secret.replace(/^whsec_/, ''), 'base64');
 
+export interface WebhookEvent {
+  /** The same for each attempt. */
+  readonly id: string;
+  readonly type: 'room.ended' | 'room.report';
+  readonly timestamp: Date;
+  readonly data: object;
+}
+
 /** Makes one attempt, signed as Standard Webhooks specifies. It rejects unless the answer is 2xx. */
-export async function sendResult(url: string, secret: string, room: Room): Promise<void> {
-  const id = `result_${room.id}`;
+export async function sendWebhook(url: string, secret: string, { id, ...event }: WebhookEvent): Promise<void> {
   const sentAt = Math.floor(Date.now() / 1000);
-  const body = JSON.stringify({ type: 'room.ended', timestamp: new Date(room.endedAt!), data: room });
+  const body = JSON.stringify(event);
   const signature = createHmac('sha256', webhookKey(secret)).update(`${id}.${sentAt}.${body}`).digest('base64');
 
   const response = await fetch(url, {

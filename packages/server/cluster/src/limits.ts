@@ -53,6 +53,8 @@ export const CALL_DEADLINES_MS = {
   restore: 5000,
   adopt: 3000,
   command: 1800,
+  send: 4000,
+  owesReports: 1000,
   room: 1000,
   stats: 1000,
   offer: 3000,

@@ -1,5 +1,5 @@
 import type { WebSocket } from 'ws';
-import type { RoomStats } from '#core/api';
+import type { RoomStats, SendRequest } from '#core/api';
 import type { RoomCommand, RoomState } from '#core/seats';
 import type { RoomRecord } from './directory/records.js';
 
@@ -12,6 +12,10 @@ export interface HostService {
   create(request: NewRoom): Promise<RoomRecord>;
   /** Runs the seat rules. It answers once the change is stored, and `close` once the room has ended. */
   command(request: { roomId: string; command: RoomCommand }): Promise<CommandAnswer>;
+  /** Gives the rules a server command, and answers once the tick that applied it is stored. */
+  send(request: SendRequest & { roomId: string; id: string }): Promise<void>;
+  /** Whether a report about this identity is undelivered, or is yet to be made as they leave. */
+  owesReports(request: { roomId: string; identity: string }): Promise<boolean>;
   /** The record as its owner has it, which needs no directory. */
   room(request: { roomId: string }): Promise<RoomRecord>;
   stats(request: { roomId: string }): Promise<RoomStats>;

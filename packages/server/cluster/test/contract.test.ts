@@ -216,7 +216,7 @@ function contract(fresh: () => Promise<Directory>) {
     await directory.renewLease(lease('live'));
     const rooms = [
       room('stale'),
-      room('world', { persistent: true }),
+      room('world', { settings: { ...room('world').settings, persistent: true } }),
       room('own', { host: 'live' }),
       ended(room('over')),
     ];

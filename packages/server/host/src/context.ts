@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
+import type { Report } from '#core/api';
 import type { Person, SeatTimeouts } from '#core/seats';
 import type { BuiltGame } from '#server/builds';
 import type { Clock, RandomBytes, Directory, HostPool, Retention, RoomRecord } from '#server/cluster';
@@ -35,6 +36,8 @@ export interface HostOptions extends SeatTimeouts {
   readonly filterChat?: (record: RoomRecord, sender: Person, text: string) => Promise<string | undefined>;
   /** Called at least once for each room that ends, and again, across restarts too, until it resolves. */
   readonly onResult?: (record: RoomRecord) => Promise<void>;
+  /** Likewise for each report, in a room's order, and before that room's result. */
+  readonly onReport?: (report: Report) => Promise<void>;
 }
 
 /** What the parts of one host share. */

@@ -1,6 +1,6 @@
-// What becomes of a room whose host is gone: a rejoin restores it, and otherwise it is lost.
+// What becomes of a room whose host is gone: a rejoin restores it, and otherwise it is lost, unless it is a world.
 import { ApiError } from '#core/api';
-import { MIN_RETURN_MS, roomEnded } from '#core/seats';
+import { isWorld, MIN_RETURN_MS, roomEnded } from '#core/seats';
 import { HostUnreachableError, LEASE_MS, NotOwnerError, type RoomRecord } from '#server/cluster';
 import type { HostContext } from './context.js';
 import { SWEEP_BATCH, WAITING_MATCH_KEPT_MS } from './limits.js';
@@ -23,6 +23,8 @@ export class Failover {
     if (!settled) throw notYet();
     if (!record) throw new ApiError('room_not_found', 'There is no such room.');
     if (record.end) throw roomEnded();
+    if (this.host.clock.wallMs() < (record.retryAtMs ?? 0))
+      throw new ApiError('unavailable', 'This world has just failed. Try again in a moment.');
     if (record.asleepUntilMs) return this.starter.takeOver(record, 'wake');
 
     if (!(await pool.refresh())) throw notYet();
@@ -45,6 +47,7 @@ export class Failover {
     // Its players may have been asking all along: for its turn after a crash loop, or for a build that works.
     const mayBeWaiting = ({ restoresInARow, failedBuild, build, asleepUntilMs, settings }: RoomRecord) =>
       !asleepUntilMs &&
+      !settings.persistent &&
       (restoresInARow > 0 || failedBuild === build || failedBuilds?.has(games.get(settings.game)?.build ?? ''));
     const silent = await directory.silentRooms(graceMs, SWEEP_BATCH);
     const abandoned = silent.filter((record) => !mayBeWaiting(record));
@@ -61,11 +64,24 @@ export class Failover {
     if ((await this.askOwner(record)) !== 'gone') return;
     try {
       await this.rooms.exclusively(record.id, async () => {
-        if (!this.rooms.peek(record.id))
-          await this.starter.endOrphan(record, { reason: record.asleepUntilMs ? 'empty' : 'lost' });
+        if (this.rooms.peek(record.id)) return;
+        if (isWorld(record)) await this.wakeWorld(record);
+        else await this.starter.endOrphan(record, { reason: record.asleepUntilMs ? 'empty' : 'lost' });
       });
     } catch (error) {
       if (!(error instanceof NotOwnerError)) throw error;
+    }
+  }
+
+  /** It runs until its players have left and their reports are delivered, and then sleeps. */
+  private async wakeWorld(record: RoomRecord): Promise<void> {
+    try {
+      await this.starter.takeOver(record, record.asleepUntilMs ? 'wake' : 'failover');
+    } catch (error) {
+      if (error instanceof NotOwnerError) return;
+      this.host.log.warn({ room: record.id }, `Cannot wake the world here: ${(error as Error).message}`);
+      // Or it would stay at the head of every sweep.
+      await this.starter.postpone(record);
     }
   }
 

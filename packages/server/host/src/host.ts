@@ -48,7 +48,11 @@ export class Host implements HostService {
 
   constructor(options: HostOptions) {
     const { rooms } = this;
-    const metrics = registerHostMetrics(options.registry, () => this.describe());
+    const metrics = registerHostMetrics(
+      options.registry,
+      () => this.describe(),
+      () => rooms.openRooms.map(({ backEnd }) => backEnd.undelivered.length),
+    );
     this.id = Buffer.from(options.randomBytes(5)).toString('hex');
     this.secret = newSecret(options.randomBytes);
     this.log = options.log;
@@ -59,6 +63,8 @@ export class Host implements HostService {
       ended: (room) => rooms.markEnded(room),
       endStored: () => this.upkeep.deliverNow(),
       buildFailed: (room) => this.resume(room),
+      worldFailed: (room, error) =>
+        void rooms.exclusively(room.record.id, () => this.starter.suspendWorld(room, error)),
       gone: (room) => rooms.remove(room),
       interrupted: (room) => void rooms.exclusively(room.record.id, () => this.starter.restartInterrupted(room)),
       outgrewThread: (room) => void rooms.exclusively(room.record.id, () => this.starter.moveToOwnThread(room)),
@@ -116,7 +122,22 @@ export class Host implements HostService {
       // A rejoin changes nothing that must last, and its player is waiting.
       const written = command.type === 'rejoin' ? 'written' : await room.writer.writePromptly();
       if (written === 'superseded') throw new NotOwnerError();
+      // A restore that knew nothing of this member could not say whom their reports are about.
+      if (command.type === 'join' && record.reports && (await room.writer.write()) !== 'written') {
+        throw new ApiError('unavailable', 'Your seat could not be stored. Try again in a moment.');
+      }
       return { room: record, tickets, publicHost: this.context.publicHost };
+    });
+  }
+
+  send({ roomId, ...command }: RequestOf<'send'>): Promise<void> {
+    return this.rooms.use(roomId, (room) => room.send(command));
+  }
+
+  owesReports({ roomId, identity }: RequestOf<'owesReports'>): Promise<boolean> {
+    return this.rooms.use(roomId, (room) => {
+      room.requireOpen();
+      return room.backEnd.owes(identity);
     });
   }
 

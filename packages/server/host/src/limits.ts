@@ -76,3 +76,12 @@ export const MAX_DELIVERIES = 16;
 export const DELIVERY_RETRY_MS = 5000;
 /** A shutdown waits this long for the hook. What it has not taken by then is delivered later. */
 export const LAST_DELIVERIES_MS = 2000;
+
+/** A report that was refused is tried again after `first`, and then after twice as long each time. */
+export const REPORT_RETRY_MS = { first: 100, max: 5000 };
+/** Server commands of one room that wait for their tick to be stored. */
+export const MAX_WAITING_SENDS = 1024;
+/** Longer than a restored match waits for its players, and within the lobby's deadline for the call. */
+export const SEND_TIMEOUT_MS = 3500;
+/** A world whose rules failed is not woken for this long, so that its players' retries do not keep a core busy. */
+export const FAILED_WORLD_RETRY_MS = 5000;

@@ -1,5 +1,6 @@
 import { Counter, Gauge, type Registry } from 'prom-client';
 import { END_REASONS, type EndReason } from '#core/api';
+import { MAX_UNDELIVERED_REPORTS } from '#core/room';
 import type { HostLease, StoreUsage } from '#server/cluster';
 
 /** `failover`: its host was gone, or was restarted. `interrupted`: its thread was lost, or a move fell through. `wake`: it slept. */
@@ -13,6 +14,8 @@ export interface HostMetrics {
   restored(cause: RestoreCause): void;
   directoryFailed(operation: (typeof OPERATIONS)[number]): void;
   delivery(outcome: (typeof OUTCOMES)[number]): void;
+  reportDelivery(outcome: (typeof OUTCOMES)[number]): void;
+  worldFailed(): void;
   replayAbandoned(): void;
   checkpointDamaged(): void;
   framesSkipped(): void;
@@ -22,7 +25,7 @@ export interface HostMetrics {
   noteUsage(usage: StoreUsage): void;
 }
 
-export function registerHostMetrics(registry: Registry, lease: () => HostLease): HostMetrics {
+export function registerHostMetrics(registry: Registry, lease: () => HostLease, backlogs: () => number[]): HostMetrics {
   const registers = [registry];
 
   /** Every series starts at 0, or `increase()` would miss its first rise. */
@@ -42,6 +45,14 @@ export function registerHostMetrics(registry: Registry, lease: () => HostLease):
   gauge('roomkeep_rooms_max', 'Rooms that this host may run', () => lease().maxRooms);
   gauge('roomkeep_host_headroom', 'What is left of rooms, CPU or memory, from 0 to 1', () => lease().headroom);
   gauge('roomkeep_host_draining', '1 while this host hands its rooms over', () => Number(lease().draining));
+  gauge('roomkeep_reports_undelivered', "Reports of this host's matches that the hook has yet to take", () =>
+    backlogs().reduce((sum, reports) => sum + reports, 0),
+  );
+  gauge(
+    'roomkeep_rooms_backed_up',
+    'Matches that are paused until the hook takes their reports',
+    () => backlogs().filter((reports) => reports >= MAX_UNDELIVERED_REPORTS).length,
+  );
   let usage: StoreUsage | undefined;
   gauge('roomkeep_results_undelivered', 'Results that the hook has yet to take', () => usage?.undelivered ?? 0);
   gauge(
@@ -66,6 +77,8 @@ export function registerHostMetrics(registry: Registry, lease: () => HostLease):
       OPERATIONS,
     ),
     delivery: counterBy('roomkeep_result_deliveries_total', 'Results offered to the hook', 'outcome', OUTCOMES),
+    reportDelivery: counterBy('roomkeep_report_deliveries_total', 'Reports offered to the hook', 'outcome', OUTCOMES),
+    worldFailed: counter('roomkeep_world_failures_total', 'Times that a world crashed or hung, and was put to sleep'),
     replayAbandoned: counter('roomkeep_replays_abandoned_total', 'Matches whose replay could not be kept whole'),
     checkpointDamaged: counter('roomkeep_checkpoints_damaged_total', 'Checkpoints passed over as torn or damaged'),
   };

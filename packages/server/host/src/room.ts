@@ -1,13 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
-import { ApiError } from '#core/api';
+import { ApiError, type SendRequest } from '#core/api';
 import { endChunk, replayChunksOf } from '#core/record';
-import { applyCommand, memberWith, requireMember, roomEnded, type RoomCommand } from '#core/seats';
+import { undeliveredReports } from '#core/room';
+import { applyCommand, isWorld, memberWith, requireMember, roomEnded, type RoomCommand } from '#core/seats';
+import { checkValues, findNamed, type Layout } from '#core/sim';
 import { encodeTicket } from '#core/wire';
 import type { BuiltGame } from '#server/builds';
 import { checkpointSpacing, NotOwnerError, within, type RoomEnd, type RoomRecord } from '#server/cluster';
 import type { MatchListener, Reservation, RunningMatch } from '#server/runtime';
+import { BackEndLink } from './back-end.js';
 import type { HostContext } from './context.js';
 import { BUILD_PROVEN_AFTER_SECONDS, PROVEN_AFTER_SECONDS, WRITE_TIMEOUT_MS } from './limits.js';
 import type { ReplayTail } from './replay.js';
@@ -22,6 +25,8 @@ export interface RoomEvents {
   endStored(room: HostedRoom): void;
   /** Its match crashed under a build that it had only just been given. */
   buildFailed(room: HostedRoom): void;
+  /** It is a world, and its match crashed or hung. */
+  worldFailed(room: HostedRoom, error: string): void;
   /** Another host has it now, or will have. */
   gone(room: HostedRoom): void;
   /** Its thread was lost through no fault of its own. */
@@ -42,8 +47,9 @@ const notYet = (what: string) => new ApiError('unavailable', `${what}. Try again
 export class HostedRoom {
   readonly log: Logger;
   readonly writer: RoomWriter;
+  readonly backEnd: BackEndLink;
   /** Undefined between two of its matches, and after the last. */
-  private running: { match: RunningMatch; tickets: TicketIssuer } | undefined;
+  private running: { match: RunningMatch; layout: Layout; tickets: TicketIssuer } | undefined;
   private cancelWait: (() => void) | undefined;
   private gone = false;
   /** What others are shown until the end is stored. */
@@ -63,6 +69,7 @@ export class HostedRoom {
     this.lastOpenRecord = record;
     this.log = host.log.child({ room: record.id });
     this.writer = new RoomWriter(host, this.log, this, replay);
+    this.backEnd = new BackEndLink(host, this);
   }
 
   /** Throws the refusal that says why there is none. */
@@ -88,6 +95,11 @@ export class HostedRoom {
     return !this.running && !this.record.end && !this.gone;
   }
 
+  /** Only its rules or an operator may end it. */
+  get isWorld(): boolean {
+    return isWorld(this.record) && !this.gone;
+  }
+
   get resumePoint(): ResumePoint | undefined {
     return this.writer.resumePoint ?? this.inherited;
   }
@@ -107,13 +119,14 @@ export class HostedRoom {
       match.kill();
       throw new NotOwnerError();
     }
-    this.running = { match, tickets: new TicketIssuer(host, maxPlayers) };
-    this.writer.durable = keepsPromises(game) || game.layout.persistent;
+    this.running = { match, layout: game.layout, tickets: new TicketIssuer(host, maxPlayers) };
+    this.writer.durable = keepsPromises(game) || !!settings.persistent;
     this.change({
       build: game.build,
       schemaHash: game.layout.stateHash,
       udpPort: match.udpPort,
       asleepUntilMs: undefined,
+      retryAtMs: undefined,
     });
     this.apply({ type: 'resume' });
   }
@@ -133,12 +146,38 @@ export class HostedRoom {
     running.tickets.keepOnly(room.members);
     this.cancelWait?.();
     this.cancelWait = host.clock.after(nextDeadlineMs - nowMs, () => this.apply({ type: 'wait' }));
-    if (shouldSleep) this.events.idle(this);
+    if (shouldSleep && this.backEnd.isIdle) this.events.idle(this);
     return admitted.map((tokenHash) => {
       const credentials = running.tickets.newCredentials(memberWith(room, tokenHash)?.id ?? 0);
       match.admit({ tokenHash, credentials });
       return encodeTicket(credentials);
     });
+  }
+
+  /** As `apply`, for a command that matters only to the running match. */
+  note(command: RoomCommand): void {
+    if (this.running && !this.gone) this.apply(command);
+  }
+
+  tellMatch(act: (match: RunningMatch) => void): void {
+    if (this.running) act(this.running.match);
+  }
+
+  /** Resolves once the tick that applied the command is stored. */
+  send({ id, name, values = {} }: SendRequest & { id: string }): Promise<void> {
+    const { match, record } = this;
+    if (record.closing) throw roomEnded();
+    let checked;
+    try {
+      checked = checkValues(
+        findNamed(this.running!.layout.serverCommands, name, 'this game has no server command'),
+        values,
+      );
+    } catch (error) {
+      throw new ApiError('bad_request', (error as Error).message);
+    }
+    if (record.state === 'waiting') throw new ApiError('not_started', 'The match has not started yet.');
+    return this.backEnd.send(match, { id, name, values: checked });
   }
 
   attach(tokenHash: string, socket: WebSocket): void {
@@ -165,12 +204,15 @@ export class HostedRoom {
     this.stopSeats();
     this.inherited = undefined;
     this.writer.addSave(save, this.record.build, true);
+    this.backEnd.add(save.tick, save.news);
     return match;
   }
 
   /** Ends a room whose match is not there to end its own replay. */
   abort(end: Ending): void {
-    this.writer.addToReplay(replayChunksOf(this.resumePoint?.increments ?? []));
+    const { checkpoint, increments = [] } = this.resumePoint ?? {};
+    if (checkpoint) this.backEnd.keep(undeliveredReports(checkpoint, increments));
+    this.writer.addToReplay(replayChunksOf(increments));
     this.writer.addToReplay(endChunk({ reason: end.reason }));
     this.finish(end);
   }
@@ -181,10 +223,13 @@ export class HostedRoom {
     const { reason, error, tick } = end;
     this.stopSeats();
     this.inherited = undefined;
+    this.backEnd.close();
     const { replayBytes } = this.writer;
+    const { clock, onReport, onResult } = this.host;
+    const reports = onReport && this.backEnd.undelivered.length > 0 ? this.backEnd.undelivered.slice() : undefined;
     this.change({
       state: 'ended',
-      end: { ...end, atMs: this.host.clock.wallMs(), replayBytes, announce: !!this.host.onResult },
+      end: { ...end, atMs: clock.wallMs(), replayBytes, reports, announce: !!(onResult ?? reports) },
     });
     this.log[error ? 'error' : 'info']({ reason, tick, error }, 'Room ended');
     this.events.ended(this);
@@ -208,12 +253,13 @@ export class HostedRoom {
     this.gone = true;
     this.cancelWait?.();
     this.writer.close();
+    this.backEnd.close();
     this.events.gone(this);
     this.resolveOver();
   }
 
   /** An end that is not stored may yet be undone, so nobody is told of it. */
-  private requireOpen(): void {
+  requireOpen(): void {
     if (this.gone) throw new NotOwnerError();
     if (this.record.end) throw this.writer.hasStoredEnd ? roomEnded() : notYet("The match's end is being stored");
   }
@@ -222,7 +268,7 @@ export class HostedRoom {
     const { clock } = this.host;
     let first: { tick: number; atMs: number } | undefined;
     return {
-      command: (command) => void (this.running && !this.gone && this.apply(command)),
+      command: (command) => this.note(command),
       warn: (message) => this.log.warn(message),
       screenChat: async ({ memberId, text }) => {
         const sender = this.record.members.find(({ id }) => id === memberId);
@@ -236,12 +282,14 @@ export class HostedRoom {
       save: (save) => {
         this.inherited = undefined;
         this.writer.addSave(save, build, !first);
+        this.backEnd.add(save.tick, save.news);
         first ??= { tick: save.tick, atMs: clock.nowMs() };
         if (this.record.state === 'waiting') this.noteRunFor((clock.nowMs() - first.atMs) / 1000);
         void this.writer.write();
       },
       increment: (increment) => {
         this.writer.addIncrement(increment);
+        this.backEnd.add(increment.tick, increment.news);
         this.noteRunFor((increment.tick - first!.tick) / layout.tickRate);
       },
       ended: async (outcome, lastSave) => {
@@ -251,7 +299,13 @@ export class HostedRoom {
           this.events.buildFailed(this);
           return false;
         }
+        if ('error' in outcome && this.isWorld) {
+          this.stopSeats();
+          this.events.worldFailed(this, outcome.error);
+          return false;
+        }
         if (lastSave) {
+          this.backEnd.keep(lastSave.news?.reports ?? []);
           this.writer.addToReplay(lastSave.replayChunk);
           this.finish(outcome);
         } else {

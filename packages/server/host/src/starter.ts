@@ -1,13 +1,14 @@
 import { ApiError } from '#core/api';
 import { RecordError, replayHeader } from '#core/record';
-import { HELD_ROOM_MS, NO_MEMBERS, OPERATOR, seatingOf } from '#core/seats';
+import { HELD_ROOM_MS, isWorld, NO_MEMBERS, OPERATOR, seatingOf } from '#core/seats';
 import { newSeed } from '#core/sim';
 import type { BuiltGame } from '#server/builds';
-import { NotOwnerError, otherVersion, type NewRoom, type RoomRecord } from '#server/cluster';
+import { NotOwnerError, otherVersion, within, type NewRoom, type RoomRecord } from '#server/cluster';
 import { MatchStartError, NoCapacityError, type Reservation } from '#server/runtime';
 import { BuildChooser } from './builds.js';
 import type { HostContext } from './context.js';
 import { endOfCrashLoop, nextRestoreCount, requireCompany } from './crash-loop.js';
+import { FAILED_WORLD_RETRY_MS, LAST_DELIVERIES_MS } from './limits.js';
 import type { RestoreCause } from './metrics.js';
 import { ReplayTail } from './replay.js';
 import type { Readied } from './reservations.js';
@@ -57,6 +58,7 @@ export class Starter {
     if (cause !== 'failover') return this.claimAndResume(stored, stored.restoresInARow, game, cause, readied);
 
     const ending = endOfCrashLoop(stored);
+    if (ending && isWorld(stored)) return this.suspendWorld((await this.claim(stored)).room, ending.error);
     if (ending) return this.endOrphan(stored, ending);
     const restoresInARow = nextRestoreCount(stored);
     const others = this.rooms.openRooms.map(({ record }) => record.restoresInARow);
@@ -81,7 +83,7 @@ export class Starter {
   /** After another match took down the thread that this one shared. */
   async restartInterrupted(room: HostedRoom): Promise<void> {
     const ending = endOfCrashLoop(room.record);
-    if (ending) return room.abort({ ...ending, reason: 'lost' });
+    if (ending) return room.isWorld ? this.suspendWorld(room, ending.error) : room.abort({ ...ending, reason: 'lost' });
     room.change({ restoresInARow: nextRestoreCount(room.record) });
     await this.restart(room);
   }
@@ -112,10 +114,37 @@ export class Starter {
   async putToSleep(room: HostedRoom): Promise<void> {
     // Only the directory could wake it.
     if (room.writer.state !== 'written' || !(await this.pause(room))) return;
-    room.change({ asleepUntilMs: this.host.clock.wallMs() + HELD_ROOM_MS, restoresInARow: 0 });
+    const { clock } = this.host;
+    if (room.isWorld && (await room.writer.write()) === 'written') {
+      await within(clock, LAST_DELIVERIES_MS, room.backEnd.settled());
+    }
+    // A sweep wakes a world that still has reports to deliver.
+    const worldSleepsUntilMs = room.backEnd.isIdle ? Number.MAX_SAFE_INTEGER : clock.wallMs();
+    room.change({
+      asleepUntilMs: room.isWorld ? worldSleepsUntilMs : clock.wallMs() + HELD_ROOM_MS,
+      restoresInARow: 0,
+    });
     if ((await room.writer.write()) === 'failed') return this.restart(room);
     room.releaseOwnership();
     room.log.info('Room asleep');
+  }
+
+  /** A world outlives a fault in its rules: it sleeps at its last whole tick, and is tried again, or a new build is. */
+  async suspendWorld(room: HostedRoom, error: string | undefined): Promise<void> {
+    const { clock, metrics } = this.host;
+    room.log.error({ error }, 'The world failed. It sleeps at its last stored tick, and will be tried again');
+    metrics.worldFailed();
+    await room.writer.rewrite();
+    await within(clock, LAST_DELIVERIES_MS, room.backEnd.settled());
+    const retryAtMs = clock.wallMs() + FAILED_WORLD_RETRY_MS;
+    room.change({ asleepUntilMs: retryAtMs, retryAtMs, restoresInARow: 0 });
+    await this.giveUp(room);
+  }
+
+  /** Leaves a world that no host runs asleep, for a later sweep. */
+  async postpone(stored: RoomRecord): Promise<void> {
+    const { clock, directory, id: host } = this.host;
+    await directory.claimRoom({ ...stored, epoch: stored.epoch + 1, host, asleepUntilMs: clock.wallMs() });
   }
 
   /** Ends a room that no host runs. */
@@ -133,7 +162,7 @@ export class Starter {
     const isNewBuild = stored.state === 'playing' && game.build !== stored.build;
     const lastGoodBuild = stored.lastGoodBuild ?? (isNewBuild ? stored.build : undefined);
     const { room, point } = await this.claim({ ...stored, restoresInARow, lastGoodBuild }, game);
-    if (point ? !point.isLatest && keepsPromises(game) : stored.state !== 'waiting') {
+    if (point ? !point.isLatest && keepsPromises(game) && !room.isWorld : stored.state !== 'waiting') {
       return this.endWithoutMatch(room, { reason: 'lost', error: 'What was stored of the match is damaged or gone' });
     }
     if (point?.isLatest === false) this.noteSkippedFrames(room, 'some are damaged or gone');
@@ -240,7 +269,6 @@ function newRecord(request: NewRoom, { build, layout }: BuiltGame, host: HostCon
     build,
     schemaHash: layout.stateHash,
     needsSameBuild: !!layout.lockstep,
-    persistent: layout.persistent || undefined,
     host: host.id,
     revision: 0,
     udpPort: 0,

@@ -6,6 +6,7 @@ import {
   compileSchema,
   cutText,
   fromCode,
+  fitsLayout,
   resolveOptions,
   teamCountOf,
   type Layout,
@@ -81,7 +82,7 @@ export class Catalog {
   async settingsAgain({ settings, build, schemaHash }: RoomRecord): Promise<RoomSettings> {
     const game = this.get(settings.game);
     const { layout, hidesState } = game;
-    if (schemaHash === layout.hash) return settings;
+    if (fitsLayout(layout, schemaHash)) return settings;
     const before = await this.detail(settings.game, build).catch(() => undefined);
     const chosen = (values: object | undefined, was: Setting[] | null | undefined, now: Setting[] | null) =>
       Object.fromEntries(

@@ -23,14 +23,21 @@ export interface CreateAttempt extends Player {
   readonly cause: 'create' | 'quick-join' | 'play-again' | 'queue';
   readonly game: string;
   readonly name: string;
+  readonly key?: string;
   readonly private: boolean;
   readonly options: OptionValues;
 }
 
 export interface JoinAttempt extends Player {
   readonly room: Room;
+  /** The room's, if it has one. */
+  readonly key?: string;
   readonly name: string;
   readonly spectator: boolean;
+}
+
+export interface LoadRequest extends Player {
+  readonly room: Room;
 }
 
 export interface RatingRequest {
@@ -44,6 +51,8 @@ export interface LobbyHooks {
   authenticate?(request: AuthRequest): Answer<Player | false | undefined>;
   allowCreate?(attempt: CreateAttempt): Answer<boolean>;
   allowJoin?(attempt: JoinAttempt): Answer<boolean>;
+  /** Answers the player's `arrival`. It is called only once every earlier report about them has been taken. */
+  loadPlayer?(request: LoadRequest): Answer<object | undefined>;
   /** In place of the built-in ratings, in points such as Elo's. */
   rating?(request: RatingRequest): Answer<number>;
 }
@@ -71,6 +80,10 @@ export class HookRunner {
     const rating = await inTime(this.clock, this.hooks.rating(request));
     if (!Number.isFinite(rating)) throw new TypeError(`rating must answer with a number, not ${String(rating)}`);
     return rating;
+  }
+
+  loadPlayer(request: LoadRequest): Promise<object | undefined> {
+    return inTime(this.clock, this.hooks.loadPlayer?.(request));
   }
 
   async checkCreate(attempt: CreateAttempt): Promise<void> {

@@ -115,3 +115,20 @@ export const MAX_QUEUE_SEATINGS = 32;
 
 export const MAX_GZIP_SOURCE_BYTES = 8 * 2 ** 20;
 export const MAX_GZIP_CACHE_BYTES = 32 * 2 ** 20;
+
+/** A join waits this long for the player's earlier reports to be delivered, which usually takes a fraction of it. */
+export const OWED_REPORTS_WAIT_MS = 2000;
+export const OWED_REPORTS_POLL_MS = 100;
+/** Of players whose ended rooms may still owe reports: how many a lobby remembers, and how many rooms it reads at its start. */
+export const MAX_OWED_IDENTITIES = 100_000;
+export const MAX_OWING_ROOMS_READ = 5000;
+/** How often a join looks whether another lobby has opened the room with its key. */
+export const KEYED_ROOM_POLL_MS = 25;
+/** Every lobby holds each world's record, of a kilobyte or two, and the directory its checkpoint and replay. */
+export const MAX_WORLDS = 100_000;
+/** Past this many, only a back end makes more. */
+export const MAX_WORLDS_FOR_PLAYERS = 10_000;
+export const MAX_WORLDS_PER_ADDRESS = 100;
+/** A server command follows its room through a failover, which takes a few seconds. */
+export const SEND_TIMEOUT_MS = 10_000;
+export const SEND_RETRY_MS = 200;

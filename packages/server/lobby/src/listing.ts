@@ -1,4 +1,4 @@
-import { ApiError, MAX_PAGE_SIZE, type PageQuery, type RoomQuery } from '#core/api';
+import { ApiError, MAX_PAGE_SIZE, type AdminRoomQuery, type PageQuery, type RoomQuery } from '#core/api';
 import type { Directory, HostPool, RecordPage, RoomRecord } from '#server/cluster';
 import { freeSeats } from '#core/seats';
 import { MAX_RESULT_PAGES, MAX_ROOMS_EXAMINED } from './limits.js';
@@ -26,9 +26,9 @@ export class Listing {
     return this.page(ListName.public(query), query, (record) => this.isListed(record));
   }
 
-  /** Private rooms too, and those that wait for a new host. */
-  everyRoom(query: RoomQuery): RecordPage {
-    return this.page(ListName.everyRoom, query, hasOpened);
+  /** Private rooms too, and those that wait for a new host. Those that sleep are a list of their own. */
+  everyRoom({ asleep, ...query }: AdminRoomQuery): RecordPage {
+    return this.page(asleep ? ListName.asleep : ListName.awake, query, hasOpened);
   }
 
   async results({ game, limit, cursor }: PageQuery): Promise<RecordPage> {
@@ -73,7 +73,7 @@ export class Listing {
   private searchText(record: RoomRecord): string {
     let text = this.searchTexts.get(record);
     if (text === undefined) {
-      text = fold([record.settings, ...record.members].map(({ name }) => name).join('\n'));
+      text = fold([record.settings.key, ...[record.settings, ...record.members].map(({ name }) => name)].join('\n'));
       this.searchTexts.set(record, text);
     }
     return text;

@@ -1,5 +1,5 @@
 import { ApiError } from '#core/api';
-import { kicked, memberWith, roomEnded, type RoomCommand } from '#core/seats';
+import { isWorld, kicked, memberWith, roomEnded, type RoomCommand } from '#core/seats';
 import {
   DirectoryError,
   hashSecret,
@@ -68,14 +68,29 @@ export class Locator {
   }
 
   /**
-   * Gives a command to the room's host. A room that sleeps is first woken, and one whose host is gone is restored on
-   * another if the command is a member's. `isWanted` is asked last, since those can outlast the caller's patience.
+   * Gives a command to the room's host. A room whose host is gone is restored if it is a world, or the command is a
+   * member's. `isWanted` is asked last, since a restore can outlast the caller's patience.
    */
   async send(record: RoomRecord, command: RoomCommand, isWanted = () => true): Promise<CommandAnswer> {
     const roomId = record.id;
-    const call = (host: HostService) => (isWanted() ? host.command({ roomId, command }) : Promise.reject(hostAway()));
-    const answer = await this.callOwner(record, call, async (orphan) => {
-      if (!orphan.asleepUntilMs && !('by' in command && memberWith(orphan, command.by))) throw hostAway();
+    const answer = await this.callOwnerOrRestore(
+      record,
+      (host) => (isWanted() ? host.command({ roomId, command }) : Promise.reject(hostAway())),
+      (orphan) => isWorld(orphan) || ('by' in command && !!memberWith(orphan, command.by)),
+    );
+    this.index.note(answer.room);
+    return answer;
+  }
+
+  /** As `callOwner`, but a room that sleeps is first woken, and one whose host is gone is restored on another. */
+  callOwnerOrRestore<T>(
+    record: RoomRecord,
+    call: (host: HostService) => Promise<T>,
+    mayRestore: (orphan: RoomRecord) => boolean = () => true,
+  ): Promise<T> {
+    const roomId = record.id;
+    return this.callOwner(record, call, async (orphan) => {
+      if (!orphan.asleepUntilMs && !mayRestore(orphan)) throw hostAway();
       try {
         return await this.pool.place(restoreNeeds(orphan), async (host) => {
           await host.restore({ roomId });
@@ -86,8 +101,6 @@ export class Locator {
         return this.callOwner(await this.reread(roomId), call);
       }
     });
-    this.index.note(answer.room);
-    return answer;
   }
 
   /** Makes a call at the room's host. `orphaned` answers instead if the room lives on and no host runs it. */

@@ -1,8 +1,10 @@
 import { Counter, Gauge } from 'prom-client';
 import { LEASE_RENEWAL_MS, repeat } from '#server/cluster';
+import { Arrivals } from './arrivals.js';
 import { Catalog } from './catalog.js';
 import type { LobbyContext, LobbyManagerOptions } from './context.js';
 import { HookRunner } from './hooks.js';
+import { KeyedRooms } from './keyed-rooms.js';
 import { Listing } from './listing.js';
 import { LiveList } from './live-list.js';
 import { Locator } from './locator.js';
@@ -14,6 +16,7 @@ import { Queues } from './queues/queues.js';
 import { Replays } from './replays.js';
 import { RoomIndex } from './room-index.js';
 import { Seating } from './seating.js';
+import { StudioRooms } from './studio-rooms.js';
 
 /** What players and operators can do, apart from how HTTP says it. It owns no room, so any lobby can answer for any. */
 export interface LobbyManager extends LobbyContext {
@@ -22,6 +25,7 @@ export interface LobbyManager extends LobbyContext {
   readonly seating: Seating;
   readonly matchmaker: Matchmaker;
   readonly queues: Queues;
+  readonly studioRooms: StudioRooms;
   readonly replays: Replays;
   readonly operator: Operator;
   stop(): void;
@@ -30,13 +34,14 @@ export interface LobbyManager extends LobbyContext {
 export async function startLobby(options: LobbyManagerOptions): Promise<LobbyManager> {
   const { clock, directory, pool, log } = options;
   const index = new RoomIndex(directory, clock, log);
-  const context: LobbyContext = {
+  const parts = {
     ...options,
     index,
     catalog: new Catalog(options.games, options.builds, pool),
     locator: new Locator(directory, pool, index),
     hookRunner: new HookRunner(options.hooks, clock),
   };
+  const context: LobbyContext = { ...parts, arrivals: new Arrivals(parts) };
 
   const registers = [options.registry];
   const droppedWatchers = new Counter({
@@ -58,7 +63,8 @@ export async function startLobby(options: LobbyManagerOptions): Promise<LobbyMan
   const stopPinging = repeat(clock, LEASE_RENEWAL_MS, () => pool.pingSilentHosts());
 
   const seating = new Seating(context);
-  const matchmaker = new Matchmaker(context, listing, seating);
+  const keyedRooms = new KeyedRooms(context, seating);
+  const matchmaker = new Matchmaker(context, listing, seating, keyedRooms);
   const entries = new Entries(directory);
   const passes = new QueuePasses(context, entries, seating, matchmaker);
   const queues = new Queues(context, entries, passes, seating);
@@ -73,6 +79,7 @@ export async function startLobby(options: LobbyManagerOptions): Promise<LobbyMan
     seating,
     matchmaker,
     queues,
+    studioRooms: new StudioRooms(context, seating, keyedRooms),
     replays: new Replays(context),
     operator: new Operator(context, listing),
     stop() {

@@ -3,6 +3,7 @@ import { freeSeats, holderOf, isConnected, isPlayer, peopleIn, type Joiner } fro
 import { hashSecret, sleep, type CommandAnswer, type RoomRecord, type RoomSettings } from '#server/cluster';
 import type { Caller, LobbyContext } from './context.js';
 import { RoomCreationLock } from './creation-lock.js';
+import type { KeyedRooms } from './keyed-rooms.js';
 import { MATCHMAKING_POLL_MS, MATCHMAKING_TIMEOUT_MS, MAX_QUICK_JOIN_DENIALS, MAX_ROOMS_EXAMINED } from './limits.js';
 import type { Listing } from './listing.js';
 import { isRefusal, seatExpired } from './refusals.js';
@@ -20,13 +21,17 @@ export class Matchmaker {
     private readonly lobby: LobbyContext,
     private readonly listing: Listing,
     private readonly seating: Seating,
+    private readonly keyedRooms: KeyedRooms,
   ) {
     this.creationLock = new RoomCreationLock(lobby);
   }
 
-  /** In the room where the caller is already, or the fullest open one that has these options, or else a new one. */
+  /**
+   * In the room with the key, if there is a key. Otherwise in the room where the caller is already, or the fullest open
+   * one that has these options, or else a new one.
+   */
   async quickJoin(
-    request: Pick<QuickJoinRequest, 'game' | 'options'>,
+    request: Pick<QuickJoinRequest, 'game' | 'options' | 'key'>,
     party: Joiner[],
     caller: Caller,
   ): Promise<CommandAnswer> {
@@ -38,6 +43,7 @@ export class Matchmaker {
       throw new ApiError('bad_request', 'party: a player is in it twice');
 
     const settings = { ...(await this.lobby.catalog.settings({ game, options: request.options })), fillWithBots: true };
+    if (request.key !== undefined) return this.joinByKey(request.key, settings, party, caller);
     const { options } = settings;
     const seatsHeld = (record: RoomRecord) =>
       peopleIn(record).filter((member) => identities.includes(member.identity!)).length;
@@ -92,13 +98,20 @@ export class Matchmaker {
     if (member.identity !== undefined && member.identity !== caller.identity) {
       throw new ApiError('unauthorized', 'Sign in as the player who had this seat.');
     }
+    const { name, guest, creator: hasKey } = member;
+    const { key } = ended.settings;
+    if (key !== undefined && !ended.settings.reservedOnly) {
+      const settings = await this.lobby.catalog.settingsAgain(ended);
+      const applicant = { name, identity: caller.identity, guest };
+      return (await this.seating.grant([applicant], (party) => this.joinByKey(key, settings, party, caller)))[0];
+    }
+    if (key !== undefined) throw new ApiError('not_joinable', "Only the game's back end can make this room again.");
     const wanted = {
       key: `play-again:${ended.code}`,
       suits: (record: RoomRecord) => !record.end && pool.canReach(record),
       create: async () => this.seating.open(await this.rematchOf(ended), 'play-again', caller),
     };
 
-    const { name, guest, creator: hasKey } = member;
     const [grant] = await this.seating.grant([{ name, identity: caller.identity, guest, hasKey }], ([joiner]) =>
       this.keepTrying(caller, async () => {
         const record = await this.creationLock.findOrCreate(wanted);
@@ -107,6 +120,19 @@ export class Matchmaker {
       }),
     );
     return grant;
+  }
+
+  private joinByKey(key: string, settings: RoomSettings, party: Joiner[], caller: Caller): Promise<CommandAnswer> {
+    return this.keepTrying(caller, async () => {
+      const record = await this.keyedRooms.findOrCreate(key, { settings }, 'quick-join', caller);
+      try {
+        return await this.seating.seat(record, { party }, caller);
+      } catch (error) {
+        // The key then goes to a new room.
+        if (!isRefusal(error, 'room_ended')) throw error;
+        return undefined;
+      }
+    });
   }
 
   /** A room with the same link, key and bans, which keeps seats for those who played to the end. */

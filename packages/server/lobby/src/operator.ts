@@ -6,7 +6,7 @@ import {
   type AdminHosts,
   type AdminRoom,
   type AdminRooms,
-  type RoomQuery,
+  type AdminRoomQuery,
 } from '#core/api';
 import { OPERATOR, type RoomVerb } from '#core/seats';
 import type { HostEntry, RoomRecord } from '#server/cluster';
@@ -28,7 +28,7 @@ export class Operator {
     return { hosts: live.map((host) => describeHost(host, open)), directoryUp: pool.isCurrent };
   }
 
-  async rooms(query: RoomQuery): Promise<AdminRooms> {
+  async rooms(query: AdminRoomQuery): Promise<AdminRooms> {
     const { rooms, next } = this.listing.everyRoom(query);
     return { rooms: await Promise.all(rooms.map((record) => this.describe(record))), next };
   }
@@ -72,9 +72,11 @@ export class Operator {
 
   private async describe(record: RoomRecord): Promise<AdminRoom> {
     const host =
-      !record.end && this.lobby.pool.isLive(record.host) ? await this.lobby.pool.service(record.host) : undefined;
+      !record.end && !record.asleepUntilMs && this.lobby.pool.isLive(record.host)
+        ? await this.lobby.pool.service(record.host)
+        : undefined;
     const stats = await host?.stats({ roomId: record.id }).catch(() => undefined);
-    return { ...toBackEndRoom(record), error: record.end?.error, stats };
+    return { ...toBackEndRoom(record), asleep: !!record.asleepUntilMs && !record.end, error: record.end?.error, stats };
   }
 }
 

@@ -29,13 +29,13 @@ export class Quotas {
   private readonly sweeper = setInterval(() => this.holdings.forEach(releaseEnded), QUOTA_SWEEP_MS).unref();
 
   constructor(
-    private readonly enabled: boolean,
+    readonly enabled: boolean,
     private readonly capacity: () => Capacity | undefined,
   ) {}
 
   /** `weight` is how many of its kind the claim counts as: a whole number. */
-  take(quota: Quota, address: string, weight = 1): Claim {
-    if (!this.enabled) return { release() {} };
+  take(quota: Quota, address: string | undefined, weight = 1): Claim {
+    if (!this.enabled || address === undefined) return { release() {} };
     const key = `${quota} ${address}`;
     const { max, busy } = this.allowance(quota);
     const held = this.holdings.get(key) ?? { claims: new Set(), total: 0 };

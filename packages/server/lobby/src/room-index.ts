@@ -1,7 +1,14 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { supersedes, type Clock, type Directory, type RoomRecord } from '#server/cluster';
-import { INDEX_PAGE_SIZE, INDEX_RELOAD_MS, INDEX_RETRY_MS, MAX_REMEMBERED_ENDS } from './limits.js';
+import {
+  INDEX_PAGE_SIZE,
+  INDEX_RELOAD_MS,
+  INDEX_RETRY_MS,
+  MAX_OWED_IDENTITIES,
+  MAX_OWING_ROOMS_READ,
+  MAX_REMEMBERED_ENDS,
+} from './limits.js';
 import { RoomLists } from './room-lists.js';
 
 /**
@@ -14,6 +21,8 @@ export class RoomIndex {
 
   private readonly live = new Map<string, RoomRecord>();
   private readonly ended = new LRUCache<string, RoomRecord>({ max: MAX_REMEMBERED_ENDS });
+  /** The ended rooms whose last reports may be undelivered, by each identity that those are about. */
+  private readonly owing = new LRUCache<string, readonly RoomRecord[]>({ max: MAX_OWED_IDENTITIES });
   private cancelReload: (() => void) | undefined;
   private unwatch: (() => void) | undefined;
 
@@ -47,8 +56,24 @@ export class RoomIndex {
     if (known && !supersedes(record, known)) return known;
     if (record.end) this.ended.set(record.id, record);
     else this.ended.delete(record.id);
+    this.noteLastReports(record);
     this.setLive(record.id, record.end ? undefined : record);
     return record;
+  }
+
+  endedWithReportsOn(identity: string): readonly RoomRecord[] {
+    return this.owing.get(identity) ?? [];
+  }
+
+  forgetReportsOn(identity: string, roomId: string): void {
+    const rest = this.endedWithReportsOn(identity).filter(({ id }) => id !== roomId);
+    this.owing.set(identity, rest.length > 0 ? rest : undefined);
+  }
+
+  private noteLastReports(record: RoomRecord): void {
+    for (const identity of new Set(record.end?.reports?.flatMap((report) => report.identity ?? []))) {
+      this.owing.set(identity, [...this.endedWithReportsOn(identity).filter(({ id }) => id !== record.id), record]);
+    }
   }
 
   private setLive(id: string, record: RoomRecord | undefined): void {
@@ -73,6 +98,8 @@ export class RoomIndex {
         for (const record of page.rooms) unconfirmed.delete(this.note(record).id);
         cursor = page.next ?? undefined;
       } while (cursor);
+      for (const { record } of await this.directory.undeliveredResults(MAX_OWING_ROOMS_READ))
+        this.noteLastReports(record);
       if (!settled) return this.reloadIn(INDEX_RETRY_MS);
     } catch (err) {
       this.log.debug({ err }, 'Could not read the list of rooms');

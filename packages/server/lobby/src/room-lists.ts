@@ -11,17 +11,25 @@ export interface ListFilter {
 
 /** The names of the lists. `listsOf` says which of them a room is on. */
 export const ListName = {
-  everyRoom: 'every room',
+  awake: 'awake',
   public: ({ game = '', state = '', open }: ListFilter): string => `public ${state} ${!!open} ${game}`,
   quickJoin: ({ game, options }: Pick<RoomRecord['settings'], 'game' | 'options'>, free: number): string =>
     `quick join ${free} ${game} ${JSON.stringify(options, Object.keys(options).sort())}`,
   seated: (identity: string): string => `seated ${identity}`,
+  /** The rooms that may have undelivered reports about them. */
+  reportsOn: (identity: string): string => `reports on ${identity}`,
+  worlds: (madeBy = ''): string => `worlds ${madeBy}`,
+  asleep: 'asleep',
 };
 
 function listsOf(record: RoomRecord): string[] {
   const { settings } = record;
-  const names = [ListName.everyRoom];
+  const names = [record.asleepUntilMs ? ListName.asleep : ListName.awake];
   for (const { identity } of peopleIn(record)) if (identity !== undefined) names.push(ListName.seated(identity));
+  for (const { identity } of record.reports ? [...record.members, ...(record.leavers ?? [])] : []) {
+    if (identity !== undefined) names.push(ListName.reportsOn(identity));
+  }
+  if (settings.persistent) names.push(ListName.worlds(), ListName.worlds(settings.madeBy));
   if (settings.private) return names;
   const free = freeSeats(record);
   for (const game of [undefined, settings.game]) {
@@ -65,6 +73,10 @@ export class RoomLists {
       if (list) list.splice(placeIn(list, after!), 0, after!);
       else this.lists.set(name, [after!]);
     }
+  }
+
+  count(name: string): number {
+    return this.oldestFirst(name).length;
   }
 
   /** Valid until the next change. */

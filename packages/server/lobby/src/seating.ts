@@ -91,9 +91,10 @@ export class Seating {
     { address, identity, countCreate }: Caller,
   ): Promise<RoomRecord> {
     const { catalog, hookRunner, index, locator, pool, quotas } = this.lobby;
-    const { game, name, options, private: isPrivate } = wanted.settings;
+    const { game, name, options, key, private: isPrivate } = wanted.settings;
     await countCreate();
-    await hookRunner.checkCreate({ cause, identity, game, name, private: isPrivate, options });
+    if (address !== undefined)
+      await hookRunner.checkCreate({ cause, identity, game, name, key, private: isPrivate, options });
 
     const { layout } = catalog.get(game);
     const weight = Math.min(Math.ceil(layout.tickRate / TICK_RATE_OF_ONE_ROOM), AT_ONCE_WHEN_BUSY.rooms);
@@ -136,15 +137,21 @@ export class Seating {
   }
 
   async seat(record: RoomRecord, join: Omit<JoinCommand, 'type'>, caller: Caller): Promise<CommandAnswer> {
-    await this.screen(record, join.party, join.spectator);
-    return this.admit(record, join, caller);
+    const party = await this.screen(record, join.party, join.spectator);
+    // The studio's hook has let them in.
+    const isInvited = record.settings.key !== undefined && !!this.lobby.hooks.allowJoin;
+    return this.admit(record, { ...join, party, reserved: join.reserved ?? isInvited }, caller);
   }
 
-  /** Asks the studio's hook about each. */
-  async screen(record: RoomRecord, party: readonly Applicant[], spectator = false): Promise<void> {
+  /** Asks the studio's hooks about each, and resolves to them with their arrivals. */
+  screen(record: RoomRecord, party: readonly Joiner[], spectator = false): Promise<Joiner[]> {
+    const { arrivals, hookRunner } = this.lobby;
     const room = toBackEndRoom(record);
-    await Promise.all(
-      party.map(({ name, identity }) => this.lobby.hookRunner.checkJoin({ room, name, identity, spectator })),
+    return Promise.all(
+      party.map(async (joiner) => {
+        await hookRunner.checkJoin({ room, key: room.key, name: joiner.name, identity: joiner.identity, spectator });
+        return spectator ? joiner : arrivals.load(record, joiner);
+      }),
     );
   }
 

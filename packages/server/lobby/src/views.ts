@@ -34,6 +34,7 @@ function describe(record: RoomRecord, mayShow: (identity: string) => boolean): R
       return { id, player, name, creator, connected: isConnected(member), team, ready, bot, ...identityOf(member) };
     }),
     joinable: record.joinable && !settings.reservedOnly && !end,
+    key: settings.key,
     private: settings.private,
     hasPassword: settings.passwordHash !== undefined,
     holdStart: holdsStart(record),

@@ -1,10 +1,10 @@
 import type { WebSocket } from 'ws';
 import type { BuiltGame } from '#server/builds';
-import type { Admission, ChatRequest, DropReason, Save } from '#core/room';
+import type { Admission, ChatRequest, DropReason, Save, SentCommand } from '#core/room';
 import type { Lineup } from '#core/seats';
 import { SharedCounters } from './shared-counters.js';
 import { MAX_DEAF_SLEEP_MS } from './limits.js';
-import type { MatchReport, WorkerCommand } from './protocol.js';
+import type { MatchMessage, WorkerCommand } from './protocol.js';
 import { canOpenBareSocket, closeBareSocket, openBareSocket } from './bare-socket.js';
 import { SocketLevels } from './signals.js';
 import type { ThreadFailure, MatchHandle, Thread } from './thread.js';
@@ -105,6 +105,14 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     this.tell({ type: 'follow', lineup });
   }
 
+  send(command: SentCommand): Promise<boolean> {
+    return this.ask({ type: 'send', command });
+  }
+
+  markDelivered(report: number): void {
+    this.tell({ type: 'markDelivered', report });
+  }
+
   async suspend(): Promise<Save> {
     if (this.stage === 'suspended') throw new Error('The match is already suspended');
     return this.ask({ type: 'suspend' }, () => {
@@ -153,7 +161,7 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     return { byToken: this.transportTable.byToken(), fallbacks: this.transportTable.fallbacks };
   }
 
-  onMessage(report: MatchReport): void {
+  onMessage(report: MatchMessage): void {
     switch (report.type) {
       case 'answer':
         this.requests.get(report.request)?.resolve(report.value);

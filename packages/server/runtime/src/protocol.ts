@@ -1,7 +1,7 @@
 // The messages between the main thread and a match's thread. What changes on every tick is in shared memory instead.
 import type { MessagePort } from 'node:worker_threads';
 import type { RulesBundle } from '#server/builds';
-import type { Admission, ChatRequest, Increment, MatchEnd, Save } from '#core/room';
+import type { Admission, ChatRequest, Increment, MatchEnd, Save, SentCommand } from '#core/room';
 import type { Lineup, RoomCommand } from '#core/seats';
 import type { MatchSetup } from './types.js';
 
@@ -29,6 +29,9 @@ export type WorkerCommand =
   | { readonly type: 'start'; readonly setup: MatchSetup; readonly sendMs: number; readonly tickMs: number }
   | { readonly type: 'admit'; readonly admission: Admission }
   | { readonly type: 'say'; readonly line: ChatRequest }
+  /** Answered with whether it was accepted. */
+  | { readonly type: 'send'; readonly command: SentCommand }
+  | { readonly type: 'markDelivered'; readonly report: number }
   | { readonly type: 'follow'; readonly lineup: Lineup }
   | { readonly type: 'attach'; readonly socketId: number; readonly levels: SharedArrayBuffer }
   | { readonly type: 'detach'; readonly socketId: number }
@@ -45,7 +48,7 @@ export interface PeerChange {
   readonly way: 'relay' | 'udp' | undefined;
 }
 
-export type MatchReport =
+export type MatchMessage =
   | ({ readonly type: 'peer' } & PeerChange)
   | { readonly type: 'answer'; readonly request: number; readonly value: unknown }
   | { readonly type: 'command'; readonly command: RoomCommand }
@@ -58,8 +61,8 @@ export type MatchReport =
   | { readonly type: 'closed'; readonly tidy: boolean };
 
 /** Null says that the outbound ring has datagrams. */
-export type Report =
-  (MatchReport & { readonly slot: number }) | { readonly type: 'ready'; readonly threadId: number } | null;
+export type ThreadMessage =
+  (MatchMessage & { readonly slot: number }) | { readonly type: 'ready'; readonly threadId: number } | null;
 
 /** Spreads 1, 2, 3… evenly over 0 to 1, however many there turn out to be. */
 export function stagger(serial: number): number {

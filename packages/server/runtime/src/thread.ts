@@ -2,7 +2,7 @@ import { MessageChannel, receiveMessageOnPort, type Worker } from 'node:worker_t
 import type { Piscina } from 'piscina';
 import { copyInStack, whereRulesRun } from '#server/builds';
 import * as limits from './limits.js';
-import { type WorkerMessage, type MatchReport, type Report, stagger, type ThreadTask } from './protocol.js';
+import { type WorkerMessage, type MatchMessage, type ThreadMessage, stagger, type ThreadTask } from './protocol.js';
 import { Relay, type RelayPump } from './relay.js';
 import { Signals } from './signals.js';
 import { NoCapacityError } from './types.js';
@@ -18,7 +18,7 @@ export interface MatchHandle {
   readonly id: string;
   readonly slot: number;
   readonly over: boolean;
-  onMessage(report: MatchReport): void;
+  onMessage(report: MatchMessage): void;
   /** The thread is lost. Without a failure, it was not this match's doing. */
   evict(failure: ThreadFailure | undefined): void;
   /** The thread never started. */
@@ -71,7 +71,7 @@ export class Thread {
     this.serial = serial;
     this.context = context;
     this.relay = new Relay(context.sizedFor, this.signals, context.pump, () => this.post(null));
-    this.channel.port1.on('message', (report: Report) => this.onMessage(report));
+    this.channel.port1.on('message', (report: ThreadMessage) => this.onMessage(report));
   }
 
   get alive(): boolean {
@@ -160,7 +160,7 @@ export class Thread {
     else queueMicrotask(exited);
   }
 
-  private onMessage(report: Report): void {
+  private onMessage(report: ThreadMessage): void {
     if (report?.type === 'ready') return this.becomeReady(report.threadId);
     if (!this.alive) return;
     if (report === null) return this.relay.flush();
@@ -184,7 +184,7 @@ export class Thread {
     if (!this.alive) return;
     this.reusable = false;
     // Saves and ends that the thread sent before it failed still count.
-    for (let next; (next = receiveMessageOnPort(this.channel.port1));) this.onMessage(next.message as Report);
+    for (let next; (next = receiveMessageOnPort(this.channel.port1));) this.onMessage(next.message as ThreadMessage);
 
     const tenants = [...this.tenants.values()];
     // The match that finds the heap full need not be the one that filled it. Apart, only that one will fail again.

@@ -3,7 +3,16 @@ import type { Registry } from 'prom-client';
 import type { WebSocket } from 'ws';
 import type { Transport } from '#core/api';
 import type { BuiltGame } from '#server/builds';
-import type { Admission, ChatRequest, GameInstanceConfig, Increment, MatchEnd, RoomCounters, Save } from '#core/room';
+import type {
+  Admission,
+  ChatRequest,
+  GameInstanceConfig,
+  Increment,
+  MatchEnd,
+  RoomCounters,
+  Save,
+  SentCommand,
+} from '#core/room';
 import type { Lineup, RoomCommand } from '#core/seats';
 
 export interface ManagerOptions {
@@ -79,7 +88,7 @@ export interface MatchTransports {
   readonly fallbacks: number;
 }
 
-/** Every method is harmless once the match is over, except that `suspend` rejects. */
+/** Every method is harmless once the match is over, except that `send` and `suspend` reject. */
 export interface RunningMatch {
   readonly udpPort: number;
   /** Resolves once the port is free again. */
@@ -88,6 +97,10 @@ export interface RunningMatch {
   admit(admission: Admission): void;
   /** If the room is closing, the listener's `ended` follows. */
   follow(lineup: Lineup): void;
+  /** Resolves to false if it has too many. A later save or increment says when it has been applied. */
+  send(command: SentCommand): Promise<boolean>;
+  /** The back end has taken the reports up to this number. */
+  markDelivered(report: number): void;
   /** Stops for good between two ticks; follow it with `redirect` or `kill`. Rejects if the match ends first. */
   suspend(): Promise<Save>;
   /** Tells the clients of a suspended match to rejoin now, then closes. */

@@ -209,6 +209,10 @@ export class Directory {
     return undelivered;
   }
 
+  async isUndelivered(roomId: string): Promise<boolean> {
+    return isUndelivered(await this.store.read(roomId));
+  }
+
   async markDelivered(roomId: string): Promise<void> {
     await this.update(roomId, (held) => {
       if (!held || !isUndelivered(held)) return 'none';
@@ -228,7 +232,10 @@ export class Directory {
         limit: limits.ROOMS_PER_READ,
         cursor: cursor || undefined,
       });
-      for (const { id, persistent } of page.rooms) {
+      for (const {
+        id,
+        settings: { persistent },
+      } of page.rooms) {
         const outcome = await this.update(id, (held) => {
           if (!held || held.record.end || (liveHosts.has(held.record.host) && !held.record.asleepUntilMs))
             return 'left';

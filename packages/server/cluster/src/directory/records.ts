@@ -1,5 +1,6 @@
 // What the directory holds. These records are for servers only: they contain invitation codes and hosts' secrets.
 import type { EndReason, LockstepSettings, Room } from '#core/api';
+import type { NumberedReport } from '#core/room';
 import type { RoomState, SeatSettings } from '#core/seats';
 import type { MatchResult, Seed, OptionValues } from '#core/sim';
 
@@ -14,6 +15,10 @@ export interface RoomSettings extends SeatSettings {
   readonly holdStart: boolean;
   readonly lockstep?: LockstepSettings;
   readonly queue?: Room['queue'];
+  /** The game has one room with it at a time. */
+  readonly key?: string;
+  /** Of a world that a player made: the hash of their address. */
+  readonly madeBy?: string;
   /** Undefined in a room from version 1 that has no password: its game then decides. */
   readonly replays?: Room['replay'];
 }
@@ -32,8 +37,6 @@ export interface RoomRecord extends RoomState {
   readonly schemaHash: number;
   /** In lockstep clients run the rules too, so the match cannot go on under another build. */
   readonly needsSameBuild: boolean;
-  /** A world that is meant to last. The restore of a backup keeps it. */
-  readonly persistent?: boolean;
 
   /** Raised whenever the room changes hands. The highest (epoch, host) owns it. */
   readonly epoch: number;
@@ -41,8 +44,10 @@ export interface RoomRecord extends RoomState {
   /** Rises with every change. */
   readonly revision: number;
   readonly udpPort: number;
-  /** Set while the room sleeps: no host runs it, a join wakes it, and it is not abandoned before this wall time. */
+  /** Set while the room sleeps: no host runs it, a join wakes it, and no sweep looks at it before this wall time. */
   readonly asleepUntilMs?: number;
+  /** Of a world whose last run failed: the wall time before which it is not woken. */
+  readonly retryAtMs?: number;
   /** Restores since the match last ran for a while. */
   readonly restoresInARow: number;
   /** The build that the match came from, until it has run for a while under its present one. */
@@ -62,6 +67,8 @@ export interface RoomEnd {
   readonly result?: MatchResult;
   /** What the rules threw: for operators, not for players. */
   readonly error?: string;
+  /** Those that were undelivered at the end. They go out before the result. */
+  readonly reports?: readonly NumberedReport[];
   /** The length of the replay; 0 if there is none. */
   readonly replayBytes: number;
   /** Whether somebody waits to be told: only then does `takeResults` give it. */

@@ -15,7 +15,7 @@ export interface Entry extends Omit<Joiner, 'team' | 'hasKey' | 'invitation'> {
   readonly rating: number;
   readonly sinceMs: number;
   /** As the limits count it. */
-  readonly address: string;
+  readonly address: string | undefined;
   /** A lobby is seating it, or has. */
   readonly claim?: { readonly atMs: number; readonly roomId?: string };
   /** It is over, and its owner is told this. */

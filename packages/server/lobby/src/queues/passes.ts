@@ -174,19 +174,18 @@ export class QueuePasses {
     let isSeated = false;
     try {
       const allowed = await Promise.all(
-        entries.map((entry) =>
-          this.unlessRefused(
-            [entry],
-            this.seating.screen(room, [entry]).then(() => true),
-          ),
-        ),
+        entries.map((entry, index) => this.unlessRefused([entry], this.seating.screen(room, [party[index]]))),
       );
       // Naming the room fences a lobby that stalled for so long that the entries have been matched again.
       const named = allowed.every(Boolean) ? await this.claim(entries, { atMs: clock.wallMs(), roomId: room.id }) : [];
       if (named.length < entries.length) return false;
       isSeated = !!(await this.unlessRefused(
         [named[0]],
-        this.seating.admit(room, { party, bots, reserved: true }, callerOf(first)),
+        this.seating.admit(
+          room,
+          { party: allowed.flatMap((joiners) => joiners ?? []), bots, reserved: true },
+          callerOf(first),
+        ),
       ));
     } finally {
       if (!isSeated) await locator.send(room, { type: 'close', by: OPERATOR });

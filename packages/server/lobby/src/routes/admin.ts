@@ -8,13 +8,17 @@ import {
   AdminRooms,
   ApiError,
   KickRequest,
-  RoomQuery,
+  AdminRoomQuery,
+  SendRequest,
+  StudioRoom,
+  StudioRoomRequest,
 } from '#core/api';
+import { toBackEndRoom, toSeat } from '../views.js';
 import { NoContent, params, refusals, requireBearer, security, sendReplay, type Context } from './context.js';
 
 export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
   app,
-  { lobby: { operator, replays }, rates, isAdminToken },
+  { lobby: { operator, replays, studioRooms }, rates, isAdminToken },
 ) => {
   const admin = { tags: ['admin'], security };
   const room = { 200: AdminRoom, ...refusals };
@@ -81,12 +85,49 @@ export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
     {
       schema: {
         ...admin,
-        summary: 'Every room that has not ended, with its figures',
-        querystring: RoomQuery,
+        summary: 'The rooms that run, with their figures, or those that sleep',
+        querystring: AdminRoomQuery,
         response: { 200: AdminRooms, ...refusals },
       },
     },
     ({ query }) => operator.rooms(query),
+  );
+
+  app.post(
+    '/api/admin/rooms',
+    {
+      schema: {
+        ...admin,
+        operationId: 'createRoomAsAdmin',
+        summary: 'Make a room with seats for these players',
+        body: StudioRoomRequest,
+        response: { 201: StudioRoom, ...refusals },
+      },
+    },
+    async ({ body }, reply) => {
+      const { room, grants } = await studioRooms.create(body);
+      // The name by which the back end reaches this server need not be one that players can use.
+      const seats = grants.map((grant) => toSeat(grant, grant.publicHost));
+      return reply.code(201).send({ room: toBackEndRoom(room), seats });
+    },
+  );
+
+  app.post(
+    '/api/admin/rooms/:id/commands',
+    {
+      schema: {
+        ...admin,
+        operationId: 'sendServerCommand',
+        summary: 'Give the rules a server command. It is answered once its tick is stored',
+        params,
+        body: SendRequest,
+        response: done,
+      },
+    },
+    async ({ params, body }, reply) => {
+      await studioRooms.send(params.id, body);
+      return reply.code(204).send();
+    },
   );
 
   app.get(

@@ -3,6 +3,7 @@ import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import type { ZodType } from 'zod';
 import {
   AgainRequest,
+  ApiError,
   BotRequest,
   ReadyRequest,
   TeamRequest,
@@ -89,6 +90,7 @@ export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, context) =
       const { party = [] } = body;
       const player = await playerOf(request, { lobby, rates });
       if ('code' in party) {
+        if (body.key) throw new ApiError('bad_request', 'party: those who share a key need no code');
         await rates.count('entries', request);
         return answer(await lobby.queues.gather({ ...body, party }, player, whenClosed(reply)), request);
       }

@@ -25,7 +25,7 @@ export function warmUpJit(): void {
     build: '',
     seed: 0,
     options: {},
-    lineup: { members: [], start: 'held', takeOver: false, rowsWanted: [], removed: {} } as const,
+    lineup: { members: [], leavers: [], start: 'held', takeOver: false, rowsWanted: [], removed: {} } as const,
     cipher,
     randomUint32: ignore,
     network: { send: ignore, backlogBytes: ignore },

@@ -3,7 +3,7 @@ import { performance } from 'node:perf_hooks';
 import { getHeapStatistics } from 'node:v8';
 import { receiveMessageOnPort } from 'node:worker_threads';
 import * as limits from '../limits.js';
-import type { WorkerMessage, MatchReport, Report, ThreadTask } from '../protocol.js';
+import type { WorkerMessage, MatchMessage, ThreadMessage, ThreadTask } from '../protocol.js';
 import { Signals } from '../signals.js';
 import { MatchRunner, type WorkerContext } from './match-runner.js';
 import { RelayEnd } from './relay-end.js';
@@ -54,8 +54,8 @@ export class Loop implements WorkerContext {
     return randomInt(2 ** 32);
   }
 
-  report(slot: number, report: MatchReport): void {
-    this.task.port.postMessage({ ...report, slot } satisfies Report);
+  report(slot: number, report: MatchMessage): void {
+    this.task.port.postMessage({ ...report, slot } satisfies ThreadMessage);
   }
 
   heardDatagram(): void {
@@ -120,7 +120,8 @@ export class Loop implements WorkerContext {
       if (match.finished) this.close(match);
       else this.owesTurn ||= match.isPreparing || match.udp?.needsEventLoop === true;
     }
-    if (this.relay.hasOutbound && this.signals.takeReportDatagrams()) this.task.port.postMessage(null satisfies Report);
+    if (this.relay.hasOutbound && this.signals.takeReportDatagrams())
+      this.task.port.postMessage(null satisfies ThreadMessage);
     if (this.wokeMs >= this.nextUpkeepMs) this.upkeep();
   }
 

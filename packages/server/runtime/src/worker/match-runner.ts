@@ -5,7 +5,7 @@ import { type Game, prepareGame, type RulesFault } from '#core/sim';
 import { cipher } from '#core/sodium';
 import { MAX_PREPARE_MS } from '../limits.js';
 import { SharedCounters } from '../shared-counters.js';
-import { type MatchReport, type WorkerCommand, stagger } from '../protocol.js';
+import { type MatchMessage, type WorkerCommand, stagger } from '../protocol.js';
 import type { Signals } from '../signals.js';
 import type { MatchSetup } from '../types.js';
 import { BatchedPort } from './batched-port.js';
@@ -21,7 +21,7 @@ export interface WorkerContext {
   readonly signals: Signals;
   readonly relay: RelayEnd;
   randomUint32(): number;
-  report(slot: number, report: MatchReport): void;
+  report(slot: number, report: MatchMessage): void;
   /** Called before each datagram from the port is handled. */
   heardDatagram(): void;
 }
@@ -101,7 +101,7 @@ export class MatchRunner implements Network {
   }
 
   /** Returns the order's answer, if it has one. */
-  private carryOut(order: WorkerCommand): string | void {
+  private carryOut(order: WorkerCommand): string | boolean | void {
     switch (order.type) {
       case 'bind':
         return this.bind(order.address, order.port);
@@ -114,6 +114,10 @@ export class MatchRunner implements Network {
         return this.instance?.admit(order.admission);
       case 'follow':
         return this.instance?.follow(order.lineup, this.thread.time.now());
+      case 'send':
+        return this.instance?.match.backEnd.accept(order.command);
+      case 'markDelivered':
+        return this.instance?.match.backEnd.markDelivered(order.report);
       case 'say':
         return this.instance?.say(order.line);
       case 'redirect':

@@ -1,0 +1,148 @@
+// One room's dealings with the studio. Nothing is reported or confirmed until its tick is stored, so no restore undoes it.
+import type { Logger } from 'pino';
+import { ApiError, type Report } from '#core/api';
+import type { BackEndNews, NumberedReport, SentCommand } from '#core/room';
+import type { RoomCommand } from '#core/seats';
+import { sleep, within, type RoomRecord } from '#server/cluster';
+import type { RunningMatch } from '#server/runtime';
+import type { HostContext } from './context.js';
+import { MAX_WAITING_SENDS, REPORT_RETRY_MS, SEND_TIMEOUT_MS } from './limits.js';
+
+interface Room {
+  readonly record: RoomRecord;
+  readonly log: Logger;
+  readonly writer: { whenStored(tick: number): Promise<boolean> };
+  /** These do nothing between two of the room's matches. */
+  tellMatch(act: (match: RunningMatch) => void): void;
+  note(command: RoomCommand): void;
+}
+
+export const toReport = ({ id, settings }: RoomRecord, { number, run, ...report }: NumberedReport): Report => ({
+  id: `${id}-${number}-${run.toString(36)}`,
+  room: id,
+  game: settings.game,
+  key: settings.key,
+  ...report,
+});
+
+export class BackEndLink {
+  /** The number of the last report that the studio has taken from this host. */
+  private delivered = 0;
+  private queue: NumberedReport[] = [];
+  /** The number of the last whose tick is stored. */
+  private released = 0;
+  /** Leavers whose last tick in the world is stored. */
+  private readonly gone = new Set<number>();
+  private readonly sends = new Map<string, { isStored: Promise<boolean>; resolve(isStored: boolean): void }>();
+  /** Until a match has handed over its first save, nothing is known of what the last owner left undelivered. */
+  private hasHeardMatch = false;
+  private delivering: Promise<void> | undefined;
+  private closed = false;
+
+  constructor(
+    private readonly host: Pick<HostContext, 'clock' | 'metrics' | 'onReport'>,
+    private readonly room: Room,
+  ) {}
+
+  get undelivered(): readonly NumberedReport[] {
+    return this.queue;
+  }
+
+  get isIdle(): boolean {
+    return this.queue.length + this.sends.size === 0;
+  }
+
+  /** Whether a report about them is undelivered, or is yet to be made as they leave. */
+  owes(identity: string): boolean {
+    return (
+      !this.hasHeardMatch ||
+      [...this.queue, ...(this.room.record.leavers ?? [])].some((about) => about.identity === identity)
+    );
+  }
+
+  /** Resolves once its tick is stored. The caller may try again with the same id. */
+  async send(match: RunningMatch, command: SentCommand): Promise<void> {
+    const tooMany = new ApiError('rate_limited', 'This room has as many server commands as it can take for now.');
+    let send = this.sends.get(command.id);
+    if (!send && this.sends.size >= MAX_WAITING_SENDS) throw tooMany;
+    if (!send) {
+      let resolve!: (isStored: boolean) => void;
+      this.sends.set(command.id, (send = { isStored: new Promise((settle) => (resolve = settle)), resolve }));
+    }
+    try {
+      if ((await match.send(command).catch(() => undefined)) === false) throw tooMany;
+      if (await within(this.host.clock, SEND_TIMEOUT_MS, send.isStored)) return;
+      throw new ApiError('unavailable', 'The command is not stored yet. Send it again with the same id.');
+    } finally {
+      if (this.sends.get(command.id) === send) this.sends.delete(command.id);
+      if (this.isIdle) this.room.note({ type: 'wait' });
+    }
+  }
+
+  /** A restored match hands over again what it had not heard was delivered. */
+  keep(reports: readonly NumberedReport[]): void {
+    const last = this.queue.at(-1)?.number ?? this.delivered;
+    for (const report of reports) if (report.number > last) this.queue.push(report);
+  }
+
+  /** Acts on the news once that tick is stored. */
+  add(tick: number, news: BackEndNews | undefined): void {
+    this.hasHeardMatch = true;
+    if (!news) return;
+    this.keep(news.reports);
+    if (news.reports[0]?.number <= this.delivered) this.acknowledge();
+    void this.room.writer.whenStored(tick).then((isStored) => {
+      for (const id of news.applied) this.sends.get(id)?.resolve(isStored);
+      if (!isStored || this.closed) return;
+      this.released = Math.max(this.released, news.reports.at(-1)?.number ?? 0);
+      for (const id of news.gone) this.gone.add(id);
+      if (news.arrived.length > 0) this.room.note({ type: 'arrived', memberIds: news.arrived });
+      this.delivering ??= this.deliver().finally(() => (this.delivering = undefined));
+    });
+  }
+
+  /** Resolves when there is nothing more that it could deliver now. */
+  async settled(): Promise<void> {
+    await this.delivering;
+  }
+
+  /** Whatever is undelivered is stored, with the match or with its end, for whoever comes next. */
+  close(): void {
+    this.closed = true;
+  }
+
+  private async deliver(): Promise<void> {
+    const { clock, metrics, onReport } = this.host;
+    let failures = 0;
+    this.releaseLeavers();
+    while (!this.closed && this.queue[0]?.number <= this.released) {
+      const report = toReport(this.room.record, this.queue[0]);
+      try {
+        await onReport?.(report);
+        this.delivered = this.queue.shift()!.number;
+        failures = 0;
+        metrics.reportDelivery('taken');
+        this.acknowledge();
+        this.releaseLeavers();
+      } catch (error) {
+        metrics.reportDelivery('failed');
+        if (failures === 0) this.room.log.warn({ report: report.id }, `A report will be sent again: ${String(error)}`);
+        await sleep(clock, Math.min(REPORT_RETRY_MS.max, REPORT_RETRY_MS.first * 2 ** failures++));
+      }
+    }
+    if (this.isIdle) this.room.note({ type: 'wait' });
+  }
+
+  private acknowledge(): void {
+    this.room.tellMatch((match) => match.markDelivered(this.delivered));
+  }
+
+  private releaseLeavers(): void {
+    const { leavers = [] } = this.room.record;
+    const isSettled = ({ id, identity }: (typeof leavers)[number]): boolean =>
+      this.gone.has(id) && !this.queue.some((report) => report.identity === identity);
+    const memberIds = leavers.filter(isSettled).map(({ id }) => id);
+    for (const id of this.gone) if (!leavers.some((leaver) => leaver.id === id)) this.gone.delete(id);
+    if (memberIds.length > 0) this.room.note({ type: 'settled', memberIds });
+  }
+}

@@ -1,0 +1,72 @@
+// What players bring from the studio's back end. A player is loaded only once the studio has every report about them:
+// otherwise a quick return would bring the items that they had before, and double whatever they had given away.
+import { ApiError } from '#core/api';
+import { memberWith, type Joiner } from '#core/seats';
+import { checkValues, type Layout, type MessageValues } from '#core/sim';
+import { sleep, type RoomRecord } from '#server/cluster';
+import type { LobbyContext } from './context.js';
+import { OWED_REPORTS_POLL_MS, OWED_REPORTS_WAIT_MS } from './limits.js';
+import { isRefusal } from './refusals.js';
+import { ListName } from './room-lists.js';
+import { toBackEndRoom } from './views.js';
+
+/** Throws a `ValueError` that names the field. */
+export function checkArrival({ arrival }: Layout, given: unknown): MessageValues | undefined {
+  return given === undefined ? undefined : checkValues(arrival, given);
+}
+
+export class Arrivals {
+  constructor(private readonly lobby: Omit<LobbyContext, 'arrivals'>) {}
+
+  /** The joiner with their arrival, where there is a hook for it. One who has a seat in the room keeps what they have there. */
+  async load(record: RoomRecord, joiner: Joiner): Promise<Joiner> {
+    const { catalog, hookRunner, hooks, locator } = this.lobby;
+    const { layout } = catalog.get(record.settings.game);
+    const { identity } = joiner;
+    if (!hooks.loadPlayer || layout.arrival.fields.length === 0 || memberWith(record, joiner.tokenHash)) return joiner;
+    if (identity !== undefined) {
+      const isSeatedIn = ({ members }: RoomRecord) => members.some((member) => member.identity === identity);
+      if (isSeatedIn(record) && isSeatedIn(await locator.current(record.id, 'operator')))
+        return { ...joiner, onlyOwnSeat: true };
+      await this.awaitReports(identity);
+    }
+    const arrival = await hookRunner.loadPlayer({ identity, room: toBackEndRoom(record) });
+    return { ...joiner, arrival: checkArrival(layout, arrival ?? undefined) };
+  }
+
+  private async awaitReports(identity: string): Promise<void> {
+    const { clock, index } = this.lobby;
+    const deadlineMs = clock.nowMs() + OWED_REPORTS_WAIT_MS;
+    for (;;) {
+      const rooms = new Set([
+        ...index.lists.oldestFirst(ListName.reportsOn(identity)),
+        ...index.endedWithReportsOn(identity),
+      ]);
+      const owing = await Promise.all([...rooms].map((room) => this.owes(room, identity)));
+      if (!owing.includes(true)) return;
+      if (clock.nowMs() >= deadlineMs)
+        throw new ApiError('unavailable', 'Your last game is still being saved. Try again in a moment.');
+      await sleep(clock, OWED_REPORTS_POLL_MS);
+    }
+  }
+
+  private async owes(record: RoomRecord, identity: string): Promise<boolean> {
+    const { directory, index, locator } = this.lobby;
+    const roomId = record.id;
+    if (record.end) {
+      const isAboutThem = record.end.reports?.some((report) => report.identity === identity);
+      if (isAboutThem && (await directory.isUndelivered(roomId))) return true;
+      index.forgetReportsOn(identity, roomId);
+      return false;
+    }
+    try {
+      // Waking it, or restoring it, is what gets its reports delivered.
+      return await locator.callOwnerOrRestore(record, (host) => host.owesReports({ roomId, identity }));
+    } catch (error) {
+      if (isRefusal(error, 'room_ended')) return this.owes(await locator.ended(roomId, 'operator'), identity);
+      if (isRefusal(error, 'room_not_found')) return false;
+      if (isRefusal(error, 'unavailable', 'no_capacity')) return true;
+      throw error;
+    }
+  }
+}
