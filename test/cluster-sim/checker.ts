@@ -4,6 +4,7 @@ import { END_REASONS } from '#core/api';
 import { holdsStart, isPlayer, isSamePerson, memberWith } from '#core/seats';
 import { hashSecret } from '#server/cluster';
 import { TIMEOUTS } from './cluster.js';
+import { QueueChecker } from './queue-checker.js';
 
 /** A client may notice a break this much later than its room did. */
 const NOTICE_MS = 6000;
@@ -26,6 +27,8 @@ const areDistinct = (values) => new Set(values).size === values.length;
 
 export class Checker {
   readonly tabs = [];
+  readonly queues = new QueueChecker();
+  hasGoneBack = false;
   /** By id: all that is known of each room. */
   readonly rooms = new Map();
 
@@ -65,6 +68,13 @@ export class Checker {
     );
     demand(players.length <= record.maxPlayers, 'doubled seat', `${id} has ${players.length} players`);
 
+    for (let team = 1; team <= record.teams; team++) {
+      const size = players.filter((member) => member.team === team).length;
+      demand(size <= record.maxPlayers / record.teams, 'doubled seat', `team ${team} of ${id} has ${size} players`);
+    }
+    if (record.settings.queue && record.state === 'playing' && before?.state === 'waiting')
+      this.queues.noteStarted(record);
+
     const people = members.filter(({ bot }) => !bot);
     for (const member of people) {
       demand(!room.removed.has(member.id), 'removal', `member ${member.id} is back in ${id}`);
@@ -82,6 +92,16 @@ export class Checker {
     room.record = record;
   }
 
+  /** What was stored since is as if it had never been, until a host writes it again. What anyone was told stays. */
+  async noteGoneBack(store) {
+    this.hasGoneBack = true;
+    for (const room of this.rooms.values()) {
+      const { record, stage } = (await store.read(room.id)) ?? {};
+      room.record = stage === 'claimed' ? undefined : record;
+      room.removed.clear();
+    }
+  }
+
   /** Only somebody who pressed Leave, or gave up a join that made their seat, is on record as having quit. */
   private judgeQuit(roomId, { id }) {
     const tabs = this.tabs.filter(({ seat }) => seat.room.id === roomId && seat.memberId === id);
@@ -93,7 +113,9 @@ export class Checker {
   }
 
   /** An HTTP exchange. A change is answered for once it is stored, unless the directory is in trouble. */
-  noteAnswer({ request, status, body }) {
+  noteAnswer(answer) {
+    const { request, status, body } = answer;
+    this.queues.noteAnswer(answer);
     demand(status !== 500, 'answers', `${request.url}: ${body}`);
     const [, roomId, verb] = /^\/api\/rooms\/(\w+)\/(\w+)/.exec(request.url) ?? [];
     const { record } = this.rooms.get(roomId) ?? {};
@@ -136,7 +158,7 @@ export class Checker {
       'timed-out': wasLongAway || mayBeUnstored || tab.isLeaving,
       lost: wasLongAway || mayBeUnstored,
       empty: wasLongAway || mayBeUnstored || seat.player === 0 || tab.isLeaving,
-      closed: room.isClosedByOperator,
+      closed: room.isClosedByOperator || (seat.room.queue && seat.room.state === 'waiting'),
       finished: true,
       disconnected: true,
     };
@@ -165,7 +187,11 @@ export class Checker {
     for (const tab of open) {
       const { record } = this.room(tab.seat.room.id);
       tab.requireCaughtUp();
-      demand(!record.end && memberWith(record, hashSecret(tab.seat.token)), 'lost seat', `${tab} plays without one`);
+      demand(
+        record && !record.end && memberWith(record, hashSecret(tab.seat.token)),
+        'lost seat',
+        `${tab} plays without one`,
+      );
     }
     for (const { id, record } of this.rooms.values()) {
       // A room that no host runs is ended in its own time, with all its seats.

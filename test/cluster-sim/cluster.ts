@@ -29,6 +29,7 @@ export class SimulatedCluster {
   readonly hosts = [];
   readonly lobbies = [];
   private readonly balanced = new Set();
+  private deploys = 0;
 
   /** `studio` is the back end: its `hooks`, and `hostOptions(process)` for what a host calls of it. */
   constructor(
@@ -53,7 +54,8 @@ export class SimulatedCluster {
     const base = await this.openBase(process);
     const manager = new SimulatedThreads(this.network, process);
     const studio = this.studio.hostOptions(process);
-    const host = new Host({ ...base, ...TIMEOUTS, ...studio, manager, publicHost: process.name });
+    const storedBuild = async (game, build) => ({ ...game, build });
+    const host = new Host({ ...base, ...TIMEOUTS, ...studio, manager, storedBuild, publicHost: process.name });
     Object.assign(process, { host, manager });
     process.note(`is ${host.id}`);
     await host.start(process.name);
@@ -74,6 +76,12 @@ export class SimulatedCluster {
     });
     Object.assign(process, { lobby, app, isStarted: true });
     this.balanced.add(process);
+  }
+
+  /** Nodes that start from now on have another build of the same rules. A lockstep match could not go on under one. */
+  deploy() {
+    const build = `deploy${++this.deploys}`;
+    for (const [id, game] of this.games) if (!game.layout.lockstep) this.games.set(id, { ...game, build });
   }
 
   /** Through the load balancer. */
@@ -127,7 +135,7 @@ export class SimulatedCluster {
     const base = {
       clock: process,
       randomBytes: (count) => this.chance.bytes(count),
-      games: this.games,
+      games: new Map(this.games),
       directory: new Directory(this.redis.connect(process), process),
       registry: new Registry(),
       log: this.logOf(process, {}),
@@ -220,6 +228,7 @@ function serveHttp(app, { method, url, headers, body = '' }, connection) {
   request.push(null);
   const response = new ServerResponse(request);
   response.assignSocket(socket);
+  connection.onClose = () => response.emit('close');
   return new Promise((resolve) => {
     response.once('finish', () => {
       const whole = Buffer.concat(chunks);

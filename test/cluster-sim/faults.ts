@@ -13,6 +13,12 @@ const FAULTS = {
   'slow directory': { troubles: 'storage', strike: (faults) => faults.slowRedis() },
   'silent directory': { troubles: 'storage', strike: (faults) => faults.freeze([faults.cluster.redis.process]) },
   'directory down': { troubles: 'storage', strike: (faults) => faults.stopRedis() },
+  'directory fails over': { troubles: 'storage', strike: (faults) => faults.promoteReplica() },
+  'directory from a dump': { troubles: 'storage', isAlone: true, strike: (faults) => faults.restoreDump() },
+  'cut host off': { troubles: 'storage', strike: (faults) => faults.isolateHost() },
+  'cut from directory': { troubles: 'storage', strike: (faults) => faults.cutFromRedis() },
+  'cut one link': { troubles: 'storage', strike: (faults) => faults.cutLink() },
+  'split cluster': { troubles: 'storage', strike: (faults) => faults.split() },
   'cut player': { troubles: 'service', strike: (faults) => faults.cutPlayer() },
   'crash player': { troubles: 'service', strike: (faults) => faults.crashPlayer() },
 };
@@ -20,6 +26,8 @@ export const FAULT_NAMES = Object.keys(FAULTS);
 
 /** From shorter than any deadline to several leases. */
 const DURATIONS_MS = [300, 1200, 2500, 4000, 8000];
+/** Hosts have written their rooms again by then. */
+const REFILL_MS = 3000;
 
 export class Faults {
   readonly cluster;
@@ -38,12 +46,14 @@ export class Faults {
   /** A fault that finds nothing to strike does not count. */
   strike(name) {
     const { timeline } = this.cluster;
-    const { troubles, strike } = FAULTS[name];
+    const { troubles, isAlone, strike } = FAULTS[name];
+    const lasting = this.struck.filter(({ endMs }) => endMs === Infinity);
+    if (lasting.some((other) => isAlone || other.isAlone)) return;
     if (this.isAnyMatchOnLastTry()) return;
     this.name = name;
     const healing = strike(this);
     if (!healing) return;
-    const fault = { name, troubles, startMs: timeline.nowMs, endMs: Infinity };
+    const fault = { name, troubles, isAlone, startMs: timeline.nowMs, endMs: Infinity };
     fault.healed = healing.then(() => (fault.endMs = timeline.nowMs));
     this.struck.push(fault);
   }
@@ -103,6 +113,7 @@ export class Faults {
     const process = this.pickHost();
     if (!process || process.isReplaced) return;
     this.note(process.name);
+    if (this.chance.oneIn(2)) this.cluster.deploy();
     const exited = new Promise((resolve) => {
       process.run(() => process.host.shutdown().then(() => process.kill()));
       const poll = () => (process.isDead ? resolve() : process.timeline.after(100, poll));
@@ -145,9 +156,80 @@ export class Faults {
 
   stopRedis() {
     const { redis, timeline } = this.cluster;
-    if (redis.isDown) return;
+    if (redis.isDown || redis.replica) return;
     redis.goDown();
     return timeline.sleep(this.lasting('with its data kept')).then(() => redis.comeUp());
+  }
+
+  /** As Sentinel does it: a replica that has fallen behind becomes the primary. */
+  promoteReplica() {
+    const { redis, timeline } = this.cluster;
+    if (redis.isDown || redis.replica) return;
+    redis.replica = redis.store.snapshot();
+    return timeline.sleep(this.lasting('the replica lags')).then(async () => {
+      await this.goBackTo(redis.replica);
+      redis.replica = undefined;
+    });
+  }
+
+  /** Only hosts know what came after the dump, so no other fault may strike until they have written it again. */
+  restoreDump() {
+    const { redis, timeline } = this.cluster;
+    const dump = this.chance.oneIn(3) ? undefined : redis.store.snapshot();
+    return timeline
+      .sleep(this.lasting(dump ? 'the dump ages' : 'it has no dump'))
+      .then(() => this.goBackTo(dump))
+      .then(() => timeline.sleep(REFILL_MS));
+  }
+
+  private async goBackTo(contents) {
+    const { redis, timeline } = this.cluster;
+    redis.goDown();
+    redis.store.goBackTo(contents);
+    timeline.note('redis', 'goes back in time');
+    await this.trial.checker.noteGoneBack(redis.store);
+    await timeline.sleep(this.chance.below(3000));
+    redis.comeUp();
+  }
+
+  private get servers() {
+    const { liveHosts, liveLobbies, redis } = this.cluster;
+    return [...liveHosts, ...liveLobbies, redis.process];
+  }
+
+  /** From the rest of the cluster. Its UDP players may still reach it. */
+  isolateHost() {
+    const host = this.pickHost();
+    if (!host) return;
+    const keepsPlayers = !this.chance.oneIn(3);
+    const separates = (from, to) => (from === host || to === host) && !(keepsPlayers && (from.link ?? to.link));
+    return this.cut(`${host.name}, ${keepsPlayers ? 'but not' : 'also'} from its players`, separates);
+  }
+
+  cutFromRedis() {
+    const node = this.chance.pick([this.pickHost(), this.chance.pick(this.cluster.liveLobbies)]);
+    return node && this.cutBetween([node], [this.cluster.redis.process]);
+  }
+
+  cutLink() {
+    const [one, other] = [this.chance.pick(this.servers), this.chance.pick(this.servers)];
+    return one !== other && this.cutBetween([one], [other]);
+  }
+
+  /** Into two sides. Whoever is on neither, as most players are, reaches both. */
+  split() {
+    const sides = [[], []];
+    for (const server of this.servers) this.chance.pick(sides).push(server);
+    for (const { device } of this.trial.people) if (this.chance.oneIn(3)) this.chance.pick(sides).push(device);
+    return this.cutBetween(...sides);
+  }
+
+  private cutBetween(near, far) {
+    const direction = this.chance.pick(['<->', '<->', '->', '<-']);
+    const goes = (from, to) => near.includes(from) && far.includes(to);
+    const separates = (from, to) => (direction !== '<-' && goes(from, to)) || (direction !== '->' && goes(to, from));
+    const names = (side) => side.map(({ name }) => name).join(' ');
+    return this.cut(`${names(near)} ${direction} ${names(far)}`, separates);
   }
 
   cutPlayer() {

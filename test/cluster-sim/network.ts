@@ -54,7 +54,7 @@ export class SimulatedNetwork {
    */
   call(client, server, serve, { signal, timeoutMs } = {}) {
     const [up, down] = [new Stream(this, client, server), new Stream(this, server, client)];
-    const connection = { destroyed: false };
+    const connection = { destroyed: false, onClose() {} };
     return new Promise((resolve, reject) => {
       if (signal?.aborted) return reject(signal.reason);
       let hasArrived = false;
@@ -68,7 +68,10 @@ export class SimulatedNetwork {
       const hangUp = () => {
         // What has yet to cross a cut may be dropped with its connection, or may still be sent.
         if (this.isCut(client, server) && this.chance.oneIn(2)) up.drop();
-        up.send(() => (connection.destroyed = true));
+        up.send(() => {
+          connection.destroyed = true;
+          connection.onClose();
+        });
       };
       const abort = () => {
         hangUp();

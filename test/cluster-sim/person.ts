@@ -56,9 +56,11 @@ export class Person {
     const { chance, cluster, invitations } = this.trial;
     const { lobby, name } = this;
     const game = chance.pick([...cluster.games.keys()]);
+    const { layout } = cluster.games.get(game);
     const invitation = chance.pick(invitations.slice(-3));
     const create = async (how) => {
-      const wanted = { game, holdStart: !chance.oneIn(4), private: chance.oneIn(3), signal: how.signal };
+      const bots = layout.bots ? chance.below(3) : undefined;
+      const wanted = { game, bots, holdStart: !chance.oneIn(4), private: chance.oneIn(3), signal: how.signal };
       const { room, code, creatorKey } = await lobby.create(wanted);
       invitations.push({ game, code });
       return lobby.join(room.id, { name, creatorKey, ...how });
@@ -71,7 +73,18 @@ export class Person {
       const { code } = invitation;
       return lobby.join((await lobby.find(code)).id, { name, code, ...how });
     };
+    // Whoever's friend does not come gives up.
+    const asParty = (ask) => (how) => ask({ name, party: this.trial.nextParty(game), ...how });
+    const queue = (options) => lobby.queue(game, 'ranked', options);
+    const quickJoin = (options) => lobby.quickJoin(game, options);
+    const queueWeight = layout.queues.length > 0 ? this.trial.queueWeight : 0;
     return chance.weighted([
+      [queueWeight, { game, verb: 'queues', open: (how) => queue({ name, ...how }) }],
+      [
+        layout.teams ? queueWeight / 2 : 0,
+        { game, verb: 'queues with a friend', open: asParty(queue), patienceMs: 15_000 },
+      ],
+      [1, { game, verb: 'quick joins with a friend', open: asParty(quickJoin), patienceMs: 5000 }],
       [4, this.quickJoining(game)],
       [2, { game, verb: 'creates', open: create }],
       [2, { game, verb: 'picks from the list', open: pickFromList }],
@@ -100,7 +113,7 @@ export class Person {
   /** Now and then they press the button twice, or give up. Resolves to the tab that they are left with. */
   private async enter(entry) {
     const { chance, checker } = this.trial;
-    if (chance.oneIn(8)) return this.attempt(entry, chance.below(400));
+    if (chance.oneIn(8)) return this.attempt(entry, chance.below(chance.pick([400, 400, 4000])));
     if (!chance.oneIn(8)) return this.attempt(entry);
 
     const startMs = this.device.timeline.nowMs;
@@ -114,7 +127,7 @@ export class Person {
     return kept;
   }
 
-  private async attempt(entry, patienceMs?) {
+  private async attempt(entry, patienceMs = entry.patienceMs) {
     const { trial, device } = this;
     const { timeline } = device;
     const controller = new AbortController();
@@ -171,6 +184,8 @@ export class Person {
     const roster = connection.roster();
     const isCreator = roster.some(({ id, creator }) => id === seat.memberId && creator);
     const isWaiting = connection.phase === 'waiting';
+    const mayPrepare = isWaiting && seat.player > 0;
+    const { layout } = this.trial.cluster.games.get(seat.room.game);
     const ask = (request) => {
       const startMs = device.timeline.nowMs;
       request.catch((error) => checker.judgeRefusal(this, error, { startMs, mayBeGone: true }));
@@ -203,6 +218,9 @@ export class Person {
       [isCreator ? 3 : 0, kick],
       [isCreator && isWaiting ? 15 : 0, () => ask(lobby.start(seat))],
       [seat.player > 0 && !isWaiting ? 3 : 0, () => connection.command('finish')],
+      [mayPrepare ? 8 : 0, () => ask(lobby.setReady(seat, !chance.oneIn(5)))],
+      [mayPrepare && layout.teams ? 4 : 0, () => ask(lobby.setTeam(seat, chance.between(1, 2)))],
+      [isCreator && isWaiting && layout.bots ? 4 : 0, () => ask(lobby.addBot(seat))],
       [8, () => {}],
     ];
   }

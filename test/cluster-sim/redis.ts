@@ -13,6 +13,8 @@ export class SimulatedRedis {
   slownessMs = 0;
   /** It refuses connections. */
   isDown = false;
+  /** While it lags: what the replica holds. */
+  replica;
   private readonly connections = new Set();
 
   constructor(private readonly network) {
@@ -29,6 +31,13 @@ export class SimulatedRedis {
   comeUp() {
     this.isDown = false;
     for (const connection of this.connections) connection.restore();
+  }
+
+  /** A durable write waits for the replica, which then has all that came before it too. */
+  private async execute(method, args) {
+    const answer = await this.store[method](...args);
+    if (this.replica && args.some((arg) => arg?.durable)) this.replica = this.store.snapshot();
+    return answer;
   }
 
   /** The store as one node sees it: one connection, on which commands keep their order and each has a deadline. */
@@ -59,7 +68,7 @@ export class SimulatedRedis {
         unanswered.add(fail);
         const answer = (how) => (value) => down.send(() => settle(how, value));
         const slownessMs = this.slownessMs * network.chance.random();
-        up.send(() => store[method](...args).then(answer(resolve), answer(reject)), slownessMs);
+        up.send(() => this.execute(method, args).then(answer(resolve), answer(reject)), slownessMs);
       });
 
     const special = {

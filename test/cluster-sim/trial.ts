@@ -20,7 +20,9 @@ const WEBHOOK_TIMEOUT_MS = 5000;
 let builds;
 
 export function loadGames() {
-  const folders = ['ledger', 'ledger-lockstep'].map((id) => join(packageFolder(), 'test/cluster-sim/games', id));
+  const folders = ['ledger', 'ledger-teams', 'ledger-lockstep'].map((id) =>
+    join(packageFolder(), 'test/cluster-sim/games', id),
+  );
   return (builds ??= Promise.all(folders.map(buildGame)).then(
     (games) => new Map(games.map((game) => [game.id, game])),
   ));
@@ -48,14 +50,20 @@ class Trial {
   /** The links that creators have sent round. */
   readonly invitations = [];
   isCalm = false;
+  /** How much these people like queues. */
+  readonly queueWeight;
   private readonly backEnd;
+  private readonly partyPlaces = new Map();
 
   constructor(
     readonly chance,
     games,
     private readonly options,
   ) {
-    this.cluster = new SimulatedCluster(chance, games, {
+    // Where there are fewer games, more people meet.
+    const offered = [chance.pick([...games]), ...[...games].filter(() => chance.oneIn(4))];
+    this.queueWeight = chance.pick([0, 4, 20]);
+    this.cluster = new SimulatedCluster(chance, new Map(offered), {
       hooks: { authenticate: ({ token }) => ({ identity: token }) },
       hostOptions: (host) => ({ onResult: (record) => this.deliver(host, record) }),
     });
@@ -78,7 +86,7 @@ class Trial {
     const chosen = [chance.pick(kinds), ...kinds.filter(() => chance.oneIn(3))];
     const meanGapMs = chance.pick([700, 2000, 5000]);
     await timeline.sleep(chance.below(15_000));
-    for (let tries = 0; faults.count < FAULTS_PER_SEED && tries < 2 * FAULTS_PER_SEED; tries++) {
+    for (let tries = 0; faults.count < FAULTS_PER_SEED && tries < 4 * FAULTS_PER_SEED; tries++) {
       await timeline.sleep(chance.below(2 * meanGapMs));
       faults.strike(chance.pick(chosen));
     }
@@ -89,6 +97,13 @@ class Trial {
     timeline.note('trial', 'everyone leaves');
     await this.closeDown();
     timeline.note('trial', 'all has ended');
+  }
+
+  /** Each two who ask in turn are friends. */
+  nextParty(game) {
+    const place = this.partyPlaces.get(game) ?? 0;
+    this.partyPlaces.set(game, place + 1);
+    return { code: `friends-${game}-${place >> 1}`, size: 2 };
   }
 
   private guard(check) {
@@ -129,16 +144,16 @@ class Trial {
   private async closeDown() {
     const { cluster, checker } = this;
     const visitor = new Device(cluster, 'operator', {});
-    const rooms = [...checker.rooms.values()].filter(({ record }) => record);
+    const storedRooms = () => [...checker.rooms.values()].filter(({ record }) => record);
     await Promise.all(checker.tabs.filter(({ isOpen }) => isOpen).map((tab) => tab.leave()));
     // A held room would wait ten minutes.
-    for (const room of rooms.filter(({ record }) => record.gate && !record.end)) {
+    for (const room of storedRooms().filter(({ record }) => record.gate && !record.end)) {
       room.isClosedByOperator = true;
       const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
       await cluster.fetch(visitor, `http://lobby/api/admin/rooms/${room.id}/close`, { method: 'POST', headers });
     }
     await this.eventually(CLOSING_MS, () => {
-      for (const { id, record, deliveries } of rooms) {
+      for (const { id, record, deliveries } of storedRooms()) {
         demand(record.end, 'orphaned room', `${id} never ends`);
         demand(deliveries > 0, 'one result', `that of ${id} is never delivered`);
       }
@@ -150,11 +165,18 @@ class Trial {
       }
     });
 
-    for (const { id, record } of rooms) {
+    const { store } = cluster.redis;
+    await checker.queues.requireRatings(
+      store,
+      storedRooms().map(({ record }) => record),
+    );
+    for (const { id, record } of storedRooms()) {
       const { end, settings } = record;
       checker.noteEnd(id, 'the directory', end.reason, end.result);
       if (end.reason !== 'finished') continue;
-      const replay = await cluster.redis.store.readReplay(id, 0, end.replayBytes);
+      const replay = await store.readReplay(id, 0, end.replayBytes);
+      // A host keeps only what it has recorded itself, to write it again.
+      if (replay.length === 0 && checker.hasGoneBack) continue;
       demand(replay.length > 0, 'replay', `${id} has none`);
       const { ok, message, info } = verifyReplay(replay, () => cluster.games.get(settings.game).game);
       demand(ok && info.lastTick === end.tick, 'replay', `${id}: ${message ?? `it ends at tick ${info.lastTick}`}`);

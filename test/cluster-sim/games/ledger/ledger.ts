@@ -8,10 +8,9 @@ function obey(w) {
   const { tab, counted } = w.player;
   for (const command of w.commands) {
     const { player } = command;
-    if (command.type === 'finish') {
-      w.finish();
-      continue;
-    }
+    if (command.type === 'finish') w.finish();
+    if (command.type === 'point') w.player.score[player]++;
+    if (command.type !== 'count') continue;
     const expected = command.tab === tab[player] ? counted[player] : 0;
     if (command.n !== expected) {
       throw new Error(`commands: tab ${command.tab} gave number ${command.n} where ${expected} was due`);
@@ -33,8 +32,8 @@ export function ledgerGame(settings) {
     tickRate: 10,
     maxEntities: 1,
     match: { ticks: count },
-    player: { tab: count, counted: count },
-    commands: { count: { tab: count, n: count }, finish: {} },
+    player: { tab: count, counted: count, score: count },
+    commands: { count: { tab: count, n: count }, point: {}, finish: {} },
     events: { beat: { tick: count } },
     components: {},
     ...settings,

@@ -1,0 +1,1 @@
+export { default } from '../ledger-teams/bot.js';
