@@ -180,6 +180,24 @@ export class Checker {
     demand(isExcused || !areAllOusted, 'lost seat', `${person.id} asked twice, and was left with neither`);
   }
 
+  /** Each lobby lists each public room that a host runs, once, and no other. One that sleeps counts as running. */
+  requireTrueLists() {
+    const { liveHosts, liveLobbies } = this.trial.cluster;
+    const isRun = ({ id, host, asleepUntilMs }) =>
+      asleepUntilMs || liveHosts.some((process) => process.host.id === host && process.manager.runs(id));
+    const records = [...this.rooms.values()].flatMap(({ record }) => record ?? []);
+    const open = records.filter((record) => !record.end && !record.settings.private && isRun(record));
+    const ids = (rooms) =>
+      rooms
+        .map(({ id }) => id)
+        .sort()
+        .join();
+    for (const { name, lobby } of liveLobbies) {
+      const { rooms } = lobby.listing.publicRooms({ limit: 200 });
+      demand(ids(rooms) === ids(open), 'list', `${name} has ${ids(rooms)}, and not ${ids(open)}`);
+    }
+  }
+
   /** For when every timeout has had time to pass: seats and connections pair off. */
   requireSeatsMatchTabs() {
     const open = this.tabs.filter(({ isOpen }) => isOpen);

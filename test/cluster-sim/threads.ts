@@ -18,6 +18,10 @@ export class SimulatedThreads {
 
   async warm() {}
 
+  runs(roomId) {
+    return [...this.matches].some(({ id, live }) => id === roomId && live);
+  }
+
   load() {
     const rooms = [...this.matches].filter(({ over }) => !over).length;
     const shortage = rooms >= MAX_ROOMS ? 'rooms' : undefined;

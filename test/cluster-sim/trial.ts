@@ -10,7 +10,7 @@ import { FAULT_NAMES, Faults } from './faults.js';
 import { Person } from './person.js';
 import { SimulatedProcess } from './timeline.js';
 
-const FAULTS_PER_SEED = 20;
+const FAULTS_PER_SEED = 40;
 /** Time for the last requests to be answered, and then for every seat that nobody uses to expire. */
 const CALM_MS = 30_000 + TIMEOUTS.rejoinTimeoutMs;
 /** A room that lost its host twice running is kept for a quarter of an hour, in case its players are waiting. */
@@ -82,18 +82,21 @@ class Trial {
     for (const person of people) person.start();
 
     // A run with only some kinds of fault goes deeper into those, and has fewer excuses.
-    const kinds = this.options.faults ?? FAULT_NAMES;
-    const chosen = [chance.pick(kinds), ...kinds.filter(() => chance.oneIn(3))];
-    const meanGapMs = chance.pick([700, 2000, 5000]);
+    const drawn = [chance.pick(FAULT_NAMES), ...FAULT_NAMES.filter(() => chance.oneIn(3))];
+    const { kinds = drawn, faultCount = FAULTS_PER_SEED } = this.options;
+    const meanGapMs = chance.pick([500, 1500, 3000]);
     await timeline.sleep(chance.below(15_000));
-    for (let tries = 0; faults.count < FAULTS_PER_SEED && tries < 4 * FAULTS_PER_SEED; tries++) {
+    for (let tries = 0; faults.count < faultCount && tries < 4 * faultCount; tries++) {
       await timeline.sleep(chance.below(2 * meanGapMs));
-      faults.strike(chance.pick(chosen));
+      faults.strike(chance.pick(kinds));
     }
     await faults.healed();
     this.isCalm = true;
     timeline.note('trial', 'all is calm');
-    await this.eventually(CALM_MS, () => checker.requireSeatsMatchTabs());
+    await this.eventually(CALM_MS, () => {
+      checker.requireSeatsMatchTabs();
+      checker.requireTrueLists();
+    });
     timeline.note('trial', 'everyone leaves');
     await this.closeDown();
     timeline.note('trial', 'all has ended');
@@ -143,14 +146,16 @@ class Trial {
   /** Every room ends, with one result that the back end has, and a replay that leads to it. Nothing is left running. */
   private async closeDown() {
     const { cluster, checker } = this;
-    const visitor = new Device(cluster, 'operator', {});
+    const operator = new Device(cluster, 'operator', {});
+    const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
+    const asOperator = (method, path) =>
+      cluster.fetch(operator, `http://lobby/api/admin/rooms/${path}`, { method, headers });
     const storedRooms = () => [...checker.rooms.values()].filter(({ record }) => record);
     await Promise.all(checker.tabs.filter(({ isOpen }) => isOpen).map((tab) => tab.leave()));
     // A held room would wait ten minutes.
     for (const room of storedRooms().filter(({ record }) => record.gate && !record.end)) {
       room.isClosedByOperator = true;
-      const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
-      await cluster.fetch(visitor, `http://lobby/api/admin/rooms/${room.id}/close`, { method: 'POST', headers });
+      await asOperator('POST', `${room.id}/close`);
     }
     await this.eventually(CLOSING_MS, () => {
       for (const { id, record, deliveries } of storedRooms()) {
@@ -160,9 +165,7 @@ class Trial {
       for (const { name, manager } of cluster.liveHosts) {
         demand(manager.matches.size === 0, 'orphaned room', `${name} still has a thread`);
       }
-      for (const { name, lobby } of cluster.liveLobbies) {
-        demand(lobby.listing.publicRooms({ limit: 1 }).rooms.length === 0, 'orphaned room', `${name} still lists one`);
-      }
+      checker.requireTrueLists();
     });
 
     const { store } = cluster.redis;
@@ -174,10 +177,10 @@ class Trial {
       const { end, settings } = record;
       checker.noteEnd(id, 'the directory', end.reason, end.result);
       if (end.reason !== 'finished') continue;
-      const replay = await store.readReplay(id, 0, end.replayBytes);
-      // A host keeps only what it has recorded itself, to write it again.
-      if (replay.length === 0 && checker.hasGoneBack) continue;
-      demand(replay.length > 0, 'replay', `${id} has none`);
+      const { status, body: replay } = await asOperator('GET', `${id}/replay`);
+      // A host keeps a replay, to write it again, only until its match has ended or moved.
+      if (status === 404 && checker.hasGoneBack) continue;
+      demand(status === 200, 'replay', `${id} has none`);
       const { ok, message, info } = verifyReplay(replay, () => cluster.games.get(settings.game).game);
       demand(ok && info.lastTick === end.tick, 'replay', `${id}: ${message ?? `it ends at tick ${info.lastTick}`}`);
     }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { it } from 'vitest';
 import { CUT_OFF_MS } from '../../packages/server/host/src/limits.js';
-import { seatCounter, startCluster, startMatch } from '../support/cluster.js';
+import { startCluster, startMatch } from '../support/cluster.js';
 import { describeWith } from '../support/programs.js';
 import { scaled } from '../support/scale.js';
 import type { ServerProcess } from '../support/server.js';
@@ -17,50 +17,6 @@ async function createRooms(lobby: ServerProcess, count: number) {
 }
 
 describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
-  it.concurrent('a host that is paused past the timeout of a create makes no second room', async (test) => {
-    const { lobby, addHost, admin, hostsAre } = await startCluster(test, redisProgram, 1, { maxRooms: 5 });
-    // With the other host nearly full, the paused one is asked first.
-    const earlier = await createRooms(lobby, 4);
-    const paused = await addHost();
-    await hostsAre(2);
-    paused.child.kill('SIGSTOP');
-    const { room } = (await lobby.post('/api/rooms', { game: 'tally' })).body;
-    paused.child.kill('SIGCONT');
-    test.expect(room.host).not.toBe(paused.hostId);
-
-    await hostsAre(2);
-    test.expect(await listedIds(lobby)).toEqual([...earlier, room.id].sort());
-    await lobby.post(`/api/admin/rooms/${room.id}/close`, undefined, admin);
-    await test.expect.poll(async () => (await lobby.get('/api/results')).body.rooms).toMatchObject([{ id: room.id }]);
-    test
-      .expect([await paused.metric('roomkeep_rooms'), await paused.metric('roomkeep_rooms_ended_total')])
-      .toEqual([0, 0]);
-  });
-
-  it.concurrent('after a pause, each room of a host is listed once and can be joined', async (test) => {
-    const { lobby, hosts, games } = await startCluster(test, redisProgram, 1);
-    const ids = await createRooms(lobby, 3);
-    hosts[0].child.kill('SIGSTOP');
-    await Promise.all([test.expect.poll(() => listed(lobby)).toEqual([]), sleep(scaled(0, 5000))]);
-    hosts[0].child.kill('SIGCONT');
-    await test.expect.poll(() => listedIds(lobby)).toEqual(ids);
-    await Promise.all(ids.map(async (id) => (await seatCounter(test, lobby.url, id, 'udp', games[0])).isPlaying()));
-  });
-
-  it.concurrent("a killed host's rooms leave the list and read as lost, and quick join works", async (test) => {
-    const { lobby, hosts, addHost, hostsAre } = await startCluster(test, redisProgram, 1, { rejoinTimeout: 1 });
-    const ids = await createRooms(lobby, scaled(3, 10));
-    const survivor = await addHost();
-    await hostsAre(2);
-    await hosts[0].kill();
-    const { body: seat } = await lobby.post('/api/quick-join', { game: 'tally', name: 'Ann' });
-    test.expect(seat.room.host).toBe(survivor.hostId);
-    await hostsAre(1);
-    test.expect(await listedIds(lobby)).toEqual([seat.room.id]);
-    for (const id of ids)
-      await test.expect.poll(async () => (await lobby.get(`/api/rooms/${id}`)).body.endReason).toBe('lost');
-  });
-
   it.concurrent('while Redis is silent and then empty, matches go on and the list rebuilds', async (test) => {
     const { lobby, hosts, redis, games, dataDir, addLobby } = await startCluster(test, redisProgram, 1);
     const [lasting, ending] = [

@@ -109,6 +109,14 @@ describe('a queue', () => {
     await Promise.race(tabs);
   });
 
+  it("does not let a guest's second tab make up their party", async () => {
+    const party = { code: 'just myself', size: 2 };
+    const first = queue(server, 'Gil', 'pairs', { party });
+    await expect.poll(() => first.statuses.length).toBeGreaterThan(1);
+    queue(server, 'Gil', 'pairs', { party });
+    await expect(first).rejects.toMatchObject({ code: 'already_seated' });
+  });
+
   it('costs nobody their place when another does not turn up', async () => {
     const patient = queue(server, 'Gus');
     const absent = await enter(server, 'Absent');

@@ -73,7 +73,11 @@ export class Directory {
     const outcome = await this.update(record.id, (held) => {
       if (held && !mayClaim(record, held.record)) return 'refused';
       const { stage, replayBytes } = held ?? { stage: 'claimed' as const, replayBytes: 0 };
-      return { row: { record, stage, replayBytes }, code: stage === 'claimed' ? 'reserve' : undefined };
+      // A takeover that a replica missed could be made again at the same epoch, and the two owners would then tie.
+      return {
+        row: { record, stage, replayBytes },
+        ...(stage === 'claimed' ? { code: 'reserve' } : { durable: true }),
+      };
     });
     return outcome === 'done';
   }

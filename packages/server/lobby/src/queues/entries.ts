@@ -25,6 +25,11 @@ export interface Entry extends Omit<Joiner, 'team' | 'hasKey' | 'invitation'> {
 export type QueueName = Pick<Entry, 'game' | 'queue'>;
 
 export const listOf = ({ game, queue }: QueueName): string => `queue:${JSON.stringify([game, queue])}`;
+
+/** Of the entries on one list that share this, only the newest counts. A party would put a guest's two tabs in one match. */
+export const waiterOf = ({ identity, guest, queue, party, tokenHash }: Entry): string =>
+  JSON.stringify(identity !== undefined ? [identity] : guest && queue && party ? [guest, party.key] : tokenHash);
+
 const keyOf = (tokenHash: string): string => `entry:${tokenHash}`;
 
 export class Entries {

@@ -10,7 +10,7 @@ import * as limits from '../limits.js';
 import type { Matchmaker } from '../matchmaker.js';
 import { isRefusal } from '../refusals.js';
 import type { Seating } from '../seating.js';
-import { listOf, type Entries, type Entry, type QueueName } from './entries.js';
+import { listOf, waiterOf, type Entries, type Entry, type QueueName } from './entries.js';
 
 interface Party extends Entrant {
   readonly entries: readonly Entry[];
@@ -104,11 +104,11 @@ export class QueuePasses {
     }
   }
 
-  /** An identity waits once: its newest entry ends the others. */
+  /** A person waits once: their newest entry ends the others. */
   private dropSuperseded(oldestFirst: Entry[]): Entry[] {
-    const newest = new Map(oldestFirst.map((entry) => [entry.identity, entry]));
+    const newest = new Map(oldestFirst.map((entry) => [waiterOf(entry), entry]));
     return oldestFirst.filter((entry) => {
-      if (entry.identity === undefined || newest.get(entry.identity) === entry) return true;
+      if (newest.get(waiterOf(entry)) === entry) return true;
       this.refuse(entry, new ApiError('already_seated', 'You have joined this queue somewhere else.')).catch(
         this.failed,
       );

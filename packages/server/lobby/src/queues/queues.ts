@@ -9,7 +9,7 @@ import type { Caller, LobbyContext } from '../context.js';
 import * as limits from '../limits.js';
 import { isRefusal, LimitError } from '../refusals.js';
 import type { Grant, Seating } from '../seating.js';
-import type { Entries, Entry } from './entries.js';
+import { waiterOf, type Entries, type Entry } from './entries.js';
 import type { QueuePasses } from './passes.js';
 
 interface Waiter {
@@ -72,7 +72,7 @@ export class Queues {
       party: party && { key: `party:${hashSecret(JSON.stringify([game, queue, party.code]))}`, size: party.size },
       ...(rules ? await this.ratingOf(caller, game, rules.name) : { rating: 0 }),
     };
-    const others = (await this.partyOf(entry)).filter((other) => identity === undefined || other.identity !== identity);
+    const others = (await this.partyOf(entry)).filter((other) => waiterOf(other) !== waiterOf(entry));
     requireAgreement(entry, others);
     await this.entries.add(entry);
     return this.progressOf(entry, secret, others.length + 1);
