@@ -54,6 +54,13 @@ describe('a fresh clone', () => {
     expect((await server.stop(signal)).output).toContain('"Stopped"');
   });
 
+  it('starts examples/tumble with one command, and its types hold', async () => {
+    const site = await serving(clone, 'npm', 'start', '--prefix', 'examples/tumble', '--');
+    expect((await site.get('/src/main.ts')).text).toContain('sessionStorage');
+    await site.stop('SIGINT');
+    await tool(join(clone, 'examples/tumble'), 'typescript/bin/tsc');
+  });
+
   it('keeps its build through a production install, and then tests with `npm test` alone', async () => {
     await run(clone, 'npm', 'ci', '--omit=dev');
     expect(await run(clone, process.execPath, 'bin/roomkeep.js', 'check', 'examples/coins')).toContain('coins passed');

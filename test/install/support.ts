@@ -20,6 +20,8 @@ const ENV = {
   npm_config_fund: 'false',
   npm_config_prefer_offline: 'true',
   NO_COLOR: '1',
+  // For examples/tumble, which takes no flags.
+  PORT: '0',
 };
 
 /** Gives its standard output. */
@@ -63,7 +65,7 @@ export async function serving(cwd: string, command: string, ...args: string[]) {
   const closed = once(child, 'close').finally(() => (running = false));
   onTestFinished(() => void (running && process.kill(-child.pid!, 'SIGKILL')));
 
-  const address = /(?:ready|Play) at (http:\/\/127\.0\.0\.1:\d+)/;
+  const address = /(?:ready|Play) at (http:\/\/(?:127\.0\.0\.1|localhost):\d+)/;
   await expect.poll(() => !running || address.test(output), { timeout: 600_000 }).toBe(true);
   expect(output).toMatch(address);
   return {
