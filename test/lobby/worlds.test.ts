@@ -1,10 +1,11 @@
 // A studio's back end and a persistent world, through the SDK and a real server.
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { connect } from 'roomkeep/client';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { ADMIN_TOKEN, runCommand } from '../support/server.js';
 import { admin, gameFolders, httpServer, serverForTest, times } from './support.js';
 
 const VAULT = { games: gameFolders('vault'), webrtc: false };
@@ -55,6 +56,36 @@ describe('a room with a key', () => {
     const other = await reserve('p0', 'Café');
     expect((await server.get('/api/rooms')).body.rooms).toEqual([]);
     expect(new Set([seats[0], other, await reserve('p0')].map(({ room }) => room.id)).size).toBe(3);
+  });
+
+  it('is moved to another server as a file, and put back to it', async () => {
+    const folder = await mkdtemp(join(tmpdir(), 'roomkeep-'));
+    onTestFinished(() => rm(folder, { recursive: true, force: true }));
+    const file = join(folder, 'north.world');
+    const [from, to] = await times(2, () => serverForTest({ ...VAULT, hooks: studio().hooks, emptyTimeout: 1 }));
+    const run = ({ url }, ...args) => runCommand([...args, '--url', url, '--admin-token', ADMIN_TOKEN]);
+    const ann = await enter(from, 'ann');
+    const { id } = ann.seat.room;
+    await from.rooms.send(id, 'gift', { coins: 5 });
+    expect((await from.get(`/api/admin/rooms/${id}/export`, admin)).body.error.message).toMatch(/is in use/);
+    await ann.leave();
+    await expect.poll(() => sleepers(from)).toHaveLength(1);
+    expect((await run(from, 'rooms', '--asleep')).stdout).toMatch(new RegExp(`${id} +vault .* north`));
+    expect((await run(from, 'export', id, file)).code).toBe(0);
+
+    const world = JSON.parse(await readFile(file, 'utf8'));
+    const refusal = async (body) => (await to.post('/api/admin/rooms/import', body, admin)).body.error.message;
+    expect(await refusal({ ...world, checkpoint: world.checkpoint.slice(0, -8) })).toMatch(/checkpoint is damaged/);
+    expect(await refusal({ name: 'other' })).toMatch(/not a file from `roomkeep export`/);
+    expect((await run(to, 'import', file)).stdout).toContain(`"north" of vault is now room ${id}`);
+    expect(await refusal(world)).toContain(`Close room ${id} first`);
+    await to.rooms.send(id, 'gift', { coins: 2 });
+    expect(pot(await enter(to, 'bo'))).toBe(7);
+
+    await to.post(`/api/admin/rooms/${id}/close`, undefined, admin);
+    const again = (await to.post('/api/admin/rooms/import', world, admin)).body;
+    const cy = await enter(to, 'cy');
+    expect([cy.seat.room.id, pot(cy)]).toEqual([again.id, 5]);
   });
 
   it('sleeps when empty, outlasts a restart, and wakes as it was for a join or a command', async () => {

@@ -81,12 +81,19 @@ const operating = (usage: string, description: string) =>
 
 operating('rooms [room]', "list a running server's rooms, or one room's members")
   .option('--game <id>', 'only rooms of this game')
+  .option('--asleep', 'those that sleep, in place of those that run')
   .action(async (room, flags) => (await operate()).rooms(room, flags));
 operating('hosts', 'list its hosts').action(async (flags) => (await operate()).hosts(flags));
 operating('kick <room> <member>', 'remove a member, by name, identity or number').action(async (room, member, flags) =>
   (await operate()).kick(room, member, flags),
 );
 operating('close <room>', 'end a room').action(async (room, flags) => (await operate()).close(room, flags));
+operating('export <room> [file]', 'write a sleeping world to a file (default: ROOM.world; - prints it)').action(
+  async (room, file, flags) => (await operate()).exportWorld(room, file, flags),
+);
+operating('import <file>', 'add a world from such a file, under its key (- reads standard input)').action(
+  async (file, flags) => (await operate()).importWorld(file, flags),
+);
 operating('drain [host]', "move a host's rooms away, and give it no new ones")
   .option('--wait', 'until it has no rooms')
   .action(async (host, flags) => (await operate()).drain(host, flags));

@@ -1,5 +1,7 @@
 // The commands that operate a running server.
 import { existsSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
 import {
@@ -30,7 +32,10 @@ export async function token(flags: AdminFlags): Promise<void> {
   print(flags, { token }, token);
 }
 
-export async function rooms(roomId: string | undefined, flags: AdminFlags & { game?: string }): Promise<void> {
+export async function rooms(
+  roomId: string | undefined,
+  flags: AdminFlags & { game?: string; asleep?: boolean },
+): Promise<void> {
   const admin = await AdminClient.open(flags);
   if (roomId) {
     const room = await admin.call<AdminRoom>('GET', roomPath(roomId));
@@ -39,11 +44,18 @@ export async function rooms(roomId: string | undefined, flags: AdminFlags & { ga
   const rooms: AdminRoom[] = [];
   for (let cursor: string | null = ''; cursor !== null;) {
     const query = new URLSearchParams({ game: flags.game ?? '', limit: `${MAX_PAGE_SIZE}`, cursor });
+    if (flags.asleep) query.set('asleep', 'true');
     const page: AdminRooms = await admin.call('GET', `rooms?${query}`);
     rooms.push(...page.rooms);
     cursor = page.next;
   }
-  print(flags, { rooms }, rooms.length > 0 ? roomTable(rooms) : 'No rooms are open.');
+  print(
+    flags,
+    { rooms },
+    rooms.length > 0
+      ? (flags.asleep ? sleeperTable : roomTable)(rooms)
+      : `No rooms are ${flags.asleep ? 'asleep' : 'open'}.`,
+  );
 }
 
 export async function hosts(flags: AdminFlags): Promise<void> {
@@ -73,6 +85,33 @@ export async function close(roomId: string, flags: AdminFlags): Promise<void> {
   const admin = await AdminClient.open(flags);
   const room = await admin.call<AdminRoom>('POST', `${roomPath(roomId)}/close`);
   print(flags, room, `Closed ${room.id}.`);
+}
+
+export async function exportWorld(roomId: string, given: string | undefined, flags: AdminFlags): Promise<void> {
+  const admin = await AdminClient.open(flags);
+  const world = await admin.call<{ record: { id: string } }>('GET', `${roomPath(roomId)}/export`);
+  const { id } = world.record;
+  if (given === '-') return console.log(JSON.stringify(world));
+  const file = given ?? `${id}.world`;
+  // It holds whatever the rules hide from players.
+  await writeFile(file, JSON.stringify(world), { flag: 'wx', mode: 0o600 }).catch((error: NodeJS.ErrnoException) => {
+    throw new Failure(error.code === 'EEXIST' ? `${file} exists already: name another file` : error.message);
+  });
+  print(flags, { room: id, file }, `Wrote ${file}. The world stays here too, until you close it.`);
+}
+
+export async function importWorld(file: string, flags: AdminFlags): Promise<void> {
+  let world: object;
+  try {
+    const bytes = await (file === '-' ? buffer(process.stdin) : readFile(file));
+    world = JSON.parse(new TextDecoder().decode(bytes)) as object;
+  } catch (error) {
+    throw new Failure(
+      error instanceof SyntaxError ? `${file} is not a whole file from \`roomkeep export\`` : (error as Error).message,
+    );
+  }
+  const room = await (await AdminClient.open(flags)).call<AdminRoom>('POST', 'rooms/import', world);
+  print(flags, room, `The world "${room.key}" of ${room.game} is now room ${room.id}.`);
 }
 
 export async function drain(hostId: string | undefined, flags: AdminFlags & { wait?: boolean }): Promise<void> {
@@ -134,7 +173,7 @@ function roomTable(rooms: AdminRoom[]): string {
     rooms.map(({ stats, ...room }) => [
       room.id,
       room.game,
-      room.endReason ?? room.state,
+      room.endReason ?? (room.asleep ? 'asleep' : room.state),
       room.private ? 'private' : room.hasPassword ? 'password' : 'public',
       `${room.players}/${room.maxPlayers}`,
       stats?.tick ?? '-',
@@ -143,6 +182,13 @@ function roomTable(rooms: AdminRoom[]): string {
       room.udpPort,
       room.name,
     ]),
+  );
+}
+
+function sleeperTable(rooms: AdminRoom[]): string {
+  return table(
+    ['ROOM', 'GAME', 'BUILD', 'KEY', 'NAME'],
+    rooms.map(({ id, game, build, key = '-', name }) => [id, game, build, key, name]),
   );
 }
 

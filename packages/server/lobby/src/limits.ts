@@ -132,3 +132,5 @@ export const MAX_WORLDS_PER_ADDRESS = 100;
 /** A server command follows its room through a failover, which takes a few seconds. */
 export const SEND_TIMEOUT_MS = 10_000;
 export const SEND_RETRY_MS = 200;
+/** A world's file, with its checkpoint in base64. Only an operator can send one. */
+export const MAX_WORLD_FILE_BYTES = 64 * 2 ** 20;

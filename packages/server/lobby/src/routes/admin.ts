@@ -13,13 +13,13 @@ import {
   StudioRoom,
   StudioRoomRequest,
 } from '#core/api';
+import { MAX_WORLD_FILE_BYTES } from '../limits.js';
 import { toBackEndRoom, toSeat } from '../views.js';
+import { exportWorld, importWorld, WorldFile } from '../world-files.js';
 import { NoContent, params, refusals, requireBearer, security, sendReplay, type Context } from './context.js';
 
-export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
-  app,
-  { lobby: { operator, replays, studioRooms }, rates, isAdminToken },
-) => {
+export const adminRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, rates, isAdminToken }) => {
+  const { operator, replays, studioRooms } = lobby;
   const admin = { tags: ['admin'], security };
   const room = { 200: AdminRoom, ...refusals };
   const done = { 204: NoContent, ...refusals };
@@ -140,6 +140,35 @@ export const adminRoutes: FastifyPluginAsyncZod<Context> = async (
     '/api/admin/rooms/:id/replay',
     { schema: { ...admin, summary: "Any ended room's replay file", params } },
     async ({ params }, reply) => sendReplay(reply, params.id, await replays.forOperator(params.id)),
+  );
+
+  app.get(
+    '/api/admin/rooms/:id/export',
+    {
+      schema: {
+        ...admin,
+        operationId: 'exportWorld',
+        summary: 'A sleeping world, as a file',
+        params,
+        response: { 200: WorldFile, ...refusals },
+      },
+    },
+    ({ params }) => exportWorld(lobby, params.id),
+  );
+
+  app.post(
+    '/api/admin/rooms/import',
+    {
+      bodyLimit: MAX_WORLD_FILE_BYTES,
+      schema: {
+        ...admin,
+        operationId: 'importWorld',
+        summary: 'Add a world from its file',
+        body: WorldFile,
+        response: room,
+      },
+    },
+    async ({ body }) => operator.room((await importWorld(lobby, body)).id),
   );
 
   app.post(
