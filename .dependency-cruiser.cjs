@@ -14,7 +14,7 @@ module.exports = {
       { path: '^packages/(server|sdk)/' },
       { path: OWN, pathNot: '^packages/(core|$1)/' },
     ),
-    forbid('lobbies-run-no-match', { path: '^packages/server/lobby/' }, { path: '^packages/server/runtime/' }),
+    forbid('lobbies-run-no-match', { path: '^packages/server/lobby/' }, { path: '^packages/server/(host|runtime)/' }),
     forbid(
       'games-use-the-public-api',
       { path: '^(apps/games/[^/]+)/' },

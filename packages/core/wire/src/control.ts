@@ -4,6 +4,7 @@ import { resolveOptions } from '#core/sim';
 import type { Layout, MatchResult } from '#core/sim';
 import { MalformedError } from './bits.js';
 import { readText } from './values.js';
+import { MAX_CHAT_LENGTH } from './limits.js';
 
 export interface RosterEntry {
   readonly id: number;
@@ -66,9 +67,6 @@ export type ClientControl =
   | { readonly type: 'chat'; readonly text: string; readonly team?: true }
   /** The client is closing, and keeps its seat. Seats are given up through the lobby, which stores that first. */
   | { readonly type: 'disconnect' };
-
-/** In UTF-16 units, as a text field's `maxlength` counts. */
-export const MAX_CHAT_LENGTH = 300;
 
 const encoder = new TextEncoder();
 

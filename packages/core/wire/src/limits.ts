@@ -18,3 +18,5 @@ export const MAX_STREAM_BYTES = { room: 1024 * 1024, client: 128 * 1024 } as con
 
 /** A peer that acknowledges none of this many packets is given up on. It bounds the work that one ack can cause. */
 export const MAX_UNACKED_PACKETS = 4096;
+/** In UTF-16 units, as a text field's `maxlength` counts. */
+export const MAX_CHAT_LENGTH = 300;
