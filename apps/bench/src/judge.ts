@@ -2,7 +2,7 @@
 import { ReplayPlayer } from '#core/record';
 import type { State } from '#core/session';
 import type { Game } from '#core/sim';
-import type { Verdict } from './workload.js';
+import type { TrialVerdict } from './workload.js';
 
 /** A value from further back than this counts as one that the server never had. */
 const MAX_STALE_TICKS = 240;
@@ -30,7 +30,12 @@ export function sampleOf({ tick, entities }: State): Sample {
 }
 
 /** `watched` is every snapshot of one client since it connected, or none. */
-export function judge(game: Game, replay: Uint8Array, samples: readonly Sample[], watched: readonly Sample[]): Verdict {
+export function judge(
+  game: Game,
+  replay: Uint8Array,
+  samples: readonly Sample[],
+  watched: readonly Sample[],
+): TrialVerdict {
   const all = [...samples, ...watched];
   const truths = truthsOf(game, replay, Math.min(...all.map(({ tick }) => tick)) - MAX_STALE_TICKS);
   const isWrong = ({ tick, values }: Sample): boolean =>

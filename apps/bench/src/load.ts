@@ -9,7 +9,7 @@ import type { Schema } from '#core/sim';
 import { judge, sampleOf } from './judge.js';
 import type { Sample } from './judge.js';
 import { ADMIN_TOKEN, folderOf } from './setting.js';
-import type { Verdict, Workload } from './workload.js';
+import type { TrialVerdict, Workload } from './workload.js';
 
 const CREATE_RETRY_MS = 250;
 const MAX_CREATE_TRIES = 120;
@@ -71,7 +71,7 @@ async function watch(roomId: string): Promise<Sample[]> {
   return samples;
 }
 
-async function verdictOn(roomId: string, samples: Sample[], watched: Sample[]): Promise<Verdict> {
+async function verdictOn(roomId: string, samples: Sample[], watched: Sample[]): Promise<TrialVerdict> {
   await connectAdmin(url, ADMIN_TOKEN).close(roomId);
   return judge(game, (await lobby.replay(roomId)).bytes, samples, watched);
 }
@@ -101,5 +101,5 @@ if (gameId === 'drift') {
   );
   process.send!({ ...verdicts[0], wrongStates: verdicts.reduce((sum, { wrongStates }) => sum + wrongStates, unwell) });
 } else {
-  process.send!({ wrongStates: unwell } satisfies Verdict);
+  process.send!({ wrongStates: unwell } satisfies TrialVerdict);
 }

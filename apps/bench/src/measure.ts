@@ -4,7 +4,7 @@ import { BUCKET_SECONDS } from '#server/runtime';
 import { spawnPinned, startServer, stop } from './processes.js';
 import type { BenchServer } from './processes.js';
 import { fromRoot } from './setting.js';
-import type { Trial, Verdict, Workload } from './workload.js';
+import type { Trial, TrialVerdict, Workload } from './workload.js';
 
 const MIN_SHARE = 0.99;
 /** Fewer are lost in the noise of the main thread's heap. */
@@ -33,7 +33,7 @@ export async function measure(trial: Trial): Promise<Measurement> {
     const memoryMb = server.memoryMb();
     if (!load.connected) throw new Error('The clients have exited.');
     load.send('end');
-    const verdict = (await nextMessage(load)) as Verdict;
+    const verdict = (await nextMessage(load)) as TrialVerdict;
     return summarise(
       { ...workload, rooms },
       (name) => after(name) - before(name),
@@ -49,7 +49,7 @@ export async function measure(trial: Trial): Promise<Measurement> {
 function summarise(
   workload: Workload,
   rise: Reading,
-  verdict: Verdict,
+  verdict: TrialVerdict,
   memory: Measurement['figures'],
   tickRate: number,
 ): Measurement {

@@ -28,7 +28,7 @@ export interface Trial {
 }
 
 /** What the clients say once a trial is over. */
-export interface Verdict {
+export interface TrialVerdict {
   readonly wrongStates: number;
   readonly staleTicks?: number;
   readonly firstViewTicks?: number;

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { Controls } from 'roomkeep/client';
+import type { PlayerControls } from 'roomkeep/client';
 import type { Schema } from 'roomkeep/game';
 import type { FieldSpec, Value } from '#core/sim';
 import { useAction } from '../shell/hooks.js';
@@ -10,7 +10,7 @@ import { Form } from '../ui/Form.js';
 type Specs = Record<string, FieldSpec>;
 
 /** A game can be played before it has a view: a slider for each input, and a form for each command. */
-export function InputPanel({ schema, controls }: { schema: Schema; controls: Controls<Schema> }): VNode {
+export function InputPanel({ schema, controls }: { schema: Schema; controls: PlayerControls<Schema> }): VNode {
   const [input, setInput] = useState<Record<string, number>>({});
   const sending = useAction();
   useEffect(() => controls.setInput(input), [input]);

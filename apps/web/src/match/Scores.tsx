@@ -3,11 +3,11 @@ import type { Connection } from 'roomkeep/client';
 import type { Schema } from 'roomkeep/game';
 import { useSampled } from '../shell/hooks.js';
 import { Name } from '../ui/Names.js';
-import { columnsOf, DEPARTURES, formatCell, liveStandings, rank, teamName, type Standings } from './standings.js';
+import { columnsOf, DEPARTURES, formatCell, liveStandings, rank, teamName, type ScoreTable } from './standings.js';
 
 const REFRESH_MS = 250;
 
-export function Scores({ schema, standings, me }: { schema: Schema; standings: Standings; me?: number }): VNode {
+export function Scores({ schema, standings, me }: { schema: Schema; standings: ScoreTable; me?: number }): VNode {
   const columns = columnsOf(schema.player);
   return (
     <div class="scores">

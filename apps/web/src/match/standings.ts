@@ -13,7 +13,7 @@ export const DEPARTURES: Record<DepartureReason, string> = {
 };
 
 /** One player's line of the scores. */
-export interface Standing {
+export interface ScoreRow {
   readonly player: number;
   readonly name: string;
   readonly team: number;
@@ -24,9 +24,9 @@ export interface Standing {
   readonly departure?: DepartureReason;
 }
 
-export interface Standings {
+export interface ScoreTable {
   readonly match: Record<string, unknown>;
-  readonly players: readonly Standing[];
+  readonly players: readonly ScoreRow[];
   readonly teamNames?: readonly string[];
 }
 
@@ -42,8 +42,8 @@ const OUTCOMES = ['winner', 'winningTeam', 'won'];
 export const teamName = (names: readonly string[] | undefined, team: number): string =>
   names?.[team - 1] ?? `Team ${team}`;
 
-export function liveStandings({ match, players }: State, roster: readonly RosterEntry[], schema: Schema): Standings {
-  const standingOf = (values: State['players'][number]): Standing => {
+export function liveStandings({ match, players }: State, roster: readonly RosterEntry[], schema: Schema): ScoreTable {
+  const standingOf = (values: State['players'][number]): ScoreRow => {
     const { team = 0, bot = false } = roster.find(({ player }) => player === values.player) ?? {};
     return { player: values.player, name: values.name, team, bot, values };
   };
@@ -53,7 +53,7 @@ export function liveStandings({ match, players }: State, roster: readonly Roster
 export function finalStandings(
   room: Pick<Room, 'result' | 'departed' | 'teams'>,
   teamNames?: readonly string[],
-): Standings {
+): ScoreTable {
   const { result: { match, players } = { match: {}, players: [] }, departed = [], teams } = room;
   // A game without teams may have a field of its own called `team`.
   const stayed = players.map((values) => ({
@@ -84,12 +84,16 @@ export function columnsOf(fields: Fields = {}): ScoreColumn[] {
 export const factsOf = (schema: Schema): ScoreColumn[] =>
   columnsOf(schema.match).filter(({ name }) => !OUTCOMES.includes(name));
 
-function nameOf({ players }: Standings, player: unknown): string {
+function nameOf({ players }: ScoreTable, player: unknown): string {
   const { name = `Player ${player}`, bot } = players.find((standing) => standing.player === player) ?? {};
   return bot ? `${name} (bot)` : name;
 }
 
-export function formatCell({ name, kind }: ScoreColumn, values: Record<string, unknown>, standings: Standings): string {
+export function formatCell(
+  { name, kind }: ScoreColumn,
+  values: Record<string, unknown>,
+  standings: ScoreTable,
+): string {
   const value = values[name];
   if (value === undefined) return '–';
   if (kind === 'flag') return value ? 'Yes' : 'No';
@@ -101,14 +105,14 @@ export function formatCell({ name, kind }: ScoreColumn, values: Record<string, u
 /** The rows of one team, or of everyone where `team` is 0. Whoever went before the end comes last, with no place. */
 export interface RankedTeam {
   readonly team: number;
-  readonly rows: readonly (Standing & { readonly place?: number })[];
+  readonly rows: readonly (ScoreRow & { readonly place?: number })[];
 }
 
 /** Best first: the winner, then by `score` or else by the first number. Equals share a place. The winning team leads. */
-export function rank(columns: ScoreColumn[], { match, players }: Standings): RankedTeam[] {
+export function rank(columns: ScoreColumn[], { match, players }: ScoreTable): RankedTeam[] {
   const numbers = columns.filter(({ kind }) => kind === 'int' || kind === 'fixed');
   const by = numbers.find(({ name }) => name === 'score') ?? numbers.at(0);
-  const merit = ({ player, values }: Standing) =>
+  const merit = ({ player, values }: ScoreRow) =>
     player === match.winner ? Number.MAX_VALUE : by ? Number(values[by.name]) : 0;
 
   function rankTeam(team: number): RankedTeam {
@@ -125,7 +129,7 @@ export function rank(columns: ScoreColumn[], { match, players }: Standings): Ran
 }
 
 /** `me` is the reader's own seat, if they played. */
-export function headline(standings: Standings, me?: number): string {
+export function headline(standings: ScoreTable, me?: number): string {
   const { winner, winningTeam, won } = standings.match;
   if (winningTeam && typeof winningTeam === 'number') {
     const isMine = standings.players.find(({ player }) => player === me)?.team === winningTeam;

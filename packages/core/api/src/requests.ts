@@ -8,7 +8,7 @@ import {
   MIN_GUEST_LENGTH,
   MIN_PARTY_CODE_LENGTH,
 } from './limits.js';
-import { LockstepSettings, Options } from './rooms.js';
+import { LockstepChoices, Options } from './rooms.js';
 import { Code, Handle, Password, PlayerName, RoomKey, RoomName } from './text.js';
 
 export const Guest = Handle.min(MIN_GUEST_LENGTH)
@@ -23,7 +23,7 @@ export const CreateRequest = z.strictObject({
   options: Options.optional(),
   holdStart: z.boolean().optional().describe('Wait until the creator starts the match'),
   spectators: z.boolean().optional().describe('Default: allowed, unless the game hides anything from a player'),
-  lockstep: LockstepSettings.optional(),
+  lockstep: LockstepChoices.optional(),
   bots: z.int().min(0).max(MAX_PARTY_SIZE).optional().describe('Seated at once, in a game that has bots'),
 });
 export type CreateRequest = z.infer<typeof CreateRequest>;

@@ -7,12 +7,12 @@ export type EndReason = (typeof END_REASONS)[number];
 
 export const Options = z.record(z.string(), z.union([z.number(), z.string()]));
 
-export const LockstepSettings = z.strictObject({
+export const LockstepChoices = z.strictObject({
   delayMs: z.int().optional(),
   packetBytes: z.int().optional(),
   packetsPerSecond: z.int().optional(),
 });
-export type LockstepSettings = z.infer<typeof LockstepSettings>;
+export type LockstepChoices = z.infer<typeof LockstepChoices>;
 
 export const RoomMember = z.object({
   id: z.int().describe('Never reused within a room'),
@@ -59,7 +59,7 @@ export const Room = z.object({
   replay: z.enum(['public', 'players', 'none']).describe("Who may have its replay. `players` needs a player's token"),
   queue: z.object({ name: z.string(), rated: z.boolean() }).optional().describe('The queue that made it'),
   options: Options,
-  lockstep: LockstepSettings.optional(),
+  lockstep: LockstepChoices.optional(),
   host: z.string().describe('The id of the host that runs it'),
   udpPort: z.int(),
   createdAt: Time,

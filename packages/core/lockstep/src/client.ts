@@ -5,7 +5,7 @@ import type { Body } from '#core/wire';
 import { ClientLink } from './client-link.js';
 import { SharedClock } from './clock.js';
 import { MAX_TICKS_AT_ONCE } from './limits.js';
-import { Outbox } from './outbox.js';
+import { OrderOutbox } from './outbox.js';
 import { Pictures } from './pictures.js';
 import { Replica } from './replica.js';
 import { lockstepSettings } from './settings.js';
@@ -15,7 +15,7 @@ export class LockstepClient implements ClientSync {
   /** A client that missed no turn needs nothing from the room in order to go on. */
   readonly resumable = false;
   private readonly clock: SharedClock;
-  private readonly outbox: Outbox;
+  private readonly outbox: OrderOutbox;
   private readonly pictures: Pictures;
   private readonly replica: Replica;
   private link: ClientLink | undefined;
@@ -23,7 +23,7 @@ export class LockstepClient implements ClientSync {
   constructor(private readonly context: SyncContext) {
     const { layout } = context;
     this.clock = new SharedClock(layout.tickRate, lockstepSettings(layout.lockstep!));
-    this.outbox = new Outbox(layout);
+    this.outbox = new OrderOutbox(layout);
     this.pictures = new Pictures(context);
     this.replica = new Replica(context, this.pictures);
   }

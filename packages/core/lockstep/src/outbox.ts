@@ -13,7 +13,7 @@ export interface GivenOrder extends Omit<Order, 'body'> {
 }
 
 /** A client's orders, kept across its connections until they have surely taken effect. */
-export class Outbox {
+export class OrderOutbox {
   private orders: GivenOrder[] = [];
   /** Counted from the seat's first order: the number of `orders[0]`, and how many have taken effect. */
   private firstNumber = 0;

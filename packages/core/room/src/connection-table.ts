@@ -10,22 +10,22 @@ import {
   sealChallenge,
 } from '#core/wire';
 import type { BitReader, ChallengeResponse, Channel, ClientControl, RoomControl, Run } from '#core/wire';
-import { Connection, samePeer } from './connection.js';
+import { ServerConnection, samePeer } from './connection.js';
 import type { Admission, DropReason, GameInstanceConfig, Peer, RoomCounters } from './contract.js';
 import { CHALLENGE_INTERVAL_MS, GOODBYE_MS, MAX_BACKLOG_BYTES, SILENCE_MS } from './limits.js';
 
 export interface ConnectionListener {
   /** The handshake is done. */
-  established(connection: Connection, channel: Channel, response: ChallengeResponse): void;
-  control(connection: Connection, control: ClientControl): void;
+  established(connection: ServerConnection, channel: Channel, response: ChallengeResponse): void;
+  control(connection: ServerConnection, control: ClientControl): void;
   /** The connection went silent, or its socket closed. Not called for one that was closed gracefully. */
-  lost(connection: Connection): void;
+  lost(connection: ServerConnection): void;
 }
 
 export class ConnectionTable {
-  private readonly byId = new Map<number, Connection>();
+  private readonly byId = new Map<number, ServerConnection>();
   /** The established connections, those that are closing included. */
-  private readonly open: Connection[] = [];
+  private readonly open: ServerConnection[] = [];
 
   constructor(
     private readonly config: Pick<GameInstanceConfig, 'cipher' | 'network' | 'randomUint32'>,
@@ -44,7 +44,7 @@ export class ConnectionTable {
     this.revokeTickets((tokenHash) => tokenHash === admission.tokenHash);
     const holder = this.byId.get(admission.credentials.connectionId);
     if (holder) this.cut(holder);
-    const connection = new Connection(admission, this.config.cipher, this.packetsPerSecond);
+    const connection = new ServerConnection(admission, this.config.cipher, this.packetsPerSecond);
     this.byId.set(connection.id, connection);
   }
 
@@ -55,7 +55,7 @@ export class ConnectionTable {
   }
 
   /** Closes the connection once it has acknowledged this last message, or has had time to. */
-  closeGracefully(connection: Connection, last: RoomControl | Uint8Array | undefined, nowMs: number): void {
+  closeGracefully(connection: ServerConnection, last: RoomControl | Uint8Array | undefined, nowMs: number): void {
     if (last) connection.tell(last);
     connection.closeByMs = nowMs + GOODBYE_MS;
   }
@@ -121,7 +121,12 @@ export class ConnectionTable {
     }
   }
 
-  private acceptData(connection: Connection, payload: BitReader, from: Peer, nowMs: number): DropReason | undefined {
+  private acceptData(
+    connection: ServerConnection,
+    payload: BitReader,
+    from: Peer,
+    nowMs: number,
+  ): DropReason | undefined {
     if (!connection.channel) return 'type';
     connection.spent = true;
     const newest = connection.sealer.openedNewest;
@@ -131,7 +136,7 @@ export class ConnectionTable {
     return undefined;
   }
 
-  private challenge(connection: Connection, peer: Peer, nowMs: number): void {
+  private challenge(connection: ServerConnection, peer: Peer, nowMs: number): void {
     if (samePeer(connection.peer, peer)) return;
     if (!connection.challenge || !samePeer(connection.challenge.peer, peer)) {
       const { address, port } = peer;
@@ -150,7 +155,7 @@ export class ConnectionTable {
     this.transmit(sealChallenge(connection.sealer, { token: challenge.token, runs }), peer);
   }
 
-  private acceptResponse(connection: Connection, response: ChallengeResponse, from: Peer, nowMs: number): void {
+  private acceptResponse(connection: ServerConnection, response: ChallengeResponse, from: Peer, nowMs: number): void {
     const { challenge } = connection;
     // A wrong token may answer an earlier challenge. Were that to void this one, whose answer is on its way, each answer
     // would void the next for ever. The rate limit keeps guessing hopeless.
@@ -166,7 +171,7 @@ export class ConnectionTable {
     this.listener.established(connection, connection.establish(onControl, nowMs - challenge.firstMs), response);
   }
 
-  private cut(connection: Connection): void {
+  private cut(connection: ServerConnection): void {
     this.byId.delete(connection.id);
     if (!connection.channel) return;
     this.open.splice(this.open.indexOf(connection), 1);

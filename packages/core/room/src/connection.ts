@@ -7,7 +7,7 @@ import { PACKET_BURST, PACKET_RATE_FACTOR } from './limits.js';
 export const samePeer = (a: Peer | undefined, b: Peer): boolean => a?.port === b.port && a.address === b.address;
 
 /** What one ticket opens. It is known by its id, so it may change address. */
-export class Connection {
+export class ServerConnection {
   readonly id: number;
   readonly tokenHash: string;
   readonly sealer: Sealer;

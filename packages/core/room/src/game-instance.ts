@@ -3,7 +3,7 @@ import { CONNECTED, RulesFault } from '#core/sim';
 import { connectionTag, encodeControl } from '#core/wire';
 import type { ChallengeResponse, Channel, ClientControl, Phase, RoomControl } from '#core/wire';
 import { Chat } from './chat.js';
-import type { Connection } from './connection.js';
+import type { ServerConnection } from './connection.js';
 import { DROP_REASONS } from './contract.js';
 import type { Admission, ChatRequest, GameInstanceConfig, MatchEnd, Peer, RoomCounters, Save } from './contract.js';
 import { MAX_CATCH_UP_MS, RESUME_WAIT_MS } from './limits.js';
@@ -256,25 +256,29 @@ export class GameInstance {
     }
   }
 
-  private closeGracefully(connection: Connection, last: RoomControl | Uint8Array): void {
+  private closeGracefully(connection: ServerConnection, last: RoomControl | Uint8Array): void {
     this.closeBody(connection);
     this.connections.closeGracefully(connection, last, this.nowMs);
   }
 
-  private closeBody({ channel }: Connection): void {
+  private closeBody({ channel }: ServerConnection): void {
     if (!channel?.body) return;
     this.match.sync.close(channel.body);
     channel.body = undefined;
   }
 
-  private welcome(connection: Connection, channel: Channel, { layoutHash, previousTag }: ChallengeResponse): void {
+  private welcome(
+    connection: ServerConnection,
+    channel: Channel,
+    { layoutHash, previousTag }: ChallengeResponse,
+  ): void {
     const { match, roster, phase } = this;
     if (this.farewell) return this.closeGracefully(connection, this.farewell);
     if (layoutHash !== match.simulation.layout.hash)
       return this.closeGracefully(connection, { type: 'goodbye', reason: 'incompatible' });
 
     const member = memberWith(this.match.lineup, connection.tokenHash)!;
-    const age = ({ tokenHash }: Connection): number => member.tokens.findIndex(({ hash }) => hash === tokenHash);
+    const age = ({ tokenHash }: ServerConnection): number => member.tokens.findIndex(({ hash }) => hash === tokenHash);
     const earlier = roster.get(member.id)?.connection;
     const replaced = earlier && age(earlier) > age(connection) ? connection : earlier;
     if (replaced) this.closeGracefully(replaced, { type: 'goodbye', reason: 'replaced' });
@@ -303,7 +307,7 @@ export class GameInstance {
     };
   }
 
-  private onControl(connection: Connection, control: ClientControl): void {
+  private onControl(connection: ServerConnection, control: ClientControl): void {
     const attendee = this.roster.connectedBy(connection);
     if (!attendee || this.farewell) return;
     if (control.type === 'disconnect') {
@@ -314,7 +318,7 @@ export class GameInstance {
     }
   }
 
-  private drop(connection: Connection): void {
+  private drop(connection: ServerConnection): void {
     this.closeBody(connection);
     this.roster.put(this.roster.connectedBy(connection)!.member, undefined);
     this.reportPresence();

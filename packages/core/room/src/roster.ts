@@ -2,13 +2,13 @@ import type { Lineup, Member, RemovalReason } from '#core/seats';
 import { encodeControl } from '#core/wire';
 import type { RoomControl, RosterEntry } from '#core/wire';
 import { TokenBucket } from './token-bucket.js';
-import type { Connection } from './connection.js';
+import type { ServerConnection } from './connection.js';
 import { CHAT_BURST, CHAT_BURST_BYTES, CHAT_BYTES_PER_SECOND, CHAT_LINES_PER_SECOND } from './limits.js';
 
 export interface Attendee {
   member: Member;
   /** Undefined while their seat is held. */
-  connection: Connection | undefined;
+  connection: ServerConnection | undefined;
   readonly chatLines: TokenBucket;
   readonly chatBytes: TokenBucket;
 }
@@ -28,7 +28,7 @@ export class Roster {
     return this.byId.get(memberId);
   }
 
-  connectedBy(connection: Connection): Attendee | undefined {
+  connectedBy(connection: ServerConnection): Attendee | undefined {
     return this.all().find((attendee) => attendee.connection === connection);
   }
 
@@ -62,7 +62,7 @@ export class Roster {
   }
 
   /** Adds the member if they are new, and tells of any change. A new connection's own welcome is the caller's. */
-  put(member: Member, connection: Connection | undefined, reason?: RemovalReason): void {
+  put(member: Member, connection: ServerConnection | undefined, reason?: RemovalReason): void {
     const known = this.byId.get(member.id);
     const before = known && JSON.stringify(this.entryOf(known));
     const isNewConnection = known?.connection !== connection;

@@ -115,7 +115,7 @@ export interface SessionEvents<S extends Schema> {
 }
 
 /** What a person's view and a bot act through. */
-export interface Controls<S extends Schema> {
+export interface PlayerControls<S extends Schema> {
   /** 0 for a spectator. */
   readonly player: Player;
   /** Held until the next call; a field left out has its starting value. It is sampled and sent on the SDK's own clock. */
@@ -123,7 +123,7 @@ export interface Controls<S extends Schema> {
   command(...command: GameCommand<S>): void;
 }
 
-export interface Playing<S extends Schema = Schema> extends Controls<S> {
+export interface Playing<S extends Schema = Schema> extends PlayerControls<S> {
   readonly status: Status;
   readonly phase: Phase;
   /** Whether `match` and `player` are whole, as the room had them on the newest tick. Large ones take many packets. */
@@ -147,7 +147,7 @@ export interface Playing<S extends Schema = Schema> extends Controls<S> {
   on<E extends keyof SessionEvents<S>>(event: E, listener: (...args: SessionEvents<S>[E]) => void): () => void;
 }
 
-export interface BotContext<S extends Schema> extends Controls<S> {
+export interface BotContext<S extends Schema> extends PlayerControls<S> {
   /** In [0, 1), from the bot's seed. */
   random(): number;
 }

@@ -27,11 +27,11 @@ const KINDS = [
 /** A `cell` is inside an array or a record of a row. */
 export type Place = 'options' | 'input' | 'component' | 'row' | 'cell' | 'message';
 
-export interface Context extends Bounds {
+export interface FieldContext extends Bounds {
   readonly lockstep: boolean;
 }
 
-export function checkField(path: string, value: unknown, place: Place, context: Context): void {
+export function checkField(path: string, value: unknown, place: Place, context: FieldContext): void {
   const spec = value as FieldSpec | undefined;
   if (!spec || !KINDS.includes(spec.kind)) {
     throw new SchemaError(path, `must be a field, such as int(0, 9) or flag(), not ${show(value)}`);
@@ -60,7 +60,7 @@ export function checkField(path: string, value: unknown, place: Place, context: 
 }
 
 /** Ignoring a mark would show what its author meant to hide. */
-function checkMark(path: string, { visibility }: FieldSpec, place: Place, { lockstep, teamCount }: Context): void {
+function checkMark(path: string, { visibility }: FieldSpec, place: Place, { lockstep, teamCount }: FieldContext): void {
   if (place === 'input' && visibility === 'server') {
     throw new SchemaError(path, 'an input cannot be serverOnly, since its player has it: use ownerOnly');
   }
@@ -81,7 +81,7 @@ const numbersOnly = (path: string, { kind }: FieldSpec): SchemaError =>
     `a component or an input holds only numbers: put ${kind}() in match, player, a command or an event`,
   );
 
-function checkRecord(path: string, spec: FieldSpec, place: Place, context: Context): void {
+function checkRecord(path: string, spec: FieldSpec, place: Place, context: FieldContext): void {
   if (place === 'component' || place === 'input') throw numbersOnly(path, spec);
   if (place === 'options') throw new SchemaError(path, 'an option is a number or a text, not record()');
   checkUnmarked(path, spec);

@@ -1,6 +1,6 @@
 // Finds the mistakes in a schema, and names the field of each.
 import { SchemaError, show, ValueError } from './errors.js';
-import { checkField, type Context, type Place } from './field-checks.js';
+import { checkField, type FieldContext, type Place } from './field-checks.js';
 import { PREDICTED_BY_ALL } from './fields.js';
 import { DEFAULT_TICK_RATE, layoutOf } from './flatten.js';
 import { type Layout, REPLAY_POLICIES } from './layout.js';
@@ -144,7 +144,7 @@ function checkLockstep(layout: Layout): void {
 }
 
 function checkSections(schema: Schema): void {
-  const context: Context = { ...boundsOf(schema), lockstep: schema.lockstep !== undefined };
+  const context: FieldContext = { ...boundsOf(schema), lockstep: schema.lockstep !== undefined };
   const checkFields = (section: string, fields: unknown, place: Place, reserved: readonly string[] = []): void => {
     for (const { name, path, value } of membersOf(section, fields)) {
       if (reserved.includes(name)) throw new SchemaError(path, `needs another name: the engine adds "${name}" itself`);

@@ -7,7 +7,7 @@ export type {
   BotContext,
   ChatLine,
   CloseReason,
-  Controls,
+  PlayerControls,
   GameCommand,
   GameEvent,
   Input,

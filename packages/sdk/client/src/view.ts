@@ -1,8 +1,8 @@
-import type { Controls, GameEvent, RosterEntry, Scene } from '#core/session';
+import type { PlayerControls, GameEvent, RosterEntry, Scene } from '#core/session';
 import type { Schema } from '#core/sim';
 
 /** What the page gives a view. For a spectator and in a replay, `setInput` and `command` do nothing. */
-export interface ViewContext<S extends Schema> extends Controls<S> {
+export interface ViewContext<S extends Schema> extends PlayerControls<S> {
   /** An empty, positioned element that is the view's to fill. Its size follows the window's. */
   readonly container: HTMLElement;
   /** Connect sounds to this node, so that the page's mute applies to them. */

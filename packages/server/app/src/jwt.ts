@@ -8,7 +8,7 @@ import {
 } from 'jose';
 import type { Logger } from 'pino';
 import { ApiError } from '#core/api';
-import type { AuthRequest, Player } from '#server/lobby';
+import type { AuthRequest, SignedInPlayer } from '#server/lobby';
 import { RemoteKeys } from './jwks.js';
 import { JWT_CLOCK_TOLERANCE_SECONDS, MAX_SUBJECT_LENGTH } from './limits.js';
 import type { Settings } from './options.js';
@@ -21,7 +21,7 @@ const audiencesOf = ({ aud, client_id: client, azp }: JWTPayload): unknown[] => 
 export async function jwtAuthenticator(
   settings: Settings,
   log: Logger,
-): Promise<(request: AuthRequest) => Promise<Player>> {
+): Promise<(request: AuthRequest) => Promise<SignedInPlayer>> {
   const { jwtSecret, jwksUrl, jwtIssuer: issuer, jwtAudience = '' } = settings;
   const remote = jwksUrl ? new RemoteKeys(jwksUrl, log) : undefined;
   await remote?.start();

@@ -6,7 +6,7 @@ import { HOOK_TIMEOUT_MS } from './limits.js';
 
 type Answer<T> = T | Promise<T>;
 
-export interface Player {
+export interface SignedInPlayer {
   /** Other players are never shown it. It holds one seat in a room. A guest has none. */
   readonly identity?: string;
 }
@@ -19,7 +19,7 @@ export interface AuthRequest {
   readonly address: string;
 }
 
-export interface CreateAttempt extends Player {
+export interface CreateAttempt extends SignedInPlayer {
   readonly cause: 'create' | 'quick-join' | 'play-again' | 'queue';
   readonly game: string;
   readonly name: string;
@@ -28,7 +28,7 @@ export interface CreateAttempt extends Player {
   readonly options: OptionValues;
 }
 
-export interface JoinAttempt extends Player {
+export interface JoinAttempt extends SignedInPlayer {
   readonly room: Room;
   /** The room's, if it has one. */
   readonly key?: string;
@@ -36,7 +36,7 @@ export interface JoinAttempt extends Player {
   readonly spectator: boolean;
 }
 
-export interface LoadRequest extends Player {
+export interface LoadRequest extends SignedInPlayer {
   readonly room: Room;
 }
 
@@ -48,7 +48,7 @@ export interface RatingRequest {
 
 /** Each refuses by answering nothing or false, or in its own words by throwing an `ApiError`. */
 export interface LobbyHooks {
-  authenticate?(request: AuthRequest): Answer<Player | false | undefined>;
+  authenticate?(request: AuthRequest): Answer<SignedInPlayer | false | undefined>;
   allowCreate?(attempt: CreateAttempt): Answer<boolean>;
   allowJoin?(attempt: JoinAttempt): Answer<boolean>;
   /** Answers the player's `arrival`. It is called only once every earlier report about them has been taken. */
@@ -64,7 +64,7 @@ export class HookRunner {
     private readonly clock: Clock,
   ) {}
 
-  async authenticate(request: AuthRequest): Promise<Player> {
+  async authenticate(request: AuthRequest): Promise<SignedInPlayer> {
     if (!this.hooks.authenticate) return {};
     const player = await inTime(this.clock, this.hooks.authenticate(request));
     if (!player) throw new ApiError('unauthorized', 'Sign in to play here.');

@@ -1,4 +1,4 @@
-export type { AuthRequest, CreateAttempt, JoinAttempt, LoadRequest, LobbyHooks, Player } from './hooks.js';
+export type { AuthRequest, CreateAttempt, JoinAttempt, LoadRequest, LobbyHooks, SignedInPlayer } from './hooks.js';
 export { inTime } from './hooks.js';
 export type { Caller } from './context.js';
 export { startLobby, type LobbyManager } from './manager.js';

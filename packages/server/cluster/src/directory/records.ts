@@ -1,5 +1,5 @@
 // What the directory holds. These records are for servers only: they contain invitation codes and hosts' secrets.
-import type { EndReason, LockstepSettings, Room } from '#core/api';
+import type { EndReason, LockstepChoices, Room } from '#core/api';
 import type { NumberedReport } from '#core/room';
 import type { RoomState, SeatSettings } from '#core/seats';
 import type { MatchResult, Seed, OptionValues } from '#core/sim';
@@ -13,7 +13,7 @@ export interface RoomSettings extends SeatSettings {
   /** In natural units. */
   readonly options: OptionValues;
   readonly holdStart: boolean;
-  readonly lockstep?: LockstepSettings;
+  readonly lockstep?: LockstepChoices;
   readonly queue?: Room['queue'];
   /** The game has one room with it at a time. */
   readonly key?: string;

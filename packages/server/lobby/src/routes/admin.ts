@@ -16,9 +16,9 @@ import {
 import { MAX_WORLD_FILE_BYTES } from '../limits.js';
 import { toBackEndRoom, toSeat } from '../views.js';
 import { exportWorld, importWorld, WorldFile } from '../world-files.js';
-import { NoContent, params, refusals, requireBearer, security, sendReplay, type Context } from './context.js';
+import { NoContent, params, refusals, requireBearer, security, sendReplay, type RouteContext } from './context.js';
 
-export const adminRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, rates, isAdminToken }) => {
+export const adminRoutes: FastifyPluginAsyncZod<RouteContext> = async (app, { lobby, rates, isAdminToken }) => {
   const { operator, replays, studioRooms } = lobby;
   const admin = { tags: ['admin'], security };
   const room = { 200: AdminRoom, ...refusals };

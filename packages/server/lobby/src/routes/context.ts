@@ -11,7 +11,7 @@ import { addressKey, type Rates } from '../rates.js';
 import type { Grant } from '../seating.js';
 import { toSeat } from '../views.js';
 
-export interface Context {
+export interface RouteContext {
   readonly lobby: LobbyManager;
   readonly rates: Rates;
   /** Undefined where WebRTC is turned off. */
@@ -54,7 +54,7 @@ export const callerOf = (request: FastifyRequest, rates: Rates): Caller => ({
 /** The caller, signed in by the bearer token unless `credentials` says otherwise. */
 export async function playerOf(
   request: FastifyRequest,
-  { lobby, rates }: Pick<Context, 'lobby' | 'rates'>,
+  { lobby, rates }: Pick<RouteContext, 'lobby' | 'rates'>,
   credentials = { token: bearerOf(request), headers: request.headers },
 ): Promise<Caller> {
   const { guest } = Object(request.body) as { guest?: string };
@@ -67,7 +67,7 @@ export async function playerOf(
 }
 
 /** A host in this process is reached by whatever name the client used for the lobby. */
-export function seatFor(request: FastifyRequest, grant: Grant, { localHostId }: Context): Seat {
+export function seatFor(request: FastifyRequest, grant: Grant, { localHostId }: RouteContext): Seat {
   const reachedAs = grant.room.host === localHostId ? request.hostname.replace(/^\[|\]$/g, '') : undefined;
   return toSeat(grant, grant.publicHost ?? reachedAs);
 }

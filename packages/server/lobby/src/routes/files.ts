@@ -4,13 +4,16 @@ import { join } from 'node:path';
 import fastifyStatic from '@fastify/static';
 import type { FastifyError, FastifyPluginAsync } from 'fastify';
 import { ApiError } from '#core/api';
-import type { Context } from './context.js';
+import type { RouteContext } from './context.js';
 import { gzipOnce } from './gzip.js';
 
 const PAGES = ['/', '/rooms/*', '/join/*', '/replays', '/replays/*', '/queue/*', '/leaderboards/*', '/admin'];
 
 /** The web app, and what it loads of each game. */
-export const fileRoutes: FastifyPluginAsync<Context> = async (app, { lobby: { catalog }, rates, webApp, basePath }) => {
+export const fileRoutes: FastifyPluginAsync<RouteContext> = async (
+  app,
+  { lobby: { catalog }, rates, webApp, basePath },
+) => {
   const hidden = { schema: { hide: true } };
   // Its default would serve a `.env` or a `.git` that lies among a game's assets.
   await app.register(fastifyStatic, { serve: false, index: false, dotfiles: 'ignore' });

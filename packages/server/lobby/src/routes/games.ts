@@ -1,9 +1,9 @@
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { GameDetail, GameInfo, Handle } from '#core/api';
-import { params, refusals, type Context } from './context.js';
+import { params, refusals, type RouteContext } from './context.js';
 
-export const gameRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, rates }) => {
+export const gameRoutes: FastifyPluginAsyncZod<RouteContext> = async (app, { lobby, rates }) => {
   app.get(
     '/api/games',
     { schema: { summary: 'The games', response: { 200: z.object({ games: z.array(GameInfo) }), ...refusals } } },

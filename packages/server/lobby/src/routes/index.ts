@@ -2,7 +2,7 @@ import cors from '@fastify/cors';
 import type { FastifyPluginAsync, FastifyRequest } from 'fastify';
 import { Rates } from '../rates.js';
 import { adminRoutes } from './admin.js';
-import type { Context } from './context.js';
+import type { RouteContext } from './context.js';
 import { fileRoutes } from './files.js';
 import { gameRoutes } from './games.js';
 import { describeRoutes } from './openapi.js';
@@ -17,7 +17,7 @@ const REJOINING = /\/(rejoin|relay)$/;
 const PREFLIGHT_MAX_AGE_SECONDS = 7200;
 
 /** Needs @fastify/websocket, and zod's compilers. */
-export const lobbyRoutes: FastifyPluginAsync<Omit<Context, 'rates'> & { rateLimit: boolean }> = async (
+export const lobbyRoutes: FastifyPluginAsync<Omit<RouteContext, 'rates'> & { rateLimit: boolean }> = async (
   app,
   options,
 ) => {

@@ -13,10 +13,10 @@ import {
   optionalSecurity,
   seatFor,
   whenClosed,
-  type Context,
+  type RouteContext,
 } from './context.js';
 
-export const queueRoutes: FastifyPluginAsyncZod<Context> = async (app, context) => {
+export const queueRoutes: FastifyPluginAsyncZod<RouteContext> = async (app, context) => {
   const { lobby, rates } = context;
   const response = { 200: EntryStatus, ...refusals };
   const toStatus = ({ grant, ...status }: Progress, request: FastifyRequest): EntryStatus => ({

@@ -4,7 +4,7 @@ import { ApiError } from '#core/api';
 import { hashSecret } from '#server/cluster';
 import { HEARTBEAT_MS } from '../limits.js';
 import { addressKey } from '../rates.js';
-import { params, type Context } from './context.js';
+import { params, type RouteContext } from './context.js';
 
 /** The close codes from here up are an application's own. A refusal adds its HTTP status. */
 const PRIVATE_CLOSE_CODES = 4000;
@@ -12,7 +12,7 @@ const PRIVATE_CLOSE_CODES = 4000;
 /** A browser can set no other header on a WebSocket, and a URL ends up in proxies' logs. */
 const tokenOf = (request: FastifyRequest) => request.headers['sec-websocket-protocol'];
 
-export const relayRoute: FastifyPluginAsyncZod<Context> = async (app, { lobby }) => {
+export const relayRoute: FastifyPluginAsyncZod<RouteContext> = async (app, { lobby }) => {
   app.get(
     '/api/rooms/:id/relay',
     {

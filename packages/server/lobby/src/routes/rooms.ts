@@ -7,7 +7,7 @@ import type { RoomAccess } from '../locator.js';
 import { addressKey } from '../rates.js';
 import { hostAway } from '../refusals.js';
 import { toRoom } from '../views.js';
-import { bearerOf, optionalSecurity, params, playerOf, refusals, sendReplay, type Context } from './context.js';
+import { bearerOf, optionalSecurity, params, playerOf, refusals, sendReplay, type RouteContext } from './context.js';
 
 const querystring = z.object({ code: Code.optional().describe("Opens a private room, as a seat's token does") });
 type Opening = FastifyRequest<{ Params: { id: string }; Querystring: { code?: string } }>;
@@ -24,7 +24,7 @@ const ASLEEP: RoomStats = {
 
 const toPage = ({ rooms, next }: RecordPage): RoomPage => ({ rooms: rooms.map((record) => toRoom(record)), next });
 
-export const roomRoutes: FastifyPluginAsyncZod<Context> = async (app, { lobby, rates }) => {
+export const roomRoutes: FastifyPluginAsyncZod<RouteContext> = async (app, { lobby, rates }) => {
   const { locator } = lobby;
 
   async function stats(roomId: string, access: RoomAccess): Promise<RoomStats> {

@@ -27,7 +27,7 @@ import {
   seatFor,
   security,
   whenClosed,
-  type Context,
+  type RouteContext,
 } from './context.js';
 
 /** The verbs that need only a route: each goes to the seat rules as it is. */
@@ -40,7 +40,7 @@ const VERBS: { type: RoomVerb['type']; path: string; summary: string; body?: Zod
   { type: 'setReady', path: 'ready', summary: 'Before the start, say whether you are ready', body: ReadyRequest },
 ];
 
-export const seatRoutes: FastifyPluginAsyncZod<Context> = async (app, context) => {
+export const seatRoutes: FastifyPluginAsyncZod<RouteContext> = async (app, context) => {
   const { lobby, rates } = context;
   const seat = { 200: Seat, ...refusals };
   const done = { 204: NoContent, ...refusals };

@@ -3,9 +3,12 @@ import { ApiError, SessionDescription } from '#core/api';
 import { hashSecret } from '#server/cluster';
 import { sanitizeOffer } from '#server/gateway';
 import { addressKey } from '../rates.js';
-import { bearerOf, params, refusals, requireBearer, security, type Context } from './context.js';
+import { bearerOf, params, refusals, requireBearer, security, type RouteContext } from './context.js';
 
-export const webrtcRoute: FastifyPluginAsyncZod<Context> = async (app, { lobby, rates, gateways, localHostId }) => {
+export const webrtcRoute: FastifyPluginAsyncZod<RouteContext> = async (
+  app,
+  { lobby, rates, gateways, localHostId },
+) => {
   app.post(
     '/api/rooms/:id/webrtc',
     {
