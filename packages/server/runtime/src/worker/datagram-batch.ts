@@ -5,8 +5,11 @@ import { MAX_DATAGRAM_BYTES } from '#core/wire';
 // The memory that the kernel is shown is an array of `struct mmsghdr`, and then an entry for each of those: its
 // `struct iovec`, its address and its payload. These are offsets in bytes.
 const HEADER = { name: 0, nameLength: 8, vector: 16, vectorLength: 24, receivedLength: 56, size: 64 };
-/** A payload has room for more than any valid one, so that one which was cut short is still too long. */
-const ENTRY = { base: 0, length: 8, name: 16, payload: 48, size: 48 + MAX_DATAGRAM_BYTES + 8 };
+/**
+ * A payload has room for more than any valid one, so that one which was cut short is still too long. An entry's size is
+ * a multiple of 8, since its fields are written as aligned words.
+ */
+const ENTRY = { base: 0, length: 8, name: 16, payload: 48, size: 48 + 8 * Math.ceil((MAX_DATAGRAM_BYTES + 1) / 8) };
 /** A `sockaddr_in6`, which is the longer kind. */
 const NAME_BYTES = 28;
 const REMEMBERED_PEERS = 256;
