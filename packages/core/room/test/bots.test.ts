@@ -258,3 +258,19 @@ describe('chat', () => {
     expect(talk({ chat: false }, {}, [[0, 'hello']])).toEqual([['this game has no chat.'], [], [], []]);
   });
 });
+
+it('a countdown that is called off while a player is away ends for them too', () => {
+  const room = new TestRoom(GAMES.snapshots, { holdStart: true });
+  const [ann, bo] = [room.join(), room.join()];
+  const running = [];
+  bo.on('countdown', (leftMs) => running.push(leftMs !== undefined));
+  room.run(500);
+  for (const client of [ann, bo]) client.setReady(true);
+  room.run(500);
+  bo.link = { loss: 1 };
+  ann.setReady(false);
+  room.run(6000);
+  bo.link = {};
+  room.run(5000);
+  expect([running, bo.status, bo.phase]).toEqual([[true, false], 'connected', 'waiting']);
+});

@@ -58,6 +58,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   /** Of the last connection that brought data. */
   private last: { readonly runs: readonly Run[]; readonly tag: number } | undefined;
   private hasOptions = false;
+  private isCountingDown = false;
   private hadAllRows = false;
   private welcomed = false;
   private newestTick = 0;
@@ -246,7 +247,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
       case 'gone':
         return this.members.remove(control.id, control.reason);
       case 'countdown':
-        return this.events.emit('countdown', control.leftMs);
+        return this.setCountdown(control.leftMs);
       case 'phase':
         return this.setPhase(control.phase);
       case 'chat':
@@ -261,9 +262,16 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     }
   }
 
+  private setCountdown(leftMs: number | undefined): void {
+    this.isCountingDown = leftMs !== undefined;
+    this.events.emit('countdown', leftMs);
+  }
+
   private acceptWelcome({ build, phase, options, roster }: RoomControl & { type: 'welcome' }): void {
     if (!this.hasOptions) this.context.options = options;
     if (this.build !== '' && build !== this.build) this.events.emit('build', build);
+    // It may have ended while there was no connection. If it has not, the room tells it again.
+    if (this.isCountingDown) this.setCountdown(undefined);
     this.hasOptions = true;
     this.build = build;
     this.welcomed = true;
