@@ -52,6 +52,7 @@ const view: GameView<Pitch> = async (context) => {
   const feed = new Feed(hud, 'top-left', 2);
   const scorer = hud.text('center', 1.3);
   const hint = hud.text('bottom');
+  hint.element.style.cssText += ';padding:.2em .9em;border-radius:1em;background:#070d18d0';
   scorer.element.style.order = '1';
 
   let stick = { x: 0, y: 0 };

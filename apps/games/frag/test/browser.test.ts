@@ -1,5 +1,7 @@
-import { expect, it } from 'vitest';
-import { describeInBrowser, PHONE } from '../../../../test/support/browser.js';
+import { expect, it, onTestFinished } from 'vitest';
+import { connect } from 'roomkeep/client';
+import { describeInBrowser, describePage, PHONE } from '../../../../test/support/browser.js';
+import { fromRoot, startTestServer } from '../../../../test/support/server.js';
 import { startWatchedMatch } from '../../../../test/support/watched-match.js';
 
 describeInBrowser('frag in a browser', (open) => {
@@ -31,5 +33,21 @@ describeInBrowser('frag in a browser', (open) => {
     await screen.send('Input.dispatchTouchEvent', { type: 'touchStart', touchPoints: [{ x: 300, y: 500 }] });
     await screen.send('Input.dispatchTouchEvent', { type: 'touchMove', touchPoints: [{ x: 300, y: 520 }] });
     await expect.poll(() => aims[0]).toBeCloseTo(Math.PI / 2, 1);
+  });
+});
+
+describePage('frag without WebGL', (open) => {
+  it('goes on drawing after the player is fragged', async () => {
+    const server = await startTestServer({ games: [fromRoot('apps/games/frag')] });
+    onTestFinished(() => server.stop());
+    const { code } = await connect(server.url).create({ game: 'frag', bots: 15, options: { fragLimit: 100 } });
+    const page = await open(`${server.url}/join/${code}`);
+    await page.getByLabel('Your name').fill('Ada');
+    await page.keyboard.press('Enter');
+    await page.getByText(/Fragged by .* \(bot\)/).waitFor({ state: 'attached' });
+
+    const clock = () => page.getByText('first to 100').innerText();
+    for (let seconds = 0; seconds < 3; seconds++) await expect.poll(clock).not.toBe(await clock());
+    expect(await page.evaluate(() => document.querySelector('.stage canvas').getContext('2d') !== null)).toBe(true);
   });
 });

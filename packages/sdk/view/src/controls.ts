@@ -48,7 +48,7 @@ export class Controls<Button extends string = never, Stick extends string = neve
   /** What was used last. */
   device: 'keyboard' | 'mouse' | 'gamepad' | 'touch' = matchMedia('(pointer: coarse)').matches ? 'touch' : 'keyboard';
   /** In CSS pixels on the canvas: where the pointer is, and where it last went down. See `Stage.toWorld`. */
-  readonly pointer = { x: 0, y: 0, downX: 0, downY: 0 };
+  readonly pointer = { known: false, x: 0, y: 0, downX: 0, downY: 0 };
   /** How far the wheel turned since the frame before, in pixels; towards the user is positive. */
   wheel = 0;
   /** Set it to false to hide the touch sticks and buttons, as behind a menu of the view's own. */
@@ -149,7 +149,9 @@ export class Controls<Button extends string = never, Stick extends string = neve
     const canvas = frame.querySelector('canvas')!;
     const onPointer = (event: PointerEvent) => {
       this.device = event.pointerType === 'touch' ? 'touch' : 'mouse';
-      if (event.target !== canvas || !event.isPrimary) return;
+      // The bars beside a canvas count, or a quick move past its edge would leave the pointer behind.
+      if ((event.target !== canvas && event.target !== container) || !event.isPrimary) return;
+      this.pointer.known = true;
       const { left, top } = frame.getBoundingClientRect();
       this.pointer.x = event.clientX - left;
       this.pointer.y = event.clientY - top;

@@ -45,6 +45,7 @@ describeInBrowser('the view kit, under a strict content security policy', (open)
     expect(await frame(), 'while typing').toMatchObject({ x: 0, y: 0, held: false });
     expect(await page.getByLabel('Chat').inputValue()).toBe('a s');
 
+    expect(await page.evaluate(() => controls.pointer.known)).toBe(false);
     // The canvas is 800 by 400, and 70 pixels down the page.
     await page.mouse.move(200, 170);
     await page.mouse.down();
@@ -54,6 +55,10 @@ describeInBrowser('the view kit, under a strict content security policy', (open)
     await page.mouse.up();
     await page.mouse.up({ button: 'right' });
     expect(await frame(), 'released outside').toMatchObject({ held: false, other: false });
+
+    await page.mouse.move(400, 45);
+    expect(await frame(), 'beside the canvas').toMatchObject({ aim: { x: 16, y: -1 } });
+    expect(await page.evaluate(() => controls.pointer.known)).toBe(true);
 
     await page.evaluate(() => {
       navigator.getGamepads = () => [null, { mapping: 'standard', buttons: [{ pressed: true }], axes: [0.5, 0, 0, 0] }];
