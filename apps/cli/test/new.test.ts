@@ -50,8 +50,15 @@ it('writes a game that, after the tutorial and the guide to teams, builds, type-
   expect(built).toMatchObject({ id: 'gems', hasView: true, hasBot: true, about: { title: 'Gems' } });
   expect(built.schema.input).toHaveProperty('dash');
   expect(built.layout).toMatchObject({ teams: { count: 2 }, bots: { fillTo: 4 }, queues: [{ name: 'ranked' }] });
-  // Declarations are written only on install, so the types come from the source.
-  const fromSource = ['--customConditions', 'roomkeep-source,browser'];
+  // Declarations are written only on install, so the types come from the source, which uses Node's.
+  const fromSource = [
+    '--customConditions',
+    'roomkeep-source,browser',
+    '--types',
+    'node',
+    '--typeRoots',
+    resolve('node_modules/@types'),
+  ];
   const checked = await node(folder, 'node_modules/typescript/bin/tsc', ...fromSource).catch((failure) => failure);
   expect(checked).toEqual({ stdout: '', stderr: '' });
   expect(await runTests()).toMatchObject({ numPassedTests: 3, success: true });

@@ -123,7 +123,7 @@ describePage('the page in everyday use', (open) => {
     await button(page, 'Create room').click();
     const route = await joining;
     await button(page, 'Close').click();
-    const left = page.waitForResponse('**/leave');
+    const left = page.waitForResponse('**/cancel');
     await route.continue();
     expect((await left).ok()).toBe(true);
     expect(new URL(page.url()).pathname).toBe('/');

@@ -1,9 +1,12 @@
+import { connect } from 'roomkeep/client';
 import { expect, it } from 'vitest';
 import { digestBytes } from '#core/sim';
-import { button, describePage, drawn, roomIdOf, score, sees, startMatch, useServer } from './support.js';
+import { createRoom } from '../../../test/support/browser.js';
+import { ADMIN_TOKEN, fromRoot } from '../../../test/support/server.js';
+import { button, describePage, drawn, roomIdOf, score, sees, startMatch, TALLY, useServer } from './support.js';
 
 describePage('replays', (open) => {
-  const server = useServer();
+  const server = useServer({ games: [TALLY, fromRoot('examples/eights')] });
 
   it('are listed, played, paused and sought, and say why when they cannot be', async () => {
     const page = await open(server.url);
@@ -49,6 +52,30 @@ describePage('replays', (open) => {
     await reloadWith('**/replay', { body: damaged }, 'This replay is damaged');
     await reloadWith('**/replay', { body: newer }, 'This replay is in a newer format');
     await reloadWith('**/api/games/tally?*', missing, 'This replay’s rules are gone');
+  });
+
+  it('show everything in the inspector, whole, and a player’s view only what was theirs', async () => {
+    const page = await open(server.url);
+    await page.getByLabel('Your name').fill('Ada');
+    await createRoom(page, 'Eights');
+    const rival = await connect(server.url).join(roomIdOf(page), { name: 'Bo' });
+    await button(page, 'Start the match').click();
+    await expect.poll(() => rival.state().tick).toBeGreaterThan(2);
+    await server.post(`/api/admin/rooms/${roomIdOf(page)}/close`, {}, { token: ADMIN_TOKEN });
+    await page.getByRole('link', { name: 'Watch the replay' }).click();
+
+    await button(page, 'Inspect').click();
+    const hands = async () =>
+      [...(await page.getByLabel('Inspector').innerText()).matchAll(/holds \[(.*?)\]/g)].map(
+        ([, cards]) => cards.split(' ').length,
+      );
+    await expect.poll(hands).toEqual([52, 52]);
+    const colours = await page
+      .locator('.fields bdi', { hasText: /Ada|Bo/ })
+      .evaluateAll((names) => names.map((name) => name.style.color));
+    expect(new Set(colours).size).toBe(2);
+    await page.getByLabel('View').selectOption('Bo');
+    await expect.poll(hands).toEqual([52]);
   });
 
   it('of a private room open with its link alone', async () => {

@@ -1,4 +1,4 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { useMemo, useReducer, useState } from 'preact/hooks';
 import type { Player } from 'roomkeep/game';
 import type { ReplayPlayer } from '#core/record';
@@ -27,6 +27,7 @@ interface Props {
 
 export function ReplayViewer({ replay, modules }: Props): VNode {
   const [scoresShown, showScores] = useState(false);
+  const [inspecting, setInspecting] = useState(false);
   const clock = useMemo(() => new ReplayClock(replay), [replay]);
   const { player } = clock;
   const { build } = replay;
@@ -55,7 +56,7 @@ export function ReplayViewer({ replay, modules }: Props): VNode {
   return (
     <div class="replay-viewer">
       <div class="screen">
-        {view ? <Stage view={view} source={source} /> : <Inspector read={() => clock.state()} />}
+        {view && !inspecting ? <Stage view={view} source={source} /> : <Inspector read={() => clock.state()} />}
         {scoresShown && (
           <div class="paper scores-overlay">
             <LiveScores of={clock} schema={game.schema} />
@@ -64,6 +65,7 @@ export function ReplayViewer({ replay, modules }: Props): VNode {
       </div>
       <Transport clock={clock} onChange={redraw}>
         <IconButton icon="scores" label="Scores" onClick={() => showScores(!scoresShown)} />
+        {view && <IconButton icon="search" label="Inspect" onClick={() => setInspecting(!inspecting)} />}
       </Transport>
     </div>
   );
@@ -78,7 +80,15 @@ function noteOn({ replay, error, ended, seeking, position }: ReplayClock): strin
   return replay.info.gap || !replay.info.end ? 'The recording stops here, before the end of the match.' : undefined;
 }
 
-function Transport({ clock, onChange, children }: { clock: ReplayClock; onChange(): void; children: VNode }): VNode {
+function Transport({
+  clock,
+  onChange,
+  children,
+}: {
+  clock: ReplayClock;
+  onChange(): void;
+  children: ComponentChildren;
+}): VNode {
   useSampled(() => [clock.position, noteOn(clock)].join(), REFRESH_MS);
   const { replay, position, paused, ended, speed, player } = clock;
   const { tickRate, names, roomName } = replay.info;
