@@ -5,7 +5,8 @@ import { button, describePage, DOUBLES, drawn, joinAs, link, score, sees, useSer
 
 describePage('teams and bots', (open) => {
   const server = useServer({ games: [DOUBLES, fromRoot('apps/web/test/games/silent')], rateLimit: false });
-  const team = (page, name: string) => () => page.getByRole('region', { name }).locator('bdi').allTextContents();
+  const team = (page, name: string) => async () =>
+    (await page.getByRole('region', { name }).locator('bdi').allTextContents()).sort();
   const scores = (page) => async () =>
     (await page.locator('.scores tbody tr').allInnerTexts()).map((row) => row.trim().replace(/\s+/g, ' '));
   async function say(page, text: string) {
