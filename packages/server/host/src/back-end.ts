@@ -37,6 +37,7 @@ export class BackEndLink {
   /** Until a match has handed over its first save, nothing is known of what the last owner left undelivered. */
   private hasHeardMatch = false;
   private delivering: Promise<void> | undefined;
+  private isDelivering = false;
   private closed = false;
 
   constructor(
@@ -97,7 +98,8 @@ export class BackEndLink {
       this.released = Math.max(this.released, news.reports.at(-1)?.number ?? 0);
       for (const id of news.gone) this.gone.add(id);
       if (news.arrived.length > 0) this.room.note({ type: 'arrived', memberIds: news.arrived });
-      this.delivering ??= this.deliver().finally(() => (this.delivering = undefined));
+      this.releaseLeavers();
+      if (!this.isDelivering) this.delivering = this.deliver();
     });
   }
 
@@ -114,7 +116,7 @@ export class BackEndLink {
   private async deliver(): Promise<void> {
     const { clock, metrics, onReport } = this.host;
     let failures = 0;
-    this.releaseLeavers();
+    this.isDelivering = true;
     while (!this.closed && this.queue[0]?.number <= this.released) {
       const report = toReport(this.room.record, this.queue[0]);
       try {
@@ -130,6 +132,7 @@ export class BackEndLink {
         await sleep(clock, Math.min(REPORT_RETRY_MS.max, REPORT_RETRY_MS.first * 2 ** failures++));
       }
     }
+    this.isDelivering = false;
     if (this.isIdle) this.room.note({ type: 'wait' });
   }
 
