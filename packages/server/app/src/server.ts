@@ -9,7 +9,7 @@ import { hasNativeCipher } from '#core/sodium';
 import { BuildStore, packageFolder, type BuiltGame } from '#server/builds';
 import { HostPool, openDirectory, remoteHost, systemClock as clock, type Directory } from '#server/cluster';
 import { Gateways } from '#server/gateway';
-import { Host, internalRoutes } from '#server/host';
+import { failoverShare, Host, internalRoutes } from '#server/host';
 import { lobbyRoutes, Quotas, startLobby, type LobbyManager } from '#server/lobby';
 import { GameInstanceManager, MACHINE_ID } from '#server/runtime';
 import { AdminToken } from './admin-token.js';
@@ -172,6 +172,7 @@ async function addHost(base: Base): Promise<Host> {
   } = settings;
   await checkUdpBind(settings);
   const hostsCores = () => pool.coresUsedOn(MACHINE_ID);
+  let hostId: string | undefined = undefined;
   const hostCount = () => pool.openHosts().length;
   const manager = new GameInstanceManager({
     udpPorts,
@@ -180,6 +181,7 @@ async function addHost(base: Base): Promise<Host> {
     matchesPerThread,
     hostsCores,
     hostCount,
+    failoverShare: () => failoverShare(pool.openHosts(), hostId),
     registry,
     log,
   });
@@ -216,6 +218,7 @@ async function addHost(base: Base): Promise<Host> {
     filterChat: chatFilter(hooks),
     ...receivers(settings, hooks),
   });
+  hostId = host.id;
   if (settings.redis) await app.register(internalRoutes, { host });
   return host;
 }

@@ -1,13 +1,20 @@
 // What becomes of a room whose host is gone: a rejoin restores it, and otherwise it is lost, unless it is a world.
 import { ApiError } from '#core/api';
 import { isWorld, MIN_RETURN_MS, roomEnded } from '#core/seats';
-import { HostUnreachableError, LEASE_MS, NotOwnerError, type RoomRecord } from '#server/cluster';
+import { HostUnreachableError, LEASE_MS, NotOwnerError, type HostEntry, type RoomRecord } from '#server/cluster';
 import type { HostContext } from './context.js';
 import { SWEEP_BATCH, WAITING_MATCH_KEPT_MS } from './limits.js';
 import type { RoomTable } from './room-table.js';
 import type { Starter } from './starter.js';
 
 const notYet = () => new ApiError('unavailable', "The room's server does not answer. Try again in a moment.");
+
+/** The rooms that would come to one of these hosts if the fullest of the others died. */
+export function failoverShare(open: readonly HostEntry[], hostId: string | undefined): number {
+  const others = open.filter(({ id }) => id !== hostId);
+  if (others.length === 0 || others.length === open.length) return 0;
+  return Math.ceil(Math.max(...others.map(({ rooms }) => rooms)) / others.length);
+}
 
 export class Failover {
   constructor(

@@ -2,3 +2,4 @@ export type { HostOptions, MatchManager } from './context.js';
 export { Host } from './host.js';
 export { internalRoutes } from './routes.js';
 export * as HOST_LIMITS from './limits.js';
+export { failoverShare } from './failover.js';

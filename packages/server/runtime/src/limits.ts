@@ -15,6 +15,10 @@ export const BOOT_ROUNDS = 120;
 
 /** A burst of creates grows the stock of warm threads to this. Each idles in about 9 MB. */
 export const MAX_SPARE_THREADS = 4;
+/** A host keeps up to this many ready for its share of another's matches, since starting them is most of a failover's pause. */
+export const MAX_STANDBY_THREADS = 16;
+/** While this many restores came within this many rounds, no spare is started: they and their players need the cores. */
+export const RESTORE_BURST = { restores: 3, rounds: 8 };
 /** Five seconds: how long a burst is remembered, and how long a used thread waits for another match. */
 export const SPARE_ROUNDS = 20;
 /** Bounds whatever a match leaves in its thread that the check for leftovers cannot see. */

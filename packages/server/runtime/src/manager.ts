@@ -29,7 +29,7 @@ export class GameInstanceManager {
     this.maxRooms = options.maxRooms;
     this.meter = new LoadMeter(options.hostsCores);
     this.ports = new Ports(options);
-    this.pool = new ThreadPool(options.matchesPerThread ?? 1, options.log);
+    this.pool = new ThreadPool(options.matchesPerThread ?? 1, options.log, options.failoverShare);
     this.metrics = new Metrics(options.registry, this.matches, this.pool.threads, this.ports, options.hostCount);
   }
 
@@ -52,6 +52,7 @@ export class GameInstanceManager {
     if (shortage && (newRoom || shortage !== 'cpu')) throw new NoCapacityError(shortage);
 
     if ((1000 * cost) / game.layout.tickRate > MAX_SHARED_TICK_MS) this.pool.isolate(id);
+    if (!newRoom) this.pool.noteRestore();
     const fits = (thread: Thread): boolean => this.costOf(thread) + cost < MAX_SHARED_THREAD_LOAD;
     const match = new ThreadedMatch(identity, ++this.lastSlot, this.pool.threadFor(id, game.build, fits));
     this.costs.track(match, newRoom?.options);

@@ -23,11 +23,16 @@ export class ThreadPool {
   private takenInRounds: number[] = [];
   /** Soon after threads have started or ended, which leaves much memory free. */
   private returnMemoryInRound = 0;
+  private restoredInRounds: number[] = [];
   private startedThreads = false;
   private closing = false;
   private readonly waiting: (() => void)[] = [];
 
-  constructor(sharing: number | 'auto', log: Logger) {
+  constructor(
+    sharing: number | 'auto',
+    log: Logger,
+    private readonly failoverShare = () => 0,
+  ) {
     const { matches, sizedFor } = sharing === 'auto' ? limits.AUTO_SHARING : { matches: sharing, sizedFor: sharing };
     this.isAuto = sharing === 'auto';
     this.matchesPerThread = matches;
@@ -72,6 +77,10 @@ export class ThreadPool {
     return started;
   }
 
+  noteRestore(): void {
+    this.restoredInRounds.push(this.round);
+  }
+
   /** With `auto`, the room's next thread is its own, and no match joins it in the present one. */
   isolate(roomId: string): void {
     if (this.isAuto) this.isolated.set(roomId, true);
@@ -110,7 +119,9 @@ export class ThreadPool {
     let busyMs = 0;
     for (const thread of this.threads) busyMs += thread.watch(elapsedMs);
     // Starting spares would take the cores from matches that still wait for a thread, as many do after a failover.
-    if (this.startingThreads().every(({ build }) => build === undefined)) this.restock();
+    this.restoredInRounds = this.restoredInRounds.filter((round) => this.round - round < limits.RESTORE_BURST.rounds);
+    const isQuiet = this.restoredInRounds.length < limits.RESTORE_BURST.restores;
+    if (isQuiet && this.startingThreads().every(({ build }) => build === undefined)) this.restock(true);
     this.tidy();
     if (this.round === this.returnMemoryInRound) returnFreeMemory();
     return busyMs;
@@ -136,13 +147,17 @@ export class ThreadPool {
     await this.context.piscina.destroy();
   }
 
-  /** Keeps as many fresh threads as were taken lately, and always one. */
-  private restock(): void {
+  /** Keeps as many fresh threads as were taken lately, and always one. Those on standby are added one at a time. */
+  private restock(addStandby = false): void {
     const taken = this.takenInRounds.filter((round) => this.round - round < limits.SPARE_ROUNDS).length;
     const wanted = this.closing ? 0 : Math.max(taken, 1);
     const fresh = this.where(({ alive, build }) => alive && build === undefined);
-    for (const thread of fresh.slice(wanted)) this.retire(thread);
+    const share = Math.ceil(this.failoverShare() / this.matchesPerThread);
+    const standby = this.closing ? 0 : Math.min(share, limits.MAX_STANDBY_THREADS);
+    // One is spared, so that a share which wavers does not stop and start it.
+    for (const thread of fresh.slice(Math.max(wanted, standby && standby + 1))) this.retire(thread);
     for (let count = fresh.length; count < wanted; count++) this.add();
+    if (addStandby && fresh.length < standby && this.starting === 0) this.add();
   }
 
   /**

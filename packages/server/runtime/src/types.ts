@@ -25,6 +25,8 @@ export interface ManagerOptions {
   readonly matchesPerThread?: number | 'auto';
   /** The cores used by all the hosts on this machine, where there may be several. */
   readonly hostsCores?: () => number;
+  /** How many matches would come to this host if another died. */
+  readonly failoverShare?: () => number;
   /** In the cluster. Default 1. */
   readonly hostCount?: () => number;
   readonly registry: Registry;

@@ -93,3 +93,20 @@ it('refuses one match when one of two starting workers dies, and starts no worke
   expect(tenant.kill).not.toHaveBeenCalled();
   await pool.close();
 });
+
+it('keeps threads ready for a failover, and starts none during one', async () => {
+  let share = 3;
+  const pool = new ThreadPool(1, pino({ enabled: false }), () => share);
+  const ready = () => (
+    pool.watch(WATCHDOG_ROUND_MS),
+    [...pool.threads].filter(({ state }) => state === 'ready').length
+  );
+  await expect.poll(ready, { interval: WATCHDOG_ROUND_MS }).toBe(3);
+  share = 4;
+  for (let restore = 0; restore < 3; restore++) pool.noteRestore();
+  expect([ready(), pool.threads.size]).toEqual([3, 3]);
+  await expect.poll(ready, { interval: WATCHDOG_ROUND_MS }).toBe(4);
+  share = 0;
+  await expect.poll(ready).toBe(1);
+  await pool.close();
+});
