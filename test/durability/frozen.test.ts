@@ -25,7 +25,7 @@ async function loadRedis(url: string, { keys, dumpedAtMs }) {
   redis.disconnect();
 }
 
-async function opensWhole(test: TestContext, name: string, redisProgram?: string) {
+async function opensWhole(test: TestContext, name: string, redisProgram?: string, edit = (source: string) => source) {
   const { expect } = test;
   const fixture = JSON.parse(readFileSync(frozen(name), 'utf8'));
   const { rooms } = fixture;
@@ -39,9 +39,12 @@ async function opensWhole(test: TestContext, name: string, redisProgram?: string
     test.onTestFinished(redis.stop);
     await loadRedis(redis.url, fixture);
   }
+  const relics = join(tempFolder(test), 'relics');
+  mkdirSync(relics);
+  writeFileSync(join(relics, 'rules.ts'), edit(readFileSync(frozen('relics/rules.ts'), 'utf8')));
   const delivered = new Map();
   const server = await startTestServer({
-    games: [frozen('relics'), frozen('relics-lockstep')],
+    games: [relics, frozen('relics-lockstep')],
     dataDir,
     redis: redis?.url,
     keepDays: 36_500,
@@ -79,7 +82,7 @@ async function opensWhole(test: TestContext, name: string, redisProgram?: string
     const seat = { room: { id }, token };
     // The old host's lease has yet to lapse.
     await expect.poll(() => lobby.renew(seat)).toBeDefined();
-    const connection = await lobby.rejoin(seat, { game: (await buildGame(frozen(folder))).game });
+    const connection = await lobby.rejoin(seat, { game: (await buildGame(folder)).game });
     test.onTestFinished(() => void connection.leave());
     return connection;
   }
@@ -107,7 +110,7 @@ async function opensWhole(test: TestContext, name: string, redisProgram?: string
   }
 
   async function stillWaits({ id, code, creatorKey, tokens, kickedToken }) {
-    const ada = await rejoin(id, tokens[0], 'relics');
+    const ada = await rejoin(id, tokens[0], relics);
     expect(await lobby.find(code)).toMatchObject({ id, state: 'waiting', members: [{ name: 'Ada', creator: true }] });
     const join = (auth: string, password: string) =>
       connect(server.url, { auth }).reserve(id, { name: 'X', code, password });
@@ -122,8 +125,8 @@ async function opensWhole(test: TestContext, name: string, redisProgram?: string
 
   await Promise.all([
     ...[rooms.finished, rooms.undelivered, rooms.crashed].map(staysEnded),
-    goesOn(rooms.snapshots, 'relics'),
-    goesOn(rooms.lockstep, 'relics-lockstep'),
+    goesOn(rooms.snapshots, relics),
+    goesOn(rooms.lockstep, frozen('relics-lockstep')),
     stillWaits(rooms.waiting),
   ]);
   const { result, departed } = rooms.undelivered.room;
@@ -134,6 +137,14 @@ async function opensWhole(test: TestContext, name: string, redisProgram?: string
 
 describe('a data folder of 01c5abf', () => {
   it.concurrent('keeps its results and replays, and its matches go on', (test) => opensWhole(test, 'folder.json'));
+
+  it.concurrent.for(['sendRate: 5', 'events: { added: {} }'])(
+    'does so too for a game that now has %s',
+    (change, test) =>
+      opensWhole(test, 'folder.json', undefined, (source) =>
+        source.replace('tickRate: 10,', `tickRate: 10, ${change},`),
+      ),
+  );
 });
 
 describeWith('redis-server', 'a Redis of 01c5abf', (program) => {

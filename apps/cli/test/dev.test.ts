@@ -119,16 +119,23 @@ it('carries a match and its bots over saves, and reports each mistake at its lin
   await dev.prints(/The bot failed: Cannot read .*\n +at .*bot\.ts:2:/);
 
   await dev.edit('rules.ts', 'maxEntities: 8', 'maxEntities: -8');
-  await dev.prints(/does not build: .*maxEntities.*\n +at .*rules\.ts:4:/);
+  await dev.prints(/does not build: rules\.ts:6:3: maxEntities/);
   expect(ada.closeReason).toBeUndefined();
+
+  await dev.save('bot.ts', FILES['bot.ts']);
+  await dev.edit('rules.ts', 'maxEntities: -8', 'maxEntities: 9');
+  await expect.poll(() => ada.closeReason).toBe('incompatible');
+  const reloaded = await lobby.rejoin(ada.seat);
+  await expect.poll(() => reloaded.state().players.map(({ push }) => push)).toEqual([0, 4]);
+  expect(reloaded.state().match).toEqual({ level: 5, born });
 
   await dev.edit(
     'rules.ts',
-    'maxEntities: -8,\n  options: { lives: initially(3',
-    'maxEntities: 8,\n  options: { lives: initially(5',
+    '(3, int(1, 9)), speed: initially(1, int(1, 9)), size: int(1, 9)',
+    '(5, int(1, 9)), speed: initially(1, int(1, 9)), size: int(1, 4)',
   );
-  await expect.poll(() => ada.closeReason).toBe('closed');
-  await dev.edit('rules.ts', 'size: int(1, 9)', 'size: int(1, 4)');
+  await dev.prints(/cannot move to the new schema\. options\.size: it holds 8/);
+  await expect.poll(() => reloaded.closeReason).toBe('closed');
   await expect.poll(async () => (await lobby.game('meter')).options[2].max).toBe(4);
   const again = await lobby.enter(await lobby.playAgain(ada.seat));
   onTestFinished(() => again.leave());
@@ -200,7 +207,13 @@ describePage('the page of `roomkeep dev`', (open) => {
     await expect.poll(drawn).toEqual({ level: 2, born });
     expect([page.url(), await problems.textContent()]).toEqual([address, '']);
 
-    await dev.edit('rules.ts', 'maxEntities: 8', 'maxEntities: 9');
+    await dev.edit('rules.ts', 'match: { level', 'match: { added: int(0, 1), level');
+    await dev.save('parts/level.ts', 'export const LEVEL = 3;');
+    await expect.poll(drawn).toEqual({ level: 3, born });
+    expect(page.url()).toBe(address);
+
+    // The match's `born` would be lost, so it starts again.
+    await dev.edit('rules.ts', 'born: int(0, 2 ** 30)', 'born: int(0, 9)');
     await page.waitForURL((url) => url.href !== address);
     await expect.poll(async () => [0, born].includes((await drawn()).born)).toBe(false);
     await sees('1 bot');

@@ -1,7 +1,7 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { playWithBot, type Bot, type Connection, type Lobby } from 'roomkeep/client';
 import type { BuiltGame, LoadedBot } from '#server/builds';
-import { hashSecret, newSecret } from '#server/cluster';
+import { hashSecret, newSecret, type RoomRecord } from '#server/cluster';
 import type { Host } from '#server/host';
 import { guard } from '../bots/game.js';
 import { playAtRandom } from '../bots/random.js';
@@ -62,6 +62,11 @@ export class DevBots {
     const token = newSecret(randomBytes);
     const party = [{ name, tokenHash: hashSecret(token) }];
     const { room } = await this.host.command({ roomId, command: { type: 'join', party } });
+    await this.enter(lobby, room, token);
+  }
+
+  private async enter(lobby: Lobby, room: RoomRecord, token: string): Promise<void> {
+    const roomId = room.id;
     const { game, layout } = this.games.get(room.settings.game)!;
     // In lockstep a client without the rules has no world to look at.
     const bot = await lobby.rejoin({ room, token }, { game: layout.lockstep && game });
@@ -77,6 +82,8 @@ export class DevBots {
       bots.delete(bot);
       if (bots.size === 0) this.rooms.delete(roomId);
       this.listener.changed();
+      // The match has moved to another schema. If it has ended since, the bot has nowhere to go.
+      if (bot.closeReason === 'incompatible') this.enter(lobby, room, token).catch(() => {});
     });
   }
 

@@ -97,10 +97,9 @@ export class DevServer {
       this.announced = { build: game.build, revision: Date.now() };
       this.publish();
     }
-    const restarts = last && newRules && (game.layout.lockstep || game.layout.hash !== last.game.layout.hash);
-    const why = game.layout.lockstep ? 'In lockstep' : 'With a new schema';
+    const restarts = last && newRules && (game.layout.lockstep || last.game.layout.lockstep);
     const seconds = ((performance.now() - startedMs) / 1000).toFixed(1);
-    console.log(`Built ${game.id} in ${seconds} s.${restarts ? ` ${why}, matches start again.` : ''}`);
+    console.log(`Built ${game.id} in ${seconds} s.${restarts ? ' In lockstep, matches start again.' : ''}`);
   }
 
   private async reloadBot(): Promise<void> {

@@ -3,6 +3,7 @@ import { MalformedError, type Run } from '#core/wire';
 import { blockLength, bytesOf, decoding, ENVELOPE_BYTES, readBlock, readJson, readStart } from './block.js';
 import { versionOf, writeBlock, writeJson } from './block.js';
 import { RecordError } from './errors.js';
+import { MAX_FORMER_BUILDS } from './limits.js';
 import { inShape, isCount, isObject, isText, listOf, optional, type Shape } from './shapes.js';
 
 export interface Checkpoint {
@@ -11,6 +12,8 @@ export interface Checkpoint {
   readonly schema?: Schema;
   /** Format 1 has this in place of a schema. */
   readonly layoutHash?: number;
+  /** The last few that the match ran under before, oldest first. */
+  readonly formerBuilds?: readonly string[];
   readonly tick: number;
   /** The match's last runs, oldest first. */
   readonly runs?: readonly Run[];
@@ -30,6 +33,7 @@ const DESCRIPTION: Shape<Description> = {
   build: isText,
   schema: optional(isObject),
   layoutHash: optional(isCount),
+  formerBuilds: optional(listOf(isText)),
   tick: isCount,
   runs: optional(listOf(isRun)),
   notes: optional(isObject),
@@ -85,11 +89,20 @@ export function addSchema(bytes: Uint8Array, schema: Schema): Uint8Array {
   return encodeCheckpoint({ ...checkpoint, schema });
 }
 
-/** The match as it was at a checkpoint, under these rules. Throws a `RecordError` or a `SaveError`. */
-export function resumeSimulation<S extends Schema>(
-  game: Game<S>,
-  { schema, layoutHash, world }: Checkpoint,
-): Simulation<S> {
+/** What the next checkpoints of a match have as `formerBuilds`, if it goes on from this one under `build`. */
+export function formerBuildsAfter({ build: last, formerBuilds = [] }: Checkpoint, build: string): string[] | undefined {
+  const builds = [...new Set([...formerBuilds, last])].filter((former) => former !== build).slice(-MAX_FORMER_BUILDS);
+  return builds.length > 0 ? builds : undefined;
+}
+
+/**
+ * The match as it was at a checkpoint, under these rules. If their `build` is one that the match has left, their `migrate`
+ * was not written for the way back, and excuses no loss. Throws a `RecordError` or a `SaveError`.
+ */
+export function resumeSimulation<S extends Schema>(game: Game<S>, checkpoint: Checkpoint, build = ''): Simulation<S> {
+  const { schema, layoutHash, formerBuilds, world } = checkpoint;
+  const isRollback = formerBuilds?.includes(build) && game.rules.migrate;
+  if (isRollback) game = { ...game, rules: { ...game.rules, migrate: undefined } };
   // The seed and the options are in the world.
   const simulation = new Simulation(game, { seed: 0 });
   if (!schema && !fitsLayout(simulation.layout, layoutHash ?? -1)) throw otherSchema();

@@ -1,5 +1,5 @@
 // A run of ticks, and what was noted during them. All but the frames can be read without the game.
-import { MalformedError } from '#core/wire';
+import { type BitReader, type BitWriter, MalformedError } from '#core/wire';
 import { blockLength, bytesOf, readBlock, readJson, readStart, versionOf, writeBlock, writeJson } from './block.js';
 import { inShape, isCount, isText, optional, type Shape } from './shapes.js';
 
@@ -72,9 +72,22 @@ const END: Shape<NotedEnd> = {
   threw: optional((value) => typeof value === 'boolean'),
 };
 
+/** A Golomb code holds 32 bits. Its highest value says that the tick is in two more codes, the high half first. */
+const LONG_TICK = 0xffff_ffff;
+
+function writeTick(writer: BitWriter, tick: number): void {
+  const codes = tick < LONG_TICK ? [tick] : [LONG_TICK, Math.floor(tick / 2 ** 32), tick % 2 ** 32];
+  for (const code of codes) writer.writeGolomb(code);
+}
+
+function readTick(reader: BitReader): number {
+  const tick = reader.readGolomb();
+  return tick < LONG_TICK ? tick : reader.readGolomb(0, 2 ** 20) * 2 ** 32 + reader.readGolomb();
+}
+
 export function encodeChunk({ firstTick, tickCount, hashes, names, builds, end, world, frames }: Chunk): Uint8Array {
   const start = bytesOf((writer) => {
-    writer.writeGolomb(firstTick);
+    writeTick(writer, firstTick);
     writer.writeGolomb(tickCount);
     writer.writeGolomb(hashes.length);
     for (const { tick, hash } of hashes) {
@@ -97,7 +110,7 @@ export function encodeChunk({ firstTick, tickCount, hashes, names, builds, end, 
 /** Reads the chunk at the start of `bytes`. */
 export function decodeChunk(bytes: Uint8Array): StoredChunk {
   const [{ worldBytes, ...start }, rest] = readStart(readBlock('chunk', bytes), (reader) => {
-    const firstTick = reader.readGolomb();
+    const firstTick = readTick(reader);
     const tickCount = reader.readGolomb();
     const hashes: HashNote[] = [];
     for (let count = reader.readGolomb(); count > 0; count--) {

@@ -74,7 +74,7 @@ export function runIncrements(simulation: Simulation, increments: readonly Uint8
   return decoding('checkpoint', () => {
     const decoded = increments.map(decodeIncrement);
     for (const { chunk } of decoded) {
-      if (chunk.firstTick !== simulation.state.tick + 1) throw new MalformedError('frames are missing after it');
+      if (chunk.firstTick !== simulation.state.totalTick + 1) throw new MalformedError('frames are missing after it');
       const [reader, frame] = [new BitReader(chunk.frames), new Frame(simulation.layout)];
       for (let left = chunk.tickCount; left > 0; left--) {
         readFrame(reader, simulation.layout, frame, chunk.version);

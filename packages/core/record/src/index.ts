@@ -4,6 +4,7 @@ export {
   type Checkpoint,
   decodeCheckpoint,
   encodeCheckpoint,
+  formerBuildsAfter,
   resumeSimulation,
   stampCheckpoint,
 } from './checkpoint.js';

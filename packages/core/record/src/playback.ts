@@ -51,7 +51,7 @@ export class Playback<S extends Schema> {
   }
 
   get tick(): number {
-    return this.simulation.state.tick;
+    return this.simulation.state.totalTick;
   }
 
   bookmark(): Bookmark {

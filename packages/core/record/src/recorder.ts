@@ -70,7 +70,7 @@ export class Recorder {
     const frame = new Frame(this.layout);
     simulation.tracesNaN = true;
     try {
-      if (simulation.state.tick + 1 !== this.firstTick) return undefined;
+      if (simulation.state.totalTick + 1 !== this.firstTick) return undefined;
       for (let count = 0; count < this.tickCount; count++) {
         readFrame(reader, this.layout, frame, FORMAT_VERSION);
         simulation.step(frame);

@@ -143,7 +143,7 @@ function assemble(header: ReplayHeader, written: Iterable<StoredChunk>): Omit<Re
     end: end && { ...end, tick: end.tick ?? lastTick },
     gap: missingTo > lastTick ? { firstTick: lastTick + 1, lastTick: missingTo } : undefined,
   };
-  return { info, chunks: chunks.slice(0, reached), hashes };
+  return { info, chunks, hashes };
 }
 
 /** Every host that runs a match notes its build, changed or not. */

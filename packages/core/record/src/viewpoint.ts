@@ -80,7 +80,7 @@ export class Viewpoint<S extends Schema> implements Onlooker {
       for (let entity = present.highWater; entity > 0; entity--) this.conceal(entity);
       this.concealRows();
     }
-    this.scene.tick = Math.max(0, present.tick - 1 + share);
+    this.scene.tick = Math.max(0, present.totalTick - 1 + share);
     return this.scene;
   }
 

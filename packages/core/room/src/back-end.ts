@@ -154,7 +154,7 @@ export class BackEnd {
       const report = {
         number: ++this.made,
         run: this.run,
-        tick: state.tick,
+        tick: state.totalTick,
         name,
         values: mapReferences(findNamed(layout.reports, name, ''), values, (value, kind) =>
           kind === 'playerRef' ? idOf(value) : value,

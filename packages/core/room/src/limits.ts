@@ -47,3 +47,5 @@ export const COMMAND_ID_KEPT_MS = 600_000;
 export const MAX_COMMAND_IDS = 20_000;
 /** Any more wait for the next tick. */
 export const MAX_SERVER_COMMANDS_PER_TICK = 64;
+/** Of frames in one part of a world's replay: some minutes of a busy one. */
+export const REPLAY_PART_BYTES = 256 * 1024;

@@ -1,7 +1,7 @@
 // The simulation inside a room: it makes each tick's frame, runs it and records it.
 import { LockstepRoom } from '#core/lockstep';
 import { decodeCheckpoint, decoding, encodeCheckpoint, encodeIncrement, Recorder } from '#core/record';
-import { replayChunksOf, resumeSimulation, runIncrements } from '#core/record';
+import { formerBuildsAfter, replayChunksOf, resumeSimulation, runIncrements } from '#core/record';
 import type { Lineup, Member } from '#core/seats';
 import {
   ABSENT,
@@ -22,7 +22,7 @@ import type { Run } from '#core/wire';
 import { BackEnd } from './back-end.js';
 import { Bots } from './bots.js';
 import type { GameInstanceConfig, Increment, MatchEnd, RoomCounters, Save } from './contract.js';
-import { HASH_INTERVAL_MS } from './limits.js';
+import { HASH_INTERVAL_MS, REPLAY_PART_BYTES } from './limits.js';
 import type { Roster } from './roster.js';
 
 export const syncMemberOf = ({ id, player, tokens }: Member): SyncMember => ({
@@ -46,6 +46,9 @@ export class Match {
   private readonly recentRecorder: Recorder;
   /** The replay's chunks for the ticks that a restore ran again, until the first save. */
   private caughtUp: Uint8Array;
+  private readonly formerBuilds: readonly string[] | undefined;
+  /** Of the replay's chunks since its last part began. */
+  private partBytes = 0;
   private readonly ticksPerHash: number;
   /** By player: the id of the member whom the world has in that seat. */
   readonly occupants: number[];
@@ -66,7 +69,9 @@ export class Match {
     counters: RoomCounters,
   ) {
     const checkpoint = config.checkpoint && decodeCheckpoint(config.checkpoint);
-    this.simulation = checkpoint ? resumeSimulation(config.game, checkpoint) : new Simulation(config.game, config);
+    this.simulation = checkpoint
+      ? resumeSimulation(config.game, checkpoint, config.build)
+      : new Simulation(config.game, config);
     const { increments = [] } = config;
     const room = runIncrements(this.simulation, increments) ?? checkpoint?.room;
     this.caughtUp = replayChunksOf(increments);
@@ -78,18 +83,25 @@ export class Match {
     this.recorder.noteBuild(config.build);
     this.recentRecorder = new Recorder(layout);
     this.recentRecorder.noteBuild(config.build);
-    this.savedWorld = migratedFrom || increments.length > 0 ? this.simulation.save() : checkpoint?.world;
-    if (migratedFrom) this.beginPart(this.savedWorld!);
+    this.formerBuilds = checkpoint && formerBuildsAfter(checkpoint, config.build);
+    const isNewEra = layout.persistent && this.simulation.startEra();
+    const isChanged = migratedFrom || isNewEra;
+    this.savedWorld = isChanged || increments.length > 0 ? this.simulation.save() : checkpoint?.world;
+    // A world that sleeps often would otherwise never fill a part.
+    if (isChanged || (layout.persistent && this.tick > 0)) this.recorder.beginPart(this.savedWorld!);
+    if (isChanged) this.recentRecorder.beginPart(this.savedWorld!);
     this.ticksPerHash = Math.ceil((layout.tickRate * HASH_INTERVAL_MS) / 1000);
 
-    this.runs = [...(checkpoint?.runs ?? []), [config.randomUint32(), this.tick] as const].slice(-KEPT_RUNS);
+    // To its clients, who count by `state.tick`, a new era is another match.
+    const earlierRuns = isNewEra ? [] : (checkpoint?.runs ?? []);
+    this.runs = [...earlierRuns, [config.randomUint32(), state.tick] as const].slice(-KEPT_RUNS);
     const saved = new BitReader(room ?? new Uint8Array());
     this.occupants = decoding('checkpoint', () =>
       Array.from(state.presence, (presence) => (presence === ABSENT ? 0 : saved.readGolomb())),
     );
     const start = {
       occupants: this.occupants,
-      saved: room?.subarray(room.length - (saved.bitsLeft >> 3)),
+      saved: isNewEra ? undefined : room?.subarray(room.length - (saved.bitsLeft >> 3)),
     };
     this.sync = decoding('checkpoint', () =>
       layout.lockstep
@@ -102,7 +114,7 @@ export class Match {
   }
 
   get tick(): number {
-    return this.simulation.state.tick;
+    return this.simulation.state.totalTick;
   }
 
   /** Whether the world has this very member, and not an earlier holder of their seat. */
@@ -181,6 +193,7 @@ export class Match {
     this.recentRecorder.takeChunk();
     const { notes, news } = this.backEnd.take('checkpoint');
     const checkpoint = this.broken ? new Uint8Array() : this.checkpoint(moving, notes);
+    if (!this.broken && this.simulation.layout.persistent) this.endFullPart(replayChunk.length);
     return { tick: this.tick, checkpoint, replayChunk, news };
   }
 
@@ -202,8 +215,12 @@ export class Match {
     return room.bytes();
   }
 
-  private beginPart(world: Uint8Array): void {
-    for (const recorder of [this.recorder, this.recentRecorder]) recorder.beginPart(world);
+  /** A world's replay is kept within a bound by dropping whole parts. Each begins with a world, which must not be most of it. */
+  private endFullPart(chunkBytes: number): void {
+    this.partBytes += chunkBytes;
+    if (this.partBytes < REPLAY_PART_BYTES + 2 * this.savedWorld!.length) return;
+    this.partBytes = 0;
+    this.recorder.beginPart(this.savedWorld!);
   }
 
   private traceNaN(): RulesFault | undefined {
@@ -218,6 +235,7 @@ export class Match {
     const { build } = this.config;
     return encodeCheckpoint({
       build,
+      formerBuilds: this.formerBuilds,
       schema: simulation.game.schema,
       tick,
       runs: this.runs,

@@ -1,5 +1,5 @@
 // Who is in a room. Times here are on the clock of the host that runs it, and start afresh when it changes hands.
-import { teamCountOf, type Layout, type MessageValues, type OptionValues } from '#core/sim';
+import { migrationRefusal, teamCountOf, type Layout, type MessageValues, type OptionValues } from '#core/sim';
 
 /** Who somebody is beyond one seat. Players are shown neither. */
 export interface Person {
@@ -158,6 +158,28 @@ export function seatingOf(
     bots,
     reports: layout.reports.length > 0 || undefined,
   };
+}
+
+/**
+ * What changes in a room whose match moves to this layout. If it gains teams, its players take turns to fill them. Throws
+ * a `MigrationError` if somebody's seat or team is gone.
+ */
+export function reseat(
+  { members }: RoomState,
+  layout: Layout,
+  options: OptionValues,
+): ReturnType<typeof seatingOf> & Pick<RoomState, 'members'> {
+  const seating = seatingOf(layout, options);
+  const { maxPlayers, teams } = seating;
+  for (const { player, team } of members) {
+    if (player > maxPlayers)
+      throw migrationRefusal('players.max', `seat ${player} is taken, and there are now ${maxPlayers}`);
+    if (team > teams) throw migrationRefusal('teams', `team ${team} has a player, and is gone`);
+  }
+  let turn = 0;
+  const withTeam = (member: Member): Member =>
+    teams > 0 && isPlayer(member) && member.team === 0 ? { ...member, team: 1 + (turn++ % teams) } : member;
+  return { ...seating, members: members.map(withTeam) };
 }
 
 export const isPlayer = (member: Member): boolean => member.player !== 0;

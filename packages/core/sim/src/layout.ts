@@ -164,8 +164,7 @@ export interface Layout {
 /** A field's value in natural units, as commands, events and results hold it. */
 export type Value = number | string | readonly Value[] | { readonly [name: string]: Value };
 export type MessageValues = Record<string, Value>;
-// eslint-disable-next-line @typescript-eslint/no-explicit-any
-export type OptionValues = Readonly<Record<string, any>>;
+export type OptionValues = Readonly<Record<string, number | string>>;
 
 /** The nearest code within the field's range. `value` must not be NaN. */
 export function toCode(scalar: Scalar, value: number): number {

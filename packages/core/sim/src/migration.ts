@@ -18,13 +18,14 @@ const WHOLE_TOLERANCE = 1e-6;
 
 /** Throws a `MigrationError` for what no `migrate` could make good. */
 export function copyByName(old: WorldState, layout: Layout): { state: WorldState; losses: Losses } {
-  if (old.layout.lockstep || layout.lockstep) throw refusal('lockstep', 'a match in lockstep cannot change its schema');
+  if (old.layout.lockstep || layout.lockstep)
+    throw migrationRefusal('lockstep', 'a match in lockstep cannot change its schema');
   const copier = new Copier(old, new WorldState(layout));
   copier.copyAll();
   return copier;
 }
 
-export const refusal = (path: string, reason: string): MigrationError =>
+export const migrationRefusal = (path: string, reason: string): MigrationError =>
   new MigrationError(`The match cannot move to the new schema. ${path}: ${reason}.`);
 
 /** What some world of one layout would lose in the other. Throws a `MigrationError` if some world could not move at all. */
@@ -74,7 +75,7 @@ export function describeOld(state: WorldState): OldState {
     Object.fromEntries(columns.map((column) => [column.name, fromCode(column, codes[column.index][id])]));
   const taken = (slots: Uint8Array): number[] => [...slots.keys()].filter((index) => slots[index] !== 0);
   return {
-    tick: state.tick,
+    tick: state.totalTick,
     options: readOptions(state),
     match: readRow(layout.match, cells, 0, () => true),
     players: taken(state.presence).map((player) => ({
@@ -105,8 +106,8 @@ class Copier {
 
   copyAll(): void {
     const { old, state } = this;
-    const { tick, finished, joinable, edition } = old;
-    Object.assign(state, { tick, finished, joinable, edition });
+    const { tick, eras, finished, joinable, edition } = old;
+    Object.assign(state, { tick, eras, finished, joinable, edition });
     state.random.set(old.random);
     this.copyOptions();
     this.copyRow('match', 0, 0);
@@ -165,9 +166,10 @@ class Copier {
     const { maxPlayers, teams } = state.layout;
     if (player <= maxPlayers) state.leftTick[player] = old.leftTick[player];
     if (old.presence[player] === ABSENT) return;
-    if (player > maxPlayers) throw refusal('players.max', `seat ${player} is taken, and there are now ${maxPlayers}`);
+    if (player > maxPlayers)
+      throw migrationRefusal('players.max', `seat ${player} is taken, and there are now ${maxPlayers}`);
     if (old.teamOf(player) > (teams?.count ?? 0))
-      throw refusal('teams', `team ${old.teamOf(player)} has a player, and is gone`);
+      throw migrationRefusal('teams', `team ${old.teamOf(player)} has a player, and is gone`);
     for (const array of ['presence', 'commandCount', 'roles'] as const) state[array][player] = old[array][player];
     this.copyRow('player', old.rowOffset(player), state.rowOffset(player));
   }

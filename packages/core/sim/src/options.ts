@@ -27,6 +27,20 @@ export function resolveOptions(layout: Layout, given: Readonly<Record<string, un
   return options;
 }
 
+/** Options that were chosen under another schema, brought within this one as a migration brings them. */
+export function carryOptions(layout: Layout, chosen: OptionValues): OptionValues {
+  const carried: Record<string, number | string> = {};
+  for (const option of layout.options) {
+    const value = chosen[option.name];
+    if (typeof value === 'number') carried[option.name] = fromCode(option, toCode(option, value));
+  }
+  for (const { name, maxBytes } of layout.textOptions) {
+    const value = chosen[name];
+    if (typeof value === 'string') carried[name] = cutText(value, maxBytes);
+  }
+  return resolveOptions(layout, carried);
+}
+
 /** How many teams a room with these options has, or 0. */
 export function teamCountOf(layout: Layout, options: OptionValues): number {
   const { count = 0, option } = layout.teams ?? {};

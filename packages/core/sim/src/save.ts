@@ -5,8 +5,10 @@ import type { Column, Layout, RowLayout, Scalar } from './layout.js';
 import { fitsLayout } from './layout-hash.js';
 import { RANDOM_WORDS, SFC32_WORDS } from './random.js';
 import { ABSENT, CONNECTED, LATEST_EDITION, WorldState } from './state.js';
-import { damaged, VarintReader, VarintWriter } from './varints.js';
+import { damaged, VarintReader, VarintWriter, within } from './varints.js';
 
+/** The eras and the edition share a number, which leaves room for this many. */
+const EDITIONS = 64;
 const MAX_INT32 = 0x7fff_ffff;
 
 export interface SavedWorld {
@@ -175,7 +177,7 @@ function readColumns(reader: VarintReader, state: WorldState): void {
 
 /** What format 2 added. */
 function writeAdditions(writer: VarintWriter, state: WorldState): void {
-  writer.write(state.edition);
+  writer.write(state.eras * EDITIONS + state.edition);
   for (let word = SFC32_WORDS; word < RANDOM_WORDS; word++) writer.write(state.random[word]);
   for (let player = 1; player <= state.layout.maxPlayers; player++) {
     writer.write(state.roles[player]);
@@ -184,7 +186,9 @@ function writeAdditions(writer: VarintWriter, state: WorldState): void {
 }
 
 function readAdditions(reader: VarintReader, state: WorldState): void {
-  state.edition = reader.read(LATEST_EDITION);
+  const age = reader.read(MAX_INT32);
+  state.eras = Math.floor(age / EDITIONS);
+  state.edition = within(age % EDITIONS, 1, LATEST_EDITION);
   for (let word = SFC32_WORDS; word < RANDOM_WORDS; word++) state.random[word] = reader.read();
   for (let player = 1; player <= state.layout.maxPlayers; player++) {
     state.roles[player] = reader.read(maxRole(state.layout));

@@ -41,7 +41,7 @@ export function createReader(queries: Queries, rows: Rows, options: Reader['opti
   const { state } = queries;
   let players: number[] = [];
   return {
-    tick: state.tick,
+    tick: state.totalTick,
     dt: 1 / state.layout.tickRate,
     options,
     match: rows.match,

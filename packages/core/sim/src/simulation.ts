@@ -2,13 +2,13 @@ import { RulesFault, SaveError } from './errors.js';
 import type { Player } from './fields.js';
 import type { Frame } from './frame.js';
 import type { Layout } from './layout.js';
-import { copyByName, describeOld, refusal } from './migration.js';
+import { copyByName, describeOld, migrationRefusal } from './migration.js';
 import type { EmittedReport } from './outputs.js';
 import { createSeenBy, recordHistory } from './rewind.js';
 import { resultOf, resultRowOf } from './rows.js';
 import { loadWorld, saveWorld } from './save.js';
 import { compileSchema } from './schema.js';
-import type { WorldState } from './state.js';
+import { ERA_TICKS, type WorldState } from './state.js';
 import { Stepper, type StepperOptions } from './stepper.js';
 import type { Game, MatchResult, ResultRow, Schema, View } from './types.js';
 
@@ -32,7 +32,7 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
         try {
           rules.interest!(this.worlds.view as View<S>, player as Player, see);
         } catch (cause) {
-          throw new RulesFault(this.state.tick, 'interest', cause);
+          throw new RulesFault(this.state.totalTick, 'interest', cause);
         }
       });
   }
@@ -65,7 +65,7 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
       // As for an event, a lookup that found nothing must not make a secret public.
       return verdict && verdict !== true && 'to' in verdict ? { to: [verdict.to ?? []].flat() } : {};
     } catch (cause) {
-      throw new RulesFault(this.state.tick, 'chat', cause);
+      throw new RulesFault(this.state.totalTick, 'chat', cause);
     } finally {
       // A line is in no replay, so whatever the rule wrote is undone.
       this.state.expandColumns();
@@ -89,7 +89,7 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
     try {
       attachment = this.attachment?.save();
     } catch (cause) {
-      throw new RulesFault(this.state.tick, 'attachment.save', cause);
+      throw new RulesFault(this.state.totalTick, 'attachment.save', cause);
     }
     return saveWorld({ state: this.state, attachment });
   }
@@ -105,11 +105,32 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
       if (attachment) this.attachment?.load(attachment);
       else this.attachment?.free();
     } catch (cause) {
-      throw new SaveError(new RulesFault(state.tick, 'attachment.load', cause).message, { cause });
+      throw new SaveError(new RulesFault(state.totalTick, 'attachment.load', cause).message, { cause });
     }
     this.migratedFrom = saved.stateHash === this.layout.stateHash ? undefined : saved;
     if (this.migratedFrom) this.migrate(state);
     else this.adopt(state);
+  }
+
+  /**
+   * Renumbers a world whose tick is near the end of its 31 bits, and says whether it did. `w.tick` goes on as before,
+   * but whatever counts by `state.tick`, as a connection does, must start again.
+   */
+  startEra(): boolean {
+    const { state } = this;
+    if (state.tick < 2 * ERA_TICKS) return false;
+    state.eras++;
+    state.tick -= ERA_TICKS;
+    for (const ticks of [state.bornTick, state.jumpTick, state.leftTick]) {
+      ticks.forEach((tick, index) => (ticks[index] = tick && Math.max(1, tick - ERA_TICKS)));
+    }
+    this.restartHistory();
+    return true;
+  }
+
+  /** Until the history has filled again, `seenBy` goes back to this moment. */
+  private restartHistory(): void {
+    for (let tick = 0; tick < this.layout.rewindTicks; tick++) recordHistory(this.state, tick);
   }
 
   private migrate(old: WorldState): void {
@@ -117,18 +138,19 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
     const { state, losses } = copyByName(old, this.layout);
     const [loss] = losses;
     if (loss && !rules.migrate)
-      throw refusal(loss[0], `${loss[1]}. Give the rules a \`migrate\` that says what becomes of it`);
+      throw migrationRefusal(loss[0], `${loss[1]}. Give the rules a \`migrate\` that says what becomes of it`);
     this.adopt(state);
     try {
       // Before the first tick there is nothing to carry over, and `start` is still to come.
       if (old.tick > 0) this.runBetweenTicks('migrate', (w) => rules.migrate?.(w, describeOld(old)));
     } catch (fault) {
       const { cause } = fault as RulesFault;
-      throw Object.assign(refusal('migrate', cause instanceof Error ? cause.message : String(cause)), { cause });
+      throw Object.assign(migrationRefusal('migrate', cause instanceof Error ? cause.message : String(cause)), {
+        cause,
+      });
     }
-    if (this.reports.length > 0) throw refusal('migrate', 'it made a report, which only a tick can');
+    if (this.reports.length > 0) throw migrationRefusal('migrate', 'it made a report, which only a tick can');
     this.outputs.clear();
-    // The history is not carried over: until it has filled again, `seenBy` goes back to this moment.
-    for (let tick = 0; tick < this.layout.rewindTicks; tick++) recordHistory(this.state, tick);
+    this.restartHistory();
   }
 }

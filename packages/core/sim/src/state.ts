@@ -14,13 +14,20 @@ export const CONNECTED = 2;
  */
 export const LATEST_EDITION = 2;
 
+/**
+ * Ticks are held and sent in 31 bits, which last 414 days at 60 Hz. So `Simulation.startEra` takes this many off a world's.
+ * Every whole number up to 16 divides it, and so does 3,600: a rule that runs on every nth tick keeps its beat.
+ */
+export const ERA_TICKS = 720_720 * 1_280;
+
 const TICK = 0;
 const HIGH_WATER = 1;
 const ENTITY_COUNT = 2;
 const FINISHED = 3;
 const CLOSED_TO_JOINS = 4;
 const EDITION = 5;
-const HEADER_WORDS = 6;
+const ERAS = 6;
+const HEADER_WORDS = 7;
 
 interface ArrayType<T> {
   new (buffer: ArrayBuffer, byteOffset: number, length: number): T;
@@ -142,7 +149,7 @@ export class WorldState {
     this.edition = LATEST_EDITION;
   }
 
-  /** The last tick that ran, or the one that is running. */
+  /** The last tick that ran, or the one that is running, less `eras` times `ERA_TICKS`. */
   get tick(): number {
     return this.header[TICK];
   }
@@ -171,6 +178,18 @@ export class WorldState {
   }
   set joinable(joinable: boolean) {
     this.header[CLOSED_TO_JOINS] = Number(!joinable);
+  }
+
+  get eras(): number {
+    return this.header[ERAS];
+  }
+  set eras(eras: number) {
+    this.header[ERAS] = eras;
+  }
+
+  /** The tick as rules, replays and hosts count it. */
+  get totalTick(): number {
+    return this.eras * ERA_TICKS + this.tick;
   }
 
   get edition(): number {

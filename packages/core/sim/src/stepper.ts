@@ -204,7 +204,7 @@ export class Stepper<S extends Schema = Schema> {
   }
 
   private faultOf(cause: unknown): RulesFault {
-    const { tick } = this.state;
+    const tick = this.state.totalTick;
     if (cause instanceof NaNError && this.firstNaN)
       return new RulesFault(tick, this.firstNaN.system, this.firstNaN.error);
     const fault = new RulesFault(tick, this.running, cause);

@@ -71,7 +71,7 @@ export class VarintReader {
   }
 }
 
-function within(value: number, min: number, max: number): number {
+export function within(value: number, min: number, max: number): number {
   if (value < min || value > max) throw damaged('a value is out of range');
   return value;
 }

@@ -81,7 +81,7 @@ export class Worlds {
     this.commands = commands;
     this.serverCommands = serverCommands;
     for (const view of this.views) {
-      view.tick = this.parts.state.tick;
+      view.tick = this.parts.state.totalTick;
       view.options = this.options;
       view.commands = commands;
       view.serverCommands = serverCommands;

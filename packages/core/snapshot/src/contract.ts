@@ -1,5 +1,5 @@
 // A room and its clients keep in step by snapshots or by lockstep. These are the two ends of either.
-import type { Frame, Game, Layout, MessageValues, WorldState } from '#core/sim';
+import type { Frame, Game, Layout, MessageValues, WorldState, OptionValues } from '#core/sim';
 import type { Body, Phase } from '#core/wire';
 import type { Meter } from './meter.js';
 
@@ -105,7 +105,7 @@ export interface SyncContext {
   readonly player: number;
   /** Undefined for a client that has the schema alone. */
   readonly game: Game | undefined;
-  readonly options: Readonly<Record<string, number>>;
+  readonly options: OptionValues;
   readonly phase: Phase;
   /** By player: 0 absent, 1 held, 2 connected. */
   readonly presence: Uint8Array;

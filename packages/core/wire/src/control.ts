@@ -1,6 +1,6 @@
 // What a room and its clients say to each other apart from the match. These are rare, so they are JSON.
 import type { RemovalReason } from '#core/seats';
-import { resolveOptions } from '#core/sim';
+import { resolveOptions, type OptionValues } from '#core/sim';
 import type { Layout, MatchResult } from '#core/sim';
 import { MalformedError } from './bits.js';
 import { readText } from './values.js';
@@ -47,7 +47,7 @@ export type RoomControl =
       readonly type: 'welcome';
       readonly build: string;
       readonly phase: Phase;
-      readonly options: Readonly<Record<string, number>>;
+      readonly options: OptionValues;
       readonly roster: readonly RosterEntry[];
     }
   /** With a reason, a bot has taken the place of somebody who went. */

@@ -27,6 +27,7 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
   backlogBytes = 0;
   readonly up: SimulatedLink<{ readonly datagram: Uint8Array; readonly from: Peer }>;
   readonly down: SimulatedLink<Uint8Array>;
+  readonly hasRules: boolean;
   private rejoinAtMs = 0;
 
   /** Change `link` at any time: `link.loss = 1` pulls the cable. */
@@ -38,6 +39,7 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
     readonly link: LinkOptions,
   ) {
     super({ schema, game, player: member.player, cipher, Sync: syncClassOf(layoutOf(schema)) });
+    this.hasRules = game !== undefined;
     this.address = world.newAddress();
     this.up = new SimulatedLink(link, 'up');
     this.down = new SimulatedLink(link, 'down');
@@ -77,6 +79,11 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
 
   setReady(ready: boolean): void {
     this.world.ask(this.member, { type: 'setReady', ready });
+  }
+
+  /** For `TestRoom`: the match has moved to another schema. */
+  closeAsOutdated(): void {
+    this.close('incompatible');
   }
 
   /** For `TestRoom`: does what is due. */

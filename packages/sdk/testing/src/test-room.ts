@@ -1,11 +1,12 @@
-import { replayHeader } from '#core/record';
+import { decodeCheckpoint, replayHeader, resumeSimulation } from '#core/record';
 import { GameInstance } from '#core/room';
 import type { GameInstanceConfig, MatchEnd, NumberedReport, Peer, RoomCounters, Save } from '#core/room';
-import { applyCommand, holderOf, NO_MEMBERS, OPERATOR, seatingOf } from '#core/seats';
+import { applyCommand, holderOf, NO_MEMBERS, OPERATOR, reseat, seatingOf } from '#core/seats';
 import type { CommandOutcome, Member, RoomCommand, RoomState, RoomVerb } from '#core/seats';
 import { playWithBot } from '#core/session';
 import type { Bot, LinkOptions } from '#core/session';
 import {
+  carryOptions,
   checkValues,
   findNamed,
   layoutOf,
@@ -64,7 +65,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   end: MatchEnd | undefined;
   instance: GameInstance;
   /** For a game with `prepare`: await it before the room first runs. */
-  readonly ready: Promise<void>;
+  ready: Promise<void>;
   readonly clients: TestClient<S>[] = [];
   /** All that the rules have reported, as the back end would get it. */
   reports: Pick<NumberedReport, 'tick' | 'name' | 'values' | 'identity'>[] = [];
@@ -76,11 +77,14 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   /** What the match has reported, and the seat rules have yet to hear. */
   private readonly reported: RoomCommand[] = [];
   private readonly replayChunks: Uint8Array[] = [];
+  private readonly replayHeader: Omit<Parameters<typeof replayHeader>[0], 'game'>;
+  /** Every version of the rules that the match has had, each a build of its own. */
+  private readonly builds: Game[] = [];
   private serial = 0;
   private readonly faults: Error[] = [];
 
   constructor(
-    private readonly game: Game<S>,
+    private game: Game<S>,
     private readonly settings: TestRoomOptions<S> = {},
   ) {
     assertServable(game);
@@ -96,7 +100,19 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
       gate: settings.holdStart ? { waitsFor: 'creator' } : undefined,
     };
     this.seats = applyCommand(room, { type: 'resume' }, this.nowMs, TIMEOUTS);
+    this.builds.push(game);
     this.instance = this.newInstance();
+    const { stateHash: layoutHash, tickRate } = layout;
+    const { options } = this.simulation;
+    this.replayHeader = {
+      build: BUILD,
+      layoutHash,
+      tickRate,
+      seed: this.seed,
+      options,
+      roomName: 'Test room',
+      startedAt: 0,
+    };
   }
 
   get simulation(): Simulation<S> {
@@ -140,9 +156,8 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     this.apply({ type: 'join', party: [joiner], spectator });
     const member = holderOf(this.seats.room, tokenHash)!;
     const ownLink = { ...link, seed: (link?.seed ?? this.seed) * 1000 + id };
-    const client = new TestClient(this, member, this.game.schema, rules ? this.game : undefined, ownLink);
+    const client = this.newClient(member, rules, ownLink);
     this.clients.push(client);
-    client.on('fault', (error) => this.faults.push(error));
     if (bot) playWithBot(client, bot, ownLink.seed);
     client.rejoin();
     return client;
@@ -221,20 +236,35 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     this.restore(save);
   }
 
+  /**
+   * A deploy: the match moves to other rules, and this room is returned with their types. If their schema differs, each
+   * of `clients` is replaced by a new one in the same seat, as a page reloads. If the match cannot move, it stays as it
+   * was, and the error names the field. For rules with a `prepare`, await `ready` again.
+   */
+  changeBuild<Next extends Schema>(game: Game<Next>): TestRoom<Next> {
+    assertServable(game);
+    this.ready = prepareGame(game);
+    const [layout, before] = [layoutOf(game.schema), this.simulation.layout];
+    if (before.lockstep) throw new Error('A match in lockstep cannot move to another build');
+    if (!this.builds.includes(game)) this.builds.push(game);
+    resumeSimulation(game, decodeCheckpoint(this.save().checkpoint), this.buildOf(game)).dispose();
+    const { room } = this.seats;
+    const reseated = { ...room, ...reseat(room, layout, carryOptions(layout, this.simulation.options)) };
+    this.seats = { ...this.seats, room: reseated };
+    this.game = game as unknown as Game<S>;
+    this.move();
+    this.clients.forEach((client, index) => {
+      if (client.status === 'closed') return;
+      if (layout.hash !== before.hash) this.clients[index] = this.reload(client);
+      else if (client.hasRules) client.useGame(this.game);
+    });
+    return this as unknown as TestRoom<Next>;
+  }
+
   /** The replay file of all that has run. */
   replay(gameId = 'test'): Uint8Array {
     this.save();
-    const { layout } = this.simulation;
-    const { options } = this.instance.match;
-    const header = {
-      game: gameId,
-      build: BUILD,
-      layoutHash: layout.stateHash,
-      tickRate: layout.tickRate,
-      seed: this.seed,
-      options,
-    };
-    return concatenate([replayHeader({ ...header, roomName: 'Test room', startedAt: 0 }), ...this.replayChunks]);
+    return concatenate([replayHeader({ ...this.replayHeader, game: gameId }), ...this.replayChunks]);
   }
 
   newAddress(): Peer {
@@ -248,6 +278,24 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     const credentials = newCredentials(randomBytes, (this.serial++ % 0xffff) + 1);
     this.instance.admit({ tokenHash, credentials });
     return credentials;
+  }
+
+  private buildOf(game: Game): string {
+    const index = this.builds.indexOf(game);
+    return index === 0 ? BUILD : `${BUILD}-${index + 1}`;
+  }
+
+  private newClient(member: Member, hasRules: boolean, link: LinkOptions): TestClient<S> {
+    const client = new TestClient(this, member, this.game.schema, hasRules ? this.game : undefined, link);
+    client.on('fault', (error) => this.faults.push(error));
+    return client;
+  }
+
+  private reload(outdated: TestClient<S>): TestClient<S> {
+    outdated.closeAsOutdated();
+    const client = this.newClient(outdated.member, outdated.hasRules, outdated.link);
+    client.rejoin();
+    return client;
   }
 
   private apply(command: RoomCommand): void {
@@ -299,9 +347,9 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
       {
         game: this.game,
         bot: this.settings.bot as Bot | undefined,
-        build: BUILD,
+        build: this.buildOf(this.game),
         seed: this.seed,
-        options,
+        options: checkpoint ? {} : options,
         lineup: this.seats.lineup,
         lockstep,
         checkpoint,

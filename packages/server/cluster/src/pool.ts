@@ -18,6 +18,7 @@ import { HostUnreachableError, type HostService } from './service.js';
 /** What a room needs of a host. */
 export interface Needs {
   readonly game: string;
+  /** Hosts that have this schema, and this build, are asked first. Any other must migrate the match, or find its build. */
   readonly schemaHash?: number;
   /** Hosts that serve it are asked first. Another may find it among the stored builds. */
   readonly build?: string;
@@ -37,7 +38,7 @@ export function restoreNeeds({ settings, schemaHash, build, needsSameBuild, host
   return { game: settings.game, schemaHash, build: needsSameBuild ? build : undefined, lastResort: host };
 }
 
-export function meetsNeeds({ id, games }: Pick<HostEntry, 'id' | 'games'>, needs: Needs): boolean {
+function meetsNeeds({ id, games }: Pick<HostEntry, 'id' | 'games'>, needs: Needs): boolean {
   const game = games.find((offered) => offered.id === needs.game);
   if (!game || needs.except?.includes(id)) return false;
   const fitsSchema = [undefined, game.schemaHash, game.layoutHash].includes(needs.schemaHash);
@@ -68,7 +69,6 @@ export class HostPool {
   private readonly services = new Map<string, { service: HostService; seenAtMs: number }>();
   private readonly recentPlacements = new Map<string, number>();
   private readonly listeners: (() => void)[] = [];
-  private readonly warnings = new Set<string>();
   private directoryUp = true;
   private readAtMs = -Infinity;
   private stopPolling: (() => void) | undefined;
@@ -194,7 +194,6 @@ export class HostPool {
     const except = [...(needs.except ?? [])];
     let refusal = new ApiError('no_capacity', 'No server can take this room now. Try again shortly.');
     if (!this.best(needs)) await this.refresh();
-    if (!this.best(needs) && this.best({ game: needs.game, except })) throw this.lackOfVersion(needs);
     for (let attempt = 1; attempt <= MAX_PLACEMENT_ATTEMPTS; attempt++) {
       const host = this.best({ ...needs, except });
       if (!host) break;
@@ -222,16 +221,8 @@ export class HostPool {
     const score = (host: HostEntry) =>
       host.id === needs.lastResort ? -1 : host.headroom / (1 + recent(host)) + (meetsNeeds(host, needs) ? 2 : 0);
     return this.openHosts()
-      .filter((host) => meetsNeeds(host, { ...needs, build: undefined }))
+      .filter((host) => meetsNeeds(host, { game: needs.game, except: needs.except }))
       .sort((a, b) => score(b) - score(a) || a.rooms + recent(a) - b.rooms - recent(b))[0];
-  }
-
-  /** The operator is told once, while there is still time to start the old version again. */
-  private lackOfVersion({ game, schemaHash }: Needs): ApiError {
-    const warning = `Matches of ${game} need the schema with the hash ${schemaHash}, which no host that takes rooms has`;
-    if (!this.warnings.has(warning)) this.options.log.warn(warning);
-    this.warnings.add(warning);
-    return otherVersion();
   }
 
   private countPlacement(hostId: string, change: number): void {

@@ -1,7 +1,7 @@
 // Which build of its game's rules a match runs under.
 import { ApiError } from '#core/api';
 import type { BuiltGame } from '#server/builds';
-import { meetsNeeds, otherVersion, restoreNeeds, type GameOffer, type RoomRecord } from '#server/cluster';
+import { otherVersion, type GameOffer, type RoomRecord } from '#server/cluster';
 import type { HostContext } from './context.js';
 
 export const offerOf = ({ id, build, layout }: BuiltGame): GameOffer => ({
@@ -36,11 +36,7 @@ export class BuildChooser {
     const hasFailed = record.failedBuild === current.build || this.host.failedBuilds?.has(current.build);
     const stays = hasFailed || record.needsSameBuild;
     const game = stays ? await this.find(record, record.lastGoodBuild ?? record.build) : current;
-    if (!game || !this.canRun(record, game)) throw otherVersion();
+    if (!game) throw otherVersion();
     return game;
-  }
-
-  canRun(record: RoomRecord, game: BuiltGame): boolean {
-    return meetsNeeds({ id: this.host.id, games: [offerOf(game)] }, restoreNeeds(record));
   }
 }

@@ -52,10 +52,10 @@ export class Failover {
     if (inTouchForMs < graceMs) return;
     const { directory, games, failedBuilds } = this.host;
     // Its players may have been asking all along: for its turn after a crash loop, or for a build that works.
-    const mayBeWaiting = ({ restoresInARow, failedBuild, build, asleepUntilMs, settings }: RoomRecord) =>
+    const mayBeWaiting = ({ restoresInARow, failedBuild, asleepUntilMs, settings }: RoomRecord) =>
       !asleepUntilMs &&
       !settings.persistent &&
-      (restoresInARow > 0 || failedBuild === build || failedBuilds?.has(games.get(settings.game)?.build ?? ''));
+      (restoresInARow > 0 || failedBuild !== undefined || failedBuilds?.has(games.get(settings.game)?.build ?? ''));
     const silent = await directory.silentRooms(graceMs, SWEEP_BATCH);
     const abandoned = silent.filter((record) => !mayBeWaiting(record));
     if (abandoned.length < silent.length && inTouchForMs >= graceMs + WAITING_MATCH_KEPT_MS) {

@@ -26,6 +26,7 @@ import { registerHostMetrics } from './metrics.js';
 import { Reservations } from './reservations.js';
 import type { HostedRoom } from './room.js';
 import { RoomTable } from './room-table.js';
+import { changesSchema } from './schema-change.js';
 import { Starter } from './starter.js';
 import { Upkeep } from './upkeep.js';
 
@@ -68,6 +69,11 @@ export class Host implements HostService {
       gone: (room) => rooms.remove(room),
       interrupted: (room) => void rooms.exclusively(room.record.id, () => this.starter.restartInterrupted(room)),
       outgrewThread: (room) => void rooms.exclusively(room.record.id, () => this.starter.moveToOwnThread(room)),
+      needsRestart: (room) =>
+        void rooms.exclusively(
+          room.record.id,
+          async () => (await this.starter.pause(room)) && this.starter.restart(room),
+        ),
       idle: (room) => void rooms.exclusively(room.record.id, () => this.starter.putToSleep(room)),
     });
     this.failover = new Failover(this.context, rooms, this.starter);
@@ -190,6 +196,7 @@ export class Host implements HostService {
       const record = await directory.room(roomId);
       if (!record) throw new NotOwnerError();
       const game = await this.starter.builds.choose(record);
+      if (changesSchema(record, game)) await this.starter.schemaChanges.tryOut(record, game);
       this.reservations.take(roomId)?.reservation.cancel();
       this.reservations.hold(roomId, { build: game.build, reservation: await manager.reserve({ id: roomId, game }) });
     });

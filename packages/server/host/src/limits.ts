@@ -85,3 +85,10 @@ export const MAX_WAITING_SENDS = 1024;
 export const SEND_TIMEOUT_MS = 3500;
 /** A world whose rules failed is not woken for this long, so that its players' retries do not keep a core busy. */
 export const FAILED_WORLD_RETRY_MS = 5000;
+
+/** How long a host remembers that a match could not move to its schema. The values in the way may be gone by then. */
+export const REFUSAL_KEPT_MS = 30_000;
+/** A world's replay that grows past this drops its oldest parts, down to half of it. */
+export const MAX_WORLD_REPLAY_BYTES = 2 * 2 ** 20;
+/** A world's ticks are renumbered only as it starts, and must be before this many more have run: 26 days at 60 Hz. */
+export const MAX_TICKS_PER_RUN = 2 ** 27;

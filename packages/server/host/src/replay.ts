@@ -1,12 +1,14 @@
+import { dropOldestParts, RecordError } from '#core/record';
 import type { RoomProgress } from '#server/cluster';
-import { MAX_QUEUED_REPLAY_BYTES, MAX_REPLAY_BYTES, RETAINED_REPLAY_BYTES } from './limits.js';
+import { MAX_QUEUED_REPLAY_BYTES, MAX_REPLAY_BYTES, MAX_WORLD_REPLAY_BYTES, RETAINED_REPLAY_BYTES } from './limits.js';
 
 /** The end of a replay that is being recorded: what has yet to be stored, and some of what has been. */
 export class ReplayTail {
-  private buffer = new Uint8Array();
+  private buffer: Uint8Array = new Uint8Array();
   /** Where in the replay the buffer starts. */
   private start: number;
   private stored: number;
+  private trimAtBytes = MAX_WORLD_REPLAY_BYTES;
 
   /** `length` bytes are in the directory already. */
   constructor(public length: number) {
@@ -41,6 +43,29 @@ export class ReplayTail {
   rewind(): boolean {
     if (this.stored === this.start) return false;
     this.stored = this.start;
+    return true;
+  }
+
+  /** Whether a world's replay should drop its oldest parts. */
+  get isOverBound(): boolean {
+    return this.length > this.trimAtBytes;
+  }
+
+  /**
+   * Drops the oldest parts, given the bytes that are stored. The rest is then written over the start of those. False if the
+   * replay cannot be read.
+   */
+  trim(stored: Uint8Array): boolean {
+    try {
+      this.buffer = dropOldestParts(Buffer.concat([stored, this.from(this.stored)]), MAX_WORLD_REPLAY_BYTES / 2);
+    } catch (error) {
+      if (error instanceof RecordError) return false;
+      throw error;
+    }
+    this.length = this.buffer.length;
+    this.start = this.stored = 0;
+    // The newest part is kept even if it alone is too long.
+    this.trimAtBytes = Math.max(MAX_WORLD_REPLAY_BYTES, 2 * this.length);
     return true;
   }
 

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { stampCheckpoint } from '#core/record';
 import type { Increment, Save } from '#core/room';
+import { isWorld } from '#core/seats';
 import { within, type RoomRecord } from '#server/cluster';
 import type { HostContext } from './context.js';
 import type { LogSource } from './frame-log.js';
@@ -163,6 +164,8 @@ export class RoomWriter implements LogSource {
   }
 
   private async store(): Promise<WriteState> {
+    // Only beside a checkpoint, which says where the replay ends.
+    if (this.unstored && this.replay?.isOverBound && isWorld(this.room.record)) await this.trimReplay(this.replay);
     const { record } = this.room;
     const { unstored, replayBytes, durable, hasStoredEnd: wasStored } = this;
     const replay = this.replay?.unstored() ?? { offset: 0, bytes: new Uint8Array() };
@@ -177,6 +180,13 @@ export class RoomWriter implements LogSource {
     if (record.end) this.markEndStored();
     else if (unstored && unstored === this.unstored) this.markCheckpointStored(unstored.latest, unstored.isBase);
     return outcome;
+  }
+
+  private async trimReplay(replay: ReplayTail): Promise<void> {
+    const { offset } = replay.unstored();
+    const stored = offset > 0 ? await this.host.directory.readReplay(this.room.record.id, 0, offset) : new Uint8Array();
+    // An end that came meanwhile has noted the replay's length.
+    if (!this.room.record.end && !replay.trim(stored)) this.abandonReplay('what was stored of it cannot be read');
   }
 
   private markCheckpointStored({ tick, logPosition }: Latest, isBase: boolean): void {

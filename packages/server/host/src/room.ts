@@ -12,10 +12,11 @@ import { checkpointSpacing, NotOwnerError, within, type RoomEnd, type RoomRecord
 import type { MatchListener, Reservation, RunningMatch } from '#server/runtime';
 import { BackEndLink } from './back-end.js';
 import type { HostContext } from './context.js';
-import { BUILD_PROVEN_AFTER_SECONDS, PROVEN_AFTER_SECONDS, WRITE_TIMEOUT_MS } from './limits.js';
+import { BUILD_PROVEN_AFTER_SECONDS, MAX_TICKS_PER_RUN, PROVEN_AFTER_SECONDS, WRITE_TIMEOUT_MS } from './limits.js';
 import type { ReplayTail } from './replay.js';
 import type { ResumePoint } from './resume-point.js';
 import { RoomWriter } from './room-writer.js';
+import { changesUnder, setupOf } from './schema-change.js';
 import { TicketIssuer } from './tickets.js';
 
 export type Ending = Pick<RoomEnd, 'reason' | 'tick' | 'result' | 'error'>;
@@ -33,6 +34,8 @@ export interface RoomEvents {
   interrupted(room: HostedRoom): void;
   /** It costs too much to go on sharing its thread. */
   outgrewThread(room: HostedRoom): void;
+  /** Its match must stop and go on from its checkpoint. */
+  needsRestart(room: HostedRoom): void;
   /** Nobody needs its match for now. */
   idle(room: HostedRoom): void;
 }
@@ -48,6 +51,8 @@ export class HostedRoom {
   readonly log: Logger;
   readonly writer: RoomWriter;
   readonly backEnd: BackEndLink;
+  /** What the match last went on from under another schema, until the new build has proved itself. */
+  beforeSchemaChange: ResumePoint | undefined;
   /** Undefined between two of its matches, and after the last. */
   private running: { match: RunningMatch; layout: Layout; tickets: TicketIssuer } | undefined;
   private cancelWait: (() => void) | undefined;
@@ -107,10 +112,15 @@ export class HostedRoom {
   /** Starts the match, from `point` if there is one. */
   async launch(game: BuiltGame, reservation: Reservation, point?: ResumePoint): Promise<void> {
     const { host } = this;
-    const { checkpoint, increments } = point ?? {};
-    const { seed, settings, maxPlayers } = this.record;
-    const { lineup } = applyCommand(this.record, { type: 'resume' }, host.clock.nowMs(), host);
-    const setup = { seed, options: settings.options, lockstep: settings.lockstep, lineup, checkpoint, increments };
+    let changes;
+    try {
+      changes = changesUnder(this.record, game);
+    } catch (error) {
+      reservation.cancel();
+      throw error;
+    }
+    const { settings, maxPlayers } = { ...this.record, ...changes };
+    const setup = setupOf(host, { ...this.record, ...changes }, point);
     const match = await reservation.start(
       { ...setup, screensChat: !!host.filterChat, checkpointSpacing: checkpointSpacing(host.pool.roomCount()) },
       this.listener(game),
@@ -122,8 +132,7 @@ export class HostedRoom {
     this.running = { match, layout: game.layout, tickets: new TicketIssuer(host, maxPlayers) };
     this.writer.durable = keepsPromises(game) || !!settings.persistent;
     this.change({
-      build: game.build,
-      schemaHash: game.layout.stateHash,
+      ...changes,
       udpPort: match.udpPort,
       asleepUntilMs: undefined,
       retryAtMs: undefined,
@@ -291,6 +300,7 @@ export class HostedRoom {
         this.writer.addIncrement(increment);
         this.backEnd.add(increment.tick, increment.news);
         this.noteRunFor((increment.tick - first!.tick) / layout.tickRate);
+        if (this.isWorld && increment.tick - first!.tick > MAX_TICKS_PER_RUN) this.events.needsRestart(this);
       },
       ended: async (outcome, lastSave) => {
         if ('error' in outcome && this.isOnTrial(build)) {
@@ -329,8 +339,8 @@ export class HostedRoom {
     return lastGoodBuild !== build && !closing && !this.gone;
   }
 
-  noteFailedBuild(build: string, error: string): void {
-    this.log.error({ build, error }, `The new build failed. The match goes back to ${this.record.lastGoodBuild}`);
+  noteFailedBuild(build: string, error: string, goodBuild = this.record.lastGoodBuild): void {
+    this.log.error({ build, error }, `The new build failed. The match goes back to ${goodBuild}`);
     this.host.metrics.buildFailed();
     this.change({ failedBuild: build });
   }
@@ -338,7 +348,9 @@ export class HostedRoom {
   private noteRunFor(seconds: number): void {
     const { restoresInARow, lastGoodBuild } = this.record;
     if (restoresInARow > 0 && seconds >= PROVEN_AFTER_SECONDS) this.change({ restoresInARow: 0 });
-    if (lastGoodBuild && seconds >= BUILD_PROVEN_AFTER_SECONDS) this.change({ lastGoodBuild: undefined });
+    if (seconds < BUILD_PROVEN_AFTER_SECONDS) return;
+    this.beforeSchemaChange = undefined;
+    if (lastGoodBuild) this.change({ lastGoodBuild: undefined });
   }
 
   private stopSeats(): void {

@@ -1,7 +1,7 @@
 import { ApiError } from '#core/api';
-import { RecordError, replayHeader } from '#core/record';
+import { RecordError, decodeCheckpoint, replayHeader } from '#core/record';
 import { HELD_ROOM_MS, isWorld, NO_MEMBERS, OPERATOR, seatingOf } from '#core/seats';
-import { newSeed } from '#core/sim';
+import { carryOptions, newSeed } from '#core/sim';
 import type { BuiltGame } from '#server/builds';
 import { NotOwnerError, otherVersion, within, type NewRoom, type RoomRecord } from '#server/cluster';
 import { MatchStartError, NoCapacityError, type Reservation } from '#server/runtime';
@@ -15,10 +15,12 @@ import type { Readied } from './reservations.js';
 import { findResumePoint, type ResumePoint, type StoredPoint } from './resume-point.js';
 import { HostedRoom, keepsPromises, type Ending, type RoomEvents } from './room.js';
 import type { RoomTable } from './room-table.js';
+import { changesSchema, SchemaChanges } from './schema-change.js';
 
 /** Makes rooms this host's own and starts their matches. The caller holds the room's id exclusively. */
 export class Starter {
   readonly builds: BuildChooser;
+  readonly schemaChanges: SchemaChanges;
   /** The count of restores in a row of each room that is on its way into the table. */
   private readonly arriving = new Map<string, number>();
 
@@ -28,6 +30,7 @@ export class Starter {
     private readonly events: RoomEvents,
   ) {
     this.builds = new BuildChooser(host);
+    this.schemaChanges = new SchemaChanges(host, this.builds);
   }
 
   async create(request: NewRoom): Promise<HostedRoom> {
@@ -55,6 +58,8 @@ export class Starter {
   /** Takes a room from its owner and goes on from what that stored. A drain brings the thread that it had readied. */
   async takeOver(stored: RoomRecord, cause: Exclude<RestoreCause, 'interrupted'>, readied?: Readied): Promise<void> {
     const game = await this.builds.choose(stored);
+    // Until it is claimed, the host that is draining can take the match back.
+    if (cause === 'drain' && changesSchema(stored, game)) await this.schemaChanges.tryOut(stored, game);
     if (cause !== 'failover') return this.claimAndResume(stored, stored.restoresInARow, game, cause, readied);
 
     const ending = endOfCrashLoop(stored);
@@ -103,11 +108,15 @@ export class Starter {
   async upgrade(room: HostedRoom): Promise<void> {
     const game = this.builds.current(room.record.settings.game);
     if (!room.isRunning || room.record.build === game.build) return;
-    if (!this.builds.canRun(room.record, game)) {
+    if (room.record.needsSameBuild || game.layout.lockstep) {
       room.apply({ type: 'close', by: OPERATOR });
       return room.over;
     }
-    if (await this.pause(room)) await this.restart(room, game);
+    if (!(await this.pause(room))) return;
+    await this.restart(room, game);
+    if (!room.isRunning || room.record.build === game.build) return;
+    room.apply({ type: 'close', by: OPERATOR });
+    return room.over;
   }
 
   /** Stores a room that nobody needs for now, and gives it up. The next command wakes it, on any host. */
@@ -196,10 +205,12 @@ export class Starter {
 
   /** The claim comes first: after it, the old owner can store nothing newer. */
   private async claim(stored: RoomRecord, game?: BuiltGame): Promise<{ room: HostedRoom; point?: StoredPoint }> {
-    const record = { ...stored, epoch: stored.epoch + 1, host: this.host.id };
-    if (!(await this.host.directory.claimRoom(record))) throw new NotOwnerError();
-    const point = await this.readPoint(record.id);
-    const startsAfresh = !point && game && record.state === 'waiting';
+    const claimed = { ...stored, epoch: stored.epoch + 1, host: this.host.id };
+    if (!(await this.host.directory.claimRoom(claimed))) throw new NotOwnerError();
+    const point = await this.readPoint(claimed.id);
+    const startsAfresh = !point && game && claimed.state === 'waiting';
+    // A record of version 1 has a seed of only 32 bits.
+    const record = startsAfresh ? { ...claimed, seed: newSeed(this.host.randomBytes) } : claimed;
     const replay = startsAfresh
       ? newReplay(record, game)
       : point?.replayBytes
@@ -222,10 +233,53 @@ export class Starter {
 
   private async resume(room: HostedRoom, game: BuiltGame, cause: RestoreCause, readied?: Readied): Promise<void> {
     const point = await this.pointFor(room, game);
-    await this.launch(room, game, point, readied?.build === game.build ? readied.reservation : undefined);
+    const reservation = readied?.build === game.build ? readied.reservation : undefined;
+    if (changesSchema(room.record, game)) await this.launchInNewSchema(room, game, point, reservation);
+    else await this.launch(room, game, point, reservation);
     this.rooms.add(room);
     this.host.metrics.restored(cause);
-    room.log.info({ cause, epoch: room.record.epoch, build: game.build }, 'Room restored');
+    room.log.info({ cause, epoch: room.record.epoch, build: room.record.build }, 'Room restored');
+  }
+
+  /** A match that cannot move stays with the build that it has, and its checkpoint stays as it is. */
+  private async launchInNewSchema(
+    room: HostedRoom,
+    game: BuiltGame,
+    stored?: ResumePoint,
+    readied?: Reservation,
+  ): Promise<void> {
+    const { record, beforeSchemaChange: before } = room;
+    const point = stored && (await this.schemaChanges.withSchema(record, stored));
+    try {
+      await this.launch(room, game, point, readied);
+      room.beforeSchemaChange = point;
+    } catch (error) {
+      if (!(error instanceof MatchStartError)) throw error;
+      if (record.failedBuild === record.build) return this.undoSchemaChange(room, game, point, before, error);
+      room.noteFailedBuild(game.build, error.message, record.build);
+      const own = await this.builds.find(record, record.build);
+      if (!own) throw otherVersion();
+      await this.launch(room, own, point);
+    }
+  }
+
+  /** The new rules crashed, and what they left does not fit the old schema. Ticks that a back end was told of must stay. */
+  private async undoSchemaChange(
+    room: HostedRoom,
+    old: BuiltGame,
+    point: ResumePoint | undefined,
+    before: ResumePoint | undefined,
+    refusal: Error,
+  ): Promise<void> {
+    const failed = this.builds.current(room.record.settings.game);
+    const hasRun =
+      !point || !before || decodeCheckpoint(point.checkpoint).tick > decodeCheckpoint(before.checkpoint).tick;
+    if (before?.build === old.build && !(hasRun && keepsPromises(failed))) return this.launch(room, old, before);
+    room.log.error(
+      { error: refusal.message },
+      'The match cannot go back to its old schema, and waits for a build that works',
+    );
+    throw otherVersion();
   }
 
   /** Frames run only under the build that made them, so that one first turns them into a checkpoint. */
@@ -277,7 +331,8 @@ function newRecord(request: NewRoom, { build, layout }: BuiltGame, host: HostCon
 }
 
 function newReplay({ seed, settings, createdAtMs }: RoomRecord, { build, layout }: BuiltGame): ReplayTail {
-  const { game, options, name: roomName } = settings;
+  const { game, name: roomName } = settings;
+  const options = carryOptions(layout, settings.options);
   const { stateHash: layoutHash, tickRate } = layout;
   const replay = new ReplayTail(0);
   replay.append(replayHeader({ game, build, layoutHash, tickRate, seed, options, roomName, startedAt: createdAtMs }));

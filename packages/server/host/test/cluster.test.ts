@@ -1,4 +1,6 @@
 import { describe, it, type TestContext } from 'vitest';
+import { buildGame } from '#server/builds';
+import { tallyGames } from '../../../../test/support/cluster.js';
 import { describeWith } from '../../../../test/support/programs.js';
 import { startRedis } from '../../../../test/support/redis.js';
 import { createRequest, openRoom, refusal, rejoin, startHost, tally } from './support.js';
@@ -64,14 +66,13 @@ describeWith('redis-server', 'hosts that share a Redis', (program) => {
       test.expect([owner.manager.load().rooms, other.manager.load().rooms]).toEqual([0, 1]);
     });
 
-    it('keep a room through a drain if no other host has its schema', async (test) => {
-      const changed = { ...tally, layout: { ...tally.layout, hash: 1, stateHash: 1 } };
-      const [owner] = await startHosts(test, {}, { games: new Map([['tally', changed]]) });
+    it('keep a room through a drain if it cannot move to the schema of the other', async (test) => {
+      const [smaller] = tallyGames(test, 1, (source) => source.replace('max: 8', 'max: 1'));
+      const [owner] = await startHosts(test, {}, { games: new Map([['tally', await buildGame(smaller)]]) });
       const { join } = await openRoom(owner.host);
+      await Promise.all([join(), join()]);
       await owner.host.drain();
-      await test.expect
-        .poll(() => owner.logged.join())
-        .toMatch(/need the schema.*stays here.*No server runs the version/s);
+      await test.expect.poll(() => owner.logged.join()).toMatch(/stays here.*players\.max: seat 2 is taken/s);
       test.expect((await join()).room).toMatchObject({ host: owner.host.id, epoch: 1 });
       test.expect([owner.host.ready, await refusal(openRoom(owner.host))]).toEqual([false, 'no_capacity']);
     });

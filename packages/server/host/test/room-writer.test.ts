@@ -1,10 +1,13 @@
 // What counts as stored, on a directory in memory. Increments here are only their tick, as text.
 import { pino } from 'pino';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { encodeCheckpoint } from '#core/record';
+import { decodeCheckpoint, describeReplay, encodeCheckpoint, Recorder, replayHeader } from '#core/record';
+import { compileSchema, Frame } from '#core/sim';
 import { Directory, DirectoryError, MemoryStore, systemClock as clock } from '#server/cluster';
 import { frames, lease, room } from '../../cluster/test/support.js';
 import { FrameLog } from '../src/frame-log.js';
+import { MAX_WORLD_REPLAY_BYTES } from '../src/limits.js';
+import { ReplayTail } from '../src/replay.js';
 import { RoomWriter } from '../src/room-writer.js';
 
 async function startWriters(...ids: string[]) {
@@ -73,4 +76,39 @@ it('calls a tick stored only once a store that went back has all that leads up t
   await directory.renewLease(lease('b'));
   expect(await stored).toBe(true);
   expect([(await directory.readMatch('1')).checkpoints.length, await takeOver()]).toEqual([1, ' 7 14']);
+});
+
+it("keeps a world's replay within its bound, across owners, by dropping its oldest parts", async () => {
+  const { directory } = await startWriters();
+  const base = { id: 'b', clock, directory, metrics: { directoryFailed() {} } };
+  const host = { ...base, frameLog: new FrameLog(base) };
+  const record = { ...room('world'), settings: { ...room('world').settings, persistent: true } };
+  const layout = compileSchema({ players: { min: 1, max: 1 }, maxEntities: 0, components: {} });
+  const empty = new Uint8Array();
+  let replayBytes = 0;
+  for (let tick = 1; tick <= 40; tick++) {
+    const writer = new RoomWriter(host, pino({ enabled: false }), { record }, new ReplayTail(replayBytes));
+    const header = {
+      game: '',
+      build: '',
+      layoutHash: 0,
+      tickRate: 1,
+      seed: 1,
+      options: {},
+      roomName: '',
+      startedAt: 0,
+    };
+    if (tick === 1) writer.addToReplay(replayHeader(header));
+    const recorder = new Recorder(layout);
+    recorder.beginPart(new Uint8Array(200_000));
+    recorder.record(new Frame(layout), tick);
+    const checkpoint = encodeCheckpoint({ build: '', tick, world: empty, room: empty });
+    writer.addSave({ tick, checkpoint, replayChunk: recorder.takeChunk() }, '', true);
+    expect(await writer.write()).toBe('written');
+    writer.close();
+    ({ replayBytes } = decodeCheckpoint((await directory.readMatch('world')).checkpoints[0]));
+  }
+  const { startTick, lastTick } = describeReplay(await directory.readReplay('world', 0, replayBytes));
+  expect([startTick >= 30, startTick <= 35, lastTick]).toEqual([true, true, 40]);
+  expect((await directory.readReplay('world', 0, 1e8)).length).toBeLessThanOrEqual(MAX_WORLD_REPLAY_BYTES);
 });

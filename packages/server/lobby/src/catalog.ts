@@ -114,7 +114,7 @@ export class Catalog {
   private sharesSchema(game: BuiltGame, build: string): boolean {
     const served = this.pool.hosts().flatMap((host) => host.games);
     return (
-      build === game.build || served.some((other) => other.build === build && other.schemaHash === game.layout.hash)
+      build === game.build || served.some((other) => other.build === build && other.layoutHash === game.layout.hash)
     );
   }
 }

@@ -1,5 +1,6 @@
 // Entries as lobbies share them. Each is a value in the directory, which every change compares and sets, so that two
 // lobbies cannot both match it. While somebody is waiting on it, a copy is also on its queue's list.
+import type { OptionValues } from '#core/sim';
 import type { ErrorBody } from '#core/api';
 import type { Joiner } from '#core/seats';
 import type { Directory } from '#server/cluster';
@@ -10,7 +11,7 @@ export interface Entry extends Omit<Joiner, 'team' | 'hasKey' | 'invitation'> {
   readonly game: string;
   /** Undefined for a party's quick join. */
   readonly queue?: string;
-  readonly options?: Readonly<Record<string, number>>;
+  readonly options?: OptionValues;
   readonly party?: { readonly key: string; readonly size: number };
   readonly rating: number;
   readonly sinceMs: number;
