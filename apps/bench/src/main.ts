@@ -14,6 +14,7 @@ import { report } from './report.js';
 import { fromRoot } from './setting.js';
 import { TINY, TRIALS } from './trials.js';
 import type { Contender } from './workload.js';
+import { measureWorlds } from './worlds.js';
 
 const COLYSEUS_NODE = 22;
 
@@ -42,6 +43,7 @@ const everyJob = [
       measureCluster(hosts),
     ),
   ),
+  job({ name: 'worlds' }, measureWorlds),
   job({ name: 'lobby' }, measureLobby),
 ];
 const jobs = options.tiny ? [job(TINY, () => measure(TINY))] : everyJob.filter(({ name }) => only.test(name));

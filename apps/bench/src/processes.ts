@@ -74,11 +74,24 @@ interface ServerChoices {
   readonly flags?: Readonly<Record<string, string>>;
 }
 
-/** With the settings of docker-compose.yml. */
+/** With the settings of docker-compose.yml, but it never rewrites its log: that would take one of the two cores. */
 export async function startRedis(): Promise<{ url: string; pid: number; stop(): Promise<void> }> {
   const folder = mkdtempSync(join(tmpdir(), 'roomkeep-bench-'));
   const url = join(folder, 'redis.sock');
-  const flags = ['--port', '0', '--unixsocket', url, '--dir', folder, '--appendonly', 'yes', '--save', ''];
+  const flags = [
+    '--port',
+    '0',
+    '--unixsocket',
+    url,
+    '--dir',
+    folder,
+    '--appendonly',
+    'yes',
+    '--save',
+    '',
+    '--auto-aof-rewrite-percentage',
+    '0',
+  ];
   const child = spawnChild(['redis-server', ...flags], 'ignore');
   await once(child, 'spawn');
   while (!existsSync(url) && children.has(child)) await sleep(20);

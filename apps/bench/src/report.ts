@@ -39,6 +39,12 @@ const TITLES: Record<string, string> = {
   roomKb: 'kB a room',
   listMs: 'A list, ms',
   quickJoinMs: 'A quick join, ms',
+  wakeMs: 'A wake, ms',
+  longestWakeMs: 'The longest',
+  reportMs: 'A report, p99 ms',
+  sleepersPercent: '10,000 asleep: % of a core more on a host',
+  sleepersMb: 'MB more',
+  sleepersLobbyMb: 'MB more on a lobby',
   churnMb: 'MB more after 2,000 connections',
   churnDescriptors: 'Descriptors more',
 };
@@ -67,6 +73,7 @@ const TABLES: readonly [prefixes: string[], figures: string[]][] = [
     ['cluster'],
     ['redisPercent', 'roomMicroseconds', 'redisMb', 'roomKb', 'listMs', 'createMs', 'quickJoinMs', 'memoryMb'],
   ],
+  [['worlds'], ['wakeMs', 'longestWakeMs', 'reportMs', 'sleepersPercent', 'sleepersMb', 'sleepersLobbyMb']],
   [['lobby'], ['createMs', 'joinsPerSecond']],
 ];
 

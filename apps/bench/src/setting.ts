@@ -6,6 +6,10 @@ export const ADMIN_TOKEN = 'admin-token-of-the-benchmark';
 export const fromRoot = (path: string): string =>
   fileURLToPath(new URL(path, import.meta.resolve('roomkeep/package.json')));
 
-const FOLDERS: Record<string, string> = { drift: 'examples/drift', burner: 'apps/bench/burner' };
+const FOLDERS: Record<string, string> = {
+  drift: 'examples/drift',
+  burner: 'apps/bench/burner',
+  world: 'apps/bench/world',
+};
 
 export const folderOf = (game: string): string => fromRoot(FOLDERS[game] ?? `apps/games/${game}`);

@@ -6,7 +6,7 @@ import { pino } from 'pino';
 import { CHECKPOINT_INTERVAL_MS, INCREMENT_INTERVAL_MS } from '#core/room';
 import { checkpointSpacing, LEASE_RENEWAL_MS, openDirectory } from '#server/cluster';
 import type { RoomRecord } from '#server/cluster';
-import { HOST_LIMITS } from '#server/host';
+import { HOST_LIMITS, logIntervalMs } from '#server/host';
 import { PLAYERS, type RoomSample } from './sample.js';
 
 export interface StandInConfig {
@@ -28,18 +28,17 @@ export interface StandInCounts {
 const MATCH_MS = 300_000;
 /** Each player joins and connects, and the match starts. */
 const RECORD_CHANGES = 2 * PLAYERS + 1;
-const { DEFAULT_RETENTION, LOG_INTERVAL_MS, PRUNE_INTERVAL_MS, SWEEP_BATCH, SWEEP_INTERVAL_MS } = HOST_LIMITS;
+const { DEFAULT_RETENTION, PRUNE_INTERVAL_MS, SWEEP_BATCH, SWEEP_INTERVAL_MS } = HOST_LIMITS;
 
 const { redisUrl, hosts, roomsPerHost, answererUrl, sample }: StandInConfig = JSON.parse(process.argv[2]);
 const checkpoint = randomBytes(sample.checkpointBytes);
 const spacing = checkpointSpacing(hosts * roomsPerHost);
 const checkpointMs = spacing * CHECKPOINT_INTERVAL_MS;
+const logMs = logIntervalMs(hosts * roomsPerHost);
 const replay = randomBytes(spacing * sample.replayBytes);
 // Redis does not look into an entry as it stores it, so one block stands for the increments of many rooms.
-const frames = randomBytes(
-  Math.round((sample.incrementBytes * roomsPerHost * LOG_INTERVAL_MS) / INCREMENT_INTERVAL_MS),
-);
-const logOptions = { keepEntries: Math.ceil((2 * checkpointMs) / LOG_INTERVAL_MS), durable: false };
+const frames = randomBytes(Math.round((sample.incrementBytes * roomsPerHost * logMs) / INCREMENT_INTERVAL_MS));
+const logOptions = { keepEntries: Math.ceil((2 * checkpointMs) / logMs), durable: false };
 const counts: StandInCounts = { made: 0, skipped: 0, failed: 0 };
 
 /** From a random phase, and without drift. */
@@ -66,6 +65,7 @@ async function startHost(number: number): Promise<() => void> {
     directory.renewLease({ ...lease, maxRooms: 2 * roomsPerHost, headroom: 0.4 + Math.random() / 10 });
   await renew();
   void every(LEASE_RENEWAL_MS, renew);
+  await directory.hosts();
 
   async function openRoom(changes: number) {
     const names = { id: randomBytes(8).toString('hex'), code: randomUUID() };
@@ -95,7 +95,7 @@ async function startHost(number: number): Promise<() => void> {
   let turn = 0;
   return () => {
     void every(LEASE_RENEWAL_MS, () => directory.hosts());
-    void every(LOG_INTERVAL_MS, () => directory.appendFrames(id, [{ record: rooms[0].record, frames }], logOptions));
+    void every(logMs, () => directory.appendFrames(id, [{ record: rooms[0].record, frames }], logOptions));
     // The oldest is left out, since it may be ending.
     void every(checkpointMs / roomsPerHost, () => write(rooms[1 + (turn++ % (rooms.length - 1))]));
     void every(MATCH_MS / roomsPerHost, replaceOldest);

@@ -1,6 +1,9 @@
-import { LEASE_RENEWAL_MS, sleep, type RoomFrames } from '#server/cluster';
+import { checkpointSpacing, LEASE_RENEWAL_MS, sleep, type RoomFrames } from '#server/cluster';
 import type { HostContext } from './context.js';
-import { LOG_INTERVAL_MS } from './limits.js';
+import { LARGE_CLUSTER_LOG_INTERVAL_MS, LOG_INTERVAL_MS } from './limits.js';
+
+export const logIntervalMs = (clusterRooms: number): number =>
+  checkpointSpacing(clusterRooms) > 1 ? LARGE_CLUSTER_LOG_INTERVAL_MS : LOG_INTERVAL_MS;
 
 /** One room's side of the log. */
 export interface LogSource {
@@ -21,7 +24,7 @@ export class FrameLog {
   private isWanted = false;
   private isFlushing = false;
 
-  constructor(private readonly host: Pick<HostContext, 'id' | 'clock' | 'directory' | 'metrics'>) {}
+  constructor(private readonly host: Pick<HostContext, 'id' | 'clock' | 'directory' | 'metrics' | 'pool'>) {}
 
   /** Returns the function that removes it. */
   add(roomId: string, source: LogSource): () => void {
@@ -39,7 +42,7 @@ export class FrameLog {
     this.isFlushing = true;
     while (this.isWanted) {
       this.isWanted = false;
-      await Promise.all([this.append(), sleep(this.host.clock, LOG_INTERVAL_MS)]);
+      await Promise.all([this.append(), sleep(this.host.clock, logIntervalMs(this.host.pool.roomCount()))]);
     }
     this.isFlushing = false;
   }

@@ -19,6 +19,8 @@ export const MAX_REPLAY_BYTES = 64 * 2 ** 20;
 
 /** The least time between two writes of a host's frames. */
 export const LOG_INTERVAL_MS = 75;
+/** In a cluster that spaces its checkpoints out. With an increment's own wait, a tick is still stored within 0.25 s. */
+export const LARGE_CLUSTER_LOG_INTERVAL_MS = 115;
 /** A lease, and the time that a lobby takes to see it lapse and to call. */
 export const CUT_OFF_MS = LEASE_MS + 2 * LEASE_RENEWAL_MS;
 

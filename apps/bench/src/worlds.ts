@@ -1,0 +1,120 @@
+// Persistent worlds on a lobby, a host and Redis: how soon one wakes and reports, and what sleeping ones cost.
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { pino } from 'pino';
+import { connect, type Lobby } from 'roomkeep/client';
+import type { Schema } from '#core/sim';
+import { openDirectory, type Directory } from '#server/cluster';
+import type { Measurement } from './measure.js';
+import { startRedis, startServer, type BenchServer } from './processes.js';
+import { median, percentile } from './report.js';
+
+const GAME = 'world';
+const KEYS = Array.from({ length: 8 }, (_, index) => `world ${index}`);
+const SLEEPERS = 10_000;
+const REPORTS = { count: 300, gapMs: 23 };
+/** Time for the host to have another warm thread. */
+const WAKE_GAP_MS = 500;
+const IDLE_MS = 4000;
+
+async function idle(server: BenchServer): Promise<{ percent: number; memoryMb: number }> {
+  const before = server.cpuSeconds();
+  await sleep(IDLE_MS);
+  return { percent: (100_000 * (server.cpuSeconds() - before)) / IDLE_MS, memoryMb: server.memoryMb() };
+}
+
+/** Makes a world for each key. Once they sleep, it resolves to a function that stores many copies of one. */
+async function putToSleep(lobby: Lobby, directory: Directory): Promise<() => Promise<void>> {
+  const ids: string[] = [];
+  for (const key of KEYS) {
+    const connection = await lobby.quickJoin(GAME, { name: 'Ada', key });
+    ids.push(connection.seat.room.id);
+    await connection.leave();
+  }
+  for (const id of ids) while (!(await directory.room(id))?.asleepUntilMs) await sleep(100);
+  const record = (await directory.room(ids[0]))!;
+  const [checkpoint] = (await directory.readMatch(record.id)).checkpoints;
+  return async () => {
+    for (let count = 0; count < SLEEPERS; count++) {
+      const id = randomBytes(8).toString('hex');
+      const copy = { ...record, id, code: id, settings: { ...record.settings, key: id } };
+      await directory.writeRoom(copy, { checkpoint, replay: { offset: 0, bytes: new Uint8Array() } });
+    }
+  };
+}
+
+async function timeWakes(lobby: Lobby): Promise<number[]> {
+  const times: number[] = [];
+  for (const key of KEYS) {
+    const startMs = performance.now();
+    await lobby.quickReserve({ game: GAME, name: 'Ada', key });
+    times.push(performance.now() - startMs);
+    await sleep(WAKE_GAP_MS);
+  }
+  return times;
+}
+
+/** From the client's command to the webhook. */
+async function timeReports(lobby: Lobby, heardMs: ReadonlyMap<number, number>): Promise<number[]> {
+  const connection = await lobby.quickJoin<Schema>(GAME, { name: 'Bo', key: KEYS[0] });
+  while (connection.phase !== 'playing') await sleep(50);
+  const sentMs: number[] = [];
+  for (let number = 0; number < REPORTS.count; number++) {
+    sentMs.push(performance.now());
+    connection.command('note', { number });
+    await sleep(REPORTS.gapMs);
+  }
+  await sleep(1000);
+  await connection.leave();
+  return sentMs.map((atMs, number) => (heardMs.get(number) ?? Infinity) - atMs);
+}
+
+export async function measureWorlds(): Promise<Measurement> {
+  const heardMs = new Map<number, number>();
+  const hook = createServer((request, response) => {
+    void json(request).then((event) => {
+      const number = (event as { data: { values?: { number: number } } }).data.values?.number;
+      if (number !== undefined && !heardMs.has(number)) heardMs.set(number, performance.now());
+      response.end();
+    });
+  });
+  await once(hook.listen(0, '127.0.0.1'), 'listening');
+  const redis = await startRedis();
+  const start = (flags: Record<string, string>) =>
+    startServer({ contender: 'roomkeep', pinned: false, flags: { redis: redis.url, ...flags } }, [GAME]);
+  const [front, host] = await Promise.all([
+    start({ role: 'lobby' }),
+    start({
+      role: 'host',
+      'webhook-url': `http://127.0.0.1:${(hook.address() as AddressInfo).port}`,
+      'webhook-secret': randomBytes(32).toString('base64'),
+    }),
+  ]);
+  const directory = await openDirectory({ dataDir: '', redisUrl: redis.url, log: pino({ enabled: false }) });
+  try {
+    const lobby = connect(front.url);
+    const addSleepers = await putToSleep(lobby, directory);
+    await sleep(2000);
+    const [few, lobbyMb] = [await idle(host), front.memoryMb()];
+    await addSleepers();
+    const many = await idle(host);
+    const sleepersLobbyMb = front.memoryMb() - lobbyMb;
+    const wakes = await timeWakes(lobby);
+    const figures = {
+      wakeMs: median(wakes),
+      longestWakeMs: Math.max(...wakes),
+      reportMs: percentile(await timeReports(lobby, heardMs), 0.99),
+      sleepersPercent: many.percent - few.percent,
+      sleepersMb: many.memoryMb - few.memoryMb,
+      sleepersLobbyMb,
+    };
+    return { figures, flaws: [] };
+  } finally {
+    hook.close();
+    await Promise.all([directory.close(), front.stop(), host.stop(), redis.stop()]);
+  }
+}
