@@ -15,7 +15,7 @@ async function startWriters(...ids: string[]) {
   const directory = new Directory(store, clock);
   await directory.renewLease(lease('b'));
   const base = { id: 'b', clock, directory, metrics: { directoryFailed() {} } };
-  const host = { ...base, frameLog: new FrameLog(base) };
+  const host = { ...base, frameLog: new FrameLog({ ...base, pool: { roomCount: () => 1 } }) };
   const rooms = ids.map((id) => {
     const writer = new RoomWriter(host, pino({ enabled: false }), {
       record: room(id),
