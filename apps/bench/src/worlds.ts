@@ -21,10 +21,15 @@ const REPORTS = { count: 300, gapMs: 23 };
 const WAKE_GAP_MS = 500;
 const IDLE_MS = 4000;
 
-async function idle(server: BenchServer): Promise<{ percent: number; memoryMb: number }> {
-  const before = server.cpuSeconds();
+/** A new host for each reading, since one that has run matches goes on freeing memory for a long time. */
+async function idle(starting: Promise<BenchServer>): Promise<{ percent: number; memoryMb: number }> {
+  const host = await starting;
   await sleep(IDLE_MS);
-  return { percent: (100_000 * (server.cpuSeconds() - before)) / IDLE_MS, memoryMb: server.memoryMb() };
+  const before = host.cpuSeconds();
+  await sleep(IDLE_MS);
+  const use = { percent: (100_000 * (host.cpuSeconds() - before)) / IDLE_MS, memoryMb: host.memoryMb() };
+  await host.stop();
+  return use;
 }
 
 /** Makes a world for each key. Once they sleep, it resolves to a function that stores many copies of one. */
@@ -98,16 +103,17 @@ export async function measureWorlds(): Promise<Measurement> {
   try {
     const lobby = connect(front.url);
     const addSleepers = await putToSleep(lobby, directory);
-    await sleep(2000);
-    const [few, lobbyMb] = [await idle(host), front.memoryMb()];
-    await addSleepers();
-    const many = await idle(host);
-    const sleepersLobbyMb = front.memoryMb() - lobbyMb;
     const wakes = await timeWakes(lobby);
+    const reports = await timeReports(lobby, heardMs);
+    await host.stop();
+    const [few, lobbyMb] = [await idle(start({ role: 'host' })), front.memoryMb()];
+    await addSleepers();
+    const many = await idle(start({ role: 'host' }));
+    const sleepersLobbyMb = front.memoryMb() - lobbyMb;
     const figures = {
       wakeMs: median(wakes),
       longestWakeMs: Math.max(...wakes),
-      reportMs: percentile(await timeReports(lobby, heardMs), 0.99),
+      reportMs: percentile(reports, 0.99),
       sleepersPercent: many.percent - few.percent,
       sleepersMb: many.memoryMb - few.memoryMb,
       sleepersLobbyMb,

@@ -1,6 +1,6 @@
 // One trial in a real browser. It runs in a network namespace of its own, and prints its measurement as JSON.
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -42,14 +42,15 @@ async function bundlePage(url: string): Promise<string> {
 /** The page is a front end on an origin of its own. Each of its requests waits until the benchmark answers it. */
 function servePage(script: string): (path: string) => Promise<{ body: string; response: ServerResponse }> {
   const waiting = new Map<string, (step: { body: string; response: ServerResponse }) => void>();
-  createServer(async (request, response) => {
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const body = await text(request);
     if (request.url === '/failed') throw new Error(`The page failed: ${body}`);
     if (request.method === 'POST') return waiting.get(request.url!)!({ body, response });
     const isScript = request.url === '/page.js';
     response.setHeader('content-type', isScript ? 'text/javascript' : 'text/html');
     response.end(isScript ? script : '<script type="module" src="/page.js"></script>');
-  }).listen(PAGE_PORT);
+  }
+  createServer((request, response) => void answer(request, response)).listen(PAGE_PORT);
   return (path) =>
     new Promise((resolve, reject) => {
       waiting.set(path, resolve);

@@ -3,7 +3,7 @@ import type { Registry } from 'prom-client';
 import { ApiError, type ErrorCode } from '#core/api';
 import { Candidates, type Arrival, type CandidateOptions } from './candidates.js';
 import * as limits from './limits.js';
-import { gatewayMetrics, type OFFER_REFUSALS } from './metrics.js';
+import { gatewayMetrics, type GatewayMetrics, type OFFER_REFUSALS } from './metrics.js';
 import type { FromGateway, GatewayConfig, PeerCloseReason, UdpEndpoint } from './protocol.js';
 import { sanitizeOffer, withCandidates } from './sdp.js';
 import { GatewaySupervisor } from './supervisor.js';
@@ -37,7 +37,7 @@ export class Gateways {
   private readonly gateways: GatewaySupervisor[] = [];
   /** Oldest first. */
   private readonly peers = new Map<number, PeerEntry>();
-  private readonly metrics: ReturnType<typeof gatewayMetrics>;
+  private readonly metrics: GatewayMetrics;
   private setup: { config: GatewayConfig; candidates: Candidates } | undefined;
   private lastPeerId = 0;
 

@@ -10,7 +10,11 @@ export interface GatewayLevels {
   readonly utilization: number;
 }
 
-export function gatewayMetrics(registry: Registry, levels: () => GatewayLevels) {
+export interface GatewayMetrics extends Readonly<Record<'opened' | 'closed' | 'refused' | 'restarts', Counter>> {
+  countPackets(counts: PacketCounts): void;
+}
+
+export function gatewayMetrics(registry: Registry, levels: () => GatewayLevels): GatewayMetrics {
   const counter = (name: string, help: string, ...labelNames: string[]) =>
     new Counter({ name: `roomkeep_gateway_${name}`, help, labelNames, registers: [registry] });
   const gauge = (name: string, help: string, collect: (self: Gauge) => void, ...labelNames: string[]) => {
