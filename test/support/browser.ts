@@ -96,3 +96,14 @@ export async function createRoom(page: Page, game: string, fillIn?: () => Promis
 
 /** Waits until the match has started and the game's view has put something on the page. */
 export const viewMounted = (page: Page) => page.locator('.stage > div > *').first().waitFor({ state: 'attached' });
+
+/** Loads the page again as in a browser that has no WebGL. Chromium emulates it even without a GPU. */
+export async function reloadWithoutWebgl(page: Page) {
+  await page.addInitScript(() => {
+    const { getContext } = HTMLCanvasElement.prototype;
+    HTMLCanvasElement.prototype.getContext = function (kind, options) {
+      return kind === '2d' ? getContext.call(this, kind, options) : null;
+    };
+  });
+  await page.reload();
+}

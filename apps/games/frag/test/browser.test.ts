@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { connect } from 'roomkeep/client';
-import { describeInBrowser, describePage, PHONE } from '../../../../test/support/browser.js';
+import { describeInBrowser, PHONE, reloadWithoutWebgl } from '../../../../test/support/browser.js';
 import { fromRoot, startTestServer } from '../../../../test/support/server.js';
 import { startWatchedMatch } from '../../../../test/support/watched-match.js';
 
@@ -34,14 +34,13 @@ describeInBrowser('frag in a browser', (open) => {
     await screen.send('Input.dispatchTouchEvent', { type: 'touchMove', touchPoints: [{ x: 300, y: 520 }] });
     await expect.poll(() => aims[0]).toBeCloseTo(Math.PI / 2, 1);
   });
-});
 
-describePage('frag without WebGL', (open) => {
-  it('goes on drawing after the player is fragged', async () => {
+  it('without WebGL, goes on drawing after the player is fragged', async () => {
     const server = await startTestServer({ games: [fromRoot('apps/games/frag')] });
     onTestFinished(() => server.stop());
     const { code } = await connect(server.url).create({ game: 'frag', bots: 15, options: { fragLimit: 100 } });
     const page = await open(`${server.url}/join/${code}`);
+    await reloadWithoutWebgl(page);
     await page.getByLabel('Your name').fill('Ada');
     await page.keyboard.press('Enter');
     await page.getByText(/Fragged by .* \(bot\)/).waitFor({ state: 'attached' });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { build } from 'esbuild';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { describeInBrowser, PHONE } from '../../../../test/support/browser.js';
+import { describeInBrowser, PHONE, reloadWithoutWebgl } from '../../../../test/support/browser.js';
 
 describeInBrowser('the view kit, under a strict content security policy', (open) => {
   let server;
@@ -89,13 +89,7 @@ describeInBrowser('the view kit, under a strict content security policy', (open)
 
   it('without WebGL, keeps its colours after particles and a shape were drawn', async () => {
     const { page } = await openKit();
-    await page.addInitScript(() => {
-      const { getContext } = HTMLCanvasElement.prototype;
-      HTMLCanvasElement.prototype.getContext = function (kind, options) {
-        return kind === '2d' ? getContext.call(this, kind, options) : null;
-      };
-    });
-    await page.reload();
+    await reloadWithoutWebgl(page);
     await page.waitForFunction(() => window.hud);
     const drawn = await page.evaluate(() => {
       for (let count = 0; count < 5; count++) frame();
