@@ -22,6 +22,11 @@ describe('the check', () => {
     expect(problem).toMatchObject({ kind: 'hidden-state' });
   });
 
+  it('takes a tick that is kept from the CPU for no hang', async () => {
+    const stall = 'if (w.tick === 1) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3000);';
+    expect((await check({ body: stall })).problem).toBeUndefined();
+  });
+
   it('finds state on the global object', async () => {
     const { problem } = await check({ body: 'w.Dot.x[1] = (globalThis.started ??= w.tick) === 1 ? 3 : 4;' });
     expect(problem).toMatchObject({ kind: 'hidden-state', field: 'Dot.x[1]' });
@@ -56,7 +61,7 @@ describe('the check', () => {
   it('finds state without which a restored match hangs', async () => {
     const { problem } = await check({
       top: 'let ready;',
-      body: 'ready ||= w.tick === 1; while (!ready) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);',
+      body: 'ready ||= w.tick === 1; while (!ready);',
     });
     expect(problem).toMatchObject({ kind: 'hidden-state', message: expect.stringContaining('hangs on tick') });
   });

@@ -17,7 +17,9 @@ export const SHORT: Effort = { matches: 1, matchSeconds: 5, playMs: 200, restore
 
 /** How much longer a process may play if the machine is too busy to give it its `playMs` of CPU. */
 export const STARVED_PLAY_MS = 2_000;
-/** It may also use that time to reach this many ticks: compiling WebAssembly can take all of `playMs`. */
+/** In place of `hangMs`, for a second try at a run that timed out with little of the CPU. */
+export const STARVED_HANG_MS = 10_000;
+/** It may also use `STARVED_PLAY_MS` to reach this many ticks: compiling WebAssembly can take all of `playMs`. */
 export const MIN_PLAYED_TICKS = 100;
 
 /** Even a game of slow turns gets this many. A match that everyone leaves has as many again after that. */

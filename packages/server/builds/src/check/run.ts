@@ -46,6 +46,8 @@ export interface CheckRun {
   readonly stages: SystemSnapshot[];
   readonly clamped: Map<string, Tally & { readonly firstValue: number }>;
   failedSpawns?: Tally;
+  /** It ran out of time with less than half a core, which says little about the rules. */
+  wasStarved?: boolean;
   /** Why it stopped early. The stack is that of the rules' own error. */
   fault?: { readonly kind: 'throw' | 'hang'; readonly tick: number; readonly system?: string; readonly error: Error };
 }
@@ -55,11 +57,13 @@ export async function runJob(job: Job, playing: () => void): Promise<CheckRun> {
   const { game } = loadRules(job.rules);
   const simulation = new Simulation(game, job);
   simulation.tracesNaN = true;
+  const timeout = job.playMs + STARVED_PLAY_MS + job.hangMs;
+  let usageAtStart: NodeJS.CpuUsage | undefined;
   try {
     await prepareGame(game);
     playing();
+    usageAtStart = process.cpuUsage();
     // Only for its timeout, which can interrupt a loop.
-    const timeout = job.playMs + STARVED_PLAY_MS + job.hangMs;
     runInNewContext('play()', { play: () => play(job, simulation, run) }, { timeout });
   } catch (error) {
     const { tick } = simulation.state;
@@ -72,6 +76,7 @@ export async function runJob(job: Job, playing: () => void): Promise<CheckRun> {
         error: Object.assign(new Error(error.message), { stack }),
       };
     } else if ((error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') {
+      run.wasStarved = process.cpuUsage(usageAtStart).user / 1000 < timeout / 2;
       run.fault = { kind: 'hang', tick, error: new Error(`tick ${tick} was still running after ${job.hangMs} ms`) };
     } else throw error;
   }
