@@ -78,6 +78,7 @@ function contract(fresh: () => Promise<Directory>) {
     expect(await directory.claimRoom(second)).toBe(true);
     await directory.writeRoom(second);
     expect([await directory.claimRoom(third), await holder()]).toEqual([false, '3']);
+    expect(await directory.writeRoom(unused)).toBe('superseded');
 
     await directory.writeRoom(first);
     await directory.prune({ ...keepAll, maxRooms: 0 });

@@ -12,7 +12,7 @@ import { DirectoryError, type DirectoryStore, type IndexEntry, type LogOptions, 
 import type { RoomRow, RoomWrite, StoredMatch, StoredRoom, StoreUsage, Watcher } from './store.js';
 
 /**
- * `superseded`: another owns the room, or has ended it, and nothing was written.
+ * `superseded`: another owns the room or has ended it, or another room has its code, and nothing was written.
  * `replay-gap`: the stored replay is shorter than `offset`, and nothing was written.
  */
 export type WriteOutcome = 'written' | 'superseded' | 'replay-gap';
@@ -101,11 +101,12 @@ export class Directory {
       return {
         ...progress,
         row,
-        code: 'take',
+        code: held?.stage === 'claimed' && !record.end ? 'require' : 'take',
         ...(record.end && { checkpoint: undefined, durable: true, ratings: ratingUpdateOf(record) }),
       };
     });
-    return outcome === 'done' || outcome === 'code-taken' ? 'written' : outcome;
+    if (outcome === 'code-taken') return 'superseded';
+    return outcome === 'done' ? 'written' : outcome;
   }
 
   /**

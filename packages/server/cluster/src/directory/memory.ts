@@ -95,7 +95,7 @@ export class MemoryStore implements DirectoryStore {
     return this.mutex.run(id, async () => {
       const { contents } = this;
       if (contents.rooms.get(id)?.stamp !== before?.stamp) return 'conflict';
-      if (after && change.code === 'reserve') {
+      if (after && change.code && change.code !== 'take') {
         if (!this.mayTakeCode(after.record)) return 'code-taken';
         if (!contents.idsByCode.has(after.record.code)) contents.idsByCode.set(after.record.code, id);
       }
@@ -267,7 +267,8 @@ export class MemoryStore implements DirectoryStore {
     if (change.ratings) addRatings(this.contents.ratings, change.ratings, MAX_RATED_PEOPLE);
     if (after) rooms.set(id, { ...after, stamp });
     else rooms.delete(id);
-    if (after && change.code === 'take' && this.mayTakeCode(after.record)) idsByCode.set(after.record.code, id);
+    if (after && change.code && change.code !== 'reserve' && this.mayTakeCode(after.record))
+      idsByCode.set(after.record.code, id);
     if (!after && before && idsByCode.get(before.record.code) === id) idsByCode.delete(before.record.code);
 
     for (const entry of change.leaves) {

@@ -93,10 +93,10 @@ export interface RoomChange extends RoomWrite {
 /** What a change carries besides the row. */
 export interface RoomWrite extends Partial<RoomProgress> {
   /**
-   * `reserve` needs the code to be free, or the followed room's. `take` gives it to the room if that is so. Until then
-   * the followed room keeps it.
+   * `reserve` needs the code to be free, or the followed room's, which keeps it for now. `take` gives it to the room if
+   * that is so. `require` does both, so that of two rooms that follow the same one only the first is ever listed.
    */
-  readonly code?: 'reserve' | 'take';
+  readonly code?: 'reserve' | 'take' | 'require';
   readonly ratings?: RatingUpdate;
 }
 

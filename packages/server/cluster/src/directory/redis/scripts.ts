@@ -133,7 +133,7 @@ const BODIES = {
     if before[4] ~= plan.stamp then return 'conflict' end
     local holder = redis.call('GET', code)
     local mayTakeCode = not holder or holder == id or holder == plan.follows
-    if plan.codeUse == 'reserve' and not mayTakeCode then return 'code-taken' end
+    if (plan.codeUse == 'reserve' or plan.codeUse == 'require') and not mayTakeCode then return 'code-taken' end
 
     if plan.evenIfFull then evenIfFull() end
     if plan.stage and (record ~= '' or plan.stage ~= before[2]) then redis.call('HSET', room, 'stage', plan.stage) end
@@ -153,7 +153,8 @@ const BODIES = {
       redis.call('HSET', room, 'record', record, 'epoch', plan.epoch, 'host', plan.host)
       if plan.stage ~= 'claimed' then redis.call('PUBLISH', plan.channel, record) end
     end
-    if (plan.codeUse == 'reserve' and not holder) or (plan.codeUse == 'take' and mayTakeCode and holder ~= id) then
+    local takesCode = plan.codeUse == 'take' or plan.codeUse == 'require'
+    if (plan.codeUse == 'reserve' and not holder) or (takesCode and mayTakeCode and holder ~= id) then
       redis.call('SET', code, id)
     end
     if bytes ~= '' then redis.call('SETRANGE', replay, plan.offset, bytes) end
