@@ -128,3 +128,7 @@ export const RoomStats = z.looseObject({
   fallbacks: z.number().optional().describe('Times that a client went back to WebSocket, on this host'),
 });
 export type RoomStats = z.infer<typeof RoomStats>;
+
+/** Where a game hides state, these three would tell of what is hidden, and are for operators alone. */
+export const PublicRoomStats = RoomStats.partial({ entities: true, sentBytes: true, receivedBytes: true });
+export type PublicRoomStats = z.infer<typeof PublicRoomStats>;

@@ -12,7 +12,7 @@ import type {
   Room,
   RoomFilter,
   RoomPage,
-  RoomStats,
+  PublicRoomStats,
   Seat,
   Transport,
 } from '#core/api';
@@ -29,6 +29,8 @@ import { watchRooms } from './watch.js';
 /** A leave is sent again while its room is being restored. */
 const LEAVE_ATTEMPTS = 8;
 const LEAVE_RETRY_MS = 500;
+/** A join waits this long for a leave that is still on its way. */
+const LEAVE_WAIT_MS = 2000;
 
 export interface Abortable {
   /** Gives up: the call rejects with the signal's reason, and frees any seat that it took. */
@@ -86,7 +88,7 @@ export interface Lobby {
   room(roomId: string, access?: Access): Promise<Room>;
   /** The room with this invitation code, in any letter case and spacing. */
   find(code: string): Promise<Room>;
-  stats(roomId: string, access?: Access): Promise<RoomStats>;
+  stats(roomId: string, access?: Access): Promise<PublicRoomStats>;
   /** Public rooms that have ended, newest first. */
   results(filter?: PageFilter): Promise<RoomPage>;
   /** A queue's players, best first. */
@@ -136,9 +138,15 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
     ...request,
     guest: request.guest ?? options.guest ?? storedGuestId(),
   });
+  // A join that overtook a leave would bring what the player had before that room's last reports.
+  let lastLeave = Promise.resolve();
   // An aborted request could still be granted unseen, so it runs to its end and its seats are given back.
   const takeSeat = <T extends PartySeats>(signal: AbortSignal | undefined, ask: () => Promise<T>) =>
-    unlessAborted(signal, ask, (seat) => Promise.all([seat, ...(seat.party ?? [])].map(cancel)));
+    unlessAborted(
+      signal,
+      () => lastLeave.then(ask),
+      (seat) => Promise.all([seat, ...(seat.party ?? [])].map(cancel)),
+    );
   const cancel = (seat: StoredSeat) => giveUp(seat, '/cancel');
 
   const lobby: Lobby = {
@@ -186,7 +194,13 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
       ),
     playAgain: (seat, { signal } = {}) =>
       takeSeat(signal, async () => act(seat, '/again', { body: { auth: await http.signIn() } })),
-    leave: (seat) => giveUp(seat, '/leave'),
+    leave(seat) {
+      const left = giveUp(seat, '/leave');
+      lastLeave = new Promise((resolve) => {
+        void left.finally(platform.after(LEAVE_WAIT_MS, resolve)).then(resolve, () => resolve());
+      });
+      return left;
+    },
     setTeam: (seat, team, memberId) => act(seat, '/team', { body: { team, memberId } }),
     setReady: (seat, ready) => act(seat, '/ready', { body: { ready } }),
     addBot: (creator, { team } = {}) => act(creator, '/bots', { body: { team } }),

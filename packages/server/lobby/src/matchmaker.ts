@@ -1,5 +1,5 @@
 import { ApiError, type QuickJoinRequest } from '#core/api';
-import { freeSeats, holderOf, isConnected, isPlayer, peopleIn, type Joiner } from '#core/seats';
+import { freeSeats, memberWith, isConnected, isPlayer, peopleIn, type Joiner } from '#core/seats';
 import { hashSecret, sleep, type CommandAnswer, type RoomRecord, type RoomSettings } from '#server/cluster';
 import type { Caller, LobbyContext } from './context.js';
 import { RoomCreationLock } from './creation-lock.js';
@@ -93,7 +93,7 @@ export class Matchmaker {
   async playAgain(roomId: string, token: string, caller: Caller): Promise<Grant> {
     const { locator, pool } = this.lobby;
     const ended = await locator.ended(roomId, { secret: token });
-    const member = holderOf(ended, hashSecret(token));
+    const member = memberWith(ended, hashSecret(token));
     if (!member) throw seatExpired();
     if (member.identity !== undefined && member.identity !== caller.identity) {
       throw new ApiError('unauthorized', 'Sign in as the player who had this seat.');

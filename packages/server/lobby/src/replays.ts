@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { ApiError } from '#core/api';
-import { holderOf, isPlayer } from '#core/seats';
+import { memberWith, isPlayer } from '#core/seats';
 import { hashSecret, sleep, type RoomRecord } from '#server/cluster';
 import type { LobbyContext } from './context.js';
 import { REPLAY_POLL_MS, REPLAY_READ_BYTES, REPLAY_STORED_WITHIN_MS } from './limits.js';
@@ -10,7 +10,7 @@ const noReplay = (): ApiError => new ApiError('replay_not_found', 'No replay of 
 
 function hasPlayed(record: RoomRecord, token: string): boolean {
   const tokenHash = hashSecret(token);
-  const member = holderOf(record, tokenHash);
+  const member = memberWith(record, tokenHash);
   return member ? isPlayer(member) && member.entered : record.departed.some((former) => former.tokenHash === tokenHash);
 }
 

@@ -1,7 +1,17 @@
 import type { FastifyRequest } from 'fastify';
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import { Code, CreatedRoom, CreateRequest, PageQuery, Room, RoomPage, RoomQuery, RoomStats } from '#core/api';
+import {
+  Code,
+  CreatedRoom,
+  CreateRequest,
+  PageQuery,
+  PublicRoomStats,
+  Room,
+  RoomPage,
+  RoomQuery,
+  type RoomStats,
+} from '#core/api';
 import type { RecordPage, RoomRecord } from '#server/cluster';
 import type { RoomAccess } from '../locator.js';
 import { addressKey } from '../rates.js';
@@ -27,10 +37,14 @@ const toPage = ({ rooms, next }: RecordPage): RoomPage => ({ rooms: rooms.map((r
 export const roomRoutes: FastifyPluginAsyncZod<RouteContext> = async (app, { lobby, rates }) => {
   const { locator } = lobby;
 
-  async function stats(roomId: string, access: RoomAccess): Promise<RoomStats> {
+  async function stats(roomId: string, access: RoomAccess): Promise<PublicRoomStats> {
     const unowned = ({ asleepUntilMs }: RoomRecord) =>
       asleepUntilMs ? Promise.resolve(ASLEEP) : Promise.reject(hostAway());
-    return locator.callOwner(await locator.open(roomId, access), (host) => host.stats({ roomId }), unowned);
+    const record = await locator.open(roomId, access);
+    const all = await locator.callOwner(record, (host) => host.stats({ roomId }), unowned);
+    if (lobby.games.get(record.settings.game)?.hidesState === false) return all;
+    const { tick, ticks, tickSeconds, players, transports, fallbacks } = all;
+    return { tick, ticks, tickSeconds, players, transports, fallbacks };
   }
 
   function opening<T>(request: Opening, read: (roomId: string, access: RoomAccess) => Promise<T>): Promise<T> {
@@ -112,7 +126,7 @@ export const roomRoutes: FastifyPluginAsyncZod<RouteContext> = async (app, { lob
         security: optionalSecurity,
         params,
         querystring,
-        response: { 200: RoomStats, ...refusals },
+        response: { 200: PublicRoomStats, ...refusals },
       },
     },
     (request) => opening(request, stats),
