@@ -38,6 +38,11 @@ export class Checker {
     return this.trial.cluster.timeline.nowMs;
   }
 
+  /** Of every room, as it is stored now. */
+  get records() {
+    return [...this.rooms.values()].flatMap(({ record }) => record ?? []);
+  }
+
   room(id) {
     if (!this.rooms.has(id)) this.rooms.set(id, { id, removed: new Set(), kicks: new Set(), deliveries: 0 });
     return this.rooms.get(id);
@@ -89,6 +94,7 @@ export class Checker {
       if (former.reason === 'left' && !before?.departed.some(({ id }) => id === former.id)) this.judgeQuit(id, former);
     }
     demand(!end?.error, 'crash', `${id}: ${end?.error}`);
+    if (record.settings.key) this.trial.backEnd.noteStored(record, before?.state === 'playing');
     room.record = record;
   }
 
@@ -154,7 +160,7 @@ export class Checker {
     const causes = {
       left: tab.isLeaving,
       kicked: room.kicks.has(seat.memberId),
-      replaced: hasAskedSince || this.tabs.some((other) => other.isOpen && other.seat.token === seat.token),
+      replaced: hasAskedSince || this.tabs.some((other) => other.isOpen && other.person === person),
       'timed-out': wasLongAway || mayBeUnstored || tab.isLeaving,
       lost: wasLongAway || mayBeUnstored,
       empty: wasLongAway || mayBeUnstored || seat.player === 0 || tab.isLeaving,
@@ -168,6 +174,8 @@ export class Checker {
   }
 
   judgeRefusal(person, error, { startMs, mayBeGone }) {
+    // A join that crosses its own leave must wait for the reports of that leave.
+    if (error.message.includes('still being saved') && this.nowMs - person.lastGoneMs < NOTICE_MS) return;
     if (ORDINARY.includes(error.code) || this.trial.faults.hasTroubled('service', startMs - NOTICE_MS)) return;
     demand(error.code === 'seat_expired' && mayBeGone, 'refusal', `${person.id} got ${error.code}: ${error.message}`);
   }
@@ -185,8 +193,7 @@ export class Checker {
     const { liveHosts, liveLobbies } = this.trial.cluster;
     const isRun = ({ id, host, asleepUntilMs }) =>
       asleepUntilMs || liveHosts.some((process) => process.host.id === host && process.manager.runs(id));
-    const records = [...this.rooms.values()].flatMap(({ record }) => record ?? []);
-    const open = records.filter((record) => !record.end && !record.settings.private && isRun(record));
+    const open = this.records.filter((record) => !record.end && !record.settings.private && isRun(record));
     const ids = (rooms) =>
       rooms
         .map(({ id }) => id)

@@ -20,8 +20,14 @@ it.each([0, 1, 2].map((part) => [FAULT_NAMES.slice(part * THIRD, (part + 1) * TH
   },
 );
 
+it('a world and its back end agree to the coin through kills, drains and a hook that is down', async () => {
+  const kinds = ['kill host', 'drain host', 'back end down'];
+  const { journal } = await simulate(4, { games: ['realm'], kinds });
+  expect(journal.filter((line) => line.includes('back end: takes')).length).toBeGreaterThan(20);
+});
+
 it('a seed repeats exactly', async () => {
-  const [first, second] = [await simulate(4), await simulate(4)];
+  const [first, second] = [await simulate(5), await simulate(5)];
   expect(second.journal).toEqual(first.journal);
   expect(second.fingerprint).toBe(first.fingerprint);
 });

@@ -14,7 +14,7 @@ import { SimulatedRedis, throughJson } from './redis.js';
 import { SimulatedThreads } from './threads.js';
 import { SimulatedProcess, Timeline } from './timeline.js';
 
-export const ADMIN_TOKEN = 'operator';
+const ADMIN_TOKEN = 'operator';
 /** Shorter than the defaults, so that a run of a minute sees them pass. */
 export const TIMEOUTS = { seatTimeoutMs: 8000, rejoinTimeoutMs: 20_000, emptyTimeoutMs: 5000, drainTimeoutMs: 10_000 };
 const MAX_WALL_SKEW_MS = 200;
@@ -31,7 +31,7 @@ export class SimulatedCluster {
   private readonly balanced = new Set();
   private deploys = 0;
 
-  /** `studio` is the back end: its `hooks`, and `hostOptions(process)` for what a host calls of it. */
+  /** `studio` is the back end: `hooks(process)` is what a lobby calls of it, and `hostOptions(process)` what a host does. */
   constructor(
     readonly chance,
     readonly games,
@@ -67,7 +67,7 @@ export class SimulatedCluster {
     const base = await this.openBase(process);
     const quotas = new Quotas(false, () => base.pool.capacity());
     quotas.stop();
-    const lobby = await startLobby({ ...base, quotas, hooks: this.studio.hooks });
+    const lobby = await startLobby({ ...base, quotas, hooks: this.studio.hooks(process) });
     const app = await this.timeline.paused(async () => {
       const app = await createApp({ ...base, quotas, basePath: '', trustProxy: [] });
       const isAdminToken = (token) => token === ADMIN_TOKEN;
@@ -85,13 +85,23 @@ export class SimulatedCluster {
   }
 
   /** Through the load balancer. */
-  async fetch(client, url, { method = 'GET', headers, body, signal }) {
+  async fetch(client, url, { method = 'GET', headers, body, signal, timeoutMs }) {
     const process = this.pickLobby();
     const { pathname, search } = new URL(url);
     const request = { method, url: pathname + search, headers, body };
     const serve = (connection) => serveHttp(process.app, request, connection);
-    const answer = await this.network.call(client, process, serve, { signal });
+    const answer = await this.network.call(client, process, serve, { signal, timeoutMs });
     return { ...answer, request, process };
+  }
+
+  asOperator(client, method, path, body?, timeoutMs?) {
+    const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
+    return this.fetch(client, `http://lobby/api/admin/${path}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+      timeoutMs,
+    });
   }
 
   /** What the lobby's relay route does. The client's end opens once a lobby has accepted it. */

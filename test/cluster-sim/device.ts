@@ -12,7 +12,9 @@ const LINKS = [
 /** A player's machine, with the production SDK on it. `onAnswer` sees each HTTP exchange that is completed. */
 export class Device extends SimulatedProcess {
   readonly link;
-  readonly lobby;
+  /** The SDK in the present tab. */
+  lobby;
+  readonly openTab;
   private lastPort = 0;
 
   constructor(cluster, name, lobbyOptions, onAnswer = (_answer) => {}) {
@@ -47,6 +49,7 @@ export class Device extends SimulatedProcess {
         return cluster.openRelay(device, url, token);
       },
     };
-    this.lobby = createLobby(platform, 'http://lobby', lobbyOptions);
+    this.openTab = () => (this.lobby = createLobby(platform, 'http://lobby', lobbyOptions));
+    this.openTab();
   }
 }

@@ -19,6 +19,7 @@ const FAULTS = {
   'cut from directory': { troubles: 'storage', strike: (faults) => faults.cutFromRedis() },
   'cut one link': { troubles: 'storage', strike: (faults) => faults.cutLink() },
   'split cluster': { troubles: 'storage', strike: (faults) => faults.split() },
+  'back end down': { troubles: 'service', strike: (faults) => faults.cutBackEnd() },
   'cut player': { troubles: 'service', strike: (faults) => faults.cutPlayer() },
   'crash player': { troubles: 'service', strike: (faults) => faults.crashPlayer() },
 };
@@ -71,9 +72,8 @@ export class Faults {
   /** A match whose host dies soon after each of several restores is taken for the cause, and ended on purpose. */
   private isAnyMatchOnLastTry() {
     const liveIds = this.cluster.liveHosts.map(({ host }) => host.id);
-    return [...this.trial.checker.rooms.values()].some(
-      ({ record }) =>
-        record?.restoresInARow >= COMPANY_BY_RESTORE.length && !record.end && liveIds.includes(record.host),
+    return this.trial.checker.records.some(
+      (record) => record.restoresInARow >= COMPANY_BY_RESTORE.length && !record.end && liveIds.includes(record.host),
     );
   }
 
@@ -175,6 +175,8 @@ export class Faults {
   /** Only hosts know what came after the dump, so no other fault may strike until they have written it again. */
   restoreDump() {
     const { redis, timeline } = this.cluster;
+    // No host knows a world that sleeps, so a dump takes it back: that is for backups to bound.
+    if (this.cluster.games.has('realm')) return;
     const dump = this.chance.oneIn(3) ? undefined : redis.store.snapshot();
     return timeline
       .sleep(this.lasting(dump ? 'the dump ages' : 'it has no dump'))
@@ -230,6 +232,10 @@ export class Faults {
     const separates = (from, to) => (direction !== '<-' && goes(from, to)) || (direction !== '->' && goes(to, from));
     const names = (side) => side.map(({ name }) => name).join(' ');
     return this.cut(`${names(near)} ${direction} ${names(far)}`, separates);
+  }
+
+  cutBackEnd() {
+    return this.cutBetween([this.trial.backEnd.process], this.servers);
   }
 
   cutPlayer() {

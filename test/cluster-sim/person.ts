@@ -6,6 +6,7 @@ import { Tab } from './tab.js';
 const GAVE_UP = new Error('The player gave up');
 /** Shared by several people, so that rooms have to tell them apart. */
 const NAMES = ['Ada', 'Ben', 'Cy'];
+const WORLDS = ['valley', 'island', 'summit'];
 
 export class Person {
   readonly identity;
@@ -15,8 +16,11 @@ export class Person {
   tab;
   /** When they last began to ask for a seat, or gave up asking. */
   lastAskedMs = -Infinity;
+  /** When they last left a room, or gave up a join. */
+  lastGoneMs = -Infinity;
   asking = 0;
   private devices = 0;
+  private world;
 
   constructor(
     private readonly trial,
@@ -24,6 +28,7 @@ export class Person {
   ) {
     this.identity = trial.chance.oneIn(2) ? id : undefined;
     this.name = trial.chance.pick(NAMES);
+    this.world = trial.chance.pick(WORLDS);
   }
 
   /** Switches on a device, in place of any earlier one. */
@@ -57,6 +62,7 @@ export class Person {
     const { lobby, name } = this;
     const game = chance.pick([...cluster.games.keys()]);
     const { layout } = cluster.games.get(game);
+    if (layout.persistent) return this.quickJoining(game);
     const invitation = chance.pick(invitations.slice(-3));
     const create = async (how) => {
       const bots = layout.bots ? chance.below(3) : undefined;
@@ -93,7 +99,10 @@ export class Person {
   }
 
   private quickJoining(game) {
-    return { game, verb: 'quick joins', open: (how) => this.lobby.quickJoin(game, { name: this.name, ...how }) };
+    const { chance, cluster } = this.trial;
+    if (chance.oneIn(6)) this.world = chance.pick(WORLDS);
+    const request = { name: this.name, key: cluster.games.get(game).layout.persistent ? this.world : undefined };
+    return { game, verb: 'quick joins', open: (how) => this.lobby.quickJoin(game, { ...request, ...how }) };
   }
 
   private joiningAgain({ room, code, player }) {
@@ -145,7 +154,7 @@ export class Person {
       return connection && new Tab(trial, this, connection);
     } catch (error) {
       device.note(`was not seated: ${error.code ?? error.message}`);
-      if (error === GAVE_UP) return void (this.lastAskedMs = timeline.nowMs);
+      if (error === GAVE_UP) return void (this.lastAskedMs = this.lastGoneMs = timeline.nowMs);
       if (!(error instanceof LobbyError)) throw error;
       trial.checker.judgeRefusal(this, error, {
         startMs,
@@ -193,6 +202,8 @@ export class Person {
 
     const leaveInHaste = () => {
       void tab.leave();
+      // One tab waits for its own leave, and another cannot.
+      if (chance.oneIn(2)) device.openTab();
       return chance.oneIn(2) ? this.quickJoining(seat.room.game) : this.joiningAgain(seat);
     };
     const putPhoneAway = async () => {
@@ -217,7 +228,7 @@ export class Person {
       [3, openSecondTab],
       [isCreator ? 3 : 0, kick],
       [isCreator && isWaiting ? 15 : 0, () => ask(lobby.start(seat))],
-      [seat.player > 0 && !isWaiting ? 3 : 0, () => connection.command('finish')],
+      [seat.player > 0 && !isWaiting ? (layout.persistent ? 0.5 : 3) : 0, () => connection.command('finish')],
       [mayPrepare ? 8 : 0, () => ask(lobby.setReady(seat, !chance.oneIn(5)))],
       [mayPrepare && layout.teams ? 4 : 0, () => ask(lobby.setTeam(seat, chance.between(1, 2)))],
       [isCreator && isWaiting && layout.bots ? 4 : 0, () => ask(lobby.addBot(seat))],

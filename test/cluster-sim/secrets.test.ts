@@ -15,21 +15,19 @@ const SECRETS = [
 ];
 /** A match's seed has this many bytes. So have a ticket's keys, which therefore differ too. */
 const SEED_BYTES = 32;
-/** A room's `stats` count all of its entities and bytes, as docs/cheating.md warns. */
-const NOT_COMPARED = ['ticket', 'entities', 'sentBytes', 'receivedBytes'];
 
 /** Resolves to all that Ada was answered, and to the room's last record. */
 async function play({ seedMask, identity, guest, mines, note }, ending) {
   const chance = new Chance(1);
   const randomBytes = (count) => chance.bytes(count).map((byte) => (count === SEED_BYTES ? byte ^ seedMask : byte));
   const cluster = new SimulatedCluster(chance, new Map([[game, built]]), {
-    hooks: { authenticate: ({ token }) => ({ identity: token }) },
+    hooks: () => ({ authenticate: ({ token }) => ({ identity: token }) }),
     hostOptions: () => ({ randomBytes }),
   });
   const { timeline } = cluster;
   const answers = [];
   const listen = ({ request, status, body }) => {
-    const value = JSON.parse(`${body}` || 'null', (key, value) => (NOT_COMPARED.includes(key) ? undefined : value));
+    const value = JSON.parse(`${body}` || 'null', (key, value) => (key === 'ticket' ? undefined : value));
     answers.push({ url: request.url, status, value });
   };
   let record;

@@ -24,14 +24,7 @@ export class Tab {
     this.number = checker.tabs.push(this);
     this.openedMs = timeline.nowMs;
     device.note(`opens ${this}`);
-    const on = (event, listener) =>
-      connection.on(event, (...values) => {
-        try {
-          listener(...values);
-        } catch (error) {
-          timeline.fail(error);
-        }
-      });
+    const on = (event, listener) => connection.on(event, (...values) => timeline.guard(() => listener(...values)));
 
     on('fault', timeline.fail);
     on('event', (name, { tick }) => name === 'beat' && this.hear(tick));
@@ -67,6 +60,7 @@ export class Tab {
   leave() {
     this.device.note(`leaves ${this}`);
     this.isLeaving = true;
+    this.person.lastGoneMs = this.device.timeline.nowMs;
     return this.connection.leave();
   }
 

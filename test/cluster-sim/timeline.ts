@@ -63,6 +63,15 @@ export class Timeline {
     this.isOver = true;
   };
 
+  /** For a check that production code calls, and might catch the failure of. */
+  guard(check) {
+    try {
+      return check();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
   /** Resolves when `main` has, and rejects with the first failure. */
   async run(main) {
     process.on('unhandledRejection', this.fail);

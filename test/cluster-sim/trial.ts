@@ -3,24 +3,22 @@ import { join } from 'node:path';
 import { verifyReplay } from '#core/record';
 import { buildGame, packageFolder } from '#server/builds';
 import { WAITING_MATCH_KEPT_MS } from '../../packages/server/host/src/limits.js';
+import { SimulatedBackEnd } from './back-end.js';
 import { Checker, demand } from './checker.js';
-import { ADMIN_TOKEN, SimulatedCluster, TIMEOUTS } from './cluster.js';
-import { Device } from './device.js';
+import { SimulatedCluster, TIMEOUTS } from './cluster.js';
 import { FAULT_NAMES, Faults } from './faults.js';
 import { Person } from './person.js';
-import { SimulatedProcess } from './timeline.js';
 
 const FAULTS_PER_SEED = 40;
 /** Time for the last requests to be answered, and then for every seat that nobody uses to expire. */
 const CALM_MS = 30_000 + TIMEOUTS.rejoinTimeoutMs;
 /** A room that lost its host twice running is kept for a quarter of an hour, in case its players are waiting. */
 const CLOSING_MS = WAITING_MATCH_KEPT_MS + 120_000;
-const WEBHOOK_TIMEOUT_MS = 5000;
 
 let builds;
 
 export function loadGames() {
-  const folders = ['ledger', 'ledger-teams', 'ledger-lockstep'].map((id) =>
+  const folders = ['ledger', 'ledger-teams', 'ledger-lockstep', 'realm'].map((id) =>
     join(packageFolder(), 'test/cluster-sim/games', id),
   );
   return (builds ??= Promise.all(folders.map(buildGame)).then(
@@ -52,7 +50,7 @@ class Trial {
   isCalm = false;
   /** How much these people like queues. */
   readonly queueWeight;
-  private readonly backEnd;
+  readonly backEnd;
   private readonly partyPlaces = new Map();
 
   constructor(
@@ -61,25 +59,27 @@ class Trial {
     private readonly options,
   ) {
     // Where there are fewer games, more people meet.
-    const offered = [chance.pick([...games]), ...[...games].filter(() => chance.oneIn(4))];
+    const drawn = [chance.pick([...games.keys()]), ...[...games.keys()].filter(() => chance.oneIn(4))];
+    const offered = (options.games ?? drawn).map((id) => [id, games.get(id)]);
     this.queueWeight = chance.pick([0, 4, 20]);
     this.cluster = new SimulatedCluster(chance, new Map(offered), {
-      hooks: { authenticate: ({ token }) => ({ identity: token }) },
-      hostOptions: (host) => ({ onResult: (record) => this.deliver(host, record) }),
+      hooks: (lobby) => this.backEnd.hooks(lobby),
+      hostOptions: (host) => this.backEnd.hostOptions(host),
     });
-    this.backEnd = new SimulatedProcess(this.cluster.timeline, 'back end');
+    this.backEnd = new SimulatedBackEnd(this);
     this.faults = new Faults(this);
   }
 
   async run() {
     const { chance, cluster, checker, faults, people } = this;
     const { timeline } = cluster;
-    const changed = (record) => this.guard(() => checker.noteStored(record));
+    const changed = (record) => timeline.guard(() => checker.noteStored(record));
     await cluster.redis.store.watch({ changed, interrupted() {} });
     for (let hosts = chance.between(2, 3); hosts > 0; hosts--) await cluster.startHost();
     for (let lobbies = 2; lobbies > 0; lobbies--) await cluster.startLobby();
     for (let count = chance.between(4, 8); count > 0; count--) people.push(new Person(this, `person${count}`));
     for (const person of people) person.start();
+    void this.backEnd.sendGifts();
 
     // A run with only some kinds of fault goes deeper into those, and has fewer excuses.
     const drawn = [chance.pick(FAULT_NAMES), ...FAULT_NAMES.filter(() => chance.oneIn(3))];
@@ -109,14 +109,6 @@ class Trial {
     return { code: `friends-${game}-${place >> 1}`, size: 2 };
   }
 
-  private guard(check) {
-    try {
-      check();
-    } catch (error) {
-      this.cluster.timeline.fail(error);
-    }
-  }
-
   /** Throws what the check last threw, if it has not passed by then. */
   private async eventually(withinMs, check) {
     const { timeline } = this.cluster;
@@ -124,7 +116,7 @@ class Trial {
       await timeline.sleep(2000);
       try {
         demand(
-          this.people.every(({ asking }) => asking === 0),
+          this.people.every(({ asking }) => asking === 0) && this.backEnd.sending === 0,
           'recovery',
           'a request is never answered',
         );
@@ -135,25 +127,17 @@ class Trial {
     }
   }
 
-  private deliver(host, { id, end }) {
-    const receive = async () => {
-      this.checker.room(id).deliveries++;
-      this.guard(() => this.checker.noteEnd(id, 'the back end', end.reason, end.result));
-    };
-    return this.cluster.network.call(host, this.backEnd, receive, { timeoutMs: WEBHOOK_TIMEOUT_MS });
-  }
-
   /** Every room ends, with one result that the back end has, and a replay that leads to it. Nothing is left running. */
   private async closeDown() {
-    const { cluster, checker } = this;
-    const operator = new Device(cluster, 'operator', {});
-    const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
-    const asOperator = (method, path) =>
-      cluster.fetch(operator, `http://lobby/api/admin/rooms/${path}`, { method, headers });
+    const { cluster, checker, backEnd } = this;
+    const asOperator = (method, path) => cluster.asOperator(backEnd.process, method, `rooms/${path}`);
     const storedRooms = () => [...checker.rooms.values()].filter(({ record }) => record);
     await Promise.all(checker.tabs.filter(({ isOpen }) => isOpen).map((tab) => tab.leave()));
-    // A held room would wait ten minutes.
-    for (const room of storedRooms().filter(({ record }) => record.gate && !record.end)) {
+    const awake = () =>
+      checker.records.find(({ settings, end, asleepUntilMs }) => settings.key && !end && !asleepUntilMs);
+    await this.eventually(CLOSING_MS, () => demand(!awake(), 'orphaned room', `the world ${awake()?.id} never sleeps`));
+    // A held room would wait ten minutes, and a world for ever.
+    for (const room of storedRooms().filter(({ record }) => (record.gate || record.settings.key) && !record.end)) {
       room.isClosedByOperator = true;
       await asOperator('POST', `${room.id}/close`);
     }
@@ -168,11 +152,9 @@ class Trial {
       checker.requireTrueLists();
     });
 
+    backEnd.requireGiftsApplied();
     const { store } = cluster.redis;
-    await checker.queues.requireRatings(
-      store,
-      storedRooms().map(({ record }) => record),
-    );
+    await checker.queues.requireRatings(store, checker.records);
     for (const { id, record } of storedRooms()) {
       const { end, settings } = record;
       checker.noteEnd(id, 'the directory', end.reason, end.result);

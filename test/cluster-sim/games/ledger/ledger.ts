@@ -2,7 +2,7 @@
 import { defineGame, defineSchema, int } from 'roomkeep/game';
 
 export const TICKS_PER_BEAT = 3;
-const count = int(0, 1_000_000);
+export const count = int(0, 1_000_000);
 
 function obey(w) {
   const { tab, counted } = w.player;
@@ -26,17 +26,17 @@ function beat(w) {
   if (w.tick % TICKS_PER_BEAT === 0) w.emit.beat({ tick: w.tick });
 }
 
-export function ledgerGame(settings) {
-  const schema = defineSchema({
-    players: { min: 1, max: 4 },
-    tickRate: 10,
-    maxEntities: 1,
-    match: { ticks: count },
-    player: { tab: count, counted: count, score: count },
-    commands: { count: { tab: count, n: count }, point: {}, finish: {} },
-    events: { beat: { tick: count } },
-    components: {},
-    ...settings,
-  });
-  return defineGame(schema, { systems: [beat, obey] });
-}
+export const LEDGER = {
+  players: { min: 1, max: 4 },
+  tickRate: 10,
+  maxEntities: 1,
+  match: { ticks: count },
+  player: { tab: count, counted: count, score: count },
+  commands: { count: { tab: count, n: count }, point: {}, finish: {} },
+  events: { beat: { tick: count } },
+  components: {},
+};
+export const LEDGER_SYSTEMS = [beat, obey];
+
+export const ledgerGame = (settings) =>
+  defineGame(defineSchema({ ...LEDGER, ...settings }), { systems: LEDGER_SYSTEMS });

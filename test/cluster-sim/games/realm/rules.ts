@@ -1,0 +1,3 @@
+import { realmGame } from './realm.js';
+
+export default realmGame({});
