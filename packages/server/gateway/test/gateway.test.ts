@@ -1,9 +1,12 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { createHmac, randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { seededRandom } from '#core/sim';
 import { MAX_DATAGRAM_BYTES } from '#core/wire';
+import { fromRoot } from '../../../../test/support/server.js';
 import { scaled } from '../../../../test/support/scale.js';
 import {
   MAX_MISSED_REPORTS,
@@ -60,6 +63,17 @@ describe('a peer', () => {
     await client.echo();
     await Promise.allSettled([misbehave(client)]);
     await expect.poll(() => metric('peers_closed_total', 'junk')).toBe(1);
+  });
+
+  it('is sent nothing while it is silent, so that a client whose packets are blocked falls back', async () => {
+    const { gateways, metric } = await startGateways();
+    const room = await echoRoom();
+    const client = await connectClient(gateways, room);
+    const [[, from]] = await Promise.all([once(room, 'message'), client.echo()]);
+    await expect
+      .poll(() => (room.send('news', from.port, LOOPBACK), metric('packets_total', 'dropped')))
+      .toBeGreaterThan(0);
+    await client.echo();
   });
 
   it('expires if it never opens, or if its room ignores it', async () => {
@@ -172,6 +186,16 @@ describe('the process', () => {
     vi.useRealTimers();
     await expect.poll(() => gateways.listening()).toHaveLength(1);
     expect(await metric('restarts_total')).toBe(1);
+  });
+
+  it('says so, and asks for no restart, where the library cannot load', async () => {
+    const config = JSON.stringify({ ports: gatewayPorts() });
+    const child = fork(fromRoot('dist/packages/server/gateway/src/process/main.js'), [config], {
+      execArgv: ['--no-addons'],
+    });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    const [message] = await once(child, 'message');
+    expect(message).toEqual({ type: 'failed', problem: expect.stringContaining('cannot be loaded'), permanent: true });
   });
 
   it('says once that its port is taken, and takes it when it is free', async () => {
