@@ -266,7 +266,7 @@ it('full packets keep flowing at a 100 ms round trip with 5% loss each way, and 
     await sleep(16);
   }
   line.open = false;
-  // With SCTP's usual response to loss, about a tenth arrive on time.
+  // With SCTP's usual response to loss, a third are late already.
   expect(onTime / packets).toBeGreaterThan(0.8);
   const IPV6_AND_UDP_BYTES = 48;
   expect(line.largestBytes).toBeGreaterThan(MAX_DATAGRAM_BYTES);
