@@ -17,6 +17,7 @@ import {
   type Reading,
 } from './readings.js';
 import { RoomDetail } from './RoomDetail.js';
+import { SleepingRooms } from './SleepingRooms.js';
 import { HostTable, RoomTable } from './tables.js';
 
 const PAUSE_MS = 1000;
@@ -73,6 +74,7 @@ export function Dashboard({ admin, onRefused }: { admin: Admin; onRefused(): voi
   const { reading, history, error } = useWatched(admin, onRefused);
   const staleSeconds = useStaleness(reading);
   const [chosenId, choose] = useState<string>();
+  const [listsSleeping, listSleeping] = useState(false);
   const [request, ask] = useState<Confirmation>();
   if (!reading) return error ? <Problem error={error} /> : <Loading />;
 
@@ -122,7 +124,19 @@ export function Dashboard({ admin, onRefused }: { admin: Admin; onRefused(): voi
       ) : (
         <>
           <HostTable admin={admin} hosts={hosts} ask={ask} />
-          <RoomTable rooms={rooms} rates={history.at(-1)} onChoose={choose} />
+          <div class="chips" role="group" aria-label="Rooms to list">
+            <button aria-pressed={!listsSleeping} onClick={() => listSleeping(false)}>
+              Running
+            </button>
+            <button aria-pressed={listsSleeping} onClick={() => listSleeping(true)}>
+              Sleeping
+            </button>
+          </div>
+          {listsSleeping ? (
+            <SleepingRooms admin={admin} ask={ask} />
+          ) : (
+            <RoomTable rooms={rooms} rates={history.at(-1)} onChoose={choose} />
+          )}
         </>
       )}
       {request && <Confirm request={request} onClose={() => ask(undefined)} />}

@@ -110,8 +110,8 @@ interface RoomTableProps {
 
 export function RoomTable({ rooms, rates, onChoose }: RoomTableProps): VNode {
   const [search, setSearch] = useState('');
-  const matching = rooms.filter(({ id, name, game, host, members }) =>
-    [id, name, game, host, ...members.map((member) => member.name)].some((text) =>
+  const matching = rooms.filter(({ id, name, key = '', game, host, members }) =>
+    [id, name, key, game, host, ...members.map((member) => member.name)].some((text) =>
       text.toLowerCase().includes(search.trim().toLowerCase()),
     ),
   );
@@ -140,7 +140,7 @@ export function RoomTable({ rooms, rates, onChoose }: RoomTableProps): VNode {
           return (
             <>
               <th scope="row">
-                <bdi>{room.name}</bdi> {room.private && <span class="badge">Private</span>}
+                <bdi>{room.key ?? room.name}</bdi> {room.private && <span class="badge">Private</span>}
               </th>
               <td>{room.game}</td>
               <td>{room.stats ? room.state : 'not answering'}</td>

@@ -10,8 +10,7 @@ import { useAction } from '../shell/hooks.js';
 import { Page } from '../shell/Page.js';
 import { Problem } from '../shell/refusals.js';
 import { Link, navigate } from '../shell/router.js';
-import { leaveMatch, takeSeat } from '../match/seats.js';
-import { lobby } from '../shell/server.js';
+import { quickJoin } from '../match/seats.js';
 import { Emblem } from '../ui/Emblem.js';
 import { Form } from '../ui/Form.js';
 import { Icon } from '../ui/Icon.js';
@@ -19,19 +18,16 @@ import { CreateDialog } from './CreateDialog.js';
 import { pathOfInvitation } from './invitation.js';
 import { NameField, playerName } from './name.js';
 import { RoomList } from './RoomList.js';
+import { WorldDialog } from './World.js';
 
-type GameDialog = typeof CreateDialog | typeof PartyDialog;
+type GameDialog = (props: { game: GameInfo; onClose(): void }) => VNode;
 
 export function Home(): VNode {
   const games = useGames();
   const [dialog, setDialog] = useState<{ Component: GameDialog; game: GameInfo }>();
-  const quickJoin = useAction();
+  const joining = useAction();
   const joinAny = ({ id: game, build }: GameInfo) =>
-    quickJoin.run(async (signal) => {
-      // First, or they could be seated beside themself.
-      await leaveMatch();
-      await takeSeat({ game, build }, () => lobby.quickReserve({ game, name: playerName(), signal }));
-    });
+    joining.run((signal) => quickJoin({ game, build }, { name: playerName(), signal }));
 
   return (
     <Page title="Rooms" aside={<NameField />}>
@@ -42,8 +38,8 @@ export function Home(): VNode {
         </h1>
         <CodeForm />
       </div>
-      <Problem error={quickJoin.error} />
-      <ul class="rack" aria-label="Games" aria-busy={quickJoin.busy}>
+      <Problem error={joining.error} />
+      <ul class="rack" aria-label="Games" aria-busy={joining.busy}>
         {games.map((game) => (
           <GameTag
             key={game.id}
@@ -87,7 +83,16 @@ function GameTag({
         </small>
         <p>{description}</p>
         <div class="actions">
-          <button class="primary" aria-label={`Quick join ${title}`} onClick={onQuickJoin}>
+          {game.persistent && (
+            <button class="primary" aria-label={`Enter a world of ${title}`} onClick={() => onOpen(WorldDialog)}>
+              Enter a world
+            </button>
+          )}
+          <button
+            class={game.persistent ? undefined : 'primary'}
+            aria-label={`Quick join ${title}`}
+            onClick={onQuickJoin}
+          >
             Quick join
           </button>
           {queues.map(({ name }) => (

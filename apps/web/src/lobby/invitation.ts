@@ -1,5 +1,6 @@
-/** A page of a room or a party, in whatever text and with whatever query a messenger put around it. The server may have a prefix. */
-const PASTED_LINK = /^.*\/((?:join|rooms|replays|queue\/[^/\s]+)\/[\w%-]+)(?:[^\s#]*(#[\w-]+))?/;
+/** A page of a room, a world or a party, in whatever text and with whatever query a messenger put around it. The server may have a prefix. */
+const PASTED_LINK =
+  /^.*\/((?:join|rooms|replays|(?:queue|world)\/[^/\s]+)\/[\w%-]+(?:\.[\w%-]+)*)(?:[^\s#]*(#[\w-]+))?/;
 
 /** Where to go for what was typed as an invitation code. People paste whole links as well. */
 export function pathOfInvitation(typed: string): string {

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { Dialog } from '../ui/Dialog.js';
 import { HowToPlay } from './HowToPlay.js';
-import { groupCode, InviteLink } from './Invite.js';
+import { groupCode, invitationPath, InviteLink } from './Invite.js';
 import { LeaveLink } from './Leave.js';
 import type { LiveMatch } from './live.js';
 import { Roster } from './Roster.js';
@@ -39,8 +39,8 @@ export function Menu({ live, onNetwork, onClose }: Props): VNode {
         </details>
         {!room.queue && (
           <div class="field">
-            <span>Invite friends with the code {groupCode(code)}</span>
-            <InviteLink path={`/join/${code}`} />
+            <span>Invite friends{!room.key && ` with the code ${groupCode(code)}`}</span>
+            <InviteLink path={invitationPath(connection.seat)} />
           </div>
         )}
         <HowToPlay live={live} />

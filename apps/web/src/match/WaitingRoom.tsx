@@ -8,7 +8,7 @@ import { Emblem } from '../ui/Emblem.js';
 import { Icon } from '../ui/Icon.js';
 import { Chat } from './Chat.js';
 import { HowToPlay } from './HowToPlay.js';
-import { groupCode, InviteLink } from './Invite.js';
+import { groupCode, invitationPath, InviteLink } from './Invite.js';
 import { LeaveLink } from './Leave.js';
 import { hasChat, ownEntry, type LiveMatch } from './live.js';
 import { MuteButton } from './MuteButton.js';
@@ -41,7 +41,7 @@ export function WaitingRoom({ live }: { live: LiveMatch }): VNode {
             <small>Invitation code</small>
             <strong class="code">{groupCode(code)}</strong>
             <p>Send the link, or read out the code.{room.hasPassword && ' Friends need the password too.'}</p>
-            <InviteLink path={`/join/${code}`} />
+            <InviteLink path={invitationPath(live.connection.seat)} />
           </div>
         </section>
         <section class="paper players-panel">

@@ -50,9 +50,18 @@ export function goToSeat({ room, token, code, player, memberId }: Seat, partyCod
     0,
     SEATS_KEPT,
   );
-  // From a join page or a queue, Back should lead to the lobby and not to that page again.
+  // From a page that led to the seat, Back should lead to the lobby and not to that page again.
   const path = `/rooms/${room.id}`;
-  navigate(path, { replace: currentPath() === path || /^\/(join|queue)\//.test(currentPath()) });
+  navigate(path, { replace: currentPath() === path || /^\/(join|queue|world)\//.test(currentPath()) });
+}
+
+export async function quickJoin(
+  { game, build }: { game: string; build: string },
+  request: { name: string; key?: string; signal: AbortSignal },
+): Promise<void> {
+  // First, or they could be seated beside themself.
+  await leaveMatch();
+  await takeSeat({ game, build }, () => lobby.quickReserve({ game, ...request }));
 }
 
 const creatorKeyOf = ({ id }: Room) => (created.value.roomId === id ? created.value.key : undefined);

@@ -28,6 +28,7 @@ export const GameInfo = z.object({
   lockstep: z.array(Setting).nullable().describe('Null unless the game runs in lockstep'),
   hides: z.boolean().describe('It hides something from players, so spectators are off by default'),
   hasView: z.boolean(),
+  persistent: z.boolean().describe('A room with a key is a world'),
   chat: z.boolean(),
   bots: z.boolean(),
   teams: z

@@ -127,6 +127,7 @@ function describe({ id, build, about, layout, hidesState, hasView }: BuiltGame):
     lockstep: lockstepChoices(layout),
   };
   const seating = {
+    persistent: layout.persistent,
     chat: layout.chat,
     bots: layout.bots !== undefined,
     teams: layout.teams ? { names: [...layout.teams.names], option: layout.teams.option } : null,

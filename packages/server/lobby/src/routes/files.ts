@@ -7,7 +7,17 @@ import { ApiError } from '#core/api';
 import type { RouteContext } from './context.js';
 import { gzipOnce } from './gzip.js';
 
-const PAGES = ['/', '/rooms/*', '/join/*', '/replays', '/replays/*', '/queue/*', '/leaderboards/*', '/admin'];
+const PAGES = [
+  '/',
+  '/rooms/*',
+  '/join/*',
+  '/replays',
+  '/replays/*',
+  '/world/*',
+  '/queue/*',
+  '/leaderboards/*',
+  '/admin',
+];
 
 /** The web app, and what it loads of each game. */
 export const fileRoutes: FastifyPluginAsync<RouteContext> = async (
