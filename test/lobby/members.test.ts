@@ -64,6 +64,13 @@ describe('where players sign in', () => {
       });
   });
 
+  it("overlapping quick joins of one identity take one seat, even a room's last", async () => {
+    const reserve = (auth) => as(auth).quickReserve({ game: 'quad', name: auth, options: { level: 8 } });
+    for (const auth of ['p', 'q', 'r']) await reserve(auth);
+    const seats = await Promise.all([reserve('s'), reserve('s'), reserve('s')]);
+    expect(new Set(seats.map(({ room, player }) => `${room.id} ${player}`)).size).toBe(1);
+  });
+
   it('a leave that is not awaited costs the next quick join nothing', async () => {
     const lobby = as('dee');
     let connection = await lobby.quickJoin('quad', { name: 'Dee', options: { level: 3 } });

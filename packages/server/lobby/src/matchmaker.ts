@@ -1,6 +1,6 @@
 import { ApiError, type QuickJoinRequest } from '#core/api';
 import { freeSeats, memberWith, isConnected, isPlayer, peopleIn, type Joiner } from '#core/seats';
-import { hashSecret, sleep, type CommandAnswer, type RoomRecord, type RoomSettings } from '#server/cluster';
+import { hashSecret, KeyedMutex, sleep, type CommandAnswer, type RoomRecord, type RoomSettings } from '#server/cluster';
 import type { Caller, LobbyContext } from './context.js';
 import { RoomCreationLock } from './creation-lock.js';
 import type { KeyedRooms } from './keyed-rooms.js';
@@ -13,9 +13,13 @@ import type { Grant, RoomPlan, Seating } from './seating.js';
 /** Refusals that another room might not give. */
 const OF_ONE_ROOM = ['room_full', 'not_joinable', 'room_ended', 'room_not_found', 'kicked', 'already_seated'] as const;
 
+type Wanted = Pick<QuickJoinRequest, 'game' | 'options' | 'key'>;
+
 /** Seats those who named no room. */
 export class Matchmaker {
   private readonly creationLock: RoomCreationLock;
+  /** By identity, so that the second of two overlapping quick joins finds the seat that the first took. */
+  private readonly quickJoins = new KeyedMutex();
 
   constructor(
     private readonly lobby: LobbyContext,
@@ -30,11 +34,12 @@ export class Matchmaker {
    * In the room with the key, if there is a key. Otherwise in the room where the caller is already, or the fullest open
    * one that has these options, or else a new one.
    */
-  async quickJoin(
-    request: Pick<QuickJoinRequest, 'game' | 'options' | 'key'>,
-    party: Joiner[],
-    caller: Caller,
-  ): Promise<CommandAnswer> {
+  quickJoin(request: Wanted, party: Joiner[], caller: Caller): Promise<CommandAnswer> {
+    const seat = () => this.findSeats(request, party, caller);
+    return caller.identity === undefined ? seat() : this.quickJoins.run(caller.identity, seat);
+  }
+
+  private async findSeats(request: Wanted, party: Joiner[], caller: Caller): Promise<CommandAnswer> {
     const { game } = request;
     const { maxPlayers } = this.lobby.catalog.get(game).layout;
     if (party.length > maxPlayers) throw new ApiError('bad_request', `party: this game has only ${maxPlayers} seats`);
