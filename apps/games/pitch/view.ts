@@ -59,7 +59,7 @@ const view: GameView<Pitch> = async (context) => {
   let lastTouch = 0;
   let murmurSeconds = 0;
   /** Events name players, and only a scene knows their teams. */
-  let teamOf = (_player: Player): number => 0;
+  let teamOf: (player: Player) => number = () => 0;
   const pan = () => (stage.turned ? ball.at.y / HALF_WIDTH : ball.at.x / HALF_LENGTH) * 0.7;
 
   function celebrate({ team, by, assist, speed }: Values<Pitch['events']['goal']>): void {
