@@ -4,7 +4,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { get } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -17,8 +17,12 @@ const ROOMS = 6;
 const PLAYERS = 2;
 const PATIENCE_MS = 120_000;
 
-// The games of `examples/` stand for an operator's own. A match of `drift` never ends by itself.
-const DRIFT = { play: ['--game=drift', '--option=rocks=20'], env: { GAMES: join(ROOT, 'examples') } };
+const scratch = mkdtempSync(join(tmpdir(), 'roomkeep-trial-'));
+const CADDY_ROOT = join(scratch, 'root.crt');
+
+// `drift` stands for an operator's own game. A match of it never ends by itself.
+cpSync(join(ROOT, 'examples/drift'), join(scratch, 'games/drift'), { recursive: true });
+const DRIFT = { play: ['--game=drift', '--option=rocks=20'], env: { GAMES: join(scratch, 'games') } };
 const ARRANGEMENTS = {
   plain: {
     overrides: [],
@@ -54,8 +58,6 @@ const { values: flags, positionals } = parseArgs({
   options: { 'without-grafana': { type: 'boolean' } },
   allowPositionals: true,
 });
-const scratch = mkdtempSync(join(tmpdir(), 'roomkeep-trial-'));
-const CADDY_ROOT = join(scratch, 'root.crt');
 
 async function eventually(claim, check) {
   const startMs = performance.now();
