@@ -126,6 +126,7 @@ describe('the admin API', () => {
         rooms: expect.any(Number),
         maxRooms: 100,
         headroom: expect.any(Number),
+        drainObstacle: 'No other host takes rooms.',
       },
     ]);
   });
