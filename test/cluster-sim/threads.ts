@@ -106,9 +106,9 @@ class SimulatedThread {
     this.match = match;
   }
 
-  post({ order, request }) {
+  post({ command, request }) {
     this.pass(() => {
-      this.runner.handle(order, request);
+      this.runner.handle(command, request);
       this.wake();
     });
   }

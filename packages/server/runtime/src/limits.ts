@@ -47,10 +47,10 @@ export const SYSTEM_ALLOCATION_BYTES = 128 * KB;
 
 // A thread's loop.
 
-/** Well inside the watchdog's patience. */
+/** Well inside the watchdog's timeout. */
 export const MAX_SLEEP_MS = 1000;
 /** A longer sleep is spent in the event loop, where a datagram ends it, so that a slow room still answers at once. */
-export const MAX_DEAF_SLEEP_MS = 60;
+export const MAX_BLOCKING_SLEEP_MS = 60;
 /** libuv reads no more than this from one socket in a turn of the event loop, and a bare socket is read alike. */
 export const DATAGRAMS_PER_READ = 32;
 /** 512 datagrams from each port. After that the tick runs, and the rest wait in the kernel. */

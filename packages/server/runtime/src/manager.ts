@@ -8,8 +8,8 @@ import type { Thread } from './thread.js';
 import { ThreadPool } from './thread-pool.js';
 import { type HostLoad, type ManagerOptions, type MatchIdentity, NoCapacityError, type Reservation } from './types.js';
 
-const matchesIn = ({ tenants }: Thread): ThreadedMatch[] =>
-  [...tenants.values()].filter((tenant): tenant is ThreadedMatch => !tenant.over);
+const matchesIn = ({ matches }: Thread): ThreadedMatch[] =>
+  [...matches.values()].filter((match): match is ThreadedMatch => !match.over);
 
 /** Gives each match a thread and a UDP port, watches it, and takes both back. */
 export class GameInstanceManager {

@@ -3,7 +3,7 @@ import type { BuiltGame } from '#server/builds';
 import type { Admission, ChatRequest, DropReason, Save, SentCommand } from '#core/room';
 import type { Lineup } from '#core/seats';
 import { SharedCounters } from './shared-counters.js';
-import { MAX_DEAF_SLEEP_MS } from './limits.js';
+import { MAX_BLOCKING_SLEEP_MS } from './limits.js';
 import type { MatchMessage, WorkerCommand } from './protocol.js';
 import { canOpenBareSocket, closeBareSocket, openBareSocket } from './bare-socket.js';
 import { SocketLevels } from './signals.js';
@@ -32,7 +32,7 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
   readonly id: string;
   readonly game: BuiltGame;
   readonly slot: number;
-  readonly figures = new SharedCounters();
+  readonly sharedCounters = new SharedCounters();
   private readonly transportTable = new TransportTable();
   readonly closed: Promise<void>;
   udpPort = 0;
@@ -72,15 +72,15 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
 
   async load(): Promise<void> {
     const { build, code, bot } = this.game;
-    await this.ask({ type: 'load', rules: { build, code }, bot, figures: this.figures.buffer });
+    await this.ask({ type: 'load', rules: { build, code }, bot, sharedCounters: this.sharedCounters.buffer });
   }
 
   /** Resolves to the code of the system's error, if there was one. */
   async bind(address: string, port: number): Promise<string | undefined> {
     // Only a socket of Node's can wake a thread that sleeps in the event loop. Lockstep sends too often ever to do that.
     const { sendRate, lockstep } = this.game.layout;
-    const sleepsListening = !lockstep && 1000 / sendRate > MAX_DEAF_SLEEP_MS;
-    if (sleepsListening || !canOpenBareSocket(address)) return this.ask({ type: 'bind', address, port });
+    const sleepsInEventLoop = !lockstep && 1000 / sendRate > MAX_BLOCKING_SLEEP_MS;
+    if (sleepsInEventLoop || !canOpenBareSocket(address)) return this.ask({ type: 'bind', address, port });
     this.throwIfOver();
     const opened = openBareSocket(address, port);
     if (typeof opened === 'string') return opened;
@@ -129,7 +129,7 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
 
   /** Whatever still waits for the match is rejected with `reason`. */
   kill(reason: unknown = new Error('The match was stopped')): void {
-    this.thread.post({ slot: this.slot, order: { type: 'kill' } });
+    this.thread.post({ slot: this.slot, command: { type: 'kill' } });
     this.finish(reason);
   }
 
@@ -147,12 +147,12 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     socket.once('close', () => {
       if (!this.sockets.delete(socketId)) return;
       this.thread.relay.detach(socketId);
-      this.thread.post({ slot: this.slot, order: { type: 'detach', socketId } });
+      this.thread.post({ slot: this.slot, command: { type: 'detach', socketId } });
     });
   }
 
   stats(): MatchStats {
-    const stats = { ...this.figures.read(), relaySockets: this.sockets.size };
+    const stats = { ...this.sharedCounters.read(), relaySockets: this.sockets.size };
     for (const [reason, count] of this.droppedFrames) stats.dropped[reason] += count;
     return stats;
   }
@@ -224,7 +224,7 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
         ? new MatchStartError(`${this.game.id} could not start: ${outcome.error}`)
         : new Error(`The match has ended: ${outcome.reason}`);
     const stored = Promise.resolve(this.finish(why)?.ended(outcome, lastSave) ?? true);
-    void stored.then((isStored) => isStored && this.thread.post({ slot: this.slot, order: { type: 'endStored' } }));
+    void stored.then((isStored) => isStored && this.thread.post({ slot: this.slot, command: { type: 'endStored' } }));
   }
 
   /** Returns the listener on the first call only, so that it is told once. */
@@ -239,12 +239,12 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     return listener;
   }
 
-  private tell(order: WorkerCommand): void {
-    if (!this.over) this.thread.post({ slot: this.slot, order });
+  private tell(command: WorkerCommand): void {
+    if (!this.over) this.thread.post({ slot: this.slot, command });
   }
 
   /** `answered` runs before the thread's next report is heard. */
-  private ask<Answer>(order: WorkerCommand, answered?: () => void): Promise<Answer> {
+  private ask<Answer>(command: WorkerCommand, answered?: () => void): Promise<Answer> {
     return new Promise((resolve, reject) => {
       this.throwIfOver();
       const request = ++this.lastRequest;
@@ -253,7 +253,7 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
         resolve(answer as Answer);
       };
       this.requests.set(request, { resolve: settle, reject });
-      this.thread.post({ slot: this.slot, order, request });
+      this.thread.post({ slot: this.slot, command, request });
     });
   }
 }

@@ -60,7 +60,7 @@ export class Metrics {
     this.register('rooms', 'gauge', 'Rooms that this host runs', () => only(live().length));
     this.register('udp_ports_in_use', 'gauge', 'UDP ports that rooms hold', () => only(ports.inUse));
     this.register('threads', 'gauge', 'Worker threads, with a match or kept warm', () => {
-      const busy = [...threads].filter(({ tenants }) => tenants.size > 0).length;
+      const busy = [...threads].filter(({ matches }) => matches.size > 0).length;
       return [
         { labels: { state: 'busy' }, value: busy },
         { labels: { state: 'spare' }, value: threads.size - busy },
@@ -157,6 +157,6 @@ function addMatch(byGame: Map<string, Totals>, match: ThreadedMatch): void {
   totals.clampedValues += clampedValues;
   totals.failedSpawns += failedSpawns;
   DROP_REASONS.forEach((reason, index) => (totals.dropped[index] += dropped[reason]));
-  match.figures.duration.forEach((value, index) => (totals.duration[index] += value));
-  match.figures.lateness.forEach((value, index) => (totals.lateness[index] += value));
+  match.sharedCounters.duration.forEach((value, index) => (totals.duration[index] += value));
+  match.sharedCounters.lateness.forEach((value, index) => (totals.lateness[index] += value));
 }

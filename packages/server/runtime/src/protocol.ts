@@ -20,7 +20,7 @@ export type WorkerCommand =
       readonly type: 'load';
       readonly rules: RulesBundle;
       readonly bot?: RulesBundle;
-      readonly figures: SharedArrayBuffer;
+      readonly sharedCounters: SharedArrayBuffer;
     }
   /** Answered with the code of the error, if there was one. */
   | { readonly type: 'bind'; readonly address: string; readonly port: number }
@@ -38,8 +38,12 @@ export type WorkerCommand =
   /** `suspend` is answered with a `Save`. */
   | { readonly type: 'suspend' | 'redirect' | 'endStored' | 'kill' };
 
-/** A slot names a match within this process. An order with a `request` gets an answer. Null only wakes the thread. */
-export type WorkerMessage = { readonly slot: number; readonly order: WorkerCommand; readonly request?: number } | null;
+/** A slot names a match within this process. A command with a `request` gets an answer. Null only wakes the thread. */
+export type WorkerMessage = {
+  readonly slot: number;
+  readonly command: WorkerCommand;
+  readonly request?: number;
+} | null;
 
 export interface PeerChange {
   readonly connectionId: number;

@@ -93,14 +93,14 @@ export class ThreadPool {
   threadFor(roomId: string, build: string, fits: (thread: Thread) => boolean): Thread {
     const canShare = (thread: Thread): boolean =>
       thread.build === build &&
-      thread.tenants.size < this.matchesPerThread &&
+      thread.matches.size < this.matchesPerThread &&
       thread.load < limits.MAX_SHARED_THREAD_LOAD &&
-      ![{ id: roomId }, ...thread.tenants.values()].some(({ id }) => this.isolated.has(id)) &&
+      ![{ id: roomId }, ...thread.matches.values()].some(({ id }) => this.isolated.has(id)) &&
       fits(thread);
     const open = this.where(
-      (thread) => thread.alive && thread.reusable && (thread.tenants.size === 0 || canShare(thread)),
+      (thread) => thread.alive && thread.reusable && (thread.matches.size === 0 || canShare(thread)),
     );
-    const [used] = open.filter((thread) => thread.build === build).sort((a, b) => b.tenants.size - a.tenants.size);
+    const [used] = open.filter((thread) => thread.build === build).sort((a, b) => b.matches.size - a.matches.size);
     if (used) return used;
     this.takenInRounds = [this.round, ...this.takenInRounds].slice(0, limits.MAX_SPARE_THREADS);
     return open.find((thread) => thread.build === undefined) ?? this.add();
@@ -207,9 +207,9 @@ export class ThreadPool {
   }
 }
 
-function isUseless({ failed, build, state, tenants, reusable, idleRounds }: Thread): boolean {
+function isUseless({ failed, build, state, matches, reusable, idleRounds }: Thread): boolean {
   if (failed) return true;
   if (build === undefined) return false;
-  if (state === 'queued') return [...tenants.values()].every(({ over }) => over);
-  return tenants.size === 0 && (!reusable || idleRounds >= limits.SPARE_ROUNDS);
+  if (state === 'queued') return [...matches.values()].every(({ over }) => over);
+  return matches.size === 0 && (!reusable || idleRounds >= limits.SPARE_ROUNDS);
 }

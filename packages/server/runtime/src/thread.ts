@@ -34,7 +34,7 @@ export interface ThreadContext {
   readonly sizedFor: number;
   /** Given where a room can be kept out of shared threads. */
   readonly isolate: ((roomId: string) => void) | undefined;
-  /** The thread has become ready, lost a tenant, failed or exited. */
+  /** The thread has become ready, lost a match, failed or exited. */
   changed(): void;
   /** It died with no match to blame. */
   failed(failure: ThreadFailure): void;
@@ -54,7 +54,7 @@ export class Thread {
   idleRounds = 0;
   /** The share of recent time that it was awake. */
   load = 0;
-  readonly tenants = new Map<number, MatchHandle>();
+  readonly matches = new Map<number, MatchHandle>();
   readonly relay: Relay;
   private readonly serial: number;
   private readonly context: ThreadContext;
@@ -109,15 +109,15 @@ export class Thread {
     this.fail({ reason: 'crashed', error });
   }
 
-  add(tenant: MatchHandle, build: string): void {
-    this.tenants.set(tenant.slot, tenant);
+  add(match: MatchHandle, build: string): void {
+    this.matches.set(match.slot, match);
     this.build = build;
     this.idleRounds = 0;
     if (++this.matchesRun >= limits.MAX_MATCHES_IN_A_THREADS_LIFE) this.reusable = false;
   }
 
-  post(command: WorkerMessage): void {
-    this.channel.port1.postMessage(command);
+  post(message: WorkerMessage): void {
+    this.channel.port1.postMessage(message);
     this.signals.ring();
   }
 
@@ -127,23 +127,23 @@ export class Thread {
     const { heartbeat } = this.signals;
     this.silentRounds = heartbeat === this.heartbeat ? this.silentRounds + 1 : 0;
     this.heartbeat = heartbeat;
-    const patience = heartbeat === 0 ? limits.BOOT_ROUNDS : limits.HANG_ROUNDS;
+    const timeoutRounds = heartbeat === 0 ? limits.BOOT_ROUNDS : limits.HANG_ROUNDS;
     if (this.silentRounds === 0) this.stuckIn = '';
     if (this.worker && this.silentRounds === limits.HANG_TRACE_ROUNDS) {
       void whereRulesRun(this.worker.threadId).then((where) => (this.stuckIn = where));
     }
-    if (this.silentRounds >= patience) {
-      const seconds = (patience * limits.WATCHDOG_ROUND_MS) / 1000;
+    if (this.silentRounds >= timeoutRounds) {
+      const seconds = (timeoutRounds * limits.WATCHDOG_ROUND_MS) / 1000;
       this.fail({ reason: 'hung', error: `The match's thread did not answer for ${seconds} s${this.stuckIn}` });
     }
 
-    if (this.tenants.size === 0) this.idleRounds++;
+    if (this.matches.size === 0) this.idleRounds++;
     const busyMs = this.signals.takeBusyMs();
     this.load += (Math.min(busyMs / elapsedMs, 1) - this.load) * limits.LOAD_SMOOTHING;
     return busyMs;
   }
 
-  /** Ends the thread, whatever it is doing. Its tenants are released once it has exited, and its ports with it. */
+  /** Ends the thread, whatever it is doing. Its matches are released once it has exited, and its ports with it. */
   stop(): void {
     if (this.state === 'stopping' || this.state === 'exited') return;
     this.state = 'stopping';
@@ -151,8 +151,8 @@ export class Thread {
     this.channel.port1.close();
     const exited = (): void => {
       this.state = 'exited';
-      for (const tenant of this.tenants.values()) tenant.release();
-      this.tenants.clear();
+      for (const match of this.matches.values()) match.release();
+      this.matches.clear();
       this.context.changed();
     };
     // A worker that has already exited has an id of -1, and no event left to wait for.
@@ -164,12 +164,12 @@ export class Thread {
     if (report?.type === 'ready') return this.becomeReady(report.threadId);
     if (!this.alive) return;
     if (report === null) return this.relay.flush();
-    const tenant = this.tenants.get(report.slot);
+    const match = this.matches.get(report.slot);
     if (report.type === 'ended' && report.end.reason === 'crashed') this.reusable = false;
-    if (report.type !== 'closed') return tenant?.onMessage(report);
+    if (report.type !== 'closed') return match?.onMessage(report);
     this.reusable &&= report.tidy;
-    this.tenants.delete(report.slot);
-    tenant?.release();
+    this.matches.delete(report.slot);
+    match?.release();
     this.context.changed();
   }
 
@@ -186,20 +186,20 @@ export class Thread {
     // Saves and ends that the thread sent before it failed still count.
     for (let next; (next = receiveMessageOnPort(this.channel.port1));) this.onMessage(next.message as ThreadMessage);
 
-    const tenants = [...this.tenants.values()];
+    const matches = [...this.matches.values()];
     // The match that finds the heap full need not be the one that filled it. Apart, only that one will fail again.
     const { isolate } = this.context;
-    const splits = isolate && tenants.length > 1 && /out of memory/i.test(failure.error);
-    if (splits) for (const { id } of tenants) isolate(id);
+    const splits = isolate && matches.length > 1 && /out of memory/i.test(failure.error);
+    if (splits) for (const { id } of matches) isolate(id);
     const suspect = splits ? 0 : this.signals.runningSlot || copyInStack(failure.error);
-    const guilty = suspect === 0 && tenants.length === 1 ? tenants[0] : this.tenants.get(suspect);
+    const guilty = suspect === 0 && matches.length === 1 ? matches[0] : this.matches.get(suspect);
     const started = this.state !== 'booting';
     if (!started || !guilty || guilty.over) this.context.failed(failure);
     this.failed = true;
     this.context.changed();
-    for (const tenant of tenants) {
-      if (started) tenant.evict(tenant === guilty ? failure : undefined);
-      else tenant.kill(new NoCapacityError('threads'));
+    for (const match of matches) {
+      if (started) match.evict(match === guilty ? failure : undefined);
+      else match.kill(new NoCapacityError('threads'));
     }
   }
 }

@@ -3,8 +3,8 @@ import { RoomSeries } from '../src/room-series.js';
 
 function host(rooms: number, hostCount: number) {
   const all = Array.from({ length: rooms }, (_, index) => {
-    const figures = { ticks: 100, tickSeconds: 1 + index / 1000, players: 4 };
-    return { id: `room ${index}`, game: { id: 'raid' }, figures, stats: () => figures };
+    const sharedCounters = { ticks: 100, tickSeconds: 1 + index / 1000, players: 4 };
+    return { id: `room ${index}`, game: { id: 'raid' }, sharedCounters, stats: () => sharedCounters };
   });
   const series = new RoomSeries<'ticks' | 'players'>(() => hostCount);
   const read = (figure: 'ticks' | 'players') =>
@@ -27,10 +27,10 @@ it('a large cluster names its busiest rooms, and the sums stay right', () => {
 it('a name passes only to a room that is far busier, and the counter of the others never falls', () => {
   const { all, read } = host(10, 500);
   expect(read('ticks')).toEqual({ 'room 8': 100, 'room 9': 100, others: 800 });
-  all[0].figures.tickSeconds = 1.5;
+  all[0].sharedCounters.tickSeconds = 1.5;
   expect(read('ticks')).not.toHaveProperty('room 0');
-  all[0].figures.tickSeconds = 5;
+  all[0].sharedCounters.tickSeconds = 5;
   all.splice(1, 1);
-  for (const { figures } of all) figures.ticks += 10;
+  for (const { sharedCounters } of all) sharedCounters.ticks += 10;
   expect(read('ticks')).toEqual({ 'room 0': 110, 'room 9': 110, others: 870 });
 });

@@ -9,11 +9,11 @@ import { NoCapacityError } from '../src/types.js';
 
 function poolWithBootingThread() {
   const pool = new ThreadPool(1, pino({ enabled: false }));
-  const tenant = { slot: 1, over: false, onMessage() {}, kill: vi.fn(), release: vi.fn() };
+  const match = { slot: 1, over: false, onMessage() {}, kill: vi.fn(), release: vi.fn() };
   const thread = pool.threadFor('build');
-  thread.add(tenant, 'build');
+  thread.add(match, 'build');
   pool.tidy();
-  return { pool, thread, tenant };
+  return { pool, thread, match };
 }
 
 function giveUpOnBooting(pool) {
@@ -24,10 +24,10 @@ function giveUpOnBooting(pool) {
 it('fails the match of a thread that is too slow to start, and ends the thread only once it has started', async () => {
   const terminate = vi.spyOn(Worker.prototype, 'terminate');
   onTestFinished(() => terminate.mockRestore());
-  const { pool, thread, tenant } = poolWithBootingThread();
+  const { pool, thread, match } = poolWithBootingThread();
 
   giveUpOnBooting(pool);
-  expect(tenant.kill).toHaveBeenCalledExactlyOnceWith(new NoCapacityError('threads'));
+  expect(match.kill).toHaveBeenCalledExactlyOnceWith(new NoCapacityError('threads'));
   expect(pool.threadFor('build')).not.toBe(thread);
   const closed = pool.close();
   await Promise.resolve();
@@ -35,7 +35,7 @@ it('fails the match of a thread that is too slow to start, and ends the thread o
 
   await closed;
   expect(terminate.mock.contexts).toContain(thread.worker);
-  expect(tenant.release).toHaveBeenCalledOnce();
+  expect(match.release).toHaveBeenCalledOnce();
 });
 
 it('starts no spare thread while a match waits for its own', async () => {
@@ -50,13 +50,13 @@ it('starts no spare thread while a match waits for its own', async () => {
 
 it('does not wait for a thread whose worker died as it started', async () => {
   const created = once(process, 'worker');
-  const { pool, tenant } = poolWithBootingThread();
+  const { pool, match } = poolWithBootingThread();
   const [worker] = await created;
   // At once, before it can have loaded anything.
   await worker.terminate();
 
   await pool.close();
-  expect(tenant.release).toHaveBeenCalledOnce();
+  expect(match.release).toHaveBeenCalledOnce();
 });
 
 it('refuses a match when the system refuses a thread, and goes on', async () => {
@@ -65,8 +65,8 @@ it('refuses a match when the system refuses a thread, and goes on', async () => 
     throw new Error('EAGAIN');
   });
   onTestFinished(() => refusal.mockRestore());
-  const { pool, tenant } = poolWithBootingThread();
-  await expect.poll(() => tenant.kill).toHaveBeenCalledExactlyOnceWith(new NoCapacityError('threads'));
+  const { pool, match } = poolWithBootingThread();
+  await expect.poll(() => match.kill).toHaveBeenCalledExactlyOnceWith(new NoCapacityError('threads'));
 
   await pool.warm();
   expect([...pool.threads].map(({ state }) => state)).toEqual(['ready']);
@@ -81,8 +81,8 @@ it('refuses one match when one of two starting workers dies, and starts no worke
     return workers.at(-1);
   });
   onTestFinished(() => starting.mockRestore());
-  const { pool, thread, tenant } = poolWithBootingThread();
-  const second = { ...tenant, slot: 2, kill: vi.fn() };
+  const { pool, thread, match } = poolWithBootingThread();
+  const second = { ...match, slot: 2, kill: vi.fn() };
   pool.threadFor('build').add(second, 'build');
   // By hand, since a pool on one core would start them in turn.
   [...pool.threads].at(-1).boot();
@@ -90,7 +90,7 @@ it('refuses one match when one of two starting workers dies, and starts no worke
   workers[0].emit('error', new Error('EMFILE'));
   expect(second.kill).toHaveBeenCalledExactlyOnceWith(new NoCapacityError('threads'));
   await expect.poll(() => thread.state).toBe('ready');
-  expect(tenant.kill).not.toHaveBeenCalled();
+  expect(match.kill).not.toHaveBeenCalled();
   await pool.close();
 });
 

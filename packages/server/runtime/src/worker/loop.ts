@@ -39,13 +39,13 @@ export class Loop implements WorkerContext {
     this.task = task;
     this.phase = task.phase;
     this.signals = new Signals(task.signals);
-    this.relay = new RelayEnd(task.inbound, task.outbound, () => this.obeyCommands());
+    this.relay = new RelayEnd(task.inbound, task.outbound, () => this.handleCommands());
   }
 
   run(): void {
-    this.task.port.on('message', (command: WorkerMessage) => {
+    this.task.port.on('message', (message: WorkerMessage) => {
       this.interruptSleep();
-      this.handle(command);
+      this.handle(message);
     });
     setImmediate(this.work);
   }
@@ -58,25 +58,25 @@ export class Loop implements WorkerContext {
     this.task.port.postMessage({ ...report, slot } satisfies ThreadMessage);
   }
 
-  heardDatagram(): void {
+  onDatagram(): void {
     this.interruptSleep();
-    this.obeyCommands();
+    this.handleCommands();
   }
 
   /** Runs before every datagram, so that no client can arrive ahead of the admission that was posted for it. */
-  private obeyCommands(): void {
+  private handleCommands(): void {
     const { bell } = this.signals;
     if (bell === this.bell) return;
     this.bell = bell;
     for (let next; (next = receiveMessageOnPort(this.task.port));) this.handle(next.message as WorkerMessage);
   }
 
-  private handle(command: WorkerMessage): void {
-    if (!command) return;
+  private handle(message: WorkerMessage): void {
+    if (!message) return;
     this.owesTurn = true;
-    const { slot, order, request } = command;
-    if (order.type === 'load') this.matches = [...this.matches, new MatchRunner(slot, this)];
-    this.matches.find((match) => match.slot === slot)?.handle(order, request);
+    const { slot, command, request } = message;
+    if (command.type === 'load') this.matches = [...this.matches, new MatchRunner(slot, this)];
+    this.matches.find((match) => match.slot === slot)?.handle(command, request);
   }
 
   /** Goes round for as long as the event loop need not turn. */
@@ -113,7 +113,7 @@ export class Loop implements WorkerContext {
 
   private advance(): void {
     this.signals.enter(0);
-    this.obeyCommands();
+    this.handleCommands();
     this.relay.deliver();
     for (const match of this.matches) {
       match.advance();
@@ -133,8 +133,8 @@ export class Loop implements WorkerContext {
     for (const match of this.matches) {
       sleepMs = Math.min(sleepMs, match.udp?.crowded(nowMs) ? limits.CROWDED_SLEEP_MS : sleepMs, match.dueMs - nowMs);
     }
-    if (sleepMs > limits.MAX_DEAF_SLEEP_MS) {
-      this.sleepListening(sleepMs);
+    if (sleepMs > limits.MAX_BLOCKING_SLEEP_MS) {
+      this.sleepInEventLoop(sleepMs);
       return false;
     }
     if (sleepMs > 0) this.signals.sleep(this.bell, sleepMs);
@@ -142,7 +142,7 @@ export class Loop implements WorkerContext {
     return true;
   }
 
-  private sleepListening(sleepMs: number): void {
+  private sleepInEventLoop(sleepMs: number): void {
     // Timers are good to a millisecond, so this one rings early and the last of the sleep is an exact one.
     this.alarm = setTimeout(this.interruptSleep, sleepMs - 1);
     this.signals.wakeForFrames(true);

@@ -23,7 +23,7 @@ export interface WorkerContext {
   randomUint32(): number;
   report(slot: number, report: MatchMessage): void;
   /** Called before each datagram from the port is handled. */
-  heardDatagram(): void;
+  onDatagram(): void;
 }
 
 const describe = (thrown: unknown): string =>
@@ -34,7 +34,7 @@ export class MatchRunner implements Network {
   udp: UdpPort | undefined;
   readonly slot: number;
   private readonly thread: WorkerContext;
-  private figures!: SharedCounters;
+  private sharedCounters!: SharedCounters;
   private game!: Game;
   private bot: Bot | undefined;
   private build = '';
@@ -48,10 +48,10 @@ export class MatchRunner implements Network {
   private unreportedEnd: MatchEnd | undefined;
   private readonly portListener: PortListener = {
     receive: (datagram, from, nowMs) => {
-      this.thread.heardDatagram();
+      this.thread.onDatagram();
       this.receive(datagram, from, nowMs);
     },
-    countUnsent: () => this.figures.countUnsent(),
+    countUnsent: () => this.sharedCounters.countUnsent(),
   };
 
   constructor(slot: number, thread: WorkerContext) {
@@ -72,24 +72,24 @@ export class MatchRunner implements Network {
     return this.finished ? -Infinity : (this.instance?.nextWakeMs ?? Infinity);
   }
 
-  handle(order: WorkerCommand, request: number | undefined): void {
+  handle(command: WorkerCommand, request: number | undefined): void {
     if (this.stage === 'killed') return;
     this.thread.signals.enter(this.slot);
     try {
-      if (order.type === 'suspend') this.suspend(request);
-      else if (order.type === 'load') this.load(order, request);
-      else this.answer(request, this.carryOut(order));
+      if (command.type === 'suspend') this.suspend(request);
+      else if (command.type === 'load') this.load(command, request);
+      else this.answer(request, this.execute(command));
     } catch (error) {
       this.crash(error);
     }
     this.leave();
   }
 
-  private load(order: Extract<WorkerCommand, { type: 'load' }>, request: number | undefined): void {
-    this.figures = new SharedCounters(order.figures);
-    this.build = order.rules.build;
-    this.game = loadRules(order.rules, this.slot).game;
-    this.bot = order.bot && loadRoomBot<Bot>(order.bot, this.slot);
+  private load(command: Extract<WorkerCommand, { type: 'load' }>, request: number | undefined): void {
+    this.sharedCounters = new SharedCounters(command.sharedCounters);
+    this.build = command.rules.build;
+    this.game = loadRules(command.rules, this.slot).game;
+    this.bot = command.bot && loadRoomBot<Bot>(command.bot, this.slot);
     if (!this.game.rules.prepare) return this.answer(request, undefined);
     this.prepareByMs = this.thread.time.now() + MAX_PREPARE_MS;
     prepareGame(this.game)
@@ -100,34 +100,34 @@ export class MatchRunner implements Network {
       );
   }
 
-  /** Returns the order's answer, if it has one. */
-  private carryOut(order: WorkerCommand): string | boolean | void {
-    switch (order.type) {
+  /** Returns the command's answer, if it has one. */
+  private execute(command: WorkerCommand): string | boolean | void {
+    switch (command.type) {
       case 'bind':
-        return this.bind(order.address, order.port);
+        return this.bind(command.address, command.port);
       case 'useSocket':
-        this.udp = new BatchedPort(order.descriptor, this.portListener);
+        this.udp = new BatchedPort(command.descriptor, this.portListener);
         return;
       case 'start':
-        return this.start(order.setup, order.sendMs, order.tickMs);
+        return this.start(command.setup, command.sendMs, command.tickMs);
       case 'admit':
-        return this.instance?.admit(order.admission);
+        return this.instance?.admit(command.admission);
       case 'follow':
-        return this.instance?.follow(order.lineup, this.thread.time.now());
+        return this.instance?.follow(command.lineup, this.thread.time.now());
       case 'send':
-        return this.instance?.match.backEnd.accept(order.command);
+        return this.instance?.match.backEnd.accept(command.command);
       case 'markDelivered':
-        return this.instance?.match.backEnd.markDelivered(order.report);
+        return this.instance?.match.backEnd.markDelivered(command.report);
       case 'say':
-        return this.instance?.say(order.line);
+        return this.instance?.say(command.line);
       case 'redirect':
         return this.instance?.redirect();
       case 'endStored':
         return this.instance?.endStored();
       case 'attach':
-        return this.thread.relay.attach(order.socketId, order.levels, this);
+        return this.thread.relay.attach(command.socketId, command.levels, this);
       case 'detach':
-        return this.thread.relay.detach(order.socketId);
+        return this.thread.relay.detach(command.socketId);
       case 'kill':
         return this.kill();
     }
@@ -171,7 +171,7 @@ export class MatchRunner implements Network {
       },
       nowMs - sincePhaseMs,
     );
-    this.figures.publish(this.instance.counters);
+    this.sharedCounters.publish(this.instance.counters);
     this.stage = 'running';
   }
 
@@ -212,8 +212,8 @@ export class MatchRunner implements Network {
       const { counters } = instance;
       const ticks = counters.ticks - ticksBefore;
       const workMs = this.thread.time.now() - nowMs;
-      if (ticks > 0) this.figures.observe(ticks, workMs, lateMs, this.tickMs);
-      this.figures.publish(counters);
+      if (ticks > 0) this.sharedCounters.observe(ticks, workMs, lateMs, this.tickMs);
+      this.sharedCounters.publish(counters);
       if (this.stage === 'running') this.save(instance, nowMs, workMs);
     } catch (error) {
       this.crash(error);
@@ -232,7 +232,7 @@ export class MatchRunner implements Network {
 
   send(datagram: Uint8Array, to: Peer): void {
     if (to.address !== RELAY_ADDRESS) this.udp?.send(datagram, to);
-    else if (!this.thread.relay.send(datagram, to)) this.figures.countUnsent();
+    else if (!this.thread.relay.send(datagram, to)) this.sharedCounters.countUnsent();
   }
 
   peerChanged(connectionId: number, tokenHash: string, peer: Peer | undefined): void {

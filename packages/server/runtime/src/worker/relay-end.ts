@@ -22,15 +22,15 @@ interface RelayedSocket {
 export class RelayEnd {
   private readonly inbound: Ring;
   private readonly outbound: Ring;
-  private readonly obeyCommands: () => void;
+  private readonly handleCommands: () => void;
   private readonly sockets = new Map<number, RelayedSocket>();
   private readonly detached: number[] = [];
   private readAtMs = 0;
 
-  constructor(inbound: SharedArrayBuffer, outbound: SharedArrayBuffer, obeyCommands: () => void) {
+  constructor(inbound: SharedArrayBuffer, outbound: SharedArrayBuffer, handleCommands: () => void) {
     this.inbound = new Ring(inbound);
     this.outbound = new Ring(outbound);
-    this.obeyCommands = obeyCommands;
+    this.handleCommands = handleCommands;
   }
 
   get hasInbound(): boolean {
@@ -70,7 +70,7 @@ export class RelayEnd {
   }
 
   private readonly deliverOne = (socketId: number, datagram: Uint8Array): void => {
-    this.obeyCommands();
+    this.handleCommands();
     const socket = this.sockets.get(socketId);
     socket?.levels.addInbound(-ringBytesFor(datagram.length));
     socket?.receiver.receive(datagram, socket.peer, this.readAtMs);
