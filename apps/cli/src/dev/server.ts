@@ -84,6 +84,7 @@ export class DevServer {
     await this.reloadBot().catch((error: unknown) => this.fail('bot', error));
 
     const newRules = game.build !== last?.game.build;
+    if (!newRules && game.bot?.build !== last.game.bot?.build) await host.gamesChanged();
     const newAssets = changedPaths.some((path) => (path + sep).startsWith(game.assetsFolder + sep));
     const changed = newRules || newAssets || game.browserVersion !== last.game.browserVersion;
     if (!this.problems.clear('build') && !changed) return;

@@ -48,6 +48,8 @@ const notYet = (what: string) => new ApiError('unavailable', `${what}. Try again
 
 /** A room that this host owns: its record, the match that runs for it, and the writer that stores both. */
 export class HostedRoom {
+  /** The hash of the `bot.ts` that its match was started with. */
+  botBuild: string | undefined;
   readonly log: Logger;
   readonly writer: RoomWriter;
   readonly backEnd: BackEndLink;
@@ -119,6 +121,7 @@ export class HostedRoom {
       reservation.cancel();
       throw error;
     }
+    this.botBuild = game.bot?.build;
     const { settings, maxPlayers } = { ...this.record, ...changes };
     const setup = setupOf(host, { ...this.record, ...changes }, point);
     const match = await reservation.start(

@@ -107,8 +107,9 @@ export class Starter {
   /** Goes on with the build that this host now has of the room's game, or closes a match that cannot run on it. */
   async upgrade(room: HostedRoom): Promise<void> {
     const game = this.builds.current(room.record.settings.game);
-    if (!room.isRunning || room.record.build === game.build) return;
-    if (room.record.needsSameBuild || game.layout.lockstep) {
+    const hasNewRules = room.record.build !== game.build;
+    if (!room.isRunning || (!hasNewRules && room.botBuild === game.bot?.build)) return;
+    if (hasNewRules && (room.record.needsSameBuild || game.layout.lockstep)) {
       room.apply({ type: 'close', by: OPERATOR });
       return room.over;
     }
