@@ -1,4 +1,5 @@
 // What people really do: Back, a reload, a click too many, giving up halfway.
+import type { Route } from 'playwright-core';
 import { expect, it } from 'vitest';
 import { createRoom } from '../../../test/support/browser.js';
 import { ADMIN_TOKEN } from '../../../test/support/server.js';
@@ -118,7 +119,7 @@ describePage('the page in everyday use', (open) => {
 
   it('takes nobody into a room whose dialog they closed, and frees the seat', async () => {
     const page = await open(server.url);
-    const joining = new Promise<any>((resolve) => page.route('**/join', resolve));
+    const joining = new Promise<Route>((resolve) => page.route('**/join', resolve));
     await button(page, 'New room for Tally').click();
     await button(page, 'Create room').click();
     const route = await joining;

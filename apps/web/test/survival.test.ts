@@ -6,7 +6,7 @@ import { spawnServer } from '../../../test/support/server.js';
 import { describePage, drawn, joinAs, score, sees, startMatch, TALLY } from './support.js';
 
 describePage('a deploy', (open) => {
-  it('is explained while it lasts, and the match goes on under the new rules', async () => {
+  it('is explained while it lasts, and the match goes on under new rules and a new schema', async () => {
     const folder = await mkdtemp(join(tmpdir(), 'roomkeep-'));
     onTestFinished(() => rm(folder, { recursive: true }));
     const rules = join(folder, 'tally/rules.ts');
@@ -45,5 +45,22 @@ describePage('a deploy', (open) => {
     expect(await banners.evaluate((seen) => [...seen].join())).toContain('The match was restored');
     await score(page, 11);
     await browsing.getByText('Live', { exact: true }).waitFor();
+
+    await browsing.close();
+    await second.kill('SIGTERM');
+    const widened = (await readFile(rules, 'utf8')).replace('player: { score:', 'player: { streak: int(0, 9), score:');
+    await writeFile(rules, widened.replace('POINTS_A_PRESS = 10', 'POINTS_A_PRESS = 100'));
+    const reloaded = page.waitForEvent('load');
+    const third = await spawnServer({ ...first.options, port: first.port });
+    onTestFinished(third.stop);
+    await reloaded;
+    await expect.poll(() => drawn(page)).toSatisfy(({ player, scores }) => player === 1 && scores[0] === 11);
+    await page.locator('.banner').waitFor({ state: 'detached' });
+    await page.keyboard.press('Space');
+    await page.getByRole('link', { name: 'Watch the replay' }).click();
+    await page.getByLabel('Position').press('End');
+    await expect.poll(async () => (await drawn(page)).scores[0]).toBe(111);
+    await page.getByLabel('Position').press('Home');
+    await expect.poll(async () => (await drawn(page)).scores[0]).toBeLessThan(11);
   });
 });

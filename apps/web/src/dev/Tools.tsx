@@ -63,7 +63,7 @@ export function Tools({ connection, bots }: { connection: Connection; bots: numb
               <button disabled={seating.busy || bots === 0} onClick={change(-1)}>
                 Remove one
               </button>
-              <span>{count(bots, 'bot')}</span>
+              <span>{count(bots, 'bot')} added here</span>
             </div>
             {seating.error instanceof Error && <p class="problem">{seating.error.message}</p>}
           </>
