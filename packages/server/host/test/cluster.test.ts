@@ -3,7 +3,7 @@ import { buildGame } from '#server/builds';
 import { tallyGames } from '../../../../test/support/cluster.js';
 import { describeWith } from '../../../../test/support/programs.js';
 import { startRedis } from '../../../../test/support/redis.js';
-import { createRequest, openRoom, refusal, rejoin, startHost, tally } from './support.js';
+import { createRequest, openRoom, refusal, rejoin, startHost } from './support.js';
 
 describeWith('redis-server', 'hosts that share a Redis', (program) => {
   async function startHosts(test: TestContext, ...each: Parameters<typeof startHost>[1][]) {
