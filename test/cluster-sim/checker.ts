@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { END_REASONS } from '#core/api';
 import { holdsStart, isPlayer, isSamePerson, memberWith } from '#core/seats';
-import { hashSecret } from '#server/cluster';
+import { hashSecret, supersedes } from '#server/cluster';
 import { TIMEOUTS } from './cluster.js';
 import { QueueChecker } from './queue-checker.js';
 
@@ -165,6 +165,7 @@ export class Checker {
       lost: wasLongAway || mayBeUnstored,
       empty: wasLongAway || mayBeUnstored || seat.player === 0 || tab.isLeaving,
       closed: room.isClosedByOperator || (seat.room.queue && seat.room.state === 'waiting'),
+      incompatible: seat.room.game === 'realm' && this.trial.cluster.builds.size > this.trial.cluster.games.size,
       finished: true,
       disconnected: true,
     };
@@ -193,13 +194,18 @@ export class Checker {
     const { liveHosts, liveLobbies } = this.trial.cluster;
     const isRun = ({ id, host, asleepUntilMs }) =>
       asleepUntilMs || liveHosts.some((process) => process.host.id === host && process.manager.runs(id));
-    const open = this.records.filter((record) => !record.end && !record.settings.private && isRun(record));
     const ids = (rooms) =>
       rooms
         .map(({ id }) => id)
         .sort()
         .join();
     for (const { name, lobby } of liveLobbies) {
+      // A host may have told a lobby what it did not live to store.
+      const latest = this.records.map((stored) => {
+        const heard = lobby.index.get(stored.id);
+        return heard && supersedes(heard, stored) ? heard : stored;
+      });
+      const open = latest.filter((record) => !record.end && !record.settings.private && isRun(record));
       const { rooms } = lobby.listing.publicRooms({ limit: 200 });
       demand(ids(rooms) === ids(open), 'list', `${name} has ${ids(rooms)}, and not ${ids(open)}`);
     }

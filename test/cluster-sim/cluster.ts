@@ -29,6 +29,8 @@ export class SimulatedCluster {
   readonly hosts = [];
   readonly lobbies = [];
   private readonly balanced = new Set();
+  /** Every build that was ever deployed, as in the folder that nodes share. */
+  readonly builds = new Map();
   private deploys = 0;
 
   /** `studio` is the back end: `hooks(process)` is what a lobby calls of it, and `hostOptions(process)` what a host does. */
@@ -39,6 +41,7 @@ export class SimulatedCluster {
   ) {
     this.network = new SimulatedNetwork(this.timeline, chance);
     this.redis = new SimulatedRedis(this.network);
+    for (const game of games.values()) this.builds.set(game.build, game);
   }
 
   get liveHosts() {
@@ -54,7 +57,7 @@ export class SimulatedCluster {
     const base = await this.openBase(process);
     const manager = new SimulatedThreads(this.network, process);
     const studio = this.studio.hostOptions(process);
-    const storedBuild = async (game, build) => ({ ...game, build });
+    const storedBuild = async (_, build) => this.builds.get(build);
     const host = new Host({ ...base, ...TIMEOUTS, ...studio, manager, storedBuild, publicHost: process.name });
     Object.assign(process, { host, manager });
     process.note(`is ${host.id}`);
@@ -67,7 +70,8 @@ export class SimulatedCluster {
     const base = await this.openBase(process);
     const quotas = new Quotas(false, () => base.pool.capacity());
     quotas.stop();
-    const lobby = await startLobby({ ...base, quotas, hooks: this.studio.hooks(process) });
+    const builds = { rules: async (build) => this.builds.get(build) };
+    const lobby = await startLobby({ ...base, builds, quotas, hooks: this.studio.hooks(process) });
     const app = await this.timeline.paused(async () => {
       const app = await createApp({ ...base, quotas, basePath: '', trustProxy: [] });
       const isAdminToken = (token) => token === ADMIN_TOKEN;
@@ -78,10 +82,14 @@ export class SimulatedCluster {
     this.balanced.add(process);
   }
 
-  /** Nodes that start from now on have another build of the same rules. A lockstep match could not go on under one. */
+  /** Nodes that start from now on have another build of each game: its `next` version, or the same rules again. */
   deploy() {
-    const build = `deploy${++this.deploys}`;
-    for (const [id, game] of this.games) if (!game.layout.lockstep) this.games.set(id, { ...game, build });
+    this.deploys++;
+    for (const [id, current] of this.games) {
+      const game = { ...(current.next ?? current), id, build: `${id}${this.deploys}` };
+      this.games.set(id, game);
+      this.builds.set(game.build, game);
+    }
   }
 
   /** Through the load balancer. */

@@ -17,11 +17,11 @@ export class Device extends SimulatedProcess {
   readonly openTab;
   private lastPort = 0;
 
-  constructor(cluster, name, lobbyOptions, onAnswer = (_answer) => {}) {
+  constructor(cluster, name, lobbyOptions, onAnswer?) {
     super(cluster.timeline, name);
     const { network, chance } = cluster;
     this.link = chance.pick(LINKS);
-    const device = this;
+    const openRelay = (url, token) => cluster.openRelay(this, url, token);
     const platform = {
       loadSync: syncClassOf,
       cipher,
@@ -29,24 +29,25 @@ export class Device extends SimulatedProcess {
       after: this.after,
       random: chance.random,
       spentTickets: new Set(),
-      async fetch(url, init) {
-        const answer = await cluster.fetch(device, url, init);
+      fetch: async (url, init) => {
+        const answer = await cluster.fetch(this, url, init);
         const { status, body, request, process } = answer;
-        device.note(`${request.method} ${request.url} at ${process.name}: ${status} ${status < 400 ? '' : body}`);
-        onAnswer(answer);
+        this.note(`${request.method} ${request.url} at ${process.name}: ${status} ${status < 400 ? '' : body}`);
+        onAnswer?.(answer);
         return { status, ok: status < 400, json: async () => JSON.parse(body), arrayBuffer: async () => body };
       },
-      openUdp(address, port, listener) {
-        const ownPort = ++device.lastPort;
-        const close = network.bind(device, ownPort, (datagram) => listener.datagram(datagram));
-        const cancel = device.after(0, () => listener.ready());
+      openUdp: (address, port, listener) => {
+        const ownPort = ++this.lastPort;
+        const close = network.bind(this, ownPort, (datagram) => listener.datagram(datagram));
+        const cancel = this.after(0, () => listener.ready());
         return {
-          send: (datagram) => network.sendDatagram(device, ownPort, { address, port }, datagram),
+          send: (datagram) => network.sendDatagram(this, ownPort, { address, port }, datagram),
           close: () => (cancel(), close()),
         };
       },
+      // The SDK calls it with `new`.
       WebSocket: function (url, token) {
-        return cluster.openRelay(device, url, token);
+        return openRelay(url, token);
       },
     };
     this.openTab = () => (this.lobby = createLobby(platform, 'http://lobby', lobbyOptions));

@@ -141,7 +141,7 @@ export class SocketEnd {
   onmessage;
   onclose;
   private readonly closeListeners = [];
-  private transmit = (_job) => {};
+  private transmit;
   private other;
 
   /** Joins two ends across the network. Either process's death closes them. */

@@ -141,8 +141,10 @@ export class Person {
     const { timeline } = device;
     const controller = new AbortController();
     const cancel = patienceMs === undefined ? undefined : device.after(patienceMs, () => controller.abort(GAVE_UP));
+    const { game, layout } = trial.cluster.games.get(entry.game);
     const how = {
-      game: trial.cluster.games.get(entry.game).game,
+      // A world may be under any schema, which a client without the rules fetches.
+      game: layout.persistent ? undefined : game,
       transport: trial.chance.pick(['auto', 'udp', 'ws']),
       signal: controller.signal,
     };
@@ -179,6 +181,7 @@ export class Person {
       if (entry) return entry;
     }
     const { seat, connection } = this.tab;
+    if (connection.closeReason === 'incompatible') return this.rejoining(seat);
     if (connection.closeReason === 'kicked' && chance.oneIn(2)) return this.joiningAgain(seat);
     if (connection.closeReason !== 'finished' || chance.oneIn(3)) return;
     await device.sleep(chance.below(3000));

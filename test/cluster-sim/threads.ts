@@ -5,6 +5,7 @@ import { MatchRunner } from '../../packages/server/runtime/src/worker/match-runn
 import { RELAY_ADDRESS } from '../../packages/server/runtime/src/worker/relay-end.js';
 
 const MAX_ROOMS = 12;
+/** For a thread to load its rules, and again for its match to start: the time in which requests meet a move. */
 const MAX_BOOT_MS = 150;
 
 export class SimulatedThreads {
@@ -42,7 +43,11 @@ export class SimulatedThreads {
     return {
       udpPort: slot,
       cancel: () => match.kill(),
-      start: (setup, listener) => match.start(setup, listener).then(() => match),
+      async start(setup, listener) {
+        await process.sleep(network.chance.below(MAX_BOOT_MS));
+        await match.start(setup, listener);
+        return match;
+      },
     };
   }
 }

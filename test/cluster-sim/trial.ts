@@ -17,18 +17,17 @@ const CLOSING_MS = WAITING_MATCH_KEPT_MS + 120_000;
 
 let builds;
 
-export function loadGames() {
-  const folders = ['ledger', 'ledger-teams', 'ledger-lockstep', 'realm'].map((id) =>
-    join(packageFolder(), 'test/cluster-sim/games', id),
+async function buildGames() {
+  const build = (id) => buildGame(join(packageFolder(), 'test/cluster-sim/games', id));
+  const [next, realm, ...ledgers] = await Promise.all(
+    ['realm-next', 'realm', 'ledger', 'ledger-teams', 'ledger-lockstep'].map(build),
   );
-  return (builds ??= Promise.all(folders.map(buildGame)).then(
-    (games) => new Map(games.map((game) => [game.id, game])),
-  ));
+  return new Map([...ledgers, { ...realm, next }].map((game) => [game.id, game]));
 }
 
 /** Resolves to how many faults struck, and to the run's fingerprint. A failure carries the run's `journal`. */
 export async function simulateCluster(chance, options = {}) {
-  const trial = new Trial(chance, await loadGames(), options);
+  const trial = new Trial(chance, await (builds ??= buildGames()), options);
   const { timeline } = trial.cluster;
   try {
     await timeline.run(() => trial.run());
@@ -156,14 +155,14 @@ class Trial {
     const { store } = cluster.redis;
     await checker.queues.requireRatings(store, checker.records);
     for (const { id, record } of storedRooms()) {
-      const { end, settings } = record;
+      const { end } = record;
       checker.noteEnd(id, 'the directory', end.reason, end.result);
       if (end.reason !== 'finished') continue;
       const { status, body: replay } = await asOperator('GET', `${id}/replay`);
       // A host keeps a replay, to write it again, only until its match has ended or moved.
       if (status === 404 && checker.hasGoneBack) continue;
       demand(status === 200, 'replay', `${id} has none`);
-      const { ok, message, info } = verifyReplay(replay, () => cluster.games.get(settings.game).game);
+      const { ok, message, info } = verifyReplay(replay, (build) => cluster.builds.get(build).game);
       demand(ok && info.lastTick === end.tick, 'replay', `${id}: ${message ?? `it ends at tick ${info.lastTick}`}`);
     }
   }

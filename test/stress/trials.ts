@@ -5,7 +5,7 @@ import { fuzzPackets } from './packets.js';
 import { keepSecrets } from './secrets.js';
 import { simulateRoom } from './simulation.js';
 
-/** A seed is some thousands of inputs, and takes under a second. These catch only what is unbounded. */
+/** A seed is some thousands of inputs, and takes a few seconds at most. These catch only what is unbounded. */
 const MAX_SEED_CPU_MS = 10_000;
 const MAX_BUFFER_BYTES = 512 * 2 ** 20;
 
