@@ -5,7 +5,7 @@ import { fuzzPackets } from './packets.js';
 import { keepSecrets } from './secrets.js';
 import { simulateRoom } from './simulation.js';
 
-/** A seed is some thousands of inputs, and takes a few seconds at most. These catch only what is unbounded. */
+/** A seed is some thousands of inputs, and takes some tens of milliseconds. These catch only what is unbounded. */
 const MAX_SEED_CPU_MS = 10_000;
 const MAX_BUFFER_BYTES = 512 * 2 ** 20;
 
@@ -18,8 +18,8 @@ export const TRIALS = {
   worlds: { count: 200_000, run: fuzzWorlds },
   replays: { count: 300_000, run: fuzzReplays },
   rooms: { count: 10_000, run: simulateRoom },
-  // Its inputs are faults.
-  cluster: { count: 1000, run: async (chance) => (await simulateCluster(chance)).faults },
+  // Its inputs are faults, and a seed may wait out a quarter of an hour.
+  cluster: { count: 1000, maxSeedCpuMs: 60_000, run: async (chance) => (await simulateCluster(chance)).faults },
   secrets: { count: 5000, run: keepSecrets },
 };
 
@@ -35,7 +35,7 @@ export async function runTrial(name, count, firstSeed = 1, afterSeed = () => {})
       const cpuMs = (user + system) / 1000;
       report.cpuMs += cpuMs;
       report.slowestSeedMs = Math.max(report.slowestSeedMs, cpuMs);
-      if (cpuMs > MAX_SEED_CPU_MS) throw new Error(`it took ${cpuMs} ms of CPU`);
+      if (cpuMs > (TRIALS[name].maxSeedCpuMs ?? MAX_SEED_CPU_MS)) throw new Error(`it took ${cpuMs} ms of CPU`);
       if (seed % 64 === 0 && process.memoryUsage().arrayBuffers > MAX_BUFFER_BYTES) throw new Error('memory has grown');
     } catch (error) {
       report.inputs++;

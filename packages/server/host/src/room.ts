@@ -12,7 +12,13 @@ import { checkpointSpacing, NotOwnerError, within, type RoomEnd, type RoomRecord
 import type { MatchListener, Reservation, RunningMatch } from '#server/runtime';
 import { BackEndLink } from './back-end.js';
 import type { HostContext } from './context.js';
-import { BUILD_PROVEN_AFTER_SECONDS, MAX_TICKS_PER_RUN, PROVEN_AFTER_SECONDS, WRITE_TIMEOUT_MS } from './limits.js';
+import {
+  BUILD_PROVEN_AFTER_SECONDS,
+  MAX_TICKS_PER_RUN,
+  PROVEN_AFTER_SECONDS,
+  WRITE_RETRY_MS,
+  WRITE_TIMEOUT_MS,
+} from './limits.js';
 import type { ReplayTail } from './replay.js';
 import type { ResumePoint } from './resume-point.js';
 import { RoomWriter } from './room-writer.js';
@@ -157,7 +163,9 @@ export class HostedRoom {
     match.follow(lineup);
     running.tickets.keepOnly(room.members);
     this.cancelWait?.();
-    this.cancelWait = host.clock.after(nextDeadlineMs - nowMs, () => this.apply({ type: 'wait' }));
+    // A room cannot be put to sleep while its writes fail, so that is tried again.
+    const waitMs = Math.min(nextDeadlineMs - nowMs, shouldSleep ? WRITE_RETRY_MS : Infinity);
+    this.cancelWait = host.clock.after(waitMs, () => this.apply({ type: 'wait' }));
     if (shouldSleep && this.backEnd.isIdle) this.events.idle(this);
     return admitted.map((tokenHash) => {
       const credentials = running.tickets.newCredentials(memberWith(room, tokenHash)?.id ?? 0);
