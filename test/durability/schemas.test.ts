@@ -1,5 +1,6 @@
 // Deploys that change the schema, under running matches and sleeping worlds.
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
+import { readdir, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { connect } from 'roomkeep/client';
@@ -118,14 +119,18 @@ describe.concurrent('a restart with another schema', () => {
         .replace('maxEntities: 16,', 'maxEntities: 16, persistent: true,')
         .replace('match: {', 'match: { visits: int(0, 9),')
         .replace('w.spawn({ Position: {} }, player)', 'w.match.visits++');
-    const { start, play } = deployment(test, { emptyTimeout: 1 }, asWorld);
+    const { start, play, dataDir } = deployment(test, { emptyTimeout: 1 }, asWorld);
     const first = await start();
     await (await play(first, { key: 'north' })).leave();
     await test.expect
       .poll(async () => (await first.get('/api/admin/rooms?asleep=true', { token: ADMIN_TOKEN })).body.rooms)
       .toHaveLength(1);
     await first.stop();
+    // It has slept for so long that its build would be pruned, were it not needed.
+    const folder = join(dataDir, 'builds', (await readdir(join(dataDir, 'builds')))[0]);
+    await utimes(folder, 0, 0);
     const visitor = await play(await start(EDITS.grown), { key: 'north' });
+    test.expect(existsSync(folder)).toBe(true);
     test.expect(visitor.state()).toMatchObject({ match: { visits: 2 }, players: [{ lives: 3 }] });
   });
 });

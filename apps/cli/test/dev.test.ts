@@ -156,7 +156,7 @@ it('carries a match and its bots over saves, and reports each mistake at its lin
 
   dev.child.kill('SIGINT');
   expect(await dev.exited).toMatchObject({ code: 0 });
-  expect(await readdir(dev.scratch)).toEqual(['meter']);
+  expect(await readdir(dev.scratch)).toEqual(['meter', 'node_modules']);
 }, 240_000);
 
 it('leaves none of its routes or its page in `serve`', async () => {

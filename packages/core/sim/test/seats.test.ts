@@ -1,5 +1,6 @@
+import { TestRoom } from 'roomkeep/testing';
 import { describe, expect, it } from 'vitest';
-import { array, flag, int, NO_PLAYER, NO_TEAM, ownerOnly, playerRef, teamRef, text } from '#core/sim';
+import { array, defineGame, flag, int, NO_PLAYER, NO_TEAM, ownerOnly, playerRef, teamRef, text } from '#core/sim';
 import { stage } from './support.js';
 
 const cards = {
@@ -243,4 +244,32 @@ describe("a studio's back end", () => {
     const { tick } = stage(studio, {}, { predicted: true });
     expect(() => tick((w) => w.report.saved({}))).toThrow('a predicted system called report.saved');
   });
+});
+
+it('in lockstep, roles and server commands reach every client, and a late one too', () => {
+  const schema = {
+    players: { min: 1, max: 4 },
+    maxEntities: 0,
+    components: {},
+    lockstep: { delayMs: 50 },
+    teams: { count: 2 },
+    match: { gifts: int(0, 99), luck: int(0, 999) },
+    serverCommands: { gift: { to: playerRef() } },
+  };
+  function give(w) {
+    for (const { to } of w.serverCommands) w.match.gifts += w.team(to);
+    w.match.luck = w.randomInt(0, 999);
+  }
+  const room = new TestRoom(defineGame(schema, { systems: [give] }), { link: { latencyMs: 20 } });
+  const early = room.join({ team: 2 });
+  room.run(1000);
+  room.send('gift', { to: early.member.id });
+  const late = room.join({ team: 1 });
+  room.run(1000);
+  room.send('gift', { to: late.member.id });
+  room.run(4000);
+  for (const client of [early, late]) {
+    const w = client.scene();
+    expect([w.match.gifts, w.team(1), w.isCreator(1), client.stats.corrections]).toEqual([3, 2, true, 0]);
+  }
 });

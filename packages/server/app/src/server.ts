@@ -128,7 +128,7 @@ async function openBase(
   const games = givenGames ?? (await builds.addAll(settings.games));
   const failedBuilds = await checkGames(games.values(), builds, log);
   // Only hosts are told how long replays are kept. A lobby just marks its own builds as served.
-  onClose(await pruneBuilds(builds, settings.role === 'lobby' ? Infinity : settings.keepDays, log));
+  onClose(await pruneBuilds(builds, directory, settings.role === 'lobby' ? Infinity : settings.keepDays, log));
 
   const pool = new HostPool({ clock, connect: remoteHost, directory, log, registry });
   onClose(() => pool.stop());

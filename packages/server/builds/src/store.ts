@@ -50,8 +50,12 @@ export class BuildStore {
     return games;
   }
 
-  /** Removes the builds that no process has served for this long. Each marks its own when it calls this. */
-  async prune(unservedMs: number): Promise<void> {
+  /**
+   * Removes the builds that no process has served for this long. Each marks its own when it calls this. One that
+   * `stillNeeded` names is kept for as long again; it is asked only if there is something to remove.
+   */
+  async prune(unservedMs: number, stillNeeded: () => Promise<ReadonlySet<string>>): Promise<void> {
+    let needed;
     for (const game of this.served.values()) await this.keep(game);
     // There is no folder until the first build is kept.
     if (!existsSync(this.folder)) return;
@@ -59,7 +63,10 @@ export class BuildStore {
       const folder = join(this.folder, build);
       // Another process may have removed it meanwhile.
       const marked = await stat(folder).catch(() => undefined);
-      if (marked && Date.now() - marked.mtimeMs > unservedMs) await rm(folder, { recursive: true, force: true });
+      if (!marked || Date.now() - marked.mtimeMs <= unservedMs) continue;
+      needed ??= await stillNeeded();
+      if (needed.has(build)) await utimes(folder, new Date(), new Date());
+      else await rm(folder, { recursive: true, force: true });
     }
   }
 

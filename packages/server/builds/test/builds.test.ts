@@ -239,7 +239,7 @@ describe('BuildStore', () => {
     expect(code).toMatch(/_unsafeEvalCheck\(\)\{\}/);
   });
 
-  it('prunes the builds that nobody has served for long, and no other', async () => {
+  it('prunes the builds that nobody has served for long and no room needs, and no other', async () => {
     const kept = join(root, 'pruned');
     const store = new BuildStore(kept);
     async function addAged(to, days, max) {
@@ -248,12 +248,15 @@ describe('BuildStore', () => {
       utimesSync(join(kept, build), then, then);
       return build;
     }
-    await expect(store.prune(0)).resolves.toBeUndefined();
+    const inUse = new Set();
+    const needed = async () => inUse;
+    await expect(store.prune(0, needed)).resolves.toBeUndefined();
     const served = await addAged(store, 9, 1);
     const recent = await addAged(new BuildStore(kept), 7, 2);
     await addAged(new BuildStore(kept), 9, 3);
-    await store.prune(8 * 86_400_000);
-    expect(readdirSync(kept).sort()).toEqual([served, recent].sort());
+    inUse.add(await addAged(new BuildStore(kept), 90, 4));
+    await store.prune(8 * 86_400_000, needed);
+    expect(readdirSync(kept).sort()).toEqual([served, recent, ...inUse].sort());
   });
 
   it('refuses two games with one id', async () => {

@@ -94,3 +94,5 @@ export const REFUSAL_KEPT_MS = 30_000;
 export const MAX_WORLD_REPLAY_BYTES = 2 * 2 ** 20;
 /** A world's ticks are renumbered only as it starts, and must be before this many more have run: 26 days at 60 Hz. */
 export const MAX_TICKS_PER_RUN = 2 ** 27;
+/** A record names this many earlier builds, to keep them from being pruned. A world's replay seldom reaches further back. */
+export const MAX_BUILDS_PER_REPLAY = 32;

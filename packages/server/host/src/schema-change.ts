@@ -8,7 +8,7 @@ import { otherVersion, type RoomRecord } from '#server/cluster';
 import { MatchStartError, type MatchListener, type MatchSetup } from '#server/runtime';
 import type { BuildChooser } from './builds.js';
 import type { HostContext } from './context.js';
-import { REFUSAL_KEPT_MS } from './limits.js';
+import { MAX_BUILDS_PER_REPLAY, REFUSAL_KEPT_MS } from './limits.js';
 import { findResumePoint, type ResumePoint } from './resume-point.js';
 
 export const changesSchema = ({ schemaHash }: RoomRecord, { layout }: BuiltGame): boolean =>
@@ -18,12 +18,20 @@ export const changesSchema = ({ schemaHash }: RoomRecord, { layout }: BuiltGame)
 export function changesUnder(record: RoomRecord, { build, layout }: BuiltGame): Partial<RoomRecord> {
   const named = { build, schemaHash: layout.stateHash };
   if (build === record.build) return named;
+  const formerBuilds = [...(record.formerBuilds ?? []).filter((former) => former !== record.build), record.build].slice(
+    -MAX_BUILDS_PER_REPLAY,
+  );
   const options = carryOptions(layout, record.settings.options);
   // A replay that has held private things stays private.
   const isStricter = layout.replays === 'none' || (layout.replays === 'players' && record.settings.replays !== 'none');
   const replays = isStricter ? layout.replays : record.settings.replays;
   try {
-    return { ...named, ...reseat(record, layout, options), settings: { ...record.settings, options, replays } };
+    return {
+      ...named,
+      formerBuilds,
+      ...reseat(record, layout, options),
+      settings: { ...record.settings, options, replays },
+    };
   } catch (error) {
     throw error instanceof MigrationError ? new MatchStartError(error.message) : error;
   }

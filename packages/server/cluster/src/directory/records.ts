@@ -34,6 +34,8 @@ export interface RoomRecord extends RoomState {
   readonly createdAtMs: number;
   readonly seed: Seed;
   readonly build: string;
+  /** The latest of those that ran it before, which its replay may need. */
+  readonly formerBuilds?: readonly string[];
   readonly schemaHash: number;
   /** In lockstep clients run the rules too, so the match cannot go on under another build. */
   readonly needsSameBuild: boolean;
