@@ -29,9 +29,11 @@ describe('format 1, in lockstep,', () => {
   });
 
   it('has a checkpoint that a room goes on from, with its waiting orders, and its clients in step', () => {
-    const room = new TestRoom(game);
+    const room = new TestRoom(game, { holdStart: true });
     // The players at the checkpoint were members 1 and 5.
     const clients = [1, 2, 3, 4, 5].map((id) => room.join({ spectator: id > 1 && id < 5 }));
+    room.runUntil(() => clients.every(({ status }) => status === 'connected'));
+    room.run(100);
     room.restore({ checkpoint });
     room.runUntil(() => clients.every(({ result }) => result));
     for (const client of clients) {
