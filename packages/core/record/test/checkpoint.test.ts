@@ -12,7 +12,7 @@ const checkpoints = fc.record({
   tick: fc.nat(),
   replayBytes: fc.nat(),
   runs: fc.array(fc.tuple(fc.nat(), fc.nat()), { maxLength: 2 }),
-  attendees: fc.array(fc.nat(), { maxLength: 2 }),
+  formerBuilds: fc.array(fc.string(), { maxLength: 2 }),
   world: fc.uint8Array(),
   room: fc.uint8Array(),
 });
