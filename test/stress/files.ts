@@ -7,7 +7,7 @@ import { decodeTicket, encodeTicket, newCredentials } from '#core/wire';
 import { blockLength, ENVELOPE_BYTES, writeBlock } from '../../packages/core/record/src/block.js';
 import { LOCKSTEP_LINK, lockstepGame, snapshotGame } from './games.js';
 
-const GAMES = [snapshotGame({ tickRate: 10 }, true), lockstepGame];
+const GAMES = [snapshotGame({ tickRate: 10 }, true, true), lockstepGame];
 
 /** What `action` returns, or undefined if it throws an error of one of these names. */
 function unlessRefused(names, action) {
@@ -66,11 +66,14 @@ export function fuzzWorlds(chance) {
 
 export function fuzzCheckpoints(chance) {
   const { room } = shortMatch(chance);
-  const { checkpoint } = room.save();
+  // Events that a client lacks are in the room's part, and for a move so is what it has of the world.
+  room.clients[0].link.loss = 1;
+  room.run(700);
+  const { checkpoint } = chance.below(2) === 0 ? room.save() : room.instance.suspend();
   const decoded = decodeCheckpoint(checkpoint);
   assert.deepEqual(encodeCheckpoint(decoded), checkpoint);
   return repeat(4000, (count) => {
-    if (count % 200 !== 0)
+    if (count % 100 !== 0)
       return unlessRefused(['RecordError'], () => decodeCheckpoint(mutatedBlock('checkpoint', checkpoint, chance)));
     // The room's own part is read only by a room.
     const mutant = encodeCheckpoint({ ...decoded, room: chance.mutate(decoded.room) });

@@ -1,6 +1,6 @@
 // Two tiny games that use every part of the protocol, and change much on every tick.
 import { angle, array, defineGame, defineSchema, entityRef, fixed, int, list, moving } from 'roomkeep/game';
-import { ownerOnly, predicted, press, serverOnly, text } from 'roomkeep/game';
+import { ownerOnly, playerRef, predicted, predictedByAll, press, serverOnly, teamOnly, text } from 'roomkeep/game';
 
 export const BEAT_TICKS = 3;
 
@@ -10,7 +10,7 @@ const common = {
   options: { crowd: int(4, 24) },
   match: { calm: int(0, 1), lastBeat: int(0, 1e6), board: array(int(3, 9), 40), motto: text(12) },
   commands: {
-    say: { count: int(0, 9999), about: list(entityRef(), 3), words: text(9) },
+    say: { count: int(0, 9999), about: list(entityRef(), 3), words: text(9), to: playerRef() },
     aim: { at: entityRef(), born: int(0, 1e6) },
     calm: {},
   },
@@ -69,16 +69,16 @@ function interest(w, player, see) {
   for (const entity of w.query(w.Body)) if (isInView(w, player, entity)) see(entity, 1 + (entity % 3));
 }
 
-export function snapshotGame(rates, filtered) {
+/** A `shared` game also has teams with secrets, shared inputs, and entities that everyone predicts. */
+export function snapshotGame(rates, filtered, shared = false) {
+  const Cargo = { load: int(0, 1e9), ...ownerOnly({ code: int(0, 9999) }), ...serverOnly({ plan: int(0, 9) }) };
   const schema = defineSchema({
     ...common,
     ...rates,
-    player: { ...player, ...ownerOnly({ hand: int(1, 52) }) },
-    input: { steer: int(-3, 3), jump: press() },
-    components: {
-      Body,
-      Cargo: { load: int(0, 1e9), ...ownerOnly({ code: int(0, 9999) }), ...serverOnly({ plan: int(0, 9) }) },
-    },
+    ...(shared && { teams: { count: 2 }, shareInputs: true }),
+    player: { ...player, ...ownerOnly({ hand: int(1, 52) }), ...(shared && teamOnly({ signal: int(1, 9) })) },
+    input: { steer: int(-3, 3), jump: press(), target: entityRef(), friend: playerRef() },
+    components: { Body, Cargo: shared ? predictedByAll({ ...Cargo, ...teamOnly({ tag: int(1, 9) }) }) : Cargo },
   });
   return defineGame(schema, { systems: [obey, predicted(steer), jump, churn], ...(filtered && { interest }) });
 }

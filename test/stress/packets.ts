@@ -4,7 +4,13 @@ import { TestRoom } from 'roomkeep/testing';
 import { MAX_DATAGRAM_BYTES, PacketType, sealingBytes } from '#core/wire';
 import { LOCKSTEP_LINK, lockstepGame, snapshotGame } from './games.js';
 
-const GAMES = [true, false].map((filtered) => snapshotGame({ tickRate: 10 }, filtered)).concat(lockstepGame);
+const GAMES = [
+  snapshotGame({ tickRate: 10 }, true),
+  snapshotGame({ tickRate: 10 }, true, true),
+  // A first snapshot then has no room for every entity.
+  snapshotGame({ tickRate: 10, bytesPerSecond: 1000 }, false),
+  lockstepGame,
+];
 const CONNECTIONS = 12;
 /** An attack is over before its baselines are too old, and within a connection's allowance of packets. */
 const ROUNDS = 8;
@@ -15,13 +21,19 @@ const ROUND_MS = 100;
 export function fuzzPackets(role, chance) {
   const game = chance.pick(GAMES);
   const lockstep = game.schema.lockstep && LOCKSTEP_LINK;
-  const room = new TestRoom(game, { seed: chance.below(1e6), link: { latencyMs: 10 }, lockstep });
+  const room = new TestRoom(game, {
+    seed: chance.below(1e6),
+    link: { latencyMs: 10 },
+    options: { crowd: chance.pick([4, 24]) },
+    lockstep,
+  });
   const witness = room.join({ rules: false });
   let [client, inputs] = [undefined, 0];
   const act = () => {
     if (client.player === 0) return;
-    if (!lockstep) client.setInput({ steer: chance.below(7) - 3, jump: chance.below(2) });
-    client.command('say', { about: [1 + chance.below(4)], words: 'né' });
+    if (!lockstep)
+      client.setInput({ steer: chance.below(7) - 3, jump: chance.below(2), target: chance.below(5), friend: 1 });
+    client.command('say', { about: [1 + chance.below(4)], words: 'né', to: 1 });
     if (chance.below(4) === 0) client.chat('hello');
   };
 

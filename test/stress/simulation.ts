@@ -15,6 +15,9 @@ const RATES = [
 ];
 const GAMES = [
   ...RATES.flatMap((rates) => [snapshotGame(rates, true), snapshotGame(rates, false)]),
+  snapshotGame(RATES[1], true, true),
+  snapshotGame(RATES[3], false, true),
+  lockstepGame,
   lockstepGame,
   lockstepGame,
 ];
