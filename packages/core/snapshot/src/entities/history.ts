@@ -7,6 +7,7 @@ import { BIRTH, LIFE, MASK, ownerOf, packBirth, packLife, roundedCode, RowTable,
 import type { RowFormat, WireField } from './format.js';
 import { RecordWriter } from './records.js';
 import { Trajectories } from './trajectories.js';
+import type { LiveEntities } from './trajectories.js';
 
 const LENGTH_BITS = 14;
 
@@ -16,12 +17,32 @@ const recordStartBit = (record: number): number => (record >>> LENGTH_BITS) * 32
 /** Past this many bits a start no longer fits in that number, and the shared records begin again. */
 const MAX_RECORD_BITS = 32 * 2 ** (30 - LENGTH_BITS);
 
+/** A table of fewer rows is copied whole sooner than it is searched for changes. */
+const MIN_PATCHED_ROWS = 2048;
+/** And so is one in which more than this share of the rows has changed. */
+const MAX_PATCHED_SHARE = 1 / 16;
+
 /** One publication's rows, with the records of the present that were coded against them. */
 export class Published extends RowTable {
   publication = 0;
   records: Int32Array = new Int32Array(0);
   /** Which filling of the history's `records` those point into. */
   recordsEra = 0;
+
+  /** Copies the rows that have `changed` since this table's publication. Returns false, half done, if those are too many. */
+  patchFrom({ rows, top, tick }: RowTable, changed: Int32Array): boolean {
+    const { stride, publication } = this;
+    const oldTop = this.top;
+    let left = top * MAX_PATCHED_SHARE;
+    if (this.rows.length < (top + 1) * stride) return false;
+    for (let entity = 1; entity <= top; entity++) {
+      if (changed[entity] <= publication && entity <= oldTop) continue;
+      if (--left < 0) return false;
+      for (let at = entity * stride; at < (entity + 1) * stride; at++) this.rows[at] = rows[at];
+    }
+    [this.top, this.tick] = [top, tick];
+    return true;
+  }
 
   /** Whether an entity's row here can be the baseline of its row there. */
   hasShapeOf({ rows }: RowTable, entity: number): boolean {
@@ -44,7 +65,9 @@ export class RowHistory {
   /** The last to be freed is used first, while it is still in the processor's cache. */
   private readonly freed: Published[] = [];
   private readonly trajectories: Trajectories[];
-  private readonly live: { slots: Uint16Array; count: number; fresh: Uint8Array };
+  /** By field that does not move, then by entity: its code at the last publication. */
+  private readonly stillCodes: Map<WireField, Int32Array>;
+  private readonly live: LiveEntities;
   private readonly records = new BitWriter(4096);
   private era = 1;
 
@@ -53,14 +76,16 @@ export class RowHistory {
     readonly format: RowFormat,
     private readonly depth: number,
     /** By entity: raised to each publication in which its row changes or empties. */
-    private readonly changed: Int32Array,
+    changed: Int32Array,
   ) {
     const slotCount = format.layout.maxEntities + 1;
     this.ownedOnly = format.kind === 'owner' || format.kind === 'team';
     this.now = new Published(format.stride);
     this.past = new Array<Published>(depth).fill(this.now);
     this.trajectories = format.movingFields.map((field) => new Trajectories(field, slotCount, this.ownedOnly));
-    this.live = { slots: new Uint16Array(slotCount), count: 0, fresh: new Uint8Array(slotCount) };
+    this.stillCodes = new Map(format.fields.filter(({ moving }) => !moving).map((field) => [field, new Int32Array(slotCount)]));
+    const [mask, life] = [new Int32Array(slotCount), new Int32Array(slotCount)];
+    this.live = { slots: new Uint16Array(slotCount), count: 0, mask, life, fresh: new Uint8Array(slotCount), changed };
   }
 
   /** Publications are numbered 1, 2, 3… Those before `oldestWanted` are forgotten. */
@@ -76,7 +101,6 @@ export class RowHistory {
       else this.publishStill(field, codes);
     }
 
-    this.noteChanged();
     this.keep(oldestWanted);
     for (const coder of this.coders) coder?.refitOrders();
     this.forgetRecords();
@@ -174,7 +198,7 @@ export class RowHistory {
     const oldest = Math.max(Math.min(oldestWanted, now.publication), now.publication - depth + 1);
     for (; this.oldest < oldest; this.oldest++) this.freed.push(past[this.oldest % depth]);
     const kept = (past[now.publication % depth] = this.freed.pop() ?? new Published(now.stride));
-    kept.copyFrom(now);
+    if (now.top < MIN_PATCHED_ROWS || !kept.patchFrom(now, this.live.changed)) kept.copyFrom(now);
     kept.publication = now.publication;
   }
 
@@ -199,44 +223,38 @@ export class RowHistory {
       const shown =
         (ownedOnly && owner[entity] === 0) || (mask[entity] & neededMask) === 0 ? 0 : mask[entity] & visibleMask;
       if (shown === 0) {
-        if (rows[row + MASK] !== 0) this.changed[entity] = publication;
-        rows[row + MASK] = 0;
+        if (live.mask[entity] === 0) continue;
+        live.changed[entity] = publication;
+        rows[row + MASK] = live.mask[entity] = 0;
         continue;
       }
       const life = packLife(owner[entity], generation[entity], teleports[entity]);
-      const fresh = rows[row + MASK] !== shown || rows[row + LIFE] !== life;
+      const fresh = live.mask[entity] !== shown || live.life[entity] !== life;
       live.slots[count++] = entity;
       live.fresh[entity] = fresh ? 1 : 0;
       if (!fresh) continue;
-      rows[row + STAMP] = publication;
-      rows[row + MASK] = shown;
-      rows[row + LIFE] = life;
+      rows[row + STAMP] = live.changed[entity] = publication;
+      rows[row + MASK] = live.mask[entity] = shown;
+      rows[row + LIFE] = live.life[entity] = life;
       rows[row + BIRTH] = kind === 'owner' ? packBirth(state.bornTick[entity], state.spawnOrder[entity]) : 0;
     }
     live.count = count;
     now.dropEmptyTop();
   }
 
-  private noteChanged(): void {
-    const { changed } = this;
-    const { rows, stride } = this.now;
-    const { slots, count } = this.live;
-    for (let index = 0; index < count; index++) {
-      const entity = slots[index];
-      changed[entity] = Math.max(changed[entity], rows[entity * stride + STAMP]);
-    }
-  }
-
   private publishStill(field: WireField, codes: Int32Array): void {
     const { offset } = field;
     const { rows, stride, publication } = this.now;
-    const { slots, count } = this.live;
+    const { slots, count, fresh, changed } = this.live;
+    const lastCodes = this.stillCodes.get(field)!;
     for (let index = 0; index < count; index++) {
       const entity = slots[index];
+      if (((codes[entity] ^ lastCodes[entity]) | fresh[entity]) === 0) continue;
+      lastCodes[entity] = codes[entity];
       const rounded = roundedCode(field, codes[entity]);
       if (rows[entity * stride + offset] === rounded) continue;
       rows[entity * stride + offset] = rounded;
-      rows[entity * stride + STAMP] = publication;
+      rows[entity * stride + STAMP] = changed[entity] = publication;
     }
   }
 }
