@@ -1,7 +1,10 @@
-import type { SyncListener } from './contract.js';
-import { Echo } from './events.js';
+import type { BitReader } from '#core/wire';
+import type { SyncContext } from './contract.js';
+import { EventPosition, readMissedEvents } from './event-backlog.js';
+import { Echo, readEvent } from './events.js';
 import type { TimedEvent } from './events.js';
 import { MAX_UNDRAWN_EVENTS } from './limits.js';
+import { packetsPerSecond } from './terms.js';
 
 /** A late input moves its event by a few ticks. A copy further off than this is another event. */
 const ECHO_WINDOW_MS = 250;
@@ -18,25 +21,45 @@ interface PredictedEvent extends TimedEvent {
 /** Fires each of a client's events once, whether it was predicted or came from the room, and again when it is drawn. */
 export class EventInbox {
   /** Set until a new connection has brought the events that the last one missed. */
-  awaitsBacklog = false;
+  private awaitsBacklog = false;
+  /** How far this client has come in its seat's reliable events. */
+  private readonly position = new EventPosition();
+  /** The newest tick of the room's that this connection has told of. */
+  private roomTick = 0;
+  /** Held until `flush`, so that a listener sees the state that came with them. */
   private readonly arrived: TimedEvent[] = [];
   private awaitingEcho: PredictedEvent[] = [];
   private readonly undrawn: TimedEvent[] = [];
   private readonly ticksPerMs: number;
   private readonly windowTicks: number;
 
-  constructor(
-    tickRate: number,
-    private readonly packetMs: number,
-    private readonly listener: SyncListener,
-  ) {
-    this.ticksPerMs = tickRate / 1000;
+  constructor(private readonly context: SyncContext) {
+    this.ticksPerMs = context.layout.tickRate / 1000;
     this.windowTicks = Math.max(1, ECHO_WINDOW_MS * this.ticksPerMs);
   }
 
-  /** Held until `flush`, so that a listener sees the state that came with it. */
-  receive(event: TimedEvent): void {
-    this.arrived.push(event);
+  connect(forkTick: number): void {
+    this.awaitsBacklog = this.context.layout.events.length > 0;
+    this.roomTick = 0;
+    this.position.undoAfter(forkTick);
+  }
+
+  readBacklog(reader: BitReader): void {
+    const { tick, gapTick, events } = readMissedEvents(reader, this.context.layout, this.position);
+    this.roomTick = Math.max(this.roomTick, tick);
+    this.awaitsBacklog = false;
+    if (gapTick !== undefined) this.context.listener.gap(gapTick);
+    this.arrived.push(...events);
+  }
+
+  readReliable(reader: BitReader): void {
+    this.position.pass(this.read(reader).tick);
+  }
+
+  /** Those of a snapshot of that tick. */
+  readUnreliable(reader: BitReader, tick: number): void {
+    this.roomTick = Math.max(this.roomTick, tick);
+    while (reader.readFlag()) this.read(reader);
   }
 
   /** Another player's input may have moved the events predicted after this tick. Each still fires only once. */
@@ -60,18 +83,20 @@ export class EventInbox {
     awaitingEcho.push({ ...event, waitedMs: 0 });
   }
 
-  /** After a correction, the room's copy of a predicted event may differ in its values. If the scene `drawsAhead`
-   * what others do, it has passed the tick of any event that could have been predicted. */
-  flush(newestTick: number, correctedTick: number, drawsAhead: boolean): void {
+  /** After a correction, the room's copy of a predicted event may differ in its values. Without prediction there is no `correctedTick`. */
+  flush(newestTick: number, correctedTick: number | undefined): void {
     const { arrived, awaitingEcho } = this;
+    const { layout } = this.context;
+    // A scene that predicts what others do has passed the tick of any event that could have been predicted.
+    const drawsAhead = correctedTick !== undefined && layout.predictedByAllMask !== 0;
     while (arrived.length > 0) {
       const event = arrived.shift()!;
-      const echoed = event.echo === Echo.never ? -1 : this.findPredicted(event, correctedTick);
+      const echoed = event.echo === Echo.never ? -1 : this.findPredicted(event, correctedTick ?? -Infinity);
       if (echoed >= 0) awaitingEcho.splice(echoed, 1);
       else this.fire(drawsAhead && event.echo !== Echo.never ? { ...event, tick: 0 } : event);
     }
     if (this.awaitsBacklog) return;
-    for (const event of awaitingEcho) if (event.tick <= newestTick) event.waitedMs += this.packetMs;
+    for (const event of awaitingEcho) if (event.tick <= newestTick) event.waitedMs += 1000 / packetsPerSecond(layout);
     while (awaitingEcho[0]?.waitedMs > ECHO_WAIT_MS) awaitingEcho.shift();
   }
 
@@ -83,7 +108,7 @@ export class EventInbox {
         index++;
       } else {
         const [{ type, values }] = undrawn.splice(index, 1);
-        this.listener.drawn(type, values);
+        this.context.listener.drawn(type, values);
       }
     }
   }
@@ -101,9 +126,18 @@ export class EventInbox {
     for (const event of this.undrawn) event.tick = 0;
   }
 
+  private read(reader: BitReader): TimedEvent {
+    const { layout, meter } = this.context;
+    meter?.skip(reader);
+    const event = readEvent(reader, layout, this.roomTick);
+    meter?.charge(reader, `events.${layout.events[event.type].name}`);
+    this.arrived.push(event);
+    return event;
+  }
+
   private fire(event: TimedEvent): void {
     if (this.undrawn.push(event) > MAX_UNDRAWN_EVENTS) this.undrawn.shift();
-    this.listener.event(event.type, event.values);
+    this.context.listener.event(event.type, event.values);
   }
 
   private findPredicted(copy: TimedEvent, correctedTick: number): number {

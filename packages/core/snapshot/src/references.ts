@@ -1,6 +1,9 @@
 // Entity numbers and seats are reused, and what a client sends may arrive at any later time. So each reference travels
 // with a witness: for an entity, a tick on which the client saw it in that slot; for a player, their member id.
 import type { ReferenceKind, WorldState } from '#core/sim';
+import { BIRTH, STAMP } from './entities/format.js';
+import type { EntityReplica } from './entities/replica.js';
+import type { Interpolator } from './interpolator.js';
 
 export const MAX_WITNESS = 2 ** 31 - 1;
 
@@ -15,6 +18,22 @@ export interface Reference {
 }
 
 export type ReferenceResolver = (code: number, kind: ReferenceKind) => Reference;
+
+/** To the entity that `scene` drew under that number, or else to the one in the newest snapshot. */
+export function referenceToEntity(entity: number, entities: EntityReplica, scene: Interpolator | undefined): Reference {
+  const { newest } = entities;
+  const kind = 'entityRef';
+  const wordOf = (slot: number, word: number): number =>
+    newest.has(slot) ? newest.rows[slot * newest.stride + word] : 0;
+  if (!scene?.state.alive[entity]) {
+    const code = newest.has(entity) ? entity : 0;
+    return { kind, code, witness: wordOf(entity, STAMP), sinceTick: entities.sinceTick(entity) };
+  }
+  const code = scene.roomSlots[entity];
+  const witness = scene.seenTicks[entity];
+  const isStillThere = wordOf(code, BIRTH) === scene.key(entity);
+  return { kind, code, witness, sinceTick: isStillThere ? Math.min(witness, entities.sinceTick(code)) : witness };
+}
 
 /** The reference once a restore has undone the ticks after `forkTick`: what was first seen later may never be. */
 export function undoReferenceAfter(reference: Reference, forkTick: number): Reference {

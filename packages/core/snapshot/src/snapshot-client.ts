@@ -6,18 +6,15 @@ import { CellReplica } from './cells/replica.js';
 import { DrawClock, InputClock } from './clocks.js';
 import { CommandLog } from './commands.js';
 import type { ClientSync, Outlet, Picture, SyncContext } from './contract.js';
-import { BIRTH, STAMP } from './entities/format.js';
 import { EntityReplica } from './entities/replica.js';
-import { EventPosition, readMissedEvents } from './event-backlog.js';
 import { EventInbox } from './event-inbox.js';
-import { readEvent } from './events.js';
-import type { TimedEvent } from './events.js';
 import { InputFormat } from './inputs/format.js';
 import { InputLog } from './inputs/log.js';
 import { SharedInputReader } from './inputs/shared.js';
 import { KnownWorld } from './known-world.js';
 import { Predictor } from './predictor.js';
 import { Interpolator } from './interpolator.js';
+import { referenceToEntity } from './references.js';
 import type { Reference } from './references.js';
 import {
   CatchUp,
@@ -48,8 +45,6 @@ export class SnapshotClient implements ClientSync, Body {
   private readonly entities: EntityReplica;
   private readonly cells: CellReplica;
   private readonly inbox: EventInbox;
-  /** How far this client has come in its seat's reliable events. */
-  private readonly eventPosition = new EventPosition();
   private readonly commands: CommandLog;
   private readonly inputCodes: Int32Array;
   private readonly inputFormat: InputFormat;
@@ -66,8 +61,6 @@ export class SnapshotClient implements ClientSync, Body {
   private idleGame: SyncContext['game'];
   private outlet: Outlet | undefined;
   private hasSnapshot = false;
-  /** The newest tick of the room's that this connection has told of. */
-  private roomTick = 0;
   private running = false;
   /** The input clock's time, and the last whole tick before it. */
   private inputTime = 0;
@@ -76,10 +69,10 @@ export class SnapshotClient implements ClientSync, Body {
   private drawnAtMs = -Infinity;
 
   constructor(private readonly context: SyncContext) {
-    const { layout, player, listener, stats } = context;
+    const { layout, player, stats } = context;
     this.entities = new EntityReplica(layout, player, historyDepth(layout));
     this.cells = new CellReplica(layout);
-    this.inbox = new EventInbox(layout.tickRate, 1000 / packetsPerSecond(layout), listener);
+    this.inbox = new EventInbox(context);
     this.commands = new CommandLog(layout);
     this.inputFormat = new InputFormat(layout);
     this.inputs = new InputLog(this.inputFormat);
@@ -110,12 +103,11 @@ export class SnapshotClient implements ClientSync, Body {
     const { entities, inputs, inbox, context } = this;
     this.outlet = outlet;
     this.hasSnapshot = this.running = false;
-    this.sendDueMs = this.roomTick = 0;
+    this.sendDueMs = 0;
     entities.connect();
     inputs.pause();
-    inbox.awaitsBacklog = context.layout.events.length > 0;
+    inbox.connect(forkTick);
     this.commands.open(outlet, forkTick);
-    this.eventPosition.undoAfter(forkTick);
     if (forkTick < entities.newest.tick) {
       entities.undoAfter(forkTick, context.listener);
       inputs.undoAfter(forkTick, (slot) => entities.sinceTick(slot));
@@ -131,9 +123,7 @@ export class SnapshotClient implements ClientSync, Body {
   }
 
   received(): void {
-    const { predictor } = this;
-    const drawsAhead = predictor !== undefined && this.context.layout.predictedByAllMask !== 0;
-    this.inbox.flush(this.entities.newest.tick, predictor?.correctedTick ?? -Infinity, drawsAhead);
+    this.inbox.flush(this.entities.newest.tick, this.predictor?.correctedTick);
   }
 
   advance(nowMs: number): boolean {
@@ -205,8 +195,7 @@ export class SnapshotClient implements ClientSync, Body {
     if (tick < earliestTick || tick > MAX_TICK) throw new MalformedError(`a snapshot cannot be of tick ${tick}`);
     const running = reader.readFlag();
     const ackedTick = reader.readFlag() ? tick + reader.readSigned(2) : 0;
-    this.roomTick = Math.max(this.roomTick, tick);
-    while (reader.readFlag()) this.receiveEvent(reader);
+    this.inbox.readUnreliable(reader, tick);
 
     if (!late) {
       if (!this.hasSnapshot && !resumed) {
@@ -237,30 +226,13 @@ export class SnapshotClient implements ClientSync, Body {
   message(kind: number, message: Uint8Array): void {
     if (kind === COMMAND_MESSAGE) return this.commands.receiveCount(message);
     const reader = new BitReader(message);
-    if (kind === EVENT_MESSAGE) this.eventPosition.pass(this.receiveEvent(reader).tick);
+    if (kind === EVENT_MESSAGE) this.inbox.readReliable(reader);
     else if (reader.read(8) === CatchUp.view) this.entities.readFirstView(reader);
-    else this.receiveBacklog(reader);
+    else this.inbox.readBacklog(reader);
   }
 
   private get sampling(): boolean {
     return this.running && this.context.player !== 0;
-  }
-
-  private receiveEvent(reader: BitReader): TimedEvent {
-    const { layout, meter } = this.context;
-    meter?.skip(reader);
-    const event = readEvent(reader, layout, this.roomTick);
-    meter?.charge(reader, `events.${layout.events[event.type].name}`);
-    this.inbox.receive(event);
-    return event;
-  }
-
-  private receiveBacklog(reader: BitReader): void {
-    const { tick, gapTick, events } = readMissedEvents(reader, this.context.layout, this.eventPosition);
-    this.roomTick = Math.max(this.roomTick, tick);
-    this.inbox.awaitsBacklog = false;
-    if (gapTick !== undefined) this.context.listener.gap(gapTick);
-    for (const event of events) this.inbox.receive(event);
   }
 
   /** What was done ahead of `ranTick` on the last connection is still to come. */
@@ -350,24 +322,8 @@ export class SnapshotClient implements ClientSync, Body {
     return nowMs - this.drawnAtMs <= SCENE_FRESH_MS;
   }
 
-  /** An entity is the one that was last drawn under that number, or else the one in the newest snapshot. */
   private resolve(code: number, kind: ReferenceKind, nowMs: number): Reference {
     if (kind === 'playerRef') return { kind, code, witness: this.context.memberIds[code], sinceTick: 0 };
-    const { interpolator, entities } = this;
-    const { newest } = entities;
-    const wordOf = (slot: number, word: number): number =>
-      newest.has(slot) ? newest.rows[slot * newest.stride + word] : 0;
-    if (!interpolator?.state.alive[code] || !this.isDrawing(nowMs)) {
-      return {
-        kind,
-        code: newest.has(code) ? code : 0,
-        witness: wordOf(code, STAMP),
-        sinceTick: entities.sinceTick(code),
-      };
-    }
-    const slot = interpolator.roomSlots[code];
-    const witness = interpolator.seenTicks[code];
-    const stillThere = wordOf(slot, BIRTH) === interpolator.key(code);
-    return { kind, code: slot, witness, sinceTick: stillThere ? Math.min(witness, entities.sinceTick(slot)) : witness };
+    return referenceToEntity(code, this.entities, this.isDrawing(nowMs) ? this.interpolator : undefined);
   }
 }

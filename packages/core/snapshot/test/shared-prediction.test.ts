@@ -142,6 +142,31 @@ describe('at a 120 ms round trip with 5% loss, a ball that everyone predicts', (
   });
 });
 
+it("a client's own attachment is set from the entities before each new prediction, and freed with it", () => {
+  // The ball's true place is in the attachment, as in a physics engine.
+  const attachments = [];
+  const attachment = {
+    create: () => attachments[attachments.push({ x: 0, freed: false }) - 1],
+    save: ({ x }) => new Uint8Array(Float64Array.of(x).buffer),
+    load: (bytes) => ({ x: new Float64Array(bytes.slice().buffer)[0] }),
+    sync: (engine, w) => (engine.x = w.Body.x[BALL]),
+    free: (engine) => (engine.freed = true),
+  };
+  const roll = predicted((w) => (w.Body.x[BALL] = w.attachment.x += 0.01 * w.input(1).dx));
+  const { room, client, rival, frame } = settled(
+    defineGame(ballSchema, { ...ballGame.rules, attachment, systems: [roll] }),
+  );
+  client.setInput({ dx: 1 });
+  const xs = Array.from({ length: 120 }, () => [frame(), client.scene()][1].Body.x[BALL]);
+  expect(xs[0]).toBeGreaterThan(0);
+  xs.slice(1).forEach((x, index) => expect(x - xs[index]).toBeCloseTo(0.01, 2));
+  expect(client.stats.corrections).toBe(0);
+
+  for (const seat of [client, rival]) seat.leave();
+  room.runUntil(() => client.status === 'closed' && rival.status === 'closed');
+  expect(attachments.map(({ freed }) => freed)).toEqual([false, true, true]);
+});
+
 it('eight cars and a ball take under 12 kB/s', () => {
   const room = new TestRoom(ballGame, { link });
   const seats = Array.from({ length: ballSchema.players.max }, () => room.join());
