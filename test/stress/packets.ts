@@ -44,7 +44,7 @@ export function fuzzPackets(role, chance) {
     } else client.rejoin();
     if (client.status === 'closed') continue;
     const roomsEnd = [...room.instance.connections.byId.values()].at(-1);
-    const liar = role === 'room' ? roomsEnd : client.line;
+    const liar = role === 'room' ? roomsEnd : client.connection;
     const { sealer } = liar;
     if (chance.below(3) === 0) mutateMessages(liar, chance);
     room.run(chance.pick([1, 6, 6]) * ROUND_MS);
@@ -67,7 +67,7 @@ export function fuzzPackets(role, chance) {
       const { flood, connection: unknown } = room.counters.dropped;
       for (const mutant of mutants.splice(0)) {
         if (role === 'client') room.instance.receive(mutant, client.address, room.nowMs);
-        else if (client.line?.sealer.credentials.connectionId === roomsEnd.id) client.receive(mutant);
+        else if (client.connection?.sealer.credentials.connectionId === roomsEnd.id) client.receive(mutant);
         else break;
         inputs++;
       }

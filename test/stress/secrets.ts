@@ -106,7 +106,8 @@ function gameOf(schema, salt, observer) {
 /** Returns what the observer and one other player were sent. */
 function play(seed, salt) {
   const chance = new Chance(seed);
-  let observer;
+  // The rules run before the observer joins.
+  let observer = undefined;
   const seatOf = () =>
     observer && room.instance.match.occupants[observer.player] === observer.member.id ? observer.player : 0;
   const schema = schemaOf(chance.pick([{ tickRate: 3 }, { tickRate: 12 }, { tickRate: 20, sendRate: 10 }]));

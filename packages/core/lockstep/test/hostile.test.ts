@@ -6,7 +6,7 @@ import { encodeOrder } from '../src/orders.js';
 import { ordersRoom } from './support.js';
 
 /** The link of a modified client, which seals whatever it likes. */
-const linkOf = (client) => client.line?.channel?.body;
+const linkOf = (client) => client.connection?.channel?.body;
 
 it('refuses or runs any bytes that a seated player seals, and keeps the others in step', () => {
   const { room, clients } = ordersRoom([{}, {}, {}]);
@@ -16,7 +16,7 @@ it('refuses or runs any bytes that a seated player seals, and keeps the others i
     // They are dropped now and then, and rejoin.
     if (linkOf(clients[2])) linkOf(clients[2]).write = (writer) => writer.writeBytes(junk(40));
     linkOf(clients[1])?.sender.send(junk(10), 32);
-    if (round % 10 === 0) clients[1].line?.channel?.send(1 + Math.floor(random() * 3), junk(30));
+    if (round % 10 === 0) clients[1].connection?.channel?.send(1 + Math.floor(random() * 3), junk(30));
     room.run(25);
   }
   expect(room.counters.dropped.value).toBeGreaterThan(100);

@@ -84,7 +84,7 @@ function takeOver(cheat) {
 
 /** Sends this many packets a tick for that long, each with an input for every tick that `ticksOf` names. */
 function sendInputs({ room, cheat }, { packets = 1, ticksOf, speed = 2, lag = 0 }, ticks) {
-  const { channel } = cheat.line;
+  const { channel } = cheat.connection;
   takeOver(cheat);
   channel.body.write = (writer) => {
     const named = ticksOf(room.world.tick);
@@ -148,30 +148,36 @@ describe.each([
   ['snapshots', false],
   ['lockstep', true],
 ])('with %s', (_, lockstep) => {
-  const order = ({ line: { channel } }) =>
+  const order = ({ connection: { channel } }) =>
     lockstep
       ? channel.body.sender.send(encodeOrder({ seenTick: 0, dueTick: 0, body: WALK }), 32)
       : channel.send(1, WALK);
 
   it("a cheat cannot act for another seat: not under its connection's id, nor from its address", () => {
     const { room, w, cheat, honest } = playing(pawns({ lockstep }));
-    const { credentials } = cheat.line.sealer;
-    cheat.line.sealer.credentials = { ...credentials, connectionId: honest.line.sealer.credentials.connectionId };
-    cheat.line.sealer.nextCounter += 20;
+    const { credentials } = cheat.connection.sealer;
+    cheat.connection.sealer.credentials = {
+      ...credentials,
+      connectionId: honest.connection.sealer.credentials.connectionId,
+    };
+    cheat.connection.sealer.nextCounter += 20;
     cheat.transmit = (datagram) => room.instance.receive(datagram.slice(), honest.address, room.nowMs);
     order(cheat);
     room.run(300);
     expect(room.counters.dropped.tag).toBeGreaterThan(3);
     expect([w.player.orders[1], w.player.orders[2]]).toEqual([0, 0]);
 
-    cheat.line.sealer.credentials = credentials;
+    cheat.connection.sealer.credentials = credentials;
     room.run(800);
     expect([w.player.orders[1], w.player.orders[2]]).toEqual([1, 0]);
 
     const heard = [];
     honest.on('chat', (line) => heard.push(line));
-    cheat.line.channel.send(CONTROL_MESSAGE, json({ type: 'chat', text: 'I resign', player: 2, name: 'Player 2' }));
-    cheat.line.channel.send(CONTROL_MESSAGE, json({ type: 'disconnect', id: honest.member.id, player: 2 }));
+    cheat.connection.channel.send(
+      CONTROL_MESSAGE,
+      json({ type: 'chat', text: 'I resign', player: 2, name: 'Player 2' }),
+    );
+    cheat.connection.channel.send(CONTROL_MESSAGE, json({ type: 'disconnect', id: honest.member.id, player: 2 }));
     room.run(1000);
     expect([heard, w.players().filter(w.connected), honest.status]).toEqual([
       [{ player: 1, name: 'Player 1', text: 'I resign' }],
@@ -196,7 +202,7 @@ describe.each([
 
   it("a cheat cannot end the match with the room's own messages, a flood of orders, or acks that lie", () => {
     const { room, w, cheat, honest } = playing(pawns({ lockstep }));
-    const { channel, sealer } = cheat.line;
+    const { channel, sealer } = cheat.connection;
     for (const type of ['goodbye', 'moved', 'phase']) channel.send(CONTROL_MESSAGE, json({ type, phase: 'ended' }));
     for (let count = 0; count < 5000; count++) order(cheat);
     room.run(3000);
@@ -217,10 +223,10 @@ describe.each([
     // JSON spends six bytes on each of these.
     const longest = encodeControl({ type: 'chat', text: '\ud800'.repeat(300) });
     takeOver(cheat);
-    cheat.line.channel.body = undefined;
+    cheat.connection.channel.body = undefined;
     for (let second = 0; second < 30; second++) {
-      cheat.line.channel.send(CONTROL_MESSAGE, longest);
-      for (let count = 0; count < 3; count++) cheat.transmit(cheat.line.channel.write(room.nowMs));
+      cheat.connection.channel.send(CONTROL_MESSAGE, longest);
+      for (let count = 0; count < 3; count++) cheat.transmit(cheat.connection.channel.write(room.nowMs));
       room.run(1000);
     }
     expect(room.counters.dropped.flood).toBeGreaterThan(20);
@@ -247,7 +253,7 @@ describe('rewinding further', () => {
   it('in lockstep, an order dated in the past takes effect after it arrives', () => {
     const { room, w, cheat } = playing(pawns({ lockstep: true }));
     const sentTick = w.tick;
-    cheat.line.channel.body.sender.send(encodeOrder({ seenTick: 1, dueTick: 2, body: WALK }), 32);
+    cheat.connection.channel.body.sender.send(encodeOrder({ seenTick: 1, dueTick: 2, body: WALK }), 32);
     room.run(1000);
     expect(w.Pawn.x[pawnOf(w, 1)]).toBeGreaterThan(0);
     expect(w.Pawn.x[pawnOf(w, 1)]).toBeLessThanOrEqual(w.tick - sentTick);
@@ -262,7 +268,7 @@ describe('seeing what the rules hide', () => {
     const datagrams = [];
     room.onSend = (datagram, to) => to.port === client.address.port && datagrams.push(datagram.slice());
     room.run(1000);
-    if (!acks) Object.defineProperty(client.line.channel, 'newestReceived', { get: () => 0, set() {} });
+    if (!acks) Object.defineProperty(client.connection.channel, 'newestReceived', { get: () => 0, set() {} });
     room.run(2000);
     client.rejoin();
     room.run(1000);

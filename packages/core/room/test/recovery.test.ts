@@ -53,7 +53,7 @@ it('a client that hears nothing does not spin', () => {
 
 it('a client that talks and never acknowledges is dropped', () => {
   const { room, client } = playing(defineGame(coins.schema, { systems: [] }));
-  Object.defineProperty(client.line.channel, 'newestReceived', { get: () => 0, set() {} });
+  Object.defineProperty(client.connection.channel, 'newestReceived', { get: () => 0, set() {} });
   room.runUntil(() => !room.world.connected(1), 100_000);
   expect(room.world.tick).toBeGreaterThan(MAX_UNACKED_PACKETS);
 });

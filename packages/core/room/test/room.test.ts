@@ -254,7 +254,7 @@ describe('connections', () => {
     expect(answers).toHaveLength(1);
     expect(answers[0].length).toBeLessThanOrEqual(hello.length);
 
-    room.instance.receive(sealHello(clients[0].line.sealer).slice(), STRANGER, room.nowMs);
+    room.instance.receive(sealHello(clients[0].connection.sealer).slice(), STRANGER, room.nowMs);
     expect(answers).toHaveLength(1);
   });
 
@@ -271,7 +271,7 @@ describe('connections', () => {
 
   it('drops and counts each kind of bad packet, and plays on', () => {
     const { room, clients } = playing();
-    const { sealer } = clients[0].line;
+    const { sealer } = clients[0].connection;
     const give = (datagram) => room.instance.receive(datagram, clients[0].address, room.nowMs);
     const outOfRange = new BitWriter();
     // An ack, no segments, a body: no loss, and one input whose `dx` has the code 3.

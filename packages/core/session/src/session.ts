@@ -46,7 +46,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   closeReason: CloseReason | undefined;
   result: MatchResult | undefined;
   protected readonly events = new Emitter<SessionEvents<Schema>>();
-  protected line: ClientConnection | undefined;
+  protected connection: ClientConnection | undefined;
   private readonly connectionStats = new ConnectionStats((congested) => this.events.emit('congestion', congested));
   private readonly layout: Layout;
   private readonly cipher: Cipher;
@@ -134,7 +134,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
 
   chat(text: string, { team }: { team?: boolean } = {}): void {
     if (text.length > MAX_CHAT_LENGTH) throw new ValueError(`a chat line has at most ${MAX_CHAT_LENGTH} characters`);
-    if (this.status === 'connected') this.line?.tell({ type: 'chat', text, team: team || undefined });
+    if (this.status === 'connected') this.connection?.tell({ type: 'chat', text, team: team || undefined });
     else this.events.emit('refused', 'That line was not sent: there is no connection.');
     this.flush();
   }
@@ -155,8 +155,8 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   }
 
   protected get nextWakeMs(): number {
-    if (!this.line) return Infinity;
-    return this.line.channel ? this.sync.nextWakeMs : this.line.nextHelloMs;
+    if (!this.connection) return Infinity;
+    return this.connection.channel ? this.sync.nextWakeMs : this.connection.nextHelloMs;
   }
 
   /** Starts a connection, in place of any earlier one. */
@@ -166,51 +166,52 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
       previousTag: (runs) => (this.sync.resumable && this.forkTickOf(runs) >= this.newestTick ? this.last!.tag : 0),
       openBody: (channel, runs, tag) => this.openBody(channel, runs, tag),
     };
-    this.line = new ClientConnection(credentials, this.cipher, this.layout, owner, this.nowMs());
+    this.connection = new ClientConnection(credentials, this.cipher, this.layout, owner, this.nowMs());
     this.welcomed = false;
     this.setStatus('reconnecting');
   }
 
   protected receive(datagram: Uint8Array): void {
-    const { line } = this;
-    if (!line?.receive(datagram, this.nowMs())) return;
+    const { connection } = this;
+    if (!connection?.receive(datagram, this.nowMs())) return;
     this.connectionStats.heard(datagram, this.nowMs());
     this.sync.received?.();
-    while (line.inbox.length > 0 && this.line === line) this.handle(line.inbox.shift()!, line);
-    if (this.line && this.welcomed) this.setStatus('connected');
-    if (line.channel) this.connectionStats.measure(line.channel);
+    while (connection.inbox.length > 0 && this.connection === connection)
+      this.handle(connection.inbox.shift()!, connection);
+    if (this.connection && this.welcomed) this.setStatus('connected');
+    if (connection.channel) this.connectionStats.measure(connection.channel);
     // Answering at once keeps a tab connected while its timers are slowed.
     this.advance();
   }
 
   protected advance(): void {
-    const { line } = this;
+    const { connection } = this;
     const nowMs = this.nowMs();
-    if (!line?.channel) line?.greet(nowMs);
-    else if (line.channel.overflowed) this.interrupt();
-    else if (this.sync.advance(nowMs)) this.send(line.channel.write(nowMs));
+    if (!connection?.channel) connection?.greet(nowMs);
+    else if (connection.channel.overflowed) this.interrupt();
+    else if (this.sync.advance(nowMs)) this.send(connection.channel.write(nowMs));
     if (this.connectionStats.isSilent(nowMs)) this.setStatus('reconnecting');
     this.flush();
   }
 
   /** This connection is no more: only a new ticket leads back to the match. */
   protected interrupt(): void {
-    this.line = undefined;
+    this.connection = undefined;
     this.setStatus('reconnecting');
   }
 
   /** Closes and keeps the seat. If this one packet is lost, the room finds out by the silence. */
   disconnect(): void {
-    const { line } = this;
-    line?.tell({ type: 'disconnect' });
-    if (line?.channel) this.send(line.channel.write(this.nowMs()));
+    const { connection } = this;
+    connection?.tell({ type: 'disconnect' });
+    if (connection?.channel) this.send(connection.channel.write(this.nowMs()));
     this.close('disconnected');
     this.flush();
   }
 
   protected close(reason: CloseReason, result?: MatchResult): void {
     if (this.status === 'closed') return;
-    this.line = undefined;
+    this.connection = undefined;
     this.sync.close?.();
     this.closeReason = reason;
     this.result = result;
@@ -238,7 +239,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     return this.sync.open(channel, forkTick);
   }
 
-  private handle(control: RoomControl, line: ClientConnection): void {
+  private handle(control: RoomControl, connection: ClientConnection): void {
     switch (control.type) {
       case 'welcome':
         return this.acceptWelcome(control);
@@ -257,7 +258,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
       case 'moved':
       case 'goodbye':
         // The room waits for this ack before it frees its port.
-        this.send(line.channel!.write(this.nowMs()));
+        this.send(connection.channel!.write(this.nowMs()));
         return control.type === 'moved' ? this.interrupt() : this.close(control.reason, control.result);
     }
   }

@@ -84,11 +84,11 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     this.seat = seat;
     this.conditions = new Conditions(platform);
     this.route = new Route(platform, options, {
-      isUnanswered: () => this.line?.answered === false,
+      isUnanswered: () => this.connection?.answered === false,
       rttMs: () => this.stats.rttMs,
       changed: () => this.flush(),
       ready: () => {
-        this.line?.reroute(this.nowMs());
+        this.connection?.reroute(this.nowMs());
         this.advance();
       },
       datagram: (datagram) => this.receive(datagram),
@@ -194,7 +194,10 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     this.open(credentials);
     route.open(transport, seat);
     this.changed();
-    await this.conditions.until(() => this.status !== 'reconnecting' || !this.line, STEP_MS + 2 * route.simulatedRttMs);
+    await this.conditions.until(
+      () => this.status !== 'reconnecting' || !this.connection,
+      STEP_MS + 2 * route.simulatedRttMs,
+    );
     if (this.status === 'connected') route.worked();
   }
 

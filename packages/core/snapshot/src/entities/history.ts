@@ -83,7 +83,9 @@ export class RowHistory {
     this.now = new Published(format.stride);
     this.past = new Array<Published>(depth).fill(this.now);
     this.trajectories = format.movingFields.map((field) => new Trajectories(field, slotCount, this.ownedOnly));
-    this.stillCodes = new Map(format.fields.filter(({ moving }) => !moving).map((field) => [field, new Int32Array(slotCount)]));
+    this.stillCodes = new Map(
+      format.fields.filter(({ moving }) => !moving).map((field) => [field, new Int32Array(slotCount)]),
+    );
     const [mask, life] = [new Int32Array(slotCount), new Int32Array(slotCount)];
     this.live = { slots: new Uint16Array(slotCount), count: 0, mask, life, fresh: new Uint8Array(slotCount), changed };
   }
