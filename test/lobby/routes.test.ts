@@ -117,8 +117,9 @@ describe('the admin API', () => {
     const { body, text } = await server.get('/api/admin/rooms?search=hidden', admin);
     expect(body.rooms).toMatchObject([{ id: created.room.id, stats: { tick: 0 } }]);
     expect(text).not.toContain(created.code);
-    const { hosts } = (await server.get('/api/admin/hosts', admin)).body;
-    expect(hosts).toEqual([
+    // The room shows at the host's next renewal of its lease.
+    const hosts = async () => (await server.get('/api/admin/hosts', admin)).body.hosts;
+    await expect.poll(hosts).toEqual([
       {
         id: server.hostId,
         address: server.url,
