@@ -71,10 +71,8 @@ export class Faults {
 
   /** A match whose host dies soon after each of several restores is taken for the cause, and ended on purpose. */
   private isAnyMatchOnLastTry() {
-    const liveIds = this.cluster.liveHosts.map(({ host }) => host.id);
-    return this.trial.checker.records.some(
-      (record) => record.restoresInARow >= COMPANY_BY_RESTORE.length && !record.end && liveIds.includes(record.host),
-    );
+    const rooms = this.cluster.liveHosts.flatMap(({ host }) => host.rooms.openRooms);
+    return rooms.some(({ record }) => record.restoresInARow >= COMPANY_BY_RESTORE.length);
   }
 
   private note(text) {

@@ -12,6 +12,8 @@ export class Tab {
   private counted = 0;
   private firstBeat;
   private lastBeat;
+  private lastBeatMs;
+  private readonly tabs;
 
   constructor(
     trial,
@@ -21,7 +23,8 @@ export class Tab {
     const { checker } = trial;
     const device = (this.device = person.device);
     const { timeline } = device;
-    this.number = checker.tabs.push(this);
+    this.tabs = checker.tabs;
+    this.number = this.tabs.push(this);
     this.openedMs = timeline.nowMs;
     device.note(`opens ${this}`);
     const on = (event, listener) => connection.on(event, (...values) => timeline.guard(() => listener(...values)));
@@ -80,8 +83,15 @@ export class Tab {
 
   private hear(tick) {
     const due = (this.lastBeat ?? tick - TICKS_PER_BEAT) + TICKS_PER_BEAT;
-    demand(tick === due, 'events', `${this} was given that of tick ${tick} where ${due} was due`);
+    // Events are the seat's: those that another tab took while this one was away do not come again.
+    const wasShared = () => this.tabs.some((other) => other.person === this.person && other.openedMs > this.lastBeatMs);
+    demand(
+      tick === due || (tick > due && wasShared()),
+      'events',
+      `${this} was given that of tick ${tick} where ${due} was due`,
+    );
     this.firstBeat ??= tick;
     this.lastBeat = tick;
+    this.lastBeatMs = this.device.timeline.nowMs;
   }
 }
