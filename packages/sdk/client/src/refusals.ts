@@ -28,6 +28,8 @@ export function closeReasonOf({ code }: LobbyError, seat: Seat, room: Room | und
   if (code === 'kicked') return code;
   if (!room) return code === 'seat_expired' ? 'timed-out' : 'lost';
   if (room.endReason || code === 'room_ended') return room.endReason;
+  // Lobbies can disagree while the directory is being refilled.
+  if (code === 'room_not_found' && !room.private) return undefined;
   const member = room.members.find(({ id, bot }) => id === seat.memberId && !bot);
   // Only a token that is still the member's is shown their identity: a later join has set it aside, and may be given up.
   if (member?.identity !== undefined) return undefined;
