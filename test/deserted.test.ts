@@ -9,10 +9,13 @@ const gamesIn = (folder) => readdirSync(inRepository(folder)).map((name) => `${f
 it.each([...gamesIn('apps/games'), ...gamesIn('examples'), 'apps/cli/template'])(
   '%s outlasts its last player',
   async (folder) => {
-    const room = new TestRoom((await import(inRepository(`${folder}/rules.ts`).href)).default);
+    const { default: game } = await import(inRepository(`${folder}/rules.ts`).href);
+    const room = new TestRoom(game);
     for (const client of [room.join(), room.join()]) {
       room.run(1000);
       client.leave();
+      // The bot that has taken their place.
+      if (game.schema.bots?.takeOver) room.kick(client);
     }
     room.run(2000);
     expect([room.end?.error, room.world.players()]).toEqual([undefined, []]);

@@ -16,7 +16,10 @@ import { factsOf, finalStandings, formatCell, headline } from './standings.js';
 export const CUT_SHORT: Record<Exclude<EndReason, 'finished'>, { title: string; why: string }> = {
   empty: { title: 'Everyone left', why: 'The room closed because nobody was in it.' },
   closed: { title: 'The room was closed', why: 'The server’s operator closed it, or the server was shut down.' },
-  crashed: { title: 'The game crashed', why: 'A fault in the game’s rules ended the match. It was nothing you did.' },
+  crashed: {
+    title: 'The game crashed',
+    why: 'A fault in the game or its server ended the match. It was nothing you did.',
+  },
   hung: { title: 'The game froze', why: 'The game’s rules stopped answering, so the server ended the match.' },
   lost: { title: 'The match was lost', why: 'Its server went away, and the match could not be restored.' },
 };
