@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import { connect } from 'roomkeep/client';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { ADMIN_TOKEN, runCommand } from '../support/server.js';
-import { admin, gameFolders, httpServer, serverForTest, times } from './support.js';
+import { admin, close, gameFolders, httpServer, serverForTest, times } from './support.js';
 
 const VAULT = { games: gameFolders('vault'), webrtc: false };
 
@@ -128,6 +128,23 @@ describe('a room with a key', () => {
     await expect.poll(() => enter(server, 'bo').then(({ seat }) => seat.room.id)).toBe(id);
     expect(state.heard.map(({ name }) => name)).not.toContain('crashed');
   });
+
+  it('can be closed by an operator while it cannot be woken: after a fault, or without its game', async () => {
+    const dataDir = await mkdtemp(join(tmpdir(), 'roomkeep-'));
+    onTestFinished(() => rm(dataDir, { recursive: true, force: true }));
+    const first = await serverForTest({ ...VAULT, hooks: studio().hooks, dataDir });
+    const [ann, bo] = [await enter(first, 'ann'), await enter(first, 'bo', 'south')];
+    await bo.leave();
+    ann.command('crash');
+    await expect.poll(() => first.metric('roomkeep_world_failures_total')).toBe(1);
+    expect((await close(first, ann.seat)).body).toMatchObject({ endReason: 'closed' });
+    await expect.poll(() => sleepers(first)).toMatchObject([{ key: 'south' }]);
+    await first.stop();
+
+    const second = await serverForTest({ dataDir, webrtc: false });
+    await expect.poll(async () => (await close(second, bo.seat)).body).toMatchObject({ endReason: 'closed' });
+    expect(await sleepers(second)).toEqual([]);
+  });
 });
 
 describe('reports', () => {
@@ -222,6 +239,13 @@ describe('a back end in any language', () => {
       data: { room: id, game: 'vault', key: 'guild', name: 'left', identity: 'b', values: { coins: 4 } },
     });
     await ann.leave();
+  });
+
+  it('is the only one to make a room again whose arrivals it gave', async () => {
+    const server = await serverForTest(VAULT);
+    const made = await server.rooms.create({ game: 'vault', seats: [{ name: 'Ann', arrival: { coins: 30 } }] });
+    await close(server, made);
+    await expect(connect(server.url).playAgain(made.seats[0])).rejects.toMatchObject({ code: 'not_joinable' });
   });
 
   it('is told which field is wrong, and no player can do what it does', async () => {

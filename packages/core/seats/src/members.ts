@@ -199,7 +199,11 @@ function makeRoom(room: State): void {
     const bot = room.members.findLast((member) => member.bot && member.team === team)!;
     removeMember(room, bot, 'left');
   };
-  for (const team of teamNumbers(room)) while (seatsTaken(room, team) > seatsPerTeam(room)) removeBot(team);
+  for (const team of teamNumbers(room)) {
+    // A new schema can leave a team with more people than seats.
+    const seats = Math.max(seatsPerTeam(room), peopleOn(room, team));
+    while (seatsTaken(room, team) > seats) removeBot(team);
+  }
 
   const wanted = room.settings.fillWithBots ? (room.bots?.fillTo ?? 0) : room.maxPlayers - room.invitations.length;
   while (room.members.filter(isPlayer).length > wanted) {

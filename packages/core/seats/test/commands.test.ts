@@ -346,6 +346,13 @@ describe('a rematch', () => {
 });
 
 describe('teams', () => {
+  it('take newcomers after a new schema has left one with more people than seats', () => {
+    const room = open({ teams: 2, maxPlayers: 8 });
+    for (const token of ['a', 'b', 'c']) room.enter(token, { team: 1 });
+    room.state = { ...room.state, teams: 4 };
+    expect([room.join('d'), room.column('team')]).toEqual(['done', [1, 1, 1, 2]]);
+  });
+
   it('are balanced by newcomers, and keep a party together', () => {
     const room = open({ teams: 2, maxPlayers: 6 });
     room.join('a');

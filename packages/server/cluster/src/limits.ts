@@ -51,6 +51,7 @@ export const CALL_DEADLINES_MS = {
   create: 8000,
   prepare: 8000,
   restore: 5000,
+  closeAsleep: 5000,
   adopt: 3000,
   command: 1800,
   send: 4000,

@@ -17,7 +17,8 @@ import { HostUnreachableError, type HostService } from './service.js';
 
 /** What a room needs of a host. */
 export interface Needs {
-  readonly game: string;
+  /** Undefined if any host will do. */
+  readonly game?: string;
   /** Hosts that have this schema, and this build, are asked first. Any other must migrate the match, or find its build. */
   readonly schemaHash?: number;
   /** Hosts that serve it are asked first. Another may find it among the stored builds. */
@@ -40,7 +41,8 @@ export function restoreNeeds({ settings, schemaHash, build, needsSameBuild, host
 
 function meetsNeeds({ id, games }: Pick<HostEntry, 'id' | 'games'>, needs: Needs): boolean {
   const game = games.find((offered) => offered.id === needs.game);
-  if (!game || needs.except?.includes(id)) return false;
+  if (needs.except?.includes(id)) return false;
+  if (!game) return needs.game === undefined;
   const fitsSchema = [undefined, game.schemaHash, game.layoutHash].includes(needs.schemaHash);
   return fitsSchema && (needs.build ?? game.build) === game.build;
 }

@@ -21,6 +21,8 @@ export interface HostService {
   stats(request: { roomId: string }): Promise<RoomStats>;
   /** Takes over a room that sleeps, or whose host is gone, from its checkpoint. */
   restore(request: { roomId: string }): Promise<void>;
+  /** Ends a room that sleeps without waking it, so it needs neither the room's game nor a build that works. */
+  closeAsleep(request: { roomId: string }): Promise<void>;
   /** Starts to hand its rooms to other hosts, and takes no new ones. */
   drain(request: Record<string, never>): Promise<void>;
   /** From a lobby that does not see the host's lease renewed. It tells the host that it is not cut off. */

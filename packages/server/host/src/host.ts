@@ -184,6 +184,14 @@ export class Host implements HostService {
     });
   }
 
+  closeAsleep({ roomId }: RequestOf<'closeAsleep'>): Promise<void> {
+    return this.takeOn(roomId, async () => {
+      const record = await this.context.directory.room(roomId);
+      if (!record?.asleepUntilMs || record.end || this.rooms.peek(roomId)) throw new NotOwnerError();
+      await this.starter.endOrphan(record, { reason: 'closed' });
+    });
+  }
+
   async ping(): Promise<void> {
     const wasCutOff = this.lease.isCutOff;
     this.lease.heardFromLobby();

@@ -110,7 +110,8 @@ export class Matchmaker {
       const applicant = { name, identity: caller.identity, guest };
       return (await this.seating.grant([applicant], (party) => this.joinByKey(key, settings, party, caller)))[0];
     }
-    if (key !== undefined) throw new ApiError('not_joinable', "Only the game's back end can make this room again.");
+    if (key !== undefined || this.needsGivenArrivals(ended))
+      throw new ApiError('not_joinable', "Only the game's back end can make this room again.");
     const wanted = {
       key: `play-again:${ended.code}`,
       suits: (record: RoomRecord) => !record.end && pool.canReach(record),
@@ -125,6 +126,13 @@ export class Matchmaker {
       }),
     );
     return grant;
+  }
+
+  /** Whether a back end made the room, and is its only source of arrivals. A rematch would give everyone the defaults. */
+  private needsGivenArrivals({ settings, follows }: RoomRecord): boolean {
+    const { catalog, hooks } = this.lobby;
+    const isBackEnds = !!settings.reservedOnly && !settings.queue && follows === undefined;
+    return isBackEnds && !hooks.loadPlayer && catalog.get(settings.game).layout.arrival.fields.length > 0;
   }
 
   private joinByKey(key: string, settings: RoomSettings, party: Joiner[], caller: Caller): Promise<CommandAnswer> {

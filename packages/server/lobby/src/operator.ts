@@ -9,9 +9,10 @@ import {
   type AdminRoomQuery,
 } from '#core/api';
 import { OPERATOR, type RoomVerb } from '#core/seats';
-import type { HostEntry, RoomRecord } from '#server/cluster';
+import { NotOwnerError, type HostEntry, type RoomRecord } from '#server/cluster';
 import type { LobbyContext } from './context.js';
 import type { Listing } from './listing.js';
+import { isRefusal } from './refusals.js';
 import { toBackEndRoom } from './views.js';
 
 /** What the holder of the admin token can do. */
@@ -42,6 +43,27 @@ export class Operator {
     const { room } = await locator.send(await locator.find(roomId), { ...verb, by: OPERATOR });
     log.info({ room: roomId, ...verb }, `An operator asked for a ${verb.type}`);
     return this.describe(room);
+  }
+
+  /** A world is woken first, so that it ends with a result. One that cannot be woken ends without. */
+  async close(roomId: string): Promise<AdminRoom> {
+    const { directory, index, log, pool } = this.lobby;
+    try {
+      return await this.ask(roomId, { type: 'close' });
+    } catch (error) {
+      const cannotWake = isRefusal(error, 'unavailable', 'no_capacity', 'internal');
+      if (!cannotWake || !(await directory.room(roomId))?.asleepUntilMs) throw error;
+      await pool
+        .place({}, (host) => host.closeAsleep({ roomId }))
+        .catch((refusal: unknown) => {
+          // It was woken or ended meanwhile.
+          if (!(refusal instanceof NotOwnerError)) throw refusal;
+        });
+      const record = await directory.room(roomId);
+      if (!record?.end) throw error;
+      log.info({ room: roomId }, 'An operator closed a room that could not be woken');
+      return this.describe(index.note(record));
+    }
   }
 
   async drain(hostId: string): Promise<void> {

@@ -192,6 +192,6 @@ export const adminRoutes: FastifyPluginAsyncZod<RouteContext> = async (app, { lo
   app.post(
     '/api/admin/rooms/:id/close',
     { schema: { ...admin, operationId: 'closeRoom', summary: 'End a room', params, response: room } },
-    ({ params }) => operator.ask(params.id, { type: 'close' }),
+    ({ params }) => operator.close(params.id),
   );
 };
