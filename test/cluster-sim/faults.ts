@@ -1,5 +1,5 @@
 // What goes wrong. Faults overlap, and each heals by itself: a dead node is replaced, and a cut is joined again.
-import { COMPANY_BY_RESTORE } from '../../packages/server/host/src/limits.js';
+import { SUSPECTS_BY_RESTORE } from '../../packages/server/host/src/limits.js';
 
 /** What a fault may excuse. `service`: a request that fails. `storage`: also a change that was answered for, and not stored. */
 const FAULTS = {
@@ -72,7 +72,7 @@ export class Faults {
   /** A match whose host dies soon after each of several restores is taken for the cause, and ended on purpose. */
   private isAnyMatchOnLastTry() {
     const rooms = this.cluster.liveHosts.flatMap(({ host }) => host.rooms.openRooms);
-    return rooms.some(({ record }) => record.restoresInARow >= COMPANY_BY_RESTORE.length);
+    return rooms.some(({ record }) => record.restoresInARow >= SUSPECTS_BY_RESTORE.length);
   }
 
   private note(text) {

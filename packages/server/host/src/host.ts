@@ -68,12 +68,7 @@ export class Host implements HostService {
         void rooms.exclusively(room.record.id, () => this.starter.suspendWorld(room, error)),
       gone: (room) => rooms.remove(room),
       interrupted: (room) => void rooms.exclusively(room.record.id, () => this.starter.restartInterrupted(room)),
-      outgrewThread: (room) => void rooms.exclusively(room.record.id, () => this.starter.moveToOwnThread(room)),
-      needsRestart: (room) =>
-        void rooms.exclusively(
-          room.record.id,
-          async () => (await this.starter.pause(room)) && this.starter.restart(room),
-        ),
+      needsRestart: (room) => void rooms.exclusively(room.record.id, () => this.starter.pauseAndRestart(room)),
       idle: (room) => void rooms.exclusively(room.record.id, () => this.starter.putToSleep(room)),
     });
     this.failover = new Failover(this.context, rooms, this.starter);

@@ -25,7 +25,7 @@ export const LARGE_CLUSTER_LOG_INTERVAL_MS = 115;
 export const CUT_OFF_MS = LEASE_MS + 2 * LEASE_RENEWAL_MS;
 
 /** Beside how many others under suspicion a match may run at each restore in a row. After the last it ends. */
-export const COMPANY_BY_RESTORE = [Infinity, 15, 0];
+export const SUSPECTS_BY_RESTORE = [Infinity, 15, 0];
 /** A match that runs this long after a restore did not kill its process. */
 export const PROVEN_AFTER_SECONDS = 5;
 /** A match that crashes sooner than this under a new build goes back to the one before. */
@@ -45,7 +45,7 @@ export const BATCH_TIMEOUT_MS = 4000;
 export const WARMING_TIMEOUT_MS = 1000;
 /** Time for a moved match's players to come back before the next move competes with them. */
 export const REJOINING_MS = 50;
-/** What a move takes with all that care. A shutdown that has less left for each room makes them all at once. */
+/** What a move takes when moves wait their turn. A shutdown that has less left for each room makes them all at once. */
 export const UNHURRIED_MOVE_MS = 300;
 /** How often a room that no host took is offered again, and how often a shutdown looks whether it is done. */
 export const DRAIN_RETRY_MS = 500;

@@ -29,7 +29,7 @@ interface Latest {
 
 /**
  * Keeps the directory up to date with one room, and never makes the room wait. One write is on its way at a time, and
- * the next carries all that has happened since. Every write has the whole record, so a lost one heals by itself.
+ * the next carries all that has happened since. Every write has the whole record, so the next replaces a lost one.
  * Increments go through the host's log, once the directory has a checkpoint that they lead on from.
  */
 export class RoomWriter implements LogSource {

@@ -38,16 +38,14 @@ export interface RoomEvents {
   gone(room: HostedRoom): void;
   /** Its thread was lost through no fault of its own. */
   interrupted(room: HostedRoom): void;
-  /** It costs too much to go on sharing its thread. */
-  outgrewThread(room: HostedRoom): void;
-  /** Its match must stop and go on from its checkpoint. */
+  /** Its match must stop and go on from its checkpoint: in a thread of its own, or with its ticks renumbered. */
   needsRestart(room: HostedRoom): void;
   /** Nobody needs its match for now. */
   idle(room: HostedRoom): void;
 }
 
 /** Whether a game tells a studio of its ticks, or takes its commands. A tick that was stored must then never be undone. */
-export const keepsPromises = ({ layout }: BuiltGame): boolean =>
+export const talksToBackEnd = ({ layout }: BuiltGame): boolean =>
   layout.reports.length + layout.serverCommands.length > 0;
 
 const notYet = (what: string) => new ApiError('unavailable', `${what}. Try again in a moment.`);
@@ -139,7 +137,7 @@ export class HostedRoom {
       throw new NotOwnerError();
     }
     this.running = { match, layout: game.layout, tickets: new TicketIssuer(host, maxPlayers) };
-    this.writer.durable = keepsPromises(game) || !!settings.persistent;
+    this.writer.durable = talksToBackEnd(game) || !!settings.persistent;
     this.change({
       ...changes,
       udpPort: match.udpPort,
@@ -335,7 +333,7 @@ export class HostedRoom {
         await this.over;
         return this.writer.hasStoredEnd;
       },
-      outgrewThread: () => this.events.outgrewThread(this),
+      outgrewThread: () => this.events.needsRestart(this),
       interrupted: () => {
         this.stopSeats();
         if (this.record.closing) this.abort({ reason: this.record.closing });

@@ -45,7 +45,7 @@ export function setupOf(host: HostContext, record: RoomRecord, point: ResumePoin
 }
 
 const ignore = (): void => {};
-const DEAF: MatchListener = {
+const IGNORING_LISTENER: MatchListener = {
   command: ignore,
   save: ignore,
   increment: ignore,
@@ -87,7 +87,7 @@ export class SchemaChanges {
     try {
       const setup = setupOf(this.host, { ...record, ...changesUnder(record, game) }, point);
       const reservation = await manager.reserve({ id: record.id, game });
-      (await reservation.start(setup, DEAF)).kill();
+      (await reservation.start(setup, IGNORING_LISTENER)).kill();
     } catch (error) {
       if (!(error instanceof MatchStartError)) throw error;
       log.warn({ room: record.id, build: game.build, error: error.message }, 'A match cannot move to this build');

@@ -1,26 +1,28 @@
 import { ApiError } from '#core/api';
-import { RecordError, decodeCheckpoint, replayHeader } from '#core/record';
+import { RecordError, replayHeader } from '#core/record';
 import { HELD_ROOM_MS, isWorld, NO_MEMBERS, OPERATOR, seatingOf } from '#core/seats';
 import { carryOptions, newSeed } from '#core/sim';
 import type { BuiltGame } from '#server/builds';
 import { NotOwnerError, otherVersion, within, type NewRoom, type RoomRecord } from '#server/cluster';
-import { MatchStartError, NoCapacityError, type Reservation } from '#server/runtime';
+import { MatchStartError, NoCapacityError } from '#server/runtime';
 import { BuildChooser } from './builds.js';
 import type { HostContext } from './context.js';
-import { endOfCrashLoop, nextRestoreCount, requireCompany } from './crash-loop.js';
+import { endOfCrashLoop, nextRestoreCount, requireFewSuspects } from './crash-loop.js';
 import { FAILED_WORLD_RETRY_MS, LAST_DELIVERIES_MS } from './limits.js';
 import type { RestoreCause } from './metrics.js';
 import { ReplayTail } from './replay.js';
 import type { Readied } from './reservations.js';
-import { findResumePoint, type ResumePoint, type StoredPoint } from './resume-point.js';
-import { HostedRoom, keepsPromises, type Ending, type RoomEvents } from './room.js';
+import { findResumePoint, type StoredPoint } from './resume-point.js';
+import { Resumer } from './resumer.js';
+import { HostedRoom, talksToBackEnd, type Ending, type RoomEvents } from './room.js';
 import type { RoomTable } from './room-table.js';
 import { changesSchema, SchemaChanges } from './schema-change.js';
 
-/** Makes rooms this host's own and starts their matches. The caller holds the room's id exclusively. */
+/** Takes rooms for this host and gives them up, and starts and stops their matches. The caller holds the room's id exclusively. */
 export class Starter {
   readonly builds: BuildChooser;
   readonly schemaChanges: SchemaChanges;
+  private readonly resumer: Resumer;
   /** The count of restores in a row of each room that is on its way into the table. */
   private readonly arriving = new Map<string, number>();
 
@@ -31,6 +33,7 @@ export class Starter {
   ) {
     this.builds = new BuildChooser(host);
     this.schemaChanges = new SchemaChanges(host, this.builds);
+    this.resumer = new Resumer(host, rooms, this.builds, this.schemaChanges);
   }
 
   async create(request: NewRoom): Promise<HostedRoom> {
@@ -43,7 +46,7 @@ export class Starter {
     if (!(await this.host.directory.claimRoom(record))) throw unregistered;
     const room = new HostedRoom(this.host, this.events, record, newReplay(record, game));
     const newRoom = { options: record.settings.options };
-    await this.launch(room, game, undefined, await this.host.manager.reserve({ id: record.id, game, newRoom }));
+    await room.launch(game, await this.host.manager.reserve({ id: record.id, game, newRoom }));
     this.rooms.add(room);
     // A room that is not stored would vanish with this process.
     if ((await room.writer.write()) !== 'written') {
@@ -67,7 +70,7 @@ export class Starter {
     if (ending) return this.endOrphan(stored, ending);
     const restoresInARow = nextRestoreCount(stored);
     const others = this.rooms.openRooms.map(({ record }) => record.restoresInARow);
-    requireCompany(restoresInARow, [...others, ...this.arriving.values()]);
+    requireFewSuspects(restoresInARow, [...others, ...this.arriving.values()]);
     this.arriving.set(stored.id, restoresInARow);
     await this.claimAndResume(stored, restoresInARow, game, cause).finally(() => this.arriving.delete(stored.id));
   }
@@ -78,7 +81,7 @@ export class Starter {
     try {
       const { build, failedBuild } = room.record;
       game ??= failedBuild === build ? undefined : await this.builds.find(room.record, build);
-      await this.resume(room, game ?? (await this.builds.choose(room.record)), 'interrupted');
+      await this.resumer.resume(room, game ?? (await this.builds.choose(room.record)), 'interrupted');
     } catch (error) {
       room.log.error(`Cannot restart the match here; a rejoin may restore it. ${(error as Error).message}`);
       await this.giveUp(room);
@@ -93,7 +96,7 @@ export class Starter {
     await this.restart(room);
   }
 
-  async moveToOwnThread(room: HostedRoom): Promise<void> {
+  async pauseAndRestart(room: HostedRoom): Promise<void> {
     if (await this.pause(room)) await this.restart(room);
   }
 
@@ -172,12 +175,12 @@ export class Starter {
     const isNewBuild = stored.state === 'playing' && game.build !== stored.build;
     const lastGoodBuild = stored.lastGoodBuild ?? (isNewBuild ? stored.build : undefined);
     const { room, point } = await this.claim({ ...stored, restoresInARow, lastGoodBuild }, game);
-    if (point ? !point.isLatest && keepsPromises(game) && !room.isWorld : stored.state !== 'waiting') {
+    if (point ? !point.isLatest && talksToBackEnd(game) && !room.isWorld : stored.state !== 'waiting') {
       return this.endWithoutMatch(room, { reason: 'lost', error: 'What was stored of the match is damaged or gone' });
     }
-    if (point?.isLatest === false) this.noteSkippedFrames(room, 'some are damaged or gone');
+    if (point?.isLatest === false) this.resumer.noteSkippedFrames(room, 'some are damaged or gone');
     try {
-      await this.resume(room, game, cause, readied);
+      await this.resumer.resume(room, game, cause, readied);
     } catch (error) {
       // Only the match's own failures count towards a crash loop.
       if (!(error instanceof MatchStartError)) room.change({ restoresInARow: stored.restoresInARow });
@@ -230,86 +233,6 @@ export class Starter {
     } catch (error) {
       throw error instanceof RecordError ? otherVersion() : error;
     }
-  }
-
-  private async resume(room: HostedRoom, game: BuiltGame, cause: RestoreCause, readied?: Readied): Promise<void> {
-    const point = await this.pointFor(room, game);
-    const reservation = readied?.build === game.build ? readied.reservation : undefined;
-    if (changesSchema(room.record, game)) await this.launchInNewSchema(room, game, point, reservation);
-    else await this.launch(room, game, point, reservation);
-    this.rooms.add(room);
-    this.host.metrics.restored(cause);
-    room.log.info({ cause, epoch: room.record.epoch, build: room.record.build }, 'Room restored');
-  }
-
-  /** A match that cannot move stays with the build that it has, and its checkpoint stays as it is. */
-  private async launchInNewSchema(
-    room: HostedRoom,
-    game: BuiltGame,
-    stored?: ResumePoint,
-    readied?: Reservation,
-  ): Promise<void> {
-    const { record, beforeSchemaChange: before } = room;
-    const point = stored && (await this.schemaChanges.withSchema(record, stored));
-    try {
-      await this.launch(room, game, point, readied);
-      room.beforeSchemaChange = point;
-    } catch (error) {
-      if (!(error instanceof MatchStartError)) throw error;
-      if (record.failedBuild === record.build) return this.undoSchemaChange(room, game, point, before, error);
-      room.noteFailedBuild(game.build, error.message, record.build);
-      const own = await this.builds.find(record, record.build);
-      if (!own) throw otherVersion();
-      await this.launch(room, own, point);
-    }
-  }
-
-  /** The new rules crashed, and what they left does not fit the old schema. Ticks that a back end was told of must stay. */
-  private async undoSchemaChange(
-    room: HostedRoom,
-    old: BuiltGame,
-    point: ResumePoint | undefined,
-    before: ResumePoint | undefined,
-    refusal: Error,
-  ): Promise<void> {
-    const failed = this.builds.current(room.record.settings.game);
-    const hasRun =
-      !point || !before || decodeCheckpoint(point.checkpoint).tick > decodeCheckpoint(before.checkpoint).tick;
-    if (before?.build === old.build && !(hasRun && keepsPromises(failed))) return this.launch(room, old, before);
-    room.log.error(
-      { error: refusal.message },
-      'The match cannot go back to its old schema, and waits for a build that works',
-    );
-    throw otherVersion();
-  }
-
-  /** Frames run only under the build that made them, so that one first turns them into a checkpoint. */
-  private async pointFor(room: HostedRoom, game: BuiltGame): Promise<ResumePoint | undefined> {
-    const point = room.resumePoint;
-    if (!point?.increments.length || point.build === game.build) return point;
-    const earlier = await this.builds.find(room.record, point.build);
-    if (earlier) {
-      await this.launch(room, earlier, point);
-      const match = await room.suspend();
-      if (!match) throw new NotOwnerError();
-      match.kill();
-      return room.resumePoint;
-    }
-    if (keepsPromises(game)) {
-      room.log.warn(`The match's last ticks need build ${point.build}, which this host lacks`);
-      throw otherVersion();
-    }
-    this.noteSkippedFrames(room, `they need build ${point.build}, which this host lacks`);
-    return { ...point, increments: [] };
-  }
-
-  private async launch(room: HostedRoom, game: BuiltGame, point?: ResumePoint, readied?: Reservation): Promise<void> {
-    await room.launch(game, readied ?? (await this.host.manager.reserve({ id: room.record.id, game })), point);
-  }
-
-  private noteSkippedFrames({ log }: HostedRoom, why: string): void {
-    this.host.metrics.framesSkipped();
-    log.warn(`The match goes on without its last stored frames: ${why}`);
   }
 }
 

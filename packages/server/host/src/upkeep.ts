@@ -5,7 +5,7 @@ import type { LeaseKeeper } from './lease.js';
 import { DEFAULT_RETENTION, PRUNE_INTERVAL_MS, SWEEP_INTERVAL_MS } from './limits.js';
 import { Outbox } from './outbox.js';
 
-/** The directory's chores. Every host does them and each is safe to do twice, so there is no leader. */
+/** Prunes, sweeps and delivers results. Every host does these and each is safe to do twice, so there is no leader. */
 export class Upkeep {
   private readonly outbox: Outbox;
   private stops: (() => void)[] = [];

@@ -79,7 +79,7 @@ export class Matchmaker {
         .findLast(suits);
       const record =
         own ?? this.fullest(settings, suits, party.length) ?? (await this.creationLock.findOrCreate(wanted));
-      if (!record || !suits(record) || (!own && this.unspokenFor(record) < party.length)) return undefined;
+      if (!record || !suits(record) || (!own && this.unclaimedSeats(record) < party.length)) return undefined;
       try {
         return await this.seating.seat(record, { party }, caller);
       } catch (error) {
@@ -182,14 +182,14 @@ export class Matchmaker {
     let examined = 0;
     for (let free = seats; free <= maxPlayers; free++) {
       for (const record of this.lobby.index.lists.oldestFirst(ListName.quickJoin(settings, free))) {
-        if (suits(record) && this.unspokenFor(record) >= seats) return record;
+        if (suits(record) && this.unclaimedSeats(record) >= seats) return record;
         if (++examined === MAX_ROOMS_EXAMINED) return undefined;
       }
     }
     return undefined;
   }
 
-  private unspokenFor(record: RoomRecord): number {
+  private unclaimedSeats(record: RoomRecord): number {
     return freeSeats(record) - this.seating.pendingSeats(record.id);
   }
 
