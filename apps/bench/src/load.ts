@@ -54,7 +54,7 @@ async function create(request: CreateRequest, maxTries = MAX_CREATE_TRIES): Prom
 }
 
 async function fillRoom(maxTries?: number): Promise<Connection[]> {
-  const { room } = await create({ game: gameId, options }, maxTries);
+  const { room } = await create({ game: gameId, options, bots: workload.bots }, maxTries);
   // The first room keeps a seat for the player who watches for staleness.
   const players = workload.players - (workload.staleness && rooms.length === 0 ? 1 : 0);
   return Promise.all(Array.from({ length: players }, (_, index) => join(room.id, index)));

@@ -10,6 +10,7 @@ import { measureLobby } from './lobby.js';
 import { measure } from './measure.js';
 import type { Measurement } from './measure.js';
 import { measureApart } from './processes.js';
+import { measurePass, simulatePlayers } from './queues.js';
 import { report } from './report.js';
 import { fromRoot } from './setting.js';
 import { TINY, TRIALS } from './trials.js';
@@ -42,6 +43,12 @@ const everyJob = [
     job({ name: `cluster: ${(hosts * ROOMS_PER_HOST).toLocaleString('en')} rooms on ${hosts} hosts` }, () =>
       measureCluster(hosts),
     ),
+  ),
+  ...[1000, 10_000, 100_000].map((entries) =>
+    job({ name: `queue pass: ${entries.toLocaleString('en')} entries` }, async () => measurePass(entries)),
+  ),
+  ...[5, 20, 80].map((matches) =>
+    job({ name: `queue players: ${matches} matches each` }, async () => simulatePlayers(matches)),
   ),
   job({ name: 'worlds' }, measureWorlds),
   job({ name: 'lobby' }, measureLobby),

@@ -30,7 +30,7 @@ export async function measure(trial: Trial): Promise<Measurement> {
     const before = await read(server, workload.game);
     await sleep(trial.seconds * 1000);
     const after = await read(server, workload.game);
-    const memoryMb = server.memoryMb();
+    const [memoryMb, savedKb] = [server.memoryMb(), server.checkpointKb()];
     if (!load.connected) throw new Error('The clients have exited.');
     load.send('end');
     const verdict = (await nextMessage(load)) as TrialVerdict;
@@ -38,7 +38,7 @@ export async function measure(trial: Trial): Promise<Measurement> {
       { ...workload, rooms },
       (name) => after(name) - before(name),
       verdict,
-      { memoryMb, roomMb: rooms >= MIN_ROOMS_TO_WEIGH ? (memoryMb - idleMb) / rooms : undefined },
+      { memoryMb, savedKb, roomMb: rooms >= MIN_ROOMS_TO_WEIGH ? (memoryMb - idleMb) / rooms : undefined },
       await tickRateOf(trial, server),
     );
   } finally {

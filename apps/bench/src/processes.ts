@@ -2,7 +2,7 @@
 import { execFile, spawn } from 'node:child_process';
 import type { ChildProcess, StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import type { AddressInfo } from 'node:net';
 import { availableParallelism, tmpdir } from 'node:os';
@@ -64,6 +64,8 @@ export interface BenchServer {
   readonly metricsUrl: string;
   cpuSeconds(): number;
   memoryMb(): number;
+  /** The largest in its data folder, if there is one. */
+  checkpointKb(): number | undefined;
   stop(): Promise<void>;
 }
 
@@ -143,6 +145,12 @@ export async function startServer(
     metricsUrl: `${base}/metrics`,
     cpuSeconds: () => cpuSecondsOf(child.pid!),
     memoryMb: () => memoryMbOf(child.pid!),
+    checkpointKb() {
+      const names = readdirSync(dataDir, { recursive: true, encoding: 'utf8' }).filter((name) =>
+        name.endsWith('.checkpoint'),
+      );
+      return Math.max(0, ...names.map((name) => statSync(join(dataDir, name)).size / 1000)) || undefined;
+    },
     async stop() {
       await stop(child);
       rmSync(dataDir, { recursive: true, force: true });

@@ -8,6 +8,7 @@ export const fromRoot = (path: string): string =>
 
 const FOLDERS: Record<string, string> = {
   drift: 'examples/drift',
+  tumble: 'examples/tumble',
   burner: 'apps/bench/burner',
   world: 'apps/bench/world',
 };

@@ -73,6 +73,13 @@ export const TRIALS: readonly Trial[] = [
   bundled('frag', 1, 16, { fragLimit: 100 }),
   bundled('pitch', 1, 8, { minutes: 10 }),
   bundled('siege', 1, 4, { army: 100 }),
+  bundled('tumble', 1, 4, { seconds: 600 }),
+  ...[0, 15].map((bots) =>
+    roomkeep(`bots: 4 rooms of frag, ${16 - bots} over UDP and ${bots} in the room`, {
+      ...bundled('frag', 4, 16 - bots, { fragLimit: 100 }).workload,
+      bots,
+    }),
+  ),
 ];
 
 /** For CI, which checks only that the benchmark works. */

@@ -7,6 +7,8 @@ export interface Workload {
   /** After `rooms`, more are added one by one for as long as the host takes them. */
   readonly fill?: boolean;
   readonly players: number;
+  /** The room's own, beside its players. */
+  readonly bots?: number;
   readonly options: Readonly<Record<string, number>>;
   readonly transport: 'udp' | 'ws';
   /** The clients' round trips are spread evenly between these. Colyseus has no simulated link, and ignores both. */
