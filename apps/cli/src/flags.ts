@@ -23,7 +23,7 @@ const addresses = (text: string): string[] =>
     : lowerCase(text)
         .split(/[\s,]+/)
         .filter(Boolean);
-/** No shell expands it in a variable's file, or after `=`. */
+/** Expands `~`, which no shell does in a file of variables, or after `=`. */
 export const withHome = (path: string): string => path.replace(/^~(?=$|[\\/])/, () => homedir());
 const hostOfUrl = (text: string): string => withoutBrackets(text.replace(/^https?:\/\//i, '').replace(/\/+$/, ''));
 
@@ -111,7 +111,7 @@ function ownVariables(variables: Variables): Map<string, string> {
 export const variable = (name: string, variables: Variables = process.env): string | undefined =>
   ownVariables(variables).get(variableOf(name));
 
-/** Those that look meant for Roomkeep, but that nothing reads. */
+/** Variables that look meant for Roomkeep, but that nothing reads. */
 export function unknownVariables(variables: Variables): string[] {
   const known = [
     ...FLAGS.map(({ name }) => name),

@@ -4,7 +4,7 @@ import { type BotGame, guard } from './game.js';
 import { playAtRandom } from './random.js';
 
 const MIN_SHARE_OF_PACKETS_DUE = 0.9;
-/** Those that may be on their way when the count is taken. */
+/** Packets that may be in flight when the count is taken. */
 const PACKETS_IN_FLIGHT = 2;
 
 export interface BotFailure {

@@ -1,7 +1,7 @@
 import type { Playing } from 'roomkeep/client';
 import { fromCode, type Layout, type MessageValueLayout, type Scalar, seededRandom, type Value } from '#core/sim';
 
-/** About as restless as a person. */
+/** About as often as a person changes their input. */
 const INPUT_CHANGES_PER_SECOND = 4;
 const COMMANDS_PER_SECOND = 1;
 const MAX_LIST_ITEMS = 8;

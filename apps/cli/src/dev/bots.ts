@@ -28,7 +28,7 @@ export class DevBots {
     return Object.fromEntries([...this.rooms].map(([id, bots]) => [id, bots.size]));
   }
 
-  /** Those that are playing start afresh with it. */
+  /** Bots that are playing start afresh with the new script. */
   use(script: LoadedBot<Bot> | undefined): void {
     this.script = script;
     for (const bots of this.rooms.values()) {

@@ -29,7 +29,7 @@ export class DevServer {
   readonly bots: DevBots;
   readonly listeners = new Set<(status: DevStatus) => void>();
   current: Version | undefined;
-  /** Pages hear of a version only once its matches have moved. */
+  /** Pages are told of a version only once its matches have moved. */
   private announced: Pick<DevStatus, 'build' | 'revision'> = { build: undefined, revision: 0 };
   private readonly watcher: FolderWatcher;
   /** Where the game's files lie, which may be outside its folder. */

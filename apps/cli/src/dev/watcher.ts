@@ -20,7 +20,7 @@ export class FolderWatcher {
     private readonly changed: (paths: string[]) => void,
   ) {}
 
-  /** Watches the folders that the game's now holds, and these others. */
+  /** Watches the game's folder, its present subfolders, and these others. */
   renew(others: Iterable<string>): void {
     const old = this.watchers;
     this.watchers = [...new Set([...foldersUnder(this.folder), ...others])].flatMap((folder) =>

@@ -8,7 +8,7 @@ import { stored, useObserved } from '../shell/storage.js';
 import { Field, Form } from '../ui/Form.js';
 import { Dashboard } from './Dashboard.js';
 
-/** Forgotten when the tab closes. */
+/** The admin token, which is forgotten when the tab closes. */
 const keptToken = stored('sessionStorage', 'roomkeep.admin', '');
 const signOut = () => void (keptToken.value = '');
 const adminWith = (token: string): Admin => connectAdmin(document.baseURI, token);

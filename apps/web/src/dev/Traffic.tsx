@@ -4,7 +4,7 @@ import type { Connection } from 'roomkeep/client';
 import { formatNumber } from '../shell/format.js';
 
 const SAMPLE_MS = 500;
-/** RoomRates are averaged over this many. */
+/** Rates are averaged over this many samples. */
 const SAMPLES_KEPT = 5;
 
 /** What this page is sent, by what the bytes describe. */

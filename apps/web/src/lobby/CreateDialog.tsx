@@ -43,7 +43,7 @@ export function CreateDialog({ game, onClose }: { game: GameInfo; onClose(): voi
       options: { ...valuesOf('options', game.options), ...Object.fromEntries(texts) },
       lockstep: game.lockstep ? valuesOf('lockstep', game.lockstep) : undefined,
     };
-    // First, since a room that stays empty is closed.
+    // The game is loaded first, since a room that stays empty is closed.
     await loadGame({ game: game.id, build: game.build });
     await createRoom(settings, playerName(), signal);
   }

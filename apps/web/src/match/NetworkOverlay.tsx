@@ -7,7 +7,7 @@ import { Facts } from '../ui/Facts.js';
 
 const SAMPLE_MS = 500;
 const SAMPLES_KEPT = 60;
-/** RoomRates are averaged over this many samples. */
+/** Rates are averaged over this many samples. */
 const RATE_SAMPLES = 3;
 
 export function NetworkOverlay({ connection }: { connection: Connection }): VNode {

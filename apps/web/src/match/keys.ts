@@ -2,7 +2,7 @@ import { useEffect } from 'preact/hooks';
 import { useDocumentEvent } from '../shell/hooks.js';
 
 interface Handlers {
-  /** While the page has the keyboard, the game hears no key. */
+  /** While the page has the keyboard, the game gets no key events. */
   readonly pageHasKeyboard: boolean;
   /** Undefined leaves Tab and Enter to move the focus and press buttons. */
   readonly play: { scores(shown: boolean): void; chat(toTeam: boolean): void } | undefined;

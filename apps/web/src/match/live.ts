@@ -74,7 +74,7 @@ function keepLog(connection: Connection): void {
     // A bot that takes a leaver's place keeps their id, under a name of its own.
     const absentFrom = (others: readonly RosterEntry[]) => (one: RosterEntry) =>
       !others.some(({ id, name }) => id === one.id && name === one.name);
-    // The first roster is no news.
+    // The first roster is not announced in the chat log.
     const arrived = known.length ? roster.filter(absentFrom(known)) : [];
     const departed = known.filter(absentFrom(roster));
     for (const { name, bot } of departed) note(name, bot ? '(bot) left' : DEPARTURES[reason]);

@@ -59,7 +59,7 @@ export async function quickJoin(
   { game, build }: { game: string; build: string },
   request: { name: string; key?: string; signal: AbortSignal },
 ): Promise<void> {
-  // First, or they could be seated beside themself.
+  // The old seat is given up first, or the player could be seated beside themself.
   await leaveMatch();
   await takeSeat({ game, build }, () => lobby.quickReserve({ game, ...request }));
 }

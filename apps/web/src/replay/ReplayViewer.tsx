@@ -109,7 +109,7 @@ function Transport({
   };
   useDocumentEvent('keydown', (event) => {
     const act = keys[event.key];
-    // The view must not hear keys that work the controls, or it may cancel them.
+    // The view must not get keys that work the controls, or it may cancel them.
     if (act || event.target !== document.body) event.stopPropagation();
     // Up and down still work a menu of choices.
     const taken = event.key === ' ' && (event.target as Element).matches('select, button');

@@ -27,13 +27,13 @@ export function stored<T>(area: 'localStorage' | 'sessionStorage', key: string, 
   try {
     observable.value = (JSON.parse(window[area].getItem(key) ?? 'null') as T | null) ?? initial;
   } catch {
-    // The initial value serves.
+    // Storage cannot be read, so the initial value is used.
   }
   observable.watch((value) => {
     try {
       window[area].setItem(key, JSON.stringify(value));
     } catch {
-      // The copy in memory serves.
+      // Storage cannot be written, so the value lasts only in memory.
     }
   });
   return observable;

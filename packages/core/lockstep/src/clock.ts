@@ -4,7 +4,7 @@ import type { LockstepSettings } from './settings.js';
 
 /** The quickest arrival is looked for among the last one to two times this many. */
 const SAMPLES = 20;
-/** Kept in hand on each way for timers and jitter. */
+/** A margin in each direction, for timers and jitter. */
 const SPARE_MS = 12;
 /** Play that fell behind the clock makes up the gap in about this time, unless the gap is so large that it jumps. */
 const CATCH_UP_MS = 300;
@@ -73,7 +73,7 @@ export class SharedClock {
     return Math.round(tick + this.settings.delayMs / this.tickMs);
   }
 
-  /** Moves `playTick` on. Returns false if it is held up for want of a turn. */
+  /** Advances `playTick`. Returns false if it is waiting for a turn that has not arrived. */
   play(nowMs: number, newestTick: number): boolean {
     const elapsedMs = Math.min(Math.max(0, nowMs - this.playedAtMs), JUMP_MS);
     this.playedAtMs = Math.max(nowMs, this.playedAtMs);

@@ -5,12 +5,12 @@ export const PACKET_OVERHEAD_BYTES = 30;
 export const WINDOW_FRAGMENTS = 1024;
 /** Copies of a fragment that may be on their way at once. At 10% loss, one in a thousand then needs a round trip more. */
 export const MAX_COPIES = 3;
-/** Packets that a redundant sender remembers. Those that are unsettled for longer count as lost. */
+/** Packets that a redundant sender remembers. An older one that is still unacknowledged counts as lost. */
 export const REMEMBERED_PACKETS = 256;
 /** A client that has not acknowledged this many fragments is dropped: its rejoin is quicker than catching up. */
 export const MAX_BACKLOG_FRAGMENTS = 8192;
 
-/** Four seconds of the default link. */
+/** An order this large takes four seconds to send at the default packet size and rate. */
 export const MAX_ORDER_BYTES = 2048;
 /** Orders of one player that were given and have not yet taken effect. */
 export const MAX_WAITING_ORDERS = 128;

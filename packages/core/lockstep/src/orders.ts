@@ -23,7 +23,7 @@ export function encodeBody(layout: Layout, type: number, values: MessageValues):
 /** An entity's id is its number, and a player's comes after all of those. */
 export const maxReferenceId = ({ maxEntities, maxPlayers }: Layout): number => maxEntities + maxPlayers;
 
-/** Gives none for each reference whose id is `gone`. */
+/** A reference whose id is `gone` is decoded as 0, which names nothing. */
 export function decodeBody(
   layout: Layout,
   player: number,

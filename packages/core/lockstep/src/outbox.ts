@@ -72,7 +72,9 @@ export class OrderOutbox {
     });
   }
 
-  /** An entity that was first seen after the fork may never be, and another may have its number. */
+  /**
+   * An entity that was first seen after the fork may not exist in the restored match, and another may have its number.
+   */
   private asOf(forkTick: number, order: GivenOrder): GivenOrder {
     if (order.seenTick <= forkTick) return order;
     const keep = (entity: number): number => (order.sinceTicks.get(entity)! <= forkTick ? entity : 0);

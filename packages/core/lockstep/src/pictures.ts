@@ -6,7 +6,7 @@ import type { MissedEvents, Picture, SyncContext } from '#core/snapshot';
 /** An event that no scene has drawn by then is stale, as after a spell in a background tab. */
 const DRAWN_WITHIN_SECONDS = 0.5;
 
-/** What a client shows of its world: it tells of each change once, and draws the way from one tick to the next. */
+/** What a client shows of its world: it reports each change once, and interpolates from one tick to the next. */
 export class Pictures {
   /** The events of every tick up to this one have been fired. */
   private firedTick = 0;

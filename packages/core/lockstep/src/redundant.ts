@@ -12,13 +12,13 @@ interface Fragment {
 }
 
 interface SentFragment extends Fragment {
-  /** How many packets have it on their way; Infinity once it has arrived. */
+  /** How many packets in flight carry this fragment; Infinity once it has arrived. */
   copies: number;
 }
 
 const NUMBER_BITS = 16;
 
-/** Without its number. */
+/** A fragment's size, without its sequence number. */
 const bitsOf = ({ bytes: { length } }: Fragment): number => 1 + golombBits(length, 0) + Number(length > 0) + 8 * length;
 
 export class RedundantSender {

@@ -1,5 +1,5 @@
-// A client's own run of the match. Damage spreads as a world runs on, so a repair does not chase the present: both
-// ends pin one tick, the client gets the rows that differ on that tick, and runs again from there.
+// A client's own run of the match. A desync spreads as the world runs on, so a repair works on a fixed tick: both ends
+// pin one, the client gets the rows that differ on that tick, and it runs again from there.
 import { Frame, RulesFault, Stepper } from '#core/sim';
 import type { EmittedEvent, Game } from '#core/sim';
 import { readMissedEvents } from '#core/snapshot';
@@ -36,7 +36,7 @@ export class Replica {
   private readonly frame: Frame;
   /** Up to `newestTick`: those still to run, and those that the open request may need again. */
   private readonly turns: Turn[] = [];
-  /** The room's, by tick. */
+  /** The room's hashes of its world, by tick. */
   private readonly hashes = new Map<number, number>();
   /** Where the last connection's turns end and this one's begin, until the world has got there. */
   private seam: Pick<Setup, 'tick' | 'hash'> | undefined;
@@ -140,7 +140,7 @@ export class Replica {
     this.checkSeam();
   }
 
-  /** A restored room may have come to the same tick by another way. */
+  /** A restored room may have a different world on the same tick. */
   private checkSeam(): void {
     const { seam } = this;
     if (!seam || seam.tick !== this.tick) return;
@@ -185,7 +185,7 @@ export class Replica {
     try {
       stepper.adopt(applyRows(pinned ?? new ResyncTable(stepper.state, 0), rows));
     } catch (error) {
-      // A damaged row had the digest of a sound one, or the rows are not rows.
+      // A desynced row had the same digest as the correct one, or the bytes are malformed.
       if (error instanceof MalformedError) return this.abandon();
       throw error;
     }

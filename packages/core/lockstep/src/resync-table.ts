@@ -77,7 +77,7 @@ export class ResyncTable {
   }
 }
 
-/** In the room: the rows that a client's ledger with those digests lacks. With no digests, that is all of them. */
+/** In the room: the rows that a client's table with those digests lacks. With no digests, that is all of them. */
 export function diffRows(ledger: ResyncTable, digests: Uint8Array): Uint8Array {
   const { rows, layout, commonRowCount } = ledger;
   const theirs = new BitReader(digests);
@@ -97,7 +97,7 @@ export function diffRows(ledger: ResyncTable, digests: Uint8Array): Uint8Array {
   return writer.bytes();
 }
 
-/** On a client: takes what `rowsUnlike` gave into the ledger, and returns that world. Throws a MalformedError. */
+/** On a client: puts what `diffRows` gave into the table, and returns that world. Throws a MalformedError. */
 export function applyRows(ledger: ResyncTable, bytes: Uint8Array): WorldState {
   const { rows, layout, commonRowCount } = ledger;
   const reader = new BitReader(bytes);

@@ -64,7 +64,7 @@ export class Scheduler {
     orders.push({ seenTick: Math.min(seenTick, tick), dueTick: Math.min(dueTick, latestTick), body });
   }
 
-  /** It is due on the coming tick. Past the limits that a client keeps to, it is dropped. */
+  /** A bot's order is due on the coming tick. Past the limits that a client keeps to, it is dropped. */
   addBotOrder(player: number, body: Uint8Array): void {
     const { layout, tick } = this.state;
     const { orders } = this.seats[layout.maxPlayers + player];

@@ -13,7 +13,7 @@ export interface LockstepSettings {
 /** Whole numbers, both ends included. A creator can only raise a setting, so `min` is also its default. */
 export type LockstepBounds = Record<keyof LockstepSettings, { readonly min: number; readonly max: number }>;
 
-/** Beyond this a game no longer feels as if it obeyed. */
+/** With a longer input delay a game feels unresponsive. */
 const MAX_DELAY_MS = 2000;
 
 export function lockstepBounds(game: { readonly delayMs: number }): LockstepBounds {
@@ -21,7 +21,7 @@ export function lockstepBounds(game: { readonly delayMs: number }): LockstepBoun
     delayMs: { min: game.delayMs, max: Math.max(game.delayMs, MAX_DELAY_MS) },
     // With 28 bytes of IP and UDP headers, 20 packets of 62 bytes are 14,400 bits. No datagram is as large as `max`.
     packetBytes: { min: 62, max: 1200 },
-    // A room's thread hears nothing between two sends, which must therefore come often.
+    // A room's thread reads no packet between two sends, which must therefore come often.
     packetsPerSecond: { min: 20, max: 60 },
   };
 }

@@ -52,7 +52,7 @@ const LENGTH_ORDER = 3;
 const QUIET_TURN: Turn = { seatChanges: [], serverCommands: [], commands: [] };
 const QUIET = new Uint8Array(0);
 
-/** Asks the client to note its world as it is after the turn before. It is a turn that is long yet says nothing. */
+/** Asks the client to note its world as it is after the turn before. It is encoded as a long turn with no content. */
 export const PIN = new Uint8Array(1);
 export const isPin = (message: Uint8Array): boolean => message.length === 1 && message[0] === 0;
 

@@ -8,7 +8,7 @@ import { inShape, isCount, isObject, isText, listOf, optional, type Shape } from
 
 export interface Checkpoint {
   readonly build: string;
-  /** That of the rules which saved it. Format 1 has none: see `addSchema`. */
+  /** The schema of the rules that saved it. Format 1 has none: see `addSchema`. */
   readonly schema?: Schema;
   /** Format 1 has this in place of a schema. */
   readonly layoutHash?: number;
@@ -96,8 +96,8 @@ export function formerBuildsAfter({ build: last, formerBuilds = [] }: Checkpoint
 }
 
 /**
- * The match as it was at a checkpoint, under these rules. If their `build` is one that the match has left, their `migrate`
- * was not written for the way back, and excuses no loss. Throws a `RecordError` or a `SaveError`.
+ * The match as it was at a checkpoint, under these rules. If their `build` is one that the match has left, their
+ * `migrate` was not written for a rollback, so no value may be lost. Throws a `RecordError` or a `SaveError`.
  */
 export function resumeSimulation<S extends Schema>(game: Game<S>, checkpoint: Checkpoint, build = ''): Simulation<S> {
   const { schema, layoutHash, formerBuilds, world } = checkpoint;

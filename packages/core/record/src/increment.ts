@@ -31,7 +31,7 @@ function decodeIncrement(bytes: Uint8Array): StoredIncrement {
   return { chunk: decodeChunk(payload), chunkBytes: payload.subarray(0, length), notes, room };
 }
 
-/** Of those that have any, in order. */
+/** The notes of the increments that have any, in order. */
 export function notesOf(checkpoint: Uint8Array, increments: readonly Uint8Array[]): unknown[] {
   return [decodeCheckpoint(checkpoint), ...increments.map(decodeIncrement)].flatMap(({ notes }) => notes ?? []);
 }
@@ -61,7 +61,7 @@ export function incrementsAfter(
   return { increments, isComplete: tick === newestTick };
 }
 
-/** Their part of the replay. */
+/** These increments' part of the replay. */
 export function replayChunksOf(increments: readonly Uint8Array[]): Uint8Array {
   return concatenate(increments.map((bytes) => decodeIncrement(bytes).chunkBytes));
 }

@@ -17,7 +17,7 @@ export interface Bookmark {
 
 /** Runs a replay's frames, each under the rules that first ran it. */
 export class Playback<S extends Schema> {
-  /** Another one takes over where the build changes, and may have another layout. */
+  /** It is replaced where the build changes, and its layout may change with it. */
   simulation: Simulation<S>;
   build: string;
   private readonly games = new Map<string, Game<S>>();

@@ -43,7 +43,7 @@ export class ReplayPlayer<S extends Schema = Schema> {
     return this.playback.simulation;
   }
 
-  /** That of the tick on show. Where the schema changes with it, a view must change too. */
+  /** The build of the tick on show. Where the schema changes with it, a view must change too. */
   get build(): string {
     return this.playback.build;
   }

@@ -49,12 +49,12 @@ export class ClientConnection {
     this.startedMs = this.nextHelloMs = nowMs;
   }
 
-  /** The way to the room has changed, and time spent on the old one says nothing of the new. */
+  /** The transport has changed, so round trips that were measured on the old one no longer apply. */
   reroute(nowMs: number): void {
     this.startedMs = this.nextHelloMs = nowMs;
   }
 
-  /** Until data comes. Each hello draws a challenge, so this repeats a lost response too. */
+  /** Sends a hello, until data comes. Each hello draws a challenge, so this repeats a lost response too. */
   greet(nowMs: number): void {
     if (nowMs < this.nextHelloMs) return;
     this.nextHelloMs = nowMs + HELLO_INTERVAL_MS;

@@ -5,7 +5,7 @@ type Listener = (...args: never) => void;
  * a whole packet applied, may call anything, and cannot spoil a packet by throwing.
  */
 export class Emitter<Events extends Record<keyof Events, unknown[]>> {
-  /** Until someone has had the chance to listen, nothing is given out. */
+  /** No event is emitted until the caller has had the chance to add listeners. */
   paused = false;
   /** The lists are replaced, never changed, so a listener may add or remove others. */
   private readonly listeners: { [E in keyof Events]?: readonly Listener[] } = {};

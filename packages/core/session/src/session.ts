@@ -37,7 +37,7 @@ export interface SessionOptions<S extends Schema> {
   readonly Sync: SyncClass;
 }
 
-/** One seat at a match, across all its connections. A subclass supplies the clock and the way to the room. */
+/** One seat at a match, across all its connections. A subclass supplies the clock and the transport. */
 export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   readonly player: Player;
   readonly stats: SessionStats;
@@ -194,7 +194,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     this.flush();
   }
 
-  /** This connection is no more: only a new ticket leads back to the match. */
+  /** Drops this connection for good: only a new ticket leads back to the match. */
   protected interrupt(): void {
     this.connection = undefined;
     this.setStatus('reconnecting');
@@ -220,7 +220,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     this.events.emit('closed', reason);
   }
 
-  /** Ends a piece of work: the subclass reacts to it, and then listeners hear of it. */
+  /** Ends a piece of work: the subclass reacts to it, and then listeners are called. */
   protected flush(): void {
     if (this.hadAllRows !== this.hasAllRows) this.events.emit('rows', (this.hadAllRows = this.hasAllRows));
     this.changed();

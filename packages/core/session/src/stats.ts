@@ -3,12 +3,12 @@ import type { Mutable, SessionStats } from './types.js';
 
 /** Long enough for a burst of loss. */
 const SILENCE_MS = 1250;
-/** Time during which this program was itself not running is not the room's silence. */
+/** A stall of this program does not count as silence from the room. */
 const MAX_COUNTED_GAP_MS = 300;
 const CONGESTED_LOSS = 0.1;
 const CLEAR_LOSS = 0.04;
 
-/** How a session's way to the room is doing: its figures, and whether it is congested or has gone silent. */
+/** A session's network statistics, and whether its link is congested or has gone silent. */
 export class ConnectionStats {
   readonly stats: Mutable<SessionStats> = {
     rttMs: 0,

@@ -120,7 +120,9 @@ export class InputClock {
 
 /** In sends. One is the gap between snapshots, and the half is for timers. */
 const MIN_DELAY_SENDS = 1.5;
-/** A gap longer than this is an outage, and not worth being behind for, unless the link is that uneven all the time. */
+/**
+ * A longer gap is an outage, and does not raise the interpolation delay, unless the link always has that much jitter.
+ */
 const MAX_USUAL_DELAY_MS = 100;
 const MARGIN_SENDS = 0.25;
 /** How slowly the delay forgets the longest gap. */

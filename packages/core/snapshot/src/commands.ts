@@ -62,7 +62,7 @@ export class CommandQueue {
   receive(message: Uint8Array): void {
     const { commands } = this.state.layout;
     if (commands.length === 0) throw new MalformedError('this game has no commands');
-    // A client that has just reconnected may have a full allowance here and another on its way.
+    // A client that has just reconnected may have its limit of commands waiting here, and as many again in flight.
     if (this.waiting.length >= 2 * MAX_WAITING_COMMANDS) throw new MalformedError('too many commands are waiting');
     const reader = new BitReader(message);
     const type = reader.readUpTo(commands.length - 1);

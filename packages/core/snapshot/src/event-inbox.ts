@@ -8,7 +8,7 @@ import { packetsPerSecond } from './terms.js';
 
 /** A late input moves its event by a few ticks. A copy further off than this is another event. */
 const ECHO_WINDOW_MS = 250;
-/** A predicted event that the room has not echoed in this long's worth of packets never happened there. */
+/** A predicted event that the room has not echoed within this much time's worth of packets was mispredicted. */
 const ECHO_WAIT_MS = 3000;
 
 interface PredictedEvent extends TimedEvent {
@@ -56,7 +56,7 @@ export class EventInbox {
     this.position.pass(this.read(reader).tick);
   }
 
-  /** Those of a snapshot of that tick. */
+  /** Reads the unreliable events in a snapshot of that tick. */
   readUnreliable(reader: BitReader, tick: number): void {
     this.roomTick = Math.max(this.roomTick, tick);
     while (reader.readFlag()) this.read(reader);

@@ -8,7 +8,7 @@ export const Echo = {
   never: 0,
   /** A predicted system emitted it, about an entity of the receiver's or for the receiver alone. */
   own: 1,
-  /** A predicted system emitted it, and nothing says on whose account. */
+  /** A predicted system emitted it, but it is not known for which player. */
   maybe: 2,
 } as const;
 

@@ -7,7 +7,7 @@ export const HISTORY_MS = 550;
 /** A packet that is neither acknowledged nor lost after this long is forgotten. */
 export const IN_FLIGHT_MS = 2000;
 
-/** However low a game's budget and however bad the link, a packet has room for its header and some news. */
+/** However low a game's budget and however bad the link, a packet has space for its header and some updates. */
 export const MIN_PACKET_BYTES = 96;
 
 /** Loss up to this share is taken for noise. Above it the budget shrinks, down to `MIN_BUDGET_SHARE`. */

@@ -29,7 +29,7 @@ export class Predictor {
   private readonly states: PredictedState[];
   private readonly before: PredictedState;
   private readonly guessed: PredictedState;
-  /** By column: whether predicted systems write it. The room changing any other is news, not a correction. */
+  /** By column: whether predicted systems write it. A change by the room to any other does not count as a correction. */
   private readonly written: Uint8Array;
   /** The state that the game's attachment agrees with, since a step led to it. */
   private steppedTo: PredictedState | undefined;

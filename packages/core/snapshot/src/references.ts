@@ -35,7 +35,7 @@ export function referenceToEntity(entity: number, entities: EntityReplica, scene
   return { kind, code, witness, sinceTick: isStillThere ? Math.min(witness, entities.sinceTick(code)) : witness };
 }
 
-/** The reference once a restore has undone the ticks after `forkTick`: what was first seen later may never be. */
+/** The reference once a restore has undone the ticks after `forkTick`: what was first seen later may no longer exist. */
 export function undoReferenceAfter(reference: Reference, forkTick: number): Reference {
   if (reference.kind === 'playerRef' || reference.witness <= forkTick) return reference;
   return { ...reference, code: reference.sinceTick <= forkTick ? reference.code : 0, witness: forkTick };

@@ -269,7 +269,7 @@ export class SnapshotClient implements ClientSync, Body {
     if (lastTick <= this.inputTick) return;
 
     const lagTicks = this.inputTime - (this.isDrawing(nowMs) ? this.drawClock.read(nowMs) : newestTick);
-    // After a jump, the ticks that the room has run or is about to run are past helping.
+    // After a jump, input would come too late for the ticks that the room has run or is about to run.
     const firstTick = this.inputs.newestTick === 0 || this.inputTick < newestTick ? lastTick : this.inputTick + 1;
     for (let tick = firstTick; tick <= lastTick; tick++) {
       this.inputs.commit(tick, lagTicks);

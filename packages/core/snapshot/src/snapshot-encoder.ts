@@ -16,7 +16,7 @@ import { CATCH_UP_MESSAGE, CatchUp, COMMAND_MESSAGE, EVENT_MESSAGE, LOSS_BITS, L
 
 const HARD_END_BIT = (MAX_DATAGRAM_BYTES - sealingBytes('room')) * 8;
 
-// Each part of a packet may take this share of the room that the parts before it left. Entities get the rest.
+// Each part of a packet may take this share of the space that the parts before it left. Entities get the rest.
 const STREAM_SHARE = 0.5;
 const EVENT_SHARE = 0.25;
 /** For the first event alone, so that a large one is not always dropped. */

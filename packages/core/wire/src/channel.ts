@@ -24,7 +24,7 @@ export interface Body {
   message(kind: number, message: Uint8Array): void;
 }
 
-/** The kind of message in which a room and its clients speak of seats and chat. Kinds 1 to 3 are the body's. */
+/** The kind of message that carries roster changes and chat. Kinds 1 to 3 are the body's. */
 export const CONTROL_MESSAGE = 0;
 
 const ALL_RECEIVED = (1 << ACK_HISTORY_PACKETS) - 1;

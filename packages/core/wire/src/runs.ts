@@ -1,4 +1,5 @@
-// Each start of a match, whether new, moved or restored, begins a run. A match's runs are the way that it has come.
+// Each start of a match, whether new, moved or restored, begins a run. The list of runs identifies the match's history,
+// so a client can tell which ticks a restore undid.
 
 /** A random id, and the tick from which the run went on. */
 export type Run = readonly [id: number, firstTick: number];

@@ -23,8 +23,8 @@ export interface ChangeoverOptions {
 type Stage = 'relay' | 'opening' | 'probing' | 'channel';
 
 /**
- * One connection's way to its room: a WebSocket, and a data channel whenever one works. To the room a change is only a
- * change of address, which it follows once the new one has answered a challenge. So no state is lost or sent twice.
+ * One connection's transport: a WebSocket, and a data channel whenever one works. To the room a change is only a change
+ * of address, which it follows once the new one has answered a challenge. So no state is lost or sent twice.
  */
 export class Changeover implements Socket {
   private stage: Stage = 'relay';
@@ -38,7 +38,7 @@ export class Changeover implements Socket {
   private retryMs: number = limits.MIN_CHANNEL_RETRY_MS;
   private workingSinceMs = Infinity;
   private dataHeardMs: number | undefined;
-  /** Once for each deadline, since every timer of a hidden tab is late. */
+  /** A stall extends each deadline only once, since every timer of a hidden tab is late. */
   private excusedStall = false;
   /** Between the room's data packets. It starts high, so that a slow room is not taken for a silent one. */
   private meanGapMs = 100;

@@ -60,7 +60,7 @@ export async function enter<S extends Schema>(
   return connection;
 }
 
-/** A session on its platform's clock and sockets, which finds its own way back after a break. */
+/** A session on its platform's clock and sockets, which reconnects by itself. */
 class LiveConnection<S extends Schema> extends Session<S> implements Connection<S> {
   declare readonly stats: SessionStats & { transport: Transport };
   seat: Seat;
@@ -228,7 +228,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     try {
       // Aborted and not just abandoned: a ticket that was granted late would void the next attempt's.
       const seat = await this.options.rejoin(this.seat, STEP_MS);
-      // The old connection may have come back to life meanwhile.
+      // The old connection may have recovered meanwhile.
       const hasMoved = seat.room.host !== this.seat.room.host || seat.room.udpPort !== this.seat.room.udpPort;
       if (this.needsRejoin && (hasMoved || this.status === 'reconnecting')) await this.dial(seat);
       else this.nextDoubtMs = this.nowMs() + DOUBT_AGAIN_MS;
@@ -238,7 +238,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     }
   }
 
-  /** The room's record says why the lobby refused. While it is not to be had, or is behind, the rejoins go on. */
+  /** The room's record says why the lobby refused. While the record is unavailable or out of date, the rejoins go on. */
   private async closeIfOver(refusal: LobbyError): Promise<void> {
     let room: Room | undefined;
     try {

@@ -37,7 +37,7 @@ export interface Call {
   body?: object;
   bearer?: string;
   signal?: AbortSignal;
-  /** It holds with a signal too. */
+  /** The timeout applies even if there is a signal. */
   timeoutMs?: number;
   /** The request outlives the page. */
   keepalive?: boolean;

@@ -17,7 +17,7 @@ export interface SocketListener {
   closed(cause: string): void;
 }
 
-/** Time, chance and HTTP. The SDK takes them from here alone, so that it can run in a simulation. */
+/** Time, randomness and HTTP. The SDK takes them from here alone, so that it can run in a simulation. */
 export interface Environment {
   nowMs(): number;
   /** Runs the job once. Returns the function that cancels it. */

@@ -24,7 +24,7 @@ export interface RouteListener extends SocketListener {
   changed(): void;
 }
 
-/** The way to a room: a socket of a kind that works, behind the simulated link if there is one. */
+/** The transport to a room: a socket of a kind that works, behind the simulated link if there is one. */
 export class Route {
   private socket: Socket | undefined;
   private kind: 'udp' | 'ws' = 'ws';
@@ -97,7 +97,10 @@ export class Route {
       this.trial = { seat, endsMs: this.platform.nowMs() + UDP_TRIAL_MS + this.simulatedRttMs };
   }
 
-  /** The room was reached. Until then, silence on both ways may be the room's, and says nothing against UDP. */
+  /**
+   * The room was reached. Until then, silence on both transports may be the room's, and does not show that UDP is
+   * blocked.
+   */
   worked(): void {
     this.udpFailed ||= this.fellBack;
   }

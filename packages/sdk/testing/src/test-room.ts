@@ -27,7 +27,7 @@ const BUILD = 'test';
 /** Time always moves on by at least this much, as it does between two real timers. */
 const MIN_STEP_MS = 1e-3;
 const DEFAULT_WAIT_MS = 60_000;
-/** A test may pull a cable for as long as it likes. */
+/** No seat expires, so a test may keep a client offline for as long as it likes. */
 const TIMEOUTS = { seatTimeoutMs: Infinity, rejoinTimeoutMs: Infinity, emptyTimeoutMs: Infinity };
 
 export interface TestRoomOptions<S extends Schema = Schema> {
@@ -74,7 +74,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
   private readonly seed: number;
   private readonly random: () => number;
   private seats: CommandOutcome<RoomState>;
-  /** What the match has reported, and the seat rules have yet to hear. */
+  /** What the match has reported, and the seat rules have yet to apply. */
   private readonly reported: RoomCommand[] = [];
   private readonly replayChunks: Uint8Array[] = [];
   private readonly replayHeader: Omit<Parameters<typeof replayHeader>[0], 'game'>;

@@ -87,7 +87,7 @@ export class Particles {
       const left = 1 - particle.age / particle.seconds;
       if (left <= 0) {
         particle.visible = false;
-        // Adding light gives the same picture in any order, so the living are kept at the front.
+        // Additive blending gives the same picture in any order, so live particles are kept at the front.
         this.pool.swapChildren(particle, particles[--this.alive]);
         continue;
       }

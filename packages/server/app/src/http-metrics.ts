@@ -10,7 +10,7 @@ export function refusalCounter(registry: Registry): (refusal: ApiError) => void 
     new Counter({ name, help, labelNames: [label], registers: [registry] });
   const refusals = counter('roomkeep_http_refusals_total', 'Requests refused, by error code', 'code');
   const limited = counter('roomkeep_http_limited_total', 'Requests refused for passing a limit', 'limit');
-  // Or `increase()` would miss the first.
+  // Each series starts at 0, or `increase()` would miss its first rise.
   for (const code of Object.keys(ERROR_STATUS)) refusals.inc({ code }, 0);
   return (refusal) => {
     refusals.inc({ code: refusal.code });

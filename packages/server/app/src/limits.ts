@@ -6,7 +6,7 @@ export const MAX_FRAME_BYTES = 4096;
 export const MAX_FRAGMENTS = 16;
 /** Many seconds of a player's frames, as arrive together after a stall. One thread reads every socket's. */
 export const MAX_FRAMES_PER_SECOND = 2000;
-/** Of the main thread's time, however often `/metrics` is asked for. */
+/** The share of the main thread's time that `/metrics` may take, however often it is asked for. */
 export const MAX_SCRAPE_SHARE = 0.1;
 /** A rendering that took longer than a tenth of this was held up by something else. */
 export const MAX_SCRAPE_PAUSE_MS = 250;

@@ -35,7 +35,7 @@ export async function listen(app: FastifyInstance, { port: wanted, bind }: Setti
   return { port, url, networkUrl: `http://${outward?.address ?? '127.0.0.1'}:${port}` };
 }
 
-/** Or a wrong address would show only when the first room is created. */
+/** Checked at start-up, or a wrong address would show only when the first room is created. */
 export async function checkUdpBind({ udpBind }: Settings): Promise<void> {
   if (udpBind === undefined || udpBind === '::') return;
   const socket = createSocket(isIPv6(udpBind) ? 'udp6' : 'udp4');

@@ -28,7 +28,7 @@ export async function buildGame(path: string): Promise<BuiltGame> {
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = Infinity;
   try {
-    // Only for its timeout, which can interrupt a loop.
+    // `node:vm` is used only for its timeout, which can interrupt a loop.
     const context = { load: () => loadRules({ build, code }, 0, { isNew: true }) };
     const { game, about } = runInNewContext('load()', context, {
       timeout: MAX_TOP_LEVEL_MS,

@@ -149,7 +149,7 @@ export class BuildStore {
     await utimes(folder, new Date(), new Date());
     await this.write(build, RULES_FILE, code);
     await this.write(build, browserFile(id), browserCode);
-    // Without it, a replay's crash only lacks its lines.
+    // If the source map cannot be written, a replay's crash only lacks its lines.
     await Promise.allSettled([this.write(build, MAP_FILE, map)]);
   }
 

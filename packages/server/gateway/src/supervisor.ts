@@ -53,7 +53,7 @@ export class GatewaySupervisor {
     const env = Object.entries(process.env).filter(([name]) => !/^(ROOMKEEP_|NODE_OPTIONS$)/i.test(name));
     const child = (this.child = fork(join(packageFolder(), ENTRY), [JSON.stringify(this.config)], {
       env: Object.fromEntries(env),
-      // Packets die young. V8's default would let the young generation grow to 48 MB.
+      // Packets are short-lived garbage. V8's default would let the young generation grow to 48 MB.
       execArgv: ['--max-semi-space-size=2'],
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     }));

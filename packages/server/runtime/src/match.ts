@@ -243,7 +243,7 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     if (!this.over) this.thread.post({ slot: this.slot, command });
   }
 
-  /** `answered` runs before the thread's next report is heard. */
+  /** `answered` runs before the thread's next message is handled. */
   private ask<Answer>(command: WorkerCommand, answered?: () => void): Promise<Answer> {
     return new Promise((resolve, reject) => {
       this.throwIfOver();

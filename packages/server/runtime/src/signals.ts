@@ -25,7 +25,7 @@ export class Signals {
     Atomics.notify(this.cells, BELL);
   }
 
-  /** Blocks the whole thread, unless the bell has rung since it read `bell`. */
+  /** Blocks the whole thread, unless a command has been posted since it read `commandCount`. */
   sleep(bell: number, ms: number): void {
     Atomics.wait(this.cells, BELL, bell, ms);
   }
@@ -39,7 +39,7 @@ export class Signals {
     return Atomics.load(this.cells, RUNNING_SLOT);
   }
 
-  /** Beats, and names the match that runs next. */
+  /** Raises the heartbeat, and names the match that runs next. */
   enter(slot: number): void {
     this.cells[HEARTBEAT]++;
     this.cells[RUNNING_SLOT] = slot;

@@ -154,7 +154,7 @@ export class ThreadPool {
     const fresh = this.where(({ alive, build }) => alive && build === undefined);
     const share = Math.ceil(this.failoverShare() / this.matchesPerThread);
     const standby = this.closing ? 0 : Math.min(share, limits.MAX_STANDBY_THREADS);
-    // One is spared, so that a share which wavers does not stop and start it.
+    // One extra thread is kept, so that a share which wavers does not stop and start it.
     for (const thread of fresh.slice(Math.max(wanted, standby && standby + 1))) this.retire(thread);
     for (let count = fresh.length; count < wanted; count++) this.add();
     if (addStandby && fresh.length < standby && this.starting === 0) this.add();

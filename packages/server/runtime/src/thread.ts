@@ -14,12 +14,12 @@ export interface ThreadFailure {
 
 /** A match, as its thread sees it. */
 export interface MatchHandle {
-  /** Its room's. */
+  /** The id of the match's room. */
   readonly id: string;
   readonly slot: number;
   readonly over: boolean;
   onMessage(report: MatchMessage): void;
-  /** The thread is lost. Without a failure, it was not this match's doing. */
+  /** The thread is lost. Without a failure, this match was not the cause. */
   evict(failure: ThreadFailure | undefined): void;
   /** The thread never started. */
   kill(reason: NoCapacityError): void;

@@ -27,7 +27,7 @@ export interface ManagerOptions {
   readonly hostsCores?: () => number;
   /** How many matches would come to this host if another died. */
   readonly failoverShare?: () => number;
-  /** In the cluster. Default 1. */
+  /** How many hosts the cluster has. Default 1. */
   readonly hostCount?: () => number;
   readonly registry: Registry;
   readonly log: Logger;
@@ -107,7 +107,7 @@ export interface RunningMatch {
   suspend(): Promise<Save>;
   /** Tells the clients of a suspended match to rejoin now, then closes. */
   redirect(): void;
-  /** Closes without a word to clients or to the listener. */
+  /** Closes without telling clients or the listener. */
   kill(): void;
   /** Relays the socket's binary frames as datagrams. The socket is closed when the match is. */
   attach(socket: WebSocket): void;

@@ -11,7 +11,7 @@ import type { CellRun } from './map.js';
 const PAGE_CELLS = 32;
 /** In place of an acknowledged publication: the client may have anything in that page, and is sent all of it. */
 const UNKNOWN = -1;
-/** While a client loads the rows, changes go first, in up to this share of the room. */
+/** While a client loads the rows, changes go first, in up to this share of the space. */
 const NEWS_SHARE = 0.75;
 
 const pageOf = (cell: number): number => Math.floor(cell / PAGE_CELLS);
@@ -69,7 +69,9 @@ export class CellEncoder {
   private firstPublication = 0;
   /** The pages that had values at the first packet, and that the client has yet to acknowledge. */
   private readonly unloaded = new Set<number>();
-  /** For news and for loading: where the last packet ran out of room. Going on from there gives every page its turn. */
+  /**
+   * For changes and for loading: where the last packet ran out of space. Going on from there gives every page its turn.
+   */
   private readonly firstPages = [0, 0];
   /** The cell after the one last written, or -1. */
   private nextCell = -1;
@@ -84,7 +86,7 @@ export class CellEncoder {
     this.teams = hasTeamFields ? new TeamWatch(state, player) : undefined;
   }
 
-  /** Keeps to `endBit`, except that one page of news and one of loading are always written. */
+  /** Keeps to `endBit`, except that one page of changes and one of loading are always written. */
   write(writer: BitWriter, endBit: number, sent: SentPages): void {
     if (this.firstPublication === 0) this.begin();
     this.followTeams();

@@ -21,10 +21,10 @@ const OWN_PRIORITY = 2 ** 30;
 const PREDICTED_PRIORITY_FACTOR = 256;
 /** A client can guess where an entity that it has is going, but not that there is a new one. By the copies that it is owed. */
 const ARRIVAL_PRIORITY_FACTORS = [1, 64, 256];
-/** Listing what did not fit keeps the rest of the world current, and is worth up to this share of the room. */
+/** Listing what did not fit keeps the rest of the world current, and is worth up to this share of the space. */
 const MAX_LISTING_SHARE = 0.5;
 
-/** What a packet said, for when its fate is known. */
+/** What a packet carried, kept until it is acknowledged or lost. */
 export interface SentEntities {
   publication: number;
   /** Those that it updated or removed. */
@@ -117,7 +117,7 @@ export class EntityEncoder implements UpdateSizer {
       this.log.acknowledge(publication);
       this.view.acknowledge(entities, entityCount, publication);
     } else if (priority > 0) {
-      // They would otherwise wait a whole turn for news that they have already waited for.
+      // The lost updates would otherwise have to build up their priority all over again.
       for (let index = 0; index < entityCount; index++) {
         if (this.log.lastSent[entities[index]] === publication) this.priority[entities[index]] += priority;
       }

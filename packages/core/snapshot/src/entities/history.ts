@@ -19,7 +19,7 @@ const MAX_RECORD_BITS = 32 * 2 ** (30 - LENGTH_BITS);
 
 /** A table of fewer rows is copied whole sooner than it is searched for changes. */
 const MIN_PATCHED_ROWS = 2048;
-/** And so is one in which more than this share of the rows has changed. */
+/** A table is also copied whole if more than this share of its rows has changed. */
 const MAX_PATCHED_SHARE = 1 / 16;
 
 /** One publication's rows, with the records of the present that were coded against them. */

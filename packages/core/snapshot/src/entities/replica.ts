@@ -44,7 +44,10 @@ export class EntityReplica {
   private readonly sinceTicks: Int32Array;
   /** The next snapshot is the first of a new connection, and has no baseline. */
   private connecting = false;
-  /** Entities of an earlier connection that this one's room knows nothing of. They stay on show until it has its say. */
+  /**
+   * Entities of an earlier connection that the room has not sent on this one. They stay on show until it confirms or
+   * removes them.
+   */
   private readonly carried = new Set<number>();
   /** Those of them that the last snapshot deferred. */
   private readonly deferred = new Set<number>();

@@ -17,7 +17,7 @@ const SHOWN = 1;
 export class EntityView {
   /** By entity: the newest publication whose row the client is known to have; 0 for none. */
   readonly acked: Int32Array;
-  /** No slot above this one is anything to the client. */
+  /** Every slot above this one is unknown to the client. */
   top = 0;
   /** The kinds of row in the last update list, each as a bit. */
   kinds = 0;
@@ -96,7 +96,7 @@ export class EntityView {
         if (unchangedTicks === 0) {
           kinds |= 1 << kind;
         } else {
-          // Where not even a list of what changed fits, the room is better spent on what the client lacks.
+          // Where not even a list of what changed fits, the space is better spent on what the client lacks.
           if (moving) continue;
           entryOp = Op.unchanged;
           updates.record[count] = unchangedTicks;

@@ -11,7 +11,7 @@ import { captureStage, digestEvents, type SystemSnapshot } from './stages.js';
 export interface CheckSave {
   readonly tick: number;
   readonly bytes: Uint8Array;
-  /** That of the rules which made it, if they are not the job's. */
+  /** The schema of the rules that made the save, if they are not the job's. */
   readonly schema?: Schema;
 }
 
@@ -63,7 +63,7 @@ export async function runJob(job: Job, playing: () => void): Promise<CheckRun> {
     await prepareGame(game);
     playing();
     usageAtStart = process.cpuUsage();
-    // Only for its timeout, which can interrupt a loop.
+    // `node:vm` is used only for its timeout, which can interrupt a loop.
     runInNewContext('play()', { play: () => play(job, simulation, run) }, { timeout });
   } catch (error) {
     const { tick } = simulation.state;

@@ -60,7 +60,7 @@ export class Directory {
     return (await this.store.leases()).map(({ lease, lapsedMs }) => ({ ...lease, live: lapsedMs < 0 }));
   }
 
-  /** False for one lease after the store may have gone back in time, while hosts write again what they know. */
+  /** False for one lease after the store may have lost writes, while hosts write again what they know. */
   async isSettled(): Promise<boolean> {
     return (await this.store.generationMs()) >= limits.LEASE_MS;
   }
@@ -280,7 +280,7 @@ export class Directory {
     return this.store.bestRated(table, offset, limit);
   }
 
-  /** Resolves, once changes are being heard, to the function that stops it. */
+  /** Resolves, once it is subscribed to changes, to the function that unsubscribes. */
   watch(watcher: Watcher): Promise<() => void> {
     return this.store.watch(watcher);
   }

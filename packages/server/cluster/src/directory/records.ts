@@ -100,7 +100,7 @@ export interface HostLease {
   readonly headroom: number;
   /** The same for hosts that share their cores. */
   readonly machine: string;
-  /** That it may use, and that it does. */
+  /** The cores that the host may use, and those that it does use. */
   readonly cores: number;
   readonly coresUsed: number;
   readonly draining: boolean;

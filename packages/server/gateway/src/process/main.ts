@@ -1,5 +1,5 @@
 // A gateway's process. The library is native code that faces the internet, and it aborts a process that ends a thread
-// which used it. Here its crash costs only a moment on WebSocket.
+// which used it. In a process of its own, a crash only sends clients back to WebSocket for a moment.
 import { lookup } from 'node:dns/promises';
 import { performance } from 'node:perf_hooks';
 import type * as Library from 'node-datachannel';

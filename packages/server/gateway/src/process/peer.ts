@@ -19,7 +19,7 @@ export interface PeerListener {
  */
 const CHANNEL = { negotiated: true, id: 0, unordered: true, maxPacketLifeTime: 1 };
 
-/** One client's data channel, joined to a UDP socket that reaches one room and hears only that room. */
+/** One client's data channel, joined to a UDP socket that is connected to one room. */
 export class GatewayPeer {
   private readonly channel: DataChannel;
   private socket: Socket | undefined;

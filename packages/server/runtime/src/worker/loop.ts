@@ -8,7 +8,7 @@ import { Signals } from '../signals.js';
 import { MatchRunner, type WorkerContext } from './match-runner.js';
 import { RelayEnd } from './relay-end.js';
 
-/** What rules could leave behind them. */
+/** Counts the timers and globals that rules could leave behind. */
 const countLeftovers = (): number =>
   Reflect.ownKeys(globalThis).length + process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout').length;
 
@@ -143,7 +143,7 @@ export class Loop implements WorkerContext {
   }
 
   private sleepInEventLoop(sleepMs: number): void {
-    // Timers are good to a millisecond, so this one rings early and the last of the sleep is an exact one.
+    // Timers are good to a millisecond, so this one fires early and the rest of the wait is an exact, blocking sleep.
     this.alarm = setTimeout(this.interruptSleep, sleepMs - 1);
     this.signals.wakeForFrames(true);
     if (this.relay.hasInbound) this.interruptSleep();

@@ -131,7 +131,7 @@ export class FolderStore extends MemoryStore {
     return this.mutex.run(VALUES, () => onDisk(write()));
   }
 
-  /** The record comes after the bytes that it speaks of, and before the removal of those that it makes needless. */
+  /** The record is written after the bytes that it refers to, and before the removal of those that it replaces. */
   private async writeFiles(change: RoomChange, { record, stage, replayBytes }: RoomRow): Promise<void> {
     const { id, before, checkpoint, replay, durable: flush = false } = change;
     if (stage === 'claimed') return;

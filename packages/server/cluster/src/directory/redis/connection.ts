@@ -26,7 +26,7 @@ export async function connectRedis(address: string): Promise<Redis> {
     reconnectOnError: (error) => error.message.includes('READONLY'),
     sentinelRetryStrategy: () => REDIS_RECONNECT_MS,
     sentinelCommandTimeout: REDIS_DEADLINE_MS,
-    // Hears of an election at once, also while the old primary still answers.
+    // Detects a Sentinel election at once, even while the old primary still answers.
     failoverDetector: true,
   };
   const redis = url ? new Redis(url, options) : new Redis(options);

@@ -36,7 +36,7 @@ export class LeaseCopy {
     return Array.from(this.hosts.values(), ({ lease, lapsedAtMs }) => ({ lease, lapsedMs: nowMs - lapsedAtMs }));
   }
 
-  /** Tells `run` whether every node must hear of this lease at once: whether more than its load has changed. */
+  /** Tells `run` whether every node must read this lease at once: whether more than its load has changed. */
   async renew<T>(lease: HostLease, run: (announce: boolean) => Promise<T>): Promise<T> {
     const description = JSON.stringify({ ...lease, rooms: 0, coresUsed: 0, headroom: 0 });
     const announce = description !== this.descriptions.get(lease.id);
