@@ -47,7 +47,12 @@ it('writes a game that, after the tutorial and the guide to teams, builds, type-
   await follow('docs/teams-and-bots.md', folder);
 
   const built = await buildGame(folder);
-  expect(built).toMatchObject({ id: 'gems', hasView: true, hasBot: true, about: { title: 'Gems' } });
+  expect(built).toMatchObject({
+    id: 'gems',
+    hasView: true,
+    bot: { build: expect.any(String) },
+    about: { title: 'Gems' },
+  });
   expect(built.schema.input).toHaveProperty('dash');
   expect(built.layout).toMatchObject({ teams: { count: 2 }, bots: { fillTo: 4 }, queues: [{ name: 'ranked' }] });
   // Declarations are written only on install, so the types come from the source, which uses Node's.

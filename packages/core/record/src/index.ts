@@ -14,5 +14,5 @@ export { encodeIncrement, incrementsAfter, notesOf, replayChunksOf, runIncrement
 export { ReplayPlayer } from './player.js';
 export { Recorder } from './recorder.js';
 export { describeReplay, dropOldestParts, replayHeader, type ReplayInfo } from './replay.js';
-export { type Verdict, verifyReplay } from './verify.js';
+export { verifyReplay } from './verify.js';
 export { Viewpoint } from './viewpoint.js';

@@ -97,7 +97,7 @@ export class StreamSender {
 }
 
 /** A message's header is one varint: its length times this, plus its kind. */
-export const MESSAGE_KINDS = 4;
+const MESSAGE_KINDS = 4;
 const MAX_HEADER_BYTES = 4;
 
 export class StreamReceiver {

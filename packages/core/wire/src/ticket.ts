@@ -1,6 +1,6 @@
 import { MalformedError } from './bits.js';
 
-export const PROTOCOL_VERSION = 2;
+const PROTOCOL_VERSION = 2;
 const KEY_BYTES = 32;
 const KEYS_OFFSET = 3;
 

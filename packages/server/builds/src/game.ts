@@ -58,7 +58,6 @@ export async function buildGame(path: string): Promise<BuiltGame> {
     map,
     ...described,
     hasView,
-    hasBot: existsSync(join(folder, 'bot.ts')),
     bot: bot?.bundle,
     browserCode,
     browserVersion: await browserVersion(browserCode),

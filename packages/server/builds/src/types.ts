@@ -34,7 +34,6 @@ export interface BuiltGame extends RulesBundle {
   /** What a tick of its rules took in the start-up check, if it had one. */
   checkedTickMs?: number;
   readonly hasView: boolean;
-  readonly hasBot: boolean;
   /** `bot.ts` for the match's thread, if the schema has `bots`. It is no part of the build, so replays do not need it. */
   readonly bot: RulesBundle | undefined;
   /** The author's half of the browser's module. */

@@ -48,7 +48,7 @@ describe('buildGame', () => {
   it('describes a folder outside the checkout', async () => {
     const top = `export const about = { title: 'Dots' };`;
     const game = await buildGame(folderOf('my dots', { 'rules.ts': rules({ top }) }) + '/');
-    expect(game).toMatchObject({ id: 'my dots', hasView: false, hasBot: false, hidesState: false });
+    expect(game).toMatchObject({ id: 'my dots', hasView: false, bot: undefined, hidesState: false });
     expect(game.about).toEqual({ title: 'Dots', description: '', controls: '', touchControls: '' });
     expect(game.layout.maxPlayers).toBe(2);
   });

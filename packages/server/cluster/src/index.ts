@@ -11,13 +11,7 @@ export { supersedes } from './directory/ownership.js';
 export { ratedIdOf, ratingTableOf } from './directory/ratings.js';
 export type * from './directory/records.js';
 export type { Retention } from './directory/retention.js';
-export {
-  DirectoryError,
-  type DirectoryStore,
-  type RoomProgress,
-  type StoredMatch,
-  type StoreUsage,
-} from './directory/store.js';
+export { DirectoryError, type RoomProgress, type StoredMatch, type StoreUsage } from './directory/store.js';
 export * from './keyed-mutex.js';
 export { LEASE_MS, LEASE_RENEWAL_MS, MAX_CALL_BYTES } from './limits.js';
 export * from './pool.js';

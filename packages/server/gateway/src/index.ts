@@ -1,4 +1,2 @@
-export type { Arrival } from './candidates.js';
-export { Gateways, type PeerOffer } from './gateways.js';
-export type { UdpEndpoint } from './protocol.js';
+export { Gateways } from './gateways.js';
 export { sanitizeOffer } from './sdp.js';

@@ -63,7 +63,6 @@ export class LoadMeter {
       cores: this.cores,
       tickShare: this.tickShare,
       cpuShare: this.cpuShare,
-      freeMemoryBytes: freeBytes,
       headroom: Math.max(Math.min(1 - this.tickShare, ...left.map(([, share]) => share)), 0),
       shortage: left.find(([, share]) => !(share > 0))?.[0],
     };

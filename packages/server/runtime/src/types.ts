@@ -135,7 +135,6 @@ export interface HostLoad {
   readonly cores: number;
   readonly tickShare: number;
   readonly cpuShare: number;
-  readonly freeMemoryBytes: number;
   /** From 0 to 1: what is left of the scarcest of rooms, CPU and memory. */
   readonly headroom: number;
   /** Why a new room would be refused now, if it would. */
