@@ -1,7 +1,6 @@
 import { buildGame, checkGame, type CheckReport } from '#server/builds';
 import { Failure } from './failure.js';
-import { ProgressLine } from './progress.js';
-import { table } from './table.js';
+import { ProgressLine, table } from './terminal.js';
 
 export async function check(
   folder: string,

@@ -15,7 +15,7 @@ import {
 import { openDirectory } from '#server/cluster';
 import { AdminClient, findAdminToken, locationOf, type AdminFlags } from './admin-client.js';
 import { Failure } from './failure.js';
-import { table } from './table.js';
+import { table } from './terminal.js';
 
 const DRAIN_POLL_MS = 250;
 const MISSING_HOST_MS = 15_000;

@@ -12,7 +12,7 @@ import { describeReplay, type ReplayInfo, verifyReplay } from '#core/record';
 import { type Game, prepareGame } from '#core/sim';
 import { Failure } from './failure.js';
 import { variable, withHome } from './flags.js';
-import { table } from './table.js';
+import { table } from './terminal.js';
 
 interface Flags {
   game?: string;

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { ProgressLine } from '../progress.js';
+import { ProgressLine } from '../terminal.js';
 import type { BotPlan, BotRun } from './run.js';
 
 const DEFAULT_PLAYERS = 4;

@@ -185,3 +185,13 @@ function atMost(value: number, max: number): number {
   if (value > max) throw new MalformedError(`${value} is out of range: the most allowed is ${max}`);
   return value;
 }
+
+export function concatenate(parts: readonly Uint8Array[]): Uint8Array {
+  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
+  let offset = 0;
+  for (const part of parts) {
+    whole.set(part, offset);
+    offset += part.length;
+  }
+  return whole;
+}

@@ -1,5 +1,4 @@
 export * from './bits.js';
-export * from './bytes.js';
 export * from './channel.js';
 export * from './control.js';
 export * from './frame-parts.js';

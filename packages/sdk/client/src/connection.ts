@@ -3,13 +3,12 @@ import { Session } from '#core/session';
 import type { CloseReason, Playing, SessionStats, SyncClass } from '#core/session';
 import { type Game, layoutOf, type MatchResult, prepareGame, type Schema } from '#core/sim';
 import { decodeTicket, ProtocolVersionError } from '#core/wire';
-import type { LobbyError } from './http.js';
-import { QUEUE_START_MS } from './limits.js';
-import type { Platform } from './platform.js';
+import { LobbyError } from './http.js';
+import { MAX_REMEMBERED_TICKETS, QUEUE_START_MS } from './limits.js';
+import type { Environment, Platform } from './platform.js';
 import { closeReasonOf, isFinal, refusalToEnter, retryGapMs } from './refusals.js';
 import { Route } from './route.js';
 import type { RouteOptions } from './route.js';
-import { spendTicket } from './tickets.js';
 import { Conditions } from './waiting.js';
 
 const ENTER_MS = 12_000;
@@ -249,4 +248,12 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     const reason = closeReasonOf(refusal, this.seat, room);
     if (reason) this.close(reason, room?.result as MatchResult | undefined);
   }
+}
+
+/** A second connection with the same keys would repeat their nonces. */
+function spendTicket({ spentTickets }: Environment, ticket: string): void {
+  if (spentTickets.has(ticket))
+    throw new LobbyError('bad_request', 0, 'This ticket has been used: rejoin to get a new one.');
+  spentTickets.add(ticket);
+  if (spentTickets.size > MAX_REMEMBERED_TICKETS) spentTickets.delete(spentTickets.values().next().value!);
 }

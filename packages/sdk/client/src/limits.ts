@@ -28,3 +28,6 @@ export const CHANNEL_STABLE_MS = 20_000;
 export const ENTRY_RETRY_MS = 1000;
 /** Longer than a queue's room waits for its people, with a restore in between. */
 export const QUEUE_START_MS = 60_000;
+
+/** Used tickets that are remembered, so that none opens a second connection. Past this the oldest is forgotten. */
+export const MAX_REMEMBERED_TICKETS = 10_000;

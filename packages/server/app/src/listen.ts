@@ -4,6 +4,7 @@ import { isIPv6, type AddressInfo } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { FastifyInstance } from 'fastify';
 import { isOneAddress, localUrl } from '#core/api';
+import type { Gateways } from '#server/gateway';
 import { CLOSE_GRACE_MS } from './limits.js';
 import { SettingError, type Settings } from './options.js';
 
@@ -55,4 +56,14 @@ export async function stopListening(app: FastifyInstance): Promise<void> {
   }, CLOSE_GRACE_MS);
   await app.close();
   clearTimeout(cutOff);
+}
+
+/** A host that players cannot reach needs no gateway: its lobbies' gateways reach its rooms. */
+export const hasGateway = ({ webrtc, role, publicHost }: Settings): boolean =>
+  webrtc && (role !== 'host' || publicHost !== undefined);
+
+export function startGateways(gateways: Gateways, settings: Settings, { port, networkUrl }: Addresses): Promise<void> {
+  const { webrtcPort: ports = { first: port, last: port }, udpBind = settings.bind, publicHost } = settings;
+  const bind = isOneAddress(udpBind) ? udpBind : undefined;
+  return gateways.start({ ports, bind, publicHost, networkAddress: bind ? undefined : new URL(networkUrl).hostname });
 }

@@ -18,12 +18,11 @@ import { addDiscovery } from './discovery.js';
 import { checkGames } from './game-check.js';
 import { serveMetrics } from './http-metrics.js';
 import { createApp } from './http.js';
-import { checkUdpBind, listen, stopListening, type Addresses } from './listen.js';
+import { checkUdpBind, hasGateway, listen, startGateways, stopListening, type Addresses } from './listen.js';
 import { createLog } from './log.js';
 import { checkSettings, type Hooks, type ServerOptions, type Settings } from './options.js';
 import { RequestSources } from './proxies.js';
 import { chatFilter, lobbyHooks, receivers, serverRooms, type ServerRooms } from './studio.js';
-import { hasGateway, startGateways } from './webrtc.js';
 
 export interface Server extends Addresses {
   /** Undefined in the role `lobby`. */
