@@ -42,13 +42,13 @@ async function run(): Promise<Measurement> {
   async function connect(): Promise<() => void> {
     const connection = new PeerConnection('', { iceServers: [], bindAddress: HOST });
     const channel = connection.createDataChannel('', { negotiated: true, id: 0, unordered: true, maxRetransmits: 0 });
-    let heard = false;
+    let hasReceived = false;
     connection.onStateChange(() => {});
     channel.onClosed(() => {});
-    channel.onMessage(() => (heard = channel.isOpen() && channel.sendMessageBinary(INPUT)));
+    channel.onMessage(() => (hasReceived = channel.isOpen() && channel.sendMessageBinary(INPUT)));
     const offer = { sdp: connection.localDescription()!.sdp, seatKey: `${++seats}`, addressKey: HOST };
     connection.setRemoteDescription(await gateways.answer(offer, { host: HOST, port: room.address().port }), 'answer');
-    for (; !heard; await sleep(5)) if (channel.isOpen()) channel.sendMessageBinary(INPUT);
+    for (; !hasReceived; await sleep(5)) if (channel.isOpen()) channel.sendMessageBinary(INPUT);
     return () => (channel.close(), connection.close());
   }
 

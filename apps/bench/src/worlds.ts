@@ -64,7 +64,7 @@ async function timeWakes(lobby: Lobby): Promise<number[]> {
 }
 
 /** From the client's command to the webhook. */
-async function timeReports(lobby: Lobby, heardMs: ReadonlyMap<number, number>): Promise<number[]> {
+async function timeReports(lobby: Lobby, receivedMs: ReadonlyMap<number, number>): Promise<number[]> {
   const connection = await lobby.quickJoin<Schema>(GAME, { name: 'Bo', key: KEYS[0] });
   while (connection.phase !== 'playing') await sleep(50);
   const sentMs: number[] = [];
@@ -75,15 +75,15 @@ async function timeReports(lobby: Lobby, heardMs: ReadonlyMap<number, number>): 
   }
   await sleep(1000);
   await connection.leave();
-  return sentMs.map((atMs, number) => (heardMs.get(number) ?? Infinity) - atMs);
+  return sentMs.map((atMs, number) => (receivedMs.get(number) ?? Infinity) - atMs);
 }
 
 export async function measureWorlds(): Promise<Measurement> {
-  const heardMs = new Map<number, number>();
+  const receivedMs = new Map<number, number>();
   const hook = createServer((request, response) => {
     void json(request).then((event) => {
       const number = (event as { data: { values?: { number: number } } }).data.values?.number;
-      if (number !== undefined && !heardMs.has(number)) heardMs.set(number, performance.now());
+      if (number !== undefined && !receivedMs.has(number)) receivedMs.set(number, performance.now());
       response.end();
     });
   });
@@ -104,7 +104,7 @@ export async function measureWorlds(): Promise<Measurement> {
     const lobby = connect(front.url);
     const addSleepers = await putToSleep(lobby, directory);
     const wakes = await timeWakes(lobby);
-    const reports = await timeReports(lobby, heardMs);
+    const reports = await timeReports(lobby, receivedMs);
     await host.stop();
     const [few, lobbyMb] = [await idle(start({ role: 'host' })), front.memoryMb()];
     await addSleepers();

@@ -26,7 +26,7 @@ async function create(host: string, request: NewRoom): Promise<RoomRecord> {
   return store(record);
 }
 
-async function obey({ roomId, command }: { roomId: string; command: RoomCommand }) {
+async function handleCommand({ roomId, command }: { roomId: string; command: RoomCommand }) {
   const { room, admitted } = applyCommand(rooms.get(roomId)!, command, performance.now(), TIMEOUTS);
   return { room: await store({ ...room, revision: room.revision + 1 }), tickets: admitted };
 }
@@ -35,7 +35,7 @@ createServer((request, response) => {
   const [, host, , method] = request.url!.split('/');
   json(request)
     .then<unknown>((body) =>
-      method === 'create' ? create(host, body as NewRoom) : method === 'command' && obey(body as never),
+      method === 'create' ? create(host, body as NewRoom) : method === 'command' && handleCommand(body as never),
     )
     .then(
       (value) => response.end(JSON.stringify({ value })),

@@ -1,5 +1,5 @@
 /** An editor's save is several changes: a write, a rename, and often a formatter's second write. */
-export const SETTLE_MS = 60;
+export const DEBOUNCE_MS = 60;
 /** A folder that has gone, as it may on another branch, cannot be watched. */
 export const MISSING_FOLDER_POLL_MS = 250;
 /** Lines shown on each side of a mistake. */

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, watch, type FSWatcher } from 'node:fs';
 import { join } from 'node:path';
-import { MISSING_FOLDER_POLL_MS, SETTLE_MS } from './limits.js';
+import { MISSING_FOLDER_POLL_MS, DEBOUNCE_MS } from './limits.js';
 
 /** Dependencies, hidden files, and what editors leave beside a file. */
 const IGNORED = /^(node_modules$|\.|#)|~$/;
@@ -39,7 +39,7 @@ export class FolderWatcher {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       this.changed(this.paths.splice(0));
-    }, SETTLE_MS);
+    }, DEBOUNCE_MS);
   }
 }
 

@@ -55,7 +55,7 @@ async function visit(roomId: string): Promise<Visit> {
 }
 
 /** Once the player has seen how their connection ended, the home page has nothing to lead them back to. */
-function dismissEnded(roomId: string): void {
+function forgetEnded(roomId: string): void {
   const connection = liveMatch.value?.connection;
   if (connection?.seat.room.id !== roomId || connection.status !== 'closed') return;
   if (connection.closeReason === 'kicked') forgetSeat(roomId);
@@ -74,7 +74,7 @@ export function RoomPage({ roomId }: { roomId: string }): VNode {
         setState(reached);
         if (reached.at === 'retrying') setTimeout(() => setAttempt(attempt + 1), RETRY_MS);
       });
-    return () => dismissEnded(roomId);
+    return () => forgetEnded(roomId);
   }, [roomId, attempt]);
   const isOutdated = state?.at === 'seat' && live?.connection.closeReason === 'incompatible';
   useLayoutEffect(() => void (isOutdated && reloadForUpdate() && setState({ at: 'reloading' })), [isOutdated]);

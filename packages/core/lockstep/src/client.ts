@@ -96,7 +96,7 @@ export class LockstepClient implements ClientSync {
     const { clock, replica, pictures, context } = this;
     const shownTick = pictures.tick;
     const onTime = clock.play(nowMs, replica.newestTick);
-    replica.tend();
+    replica.resync();
     if (!context.game && replica.connected) pictures.showTick(replica.newestTick);
     const lastTick = Math.min(Math.floor(clock.playTick), replica.newestTick, (replica.tick ?? 0) + MAX_TICKS_AT_ONCE);
     while (replica.tick !== undefined && replica.tick < lastTick) replica.step();

@@ -112,7 +112,7 @@ export class Replica {
   }
 
   /** Loads or repairs the world, as far as can be done now. */
-  tend(): void {
+  resync(): void {
     if (this.game !== this.context.game) {
       this.game = this.context.game;
       this.stepper = this.game && new Stepper(this.game, { seed: 0 });

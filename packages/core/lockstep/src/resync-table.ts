@@ -78,16 +78,16 @@ export class ResyncTable {
 }
 
 /** In the room: the rows that a client's table with those digests lacks. With no digests, that is all of them. */
-export function diffRows(ledger: ResyncTable, digests: Uint8Array): Uint8Array {
-  const { rows, layout, commonRowCount } = ledger;
+export function diffRows(table: ResyncTable, digests: Uint8Array): Uint8Array {
+  const { rows, layout, commonRowCount } = table;
   const theirs = new BitReader(digests);
   const writer = new BitWriter();
-  writer.write(ledger.tick, 32);
+  writer.write(table.tick, 32);
   writer.writeGolomb(rows.length);
-  const previous = ledger.blankRow(commonRowCount);
+  const previous = table.blankRow(commonRowCount);
   let skipped = 0;
   rows.forEach((row, index) => {
-    if (theirs.bitsLeft >= DIGEST_BITS && theirs.read(DIGEST_BITS) === ledger.digestOf(row)) return skipped++;
+    if (theirs.bitsLeft >= DIGEST_BITS && theirs.read(DIGEST_BITS) === table.digestOf(row)) return skipped++;
     writer.writeGolomb(skipped);
     skipped = 0;
     if (index < commonRowCount) writeCommonRow(writer, row);
@@ -98,18 +98,18 @@ export function diffRows(ledger: ResyncTable, digests: Uint8Array): Uint8Array {
 }
 
 /** On a client: puts what `diffRows` gave into the table, and returns that world. Throws a MalformedError. */
-export function applyRows(ledger: ResyncTable, bytes: Uint8Array): WorldState {
-  const { rows, layout, commonRowCount } = ledger;
+export function applyRows(table: ResyncTable, bytes: Uint8Array): WorldState {
+  const { rows, layout, commonRowCount } = table;
   const reader = new BitReader(bytes);
   const tick = reader.read(32);
   rows.length = reader.readGolomb(0, commonRowCount + layout.maxEntities);
-  const previous = ledger.blankRow(commonRowCount);
+  const previous = table.blankRow(commonRowCount);
   for (let index = reader.readGolomb(); index < rows.length; index += 1 + reader.readGolomb()) {
-    rows[index] = ledger.blankRow(index);
+    rows[index] = table.blankRow(index);
     if (index < commonRowCount) readCommonRow(reader, rows[index]);
     else readSlot(reader, layout, rows[index], previous);
   }
-  return worldOf(ledger, tick);
+  return worldOf(table, tick);
 }
 
 function worldOf({ rows, layout, commonRowCount }: ResyncTable, tick: number): WorldState {

@@ -9,7 +9,7 @@ import { Emitter } from './emitter.js';
 import { ClientConnection } from './connection.js';
 import type { ConnectionOwner } from './connection.js';
 import { encodeInput, prepareCommand } from './requests.js';
-import { Scenery } from './scenery.js';
+import { SceneCache } from './scene-cache.js';
 import type { SyncClass } from './sync.js';
 import { copyState } from './state.js';
 import type {
@@ -54,7 +54,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   private readonly context: Mutable<SyncContext>;
   private readonly sync: ClientSync;
   private readonly inputCodes: Int32Array;
-  private readonly scenery = new Scenery<S>();
+  private readonly sceneCache = new SceneCache<S>();
   /** Of the last connection that brought data. */
   private last: { readonly runs: readonly Run[]; readonly tag: number } | undefined;
   private hasOptions = false;
@@ -114,7 +114,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   }
 
   scene(): Scene<S> {
-    const scene = this.scenery.show(this.sync.scene(this.nowMs()), this.context);
+    const scene = this.sceneCache.show(this.sync.scene(this.nowMs()), this.context);
     this.flush();
     return scene;
   }
@@ -174,7 +174,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   protected receive(datagram: Uint8Array): void {
     const { connection } = this;
     if (!connection?.receive(datagram, this.nowMs())) return;
-    this.connectionStats.heard(datagram, this.nowMs());
+    this.connectionStats.noteReceived(datagram, this.nowMs());
     this.sync.received?.();
     while (connection.inbox.length > 0 && this.connection === connection)
       this.handle(connection.inbox.shift()!, connection);

@@ -31,7 +31,7 @@ export class ConnectionStats {
 
   constructor(private readonly onCongestion: (congested: boolean) => void) {}
 
-  heard(datagram: Uint8Array, nowMs: number): void {
+  noteReceived(datagram: Uint8Array, nowMs: number): void {
     this.stats.packetsIn++;
     this.stats.bytesIn += datagram.length;
     this.silentMs = 0;

@@ -37,9 +37,9 @@ export class Changeover implements Socket {
   private probes = 0;
   private retryMs: number = limits.MIN_CHANNEL_RETRY_MS;
   private workingSinceMs = Infinity;
-  private dataHeardMs: number | undefined;
+  private lastDataMs: number | undefined;
   /** A stall extends each deadline only once, since every timer of a hidden tab is late. */
-  private excusedStall = false;
+  private discountedStall = false;
   /** Between the room's data packets. It starts high, so that a slow room is not taken for a silent one. */
   private meanGapMs = 100;
 
@@ -68,8 +68,8 @@ export class Changeover implements Socket {
   advance(): void {
     const nowMs = this.options.nowMs();
     // A timer this late means that this program was stalled, and has yet to read the packets that came meanwhile.
-    if (nowMs - this.nextDueMs > limits.STALL_MS && !this.excusedStall) {
-      this.excusedStall = true;
+    if (nowMs - this.nextDueMs > limits.STALL_MS && !this.discountedStall) {
+      this.discountedStall = true;
       this.deadlineMs = Math.max(this.deadlineMs, nowMs + limits.STALL_MS);
       this.relayDueMs = Math.max(this.relayDueMs, nowMs + limits.STALL_MS);
     }
@@ -114,7 +114,7 @@ export class Changeover implements Socket {
         this.options.changed();
       },
       datagram: (datagram) => {
-        this.heardOnChannel();
+        this.onChannelPacket();
         this.deliver(datagram, channel!);
       },
       closed: (cause) => {
@@ -127,7 +127,7 @@ export class Changeover implements Socket {
     else this.enter('relay', Infinity);
   }
 
-  private heardOnChannel(): void {
+  private onChannelPacket(): void {
     const nowMs = this.options.nowMs();
     if (!this.onChannel) {
       this.workingSinceMs = nowMs;
@@ -145,9 +145,9 @@ export class Changeover implements Socket {
     if (datagram[0] === PacketType.challenge) this.challenged = from;
     else {
       // The first data shows that the room has taken this connection, so a channel is worth its cost.
-      if (this.dataHeardMs === undefined) this.enter('relay', 0);
-      else this.meanGapMs += (Math.min(nowMs - this.dataHeardMs, limits.CHANNEL_SILENCE.maxMs) - this.meanGapMs) / 8;
-      this.dataHeardMs = nowMs;
+      if (this.lastDataMs === undefined) this.enter('relay', 0);
+      else this.meanGapMs += (Math.min(nowMs - this.lastDataMs, limits.CHANNEL_SILENCE.maxMs) - this.meanGapMs) / 8;
+      this.lastDataMs = nowMs;
     }
     this.listener.datagram(datagram);
   }
@@ -170,7 +170,7 @@ export class Changeover implements Socket {
 
   private enter(stage: Stage, forMs: number): void {
     this.stage = stage;
-    this.excusedStall = false;
+    this.discountedStall = false;
     this.deadlineMs = this.options.nowMs() + forMs;
   }
 }

@@ -1,4 +1,4 @@
-const BELL = 0;
+const COMMANDS_POSTED = 0;
 const HEARTBEAT = 1;
 const RUNNING_SLOT = 2;
 const BUSY_MICROSECONDS = 3;
@@ -16,18 +16,18 @@ export class Signals {
   }
 
   /** Counts the commands posted, so the thread can tell that there is a new one without asking its port. */
-  get bell(): number {
-    return Atomics.load(this.cells, BELL);
+  get commandsPosted(): number {
+    return Atomics.load(this.cells, COMMANDS_POSTED);
   }
 
-  ring(): void {
-    Atomics.add(this.cells, BELL, 1);
-    Atomics.notify(this.cells, BELL);
+  notePosted(): void {
+    Atomics.add(this.cells, COMMANDS_POSTED, 1);
+    Atomics.notify(this.cells, COMMANDS_POSTED);
   }
 
-  /** Blocks the whole thread, unless a command has been posted since it read `commandCount`. */
-  sleep(bell: number, ms: number): void {
-    Atomics.wait(this.cells, BELL, bell, ms);
+  /** Blocks the whole thread, unless a command has been posted since it read `commandsPosted`. */
+  sleep(commandsPosted: number, ms: number): void {
+    Atomics.wait(this.cells, COMMANDS_POSTED, commandsPosted, ms);
   }
 
   get heartbeat(): number {

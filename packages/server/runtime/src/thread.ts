@@ -118,7 +118,7 @@ export class Thread {
 
   post(message: WorkerMessage): void {
     this.channel.port1.postMessage(message);
-    this.signals.ring();
+    this.signals.notePosted();
   }
 
   /** One round of the watchdog. Returns how long the thread was awake since the last. */

@@ -12,7 +12,7 @@ const PAGE_CELLS = 32;
 /** In place of an acknowledged publication: the client may have anything in that page, and is sent all of it. */
 const UNKNOWN = -1;
 /** While a client loads the rows, changes go first, in up to this share of the space. */
-const NEWS_SHARE = 0.75;
+const CHANGES_SHARE = 0.75;
 
 const pageOf = (cell: number): number => Math.floor(cell / PAGE_CELLS);
 
@@ -95,7 +95,7 @@ export class CellEncoder {
     sent.pageCount = 0;
     let complete = this.writePages(
       writer,
-      endBit - (loading ? (endBit - writer.bitLength) * (1 - NEWS_SHARE) : 0),
+      endBit - (loading ? (endBit - writer.bitLength) * (1 - CHANGES_SHARE) : 0),
       sent,
       false,
     );

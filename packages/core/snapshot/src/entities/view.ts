@@ -26,7 +26,7 @@ export class EntityView {
   /** When the status last changed: acks of earlier packets say nothing of the present. */
   private readonly statusSince: Int32Array;
   /** When the slot was last found to need nothing. */
-  private readonly settled: Int32Array;
+  private readonly upToDateAt: Int32Array;
   private readonly generation: Uint16Array;
 
   /** `owner` is the player, or -1 for a spectator. */
@@ -40,7 +40,7 @@ export class EntityView {
     this.acked = new Int32Array(slotCount);
     this.status = new Uint8Array(slotCount);
     this.statusSince = new Int32Array(slotCount);
-    this.settled = new Int32Array(slotCount);
+    this.upToDateAt = new Int32Array(slotCount);
     this.generation = new Uint16Array(slotCount);
   }
 
@@ -65,7 +65,7 @@ export class EntityView {
     this.followTeams();
     const { published } = this;
     const { state, everyone, owners, histories } = published;
-    const { status, acked, settled, generation, owner } = this;
+    const { status, acked, upToDateAt, generation, owner } = this;
     const { entity: entities, op, kind: kindByEntry } = updates;
     const generationOf = state.generation;
     const { stride, publication } = everyone.now;
@@ -84,7 +84,7 @@ export class EntityView {
       if (
         inView ? rows[row + STAMP] <= acked[entity] && !(moving && hasSlope(history, row)) : status[entity] === ABSENT
       ) {
-        settled[entity] = publication;
+        upToDateAt[entity] = publication;
         continue;
       }
       let entryOp: number = Op.motion;
@@ -169,7 +169,7 @@ export class EntityView {
       this.status[entity] = SHOWN;
       this.generation[entity] = state.generation[entity];
       // No publication has marked a slot that is empty, and its removal is still owed.
-      this.settled[entity] = -1;
+      this.upToDateAt[entity] = -1;
       this.top = entity;
     }
     for (const entity of readSet(reader, end)) this.acked[entity] = everyone.now.publication;
@@ -191,20 +191,20 @@ export class EntityView {
     const { owner, highWater } = this.published.state;
     for (let entity = 1; entity <= highWater; entity++) {
       if (!players.includes(owner[entity])) continue;
-      this.settled[entity] = -1;
+      this.upToDateAt[entity] = -1;
       if (this.status[entity] === SHOWN) this.setStatus(entity, SHOWN);
     }
   }
 
   /** Most slots of most packets need nothing, and which do is unpredictable: so this loop has no branch. */
   private listSuspects(into: Uint16Array, all: boolean): number {
-    const { settled, top } = this;
+    const { upToDateAt, top } = this;
     const { changed } = this.published;
     const always = all ? 1 : 0;
     let count = 0;
     for (let entity = 1; entity <= top; entity++) {
       into[count] = entity;
-      count += ((settled[entity] - changed[entity]) >>> 31) | always;
+      count += ((upToDateAt[entity] - changed[entity]) >>> 31) | always;
     }
     return count;
   }

@@ -26,8 +26,8 @@ export class GatewayPeer {
   private connected = false;
   private closed = false;
   private readonly createdMs = performance.now();
-  private clientHeardMs = 0;
-  private roomHeardMs = 0;
+  private lastFromClientMs = 0;
+  private lastFromRoomMs = 0;
   private packetsSinceCheck = 0;
 
   constructor(
@@ -65,7 +65,7 @@ export class GatewayPeer {
     this.packetsSinceCheck = 0;
     if (!this.socket) {
       if (nowMs - this.createdMs > limits.OPEN_TIMEOUT_MS) this.close('never_opened');
-    } else if (nowMs - this.roomHeardMs > limits.ROOM_SILENCE_MS) this.close('room_silent');
+    } else if (nowMs - this.lastFromRoomMs > limits.ROOM_SILENCE_MS) this.close('room_silent');
   }
 
   close(reason: PeerCloseReason): void {
@@ -81,7 +81,7 @@ export class GatewayPeer {
   private async connect({ host, port }: UdpEndpoint): Promise<void> {
     const { address, family } = await lookup(host);
     if (this.closed || this.socket) return;
-    this.roomHeardMs = performance.now();
+    this.lastFromRoomMs = performance.now();
     this.socket = createSocket(family === 6 ? 'udp6' : 'udp4')
       .on('message', (datagram) => this.fromRoom(datagram))
       // Most often the room's port has closed. Another room may get it next, which this peer must not reach.
@@ -94,15 +94,15 @@ export class GatewayPeer {
     const isDatagram = Buffer.isBuffer(message) && message.length <= MAX_DATAGRAM_BYTES;
     if (!isDatagram || ++this.packetsSinceCheck > limits.MAX_PACKETS_PER_SECOND) return this.close('junk');
     if (!this.connected) return;
-    this.clientHeardMs = performance.now();
+    this.lastFromClientMs = performance.now();
     this.counts.toRoom++;
     this.socket!.send(message);
   }
 
   private fromRoom(datagram: Buffer): void {
-    this.roomHeardMs = performance.now();
+    this.lastFromRoomMs = performance.now();
     // A queued packet would be stale by the time that it left, and the room reads a drop as a sign to send less.
-    if (this.roomHeardMs - this.clientHeardMs > limits.CLIENT_SILENCE_MS || this.channel.bufferedAmount() > 0) {
+    if (this.lastFromRoomMs - this.lastFromClientMs > limits.CLIENT_SILENCE_MS || this.channel.bufferedAmount() > 0) {
       this.counts.dropped++;
       return;
     }

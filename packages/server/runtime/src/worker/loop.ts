@@ -26,7 +26,7 @@ export class Loop implements WorkerContext {
   /** Replaced rather than changed, since a match may come or go in the middle of a loop over them. */
   private matches: readonly MatchRunner[] = [];
   private readonly leftoversAtStart = countLeftovers();
-  private bell = 0;
+  private commandsPosted = 0;
   /** A blocked thread runs no callbacks, so those of a command, of Node's own sockets and of V8 are given a turn. */
   private owesTurn = false;
   private wokeMs = performance.now();
@@ -65,9 +65,9 @@ export class Loop implements WorkerContext {
 
   /** Runs before every datagram, so that no client can arrive ahead of the admission that was posted for it. */
   private handleCommands(): void {
-    const { bell } = this.signals;
-    if (bell === this.bell) return;
-    this.bell = bell;
+    const { commandsPosted } = this.signals;
+    if (commandsPosted === this.commandsPosted) return;
+    this.commandsPosted = commandsPosted;
     for (let next; (next = receiveMessageOnPort(this.task.port));) this.handle(next.message as WorkerMessage);
   }
 
@@ -137,7 +137,7 @@ export class Loop implements WorkerContext {
       this.sleepInEventLoop(sleepMs);
       return false;
     }
-    if (sleepMs > 0) this.signals.sleep(this.bell, sleepMs);
+    if (sleepMs > 0) this.signals.sleep(this.commandsPosted, sleepMs);
     this.noteWaking();
     return true;
   }

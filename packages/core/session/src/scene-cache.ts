@@ -4,7 +4,7 @@ import type { Picture, SyncContext } from '#core/snapshot';
 import type { Scene } from './types.js';
 
 /** Shows pictures by the names that rules use. Making a scene is costly, so one serves while its world and options last. */
-export class Scenery<S extends Schema> {
+export class SceneCache<S extends Schema> {
   private scene: MutableSight<S> | undefined;
   private picture: Picture | undefined;
   private options: SyncContext['options'] | undefined;
