@@ -33,8 +33,8 @@ const schema = defineSchema({
   arrival: { wood: int(0, MAX_CARRIED), stone: int(0, MAX_CARRIED), gem: int(0, MAX_CARRIED) },
   serverCommands: { deliver: { to: playerRef(), kind } },
   reports: { bagChanged: { kind, by: int(-1, 1) } },
-  // Every item that has ever grown or been delivered.
-  match: { made: int(0, 1e9) },
+  // `made` is every item that has ever grown or been delivered; `owed`, the deliveries that wait for a place.
+  match: { made: int(0, 1e9), owed: array(int(0, 1e9), KINDS.length) },
   player: { bag },
   // `droppedBy` keeps an item from going straight back into the bag that it came from.
   components: { Position: { x: along, y: along }, Walker: {}, Item: { kind, droppedBy: playerRef() } },
@@ -90,7 +90,12 @@ function drop(w: World): void {
 function deliver(w: World): void {
   for (const { to, kind } of w.serverCommands) {
     if (to && changeBag(w, to, kind, 1)) w.match.made++;
-    else leaveLying(w, kind);
+    else w.match.owed[kind]++;
+  }
+  for (let kind = 0; kind < KINDS.length; kind++) {
+    if (w.match.owed[kind] === 0 || w.count(w.Item) >= MAX_ITEMS) continue;
+    w.match.owed[kind]--;
+    leaveLying(w, kind);
   }
 }
 
@@ -100,7 +105,6 @@ function grow(w: World): void {
 }
 
 function leaveLying(w: World, kind: number): void {
-  if (w.count(w.Item) >= MAX_ITEMS) return;
   w.spawn({ Item: { kind }, Position: anywhere(w) });
   w.match.made++;
 }

@@ -213,7 +213,10 @@ it("matches by a studio's own ratings and hooks, and lets an identity wait once"
   const hooks = {
     authenticate: ({ token }) => ({ identity: token }),
     rating: ({ identity }) => points[identity],
-    allowJoin: ({ identity }) => identity !== 'banned',
+    allowJoin({ identity }) {
+      if (identity === 'unreadable') throw new Error('a damaged row');
+      return identity !== 'banned';
+    },
   };
   const server = await serverForTest({ ...DOUBLES, hooks });
   const signedIn = (auth) => {
@@ -228,6 +231,7 @@ it("matches by a studio's own ratings and hooks, and lets an identity wait once"
   await expect.poll(() => waiting(server)).toBe(3);
   const banned = signedIn('banned').catch(({ code }) => code);
   expect([await replaced, await banned]).toEqual(['already_seated', 'forbidden']);
+  await expect(signedIn('unreadable')).rejects.toThrow(/could not let you in/);
   const [next] = await Promise.all([signedIn('next'), low]);
   expect(
     next

@@ -248,6 +248,20 @@ describe('a back end in any language', () => {
     await expect(connect(server.url).playAgain(made.seats[0])).rejects.toMatchObject({ code: 'not_joinable' });
   });
 
+  it("gets no stranger's room for its key, and its own are unlisted and unwatched", async () => {
+    const server = await serverForTest({ ...VAULT, hooks: studio().hooks });
+    const { seat } = await enter(server, 'stranger', 'guild');
+    expect((await server.get(`/api/codes/${seat.code}`)).code).toBe('room_not_found');
+    await expect(server.rooms.create({ game: 'vault', key: 'guild', seats: [] })).rejects.toThrow(/a player made room/);
+    const { room } = await server.rooms.create({ game: 'vault', seats: [] });
+    expect(room).toMatchObject({ private: true, spectators: false });
+  });
+
+  it("has its hook's mistakes kept from the player", async () => {
+    const server = await serverForTest({ ...VAULT, hooks: studio({ loadPlayer: () => ({ coins: -5 }) }).hooks });
+    await expect(enter(server, 'ann')).rejects.toMatchObject({ code: 'internal' });
+  });
+
   it('is told which field is wrong, and no player can do what it does', async () => {
     const server = await serverForTest({ ...VAULT, hooks: studio().hooks });
     const { id } = (await enter(server, 'ann')).seat.room;

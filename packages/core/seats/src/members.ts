@@ -168,7 +168,9 @@ export function removeMember(room: State, member: Draft<Member>, reason: Removal
 
   // The bot keeps the member's id, so that the match sees no change of occupant.
   const bot = { id, player, team, name: botName(room), bot: true, tookOver: true as const, ready: true, entered: true };
-  const successors = played && room.bots?.takeOver ? [{ ...bot, hasKey: false, creator: false, tokens: [] }] : [];
+  // It must not inherit an arrival, which its owner will bring again.
+  const isReplaced = played && room.bots?.takeOver && !member.arrival && !member.arrived;
+  const successors = isReplaced ? [{ ...bot, hasKey: false, creator: false, tokens: [] }] : [];
   room.members.splice(room.members.indexOf(member), 1, ...successors);
 }
 

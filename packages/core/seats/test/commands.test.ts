@@ -422,6 +422,13 @@ describe('bots', () => {
     expect(open().ask('key', 'addBot')).toBe('bad_request');
   });
 
+  it('do not take over from a leaver who brought an arrival', () => {
+    const room = open({ bots: { ...bots, takeOver: true }, state: 'playing' });
+    room.enter('a', { arrival: { coins: 5 } });
+    room.ask('a', 'leave');
+    expect(room.state.members).toEqual([]);
+  });
+
   it('take over from somebody who leaves, in the same seat and with nothing of theirs', () => {
     const room = open({ bots: { ...bots, takeOver: true }, state: 'playing' });
     room.enter('a', { identity: 'ann', hasKey: true });

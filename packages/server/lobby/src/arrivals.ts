@@ -31,7 +31,12 @@ export class Arrivals {
       await this.awaitReports(identity);
     }
     const arrival = await hookRunner.loadPlayer({ identity, room: toBackEndRoom(record) });
-    return { ...joiner, arrival: checkArrival(layout, arrival ?? undefined) };
+    try {
+      return { ...joiner, arrival: checkArrival(layout, arrival ?? undefined) };
+    } catch (error) {
+      // A `ValueError` would be shown to the player, as their own mistake.
+      throw new TypeError(`loadPlayer's answer does not fit the schema: ${(error as Error).message}`, { cause: error });
+    }
   }
 
   private async awaitReports(identity: string): Promise<void> {

@@ -41,7 +41,10 @@ export class Locator {
   }
 
   async findByCode(code: string): Promise<RoomRecord> {
-    return this.found(await this.directory.roomByCode(code));
+    const record = await this.found(await this.directory.roomByCode(code));
+    // Its code follows from its key, which is no secret.
+    if (record.settings.key !== undefined) throw roomNotFound();
+    return record;
   }
 
   /** As `find`, but a private room exists only for those who can open it. */

@@ -23,9 +23,10 @@ export class StudioRooms {
 
   /** With the key of a room that is there already, it reserves the seats in that one. */
   async create({ game, options, key, seats }: StudioRoomRequest): Promise<{ room: RoomRecord; grants: Grant[] }> {
-    const { catalog, locator } = this.lobby;
+    const { catalog, hooks, locator } = this.lobby;
     const { layout } = catalog.get(game);
-    const settings = { ...(await catalog.settings({ game, options })), reservedOnly: true };
+    const chosen = await catalog.settings({ game, options, private: true });
+    const settings = { ...chosen, reservedOnly: true, allowSpectators: chosen.allowSpectators && !!hooks.allowJoin };
     if (seats.length > layout.maxPlayers)
       throw new ApiError('bad_request', `seats: this game has only ${layout.maxPlayers}`);
     const teams = teamCountOf(layout, settings.options);
@@ -47,6 +48,12 @@ export class StudioRooms {
     const room = await (key === undefined
       ? this.seating.open(plan, 'create', BACK_END)
       : this.keyedRooms.findOrCreate(key, plan, 'create', BACK_END));
+    if (!room.settings.reservedOnly && !hooks.allowCreate) {
+      throw new ApiError(
+        'forbidden',
+        `key: a player made room ${room.id} with it, and anybody can join that. Close it first`,
+      );
+    }
     if (applicants.length === 0) return { room, grants: [] };
     try {
       const grants = await this.seating.grant(applicants, async (joiners) => {

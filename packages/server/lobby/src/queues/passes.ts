@@ -4,7 +4,7 @@ import { ApiError } from '#core/api';
 import { findMatches, type Entrant, type Pairing } from '#core/ranking';
 import { OPERATOR, type Joiner } from '#core/seats';
 import { resolveOptions, teamCountOf, type QueueLayout } from '#core/sim';
-import { DirectoryError, newSecret, ratedIdOf, repeat } from '#server/cluster';
+import { DirectoryError, newSecret, ratedIdOf, repeat, type RoomRecord } from '#server/cluster';
 import type { Caller, LobbyContext } from '../context.js';
 import * as limits from '../limits.js';
 import type { Matchmaker } from '../matchmaker.js';
@@ -174,7 +174,7 @@ export class QueuePasses {
     let isSeated = false;
     try {
       const allowed = await Promise.all(
-        entries.map((entry, index) => this.unlessRefused([entry], this.seating.screen(room, [party[index]]))),
+        entries.map((entry, index) => this.unlessRefused([entry], this.screen(room, party[index]))),
       );
       // Naming the room fences a lobby that stalled for so long that the entries have been matched again.
       const named = allowed.every(Boolean) ? await this.claim(entries, { atMs: clock.wallMs(), roomId: room.id }) : [];
@@ -195,6 +195,17 @@ export class QueuePasses {
     for (const { sinceMs } of entries)
       this.waits.observe({ game, queue: queue.name }, (clock.wallMs() - sinceMs) / 1000);
     return true;
+  }
+
+  /** Whoever a hook fails for must leave the queue, or those matched with them would never play. */
+  private async screen(room: RoomRecord, joiner: Joiner): Promise<Joiner[]> {
+    try {
+      return await this.seating.screen(room, [joiner]);
+    } catch (err) {
+      if (isPersonal(err)) throw err;
+      this.lobby.log.warn({ err }, 'A hook failed for somebody in a queue');
+      throw new ApiError('forbidden', "The game's back end could not let you in just now. Try again in a moment.");
+    }
   }
 
   private async quickJoin(entries: Entry[]): Promise<boolean> {
