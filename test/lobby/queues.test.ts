@@ -209,7 +209,7 @@ it('rates a match once, makes a quitter lose, and keeps ratings through restarts
 });
 
 it("matches by a studio's own ratings and hooks, and lets an identity wait once", async () => {
-  const points = { low: 0, high: 9000, banned: 1, next: 2 };
+  const points = { low: 0, high: 9000, banned: 1, unreadable: 1, next: 2 };
   const hooks = {
     authenticate: ({ token }) => ({ identity: token }),
     rating: ({ identity }) => points[identity],

@@ -65,7 +65,7 @@ export async function createApp({
   const count = refusalCounter(registry);
 
   function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
-    const refusal = toRefusal(error);
+    const refusal = toRefusal(error, request.routeOptions.bodyLimit);
     count(refusal);
     const route = request.routeOptions.url;
     if (refusal.cause) log.error({ err: refusal.cause, route }, 'A request failed');

@@ -8,7 +8,7 @@ import { MAX_BODY_BYTES } from './limits.js';
 export const notFound = (): ApiError => new ApiError('not_found', 'There is nothing at this address.');
 
 /** What a client is told of an error. Of one that nobody expected, it is told nothing. */
-export function toRefusal(error: unknown): ApiError {
+export function toRefusal(error: unknown, maxBodyBytes = MAX_BODY_BYTES): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof ValueError) return new ApiError('bad_request', error.message);
   if (error instanceof MissingBuildError) return new ApiError('build_not_found', `${error.message}.`);
@@ -26,7 +26,7 @@ export function toRefusal(error: unknown): ApiError {
     );
   }
   if (code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
-    return new ApiError('too_large', `A body may be at most ${MAX_BODY_BYTES} bytes.`);
+    return new ApiError('too_large', `A body may be at most ${maxBodyBytes} bytes.`);
   }
   if (statusCode < 500 && (code?.startsWith('FST_ERR_') || code === 'ECONNRESET')) {
     return new ApiError('bad_request', message);
