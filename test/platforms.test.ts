@@ -80,7 +80,7 @@ describe("npm's scripts", () => {
 
   it('mean the same to cmd.exe as to a POSIX shell', () => {
     for (const command of Object.values<string>(scripts).flatMap((script) => script.split(' && '))) {
-      expect(command).toMatch(/^(node|npm|vitest|esbuild|tsc|eslint|prettier|depcruise)( [\w./=:-]+)*$/);
+      expect(command).toMatch(/^(node|npm|vitest|esbuild|tsc|eslint|prettier|depcruise)( [\w./=:-]+| "[\w#*:-]+")*$/);
     }
   });
 

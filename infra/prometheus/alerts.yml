@@ -78,7 +78,9 @@ groups:
           summary: The webhook takes no results
 
       - alert: ReportsUndelivered
-        expr: min_over_time(roomkeep_reports_undelivered[2m]) > 0 and on (instance) increase(roomkeep_report_deliveries_total{outcome="failed"}[2m]) > 0
+        expr: >
+          min_over_time(roomkeep_reports_undelivered[2m]) > 0
+          and on (instance) increase(roomkeep_report_deliveries_total{outcome="failed"}[2m]) > 0
         labels: { severity: warning }
         annotations:
           summary: The webhook refuses reports, and their players cannot join again

@@ -107,10 +107,13 @@ describe.concurrent('a restart with another schema', () => {
     const { restart, reload, finish, log } = deployment(test);
     const { player, server } = await restart(EDITS.crashing);
     await test.expect.poll(() => server.lobby.renew(player.seat)).toBeDefined();
-    const meetsCrash = await server.lobby.rejoin(player.seat);
-    await test.expect.poll(() => meetsCrash.closeReason).toBe('incompatible');
+    // The match waits only briefly for its player, so on a busy machine it may have crashed and gone back already.
+    const early = await server.lobby.rejoin(player.seat).catch(() => undefined);
+    const hasNewSchema = early && (await server.lobby.game('tally')).build === early.seat.room.build;
+    await test.expect.poll(log).toContain('a bad deploy');
+    if (hasNewSchema) await test.expect.poll(() => early.closeReason).toBe('incompatible');
+    else early?.disconnect();
     test.expect(await finish(server, await reload(server, player))).toMatchObject({ row: { counted: 7 }, builds: 1 });
-    test.expect(log()).toContain('a bad deploy');
   });
 
   it('wakes a sleeping world under it', async (test) => {

@@ -160,3 +160,32 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical }
             exp_annotations: { summary: 'A new build of the rules crashed running matches' }
+
+  - name: reports that are refused until a match pauses, beside a host whose reports only pass through, and a failing world
+    interval: 5s
+    input_series:
+      - { series: 'roomkeep_reports_undelivered{instance="a:1"}', values: 0x24 20+20x49 }
+      - { series: 'roomkeep_report_deliveries_total{instance="a:1", outcome="failed"}', values: 0x24 1+1x49 }
+      - { series: 'roomkeep_reports_undelivered{instance="b:1"}', values: 3x74 }
+      - { series: 'roomkeep_report_deliveries_total{instance="b:1", outcome="failed"}', values: 0x74 }
+      - { series: 'roomkeep_rooms_backed_up{instance="a:1"}', values: 0x48 1x25 }
+      - { series: 'roomkeep_world_failures_total{instance="a:1"}', values: 0x48 1x25 }
+    alert_rule_test:
+      - { alertname: ReportsUndelivered, eval_time: 3m, exp_alerts: [] }
+      - { alertname: MatchesBackedUp, eval_time: 3m, exp_alerts: [] }
+      - { alertname: WorldsFailing, eval_time: 3m, exp_alerts: [] }
+      - alertname: ReportsUndelivered
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: 'a:1' }
+            exp_annotations: { summary: 'The webhook refuses reports, and their players cannot join again' }
+      - alertname: MatchesBackedUp
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations: { summary: 'Matches that are paused until the webhook takes their reports: 1' }
+      - alertname: WorldsFailing
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations: { summary: 'The rules of a world crash or hang' }

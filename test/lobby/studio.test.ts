@@ -4,10 +4,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { ApiError } from 'roomkeep/server';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { sendResult } from '../../packages/server/app/src/webhook.js';
+import { sendWebhook } from '../../packages/server/app/src/webhook.js';
 import { scaled } from '../support/scale.js';
 import { spawnServer } from '../support/server.js';
-import { close, create, gameFolders, httpServer, join, OPTIONS, serverForTest, times } from './support.js';
+import { admin, close, create, gameFolders, httpServer, join, OPTIONS, serverForTest, times } from './support.js';
 
 const jwtSecret = 'a secret of at least thirty-two bytes';
 const AUDIENCE = { jwtIssuer: 'https://studio.example', jwtAudience: 'roomkeep' };
@@ -45,13 +45,15 @@ describe('JWTs', () => {
     const [ada, bo] = [await as('ada'), await as('bo')];
     const created = await create(server, {}, ada);
     await times(5, () => join(server, created, {}, ada));
-    expect((await server.get(created.path)).body.members).toMatchObject([{ identity: 'ada' }]);
+    const identitiesIn = async ({ room }) =>
+      (await server.get(`/api/admin/rooms/${room.id}`, admin)).body.members.map(({ identity }) => identity);
+    expect(await identitiesIn(created)).toEqual(['ada']);
 
     const withFriend = (auth) =>
       server.post('/api/quick-join', { game: 'quad', name: 'Ada', party: [{ name: 'Bo', auth }] }, ada);
     expect((await withFriend(undefined)).code).toBe('unauthorized');
     expect((await withFriend(ada.token)).code).toBe('bad_request');
-    expect((await withFriend(bo.token)).body.room.members.map(({ identity }) => identity)).toEqual(['ada', 'bo']);
+    expect(await identitiesIn((await withFriend(bo.token)).body)).toEqual(['ada', 'bo']);
   });
 
   it('are checked against a JWKS URL, whose failure is not blamed on the player', async () => {
@@ -137,7 +139,7 @@ describe('hooks', () => {
 
 it('names the cause when the webhook cannot be reached', async () => {
   const url = await httpServer(({ socket }) => socket.destroy());
-  await expect(sendResult(url, 'c2VjcmV0', { id: 'room', endedAt: 0 })).rejects.toThrow(/reached: other side closed/);
+  await expect(sendWebhook(url, 'c2VjcmV0', { id: 'result_room' })).rejects.toThrow(/reached: other side closed/);
 });
 
 it('a result reaches the webhook, signed and under one id, across a refusal and a kill', async () => {

@@ -44,7 +44,12 @@ it('after any changes, each filter gives just the rooms that match it, newest fi
   const latest = new Map();
   for (let revision = 0; revision < 2000; revision++) {
     const number = Math.floor(random() * 100);
-    const changes = { players: pick(0, 1, 2), state: pick('waiting', 'playing'), end: pick(undefined, undefined, {}) };
+    // An end is final, so it must be rare for some rooms to be left.
+    const changes = {
+      players: pick(0, 1, 2),
+      state: pick('waiting', 'playing'),
+      end: random() < 0.01 ? {} : undefined,
+    };
     const fixed = { game: number % 3 ? 'raid' : 'frag', hidden: number % 7 === 0 };
     latest.set(number, index.note(roomOf(number, { revision, ...fixed, ...changes })));
   }
