@@ -10,7 +10,7 @@ const TRIES_PER_SEAT = 8;
 /** One person, or a party. */
 export interface Entrant {
   readonly size: number;
-  /** The mean of its people's. */
+  /** The mean of its people's ratings. */
   readonly rating: number;
   readonly sinceMs: number;
   /** What tells its people apart from others, where they have anything. Nobody meets themself. */

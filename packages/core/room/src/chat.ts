@@ -1,4 +1,4 @@
-// A line's way from its sender to those who get it: the rate limit, a studio's filter, the game's rule, the team.
+// What a chat line passes through: the rate limit, a studio's filter, the game's rule, and the choice of team.
 import { RulesFault, type Simulation } from '#core/sim';
 import { encodeControl } from '#core/wire';
 import type { ChatRequest, GameInstanceConfig, RoomCounters } from './contract.js';

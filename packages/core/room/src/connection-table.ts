@@ -74,7 +74,7 @@ export class ConnectionTable {
     }
   }
 
-  /** Ends what is silent, stuck or done with. */
+  /** Closes the connections that are silent, stuck or finished. */
   sweep(nowMs: number): void {
     for (let index = this.open.length - 1; index >= 0; index--) {
       const connection = this.open[index];

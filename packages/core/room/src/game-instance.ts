@@ -63,7 +63,7 @@ export class GameInstance {
     return this.schedule.nextSendMs;
   }
 
-  /** Nothing is left to say, and the socket may close. */
+  /** No goodbye is left to send, so the socket may close. */
   get done(): boolean {
     return this.farewell !== undefined && this.connections.idle;
   }

@@ -59,7 +59,7 @@ export class Match {
   /** The world where the recorder's next chunk begins; undefined for a match that has only just been made. */
   private savedWorld: Uint8Array | undefined;
   private rosterVersion = -1;
-  /** A tick threw, and left the world half done. */
+  /** A tick threw, and left the world half updated. */
   broken = false;
 
   /** Throws a `RecordError` or a `SaveError` for a checkpoint that cannot be used. */

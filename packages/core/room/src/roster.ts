@@ -49,7 +49,7 @@ export class Roster {
     }
   }
 
-  /** Takes in those who have entered, and lets go of those who have gone. */
+  /** Adds the members who have entered, and removes those who have gone. */
   follow({ members, removed }: Lineup): void {
     const ids = new Set(members.map(({ id }) => id));
     const gone = this.all().filter(({ member }) => !ids.has(member.id));
@@ -61,7 +61,7 @@ export class Roster {
     }
   }
 
-  /** Adds the member if they are new, and tells of any change. A new connection's own welcome is the caller's. */
+  /** Adds the member if they are new, and broadcasts any change. The caller sends a new connection its welcome. */
   put(member: Member, connection: ServerConnection | undefined, reason?: RemovalReason): void {
     const known = this.byId.get(member.id);
     const before = known && JSON.stringify(this.entryOf(known));

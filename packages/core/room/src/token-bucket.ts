@@ -1,4 +1,4 @@
-/** A token bucket. */
+/** A rate limit that allows a burst. */
 export class TokenBucket {
   private tokens: number;
   private lastMs = -Infinity;

@@ -218,7 +218,7 @@ function notePresence({ members }: Draft<RoomState>, connected: ReadonlySet<stri
   }
 }
 
-/** The times were on another host's clock, and nobody could come back while the room had no match. */
+/** Deadlines start again: they were on another host's clock, and nobody could reconnect while the room had no match. */
 function restartClocks(room: Draft<RoomState>, nowMs: number): void {
   room.hostedSinceMs = nowMs;
   room.emptySinceMs = room.shortSinceMs = undefined;

@@ -206,7 +206,7 @@ export const memberWith = <M extends Member>(
 export const isSamePerson = (a: Person, b: Person): boolean =>
   a.identity === undefined ? a.guest !== undefined && a.guest === b.guest : a.identity === b.identity;
 
-/** Whether it sleeps where another room would end. One that a player made and never entered has nothing to keep. */
+/** Whether the room sleeps where another would end. One that a player made and never entered has nothing to keep. */
 export const isWorld = ({ settings, state, closing }: RoomState): boolean =>
   !!settings.persistent && !closing && (state === 'playing' || !!settings.reservedOnly);
 

@@ -80,7 +80,7 @@ export class BackEndLink {
     }
   }
 
-  /** A restored match hands over again what it had not heard was delivered. */
+  /** A restored match hands over again the reports that it does not know to be delivered. */
   keep(reports: readonly NumberedReport[]): void {
     const last = this.queue.at(-1)?.number ?? this.delivered;
     for (const report of reports) if (report.number > last) this.queue.push(report);

@@ -7,7 +7,7 @@ import type { HostedRoom } from './room.js';
 import type { RoomTable } from './room-table.js';
 import type { Starter } from './starter.js';
 
-/** Any other refusal may concern one room alone. */
+/** Whether a refusal holds for the whole host. Any other may concern one room alone. */
 const isAboutTheHost = (error: unknown): boolean =>
   error instanceof HostUnreachableError || (error instanceof ApiError && error.code === 'no_capacity');
 

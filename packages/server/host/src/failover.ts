@@ -87,7 +87,7 @@ export class Failover {
     } catch (error) {
       if (error instanceof NotOwnerError) return;
       this.host.log.warn({ room: record.id }, `Cannot wake the world here: ${(error as Error).message}`);
-      // Or it would stay at the head of every sweep.
+      // The world is postponed, or it would stay at the head of every sweep.
       await this.starter.postpone(record);
     }
   }

@@ -241,7 +241,7 @@ export class Host implements HostService {
     return record;
   }
 
-  /** Others may be running these matches by now, and a match has one timeline. They go on if this host still owns them. */
+  /** Pauses every match, since another host may be running it by now. Each goes on if this host still owns it. */
   private pauseAll(): void {
     const running = this.rooms.openRooms.filter((room) => room.isRunning);
     if (running.length > 0) this.log.error('Neither the directory nor a lobby answers: stopping every match');

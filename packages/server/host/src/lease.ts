@@ -5,7 +5,7 @@ import { CUT_OFF_MS } from './limits.js';
 export interface LeaseEvents {
   /** The directory answers, and may have missed or lost something of this host's. */
   regained(): void;
-  /** Neither the directory nor any lobby has been heard from, so others may be running this host's rooms by now. */
+  /** Neither the directory nor any lobby is in contact, so others may be running this host's rooms by now. */
   cutOff(): void;
 }
 
@@ -21,12 +21,12 @@ export class LeaseKeeper {
     private readonly events: LeaseEvents,
   ) {}
 
-  /** For how long the directory has heard from this host without a break. */
+  /** For how long the lease has been renewed without a break. */
   get heldForMs(): number {
     return this.host.clock.nowMs() - this.heldSinceMs;
   }
 
-  /** It takes a failed renewal, so a process that was only paused is not cut off when it wakes. */
+  /** Only a failed renewal counts, so a process that was merely paused is not cut off when it wakes. */
   get isCutOff(): boolean {
     return this.heldSinceMs === Infinity && this.host.clock.nowMs() - this.inTouchAtMs > CUT_OFF_MS;
   }

@@ -23,7 +23,7 @@ interface Latest {
   readonly tick: number;
   readonly checkpoint: Uint8Array;
   readonly increments: Increment[];
-  /** That of the host's log when the checkpoint was taken. */
+  /** The position of the host's log when the checkpoint was taken. */
   readonly logPosition: number;
 }
 

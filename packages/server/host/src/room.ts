@@ -36,7 +36,7 @@ export interface RoomEvents {
   worldFailed(room: HostedRoom, error: string): void;
   /** Another host has it now, or will have. */
   gone(room: HostedRoom): void;
-  /** Its thread was lost through no fault of its own. */
+  /** Its thread was lost, and its match was not the cause. */
   interrupted(room: HostedRoom): void;
   /** Its match must stop and go on from its checkpoint: in a thread of its own, or with its ticks renumbered. */
   needsRestart(room: HostedRoom): void;

@@ -82,7 +82,7 @@ function send({ watchers }: Audience, chunk: Buffer | string): void {
   for (const watcher of watchers) watcher.send(chunk);
 }
 
-/** Nothing is queued for one who is behind: once it has read what it was sent, it gets the whole page as it is then. */
+/** Nothing is queued for a slow watcher: once it has read what it was sent, it gets the whole page as it is then. */
 class Watcher {
   private missed = false;
   private stall: NodeJS.Timeout | undefined;

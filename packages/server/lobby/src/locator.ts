@@ -35,7 +35,7 @@ export class Locator {
     private readonly index: RoomIndex,
   ) {}
 
-  /** As last heard of. */
+  /** The room as this lobby last saw it. */
   async find(id: string): Promise<RoomRecord> {
     return this.index.get(id) ?? this.reread(id);
   }
@@ -72,7 +72,7 @@ export class Locator {
 
   /**
    * Gives a command to the room's host. A room whose host is gone is restored if it is a world, or the command is a
-   * member's. `isWanted` is asked last, since a restore can outlast the caller's patience.
+   * member's. `isWanted` is asked last, since the caller may give up during a restore.
    */
   async send(record: RoomRecord, command: RoomCommand, isWanted = () => true): Promise<CommandAnswer> {
     const roomId = record.id;

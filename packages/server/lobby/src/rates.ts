@@ -12,7 +12,7 @@ const WITH_PORT = /^(?:\[(.*)\](?::\d+)?|([\d.]+):\d+)$/;
 /** What the limits count an address as. A socket that has already closed has none. */
 export const addressKey = (ip = ''): string => normalizeIP(ip.replace(WITH_PORT, '$1$2'), IPV6_PREFIX_BITS);
 
-/** Bounds what each address does in a minute. */
+/** Rate limits: what each address may do in a minute. */
 export class Rates {
   private constructor(private readonly limiters: Map<string, Limiter>) {}
 

@@ -18,7 +18,7 @@ interface Party extends Entrant {
 
 const WAIT_BUCKET_SECONDS = [1, 2, 5, 10, 20, 30, 60, 120, 300];
 
-/** Those that asking again, or with others, would not change. */
+/** Refusals that asking again, or with other players, would not change. */
 const isPersonal = (error: unknown): error is ApiError => isRefusal(error, 'forbidden', 'unauthorized', 'rate_limited');
 
 export class QueuePasses {

@@ -48,7 +48,7 @@ export class Queues {
     });
   }
 
-  /** Every record passes here, so a seat is heard of whichever lobby reserved it. */
+  /** Every record passes here, so a seat is noticed whichever lobby reserved it. */
   noteRoom(room: RoomRecord): void {
     if (this.waiting.size === 0) return;
     if (!room.end && !room.closing)
