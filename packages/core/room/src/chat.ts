@@ -2,9 +2,9 @@
 import { RulesFault, type Simulation } from '#core/sim';
 import { encodeControl } from '#core/wire';
 import type { ChatRequest, GameInstanceConfig, RoomCounters } from './contract.js';
-import type { Attendee, Roster } from './roster.js';
+import type { Participant, Roster } from './roster.js';
 
-const refuse = ({ connection }: Attendee, why: string): void =>
+const refuse = ({ connection }: Participant, why: string): void =>
   connection?.tell({ type: 'refused', message: `That line was not sent: ${why}.` });
 
 /** Control characters would act on a terminal that shows the line. */
@@ -18,7 +18,7 @@ export class Chat {
     private readonly counters: RoomCounters,
   ) {}
 
-  receive(sender: Attendee, typed: string, toTeam: boolean, nowMs: number): void {
+  receive(sender: Participant, typed: string, toTeam: boolean, nowMs: number): void {
     const { member, chatLines, chatBytes } = sender;
     const text = oneLine(typed);
     if (!chatLines.take(nowMs) || !chatBytes.take(nowMs, encodeLine(sender, text, toTeam).length)) {
@@ -60,5 +60,5 @@ export class Chat {
   }
 }
 
-const encodeLine = ({ member: { player, name } }: Attendee, text: string, toTeam: boolean): Uint8Array =>
+const encodeLine = ({ member: { player, name } }: Participant, text: string, toTeam: boolean): Uint8Array =>
   encodeControl({ type: 'chat', line: { player, name, text, team: toTeam || undefined } });

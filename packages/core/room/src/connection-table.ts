@@ -78,11 +78,11 @@ export class ConnectionTable {
   sweep(nowMs: number): void {
     for (let index = this.open.length - 1; index >= 0; index--) {
       const connection = this.open[index];
-      const { closeByMs, heardMs } = connection;
+      const { closeByMs, lastReceivedMs } = connection;
       const channel = connection.channel!;
       const over =
         closeByMs === undefined
-          ? nowMs - heardMs > SILENCE_MS
+          ? nowMs - lastReceivedMs > SILENCE_MS
           : nowMs >= closeByMs || channel.unacknowledgedBytes === 0;
       if (over || channel.overflowed) this.cut(connection);
     }
@@ -90,7 +90,7 @@ export class ConnectionTable {
 
   /** A stall of the server does not count towards clients' timeouts. */
   discountStall(stalledMs: number): void {
-    for (const connection of this.open) connection.heardMs += stalledMs;
+    for (const connection of this.open) connection.lastReceivedMs += stalledMs;
   }
 
   send(nowMs: number): void {
@@ -131,7 +131,7 @@ export class ConnectionTable {
     connection.spent = true;
     const newest = connection.sealer.openedNewest;
     connection.channel.read(payload, nowMs);
-    connection.heardMs = nowMs;
+    connection.lastReceivedMs = nowMs;
     if (newest) this.challenge(connection, from, nowMs);
     return undefined;
   }
@@ -163,7 +163,7 @@ export class ConnectionTable {
     connection.challenge = undefined;
     connection.peer = challenge.peer;
     this.config.network.peerChanged?.(connection.id, connection.tokenHash, connection.peer);
-    connection.heardMs = nowMs;
+    connection.lastReceivedMs = nowMs;
     if (connection.channel) return;
 
     const onControl = (message: Uint8Array): void => this.listener.control(connection, decodeClientControl(message));

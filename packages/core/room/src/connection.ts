@@ -18,7 +18,7 @@ export class ServerConnection {
   challenge: { readonly peer: Peer; readonly token: number; readonly firstMs: number; lastMs: number } | undefined;
   /** Once data has come, the ticket is spent: a hello is no longer answered. */
   spent = false;
-  heardMs = 0;
+  lastReceivedMs = 0;
   /** Set once it has been sent its last message. */
   closeByMs: number | undefined;
 

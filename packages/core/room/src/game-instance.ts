@@ -87,7 +87,7 @@ export class GameInstance {
     }
     roster.follow(lineup);
     match.shareRoster();
-    for (const attendee of ousted) if (roster.get(attendee.member.id)) roster.put(attendee.member, undefined);
+    for (const participant of ousted) if (roster.get(participant.member.id)) roster.put(participant.member, undefined);
     this.countPlayers();
 
     for (const memberId of lineup.rowsWanted) {
@@ -125,7 +125,7 @@ export class GameInstance {
       if (sending && this.isReadyToPlay()) this.play();
       // Time that passes while the match waits for its back end is not made up for.
       if (this.match.backEnd.isBackedUp) schedule.startTicking();
-      if (this.running) this.counters.skippedTicks += schedule.skipHopeless(nowMs);
+      if (this.running) this.counters.skippedTicks += schedule.skipOverdue(nowMs);
       while (this.running && schedule.takeTick(nowMs)) this.step();
       if (sending && !this.muted) this.send();
     } catch (error) {
@@ -308,13 +308,13 @@ export class GameInstance {
   }
 
   private onControl(connection: ServerConnection, control: ClientControl): void {
-    const attendee = this.roster.connectedBy(connection);
-    if (!attendee || this.farewell) return;
+    const participant = this.roster.connectedBy(connection);
+    if (!participant || this.farewell) return;
     if (control.type === 'disconnect') {
       this.connections.closeGracefully(connection, undefined, this.nowMs);
       this.drop(connection);
     } else {
-      this.chat.receive(attendee, control.text, !!control.team, this.nowMs);
+      this.chat.receive(participant, control.text, !!control.team, this.nowMs);
     }
   }
 

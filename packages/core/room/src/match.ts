@@ -249,23 +249,23 @@ export class Match {
   private followRoster(): void {
     const { seatChanges } = this.frame;
     const { presence, roles } = this.simulation.state;
-    const seated = new Map(this.roster.all().map((attendee) => [attendee.member.player, attendee]));
+    const seated = new Map(this.roster.all().map((participant) => [participant.member.player, participant]));
     this.rosterVersion = this.roster.version;
     this.kicked.clear();
     for (let player = 1; player < presence.length; player++) {
-      const attendee = seated.get(player);
-      const bot = attendee !== undefined && this.roster.isBot(attendee);
-      const connected = bot || attendee?.connection !== undefined;
-      const hasJoined = attendee !== undefined && this.hasJoined(attendee.member);
-      this.bots.assign(player, bot ? attendee.member : undefined);
+      const participant = seated.get(player);
+      const bot = participant !== undefined && this.roster.isBot(participant);
+      const connected = bot || participant?.connection !== undefined;
+      const hasJoined = participant !== undefined && this.hasJoined(participant.member);
+      this.bots.assign(player, bot ? participant.member : undefined);
       if (!hasJoined && presence[player] !== ABSENT) {
         seatChanges.push({ change: 'leave', player });
         this.leavers[player] = this.occupants[player];
       }
-      if (!attendee || !(hasJoined || connected)) continue;
+      if (!participant || !(hasJoined || connected)) continue;
 
-      const { id, name, team, creator } = attendee.member;
-      const arrival = hasJoined ? undefined : this.backEnd.arrivalOf(attendee.member);
+      const { id, name, team, creator } = participant.member;
+      const arrival = hasJoined ? undefined : this.backEnd.arrivalOf(participant.member);
       if (arrival === 'unusable') {
         this.config.notify({ type: 'cannotJoin', memberId: id });
         continue;
@@ -278,7 +278,7 @@ export class Match {
       if (hasJoined && hasNewRole) seatChanges.push({ change: 'role', player, role });
       this.occupants[player] = id;
       // A bot that takes over from a leaver has a name of its own.
-      if (hasJoined && !(hasNewRole && attendee.member.bot)) continue;
+      if (hasJoined && !(hasNewRole && participant.member.bot)) continue;
       for (const recorder of [this.recorder, this.recentRecorder]) recorder.noteName(player, name);
     }
   }

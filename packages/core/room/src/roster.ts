@@ -5,7 +5,7 @@ import { TokenBucket } from './token-bucket.js';
 import type { ServerConnection } from './connection.js';
 import { CHAT_BURST, CHAT_BURST_BYTES, CHAT_BYTES_PER_SECOND, CHAT_LINES_PER_SECOND } from './limits.js';
 
-export interface Attendee {
+export interface Participant {
   member: Member;
   /** Undefined while their seat is held. */
   connection: ServerConnection | undefined;
@@ -18,34 +18,34 @@ export class Roster {
   /** Rises with every change. */
   version = 0;
   private takesOver = false;
-  private readonly byId = new Map<number, Attendee>();
+  private readonly byId = new Map<number, Participant>();
 
-  all(): Attendee[] {
+  all(): Participant[] {
     return [...this.byId.values()];
   }
 
-  get(memberId: number): Attendee | undefined {
+  get(memberId: number): Participant | undefined {
     return this.byId.get(memberId);
   }
 
-  connectedBy(connection: ServerConnection): Attendee | undefined {
-    return this.all().find((attendee) => attendee.connection === connection);
+  connectedBy(connection: ServerConnection): Participant | undefined {
+    return this.all().find((participant) => participant.connection === connection);
   }
 
   entries(): RosterEntry[] {
-    return this.all().map((attendee) => this.entryOf(attendee));
+    return this.all().map((participant) => this.entryOf(participant));
   }
 
-  isBot({ member, connection }: Attendee): boolean {
+  isBot({ member, connection }: Participant): boolean {
     return member.bot || (this.takesOver && member.player !== 0 && !connection);
   }
 
   /** From now on a bot plays for whoever has no connection. */
   startTakingOver(): void {
     this.takesOver = true;
-    for (const attendee of this.all()) {
-      if (!attendee.member.bot && this.isBot(attendee))
-        this.changed({ type: 'member', member: this.entryOf(attendee) });
+    for (const participant of this.all()) {
+      if (!participant.member.bot && this.isBot(participant))
+        this.changed({ type: 'member', member: this.entryOf(participant) });
     }
   }
 
@@ -56,8 +56,8 @@ export class Roster {
     for (const { member } of gone) this.byId.delete(member.id);
     for (const { member } of gone) this.changed({ type: 'gone', id: member.id, reason: removed[member.id] ?? 'left' });
     for (const member of members) {
-      const attendee = this.byId.get(member.id);
-      if (attendee || member.entered) this.put(member, attendee?.connection, removed[member.id]);
+      const participant = this.byId.get(member.id);
+      if (participant || member.entered) this.put(member, participant?.connection, removed[member.id]);
     }
   }
 
@@ -66,31 +66,31 @@ export class Roster {
     const known = this.byId.get(member.id);
     const before = known && JSON.stringify(this.entryOf(known));
     const isNewConnection = known?.connection !== connection;
-    const attendee = Object.assign(known ?? newBuckets(), { member, connection });
-    this.byId.set(member.id, attendee);
-    const entry = this.entryOf(attendee);
+    const participant = Object.assign(known ?? newBuckets(), { member, connection });
+    this.byId.set(member.id, participant);
+    const entry = this.entryOf(participant);
     if (JSON.stringify(entry) !== before)
-      this.changed({ type: 'member', member: entry, reason }, isNewConnection ? attendee : undefined);
+      this.changed({ type: 'member', member: entry, reason }, isNewConnection ? participant : undefined);
   }
 
-  private changed(control: RoomControl, except?: Attendee): void {
+  private changed(control: RoomControl, except?: Participant): void {
     this.version++;
     this.broadcast(control, except);
   }
 
-  broadcast(control: RoomControl | Uint8Array, except?: Attendee): void {
+  broadcast(control: RoomControl | Uint8Array, except?: Participant): void {
     const message = control instanceof Uint8Array ? control : encodeControl(control);
-    for (const attendee of this.byId.values()) if (attendee !== except) attendee.connection?.tell(message);
+    for (const participant of this.byId.values()) if (participant !== except) participant.connection?.tell(message);
   }
 
-  private entryOf(attendee: Attendee): RosterEntry {
-    const { id, player, name, creator, team, ready } = attendee.member;
-    const bot = this.isBot(attendee);
-    return { id, player, name, creator, connected: bot || attendee.connection !== undefined, team, ready, bot };
+  private entryOf(participant: Participant): RosterEntry {
+    const { id, player, name, creator, team, ready } = participant.member;
+    const bot = this.isBot(participant);
+    return { id, player, name, creator, connected: bot || participant.connection !== undefined, team, ready, bot };
   }
 }
 
-const newBuckets = (): Pick<Attendee, 'chatLines' | 'chatBytes'> => ({
+const newBuckets = (): Pick<Participant, 'chatLines' | 'chatBytes'> => ({
   chatLines: new TokenBucket(CHAT_LINES_PER_SECOND, CHAT_BURST),
   chatBytes: new TokenBucket(CHAT_BYTES_PER_SECOND, CHAT_BURST_BYTES),
 });

@@ -37,7 +37,7 @@ export class Schedule {
   }
 
   /** Gives up on the ticks beyond what may be caught up, and returns how many those were. */
-  skipHopeless(nowMs: number): number {
+  skipOverdue(nowMs: number): number {
     const skipped = Math.max(0, dueBy(nowMs - this.firstTickMs, this.tickRate) - this.ticks - this.maxCatchUpTicks);
     this.ticks += skipped;
     return skipped;

@@ -35,7 +35,7 @@ export class BackEndLink {
   private readonly gone = new Set<number>();
   private readonly sends = new Map<string, { isStored: Promise<boolean>; resolve(isStored: boolean): void }>();
   /** Until a match has handed over its first save, nothing is known of what the last owner left undelivered. */
-  private hasHeardMatch = false;
+  private hasFirstSave = false;
   private delivering: Promise<void> | undefined;
   private isDelivering = false;
   private closed = false;
@@ -56,7 +56,7 @@ export class BackEndLink {
   /** Whether a report about them is undelivered, or is yet to be made as they leave. */
   owes(identity: string): boolean {
     return (
-      !this.hasHeardMatch ||
+      !this.hasFirstSave ||
       [...this.queue, ...(this.room.record.leavers ?? [])].some((about) => about.identity === identity)
     );
   }
@@ -88,7 +88,7 @@ export class BackEndLink {
 
   /** Acts on the news once that tick is stored. */
   add(tick: number, news: BackEndNews | undefined): void {
-    this.hasHeardMatch = true;
+    this.hasFirstSave = true;
     if (!news) return;
     this.keep(news.reports);
     if (news.reports[0]?.number <= this.delivered) this.acknowledge();

@@ -189,7 +189,7 @@ export class Host implements HostService {
 
   async ping(): Promise<void> {
     const wasCutOff = this.lease.isCutOff;
-    this.lease.heardFromLobby();
+    this.lease.noteLobbyContact();
     if (wasCutOff) for (const room of this.rooms.openRooms) this.resume(room);
   }
 

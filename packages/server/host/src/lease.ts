@@ -39,7 +39,7 @@ export class LeaseKeeper {
     ];
   }
 
-  heardFromLobby(): void {
+  noteLobbyContact(): void {
     this.inTouchAtMs = this.host.clock.nowMs();
   }
 

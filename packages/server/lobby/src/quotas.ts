@@ -37,7 +37,7 @@ export class Quotas {
   take(quota: Quota, address: string | undefined, weight = 1): Claim {
     if (!this.enabled || address === undefined) return { release() {} };
     const key = `${quota} ${address}`;
-    const { max, busy } = this.allowance(quota);
+    const { max, busy } = this.limitOf(quota);
     const held = this.holdings.get(key) ?? { claims: new Set(), total: 0 };
     const fits = () => held.total + weight <= max;
     if (!fits()) releaseEnded(held);
@@ -64,7 +64,7 @@ export class Quotas {
   }
 
   /** Rooms and seats cost what their game does, so how many is too many depends on the hosts. */
-  private allowance(quota: Quota): { max: number; busy?: boolean } {
+  private limitOf(quota: Quota): { max: number; busy?: boolean } {
     if (quota !== 'rooms' && quota !== 'seats') return { max: AT_ONCE[quota] };
     const { cores = Infinity, headroom = 1 } = this.capacity() ?? {};
     if (headroom < BUSY_BELOW_HEADROOM) return { max: AT_ONCE_WHEN_BUSY[quota], busy: true };
