@@ -10,7 +10,7 @@ const ISOLATED = [
 const SIMULATED = [
   'packages/{core/*,sdk/testing}/test/*.test.ts',
   'packages/sdk/client/test/changeover.test.ts',
-  'apps/games/*/test/{rules,network}.test.ts',
+  'apps/games/*/test/{rules,network,shots}.test.ts',
   '{examples/*,apps/cli/template,test/stress,test/cluster-sim}/*.test.ts',
   'test/{deserted,beginners}.test.ts',
 ];

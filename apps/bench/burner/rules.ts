@@ -1,6 +1,9 @@
 // A bad neighbour: a room that spends a set time on every tick.
 import { defineGame, defineSchema, int } from 'roomkeep/game';
 
+// Rules are given no clock. This one only decides how long a tick takes, and never what it does.
+const { process: clock } = globalThis;
+
 const schema = defineSchema({
   players: { min: 1, max: 1 },
   maxEntities: 1,
@@ -11,7 +14,7 @@ const schema = defineSchema({
 export default defineGame(schema, {
   systems: [
     function burn(w): void {
-      for (const endSeconds = process.uptime() + w.options.burnMs / 1000; process.uptime() < endSeconds;);
+      for (const endSeconds = clock.uptime() + w.options.burnMs / 1000; clock.uptime() < endSeconds;);
     },
   ],
 });

@@ -77,7 +77,7 @@ function duel(first: SimulatedPlayer, second: SimulatedPlayer, random: () => num
   const winner = random() < 1 / (1 + 10 ** ((second.skill - first.skill) / 400)) ? 1 : 2;
   const members = [first, second].map(({ standing }, index) => ({ player: index + 1, standing }));
   const room = { members, departed: [], teams: 0 } as unknown as RoomState;
-  const result = { match: { winner }, players: [] } as MatchResult;
+  const result = { match: { winner }, players: members } as unknown as MatchResult;
   for (const { member, before, change } of ratingChanges(room, { reason: 'finished', result })) {
     const standing = { skill: before.skill + change.skill, certainty: before.certainty + change.certainty };
     (member.player === 1 ? first : second).standing = standing;

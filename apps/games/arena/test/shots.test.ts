@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
 import { TestRoom } from '#sdk/testing';
-import { scaled } from '../../../../test/support/scale.js';
 import bot from '../bot.js';
 import game from '../rules.js';
 import { TICK_RATE, VIEW_RANGE } from '../schema.js';
@@ -12,7 +11,7 @@ it('at a 150 ms round trip, 99% of nearby shots arrive under 50 ms late', ({ ann
   const room = new TestRoom(game, { options: { killLimit: 200 }, link: { latencyMs: 75, jitterMs: 5, loss: 0.05 } });
   const w = room.world;
   const pilots = Array.from({ length: 64 }, () => room.join({ bot, rules: false }));
-  room.run(scaled(4000, 10_000));
+  room.run(10_000);
 
   const watched = pilots.filter((_, index) => index % 4 === 0);
   /** By tick, then by pilot: the shots near them, each as its slot and generation. */
@@ -47,7 +46,8 @@ it('at a 150 ms round trip, 99% of nearby shots arrive under 50 ms late', ({ ann
       }
     });
   });
-  room.run(scaled(4000, 30_000));
+  // Late shots come in bunches, so a shorter run says little.
+  room.run(30_000);
 
   const figures = JSON.stringify({ shots, onTime: 1 - late / shots, atOnce: atOnce / shots });
   expect(shots).toBeGreaterThan(1000);
