@@ -11,6 +11,7 @@ it.each([...gamesIn('apps/games'), ...gamesIn('examples'), 'apps/cli/template'])
   async (folder) => {
     const { default: game } = await import(inRepository(`${folder}/rules.ts`).href);
     const room = new TestRoom(game);
+    await room.ready;
     for (const client of [room.join(), room.join()]) {
       room.run(1000);
       client.leave();

@@ -81,7 +81,7 @@ it('calls a tick stored only once a store that went back has all that leads up t
 it("keeps a world's replay within its bound, across owners, by dropping its oldest parts", async () => {
   const { directory } = await startWriters();
   const base = { id: 'b', clock, directory, metrics: { directoryFailed() {} } };
-  const host = { ...base, frameLog: new FrameLog(base) };
+  const host = { ...base, frameLog: new FrameLog({ ...base, pool: { roomCount: () => 1 } }) };
   const record = { ...room('world'), settings: { ...room('world').settings, persistent: true } };
   const layout = compileSchema({ players: { min: 1, max: 1 }, maxEntities: 0, components: {} });
   const empty = new Uint8Array();
