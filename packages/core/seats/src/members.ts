@@ -50,6 +50,8 @@ const BOT_NAMES = [
 /** A newcomer's number, until bots have made room. */
 const UNNUMBERED = -1;
 
+export const stillSaving = (): ApiError =>
+  new ApiError('unavailable', 'Your last game is still being saved. Try again in a moment.');
 export const kicked = (): ApiError => new ApiError('kicked', 'You were removed from this room.');
 
 export function seatParty(
@@ -89,8 +91,7 @@ function seatHeldBy(room: State, joiner: Joiner, spectator: boolean): Draft<Memb
   if (!member && isBanned) throw kicked();
   const isStale =
     joiner.onlyOwnSeat ?? (joiner.arrival && room.leavers?.some((leaver) => leaver.identity === identity));
-  if (!member && isStale)
-    throw new ApiError('unavailable', 'Your last game is still being saved. Try again in a moment.');
+  if (!member && isStale) throw stillSaving();
   if (member && isPlayer(member) === spectator) {
     throw new ApiError('already_seated', `You are already ${spectator ? 'playing in' : 'watching'} this room.`);
   }

@@ -1,7 +1,6 @@
 // What players bring from the studio's back end. A player is loaded only once the studio has every report about them:
 // otherwise a quick return would bring the items that they had before, and double whatever they had given away.
-import { ApiError } from '#core/api';
-import { memberWith, type Joiner } from '#core/seats';
+import { memberWith, stillSaving, type Joiner } from '#core/seats';
 import { checkValues, type Layout, type MessageValues } from '#core/sim';
 import { sleep, type RoomRecord } from '#server/cluster';
 import type { LobbyContext } from './context.js';
@@ -49,8 +48,7 @@ export class Arrivals {
       ]);
       const owing = await Promise.all([...rooms].map((room) => this.owes(room, identity)));
       if (!owing.includes(true)) return;
-      if (clock.nowMs() >= deadlineMs)
-        throw new ApiError('unavailable', 'Your last game is still being saved. Try again in a moment.');
+      if (clock.nowMs() >= deadlineMs) throw stillSaving();
       await sleep(clock, OWED_REPORTS_POLL_MS);
     }
   }

@@ -6,7 +6,7 @@ import { hashSecret, KeyedMutex, sleep, type RoomRecord, type RoomSettings } fro
 import type { Caller, LobbyContext } from './context.js';
 import type { CreateAttempt } from './hooks.js';
 import * as limits from './limits.js';
-import { isRefusal, LimitError } from './refusals.js';
+import { isRefusal, LimitError, tooManyWorlds } from './refusals.js';
 import { ListName } from './room-lists.js';
 import type { RoomPlan, Seating } from './seating.js';
 
@@ -62,7 +62,7 @@ export class KeyedRooms {
     const { index, quotas } = this.lobby;
     const worlds = index.lists.count(ListName.worlds());
     if (worlds >= (madeBy ? limits.MAX_WORLDS_FOR_PLAYERS : limits.MAX_WORLDS)) {
-      throw new LimitError('all_worlds', 'This server has as many worlds as it can keep.');
+      throw tooManyWorlds();
     }
     if (madeBy && quotas.enabled && index.lists.count(ListName.worlds(madeBy)) >= limits.MAX_WORLDS_PER_ADDRESS) {
       throw new LimitError('worlds', `One address may make at most ${limits.MAX_WORLDS_PER_ADDRESS} worlds.`);

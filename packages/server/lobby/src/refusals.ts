@@ -18,3 +18,6 @@ export class LimitError extends ApiError {
     super('rate_limited', message);
   }
 }
+
+export const tooManyWorlds = (): ApiError =>
+  new LimitError('all_worlds', 'This server has as many worlds as it can keep.');

@@ -7,7 +7,7 @@ import type { RoomRecord } from '#server/cluster';
 import type { LobbyContext } from './context.js';
 import { codeOfKey } from './keyed-rooms.js';
 import { MAX_WORLDS } from './limits.js';
-import { LimitError } from './refusals.js';
+import { tooManyWorlds } from './refusals.js';
 import { ListName } from './room-lists.js';
 
 const NEW_ID_BYTES = 7;
@@ -65,7 +65,7 @@ export async function importWorld(lobby: LobbyContext, file: WorldFile): Promise
   if (!catalog.get(game).layout.persistent)
     throw new ApiError('bad_request', `The game ${game} here is not persistent.`);
   if (index.lists.count(ListName.worlds()) >= MAX_WORLDS) {
-    throw new LimitError('all_worlds', 'This server has as many worlds as it can keep.');
+    throw tooManyWorlds();
   }
   const checkpoint = Buffer.from(file.checkpoint, 'base64');
   decoded(checkpoint);
