@@ -1,5 +1,5 @@
 // Each test plays a snapshot match and a lockstep match, and each match has a player on UDP and one on WebSocket.
-import { statSync, truncateSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it, type TestContext } from 'vitest';
 import { startCluster, startMatch, startSingle, tallyGames } from '../support/cluster.js';
@@ -53,7 +53,8 @@ describe.concurrent('a match in a single process', () => {
     const files = matches.map(({ room }) => join(dataDir, 'rooms', room.id));
     for (const file of files) await test.expect.poll(() => statSync(`${file}.previous`)).toBeDefined();
     await first.kill();
-    for (const file of files) truncateSync(`${file}.checkpoint`, 40);
+    // The kill may fall between two renames, and leave no newest checkpoint to cut short.
+    for (const file of files) writeFileSync(`${file}.checkpoint`, readFileSync(`${file}.previous`).subarray(0, 40));
     const second = await again();
     await expectLittleLost(test, matches, dataDir);
     test.expect(await second.metric('roomkeep_checkpoints_damaged_total')).toBe(2);
