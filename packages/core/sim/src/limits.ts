@@ -13,7 +13,7 @@ export const MAX_TICK_RATE = 1_000;
 /** Less would hardly carry the headers; more is beyond a full datagram on every tick at the highest rate. */
 export const MIN_BYTES_PER_SECOND = 1_000;
 export const MAX_BYTES_PER_SECOND = 10_000_000;
-/** The history is kept, hashed and saved with the world. */
+/** The history of what moves is kept and saved with the world. */
 export const MAX_REWIND_MS = 1_000;
 export const MAX_LOCKSTEP_DELAY_MS = 5_000;
 /** Cells of an array, bytes of a text, items of a list: a grid of 512 by 512. */

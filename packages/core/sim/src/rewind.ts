@@ -1,24 +1,14 @@
-// Lag compensation: the last few ticks are kept, so that rules can judge by what a player saw.
+// Lag compensation: the world as a player saw it, so that rules can judge by that.
 import { VIEW_LAG_STEPS } from './frame.js';
-import { type Column, interpolate } from './layout.js';
+import type { FieldHistory, History } from './history.js';
+import { interpolate } from './layout.js';
 import { Queries } from './queries.js';
 import type { WorldState } from './state.js';
 import type { AnyView, Lens, LensMaker, WorldParts } from './worlds.js';
 
-/** Keeps the moving fields of the tick that has just ended, as those of `tick`. */
-export function recordHistory(state: WorldState, tick = state.tick): void {
-  const { highWater } = state;
-  const offset = state.historyOffset(tick);
-  for (const { index, moving } of state.layout.columns) {
-    if (!moving) continue;
-    const codes = state.codes[index];
-    const history = state.history[index];
-    for (let entity = 1; entity <= highWater; entity++) history[offset + entity] = codes[entity];
-  }
-}
-
 /** What `w.seenBy` is. */
 export function createSeenBy(
+  history: History,
   { state, viewLag, hasPrediction }: WorldParts,
   present: AnyView,
   lensOn: LensMaker,
@@ -26,7 +16,7 @@ export function createSeenBy(
   const { rewindTicks } = state.layout;
   const byPlayer: (Lens & { readonly past: Past })[] = [];
   const createPast = (): (typeof byPlayer)[number] => {
-    const past = new Past(state);
+    const past = new Past(state, history);
     return { past, ...lensOn(new Queries(state, past.shown), past.values) };
   };
   return (player) => {
@@ -47,7 +37,10 @@ class Past {
   readonly values: readonly Float64Array[];
   private filledTo = 0;
 
-  constructor(private readonly state: WorldState) {
+  constructor(
+    private readonly state: WorldState,
+    private readonly history: History,
+  ) {
     const slots = state.alive.length;
     this.shown = new Uint8Array(slots);
     this.values = state.layout.columns.map(({ index, moving }) =>
@@ -57,16 +50,14 @@ class Past {
 
   /** Goes to a fractional tick within the history. What `predictor` predicts stays in the present, where they draw it. */
   rewind(time: number, predictor: number | undefined): void {
-    const { alive, bornTick, highWater, layout } = this.state;
+    const { alive, bornTick, highWater } = this.state;
     // Far enough to wipe what an earlier call left.
     const last = Math.max(highWater, this.filledTo);
     this.filledTo = highWater;
     for (let entity = 1; entity <= last; entity++) {
       this.shown[entity] = bornTick[entity] <= time || this.isPredicted(entity, predictor) ? alive[entity] : 0;
     }
-    for (const { bit, columns } of layout.components) {
-      for (const column of columns) if (column.moving) this.rewindColumn(column, bit, last, time, predictor);
-    }
+    for (const field of this.history.fields) this.rewindField(field, last, time, predictor);
   }
 
   private isPredicted(entity: number, predictor: number | undefined): boolean {
@@ -74,11 +65,11 @@ class Past {
     return predictor !== undefined && (owner[entity] === predictor || (mask[entity] & layout.predictedByAllMask) !== 0);
   }
 
-  private rewindColumn(column: Column, bit: number, last: number, time: number, predictor: number | undefined): void {
+  private rewindField(field: FieldHistory, last: number, time: number, predictor: number | undefined): void {
     const { state } = this;
+    const { column, bit } = field;
     const { mask, jumpTick, tick: now } = state;
     const present = state.values[column.index];
-    const history = state.history[column.index];
     const past = this.values[column.index];
     for (let entity = 0; entity <= last; entity++) {
       const seen = Math.max(time, jumpTick[entity]);
@@ -87,8 +78,8 @@ class Past {
         continue;
       }
       const tick = Math.floor(seen);
-      const from = history[state.historyOffset(tick) + entity] * column.quantum;
-      const to = tick + 1 === now ? present[entity] : history[state.historyOffset(tick + 1) + entity] * column.quantum;
+      const from = field.codeAt(entity, tick) * column.quantum;
+      const to = tick + 1 === now ? present[entity] : field.codeAt(entity, tick + 1) * column.quantum;
       past[entity] = seen === tick ? from : interpolate(column, from, to, seen - tick);
     }
   }

@@ -1,6 +1,7 @@
 // A world as bytes. docs/formats.md describes them. Each `write` here is followed by the `read` that undoes it.
 import { SaveError } from './errors.js';
 import { maxRole } from './frame.js';
+import { type FieldHistory, History } from './history.js';
 import type { Column, Layout, RowLayout, Scalar } from './layout.js';
 import { fitsLayout } from './layout-hash.js';
 import { RANDOM_WORDS, SFC32_WORDS } from './random.js';
@@ -10,19 +11,25 @@ import { damaged, VarintReader, VarintWriter, within } from './varints.js';
 /** The eras and the edition share a number, which leaves room for this many. */
 const EDITIONS = 64;
 const MAX_INT32 = 0x7fff_ffff;
+/** Added to `finished`, which in format 1 is 0 or 1. */
+const FORMAT_2 = 2;
 
 export interface SavedWorld {
   readonly state: WorldState;
+  readonly history: History;
   readonly attachment: Uint8Array | undefined;
 }
 
-export function saveWorld({ state, attachment }: SavedWorld): Uint8Array {
+export function saveWorld({ state, history, attachment }: SavedWorld): Uint8Array {
   const writer = new VarintWriter();
   writer.write(state.layout.stateHash);
+  writer.write(state.tick);
+  writer.write(FORMAT_2 + Number(state.finished));
   writeMatch(writer, state);
   writeSlots(writer, state);
   writeColumns(writer, state);
   writeAdditions(writer, state);
+  for (const field of history.fields) writeHistory(writer, state, field);
   if (attachment) writer.writeBytes(attachment);
   return writer.written().slice();
 }
@@ -31,24 +38,33 @@ export function loadWorld(layout: Layout, bytes: Uint8Array): SavedWorld {
   const reader = new VarintReader(bytes);
   if (!fitsLayout(layout, reader.read())) throw new SaveError('the saved world belongs to another schema');
   const state = new WorldState(layout);
+  const history = new History(layout);
+  state.tick = reader.read(MAX_INT32);
+  const flags = reader.read(FORMAT_2 + 1);
+  state.finished = flags % 2 === 1;
   readMatch(reader, state);
   readSlots(reader, state);
-  readColumns(reader, state);
-  // A world of format 1 ends here.
-  if (reader.atEnd) state.edition = 1;
-  else readAdditions(reader, state);
+  if (flags < FORMAT_2) {
+    readColumnsOfFormat1(reader, state, history);
+    state.edition = 1;
+  } else {
+    readColumns(reader, state);
+    readAdditions(reader, state);
+    history.restart(state);
+    for (const field of history.fields) readHistory(reader, state, field);
+  }
   const attachment = reader.atEnd ? undefined : reader.readBytes();
   if (!reader.atEnd) throw damaged('bytes follow its end');
   state.expandColumns();
   state.expandCells();
-  return { state, attachment };
+  return { state, history, attachment };
 }
 
 const readCode = (reader: VarintReader, scalar: Scalar): number => reader.readSigned(scalar.minCode, scalar.maxCode);
 
 function writeMatch(writer: VarintWriter, state: WorldState): void {
   const { layout } = state;
-  for (const word of [state.tick, Number(state.finished), Number(state.joinable)]) writer.write(word);
+  writer.write(Number(state.joinable));
   for (let word = 0; word < SFC32_WORDS; word++) writer.write(state.random[word]);
   for (const code of state.optionCodes) writer.writeSigned(code);
   writeRow(writer, layout.match, state.cells, 0);
@@ -62,8 +78,6 @@ function writeMatch(writer: VarintWriter, state: WorldState): void {
 
 function readMatch(reader: VarintReader, state: WorldState): void {
   const { layout } = state;
-  state.tick = reader.read(MAX_INT32);
-  state.finished = reader.read(1) === 1;
   state.joinable = reader.read(1) === 1;
   for (let word = 0; word < SFC32_WORDS; word++) state.random[word] = reader.read();
   state.optionCodes.set(layout.options.map((option) => readCode(reader, option)));
@@ -136,43 +150,84 @@ function readSlots(reader: VarintReader, state: WorldState): void {
   }
 }
 
-/** The first tick of a field's history that a rewind can still reach. */
-function oldestTick(state: WorldState, column: Column, entity: number): number {
-  return column.moving ? Math.max(state.jumpTick[entity], state.tick - state.layout.rewindTicks + 1) : Infinity;
-}
-
 function writeColumns(writer: VarintWriter, state: WorldState): void {
-  const { mask, highWater, tick: now } = state;
+  const { mask, highWater } = state;
   for (const { bit, columns } of state.layout.components) {
     for (const column of columns) {
       const codes = state.codes[column.index];
-      const history = state.history[column.index];
-      for (let entity = 1; entity <= highWater; entity++) {
-        if ((mask[entity] & bit) === 0) continue;
-        writer.writeSigned(codes[entity]);
-        for (let tick = oldestTick(state, column, entity); tick < now; tick++) {
-          writer.writeSigned(history[state.historyOffset(tick) + entity]);
-        }
-      }
+      for (let entity = 1; entity <= highWater; entity++) if (mask[entity] & bit) writer.writeSigned(codes[entity]);
     }
   }
 }
 
-function readColumns(reader: VarintReader, state: WorldState): void {
-  const { mask, highWater, tick: now } = state;
+function readColumns(
+  reader: VarintReader,
+  state: WorldState,
+  afterCode?: (column: Column, entity: number) => void,
+): void {
+  const { mask, highWater } = state;
   for (const { bit, columns } of state.layout.components) {
     for (const column of columns) {
       const codes = state.codes[column.index];
-      const history = state.history[column.index];
       for (let entity = 1; entity <= highWater; entity++) {
         if ((mask[entity] & bit) === 0) continue;
         codes[entity] = readCode(reader, column);
-        for (let tick = oldestTick(state, column, entity); tick <= now; tick++) {
-          history[state.historyOffset(tick) + entity] = tick < now ? readCode(reader, column) : codes[entity];
-        }
+        afterCode?.(column, entity);
       }
     }
   }
+}
+
+/** The first tick of an entity's history that a rewind can still reach. */
+const oldestTick = (state: WorldState, entity: number): number =>
+  Math.max(state.jumpTick[entity], state.tick - state.layout.rewindTicks + 1);
+
+/** Only the entities whose past differs from their present, so that equal worlds give equal bytes. */
+function writeHistory(writer: VarintWriter, state: WorldState, field: FieldHistory): void {
+  const { mask, highWater, tick: now } = state;
+  for (let entity = 1, previous = 0; entity <= highWater; entity++) {
+    if (!field.hasTrack(entity) || (mask[entity] & field.bit) === 0) continue;
+    const oldest = oldestTick(state, entity);
+    let stillSince = now;
+    while (stillSince > oldest && field.codeAt(entity, stillSince - 1) === field.codeAt(entity, now)) stillSince--;
+    if (stillSince === oldest) continue;
+    writer.write(entity - previous);
+    previous = entity;
+    // Most things move steadily, so a step is much like the one after it.
+    for (let tick = now - 1, laterStep = 0; tick >= oldest; tick--) {
+      const step = (field.codeAt(entity, tick) - field.codeAt(entity, tick + 1)) | 0;
+      writer.writeSigned((step - laterStep) | 0);
+      laterStep = step;
+    }
+  }
+  writer.write(0);
+}
+
+function readHistory(reader: VarintReader, state: WorldState, field: FieldHistory): void {
+  const { minCode, maxCode } = field.column;
+  const { highWater, tick: now } = state;
+  for (let entity = 0, distance; (distance = reader.read(highWater - entity)) > 0;) {
+    entity += distance;
+    for (let tick = now - 1, step = 0; tick >= oldestTick(state, entity); tick--) {
+      step = (step + reader.readSigned(-MAX_INT32 - 1, MAX_INT32)) | 0;
+      const code = (field.codeAt(entity, tick + 1) + step) | 0;
+      field.setCodeAt(entity, tick, within(code, minCode, maxCode), now);
+    }
+  }
+}
+
+/** There every moving code is followed by all of its past, oldest first. */
+function readColumnsOfFormat1(reader: VarintReader, state: WorldState, history: History): void {
+  const changes: [field: FieldHistory, entity: number, tick: number, code: number][] = [];
+  readColumns(reader, state, (column, entity) => {
+    const field = history.fields.find((one) => one.column === column);
+    for (let tick = oldestTick(state, entity); field && tick < state.tick; tick++) {
+      const code = readCode(reader, column);
+      if (code !== state.codes[column.index][entity]) changes.push([field, entity, tick, code]);
+    }
+  });
+  history.restart(state);
+  for (const [field, entity, tick, code] of changes) field.setCodeAt(entity, tick, code, state.tick);
 }
 
 /** What format 2 added. */

@@ -1,10 +1,11 @@
 import { RulesFault, SaveError } from './errors.js';
 import type { Player } from './fields.js';
 import type { Frame } from './frame.js';
+import { History } from './history.js';
 import type { Layout } from './layout.js';
 import { copyByName, describeOld, migrationRefusal } from './migration.js';
 import type { EmittedReport } from './outputs.js';
-import { createSeenBy, recordHistory } from './rewind.js';
+import { createSeenBy } from './rewind.js';
 import { resultOf, resultRowOf } from './rows.js';
 import { loadWorld, saveWorld } from './save.js';
 import { compileSchema } from './schema.js';
@@ -20,11 +21,13 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
   readonly interest: Interest | undefined;
   /** If the last restore was of a world with another `stateHash`: its layout. */
   migratedFrom: Layout | undefined;
+  private readonly history: History;
 
   constructor(game: Game<S>, { seed, edition, options }: Pick<StepperOptions, 'seed' | 'edition' | 'options'>) {
     // A test may have changed a game's schema since it was defined.
-    compileSchema(game.schema);
-    super(game, { seed, edition, options, createSeenBy });
+    const history = new History(compileSchema(game.schema));
+    super(game, { seed, edition, options, createSeenBy: (...parts) => createSeenBy(history, ...parts) });
+    this.history = history;
     const { rules } = game;
     this.interest =
       rules.interest &&
@@ -49,7 +52,7 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
 
   override step(frame: Frame): void {
     super.step(frame);
-    if (this.layout.rewindTicks > 0) recordHistory(this.state);
+    this.history.record(this.state);
   }
 
   /**
@@ -91,7 +94,7 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
     } catch (cause) {
       throw new RulesFault(this.state.totalTick, 'attachment.save', cause);
     }
-    return saveWorld({ state: this.state, attachment });
+    return saveWorld({ state: this.state, history: this.history, attachment });
   }
 
   /**
@@ -100,7 +103,7 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
    */
   restore(bytes: Uint8Array, schema?: Schema): void {
     const saved = schema ? compileSchema(schema) : this.layout;
-    const { state, attachment } = loadWorld(saved, bytes);
+    const { state, history, attachment } = loadWorld(saved, bytes);
     try {
       if (attachment) this.attachment?.load(attachment);
       else this.attachment?.free();
@@ -108,8 +111,9 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
       throw new SaveError(new RulesFault(state.totalTick, 'attachment.load', cause).message, { cause });
     }
     this.migratedFrom = saved.stateHash === this.layout.stateHash ? undefined : saved;
-    if (this.migratedFrom) this.migrate(state);
-    else this.adopt(state);
+    if (this.migratedFrom) return this.migrate(state);
+    this.adopt(state);
+    this.history.fields = history.fields;
   }
 
   /**
@@ -124,13 +128,8 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
     for (const ticks of [state.bornTick, state.jumpTick, state.leftTick]) {
       ticks.forEach((tick, index) => (ticks[index] = tick && Math.max(1, tick - ERA_TICKS)));
     }
-    this.restartHistory();
+    this.history.restart(state);
     return true;
-  }
-
-  /** Until the history has filled again, `seenBy` goes back to this moment. */
-  private restartHistory(): void {
-    for (let tick = 0; tick < this.layout.rewindTicks; tick++) recordHistory(this.state, tick);
   }
 
   private migrate(old: WorldState): void {
@@ -140,6 +139,8 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
     if (loss && !rules.migrate)
       throw migrationRefusal(loss[0], `${loss[1]}. Give the rules a \`migrate\` that says what becomes of it`);
     this.adopt(state);
+    // Before `migrate`, which may look back, and again once it has moved things.
+    this.history.restart(this.state);
     try {
       // Before the first tick there is nothing to carry over, and `start` is still to come.
       if (old.tick > 0) this.runBetweenTicks('migrate', (w) => rules.migrate?.(w, describeOld(old)));
@@ -151,6 +152,6 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
     }
     if (this.reports.length > 0) throw migrationRefusal('migrate', 'it made a report, which only a tick can');
     this.outputs.clear();
-    this.restartHistory();
+    this.history.restart(this.state);
   }
 }

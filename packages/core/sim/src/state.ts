@@ -63,7 +63,6 @@ function carve(layout: Layout, allocate: Allocate) {
     cells: allocate(Int32Array, layout.match.cellCount + layout.maxPlayers * layout.player.cellCount),
     matchValues: layout.match.fields.map((field) => allocate(Float64Array, field.cellCount)),
     playerValues: layout.player.fields.map((field) => allocate(Float64Array, rows * field.cellCount)),
-    history: layout.columns.map((column) => allocate(Int32Array, column.moving ? layout.rewindTicks * slots : 0)),
   };
 }
 
@@ -110,9 +109,6 @@ export class WorldState {
   declare readonly matchValues: readonly Float64Array[];
   /** By field, then at `player * cellCount + cell`. */
   declare readonly playerValues: readonly Float64Array[];
-
-  /** By column, then at `historyOffset(tick) + entity`: the codes of moving fields on the last `rewindTicks` ticks. */
-  declare readonly history: readonly Int32Array[];
 
   declare private readonly header: Int32Array;
   private readonly bytes: Uint8Array;
@@ -217,10 +213,6 @@ export class WorldState {
     return this.layout.match.cellCount + (player - 1) * this.layout.player.cellCount;
   }
 
-  historyOffset(tick: number): number {
-    return (tick % this.layout.rewindTicks) * this.alive.length;
-  }
-
   /** Makes an entity live, or changes a live one. The fields of components that it loses become zero. */
   place(entity: number, mask: number, owner: number): void {
     if (!this.alive[entity]) {
@@ -256,7 +248,7 @@ export class WorldState {
     this.header[HIGH_WATER] = this.header[ENTITY_COUNT] = 0;
   }
 
-  /** Copies all but the rewind history, at a cost that follows the live entities. This world may have more slots. */
+  /** Copies a world, at a cost that follows the live entities. This world may have more slots. */
   copyFrom(other: WorldState): void {
     const end = other.highWater + 1;
     for (let index = 0; index < this.byEntity.length; index++) {

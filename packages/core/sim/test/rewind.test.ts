@@ -1,6 +1,6 @@
 import { angle, fixed, int, moving, predictedByAll } from 'roomkeep/game';
 import { describe, expect, it } from 'vitest';
-import { VIEW_LAG_STEPS } from '#core/sim';
+import { seededRandom, VIEW_LAG_STEPS } from '#core/sim';
 import { stage } from './support.js';
 
 const coordinate = moving(fixed(0, 999, 1));
@@ -70,5 +70,41 @@ describe('seenBy', () => {
     const { look, frame } = running({ predicted: true });
     frame.viewLag[1] = 2 * VIEW_LAG_STEPS;
     expect(look(3, (own, w) => [w.seenBy(1).P.x[1], own.P.x[1]], 2)).toEqual([19, 21]);
+  });
+});
+
+describe('the history', () => {
+  it('has every tick within reach of things that start and stop moving, through restores', () => {
+    const { tick, seat, frame, simulation, w } = stage({ components, maxEntities: 300, rewindMs: 100 });
+    const random = seededRandom(1);
+    const below = (limit) => Math.floor(random() * limit);
+    const truth = [];
+    seat('join', 1);
+    tick(() => Array.from({ length: 300 }, () => w.spawn({ P: { x: below(999) } })));
+    while (w.tick < 300) {
+      truth[w.tick] = [...w.P.x];
+      const lag = 1 + below(Math.min(6, w.tick));
+      frame.viewLag[1] = lag * VIEW_LAG_STEPS;
+      const seen = tick(() => {
+        for (let moves = w.tick % 50 < 5 ? 200 : below(9); moves > 0; moves--) w.P.x[1 + below(300)] = below(999);
+        return [...w.seenBy(1).P.x];
+      });
+      expect(seen).toEqual(truth[w.tick - lag]);
+      if (below(20) === 0) simulation.restore(simulation.save());
+    }
+  });
+
+  it('adds to a save only what has moved', () => {
+    const [without, kept] = [0, 1000].map((rewindMs) => {
+      const { tick, simulation, w } = stage({ components, maxEntities: 10_000, rewindMs });
+      const sizeAfterASecond = (movers) => {
+        for (let count = 0; count < 60; count++) tick(() => w.P.x.fill(w.tick, 1, 1 + movers));
+        return simulation.save().length;
+      };
+      tick(() => Array.from({ length: 10_000 }, () => w.spawn({ P: { x: 500, y: 500 } })));
+      return { moving: sizeAfterASecond(100), still: sizeAfterASecond(0) };
+    });
+    // A mover takes a byte for each of its 60 ticks and one more, and a byte ends each of the three moving fields.
+    expect([kept.moving - without.moving, kept.still - without.still]).toEqual([100 * 61 + 3, 3]);
   });
 });

@@ -50,8 +50,7 @@ describe('a restored world', () => {
         return error instanceof SaveError;
       }
     };
-    // The one is where a world of format 1 ends. A checkpoint's checksum tells the two apart.
-    expect([...save.keys()].filter((length) => !isRefused(length))).toHaveLength(1);
+    expect([...save.keys()].filter((length) => !isRefused(length))).toEqual([]);
     expect(() => simulation.restore(save.subarray(0, -1))).toThrow(SaveError);
     expect(() => simulation.restore(played(coins, 1).save())).toThrow('another schema');
     expect(simulation.save()).toEqual(save);
