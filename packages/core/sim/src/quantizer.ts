@@ -4,6 +4,9 @@ import { type Column, isReference, type RowField, type Scalar, toCode } from './
 import type { Probe } from './probe.js';
 import { ABSENT, type WorldState } from './state.js';
 
+/** Above the highest live entity. To clear every slot would cost each tick more, so a save holds what lies further up. */
+const CLEARED_SLOTS = 64;
+
 export class Quantizer {
   private probe: Probe | undefined;
   /** Made once, since a value is often clamped. */
@@ -94,7 +97,9 @@ export class Quantizer {
       // Written even if equal, because -0 equals 0 and yet a restored world would not have it.
       values[entity] = code * quantum;
     }
-    if (this.state.edition > 1) values.fill(0, highWater + 1);
+    // A lockstep client's resync carries no stray values, so there all must go.
+    if (this.state.edition > 1)
+      values.fill(0, highWater + 1, this.state.layout.lockstep ? Infinity : highWater + 1 + CLEARED_SLOTS);
   }
 
   /** `row` is a player, or 0 for the match. */

@@ -30,6 +30,7 @@ export function saveWorld({ state, history, attachment }: SavedWorld): Uint8Arra
   writeColumns(writer, state);
   writeAdditions(writer, state);
   for (const field of history.fields) writeHistory(writer, state, field);
+  writeStrays(writer, state);
   if (attachment) writer.writeBytes(attachment);
   return writer.written().slice();
 }
@@ -52,6 +53,7 @@ export function loadWorld(layout: Layout, bytes: Uint8Array): SavedWorld {
     readAdditions(reader, state);
     history.restart(state);
     for (const field of history.fields) readHistory(reader, state, field);
+    readStrays(reader, state);
   }
   const attachment = reader.atEnd ? undefined : reader.readBytes();
   if (!reader.atEnd) throw damaged('bytes follow its end');
@@ -213,6 +215,30 @@ function readHistory(reader: VarintReader, state: WorldState, field: FieldHistor
       const code = (field.codeAt(entity, tick + 1) + step) | 0;
       field.setCodeAt(entity, tick, within(code, minCode, maxCode), now);
     }
+  }
+}
+
+/** The two halves of each value's bits, since a stray one has no code. */
+const wordsOf = (values: Float64Array): Int32Array =>
+  new Int32Array(values.buffer, values.byteOffset, 2 * values.length);
+
+/** What rules wrote far above the highest live entity, which the end of a tick does not clear. Normally nothing. */
+function writeStrays(writer: VarintWriter, state: WorldState): void {
+  for (const [column, values] of state.values.entries()) {
+    const words = wordsOf(values);
+    for (let entity = state.highWater + 1; entity < values.length; entity++) {
+      if ((words[2 * entity] | words[2 * entity + 1]) === 0) continue;
+      for (const word of [entity, column, words[2 * entity], words[2 * entity + 1]]) writer.write(word);
+    }
+  }
+  writer.write(0);
+}
+
+function readStrays(reader: VarintReader, state: WorldState): void {
+  const { maxEntities, columns } = state.layout;
+  for (let entity; (entity = reader.read(maxEntities)) > 0;) {
+    within(entity, state.highWater + 1, maxEntities);
+    wordsOf(state.values[reader.read(columns.length - 1)]).set([reader.read(), reader.read()], 2 * entity);
   }
 }
 

@@ -1,9 +1,10 @@
+import { int } from 'roomkeep/game';
 import { describe, expect, it } from 'vitest';
 import { compileSchema, digestBytes, Frame, SaveError, seededRandom, Simulation } from '#core/sim';
 import coins from '../../../../examples/coins/rules.js';
 import drift from '../../../../examples/drift/rules.js';
 import { scaled } from '../../../../test/support/scale.js';
-import { randomFrames, sprawl } from './support.js';
+import { randomFrames, sprawl, stage } from './support.js';
 
 function played(game, ticks, options = {}) {
   const simulation = new Simulation(game, { seed: 7, options });
@@ -34,6 +35,19 @@ describe('a restored world', () => {
       hashes.add(original.hash());
     }
     expect(hashes.size).toBeGreaterThan(frames.length - 3);
+  });
+
+  it.each([
+    ['has it too', {}, [0, 0, -0, 1.5, NaN]],
+    ['lacks it in lockstep, as the original does', { lockstep: { delayMs: 100 } }, [0, 0, 0, 0, 0]],
+  ])('of rules that wrote far above the highest entity %s', (_, settings, expected) => {
+    const schema = { ...settings, maxEntities: 500, components: { P: { x: int(0, 9), y: int(0, 9) } } };
+    const [original, restored] = [stage(schema), stage(schema)];
+    const strays = { 2: 7, 65: 7, 66: -0, 300: 1.5, 500: NaN };
+    original.tick((w) => (w.spawn({ P: {} }), Object.assign(w.P.y, strays)));
+    restored.simulation.restore(original.simulation.save());
+    for (const { w } of [original, restored])
+      expect(Object.keys(strays).map((entity) => w.P.y[entity])).toEqual(expected);
   });
 
   it('comes from a save whose size follows the live entities', () => {
