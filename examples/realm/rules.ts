@@ -1,6 +1,6 @@
-// A valley that lasts. Players gather what grows there, and hand it to each other by dropping it. Their bags live in the
-// back end's database: each change is reported, and comes back with the player's next arrival.
-import { array, defineGame, defineSchema, fixed, int, moving, playerRef, predicted } from 'roomkeep/game';
+// A persistent world. Players gather what grows there, and trade it by dropping it. Their bags live in the back end's
+// database: each change is reported, and comes back with the player's next arrival.
+import { array, defineGame, defineSchema, fixed, int, moving, NO_PLAYER, playerRef, predicted } from 'roomkeep/game';
 import type { Player, WorldOf } from 'roomkeep/game';
 
 export const about = {
@@ -12,7 +12,7 @@ export const about = {
 
 export const KINDS = ['wood', 'stone', 'gem'] as const;
 export const SIZE = 24;
-export const MAX_CARRIED = 9999;
+const MAX_CARRIED = 9999;
 const SPEED = 6;
 const REACH = 0.7;
 const GROW_TICKS = 15;
@@ -70,7 +70,7 @@ function gather(w: World): void {
       const [dx, dy] = [x[item] - x[walker], y[item] - y[walker]];
       const isNear = dx * dx + dy * dy < REACH * REACH;
       if (w.Item.droppedBy[item] === player) {
-        if (!isNear) w.Item.droppedBy[item] = 0 as Player;
+        if (!isNear) w.Item.droppedBy[item] = NO_PLAYER;
       } else if (isNear && changeBag(w, player, w.Item.kind[item], 1)) {
         w.despawn(item);
       }

@@ -1,7 +1,7 @@
 import { ADMIN_TOKEN_KEY, localUrl, type ErrorBody } from '#core/api';
 import { peekKey } from '#server/cluster';
-import { Failure } from './failure.js';
 import { variable, withHome } from './flags.js';
+import { Failure } from './terminal.js';
 
 export interface AdminFlags {
   url?: string;

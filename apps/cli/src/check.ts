@@ -1,6 +1,5 @@
 import { buildGame, checkGame, type CheckReport } from '#server/builds';
-import { Failure } from './failure.js';
-import { ProgressLine, table } from './terminal.js';
+import { Failure, ProgressLine, table } from './terminal.js';
 
 export async function check(
   folder: string,

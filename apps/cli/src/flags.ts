@@ -2,7 +2,7 @@
 import { homedir } from 'node:os';
 import { delimiter } from 'node:path';
 import type { ServerOptions, SettingName } from '#server/app';
-import { Failure } from './failure.js';
+import { Failure } from './terminal.js';
 
 interface Flag {
   readonly name: Exclude<SettingName, 'games' | 'rateLimit' | 'webrtc'>;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { packageFolder } from '#server/builds';
-import { Failure } from './failure.js';
+import { Failure } from './terminal.js';
 
 const TSCONFIG = {
   compilerOptions: {

@@ -14,10 +14,9 @@ import {
 } from '#core/api';
 import { openDirectory } from '#server/cluster';
 import { AdminClient, findAdminToken, locationOf, type AdminFlags } from './admin-client.js';
-import { Failure } from './failure.js';
-import { table } from './terminal.js';
+import { Failure, table } from './terminal.js';
 
-const DRAIN_POLL_MS = 250;
+const POLL_MS = 250;
 const MISSING_HOST_MS = 15_000;
 
 const print = ({ json }: AdminFlags, data: unknown, text: string) => console.log(json ? JSON.stringify(data) : text);
@@ -149,7 +148,7 @@ export async function recover(flags: AdminFlags): Promise<void> {
   try {
     const directory = await openDirectory({ ...location, log: pino(process.stderr) });
     // Hosts that are still running write their rooms again meanwhile.
-    while (!(await directory.isSettled())) await sleep(DRAIN_POLL_MS);
+    while (!(await directory.isSettled())) await sleep(POLL_MS);
     const counts = await directory.forgetStaleRooms().finally(() => directory.close());
     print(flags, counts, `Matches forgotten: ${counts.forgotten}. Persistent rooms kept asleep: ${counts.asleep}.`);
   } catch (error) {
@@ -159,7 +158,7 @@ export async function recover(flags: AdminFlags): Promise<void> {
 
 /** A host that is not listed may only be out of touch, with its rooms still on it. */
 async function untilDrained(admin: AdminClient, id: string): Promise<void> {
-  for (let seenAtMs = performance.now(); ; await sleep(DRAIN_POLL_MS)) {
+  for (let seenAtMs = performance.now(); ; await sleep(POLL_MS)) {
     const host = (await liveHosts(admin)).find((host) => host.id === id);
     if (host?.draining && host.rooms === 0) return;
     if (host) seenAtMs = performance.now();

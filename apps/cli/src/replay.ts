@@ -10,9 +10,8 @@ import {
 } from '#server/builds';
 import { describeReplay, type ReplayInfo, verifyReplay } from '#core/record';
 import { type Game, prepareGame } from '#core/sim';
-import { Failure } from './failure.js';
 import { variable, withHome } from './flags.js';
-import { table } from './terminal.js';
+import { Failure, table } from './terminal.js';
 
 interface Flags {
   game?: string;
@@ -23,7 +22,7 @@ interface Flags {
 const read = (file: string): Promise<Uint8Array> =>
   readFile(file).catch((error: Error) => Promise.reject(new Failure(`cannot read the replay: ${error.message}`)));
 
-/** A replay may come from anyone, and its text must not steer the terminal. */
+/** A replay may come from anyone, and its control characters must not reach the terminal. */
 const printable = (text: string): string => text.replace(/(?!\n)\p{Cc}/gu, '\uFFFD');
 
 export async function info(file: string, flags: Flags): Promise<void> {

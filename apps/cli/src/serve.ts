@@ -1,7 +1,7 @@
 import { BuildError } from '#server/builds';
 import { SettingError, startServer, type Server } from '#server/app';
-import { Failure } from './failure.js';
 import { flagOf, readSettings, unknownVariables, variable, variableOf } from './flags.js';
+import { Failure } from './terminal.js';
 
 /** npm passes on the Ctrl-C that the terminal has already sent, so one press can arrive twice. */
 const SAME_PRESS_MS = 500;
@@ -17,7 +17,7 @@ export async function serve(games: string[], flags: Record<string, unknown>): Pr
   if (unknown.length > 0) log.warn(`Ignored, since Roomkeep has no such setting: ${unknown.join(', ')}`);
 }
 
-/** Words a failure to start in terms of the command's flags. */
+/** Explains a failure to start in terms of the command's flags. */
 export async function explained(starting: Promise<Server>, flags: Record<string, unknown>): Promise<Server> {
   try {
     return await starting;

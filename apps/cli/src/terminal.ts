@@ -1,8 +1,13 @@
-// Output for people to read: tables, and a line of progress.
+// Output for people to read: failures, tables, and a line of progress.
 import { stripVTControlCharacters } from 'node:util';
 
 const CLEAR_LINE = '\r\x1b[K';
 const LOG_INTERVAL_MS = 3000;
+
+/** Something that the user can fix. The command prints its message alone, and exits with 1. */
+export class Failure extends Error {
+  override readonly name = 'Failure';
+}
 
 /** Progress on standard error. On a terminal each line replaces the last. In a log they pile up, so few are written. */
 export class ProgressLine {

@@ -32,7 +32,7 @@ const roughCoordinate = fixed(-EXTENT, EXTENT, 4);
 const speed = fixed(-2560, 2560, 1);
 const model = int(0, SHIPS.length - 1);
 const weapon = int(0, WEAPONS.length - 1);
-/** A moment, unlike a countdown, does not change on every tick, so it is sent once. */
+/** A tick's number. Unlike a countdown it does not change on every tick, so it is sent once. */
 const moment = int(0, ticks((MAX_MINUTES + 1) * 60));
 /** `fullAt` stands for the rounds left: each one fired puts it off by the time that a round takes to come back. */
 const weaponState = ownerOnly({ readyAt: moment, fullAt: moment });

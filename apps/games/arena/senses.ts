@@ -3,7 +3,7 @@ import type { Entity, Player, View } from 'roomkeep/game';
 import { EARSHOT, VIEW_RANGE } from './schema.js';
 import type { Arena, World } from './schema.js';
 
-/** When a packet is too small for everything, ships matter more: a shot flies straight, so a late one is still right. */
+/** In a full packet, ships matter more: a shot flies straight, so a late one is still right. */
 const SHIP_PRIORITY = 4;
 
 export function interest(w: View<Arena>, player: Player, see: (entity: Entity, priority?: number) => void): void {

@@ -39,7 +39,7 @@ export const shotOf = (w: Seen, shooter: Entity): Shot => ({
   overcharged: Number(w.has(shooter, w.Overcharge)),
 });
 
-/** The flash and the bang, which the shooter's client predicts. */
+/** Fires, without judging hits. The shooter's client predicts this. */
 export function pullTriggers(w: World): void {
   for (const fighter of w.query(w.Fighter)) {
     const player = w.owner(fighter);

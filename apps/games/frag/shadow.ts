@@ -16,7 +16,7 @@ for (let y = 1; y < HEIGHT; y++) {
   }
 }
 
-/** A square with the field of view cut out. Rays go just past both sides of every corner, and their ends are its outline. */
+/** A square with the field of view cut out. Its outline is the ends of rays cast just past each corner. */
 export class Shadow extends Graphics {
   private readonly rays = new Float64Array(EVEN_RAYS + CORNERS.length * 2);
 

@@ -36,7 +36,7 @@ const DRIBBLE_GRIP = 0.09;
 const SQUEEZE = 2;
 
 /** Shares lost in a second. */
-export const BALL_DRAG = 0.75;
+const BALL_DRAG = 0.75;
 const NET_DRAG = 7;
 /** Radians a second, lost each second. */
 const SPIN_DECAY = 0.7;
@@ -127,7 +127,7 @@ export function playBall(w: World): void {
   }
 }
 
-/** A ball that is pinched between two runners slips out on the side that it is nearer, so that no tackle is a deadlock. */
+/** A ball that is pinched between two runners slips out on the nearer side, so that no tackle is a deadlock. */
 function squeezeOut(w: World, ball: Entity, a: Entity, b: Entity): void {
   const { x, y, vx, vy } = w.Body;
   const apart = length(x[b] - x[a], y[b] - y[a]);
@@ -138,7 +138,7 @@ function squeezeOut(w: World, ball: Entity, a: Entity, b: Entity): void {
   vy[ball] += across.y * side * SQUEEZE;
 }
 
-/** A slow ball just ahead of a runner follows their turns a little, which a thumb on glass needs. */
+/** A slow ball just ahead of a runner follows their turns a little, which a touch screen needs. */
 function dribble(w: World, runner: Entity, ball: Entity, toBall: Point, stick: Point): void {
   const { vx, vy } = w.Body;
   const slipX = vx[runner] - vx[ball];

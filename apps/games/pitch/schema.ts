@@ -45,7 +45,7 @@ export const schema = defineSchema({
     tide: tally,
     ...notInResult({
       overtime: flag(),
-      // These are moments, not countdowns: they are sent once, and a client predicts the kick-off to the tick.
+      // These are ticks, not countdowns: they are sent once, and a client predicts the kick-off to the tick.
       lineUpAt: moment,
       kickOffAt: moment,
       endsAt: moment,
@@ -77,7 +77,7 @@ export const schema = defineSchema({
       /** It bends the ball's path, in radians a second. */
       spin: fixed(-2, 2, 1 / 4),
       touchedBy: playerRef(),
-      /** The count that the view shows. It is predicted with the runners, who are a round trip ahead of `scene.tick`. */
+      /** For the view. It is predicted with the runners, who are a round trip ahead of `scene.tick`. */
       countdown: int(0, 7),
     },
   },

@@ -69,7 +69,7 @@ const view: GameView<Raid> = async (context) => {
       context.setInput({
         dx: Math.round(x * FULL_TILT),
         dy: Math.round(y * FULL_TILT),
-        // A thumb has enough to do.
+        // Firing is automatic on a touch screen.
         fire: controls.held('fire') || controls.device === 'touch',
         bomb: controls.held('bomb'),
       });

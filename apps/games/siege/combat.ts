@@ -21,7 +21,7 @@ const LOOK_EVERY_TICKS = 10;
 const PREFERENCE = 250;
 const WIDEST = KINDS[KEEP].radius;
 
-/** Each entity has its own beat, which spreads the work over the ticks and needs no timer in the state. */
+/** Each entity has its own phase, which spreads the work over the ticks and needs no timer in the state. */
 const onBeat = (w: World, entity: Entity, ticks: number) => (w.tick + entity * 7) % ticks === 0;
 
 export function chooseTargets(w: World): void {

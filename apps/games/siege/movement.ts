@@ -49,7 +49,7 @@ export function jostle(w: World): void {
   const { kind } = w.Body;
   for (const troop of w.query(w.Troop)) {
     const { radius } = KINDS[kind[troop]];
-    // Each pair is the concern of its wider troop alone, which keeps the search of the many narrow ones small.
+    // Only the wider troop of a pair handles it, which keeps the search of the many narrow ones small.
     for (const other of w.near(w.Position, x[troop], y[troop], 2 * radius)) {
       const otherRadius = KINDS[kind[other]].radius;
       if (otherRadius > radius || (otherRadius === radius && other <= troop) || !w.has(other, w.Troop)) continue;

@@ -1,4 +1,4 @@
-// Questions about the land that rules, the view and the bot all ask.
+// Queries of the world that the rules, the view and the bot share.
 import { NO_ENTITY } from 'roomkeep/game';
 import type { Entity, Player } from 'roomkeep/game';
 import { KINDS, MAX_BUILDINGS, MAX_TROOPS, MINE } from './kinds.js';

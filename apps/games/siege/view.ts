@@ -5,7 +5,7 @@ import type { Point } from './map.js';
 import type { Siege } from './schema.js';
 import { Commander } from './view/commander.js';
 import { Effects, SOUNDS } from './view/effects.js';
-import { Field, FigureTextures } from './view/field.js';
+import { Battlefield, FigureTextures } from './view/field.js';
 import { Gestures } from './view/gestures.js';
 import { StatusPanel } from './view/status.js';
 import { Markers } from './view/markers.js';
@@ -26,7 +26,7 @@ const view: GameView<Siege> = async (context) => {
   const textures = new FigureTextures(stage);
   addTerrain(stage);
   const ground = stage.layer();
-  const field = new Field(stage, textures, context);
+  const field = new Battlefield(stage, textures, context);
   const effects = new Effects(stage, ground, textures, context.audio);
   const markers = new Markers(stage, textures, context.player);
   const hud = new Hud(stage);

@@ -1,4 +1,4 @@
-// Starts Realm: the database, a Roomkeep server, and a front door that gives each browser an account.
+// Starts Realm: the database, a Roomkeep server, and a sign-in page that gives each browser an account.
 import { randomUUID } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { createServer } from 'node:http';
@@ -20,7 +20,7 @@ const server = await startServer({
 });
 
 // A cookie holds for every port of its host, so the lobby is sent it too.
-const frontDoor = createServer(({ headers }, response) => {
+const signInPage = createServer(({ headers }, response) => {
   const host = (headers.host ?? 'localhost').replace(/:\d+$/, '');
   const cookie = `realm=${randomUUID()}; Max-Age=${COOKIE_KEPT_SECONDS}; HttpOnly; SameSite=Lax`;
   response
@@ -34,7 +34,7 @@ server.log.info(`To play, open http://localhost:${PORT + 1}`);
 
 for (const signal of ['SIGINT', 'SIGTERM']) {
   process.once(signal, async () => {
-    frontDoor.close();
+    signInPage.close();
     await server.close();
     await inventories.close();
   });

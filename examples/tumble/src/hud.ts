@@ -2,7 +2,7 @@
 import type { MatchResult, RosterEntry, Scene } from 'roomkeep/client';
 import type { Player } from 'roomkeep/game';
 import type { TumbleSchema } from '../rules.js';
-import { COLOURS } from './picture.js';
+import { COLORS } from './picture.js';
 
 export const byId = <T extends HTMLElement>(id: string): T => document.getElementById(id) as T;
 
@@ -31,7 +31,7 @@ export function showMatch(w: Scene<TumbleSchema> | undefined, roster: readonly R
   byId('clock').textContent = clock;
   const items = players.map(({ player }, index) => {
     const item = Object.assign(document.createElement('li'), { textContent: lines[index] });
-    item.style.color = COLOURS[player];
+    item.style.color = COLORS[player];
     return item;
   });
   byId('scores').replaceChildren(...items);

@@ -5,7 +5,7 @@ import { BALL_RADIUS, CRATE_SIZE, FLOOR_RADIUS } from '../level.js';
 import type { TumbleSchema } from '../rules.js';
 
 /** By player. The first is that of a crate that nobody has touched. */
-export const COLOURS = ['#d8c3a0', '#ff6b6b', '#4dabf7', '#69db7c', '#ffd43b'];
+export const COLORS = ['#d8c3a0', '#ff6b6b', '#4dabf7', '#69db7c', '#ffd43b'];
 
 export function createPicture(canvas: HTMLCanvasElement): (w: Scene<TumbleSchema> | undefined) => void {
   const renderer = new THREE.WebGLRenderer({ canvas, antialias: true, alpha: true });
@@ -29,7 +29,7 @@ export function createPicture(canvas: HTMLCanvasElement): (w: Scene<TumbleSchema
   const crateShape = new THREE.BoxGeometry(CRATE_SIZE, CRATE_SIZE, CRATE_SIZE);
   const crateEdges = new THREE.EdgesGeometry(crateShape);
   const edgeInk = new THREE.LineBasicMaterial({ color: '#3b2f2f' });
-  const paints = COLOURS.map((color) => new THREE.MeshLambertMaterial({ color, flatShading: true }));
+  const paints = COLORS.map((color) => new THREE.MeshLambertMaterial({ color, flatShading: true }));
   const meshes = new Map<number, THREE.Mesh>();
 
   /** Keyed by Rapier's body, which never changes its shape. */

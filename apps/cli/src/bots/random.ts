@@ -7,7 +7,7 @@ const COMMANDS_PER_SECOND = 1;
 const MAX_LIST_ITEMS = 8;
 const WORDS = 'the quick brown fox';
 
-/** Plays any game, badly: every input and command is valid, and none has a purpose. Returns a function that stops it. */
+/** Plays any game with random, valid input and commands. Returns a function that stops it. */
 export function playAtRandom(seat: Playing, layout: Layout, seed: number): () => void {
   const random = seededRandom(seed);
   const below = (count: number): number => Math.floor(random() * count);

@@ -4,7 +4,7 @@ import type { BotGame } from './game.js';
 import { type BotFailure, BotPlayer } from './player.js';
 
 const SAMPLE_MS = 250;
-/** Rooms being filled at once. More would measure a stampede on the lobby, and not the play. */
+/** Rooms being filled at once. More would measure a burst of joins, and not the play. */
 const ROOMS_AT_ONCE = 4;
 
 export interface BotPlan {

@@ -44,7 +44,7 @@ export async function dev(path: string, flags: Record<string, unknown>): Promise
   console.log(`Play at ${[...new Set([url, networkUrl])].join(' or ')}. Save a file to rebuild; Ctrl-C stops.`);
 }
 
-/** The server logs a match that crashed or could not start with its `error`. Other warnings are printed plainly. */
+/** A line with an `error` is about a match that crashed or could not start. Other warnings are printed plainly. */
 function authorsLog(matchFailed: (error: string) => void): Logger {
   function write(line: string): void {
     const { msg, error, err } = JSON.parse(line) as { msg: string; error?: string; err?: { stack?: string } };

@@ -11,7 +11,7 @@ export function start(w: World): void {
   w.match.largestCrew = 1;
 }
 
-/** A newcomer is armed as well as anyone, and brings a ship and a spare, unless they only fill a place that was left. */
+/** A newcomer gets the crew's best weapon, and brings a ship and a spare unless they replace a leaver. */
 export function join(w: World, player: Player): void {
   const crew = w.players().length;
   const bringsShip = crew > w.match.largestCrew || w.tick === 1;

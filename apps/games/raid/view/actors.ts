@@ -59,7 +59,7 @@ export class Actors {
     this.missiles.sync(w, w.query(w.Missile), (sprite, missile) => {
       place(sprite, missile);
       sprite.alpha = Math.min(w.owner(missile) === this.context.player ? 1 : 0.6, (sprite.endX - sprite.x) / 80);
-      // The server's word of a hit comes a round trip later, by when the missile would have flown through.
+      // The server confirms a hit a round trip later, by when the missile would have flown through.
       if (!sprite.visible || !touchesMonster(w, sprite)) return;
       sprite.visible = false;
       this.effects.spark(sprite, playerColor(w.owner(missile)));

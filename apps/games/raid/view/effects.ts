@@ -6,7 +6,7 @@ import { SOUNDS } from './sounds.js';
 
 const WORDS_SECONDS = 0.9;
 
-/** Light and noise that the rules know nothing of. */
+/** Particles, sounds and floating text, which the rules know nothing of. */
 export class Effects {
   readonly particles: Particles;
   readonly sound: Sound;

@@ -30,13 +30,13 @@ export const SOUNDS = {
   horn: notes('sawtooth', 0.22, 0.9, 147, 196, 294),
 } satisfies Record<string, Tone[]>;
 
-const MAX_PASSING = 400;
+const MAX_TIMED_SPRITES = 400;
 const ARROW_SECONDS = 0.28;
 const FALLEN_SECONDS = 5;
 const EARSHOT = 1700;
 
 /** A sprite that is shown for a while. `pose` is given the share of that time which has gone. */
-interface Passing {
+interface TimedSprite {
   readonly sprite: Sprite;
   readonly seconds: number;
   readonly pose: (share: number) => void;
@@ -48,7 +48,7 @@ export class Effects {
   private readonly sound: Sound;
   private readonly air: Container;
   private readonly arrow: Texture;
-  private readonly passing = new Set<Passing>();
+  private readonly timed = new Set<TimedSprite>();
 
   constructor(
     private readonly stage: Stage,
@@ -101,7 +101,7 @@ export class Effects {
     const top = from.y - (isTroop(kind) ? 14 : 80);
     const [dx, dy] = [to.x - from.x, to.y - 14 - top];
     const sprite = new Sprite(this.arrow);
-    this.pass(this.air, sprite, ARROW_SECONDS, (share) => {
+    this.addTimed(this.air, sprite, ARROW_SECONDS, (share) => {
       sprite.position.set(from.x + dx * share, top + dy * share - 120 * share * (1 - share));
       sprite.rotation = Math.atan2(dy - 120 * (1 - 2 * share), dx);
     });
@@ -111,7 +111,7 @@ export class Effects {
   private fall(kind: number, player: number, { x, y }: Point): void {
     const sprite = new Sprite({ texture: this.textures.texture(kind, player), x, y, tint: 0x777777 });
     const side = Math.random() < 0.5 ? -1 : 1;
-    this.pass(this.ground, sprite, FALLEN_SECONDS, (share) => {
+    this.addTimed(this.ground, sprite, FALLEN_SECONDS, (share) => {
       const down = Math.min(1, share * 16);
       sprite.alpha = 0.8 * (1 - share);
       if (isTroop(kind)) sprite.rotation = (side * down * Math.PI) / 2;
@@ -124,18 +124,18 @@ export class Effects {
     this.play(SOUNDS.collapse, { x, y });
   }
 
-  private pass(layer: Container, sprite: Sprite, seconds: number, pose: Passing['pose']): void {
-    if (this.passing.size < MAX_PASSING) this.passing.add({ sprite: layer.addChild(sprite), seconds, pose, age: 0 });
+  private addTimed(layer: Container, sprite: Sprite, seconds: number, pose: TimedSprite['pose']): void {
+    if (this.timed.size < MAX_TIMED_SPRITES) this.timed.add({ sprite: layer.addChild(sprite), seconds, pose, age: 0 });
     else sprite.destroy();
   }
 
   private age(seconds: number): void {
-    for (const item of this.passing) {
+    for (const item of this.timed) {
       item.pose(Math.min(1, item.age / item.seconds));
       item.age += seconds;
       if (item.age < item.seconds) continue;
       item.sprite.destroy();
-      this.passing.delete(item);
+      this.timed.delete(item);
     }
   }
 }

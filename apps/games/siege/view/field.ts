@@ -53,7 +53,7 @@ class Piece extends Container {
   }
 }
 
-export class Field {
+export class Battlefield {
   private readonly pieces: Sprites<Piece, Scene<Siege>>;
   private readonly boulders: Sprites<Sprite, Scene<Siege>>;
   private readonly names: Sprites<Container<Text>, Scene<Siege>>;

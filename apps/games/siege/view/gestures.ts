@@ -1,9 +1,9 @@
-// Turns a mouse and fingers into what a commander means by them. Points are CSS pixels on the canvas.
+// Turns mouse and touch events into clicks, selection boxes, pans and zooms. Points are CSS pixels on the canvas.
 import type { Stage } from 'roomkeep/view';
 import { distance } from '../map.js';
 import type { Point } from '../map.js';
 
-export interface Meanings {
+export interface GestureHandlers {
   /** A left click, or a tap. */
   point(at: Point, how: { shift: boolean; touch: boolean; double: boolean }): void;
   rightClick(at: Point, shift: boolean): void;
@@ -33,7 +33,7 @@ export class Gestures {
 
   constructor(
     private readonly stage: Stage,
-    private readonly meanings: Meanings,
+    private readonly handlers: GestureHandlers,
   ) {
     const canvas = stage.frame.querySelector('canvas')!;
     const { signal } = stage;
@@ -41,7 +41,7 @@ export class Gestures {
     canvas.addEventListener('pointermove', (event) => this.move(event), { signal });
     canvas.addEventListener('pointerup', (event) => this.up(event), { signal });
     canvas.addEventListener('pointercancel', (event) => this.presses.delete(event.pointerId), { signal });
-    const onWheel = (event: WheelEvent) => meanings.zoom(1.0015 ** -event.deltaY, this.place(event));
+    const onWheel = (event: WheelEvent) => handlers.zoom(1.0015 ** -event.deltaY, this.place(event));
     canvas.addEventListener('wheel', onWheel, { signal, passive: true });
   }
 
@@ -57,7 +57,7 @@ export class Gestures {
 
   private down(event: PointerEvent, canvas: HTMLElement): void {
     const at = this.place(event);
-    if (event.button === 2) return this.meanings.rightClick(at, event.shiftKey);
+    if (event.button === 2) return this.handlers.rightClick(at, event.shiftKey);
     canvas.setPointerCapture(event.pointerId);
     this.presses.set(event.pointerId, { from: at, to: at, atMs: event.timeStamp, button: event.button });
     if (this.presses.size > 1) for (const press of this.presses.values()) press.drag = 'pan';
@@ -74,9 +74,9 @@ export class Gestures {
       press.drag = boxes && this.stage.playing ? 'box' : 'pan';
     }
     if (press.drag === 'pan') {
-      this.meanings.pan((at.x - press.to.x) / this.presses.size, (at.y - press.to.y) / this.presses.size);
+      this.handlers.pan((at.x - press.to.x) / this.presses.size, (at.y - press.to.y) / this.presses.size);
       const other = [...this.presses.values()].find((each) => each !== press);
-      if (other) this.meanings.zoom((distance(at, other.to) + 1) / (distance(press.to, other.to) + 1), other.to);
+      if (other) this.handlers.zoom((distance(at, other.to) + 1) / (distance(press.to, other.to) + 1), other.to);
     }
     press.to = at;
   }
@@ -84,11 +84,11 @@ export class Gestures {
   private up(event: PointerEvent): void {
     const press = this.presses.get(event.pointerId);
     this.presses.delete(event.pointerId);
-    if (press?.drag === 'box') this.meanings.enclose(press.from, press.to, event.shiftKey);
+    if (press?.drag === 'box') this.handlers.enclose(press.from, press.to, event.shiftKey);
     if (!press || press.drag || press.button !== 0) return;
     const double =
       event.timeStamp - this.lastClick.atMs < DOUBLE_MS && distance(this.lastClick, press.to) < SLOP_PIXELS;
     this.lastClick = { ...press.to, atMs: event.timeStamp };
-    this.meanings.point(press.to, { shift: event.shiftKey, touch: event.pointerType === 'touch', double });
+    this.handlers.point(press.to, { shift: event.shiftKey, touch: event.pointerType === 'touch', double });
   }
 }

@@ -21,7 +21,7 @@ import { SleepingRooms } from './SleepingRooms.js';
 import { HostTable, RoomTable } from './tables.js';
 
 const PAUSE_MS = 1000;
-/** A reading that is older than this is not shown as live. One host that does not answer delays a reading by a second. */
+/** An older reading is not shown as live. One host that does not answer delays a reading by a second. */
 const STALE_MS = 4000;
 
 interface Watched {

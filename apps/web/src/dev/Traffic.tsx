@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
 import type { Connection } from 'roomkeep/client';
 import { formatNumber } from '../shell/format.js';
+import { useSamples } from '../shell/hooks.js';
 
 const SAMPLE_MS = 500;
 /** Rates are averaged over this many samples. */
@@ -14,11 +14,7 @@ export function Traffic({ connection }: { connection: Connection }): VNode {
     all: connection.stats.bytesIn * 8,
     atMs: performance.now(),
   });
-  const [samples, setSamples] = useState(() => [sample()]);
-  useEffect(() => {
-    const timer = setInterval(() => setSamples((kept) => [...kept, sample()].slice(-SAMPLES_KEPT)), SAMPLE_MS);
-    return () => clearInterval(timer);
-  }, [connection]);
+  const samples = useSamples(sample, SAMPLE_MS, SAMPLES_KEPT);
 
   const [first, last] = [samples[0], samples.at(-1)!];
   const all = last.all - first.all;

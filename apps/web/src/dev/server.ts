@@ -56,8 +56,8 @@ export async function setBots({ seat }: Connection, count: number): Promise<void
 
 export function follow(): void {
   instrumentLobby();
-  addEventListener('error', ({ error }) => tellThrown(error));
-  addEventListener('unhandledrejection', ({ reason }) => tellThrown(reason));
+  addEventListener('error', ({ error }) => reportThrown(error));
+  addEventListener('unhandledrejection', ({ reason }) => reportThrown(reason));
 
   const events = new EventSource(urlOf('/dev/status'));
   events.onerror = () => update({ online: false });
@@ -95,7 +95,7 @@ function instrumentLobby(): void {
   };
 }
 
-/** Brings this tab's bots, and spares the creator the waiting room of a match that a save cut short. */
+/** Adds this tab's bots. If a save ended the last match, it also starts this one, to skip the waiting room. */
 async function prepareRoom(connection: Connection): Promise<void> {
   const starts = resuming;
   resuming = false;
@@ -124,7 +124,7 @@ async function catchUp(newRules: boolean): Promise<void> {
 
 let lastThrown = '';
 
-function tellThrown(thrown: unknown): void {
+function reportThrown(thrown: unknown): void {
   const causes = [thrown];
   while (causes.length < 4 && (causes.at(-1) as Error | undefined)?.cause) causes.push((causes.at(-1) as Error).cause);
   const report = {

@@ -22,7 +22,7 @@ interface LivePage {
   readonly error?: unknown;
 }
 
-/** A browser allows few connections to one server, so a tab that is out of sight gives up its stream. */
+/** A browser allows few connections to one server, so a hidden tab closes its stream. */
 function useLivePage(filter: RoomFilter, cursor: string | undefined): LivePage {
   const [live, setLive] = useState<LivePage>({});
   const [hidden, setHidden] = useState(document.hidden);

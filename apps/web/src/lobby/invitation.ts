@@ -1,4 +1,4 @@
-/** A page of a room, a world or a party, in whatever text and with whatever query a messenger put around it. The server may have a prefix. */
+/** A link to a room, a world or a party, under any base path, with any text or query that a messenger added. */
 const PASTED_LINK =
   /^.*\/((?:join|rooms|replays|(?:queue|world)\/[^/\s]+)\/[\w%-]+(?:\.[\w%-]+)*)(?:[^\s#]*(#[\w-]+))?/;
 

@@ -64,7 +64,7 @@ export function Match({ live }: { live: LiveMatch }): VNode {
     mute: toggleMute,
     network: toggleNetwork,
   });
-  // A view that is in a background tab, or has gone with its page, would never say that a key was let go.
+  // A view that is in a background tab, or has gone with its page, would never see a key's release.
   useEffect(() => {
     const release = () => document.hidden && source.setInput({});
     document.addEventListener('visibilitychange', release);

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
 import type { Connection } from 'roomkeep/client';
 import { formatMs, formatNumber, formatRate, TRANSPORT_NAMES } from '../shell/format.js';
+import { useSamples } from '../shell/hooks.js';
 import { Chart } from '../ui/Chart.js';
 import { Facts } from '../ui/Facts.js';
 
@@ -15,11 +15,7 @@ export function NetworkOverlay({ connection }: { connection: Connection }): VNod
     const { rttMs, bytesIn, bytesOut, frames } = connection.stats;
     return { rttMs, bytesIn, bytesOut, frames, atMs: performance.now() };
   };
-  const [samples, setSamples] = useState(() => [sample()]);
-  useEffect(() => {
-    const timer = setInterval(() => setSamples((kept) => [...kept, sample()].slice(-SAMPLES_KEPT)), SAMPLE_MS);
-    return () => clearInterval(timer);
-  }, [connection]);
+  const samples = useSamples(sample, SAMPLE_MS, SAMPLES_KEPT);
 
   const last = samples.at(-1)!;
   const first = samples.at(-RATE_SAMPLES) ?? samples[0];

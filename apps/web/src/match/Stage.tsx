@@ -4,7 +4,7 @@ import type { GameEvent, GameView, MountedView, Scene, ViewContext } from 'roomk
 import type { Schema } from 'roomkeep/game';
 import { audioOutput } from '../shell/sound.js';
 
-/** After a spell in the background, effects go on from where they were. */
+/** After the tab has been in the background, effects go on from where they were. */
 const MAX_FRAME_SECONDS = 0.1;
 
 /** What a view is shown: a live match or a replay. */

@@ -108,7 +108,7 @@ export interface RankedTeam {
   readonly rows: readonly (ScoreRow & { readonly place?: number })[];
 }
 
-/** Best first: the winner, then by `score` or else by the first number. Equals share a place. The winning team leads. */
+/** The winner, then by `score` or else by the first number. Ties share a place. The winning team is first. */
 export function rank(columns: ScoreColumn[], { match, players }: ScoreTable): RankedTeam[] {
   const numbers = columns.filter(({ kind }) => kind === 'int' || kind === 'fixed');
   const by = numbers.find(({ name }) => name === 'score') ?? numbers.at(0);

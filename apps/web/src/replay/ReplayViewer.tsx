@@ -63,10 +63,10 @@ export function ReplayViewer({ replay, modules }: Props): VNode {
           </div>
         )}
       </div>
-      <Transport clock={clock} onChange={redraw}>
+      <PlaybackControls clock={clock} onChange={redraw}>
         <IconButton icon="scores" label="Scores" onClick={() => showScores(!scoresShown)} />
         {view && <IconButton icon="search" label="Inspect" onClick={() => setInspecting(!inspecting)} />}
-      </Transport>
+      </PlaybackControls>
     </div>
   );
 }
@@ -80,7 +80,7 @@ function noteOn({ replay, error, ended, seeking, position }: ReplayClock): strin
   return replay.info.gap || !replay.info.end ? 'The recording stops here, before the end of the match.' : undefined;
 }
 
-function Transport({
+function PlaybackControls({
   clock,
   onChange,
   children,
@@ -119,7 +119,7 @@ function Transport({
   });
 
   return (
-    <section class="transport" aria-label="Replay controls">
+    <section class="playback" aria-label="Replay controls">
       {note && (
         <p class="banner" role="status">
           {note}

@@ -68,6 +68,17 @@ export function useSampled<T>(read: () => T, everyMs: number): T {
   return value;
 }
 
+/** The latest `kept` samples of something, oldest first. It is never empty. */
+export function useSamples<T>(read: () => T, everyMs: number, kept: number): readonly T[] {
+  const latest = useLatest(read);
+  const [samples, setSamples] = useState(() => [read()]);
+  useEffect(() => {
+    const timer = setInterval(() => setSamples((earlier) => [...earlier, latest.current()].slice(-kept)), everyMs);
+    return () => clearInterval(timer);
+  }, [everyMs, kept]);
+  return samples;
+}
+
 export function useDocumentEvent<E extends keyof DocumentEventMap>(
   type: E,
   listener: (event: DocumentEventMap[E]) => void,

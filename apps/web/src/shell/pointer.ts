@@ -19,7 +19,7 @@ export interface SteadyRow<T> {
 }
 
 /**
- * The rows of a live list. While the pointer is over the element that is given the ref, rows keep their places: new ones
+ * The rows of a live list. While the pointer is over the element that has the ref, rows keep their places: new ones
  * go last, and those that have gone stay until the pointer leaves.
  */
 export function useSteadyRows<E extends HTMLElement, T extends { readonly id: string | number }>(

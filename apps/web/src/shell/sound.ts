@@ -24,7 +24,7 @@ const CHIMES_HZ = { arrive: [784, 1047], depart: [659, 523], chat: [1319], start
 const NOTE_GAP_SECONDS = 0.08;
 const RING_SECONDS = 0.5;
 
-/** The desk bell. */
+/** The page's own notification sounds. */
 export function chime(name: keyof typeof CHIMES_HZ): void {
   const output = audioOutput();
   const { context } = output;

@@ -8,7 +8,7 @@ interface Named {
   readonly bot?: unknown;
 }
 
-/** A name is isolated, so that one written right to left does not reorder its neighbours. No name can imitate a bot's mark. */
+/** `bdi` keeps a right-to-left name from reordering its neighbours. A bot's mark is an icon, which no name can fake. */
 export function Name({ of: { name, bot } }: { of: Named }): VNode {
   return (
     <>

@@ -2,7 +2,7 @@
 import { PROMISED_ROUND_TRIP_MS } from './limits.js';
 import type { LockstepSettings } from './settings.js';
 
-/** The quickest arrival is looked for among the last one to two times this many. */
+/** The quickest arrival is the minimum over the present window of this many samples, and the one before. */
 const SAMPLES = 20;
 /** A margin in each direction, for timers and jitter. */
 const SPARE_MS = 12;
@@ -38,7 +38,7 @@ export class SharedClock {
 
   /**
    * How long after its turn arrives a tick is played. The aim is one lost packet, but an order has to get to the room
-   * and back within the delay too. Where ticks fall on packets, its packet leaves just as its tick is settled.
+   * and back within the delay too. Where ticks fall on packets, its packet leaves just before its tick is run.
    */
   get marginMs(): number {
     const { tickMs, packetMs } = this;

@@ -1,9 +1,9 @@
 /** What a datagram spends, at most, on sealing, acks and the framing of one fragment. */
 export const PACKET_OVERHEAD_BYTES = 30;
 
-/** How far a redundant sender runs ahead of its oldest unacknowledged fragment, and so the most that the other end keeps. */
+/** How far a sender runs ahead of its oldest unacknowledged fragment, and so the most that a receiver buffers. */
 export const WINDOW_FRAGMENTS = 1024;
-/** Copies of a fragment that may be on their way at once. At 10% loss, one in a thousand then needs a round trip more. */
+/** Copies of a fragment that may be in flight at once. At 10% loss, one in a thousand then needs a round trip more. */
 export const MAX_COPIES = 3;
 /** Packets that a redundant sender remembers. An older one that is still unacknowledged counts as lost. */
 export const REMEMBERED_PACKETS = 256;

@@ -26,8 +26,8 @@ export class OrderOutbox {
 
   /** Returns the order as it is to be sent. */
   add(given: GivenOrder): Order {
-    const sound = this.asOf(this.forkTick, given);
-    const order = this.encode(sound);
+    const valid = this.asOf(this.forkTick, given);
+    const order = this.encode(valid);
     if (order.body.length > MAX_ORDER_BYTES) {
       throw new RangeError(
         `a command of ${order.body.length} bytes is longer than the ${MAX_ORDER_BYTES} that lockstep allows`,
@@ -36,7 +36,7 @@ export class OrderOutbox {
     if (this.firstNumber + this.orders.length - this.applied >= MAX_WAITING_ORDERS) {
       throw new RangeError(`${MAX_WAITING_ORDERS} commands are already waiting to take effect`);
     }
-    this.orders.push(sound);
+    this.orders.push(valid);
     return order;
   }
 

@@ -3,7 +3,7 @@ import type { EmittedEvent } from '#core/sim';
 import { EventPosition } from '#core/snapshot';
 import type { MissedEvents, Picture, SyncContext } from '#core/snapshot';
 
-/** An event that no scene has drawn by then is stale, as after a spell in a background tab. */
+/** An event that no scene has drawn by then is stale, as when the tab was in the background. */
 const DRAWN_WITHIN_SECONDS = 0.5;
 
 /** What a client shows of its world: it reports each change once, and interpolates from one tick to the next. */

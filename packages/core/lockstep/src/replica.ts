@@ -148,7 +148,7 @@ export class Replica {
     if (seam.hash !== this.stepper!.hash()) this.abandon();
   }
 
-  /** Gives no events if the rules threw. They did not in the room, so this world must be damaged. */
+  /** Returns undefined if the rules threw. They did not in the room, so this world has desynced. */
   private run(stepper: Stepper): readonly EmittedEvent[] | undefined {
     const { frame } = this;
     const { seatChanges, serverCommands, commands } = this.turns.at(this.tick! - this.newestTick)!;

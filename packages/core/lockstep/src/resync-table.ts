@@ -135,16 +135,16 @@ function worldOf({ rows, layout, commonRowCount }: ResyncTable, tick: number): W
   return state;
 }
 
-/** Rules count on their ranges. A slot's fields are checked as they are read, but a common row is just words. */
+/** Rules rely on ranges. A slot's fields are checked as they are read, but a common row is just words. */
 function checkCommon({ layout, optionCodes, presence, roles, cells }: WorldState): void {
   const fits = ({ minCode, maxCode }: Scalar, code: number): boolean => code >= minCode && code <= maxCode;
   const map = new CellMap(layout);
-  const sound =
+  const isValid =
     presence.every((seat) => seat <= CONNECTED) &&
     roles.every((role) => role <= maxRole(layout)) &&
     layout.options.every((option, index) => fits(option, optionCodes[index])) &&
     cells.every((code, cell) => code === 0 || fits(map.runOf(cell).field.cell, code));
-  if (!sound) throw new MalformedError('a row holds a value that is out of range');
+  if (!isValid) throw new MalformedError('a row holds a value that is out of range');
 }
 
 /** Each word as its difference from the one before, so that the runs of a grid take a bit a cell. */

@@ -23,7 +23,7 @@ export interface LinkSource {
 }
 
 const HASH_BITS = 16 + 32;
-/** Rows wait outside the reliable stream but for this many packets' worth, so that chat does not queue behind all of them. */
+/** Only this many packets' worth of rows are in the reliable stream at once, so that chat does not wait for all. */
 const ROWS_AHEAD_PACKETS = 16;
 const ROWS_MESSAGE_PACKETS = 4;
 

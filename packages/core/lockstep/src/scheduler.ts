@@ -54,7 +54,7 @@ export class Scheduler {
     this.shareBytesLeft = BURST_PACKETS * this.fragmentBytes;
   }
 
-  /** Throws a MalformedError for an order that no sound client sends. */
+  /** Throws a MalformedError for an order that no honest client sends. */
   add(player: number, { seenTick, dueTick, body }: Order): void {
     const { layout, tick } = this.state;
     const { orders } = this.seats[player];
@@ -148,14 +148,14 @@ export class Scheduler {
     seat.usage += costBytes;
   }
 
-  /** Until a piece has left, this is free. A list of them in the turn could be as long as the order. */
+  /** Zeroes stale references before the first piece is sent. Listing them in the turn could double the order. */
   private clearReused(seat: Seat): void {
     const { command, reused } = this.decodeFirst(seat);
     if (reused.size === 0) return;
     seat.orders[0] = { ...seat.orders[0], body: encodeBody(this.state.layout, command.type, command.values) };
   }
 
-  /** The simulation clears a reference to an empty slot by itself, but cannot tell that a slot or a seat has a new occupant. */
+  /** The simulation clears a reference to an empty slot, but cannot tell that a slot or a seat was reused. */
   private decodeFirst({ player, orders: [{ body, seenTick }] }: Seat): { command: FrameCommand; reused: Set<number> } {
     const { bornTick, leftTick, layout } = this.state;
     const reused = new Set<number>();

@@ -19,7 +19,8 @@ const MAX_DELAY_MS = 2000;
 export function lockstepBounds(game: { readonly delayMs: number }): LockstepBounds {
   return {
     delayMs: { min: game.delayMs, max: Math.max(game.delayMs, MAX_DELAY_MS) },
-    // With 28 bytes of IP and UDP headers, 20 packets of 62 bytes are 14,400 bits. No datagram is as large as `max`.
+    // With 28 bytes of IP and UDP headers, 20 packets of 62 bytes are 14,400 bits. A choice above the largest datagram
+    // is lowered to it.
     packetBytes: { min: 62, max: 1200 },
     // A room's thread reads no packet between two sends, which must therefore come often.
     packetsPerSecond: { min: 20, max: 60 },

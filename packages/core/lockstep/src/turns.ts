@@ -24,7 +24,7 @@ export const endsBotsPlay = ({ change, role }: SeatChange): boolean =>
 export interface Piece {
   readonly sender: number;
   readonly bytes: Uint8Array;
-  /** Only on the last piece, with which the order takes effect: the ids of its references whose numbers were reused since its first. */
+  /** Only on an order's last piece: the ids of its references whose numbers were reused since its first. */
   readonly reused?: readonly number[];
 }
 

@@ -13,7 +13,7 @@ export interface Entrant {
   /** The mean of its people's ratings. */
   readonly rating: number;
   readonly sinceMs: number;
-  /** What tells its people apart from others, where they have anything. Nobody meets themself. */
+  /** The identities or guests' ids of its people, so that nobody is matched with themself. */
   readonly people: readonly string[];
 }
 
@@ -93,7 +93,7 @@ function gather<E extends Entrant>(anchor: Link<E>, shape: MatchShape, nowMs: nu
   return group;
 }
 
-/** A team for each, with the largest and then the best going first, each to the weakest team that has the seats. */
+/** Gives each entrant, largest and then best first, the weakest team with enough seats. It backtracks. */
 function fitTeams(entrants: readonly Entrant[], { players, teams }: MatchShape): number[] | undefined {
   const chosen = entrants.map(() => 0);
   if (teams === 0) return chosen;

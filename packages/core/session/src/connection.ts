@@ -65,7 +65,7 @@ export class ClientConnection {
     this.channel?.send(CONTROL_MESSAGE, encodeControl(control));
   }
 
-  /** Returns whether the datagram was a sound one from the room. */
+  /** Returns whether the datagram was a valid one from the room. */
   receive(datagram: Uint8Array, nowMs: number): boolean {
     const payload = refuseShape(datagram, 'room') ?? this.sealer.open(datagram);
     if (typeof payload === 'string') return false;

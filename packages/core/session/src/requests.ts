@@ -1,4 +1,4 @@
-// What a program asks of its session, checked against the schema so that a slip is named where it is made.
+// Checks a client's input and commands against the schema, so that a mistake throws where it is made.
 import { findNamed, normalizeValues, toCode, ValueError } from '#core/sim';
 import type { Layout, MessageValueLayout, MessageValues } from '#core/sim';
 
@@ -31,7 +31,7 @@ export function prepareCommand(
   return [command.index, values];
 }
 
-/** A whole number is usually a choice, and a list a selection: clamped or cut, either would be another order. */
+/** A whole number is usually a choice, and a list a selection: clamping or cutting would change the command. */
 function refuseExcess(layout: MessageValueLayout, given: unknown, path: string): void {
   if (layout.shape === 'list' && Array.isArray(given)) {
     if (given.length > layout.maxLength)

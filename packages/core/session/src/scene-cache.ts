@@ -3,7 +3,7 @@ import type { MutableSight, Schema } from '#core/sim';
 import type { Picture, SyncContext } from '#core/snapshot';
 import type { Scene } from './types.js';
 
-/** Shows pictures by the names that rules use. Making a scene is costly, so one serves while its world and options last. */
+/** Wraps a picture as a `Scene`. Making one is expensive, so it is reused until the world or the options change. */
 export class SceneCache<S extends Schema> {
   private scene: MutableSight<S> | undefined;
   private picture: Picture | undefined;

@@ -231,7 +231,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
     return this.last ? forkTickOf(this.last.runs, runs) : Infinity;
   }
 
-  /** The runs come with the handshake, so `reset` is told before anything that the new run brings. */
+  /** The runs come with the handshake, so `reset` is emitted before anything that the new run brings. */
   private openBody(channel: Channel, runs: readonly Run[], tag: number): Body {
     const forkTick = this.forkTickOf(runs);
     if (forkTick < this.newestTick) this.events.emit('reset', (this.newestTick = forkTick));
@@ -271,7 +271,7 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   private acceptWelcome({ build, phase, options, roster }: RoomControl & { type: 'welcome' }): void {
     if (!this.hasOptions) this.context.options = options;
     if (this.build !== '' && build !== this.build) this.events.emit('build', build);
-    // It may have ended while there was no connection. If it has not, the room tells it again.
+    // The countdown may have ended while there was no connection. If it has not, the room sends it again.
     if (this.isCountingDown) this.setCountdown(undefined);
     this.hasOptions = true;
     this.build = build;

@@ -46,7 +46,7 @@ export class ConnectionStats {
     this.onCongestion(this.congested);
   }
 
-  /** Ask often: a long gap between two calls counts as a short one. */
+  /** Call it often: a long gap between two calls counts as a short one. */
   isSilent(nowMs: number): boolean {
     this.silentMs += Math.min(nowMs - this.countedToMs, MAX_COUNTED_GAP_MS);
     this.countedToMs = nowMs;

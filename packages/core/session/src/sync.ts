@@ -5,5 +5,5 @@ import type { ClientSync, SyncContext } from '#core/snapshot';
 
 export type SyncClass = new (context: SyncContext) => ClientSync;
 
-/** A session is given this, and does not choose it, so that a browser can download just the one that its game needs. */
+/** Kept out of `Session`, so that a browser's bundle can load only the class that its game needs. */
 export const syncClassOf = ({ lockstep }: Layout): SyncClass => (lockstep ? LockstepClient : SnapshotClient);

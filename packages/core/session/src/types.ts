@@ -97,7 +97,7 @@ export interface SessionEvents<S extends Schema> {
   chat: [line: ChatLine];
   status: [status: Status];
   phase: [phase: Phase];
-  /** Gaps in the server's sequence began, or ended. */
+  /** Packet loss has become high, or low again. */
   congestion: [congested: boolean];
   /** The match was restored from an earlier tick: drop whatever was derived from later ones. */
   reset: [tick: number];
@@ -118,7 +118,7 @@ export interface SessionEvents<S extends Schema> {
 export interface PlayerControls<S extends Schema> {
   /** 0 for a spectator. */
   readonly player: Player;
-  /** Held until the next call; a field left out has its starting value. It is sampled and sent on the SDK's own clock. */
+  /** Held until the next call; a field left out has its starting value. The SDK samples it once a tick. */
   setInput(input: Input<S>): void;
   command(...command: GameCommand<S>): void;
 }

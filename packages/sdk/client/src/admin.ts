@@ -7,7 +7,7 @@ export interface Admin {
   hosts(): Promise<AdminHost[]>;
   /** The hosts, and whether the lobby can reach the directory. */
   status(): Promise<AdminHosts>;
-  /** Rooms that have not ended, private ones too, with their running totals. `asleep` lists the sleeping ones instead. */
+  /** Rooms that have not ended, private ones too, with their totals. `asleep` lists the sleeping ones instead. */
   rooms(filter?: PageFilter & { asleep?: boolean }): Promise<AdminRooms>;
   kick(roomId: string, memberId: number): Promise<void>;
   close(roomId: string): Promise<void>;

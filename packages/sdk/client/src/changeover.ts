@@ -17,7 +17,7 @@ export interface ChangeoverOptions {
 /**
  * - `relay`: there is no channel, and the next is tried at the deadline.
  * - `opening`: the channel is being negotiated.
- * - `probing`: packets take turns on both ways. Each repeats the inputs of the one before, so either way is enough.
+ * - `probing`: packets alternate between the two. Each repeats the inputs of the one before, so either is enough.
  * - `channel`: the channel carries everything, and the WebSocket stays open in reserve.
  */
 type Stage = 'relay' | 'opening' | 'probing' | 'channel';
@@ -100,7 +100,7 @@ export class Changeover implements Socket {
       closed: (cause) => {
         this.relay = undefined;
         if (!this.onChannel) return this.listener.closed(cause);
-        // A lobby or a proxy has gone, which play through a host's own gateway outlives.
+        // A lobby or a proxy has gone. Play goes on over the channel, whose gateway may be the host's own.
         this.relayDueMs = this.options.nowMs() + limits.RELAY_REOPEN_MS * (0.5 + this.options.random());
         this.options.changed();
       },

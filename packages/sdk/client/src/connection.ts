@@ -17,11 +17,11 @@ const STEP_MS = 3000;
 /** Longer than a server holds a seat by default, so that a restart has time too. */
 const GIVE_UP_MS = 300_000;
 /**
- * After this much silence the lobby is asked whether the match has lost its host, while the connection stays open. A
- * room sends at least four packets a second. If the host is there, the link is at fault, and is not asked about for a while.
+ * A room sends at least four packets a second. After this much silence, the client keeps its connection and probes the
+ * host with a rejoin. If the host answers, the link is at fault, and the next probe waits.
  */
-const DOUBT_MS = 350;
-const DOUBT_AGAIN_MS = 10_000;
+const PROBE_AFTER_MS = 350;
+const PROBE_INTERVAL_MS = 10_000;
 const LEAVE_MS = 1000;
 
 export interface Connection<S extends Schema = Schema> extends Playing<S> {
@@ -70,7 +70,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
   /** The first entry or a recovery is under way. */
   private busy = true;
   private leaving = false;
-  private nextDoubtMs = 0;
+  private nextProbeMs = 0;
   private readonly conditions: Conditions;
 
   constructor(
@@ -111,7 +111,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     }
     if (signal?.aborted) throw signal.reason;
     if (this.status === 'closed') throw refusalToEnter(this.closeReason!, this.failure);
-    // What the first packet brought is told once the caller has had the chance to listen.
+    // The first packet's events are emitted once the caller has had the chance to add listeners.
     this.platform.after(0, () => {
       this.events.paused = false;
       this.flush();
@@ -169,7 +169,7 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
 
   private get needsRejoin(): boolean {
     if (this.leaving || this.status === 'closed') return false;
-    return this.status === 'reconnecting' || (this.silentMs > DOUBT_MS && this.nowMs() >= this.nextDoubtMs);
+    return this.status === 'reconnecting' || (this.silentMs > PROBE_AFTER_MS && this.nowMs() >= this.nextProbeMs);
   }
 
   private wake(): void {
@@ -230,14 +230,14 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
       // The old connection may have recovered meanwhile.
       const hasMoved = seat.room.host !== this.seat.room.host || seat.room.udpPort !== this.seat.room.udpPort;
       if (this.needsRejoin && (hasMoved || this.status === 'reconnecting')) await this.dial(seat);
-      else this.nextDoubtMs = this.nowMs() + DOUBT_AGAIN_MS;
+      else this.nextProbeMs = this.nowMs() + PROBE_INTERVAL_MS;
     } catch (error) {
       if (!isFinal(error)) return;
       await this.closeIfOver(error);
     }
   }
 
-  /** The room's record says why the lobby refused. While the record is unavailable or out of date, the rejoins go on. */
+  /** The room's record says why the lobby refused. While it is unavailable or stale, the rejoins go on. */
   private async closeIfOver(refusal: LobbyError): Promise<void> {
     let room: Room | undefined;
     try {

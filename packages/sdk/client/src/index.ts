@@ -1,6 +1,6 @@
 // What `roomkeep/client` exports on every platform. Each entry point adds its own `connect`.
 export type * from '#core/api';
-// Not through `#api`, which would bring zod into every browser's bundle.
+// Not through `#core/api`, which would bring zod into every browser's bundle.
 export { MAX_KEY_LENGTH, MAX_PASSWORD_LENGTH, MAX_PLAYER_NAME_LENGTH, MAX_ROOM_NAME_LENGTH } from '#core/api/limits';
 export type {
   Bot,

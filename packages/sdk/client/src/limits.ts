@@ -7,7 +7,7 @@ export const UDP_TRIAL_MS = 1000;
 
 /** Opening takes about seven round trips, and a second more for each packet of the handshake that is lost. */
 export const CHANNEL_OPEN_TIMEOUT_MS = 12_000;
-/** How long packets take turns on an open channel and the WebSocket before the channel is given up. */
+/** How long packets alternate between an open channel and the WebSocket before the channel is given up. */
 export const CHANNEL_PROBE_MS = 2000;
 /** The channel counts as silent after this many of its usual gaps, within these bounds. */
 export const CHANNEL_SILENCE = { gaps: 6, minMs: 200, maxMs: 750 } as const;
@@ -21,7 +21,7 @@ export const RELAY_REOPEN_MS = 2000;
 /** Doubles with each failure. At the longest, Chromium's 500 connections for a page last a day of blocked UDP. */
 export const MIN_CHANNEL_RETRY_MS = 1000;
 export const MAX_CHANNEL_RETRY_MS = 180_000;
-/** A channel that has worked for this long wipes out the failures before it. */
+/** A channel that has worked for this long resets the backoff. */
 export const CHANNEL_STABLE_MS = 20_000;
 
 /** After a lobby has failed to answer about an entry in a queue. */

@@ -138,7 +138,7 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
     ...request,
     guest: request.guest ?? options.guest ?? storedGuestId(),
   });
-  // A join that overtook a leave would bring what the player had before that room's last reports.
+  // Joins wait for this. One that overtook a leave would load the player before the old room's last reports.
   let lastLeave = Promise.resolve();
   // An aborted request could still be granted unseen, so it runs to its end and its seats are given back.
   const takeSeat = <T extends PartySeats>(signal: AbortSignal | undefined, ask: () => Promise<T>) =>

@@ -9,7 +9,7 @@ import { openUdp } from './udp.js';
 
 export * from './index.js';
 
-/** `ws` throws at import once it is bundled into an ES module, so it is loaded on use. Node 22 has a WebSocket of its own. */
+/** `ws` throws at import if it is bundled into an ES module, so it is loaded on use. Node 22 has its own WebSocket. */
 function findWebSocket(): Platform['WebSocket'] {
   try {
     return requireUnbundled('ws') as Platform['WebSocket'];

@@ -4,25 +4,25 @@ import type { CloseReason } from '#core/session';
 import { LobbyError } from './http.js';
 
 /** A proxy's own answer is `unavailable` whatever its status: some say 404 while the server restarts. */
-const PASSING: readonly string[] = ['unavailable', 'rate_limited', 'request_timeout'];
+const TRANSIENT_CODES: readonly string[] = ['unavailable', 'rate_limited', 'request_timeout'];
 
 /** Whether asking the lobby again would get the same answer. */
 export const isFinal = (error: unknown): error is LobbyError =>
-  error instanceof LobbyError && error.status >= 400 && error.status < 500 && !PASSING.includes(error.code);
+  error instanceof LobbyError && error.status >= 400 && error.status < 500 && !TRANSIENT_CODES.includes(error.code);
 
 const MIN_RETRY_MS = 200;
 const MAX_RETRY_MS = 2000;
 
 /**
- * From one attempt to rejoin to the next. They come quickly while a restore is likely, and then slow down. `chance`, from
- * 0 to 1, keeps the players of an outage from all asking at once.
+ * The backoff between two attempts to rejoin: short while a restore is likely, and then longer. `jitter`, from 0 to 1,
+ * keeps the players of an outage from all asking at once.
  */
-export const retryGapMs = (elapsedMs: number, chance: number): number =>
-  Math.min(MAX_RETRY_MS, Math.max(MIN_RETRY_MS, elapsedMs / 6)) * (1 - chance / 2);
+export const retryGapMs = (elapsedMs: number, jitter: number): number =>
+  Math.min(MAX_RETRY_MS, Math.max(MIN_RETRY_MS, elapsedMs / 6)) * (1 - jitter / 2);
 
 /**
- * `room` is what the lobby says of it now. A private one is not found by a seat that is no longer held. Undefined if a
- * later rejoin may be answered otherwise.
+ * Why a refused rejoin closes the connection, or undefined if a later one may succeed. `room` is the lobby's present
+ * record, which a seat that is no longer held does not get for a private room.
  */
 export function closeReasonOf({ code }: LobbyError, seat: Seat, room: Room | undefined): CloseReason | undefined {
   if (code === 'kicked') return code;
@@ -31,7 +31,8 @@ export function closeReasonOf({ code }: LobbyError, seat: Seat, room: Room | und
   // Lobbies can disagree while the directory is being refilled.
   if (code === 'room_not_found' && !room.private) return undefined;
   const member = room.members.find(({ id, bot }) => id === seat.memberId && !bot);
-  // Only a token that is still the member's is shown their identity: a later join has set it aside, and may be given up.
+  // The identity is shown only to a token that the member still has. A later join has displaced this one, but if that
+  // join is cancelled this token works again.
   if (member?.identity !== undefined) return undefined;
   return member ? 'replaced' : 'timed-out';
 }

@@ -17,7 +17,7 @@ export interface RouteOptions {
 }
 
 export interface RouteListener extends SocketListener {
-  /** Whether a connection has been begun, and nothing sound has come on it. */
+  /** Whether a connection is being opened, and no valid packet has come on it. */
   isUnanswered(): boolean;
   rttMs(): number;
   /** `nextDueMs` or `transport` may have changed. */
@@ -162,7 +162,7 @@ export class Route {
     this.advance();
   }
 
-  /** Returns whether it fell back to a WebSocket. To the room that is a change of address, so the ticket still serves. */
+  /** Returns whether it fell back to a WebSocket. To the room that is a change of address, so the ticket holds. */
   private endTrial(): boolean {
     const { trial } = this;
     this.trial = undefined;

@@ -17,7 +17,7 @@ export function unlessAborted<T>(
   });
 }
 
-/** Conditions that somebody awaits. They are looked at whenever `check` is called. */
+/** Conditions that are being awaited. They are evaluated whenever `check` is called. */
 export class Conditions {
   private readonly checks = new Set<() => void>();
 

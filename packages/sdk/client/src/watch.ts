@@ -33,7 +33,7 @@ export function watchRooms(
       const rooms = ids.map((id) => known.get(id)!);
       known = new Map(rooms.map((room) => [room.id, room]));
       retryMs = FIRST_RETRY_MS;
-      // Apart from this loop, so that a listener's own fault is not taken for a broken stream.
+      // Called outside this loop, so that a listener's throw is not mistaken for a broken stream.
       queueMicrotask(() => stopped || onPage({ rooms, next }));
     }
     throw new LobbyError('unreachable', 0, 'The server closed the live list.');

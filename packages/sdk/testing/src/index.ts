@@ -1,4 +1,4 @@
-// `roomkeep/testing`: the production room and client, with the clock and the network in the test's hands.
+// `roomkeep/testing`: the production room and client, on a simulated clock and network.
 export type { MatchEnd, Save } from '#core/room';
 export type { Bot, LinkOptions, Playing } from '#core/session';
 export type { TestClient } from './test-client.js';

@@ -10,7 +10,7 @@ import { definitionStack, type Game, type Schema } from '#core/sim';
 const RULES_FRAME = /(?:\(|at (?:async )?)((?:file:|\/|[A-Z]:).*[\\/]rules\.ts)(?:\?.*)?:\d+:\d+\)?$/m;
 const AMBIENT = /\b(?:Math\.random|Date\.now|performance\.now)(?=\()|\bnew Date\b/;
 
-/** By folder: the reason for which it is refused, or nothing. */
+/** By folder: why the game is refused, or an empty string. */
 const verdicts = new Map<string, string>();
 
 /** Throws what `roomkeep serve` would say of a game that it refuses. */

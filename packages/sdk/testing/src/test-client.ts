@@ -30,7 +30,7 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
   readonly hasRules: boolean;
   private rejoinAtMs = 0;
 
-  /** Change `link` at any time: `link.loss = 1` pulls the cable. */
+  /** Change `link` at any time: `link.loss = 1` is an outage. */
   constructor(
     private readonly world: ClientWorld,
     readonly member: Member,

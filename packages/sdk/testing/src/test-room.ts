@@ -210,14 +210,14 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     }
   }
 
-  /** Takes a checkpoint, as a host does every second. */
+  /** Takes a checkpoint, as a host does every few seconds. */
   save(): Save {
     const save = this.instance.save();
     this.replayChunks.push(save.replayChunk);
     return save;
   }
 
-  /** The host dies without a word, and another goes on from that checkpoint. */
+  /** The host is killed, and another restores the match from that checkpoint. */
   restore({ checkpoint, tick }: Save): void {
     // A host would have held these back, since their ticks were not stored.
     this.reports = this.reports.filter((report) => report.tick <= tick);

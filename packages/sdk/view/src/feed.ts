@@ -2,7 +2,7 @@ import type { Hud, HudItem, Spot } from './hud.js';
 
 const LINE_SECONDS = 6;
 
-/** The latest few lines of news, such as who hit whom. Each goes after some seconds. */
+/** A kill feed, or the like: the latest few lines, each shown for some seconds. */
 export class Feed {
   private readonly rows: HudItem<string>[];
   private lines: { text: string; color: number; secondsLeft: number }[] = [];

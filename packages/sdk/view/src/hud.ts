@@ -1,5 +1,4 @@
-import { cssColor } from './colors.js';
-import { addElement, FONT } from './dom.js';
+import { addElement, cssColor, FONT } from './dom.js';
 import { MIN_TEXT_PIXELS } from './limits.js';
 import type { Stage } from './stage.js';
 
@@ -101,4 +100,10 @@ function item<T>(element: HTMLElement, show: (value: T) => void): HudItem<T> {
       if (value !== null) show(value);
     },
   };
+}
+
+/** As a clock shows it: 2:05. */
+export function formatSeconds(seconds: number): string {
+  const whole = Math.max(0, Math.ceil(seconds));
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, '0')}`;
 }

@@ -22,7 +22,7 @@ export interface StageOptions {
 }
 
 /** The part of a view's context that a stage needs. */
-interface Place {
+interface StageContext {
   readonly container: HTMLElement;
   readonly playing: boolean;
 }
@@ -57,12 +57,12 @@ export class Stage {
   private shakePixels = 0;
 
   constructor(
-    place: Place,
+    context: StageContext,
     private readonly options: StageOptions,
     private readonly renderer: Renderer,
   ) {
-    this.container = place.container;
-    this.playing = place.playing;
+    this.container = context.container;
+    this.playing = context.playing;
     this.camera = { x: options.width / 2, y: options.height / 2, zoom: 1 };
     this.frame = addElement(
       this.container,
@@ -180,7 +180,7 @@ export class Stage {
   }
 }
 
-export async function createStage(context: Place, options: StageOptions): Promise<Stage> {
+export async function createStage(context: StageContext, options: StageOptions): Promise<Stage> {
   const renderer = await autoDetectRenderer({
     preference: ['webgl', 'canvas'],
     background: options.background ?? 0x05060f,

@@ -1,6 +1,6 @@
 import type { Player } from '#core/sim';
 import type { Hud, HudItem, Spot } from './hud.js';
-import { type People, playerName, seatColor } from './words.js';
+import { type RosterContext, playerName, seatColor } from './players.js';
 
 /** The few players with the highest scores. The last row is one's own if that is further down. */
 export class Standings {
@@ -8,7 +8,7 @@ export class Standings {
 
   constructor(
     hud: Hud,
-    private readonly context: People,
+    private readonly context: RosterContext,
     spot: Spot,
     rows = 4,
   ) {

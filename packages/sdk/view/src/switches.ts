@@ -1,4 +1,4 @@
-/** Named on-off inputs, which change at any moment and are read once a frame, so that no tap falls between two frames. */
+/** Named buttons, which change at any moment and are read once a frame. A tap between two frames is not lost. */
 export class Switches {
   private readonly down = new Set<string>();
   private pressedSinceFrame = new Set<string>();

@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { MAX_CACHED_NAMES, MAX_CANDIDATES, NAME_CACHE_MS } from './limits.js';
 
 /** How a client's request came to this machine. */
-export interface Arrival {
+export interface Ingress {
   /** The name or address that the client asked for. */
   readonly hostname: string;
   /** Of the socket that it came in on. Behind NAT, Docker or a proxy, the client cannot reach this. */
@@ -30,16 +30,16 @@ export class Candidates {
 
   constructor(private readonly options: CandidateOptions) {}
 
-  async addresses(arrival: Arrival | undefined): Promise<string[]> {
+  async addresses(ingress: Ingress | undefined): Promise<string[]> {
     const { publicHost, networkAddress } = this.options;
-    let found = publicHost ? await this.resolve(publicHost) : arrival ? await this.reachedAt(arrival) : [];
+    let found = publicHost ? await this.resolve(publicHost) : ingress ? await this.reachedAt(ingress) : [];
     // Firefox pairs no address of its own with loopback.
     if (networkAddress && isIP(networkAddress) && found.length > 0 && found.every(isLoopback))
       found = [...found, networkAddress];
     return [...new Set(found)].slice(0, MAX_CANDIDATES);
   }
 
-  private async reachedAt({ hostname, localAddress, proxied }: Arrival): Promise<string[]> {
+  private async reachedAt({ hostname, localAddress, proxied }: Ingress): Promise<string[]> {
     const [name, local] = [bare(hostname).toLowerCase(), bare(localAddress)];
     if (isIP(name)) return [name];
     if (name === 'localhost') return ['127.0.0.1'];

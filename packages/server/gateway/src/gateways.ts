@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
 import { ApiError, type ErrorCode } from '#core/api';
-import { Candidates, type Arrival, type CandidateOptions } from './candidates.js';
+import { Candidates, type Ingress, type CandidateOptions } from './candidates.js';
 import * as limits from './limits.js';
 import { gatewayMetrics, type GatewayMetrics, type OFFER_REFUSALS } from './metrics.js';
 import type { FromGateway, GatewayConfig, PeerCloseReason, UdpEndpoint } from './protocol.js';
@@ -28,7 +28,7 @@ interface PeerEntry extends Omit<PeerOffer, 'sdp'> {
   readonly id: number;
   readonly gateway: GatewaySupervisor;
   open: boolean;
-  /** With the library's answer, or nothing if the peer ended first. */
+  /** Called with the library's answer, or nothing if the peer ended first. */
   readonly answered: (sdp?: string) => void;
 }
 
@@ -68,10 +68,10 @@ export class Gateways {
     return this.gateways.flatMap(({ port, pid }) => (port && pid ? { port, pid } : []));
   }
 
-  /** Makes a peer that reaches that room alone. Without `arrival`, the answer names only the public host. */
-  async answer({ sdp, seatKey, addressKey }: PeerOffer, room: UdpEndpoint, arrival?: Arrival): Promise<string> {
+  /** Makes a peer that reaches that room alone. Without `ingress`, the answer names only the public host. */
+  async answer({ sdp, seatKey, addressKey }: PeerOffer, room: UdpEndpoint, ingress?: Ingress): Promise<string> {
     const offer = sanitizeOffer(sdp);
-    const addresses = (await this.setup?.candidates.addresses(arrival)) ?? [];
+    const addresses = (await this.setup?.candidates.addresses(ingress)) ?? [];
     if (addresses.length === 0) throw this.refusal('down', 'unavailable', 'The WebRTC gateway has no address.');
 
     const ofSeat = [...this.peers.values()].filter((peer) => peer.seatKey === seatKey);

@@ -1,7 +1,7 @@
 /** A browser's offer of one data channel is about 500 characters, and 200 more for each of its candidates. */
 export const MAX_OFFER_LENGTH = 8000;
 
-/** One gateway's JavaScript thread is full near here, at 60 packets a second each way for each peer. */
+/** A gateway's JavaScript thread is saturated at about this many, at 60 packets a second each way for each peer. */
 export const MAX_PEERS_PER_GATEWAY = 400;
 /** A gateway whose thread is busier than this takes no new peer, however few it has. */
 export const MAX_THREAD_UTILIZATION = 0.7;

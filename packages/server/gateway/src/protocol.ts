@@ -1,4 +1,4 @@
-// What a gateway's process and its supervisor say to each other.
+// The messages between a gateway's process and its supervisor.
 
 export interface UdpEndpoint {
   /** A name or an IP address. */

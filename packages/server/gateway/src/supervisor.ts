@@ -8,7 +8,7 @@ const ENTRY = 'dist/packages/server/gateway/src/process/main.js';
 
 export interface SupervisorListener {
   message(message: FromGateway): void;
-  /** The process has ended, and its peers with it. `problem` is undefined if it had said why. */
+  /** The process has ended, and its peers with it. `problem` is undefined if it was stopped, or had sent `failed`. */
   exited(problem: string | undefined): void;
 }
 
@@ -62,7 +62,7 @@ export class GatewaySupervisor {
     let problem: string | undefined;
     let missedReports = 0;
 
-    // Counted in this process's own ticks, so that a pause of the whole machine is not taken for a hang.
+    // Intervals are counted, not time, so that a pause of the whole machine is not taken for a hang.
     const watchdog = setInterval(() => {
       if (++missedReports <= MAX_MISSED_REPORTS) return;
       problem = 'it stopped answering';

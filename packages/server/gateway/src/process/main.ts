@@ -8,7 +8,7 @@ import * as limits from '../limits.js';
 import type { FromGateway, GatewayConfig, PacketCounts, ToGateway } from '../protocol.js';
 import { GatewayPeer } from './peer.js';
 
-const tell = (message: FromGateway): void => void (process.connected && process.send!(message));
+const send = (message: FromGateway): void => void (process.connected && process.send!(message));
 
 /** Binds the port that all peers share, and keeps it bound while there is none. */
 function listen(library: typeof Library, { first, last }: GatewayConfig['ports'], address: string | undefined) {
@@ -38,15 +38,15 @@ function serve(library: typeof Library, listener: Library.IceUdpMuxListener): vo
       maxMessageSize: MAX_DATAGRAM_BYTES,
     });
     const peer = new GatewayPeer(connection, room, packets, {
-      opened: () => tell({ type: 'opened', peerId }),
+      opened: () => send({ type: 'opened', peerId }),
       closed(reason) {
         peers.delete(peerId);
-        tell({ type: 'closed', peerId, reason });
+        send({ type: 'closed', peerId, reason });
       },
     });
     peers.set(peerId, peer);
     try {
-      tell({ type: 'answer', peerId, sdp: peer.answer(sdp) });
+      send({ type: 'answer', peerId, sdp: peer.answer(sdp) });
     } catch {
       peer.close('junk');
     }
@@ -61,16 +61,16 @@ function serve(library: typeof Library, listener: Library.IceUdpMuxListener): vo
   setInterval(() => {
     for (const peer of peers.values()) peer.check(performance.now());
     const use = performance.eventLoopUtilization();
-    tell({ type: 'report', packets, utilization: performance.eventLoopUtilization(use, lastUse).utilization });
+    send({ type: 'report', packets, utilization: performance.eventLoopUtilization(use, lastUse).utilization });
     lastUse = use;
     packets.toRoom = packets.toClient = packets.dropped = 0;
   }, limits.REPORT_INTERVAL_MS);
-  tell({ type: 'listening', port: listener.port() });
+  send({ type: 'listening', port: listener.port() });
 }
 
 async function start({ ports, bind }: GatewayConfig): Promise<void> {
   const library = await import('node-datachannel').catch((error: Error) => {
-    tell({ type: 'failed', problem: `node-datachannel cannot be loaded: ${error.message}`, permanent: true });
+    send({ type: 'failed', problem: `node-datachannel cannot be loaded: ${error.message}`, permanent: true });
   });
   if (!library) return;
   library.setSctpSettings({
@@ -83,7 +83,7 @@ async function start({ ports, bind }: GatewayConfig): Promise<void> {
   if (listener) return serve(library, listener);
   const { first, last } = ports;
   const taken = first === last ? `UDP port ${first} is` : `UDP ports ${first}-${last} are`;
-  tell({ type: 'failed', problem: `${taken} in use or not allowed`, permanent: false });
+  send({ type: 'failed', problem: `${taken} in use or not allowed`, permanent: false });
 }
 
 // A terminal or systemd signals the whole group, but play goes on through here while the server drains.
