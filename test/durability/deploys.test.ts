@@ -57,6 +57,24 @@ describeWith('redis-server', 'a deploy in a cluster', (redisProgram) => {
     await match.finish(dataDir);
     test.expect(await bad.metric('roomkeep_build_fallbacks_total')).toBe(0);
   });
+
+  it.concurrent(
+    'gives a build that failed its check neither rooms nor readiness while the game has another',
+    async (test) => {
+      const { lobby, hosts, addHost, hostsAre } = await startCluster(test, redisProgram, 1, { maxRooms: 2 });
+      const bad = await addHost({ games: tallyGames(test, 2, throwing).slice(0, 1), checkGames: true });
+      await hostsAre(2);
+      const create = async () => (await lobby.post('/api/rooms', { game: 'tally' })).body;
+      const good = { room: { host: hosts[0].hostId } };
+      const full = { error: { code: 'no_capacity' } };
+      test.expect([await create(), await create(), await create()]).toMatchObject([good, good, full]);
+      test.expect((await bad.get('/readyz')).status).toBe(503);
+
+      await hosts[0].kill();
+      await test.expect.poll(async () => (await bad.get('/readyz')).status).toBe(200);
+      await test.expect.poll(create).toMatchObject({ room: { host: bad.hostId } });
+    },
+  );
 });
 
 describe.concurrent('a process that keeps dying', () => {

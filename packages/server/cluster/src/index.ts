@@ -4,15 +4,15 @@ import { Directory } from './directory/directory.js';
 import { FolderStore, readValues } from './directory/folder/store.js';
 
 export * from './clock.js';
+export * from './concurrency.js';
 export * from './directory/directory.js';
 export type { RoomFrames } from './directory/log-entry.js';
-export * from './directory/memory.js';
+export { MemoryStore } from './directory/memory.js';
 export { supersedes } from './directory/ownership.js';
 export { ratedIdOf, ratingTableOf } from './directory/ratings.js';
 export type * from './directory/records.js';
 export type { Retention } from './directory/retention.js';
 export { DirectoryError, type RoomProgress, type StoredMatch, type StoreUsage } from './directory/store.js';
-export * from './keyed-mutex.js';
 export { LEASE_MS, LEASE_RENEWAL_MS, MAX_CALL_BYTES } from './limits.js';
 export * from './pool.js';
 export * from './remote.js';

@@ -23,7 +23,7 @@ export const ROOMS_PER_READ = 200;
 /** A result is tried at least this often, however old it is. */
 export const MAX_DELIVERY_DELAY_MS = 3600_000;
 /** Rooms whose stored row a node remembers. More than one host runs. */
-export const MAX_REMEMBERED_WRITES = 4096;
+export const MAX_REMEMBERED_ROOMS = 4096;
 /** About ten seconds of a host's frames. */
 export const LOG_ENTRIES_PER_FILE = 64;
 

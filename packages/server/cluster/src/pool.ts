@@ -16,16 +16,12 @@ import {
 import { HostUnreachableError, type HostService } from './service.js';
 
 /** What a room needs of a host. */
-export interface Needs {
+interface Needs {
   /** Undefined if any host will do. */
   readonly game?: string;
-  /** Hosts that have this schema, and this build, are asked first. Any other must migrate the match, or find its build. */
-  readonly schemaHash?: number;
-  /** Hosts that serve it are asked first. Another may find it among the stored builds. */
-  readonly build?: string;
+  /** The room, unless it is a new one. */
+  readonly stored?: RoomRecord;
   readonly except?: readonly string[];
-  /** A host that is asked only after all the others. */
-  readonly lastResort?: string;
 }
 
 /** Of the hosts that take new rooms. */
@@ -35,16 +31,14 @@ export interface Capacity {
   readonly headroom: number;
 }
 
-export function restoreNeeds({ settings, schemaHash, build, needsSameBuild, host }: RoomRecord): Needs {
-  return { game: settings.game, schemaHash, build: needsSameBuild ? build : undefined, lastResort: host };
-}
+export const restoreNeeds = (stored: RoomRecord): Needs => ({ game: stored.settings.game, stored });
 
-function meetsNeeds({ id, games }: Pick<HostEntry, 'id' | 'games'>, needs: Needs): boolean {
-  const game = games.find((offered) => offered.id === needs.game);
-  if (needs.except?.includes(id)) return false;
-  if (!game) return needs.game === undefined;
-  const fitsSchema = [undefined, game.schemaHash, game.layoutHash].includes(needs.schemaHash);
-  return fitsSchema && (needs.build ?? game.build) === game.build;
+const offerAt = ({ games }: HostEntry, game: string | undefined) => games.find(({ id }) => id === game);
+
+/** Whether the host would neither have to migrate the match, nor to look for its build among the stored ones. */
+function fits(host: HostEntry, { settings, schemaHash, build, needsSameBuild }: RoomRecord): boolean {
+  const offer = offerAt(host, settings.game)!;
+  return [offer.schemaHash, offer.layoutHash].includes(schemaHash) && (!needsSameBuild || offer.build === build);
 }
 
 /** How many times further apart than usual a cluster of this many rooms takes its checkpoints. */
@@ -54,7 +48,7 @@ export const checkpointSpacing = (rooms: number): number =>
 export const otherVersion = (): ApiError =>
   new ApiError('no_capacity', 'No server runs the version of the game that this match needs.');
 
-export interface PoolOptions {
+interface PoolOptions {
   readonly directory: Directory;
   readonly clock: Clock;
   /** How a host in another process is called. */
@@ -130,6 +124,11 @@ export class HostPool {
   /** Those that take new rooms. */
   openHosts(): HostEntry[] {
     return this.entries.filter(({ live, draining }) => live && !draining);
+  }
+
+  /** Whether a host that takes rooms has a build of the game that passed its start-up check. */
+  hasCheckedBuild(game: string | undefined): boolean {
+    return this.openHosts().some((host) => offerAt(host, game)?.passedCheck);
   }
 
   takesRooms(service: HostService): boolean {
@@ -216,14 +215,17 @@ export class HostPool {
 
   /**
    * Leases lag, so a burst is shared out in proportion to headroom. For the same reason a host without any is still
-   * asked, last: it refuses by itself if that is still so.
+   * asked, last: it refuses by itself if that is still so. A build that failed its check gets a new room only if the
+   * game has no other, since the check's random input may reach a fault that players never do.
    */
-  private best(needs: Needs): HostEntry | undefined {
+  private best({ game, stored, except }: Needs): HostEntry | undefined {
     const recent = ({ id }: HostEntry) => this.recentPlacements.get(id) ?? 0;
     const score = (host: HostEntry) =>
-      host.id === needs.lastResort ? -1 : host.headroom / (1 + recent(host)) + (meetsNeeds(host, needs) ? 2 : 0);
+      host.id === stored?.host ? -1 : host.headroom / (1 + recent(host)) + (stored && fits(host, stored) ? 2 : 0);
+    const mustHavePassed = !stored && this.hasCheckedBuild(game);
+    const offers = (host: HostEntry) => (mustHavePassed ? offerAt(host, game)?.passedCheck : offerAt(host, game));
     return this.openHosts()
-      .filter((host) => meetsNeeds(host, { game: needs.game, except: needs.except }))
+      .filter((host) => !except?.includes(host.id) && (game === undefined || offers(host)))
       .sort((a, b) => score(b) - score(a) || a.rooms + recent(a) - b.rooms - recent(b))[0];
   }
 

@@ -10,7 +10,7 @@ import { MAX_DATAGRAM_BYTES } from '#core/wire';
 import { CALL_DEADLINES_MS, COMMAND_DEADLINES_MS, MAX_RELAY_BACKLOG_BYTES, RELAY_DEADLINE_MS } from './limits.js';
 import { HostUnreachableError, NotOwnerError, type HostService } from './service.js';
 
-export type Method = Exclude<keyof HostService, 'attachRelay'>;
+type Method = Exclude<keyof HostService, 'attachRelay'>;
 export const METHODS = Object.keys(CALL_DEADLINES_MS) as Method[];
 export const SECRET_HEADER = 'roomkeep-host-secret';
 export const TOKEN_HEADER = 'roomkeep-token-hash';

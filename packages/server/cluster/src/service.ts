@@ -42,7 +42,7 @@ export type NewRoom = Pick<RoomRecord, 'id' | 'code' | 'epoch' | 'settings' | 'c
   Partial<Pick<RoomState, 'creator' | 'gate' | 'invitations' | 'kicked'>>;
 
 /** A client's WebRTC offer. */
-export interface SeatOffer {
+interface SeatOffer {
   readonly roomId: string;
   readonly tokenHash: string;
   readonly sdp: string;

@@ -21,6 +21,7 @@ export const room = (id: string, changes: Partial<RoomRecord> = {}) =>
   ({
     version: 2,
     revision: 0,
+    lastMemberId: 0,
     id,
     code: `CODE${id}`,
     epoch: 1,

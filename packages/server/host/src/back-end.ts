@@ -1,21 +1,10 @@
 // One room's dealings with the studio. Nothing is reported or confirmed until its tick is stored, so no restore undoes it.
-import type { Logger } from 'pino';
 import { ApiError, type Report } from '#core/api';
 import type { BackEndNews, NumberedReport, SentCommand } from '#core/room';
-import type { RoomCommand } from '#core/seats';
-import { sleep, within, type RoomRecord } from '#server/cluster';
+import { coalesce, sleep, within, type RoomRecord } from '#server/cluster';
 import type { RunningMatch } from '#server/runtime';
-import type { HostContext } from './context.js';
 import { MAX_WAITING_SENDS, REPORT_RETRY_MS, SEND_TIMEOUT_MS } from './limits.js';
-
-interface Room {
-  readonly record: RoomRecord;
-  readonly log: Logger;
-  readonly writer: { whenStored(tick: number): Promise<boolean> };
-  /** These do nothing between two of the room's matches. */
-  tellMatch(act: (match: RunningMatch) => void): void;
-  note(command: RoomCommand): void;
-}
+import type { HostedRoom } from './room.js';
 
 export const toReport = ({ id, settings }: RoomRecord, { number, run, ...report }: NumberedReport): Report => ({
   id: `${id}-${number}-${run.toString(36)}`,
@@ -36,14 +25,10 @@ export class BackEndLink {
   private readonly sends = new Map<string, { isStored: Promise<boolean>; resolve(isStored: boolean): void }>();
   /** Until a match has handed over its first save, nothing is known of what the last owner left undelivered. */
   private hasFirstSave = false;
-  private delivering: Promise<void> | undefined;
-  private isDelivering = false;
-  private closed = false;
+  /** Resolves when there is nothing more that it could deliver now. */
+  readonly deliver = coalesce(() => this.deliverReleased());
 
-  constructor(
-    private readonly host: Pick<HostContext, 'clock' | 'metrics' | 'onReport'>,
-    private readonly room: Room,
-  ) {}
+  constructor(private readonly room: HostedRoom) {}
 
   get undelivered(): readonly NumberedReport[] {
     return this.queue;
@@ -72,7 +57,7 @@ export class BackEndLink {
     }
     try {
       if ((await match.send(command).catch(() => undefined)) === false) throw tooMany;
-      if (await within(this.host.clock, SEND_TIMEOUT_MS, send.isStored)) return;
+      if (await within(this.room.host.clock, SEND_TIMEOUT_MS, send.isStored)) return;
       throw new ApiError('unavailable', 'The command is not stored yet. Send it again with the same id.');
     } finally {
       if (this.sends.get(command.id) === send) this.sends.delete(command.id);
@@ -86,38 +71,32 @@ export class BackEndLink {
     for (const report of reports) if (report.number > last) this.queue.push(report);
   }
 
-  /** Acts on the news once that tick is stored. */
-  add(tick: number, news: BackEndNews | undefined): void {
+  /** Acts on the news of the writer's latest save or increment, once that is stored. */
+  add(news: BackEndNews | undefined): void {
     this.hasFirstSave = true;
     if (!news) return;
     this.keep(news.reports);
     if (news.reports[0]?.number <= this.delivered) this.acknowledge();
-    void this.room.writer.whenStored(tick).then((isStored) => {
+    void this.room.writer.whenStored().then((isStored) => {
       for (const id of news.applied) this.sends.get(id)?.resolve(isStored);
-      if (!isStored || this.closed) return;
+      if (!isStored || this.isClosed) return;
       this.released = Math.max(this.released, news.reports.at(-1)?.number ?? 0);
       for (const id of news.gone) this.gone.add(id);
       if (news.arrived.length > 0) this.room.note({ type: 'arrived', memberIds: news.arrived });
       this.releaseLeavers();
-      if (!this.isDelivering) this.delivering = this.deliver();
+      void this.deliver();
     });
   }
 
-  /** Resolves when there is nothing more that it could deliver now. */
-  async settled(): Promise<void> {
-    await this.delivering;
+  /** Whatever is undelivered is then stored, with the match or with its end, for whoever comes next. */
+  private get isClosed(): boolean {
+    return this.room.gone || !!this.room.record.end;
   }
 
-  /** Whatever is undelivered is stored, with the match or with its end, for whoever comes next. */
-  close(): void {
-    this.closed = true;
-  }
-
-  private async deliver(): Promise<void> {
-    const { clock, metrics, onReport } = this.host;
+  private async deliverReleased(): Promise<void> {
+    const { clock, metrics, onReport } = this.room.host;
     let failures = 0;
-    this.isDelivering = true;
-    while (!this.closed && this.queue[0]?.number <= this.released) {
+    while (!this.isClosed && this.queue[0]?.number <= this.released) {
       const report = toReport(this.room.record, this.queue[0]);
       try {
         await onReport?.(report);
@@ -132,12 +111,11 @@ export class BackEndLink {
         await sleep(clock, Math.min(REPORT_RETRY_MS.max, REPORT_RETRY_MS.first * 2 ** failures++));
       }
     }
-    this.isDelivering = false;
     if (this.isIdle) this.room.note({ type: 'wait' });
   }
 
   private acknowledge(): void {
-    this.room.tellMatch((match) => match.markDelivered(this.delivered));
+    this.room.running?.match.markDelivered(this.delivered);
   }
 
   private releaseLeavers(): void {

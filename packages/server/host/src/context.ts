@@ -8,15 +8,14 @@ import type { Gateways } from '#server/gateway';
 import type { GameInstanceManager } from '#server/runtime';
 import type { FrameLog } from './frame-log.js';
 import type { HostMetrics } from './metrics.js';
-
-/** What runs a host's matches: threads, or a simulation. */
-export type MatchManager = Pick<GameInstanceManager, 'reserve' | 'load' | 'warm'>;
+import type { RoomTable } from './room-table.js';
 
 export interface HostOptions extends SeatTimeouts {
   readonly clock: Clock;
   readonly randomBytes: RandomBytes;
   readonly directory: Directory;
-  readonly manager: MatchManager;
+  /** What runs the matches: threads, or a simulation. */
+  readonly manager: Pick<GameInstanceManager, 'reserve' | 'load' | 'warm'>;
   readonly games: ReadonlyMap<string, BuiltGame>;
   /** Those of `games` that failed their start-up check. They take over no match from another build. */
   readonly failedBuilds?: ReadonlySet<string>;
@@ -44,5 +43,8 @@ export interface HostOptions extends SeatTimeouts {
 export interface HostContext extends HostOptions {
   readonly id: string;
   readonly metrics: HostMetrics;
+  readonly rooms: RoomTable;
   readonly frameLog: FrameLog;
+  /** Starts to deliver the results that are due, ahead of the next round. */
+  readonly deliverResults: () => void;
 }

@@ -4,15 +4,11 @@ import type { HostContext } from './context.js';
 import * as limits from './limits.js';
 import { HostUnreachableError, restoreNeeds, sleep, within, type HostService } from '#server/cluster';
 import type { HostedRoom } from './room.js';
-import type { RoomTable } from './room-table.js';
-import type { Starter } from './starter.js';
+import { restart } from './supervisor.js';
 
 /** Whether a refusal holds for the whole host. Any other may concern one room alone. */
 const isAboutTheHost = (error: unknown): boolean =>
   error instanceof HostUnreachableError || (error instanceof ApiError && error.code === 'no_capacity');
-
-const reportUnsaved = ({ log, record }: HostedRoom): void =>
-  log.error(`Stopping before ${record.end ? "the room's result" : 'the room'} could be saved`);
 
 /** Empties a host: it moves each room to another host, or saves it for a host that is yet to start. */
 export class Drain {
@@ -23,34 +19,35 @@ export class Drain {
   private stopped = false;
   private movesEndMs = Infinity;
 
-  constructor(
-    private readonly host: HostContext,
-    private readonly rooms: RoomTable,
-    private readonly starter: Starter,
-  ) {}
+  constructor(private readonly host: HostContext) {}
 
   start(): void {
     if (this.started) return;
     this.started = true;
-    this.host.log.info({ rooms: this.rooms.openRooms.length }, 'Taking no new rooms');
+    this.host.log.info({ rooms: this.host.rooms.openRooms.length }, 'Taking no new rooms');
     void this.moveAll();
   }
 
   /** Gives the moves most of the time that is left, and then saves the rest. Resolves to how many it could not. */
   async finish(deadlineMs: number): Promise<number> {
-    const { pool, drainTimeoutMs } = this.host;
-    const leftMs = () => deadlineMs - this.host.clock.nowMs();
+    const { clock, pool, rooms, drainTimeoutMs } = this.host;
     this.movesEndMs = deadlineMs - Math.min(limits.DRAIN_SAVING_MS, drainTimeoutMs / 2);
-    const movingMs = () => this.movesEndMs - this.host.clock.nowMs();
-    while (movingMs() > 0 && !(this.rooms.isIdle && this.unstored().length === 0)) {
+    while (this.movingMs > 0 && !(rooms.isIdle && this.unstored().length === 0)) {
       // With nobody to take the rooms, the sooner this process has gone, the sooner its successor resumes them.
       if ((await pool.refresh()) && !this.hasPeer()) break;
-      await sleep(this.host.clock, Math.min(movingMs(), limits.DRAIN_POLL_MS));
+      await sleep(clock, Math.min(this.movingMs, limits.DRAIN_POLL_MS));
     }
-    await within(this.host.clock, Math.max(leftMs(), limits.MIN_SAVING_MS), this.saveAll());
+    await within(clock, Math.max(deadlineMs - clock.nowMs(), limits.MIN_SAVING_MS), this.saveAll());
     const unsaved = this.unstored();
-    unsaved.forEach(reportUnsaved);
+    for (const { log, record } of unsaved) {
+      log.error(`Stopping before ${record.end ? "the room's result" : 'the room'} could be saved`);
+    }
     return unsaved.length;
+  }
+
+  /** The time that is left for moves. */
+  private get movingMs(): number {
+    return this.movesEndMs - this.host.clock.nowMs();
   }
 
   private hasPeer(): boolean {
@@ -58,18 +55,18 @@ export class Drain {
   }
 
   private unstored(): HostedRoom[] {
-    return this.rooms.all.filter(({ writer }) => !writer.hasStoredEnd);
+    return this.host.rooms.all.filter(({ writer }) => !writer.hasStoredEnd);
   }
 
   /** A room that no host will take plays on here, and is offered again. */
   private async moveAll(): Promise<void> {
     const { cores } = this.host.manager.load();
     const lanes = Math.min(Math.ceil(cores / limits.CORES_PER_MOVE), limits.MAX_MOVES_AT_ONCE);
-    while (!this.stopped && !this.rooms.isIdle) {
-      const rooms = this.rooms.openRooms;
+    while (!this.stopped && !this.host.rooms.isIdle) {
+      const rooms = this.host.rooms.openRooms;
       while (!this.stopped && rooms.length > 0)
         await this.moveBatch(rooms.splice(0, lanes * limits.MOVES_PER_BATCH), lanes);
-      if (!this.rooms.isIdle) await sleep(this.host.clock, limits.DRAIN_RETRY_MS);
+      if (!this.host.rooms.isIdle) await sleep(this.host.clock, limits.DRAIN_RETRY_MS);
     }
   }
 
@@ -87,7 +84,7 @@ export class Drain {
         // A handover that fails has paused its match for nothing.
         if (!peer || failed.has(peer) || !this.host.pool.takesRooms(peer) || this.stopped) continue;
         try {
-          await this.rooms.exclusively(room.record.id, () => this.handOver(room, peer));
+          await room.exclusively(() => this.handOver(room, peer));
         } catch (error) {
           if (isAboutTheHost(error)) failed.add(peer);
           this.report(room, error as Error);
@@ -95,21 +92,21 @@ export class Drain {
         await sleep(this.host.clock, limits.REJOINING_MS);
       }
     };
-    const hurried = this.rooms.openRooms.length * limits.UNHURRIED_MOVE_MS > this.movesEndMs - this.host.clock.nowMs();
+    const hurried = this.host.rooms.openRooms.length * limits.UNHURRIED_MOVE_MS > this.movingMs;
     await Promise.all(Array.from({ length: hurried ? rooms.length : lanes }, lane));
   }
 
   /** Stops every match and stores it, to be restored by whichever host its players find next. */
   private async saveAll(): Promise<void> {
     this.stopped = true;
-    const save = () => Promise.all(this.rooms.openRooms.map((room) => this.save(room)));
+    const save = () => Promise.all(this.host.rooms.openRooms.map((room) => this.save(room)));
     // The second round is for rooms that were starting during the first.
-    await Promise.all([save(), this.rooms.settled().then(save)]);
+    await Promise.all([save(), this.host.rooms.settled().then(save)]);
     await Promise.all([...this.unstored().map((room) => this.writeAtLast(room)), ...this.goodbyes]);
   }
 
   private save(room: HostedRoom): Promise<unknown> {
-    return this.rooms.exclusively(room.record.id, async () => {
+    return room.exclusively(async () => {
       const match = await room.suspend();
       if (!room.isPaused) return match?.redirect();
       room.change({ restoresInARow: 0 });
@@ -120,7 +117,7 @@ export class Drain {
 
   /** Keeps trying until the shutdown gives the room up. */
   private async writeAtLast(room: HostedRoom): Promise<boolean> {
-    while ((await room.writer.write()) === 'failed' && this.rooms.peek(room.record.id) === room) {
+    while ((await room.writer.write()) === 'failed' && !room.gone) {
       await sleep(this.host.clock, limits.DRAIN_POLL_MS);
     }
     return room.writer.state === 'written';
@@ -153,7 +150,7 @@ export class Drain {
     } catch (error) {
       if (await this.takeBack(room)) {
         match.redirect();
-        await this.starter.restart(room);
+        await restart(room);
         throw error;
       }
     }

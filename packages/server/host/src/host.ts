@@ -2,32 +2,21 @@ import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
 import { ApiError, type RoomStats } from '#core/api';
 import { memberWith, requireMember } from '#core/seats';
-import {
-  newSecret,
-  sameSecret,
-  type CommandAnswer,
-  type NewRoom,
-  DirectoryError,
-  NotOwnerError,
-  within,
-  type HostLease,
-  type HostService,
-  type RoomRecord,
-} from '#server/cluster';
+import { DirectoryError, newSecret, NotOwnerError, sameSecret, within } from '#server/cluster';
+import type { CommandAnswer, HostLease, HostService, NewRoom, RoomRecord } from '#server/cluster';
 import { MACHINE_ID, MatchStartError, NoCapacityError } from '#server/runtime';
-import { offerOf } from './builds.js';
+import { Adoption } from './adoption.js';
 import type { HostContext, HostOptions } from './context.js';
 import { Drain } from './drain.js';
-import { Failover } from './failover.js';
+import { restore } from './failover.js';
 import { FrameLog } from './frame-log.js';
 import { LeaseKeeper } from './lease.js';
 import { CLOSE_TIMEOUT_MS, LAST_DELIVERIES_MS, WARMING_TIMEOUT_MS } from './limits.js';
 import { registerHostMetrics } from './metrics.js';
-import { Reservations } from './reservations.js';
 import type { HostedRoom } from './room.js';
 import { RoomTable } from './room-table.js';
-import { changesSchema } from './schema-change.js';
-import { Starter } from './starter.js';
+import { createRoom, endOrphan } from './starter.js';
+import { upgrade } from './supervisor.js';
 import { Upkeep } from './upkeep.js';
 
 type RequestOf<M extends keyof HostService> = Parameters<HostService[M]>[0];
@@ -39,9 +28,7 @@ export class Host implements HostService {
   private readonly secret: string;
   private readonly context: HostContext;
   private readonly rooms = new RoomTable();
-  private readonly reservations: Reservations;
-  private readonly starter: Starter;
-  private readonly failover: Failover;
+  private readonly adoption: Adoption;
   private readonly drainer: Drain;
   private readonly lease: LeaseKeeper;
   private readonly upkeep: Upkeep;
@@ -57,31 +44,19 @@ export class Host implements HostService {
     this.id = Buffer.from(options.randomBytes(5)).toString('hex');
     this.secret = newSecret(options.randomBytes);
     this.log = options.log;
-    this.reservations = new Reservations(options.clock);
-    const base = { ...options, id: this.id, metrics };
-    this.context = { ...base, frameLog: new FrameLog(base) };
-    this.starter = new Starter(this.context, rooms, {
-      ended: (room) => rooms.markEnded(room),
-      endStored: () => this.upkeep.deliverNow(),
-      buildFailed: (room) => this.resume(room),
-      worldFailed: (room, error) =>
-        void rooms.exclusively(room.record.id, () => this.starter.suspendWorld(room, error)),
-      gone: (room) => rooms.remove(room),
-      interrupted: (room) => void rooms.exclusively(room.record.id, () => this.starter.restartInterrupted(room)),
-      needsRestart: (room) => void rooms.exclusively(room.record.id, () => this.starter.pauseAndRestart(room)),
-      idle: (room) => void rooms.exclusively(room.record.id, () => this.starter.putToSleep(room)),
-    });
-    this.failover = new Failover(this.context, rooms, this.starter);
-    this.drainer = new Drain(this.context, rooms, this.starter);
-    this.lease = new LeaseKeeper(this.context, () => this.describe(), {
-      regained: () => rooms.all.forEach((room) => void room.writer.rewrite().then(() => this.resume(room))),
-      cutOff: () => this.pauseAll(),
-    });
-    this.upkeep = new Upkeep(this.context, this.failover, this.lease);
+    const base = { ...options, id: this.id, metrics, rooms };
+    this.context = { ...base, frameLog: new FrameLog(base), deliverResults: () => this.upkeep.deliverNow() };
+    this.adoption = new Adoption(this.context);
+    this.drainer = new Drain(this.context);
+    this.lease = new LeaseKeeper(this.context, () => this.describe());
+    this.upkeep = new Upkeep(this.context, this.lease);
   }
 
+  /** Not while it would replace a build that passed its check by one that failed, so that a rollout stops here. */
   get ready(): boolean {
-    return this.url !== undefined && !this.drainer.started;
+    const { games, failedBuilds, pool } = this.context;
+    const isWorse = [...games.values()].some(({ id, build }) => failedBuilds?.has(build) && pool.hasCheckedBuild(id));
+    return this.url !== undefined && !this.drainer.started && !isWorse;
   }
 
   /** `url` is where other nodes reach this host's internal routes. */
@@ -110,7 +85,11 @@ export class Host implements HostService {
   }
 
   create(request: NewRoom): Promise<RoomRecord> {
-    return this.takeOn(request.id, async () => (await this.starter.create(request)).record);
+    // A keyed create that is made again keeps its id.
+    return this.takeOn(
+      request.id,
+      async () => this.rooms.peek(request.id)?.record ?? createRoom(this.context, request),
+    );
   }
 
   /** Answers once the change is stored, so that it outlives this host, and so that a superseded host grants nothing. */
@@ -175,7 +154,7 @@ export class Host implements HostService {
 
   restore({ roomId }: RequestOf<'restore'>): Promise<void> {
     return this.takeOn(roomId, async () => {
-      if (!this.rooms.peek(roomId)) await this.failover.restore(roomId);
+      if (!this.rooms.peek(roomId)) await restore(this.context, roomId);
     });
   }
 
@@ -183,55 +162,36 @@ export class Host implements HostService {
     return this.takeOn(roomId, async () => {
       const record = await this.context.directory.room(roomId);
       if (!record?.asleepUntilMs || record.end || this.rooms.peek(roomId)) throw new NotOwnerError();
-      await this.starter.endOrphan(record, { reason: 'closed' });
+      await endOrphan(this.context, record, { reason: 'closed' });
     });
   }
 
   async ping(): Promise<void> {
-    const wasCutOff = this.lease.isCutOff;
     this.lease.noteLobbyContact();
-    if (wasCutOff) for (const room of this.rooms.openRooms) this.resume(room);
   }
 
   async prepare({ roomId }: RequestOf<'prepare'>): Promise<void> {
-    const { manager, directory } = this.context;
-    await this.takeOn(roomId, async () => {
-      const record = await directory.room(roomId);
-      if (!record) throw new NotOwnerError();
-      const game = await this.starter.builds.choose(record);
-      if (changesSchema(record, game)) await this.starter.schemaChanges.tryOut(record, game);
-      this.reservations.take(roomId)?.reservation.cancel();
-      this.reservations.hold(roomId, { build: game.build, reservation: await manager.reserve({ id: roomId, game }) });
-    });
+    await this.takeOn(roomId, () => this.adoption.prepare(roomId));
     // The spare threads are replaced now, and not while the match is paused.
-    await within(this.context.clock, WARMING_TIMEOUT_MS, manager.warm());
+    await within(this.context.clock, WARMING_TIMEOUT_MS, this.context.manager.warm());
   }
 
   adopt({ roomId, epoch }: RequestOf<'adopt'>): Promise<void> {
-    const readied = this.reservations.take(roomId);
-    return this.takeOn(roomId, async () => {
-      const record = await this.context.directory.room(roomId);
-      if (record?.epoch !== epoch) throw new NotOwnerError();
-      await this.starter.takeOver(record, 'drain', readied);
-    }).finally(() => {
-      const room = this.rooms.peek(roomId);
-      if (!room?.isRunning || room.record.build !== readied?.build) readied?.reservation.cancel();
-    });
+    return this.takeOn(roomId, () => this.adoption.adopt(roomId, epoch));
   }
 
   async drain(): Promise<void> {
     this.drainer.start();
-    this.reservations.cancelAll();
+    this.adoption.cancelAll();
     await this.lease.renew();
   }
 
   /** Call it after replacing a game in `games`. Resolves once no match runs an older build. */
   async gamesChanged(): Promise<void> {
-    const { rooms, starter } = this;
     await this.lease.renew();
     await this.context.pool.refresh();
-    await rooms.settled();
-    await Promise.all(rooms.openRooms.map((room) => rooms.exclusively(room.record.id, () => starter.upgrade(room))));
+    await this.rooms.settled();
+    await Promise.all(this.rooms.openRooms.map((room) => room.exclusively(upgrade)));
   }
 
   private async closed(room: HostedRoom): Promise<RoomRecord> {
@@ -239,19 +199,6 @@ export class Host implements HostService {
     const record = await room.settledRecord();
     if (!record.end) throw new ApiError('unavailable', 'The room is closing, but its end is not stored yet.');
     return record;
-  }
-
-  /** Pauses every match, since another host may be running it by now. Each goes on if this host still owns it. */
-  private pauseAll(): void {
-    const running = this.rooms.openRooms.filter((room) => room.isRunning);
-    if (running.length > 0) this.log.error('Neither the directory nor a lobby answers: stopping every match');
-    for (const room of running) {
-      void this.rooms.exclusively(room.record.id, async () => this.lease.isCutOff && this.starter.pause(room));
-    }
-  }
-
-  private resume(room: HostedRoom): void {
-    if (!room.record.end) void this.rooms.exclusively(room.record.id, () => this.starter.restart(room));
   }
 
   /** Work that gives this host another room. Its failures become refusals that a player can be shown. */
@@ -272,7 +219,13 @@ export class Host implements HostService {
 
   private describe(): HostLease {
     const { rooms, maxRooms, headroom, cores, cpuShare } = this.context.manager.load();
-    const games = Array.from(this.context.games.values(), offerOf);
+    const games = Array.from(this.context.games.values(), ({ id, build, layout }) => ({
+      id,
+      build,
+      schemaHash: layout.stateHash,
+      layoutHash: layout.hash,
+      passedCheck: !this.context.failedBuilds?.has(build),
+    }));
     return {
       id: this.id,
       url: this.url ?? '',

@@ -1,4 +1,4 @@
-export type { HostOptions, MatchManager } from './context.js';
+export type { HostOptions } from './context.js';
 export { Host } from './host.js';
 export { internalRoutes } from './routes.js';
 export * as HOST_LIMITS from './limits.js';

@@ -1,15 +1,9 @@
 import { LEASE_RENEWAL_MS, repeat, type HostLease } from '#server/cluster';
 import type { HostContext } from './context.js';
 import { CUT_OFF_MS } from './limits.js';
+import { pause, restart } from './supervisor.js';
 
-export interface LeaseEvents {
-  /** The directory answers, and may have missed or lost something of this host's. */
-  regained(): void;
-  /** Neither the directory nor any lobby is in contact, so others may be running this host's rooms by now. */
-  cutOff(): void;
-}
-
-/** Keeps a host's lease, and says when it has lost touch with the cluster and when it is back. */
+/** Keeps a host's lease, and stops its matches for as long as it is out of touch with the cluster. */
 export class LeaseKeeper {
   private heldSinceMs = Infinity;
   private inTouchAtMs = -Infinity;
@@ -18,7 +12,6 @@ export class LeaseKeeper {
   constructor(
     private readonly host: HostContext,
     private readonly describe: () => HostLease,
-    private readonly events: LeaseEvents,
   ) {}
 
   /** For how long the lease has been renewed without a break. */
@@ -27,7 +20,7 @@ export class LeaseKeeper {
   }
 
   /** Only a failed renewal counts, so a process that was merely paused is not cut off when it wakes. */
-  get isCutOff(): boolean {
+  private get isCutOff(): boolean {
     return this.heldSinceMs === Infinity && this.host.clock.nowMs() - this.inTouchAtMs > CUT_OFF_MS;
   }
 
@@ -35,11 +28,12 @@ export class LeaseKeeper {
     await this.renew();
     this.stops = [
       repeat(this.host.clock, LEASE_RENEWAL_MS, () => this.renew()),
-      repeat(this.host.clock, LEASE_RENEWAL_MS / 2, () => this.isCutOff && this.events.cutOff()),
+      repeat(this.host.clock, LEASE_RENEWAL_MS / 2, () => this.isCutOff && this.pauseAll()),
     ];
   }
 
   noteLobbyContact(): void {
+    if (this.isCutOff) for (const room of this.host.rooms.openRooms) void room.exclusively(restart);
     this.inTouchAtMs = this.host.clock.nowMs();
   }
 
@@ -50,7 +44,8 @@ export class LeaseKeeper {
       this.inTouchAtMs = this.host.clock.nowMs();
       if (unbroken && this.heldSinceMs !== Infinity) return;
       this.heldSinceMs = this.inTouchAtMs;
-      this.events.regained();
+      // The directory may have missed or lost something of this host's.
+      for (const room of this.host.rooms.all) void room.writer.rewrite().then(() => room.exclusively(restart));
     } catch {
       this.heldSinceMs = Infinity;
       this.host.metrics.directoryFailed('lease');
@@ -61,5 +56,12 @@ export class LeaseKeeper {
   async release(): Promise<void> {
     for (const stop of this.stops) stop();
     await this.host.directory.releaseLease(this.host.id).catch(() => this.host.metrics.directoryFailed('lease'));
+  }
+
+  /** Another host may be running them by now. Each goes on later, if this host still owns it. */
+  private pauseAll(): void {
+    const running = this.host.rooms.openRooms.filter((room) => room.isRunning);
+    if (running.length > 0) this.host.log.error('Neither the directory nor a lobby answers: stopping every match');
+    for (const room of running) void room.exclusively(async () => this.isCutOff && pause(room));
   }
 }

@@ -4,25 +4,27 @@ import type { HostedRoom } from './room.js';
 
 /** A host's rooms, with its latest ended ones. Calls for a room wait while it is starting or changing hands. */
 export class RoomTable {
-  private readonly open = new Map<string, HostedRoom>();
-  private readonly ended = new Map<string, HostedRoom>();
+  /** The count of restores in a row of each room that is on its way into the table. */
+  readonly arriving = new Map<string, number>();
+  /** The ended ones are in the order of their ends. */
+  private readonly rooms = new Map<string, HostedRoom>();
   private readonly busy = new KeyedMutex();
 
   /** Those that have not ended. */
   get openRooms(): HostedRoom[] {
-    return [...this.open.values()];
+    return this.all.filter(({ record }) => !record.end);
   }
 
   get all(): HostedRoom[] {
-    return [...this.open.values(), ...this.ended.values()];
+    return [...this.rooms.values()];
   }
 
   get isIdle(): boolean {
-    return this.open.size === 0 && this.busy.size === 0;
+    return this.openRooms.length === 0 && this.busy.size === 0;
   }
 
   peek(id: string): HostedRoom | undefined {
-    return this.open.get(id) ?? this.ended.get(id);
+    return this.rooms.get(id);
   }
 
   /** Calls `act` at a moment when nothing else is being done to the room. */
@@ -42,22 +44,17 @@ export class RoomTable {
     return this.busy.idle();
   }
 
+  /** Called when its match has started, and again when it has ended. */
   add(room: HostedRoom): void {
-    this.open.set(room.record.id, room);
-  }
-
-  markEnded(room: HostedRoom): void {
-    this.open.delete(room.record.id);
-    this.ended.set(room.record.id, room);
-    for (const old of [...this.ended.values()].slice(0, -MAX_REMEMBERED_ENDS)) {
-      if (old.writer.hasStoredEnd || this.ended.size > MAX_UNWRITTEN_ENDS) old.releaseOwnership();
+    this.rooms.delete(room.record.id);
+    this.rooms.set(room.record.id, room);
+    const ended = this.all.filter(({ record }) => record.end);
+    for (const [index, old] of ended.slice(0, -MAX_REMEMBERED_ENDS).entries()) {
+      if (old.writer.hasStoredEnd || ended.length - index > MAX_UNWRITTEN_ENDS) old.releaseOwnership();
     }
   }
 
   remove(room: HostedRoom): void {
-    const { id } = room.record;
-    if (this.peek(id) !== room) return;
-    this.open.delete(id);
-    this.ended.delete(id);
+    if (this.peek(room.record.id) === room) this.rooms.delete(room.record.id);
   }
 }

@@ -1,52 +1,88 @@
-import { DirectoryError, repeat } from '#server/cluster';
+import { LRUCache } from 'lru-cache';
+import { coalesce, DirectoryError, repeat, type RoomRecord } from '#server/cluster';
+import { toReport } from './back-end.js';
 import type { HostContext } from './context.js';
-import type { Failover } from './failover.js';
+import { sweep } from './failover.js';
 import type { LeaseKeeper } from './lease.js';
-import { DEFAULT_RETENTION, PRUNE_INTERVAL_MS, SWEEP_INTERVAL_MS } from './limits.js';
-import { Outbox } from './outbox.js';
+import * as limits from './limits.js';
 
-/** Prunes, sweeps and delivers results. Every host does these and each is safe to do twice, so there is no leader. */
+/**
+ * Prunes, sweeps, and hands ended rooms' last reports and their results to the hooks. Those stay in the directory until
+ * they are taken. Every host does all this and each part is safe to do twice, so there is no leader.
+ */
 export class Upkeep {
-  private readonly outbox: Outbox;
+  private readonly delivering = new Map<string, Promise<void>>();
+  /** How many of a room's reports have been taken, so that a hook which often fails still gets to the last. */
+  private readonly reportsTaken = new LRUCache<string, number>({ max: limits.MAX_REMEMBERED_ENDS });
+  /** One at a time, or the ends of many rooms would each count the same free places. */
+  private readonly takeResults = coalesce(() => this.startDeliveries().catch(this.failed));
+  private taking: Promise<void> | undefined;
   private stops: (() => void)[] = [];
 
   constructor(
     private readonly host: HostContext,
-    private readonly failover: Failover,
     private readonly lease: LeaseKeeper,
-  ) {
-    this.outbox = new Outbox(host);
-  }
+  ) {}
 
   start(): void {
-    const prune = () => this.prune();
-    prune().catch(this.failed);
-    const every = (intervalMs: number, job: () => Promise<unknown>) =>
-      repeat(this.host.clock, intervalMs, () => job().catch(this.failed));
+    const { clock } = this.host;
+    const prune = () => this.prune().catch(this.failed);
+    void prune();
     this.stops = [
-      every(PRUNE_INTERVAL_MS, prune),
-      every(SWEEP_INTERVAL_MS, () => this.failover.sweep(this.lease.heldForMs)),
-      every(SWEEP_INTERVAL_MS, () => this.outbox.deliverDue()),
+      repeat(clock, limits.PRUNE_INTERVAL_MS, prune),
+      repeat(clock, limits.SWEEP_INTERVAL_MS, () => sweep(this.host, this.lease.heldForMs).catch(this.failed)),
+      repeat(clock, limits.SWEEP_INTERVAL_MS, () => this.deliverNow()),
     ];
+  }
+
+  deliverNow(): void {
+    this.taking = this.takeResults();
+  }
+
+  /** Resolves once the results that are on their way have been taken or refused. */
+  async stop(): Promise<void> {
+    for (const stop of this.stops) stop();
+    await this.taking;
+    await Promise.all(this.delivering.values());
   }
 
   private async prune(): Promise<void> {
     const { directory, retention, metrics, log } = this.host;
-    for (const { id, end } of await directory.prune({ ...DEFAULT_RETENTION, ...retention })) {
+    for (const { id, end } of await directory.prune({ ...limits.DEFAULT_RETENTION, ...retention })) {
       metrics.resultDropped();
       log.error({ room: id, result: end?.result }, 'Too many results wait for the hook: this one is dropped');
     }
     metrics.noteUsage(await directory.usage());
   }
 
-  deliverNow(): void {
-    this.outbox.deliverDue().catch(this.failed);
+  /** It does not wait for them, so a slow one holds up no other. */
+  private async startDeliveries(): Promise<void> {
+    const { delivering, host } = this;
+    const places = limits.MAX_DELIVERIES - delivering.size;
+    if (!(host.onResult ?? host.onReport) || places <= 0) return;
+    for (const record of await host.directory.takeResults(places, limits.DELIVERY_RETRY_MS)) {
+      if (delivering.has(record.id)) continue;
+      const delivery = this.deliver(record).finally(() => delivering.delete(record.id));
+      delivering.set(record.id, delivery);
+    }
   }
 
-  /** Resolves once the results that are on their way have been taken or refused. */
-  stop(): Promise<void> {
-    for (const stop of this.stops) stop();
-    return this.outbox.settled();
+  private async deliver(record: RoomRecord): Promise<void> {
+    const { onReport, onResult, directory, log, metrics } = this.host;
+    const { reports = [] } = record.end!;
+    try {
+      for (let taken = this.reportsTaken.get(record.id) ?? 0; taken < reports.length;) {
+        await onReport?.(toReport(record, reports[taken]));
+        metrics.reportDelivery('taken');
+        this.reportsTaken.set(record.id, ++taken);
+      }
+      await onResult?.(record);
+      await directory.markDelivered(record.id);
+      metrics.delivery('taken');
+    } catch (error) {
+      metrics.delivery('failed');
+      log.warn({ room: record.id }, `The result will be sent again: ${String(error)}`);
+    }
   }
 
   private readonly failed = (err: Error): void => {

@@ -1,4 +1,4 @@
-import { describe, it, type TestContext } from 'vitest';
+import { describe, it, vi, type TestContext } from 'vitest';
 import { buildGame } from '#server/builds';
 import { tallyGames } from '../../../../test/support/cluster.js';
 import { describeWith } from '../../../../test/support/programs.js';
@@ -64,6 +64,18 @@ describeWith('redis-server', 'hosts that share a Redis', (program) => {
       await test.expect.poll(() => refusal(owner.host.room({ roomId }))).toBe('NotOwnerError');
       test.expect(await rejoin(other.host, roomId, token)).toMatchObject({ room: { members: [{ id }], epoch: 2 } });
       test.expect([owner.manager.load().rooms, other.manager.load().rooms]).toEqual([0, 1]);
+    });
+
+    it("read a room's record once while its match is paused for a move", async (test) => {
+      const [owner, other] = await startHosts(test, {}, {});
+      const { roomId, join } = await openRoom(owner.host);
+      await join();
+      const reads = vi.spyOn(other.directory.store, 'read');
+      const adopt = other.host.adopt.bind(other.host);
+      other.host.adopt = (request) => (reads.mockClear(), adopt(request));
+      await owner.host.drain();
+      await test.expect.poll(() => other.metric('restores_total', 'drain')).toBe(1);
+      test.expect(reads.mock.calls).toEqual([[roomId]]);
     });
 
     it('keep a room through a drain if it cannot move to the schema of the other', async (test) => {

@@ -10,6 +10,8 @@ import { MAX_WORLD_REPLAY_BYTES } from '../src/limits.js';
 import { ReplayTail } from '../src/replay.js';
 import { RoomWriter } from '../src/room-writer.js';
 
+const log = pino({ enabled: false });
+
 async function startWriters(...ids: string[]) {
   const store = new MemoryStore(clock, Infinity);
   const directory = new Directory(store, clock);
@@ -17,11 +19,13 @@ async function startWriters(...ids: string[]) {
   const base = { id: 'b', clock, directory, metrics: { directoryFailed() {} } };
   const host = { ...base, frameLog: new FrameLog({ ...base, pool: { roomCount: () => 1 } }) };
   const rooms = ids.map((id) => {
-    const writer = new RoomWriter(host, pino({ enabled: false }), {
-      record: room(id),
-      superseded: () => writer.close(),
-    });
-    onTestFinished(() => writer.close());
+    const owner = { host, log, record: room(id), gone: false, superseded };
+    const writer = new RoomWriter(owner);
+    function superseded() {
+      owner.gone = true;
+      writer.close();
+    }
+    onTestFinished(superseded);
     const empty = new Uint8Array();
     return {
       writer,
@@ -32,7 +36,7 @@ async function startWriters(...ids: string[]) {
       },
       play(tick: number) {
         writer.addIncrement({ tick, bytes: Buffer.from(` ${tick}`) });
-        return writer.whenStored(tick);
+        return writer.whenStored();
       },
       takeOver: () => directory.claimRoom(room(id, { epoch: 2, host: 'c' })).then(() => frames(directory, id)),
     };
@@ -55,6 +59,16 @@ it('calls no tick stored that the next owner lacks', async () => {
   await rooms[0].play(7);
   expect(await rooms[0].takeOver()).toBe(' 7');
   expect(await Promise.all(rooms.map(({ play }) => play(14)))).toEqual([false, true]);
+});
+
+it("calls no tick stored before it is, when a world's ticks are renumbered", async () => {
+  const { store, rooms } = await startWriters('1');
+  const [{ play, save }] = rooms;
+  await play(1000);
+  await save(0);
+  const appends = vi.spyOn(store, 'appendToLog');
+  await play(7);
+  expect(appends).toHaveBeenCalledOnce();
 });
 
 it('keeps the frames since the checkpoint before the last, and no more', async () => {
@@ -87,7 +101,7 @@ it("keeps a world's replay within its bound, across owners, by dropping its olde
   const empty = new Uint8Array();
   let replayBytes = 0;
   for (let tick = 1; tick <= 40; tick++) {
-    const writer = new RoomWriter(host, pino({ enabled: false }), { record }, new ReplayTail(replayBytes));
+    const writer = new RoomWriter({ host, log, record }, new ReplayTail(replayBytes));
     const header = {
       game: '',
       build: '',

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { describe, it } from 'vitest';
 import { remoteHost, systemClock } from '#server/cluster';
+import { restart } from '../src/supervisor.js';
 import { TicketIssuer } from '../src/tickets.js';
 import { close, createRequest, openRoom, refusal, rejoin, startHost } from './support.js';
 
@@ -29,7 +30,7 @@ describe.concurrent('commands, sent over internal HTTP', () => {
     (await room.suspend()).kill();
     test.expect(await refusal(rejoin(host, roomId, token))).toBe('unavailable');
     const closed = close(host, { roomId });
-    await host.starter.restart(room);
+    await restart(room);
     test.expect([(await closed).end.reason, await metric('rooms_ended_total', 'closed')]).toEqual(['closed', 1]);
   });
 

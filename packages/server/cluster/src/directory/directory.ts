@@ -8,19 +8,21 @@ import { mayClaim, mayWrite, sameOwner, supersedes } from './ownership.js';
 import { ratingUpdateOf, type RatingRow } from './ratings.js';
 import type { HostEntry, HostLease, RoomRecord } from './records.js';
 import { nextToExpire, type Expiry, type Retention } from './retention.js';
-import { DirectoryError, type DirectoryStore, type IndexEntry, type LogOptions, type RoomProgress } from './store.js';
-import type { RoomRow, RoomWrite, StoredMatch, StoredRoom, StoreUsage, Watcher } from './store.js';
+import { DirectoryError, type DirectoryStore, type DueRoom, type IndexEntry, type LogAppend } from './store.js';
+import type { RoomProgress, RoomRow, RoomWrite, StoredMatch, StoredRoom, StoreUsage, Watcher } from './store.js';
 
 /**
  * `superseded`: another owns the room or has ended it, or another room has its code, and nothing was written.
  * `replay-gap`: the stored replay is shorter than `offset`, and nothing was written.
  */
-export type WriteOutcome = 'written' | 'superseded' | 'replay-gap';
+type WriteOutcome = 'written' | 'superseded' | 'replay-gap';
 
 export interface RecordPage {
   readonly rooms: RoomRecord[];
   readonly next: string | null;
 }
+
+type LogOptions = Pick<LogAppend, 'keepEntries' | 'durable'>;
 
 /** What to make of a stored room. With no `row` it is removed. */
 interface Update extends RoomWrite {
@@ -34,8 +36,8 @@ interface Update extends RoomWrite {
  * write that was rejected may still have happened, so each is safe to repeat.
  */
 export class Directory {
-  /** As this node last wrote them, which spares a read before the next write. The store checks that it still holds. */
-  private readonly written = new LRUCache<string, StoredRoom>({ max: limits.MAX_REMEMBERED_WRITES });
+  /** As this node last read or wrote them, which spares a read before a write. The store checks that it still holds. */
+  private readonly known = new LRUCache<string, StoredRoom>({ max: limits.MAX_REMEMBERED_ROOMS });
   /** The store's generation when each host last renewed its lease. */
   private readonly generations = new Map<string, string>();
 
@@ -113,15 +115,17 @@ export class Directory {
    * Stores the latest frames of a host's rooms in one write. Resolves to the ids of rooms that another host may have
    * taken: their frames do not count as stored. After a rejection that is true of all of the host's rooms.
    */
-  async appendFrames(hostId: string, rooms: readonly RoomFrames[], options: LogOptions): Promise<string[]> {
+  async appendFrames(hostId: string, rooms: readonly RoomFrames[], how: LogOptions): Promise<string[]> {
     const generation = this.generations.get(hostId) ?? '';
-    const taken = await this.store.appendToLog(hostId, generation, encodeLogEntry(rooms), options);
+    const taken = await this.store.appendToLog({ hostId, generation, entry: encodeLogEntry(rooms), ...how });
     if (!taken) throw new DirectoryError("The directory may have lost this host's writes");
     return taken;
   }
 
   async room(id: string): Promise<RoomRecord | undefined> {
-    return (await this.store.read(id))?.record;
+    const stored = await this.store.read(id);
+    if (stored && !stored.record.end) this.known.set(id, stored);
+    return stored?.record;
   }
 
   async roomByCode(code: string): Promise<RoomRecord | undefined> {
@@ -133,6 +137,15 @@ export class Directory {
     const found = await this.store.list(list, limit + 1, cursor);
     const rooms = found.slice(0, limit).map(({ record }) => record);
     return { rooms, next: found.length > limit ? placeOf(rooms[limit - 1]) : null };
+  }
+
+  /** A whole list, read a page at a time. */
+  async *allRooms(list: 'live' | 'ended'): AsyncGenerator<RoomRecord> {
+    for (let cursor: string | null | undefined; cursor !== null;) {
+      const page = await this.listRooms(list, { limit: limits.ROOMS_PER_READ, cursor });
+      yield* page.rooms;
+      cursor = page.next;
+    }
   }
 
   /** Rooms that have not ended, and that have been neither written nor asleep for this long. */
@@ -193,9 +206,8 @@ export class Directory {
   }
 
   /** With the wall time of each one's next attempt, the soonest first. */
-  async undeliveredResults(limit: number): Promise<{ record: RoomRecord; dueMs: number }[]> {
-    const found = await this.store.due('outbox', { forMs: -Number.MAX_SAFE_INTEGER, limit });
-    return found.map(({ record, dueMs }) => ({ record, dueMs }));
+  undeliveredResults(limit: number): Promise<DueRoom[]> {
+    return this.store.due('outbox', { forMs: -Number.MAX_SAFE_INTEGER, limit });
   }
 
   /** Sets the time of a result's next attempt: now by default. Resolves to false if no such result waits. */
@@ -232,24 +244,14 @@ export class Directory {
   async forgetStaleRooms(): Promise<{ forgotten: number; asleep: number }> {
     const liveHosts = new Set((await this.hosts()).flatMap(({ id, live }) => (live ? id : [])));
     const counts = { forgotten: 0, asleep: 0 };
-    for (let cursor: string | null = ''; cursor !== null;) {
-      const page: RecordPage = await this.listRooms('live', {
-        limit: limits.ROOMS_PER_READ,
-        cursor: cursor || undefined,
+    const isRun = ({ host, asleepUntilMs }: RoomRecord) => liveHosts.has(host) && !asleepUntilMs;
+    for await (const { id, settings } of this.allRooms('live')) {
+      const outcome = await this.update(id, (held) => {
+        if (!held || held.record.end || isRun(held.record)) return 'left';
+        const asleep = { ...held.record, asleepUntilMs: Number.MAX_SAFE_INTEGER };
+        return { row: settings.persistent ? { ...held, record: asleep } : undefined };
       });
-      for (const {
-        id,
-        settings: { persistent },
-      } of page.rooms) {
-        const outcome = await this.update(id, (held) => {
-          if (!held || held.record.end || (liveHosts.has(held.record.host) && !held.record.asleepUntilMs))
-            return 'left';
-          const asleep = { ...held.record, asleepUntilMs: Number.MAX_SAFE_INTEGER };
-          return { row: persistent ? { ...held, record: asleep } : undefined };
-        });
-        if (outcome === 'done') counts[persistent ? 'asleep' : 'forgotten']++;
-      }
-      cursor = page.next;
+      if (outcome === 'done') counts[settings.persistent ? 'asleep' : 'forgotten']++;
     }
     return counts;
   }
@@ -294,8 +296,8 @@ export class Directory {
     id: string,
     decide: (held: StoredRoom | undefined) => Update | Refusal,
   ): Promise<Refusal | 'done' | 'code-taken'> {
-    for (let remembered = this.written.get(id); ; remembered = undefined) {
-      this.written.delete(id);
+    for (let remembered = this.known.get(id); ; remembered = undefined) {
+      this.known.delete(id);
       const held = remembered ?? (await this.store.read(id));
       const update = decide(held);
       if (typeof update === 'string' && !remembered) return update;
@@ -320,7 +322,7 @@ export class Directory {
       replayGrowth: indexes.replayGrowth,
     });
     if (typeof outcome === 'string') return outcome;
-    if (after && !after.record.end) this.written.set(id, { ...after, ...outcome });
+    if (after && !after.record.end) this.known.set(id, { ...after, ...outcome });
     return 'done';
   }
 }

@@ -1,5 +1,5 @@
-// One entry of a host's log holds the latest frames of all its rooms. For each room: the length of its key (1 byte), the
-// key, the length of its frames (4 bytes, little-endian) and the frames. redis/scripts.ts reads the same.
+// One entry of a host's log holds the latest frames of all its rooms. For each increment: the length of its room's key
+// (1 byte), the key, the length of its frames (4 bytes, little-endian) and the frames. redis/scripts.ts reads the same.
 import type { RoomRecord } from './records.js';
 
 const LENGTH_BYTES = 4;
@@ -13,14 +13,17 @@ export interface RoomFrames {
 const keyOf = ({ id, epoch }: RoomFrames['record']): string => `${id}:${epoch}`;
 
 export function encodeLogEntry(rooms: readonly RoomFrames[]): Uint8Array {
-  return Buffer.concat(
-    rooms.flatMap(({ record, frames }) => {
-      const key = Buffer.from(keyOf(record));
-      const header = Buffer.concat([Uint8Array.of(key.length), key, Buffer.alloc(LENGTH_BYTES)]);
-      header.writeUInt32LE(frames.length, 1 + key.length);
-      return [header, frames];
-    }),
-  );
+  const keys = rooms.map(({ record }) => keyOf(record));
+  const bytes = rooms.reduce((sum, { frames }) => sum + 1 + LENGTH_BYTES + frames.length, 0);
+  const entry = Buffer.allocUnsafe(bytes + Buffer.byteLength(keys.join('')));
+  let at = 0;
+  rooms.forEach(({ frames }, index) => {
+    entry[at] = entry.write(keys[index], at + 1);
+    at = entry.writeUInt32LE(frames.length, at + 1 + entry[at]);
+    entry.set(frames, at);
+    at += frames.length;
+  });
+  return entry;
 }
 
 /** An entry that a crash cut short gives the rooms before the cut. */

@@ -1,18 +1,29 @@
 import type { Clock } from '../clock.js';
-import { KeyedMutex } from '../keyed-mutex.js';
+import { KeyedMutex } from '../concurrency.js';
 import { LEASE_MS, MAX_RATED_PEOPLE } from '../limits.js';
 import { idAt, reindex, ROOM_LISTS } from './indexes.js';
 import { framesInLog } from './log-entry.js';
 import { addRatings, type RatingRow, type RatingTables } from './ratings.js';
 import type { HostLease, RoomRecord } from './records.js';
-import type { DirectoryStore, DueQuery, LogOptions, RoomChange, RoomList, RoomQueue, RoomRow } from './store.js';
-import type { StoredMatch, StoredRoom, StoreUsage, Watcher } from './store.js';
+import type { CommitOutcome, DirectoryStore, DueQuery, DueRoom, LogAppend, Renewal, RoomChange } from './store.js';
+import type {
+  RoomList,
+  RoomQueue,
+  RoomRow,
+  StoredLease,
+  StoredMatch,
+  StoredRoom,
+  StoreUsage,
+  Watcher,
+} from './store.js';
 
 const NO_BYTES: Uint8Array = new Uint8Array();
+/** The map that has the compare-and-set values. */
+export const VALUE_MAP = '';
 const NO_MATCH = { checkpoints: [], frames: NO_BYTES, replay: NO_BYTES };
 
 /** All that a `MemoryStore` holds, as plain data. */
-export type MemoryContents = ReturnType<typeof emptyContents>;
+type MemoryContents = ReturnType<typeof emptyContents>;
 
 const emptyContents = () => ({
   leases: new Map<string, { lease: HostLease; lapsesAtMs: number; taken: string[] }>(),
@@ -25,7 +36,6 @@ const emptyContents = () => ({
   /** When each room is due. */
   queues: { claims: new Map(), written: new Map(), outbox: new Map() } as Record<RoomQueue, Map<string, number>>,
   replayBytes: { abandoned: 0, concluded: 0, running: 0 },
-  values: new Map<string, { value: string; expiresAtMs: number }>(),
   maps: new Map<string, Map<string, { value: string; expiresAtMs: number }>>(),
   ratings: new Map() as RatingTables,
 });
@@ -55,19 +65,16 @@ export class MemoryStore implements DirectoryStore {
     for (const watcher of this.watchers) watcher.interrupted();
   }
 
-  async renewLease(lease: HostLease): Promise<{ wasLive: boolean; generation: string }> {
+  async renewLease(lease: HostLease): Promise<Renewal> {
     const nowMs = this.clock.nowMs();
     const { lapsesAtMs = nowMs, taken = [] } = this.contents.leases.get(lease.id) ?? {};
     this.contents.leases.set(lease.id, { lease, lapsesAtMs: nowMs + this.leaseMs, taken });
     return { wasLive: lapsesAtMs > nowMs, generation: `${this.generation.number}` };
   }
 
-  async leases(): Promise<{ lease: HostLease; lapsedMs: number }[]> {
+  async leases(): Promise<StoredLease[]> {
     const nowMs = this.clock.nowMs();
-    return Array.from(this.contents.leases.values(), ({ lease, lapsesAtMs }) => ({
-      lease,
-      lapsedMs: nowMs - lapsesAtMs,
-    }));
+    return [...this.contents.leases.values()].map(({ lease, lapsesAtMs }) => ({ lease, lapsedMs: nowMs - lapsesAtMs }));
   }
 
   async removeHost(hostId: string): Promise<void> {
@@ -90,7 +97,7 @@ export class MemoryStore implements DirectoryStore {
     return this.contents.rooms.get(this.contents.idsByCode.get(code) ?? '');
   }
 
-  commit(change: RoomChange): Promise<{ stamp: string } | 'conflict' | 'code-taken'> {
+  commit(change: RoomChange): Promise<CommitOutcome> {
     const { id, before, after } = change;
     return this.mutex.run(id, async () => {
       const { contents } = this;
@@ -119,10 +126,7 @@ export class MemoryStore implements DirectoryStore {
     return page.map((place) => this.contents.rooms.get(idAt(place))!);
   }
 
-  async due(
-    name: RoomQueue,
-    { forMs, limit, holdMs, lastFirst }: DueQuery,
-  ): Promise<(StoredRoom & { dueMs: number })[]> {
+  async due(name: RoomQueue, { forMs, limit, holdMs, lastFirst }: DueQuery): Promise<DueRoom[]> {
     const wallMs = this.clock.wallMs();
     const queue = this.contents.queues[name];
     const due = [...queue].filter(([, dueMs]) => dueMs <= wallMs - forMs).sort((a, b) => a[1] - b[1]);
@@ -151,38 +155,25 @@ export class MemoryStore implements DirectoryStore {
     return (this.contents.matches.get(roomId) ?? NO_MATCH).replay.subarray(offset, offset + length);
   }
 
-  async appendToLog(
-    hostId: string,
-    generation: string,
-    entry: Uint8Array,
-    how: LogOptions,
-  ): Promise<string[] | undefined> {
+  async appendToLog({ hostId, generation, entry, keepEntries }: LogAppend): Promise<string[] | undefined> {
     const { leases, logs } = this.contents;
     const taken = leases.get(hostId)?.taken;
     if (!taken || generation !== `${this.generation.number}`) return undefined;
-    logs.set(hostId, [...(logs.get(hostId) ?? []), entry].slice(-how.keepEntries));
+    logs.set(hostId, [...(logs.get(hostId) ?? []), entry].slice(-keepEntries));
     return taken.splice(0);
   }
 
   async get(key: string): Promise<string | undefined> {
-    const held = this.contents.values.get(key);
+    const held = this.contents.maps.get(VALUE_MAP)?.get(key);
     return held && held.expiresAtMs > this.clock.nowMs() ? held.value : undefined;
   }
 
-  compareAndSet(
-    key: string,
-    expected: string | undefined,
-    value: string,
-    ttlMs = Infinity,
-  ): Promise<string | undefined> {
+  compareAndSet(key: string, expected: string | undefined, value: string, ttlMs?: number): Promise<string | undefined> {
     return this.mutex.run(`value:${key}`, async () => {
       const held = await this.get(key);
       if (held !== expected) return held;
-      if (ttlMs === Infinity) await this.saveValue?.(key, value);
-      const entry = { value, expiresAtMs: this.clock.nowMs() + ttlMs };
-      this.contents.values.set(key, entry);
-      if (ttlMs < Infinity)
-        this.clock.after(ttlMs, () => this.contents.values.get(key) === entry && this.contents.values.delete(key));
+      if (ttlMs === undefined) await this.saveValue?.(key, value);
+      await this.setField(VALUE_MAP, key, value, ttlMs ?? Infinity);
       return value;
     });
   }
@@ -195,7 +186,7 @@ export class MemoryStore implements DirectoryStore {
     if (value === undefined) return forget();
     const entry = { value, expiresAtMs: this.clock.nowMs() + ttlMs };
     this.contents.maps.set(map, (this.contents.maps.get(map) ?? new Map()).set(field, entry));
-    this.clock.after(ttlMs, () => this.contents.maps.get(map)?.get(field) === entry && forget());
+    if (ttlMs < Infinity) this.clock.after(ttlMs, () => this.contents.maps.get(map)?.get(field) === entry && forget());
   }
 
   async fields(map: string): Promise<string[]> {

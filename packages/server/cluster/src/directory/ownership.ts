@@ -18,7 +18,7 @@ export function supersedes(record: RoomRecord, known: RoomRecord): boolean {
 export function mayClaim(claim: RoomRecord, stored: RoomRecord): boolean {
   if (stored.end || claim.epoch <= stored.epoch) return false;
   // A create that goes on to a second host has read nothing, and may have a room that nobody has joined.
-  return claim.revision >= stored.revision || (claim.revision === 0 && stored.members.length === 0);
+  return claim.revision >= stored.revision || (claim.revision === 0 && stored.lastMemberId === 0);
 }
 
 /** Whoever ended a room may only say so again. An end that `wasStored` may have been told, so nothing outranks it. */

@@ -84,6 +84,8 @@ export interface GameOffer {
   readonly schemaHash: number;
   /** Its `hash`, which version 1 put in a room's record. */
   readonly layoutHash?: number;
+  /** Whether the build passed its start-up check. A host of version 1 does not say. */
+  readonly passedCheck?: boolean;
 }
 
 /** What a host says of itself, several times in each lease. */

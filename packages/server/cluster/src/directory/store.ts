@@ -5,10 +5,8 @@ import type { HostLease, RoomRecord } from './records.js';
 
 /** A call rejects with a `DirectoryError` if the disk fails, or if Redis misses its deadline. */
 export interface DirectoryStore {
-  /** Resolves to whether the lease was still live, and to the store's generation. */
-  renewLease(lease: HostLease): Promise<{ wasLive: boolean; generation: string }>;
-  /** `lapsedMs` is negative while the lease is live. */
-  leases(): Promise<{ lease: HostLease; lapsedMs: number }[]>;
+  renewLease(lease: HostLease): Promise<Renewal>;
+  leases(): Promise<StoredLease[]>;
   /** The frames in its log move to the rooms that it still owns. */
   removeHost(hostId: string): Promise<void>;
   /** For how long the store has been in this generation. A new one begins whenever it may have lost a write. */
@@ -16,23 +14,25 @@ export interface DirectoryStore {
 
   read(id: string): Promise<StoredRoom | undefined>;
   readByCode(code: string): Promise<StoredRoom | undefined>;
-  /** Resolves to the room's new stamp, or to why nothing was done. */
-  commit(change: RoomChange): Promise<{ stamp: string } | 'conflict' | 'code-taken'>;
+  commit(change: RoomChange): Promise<CommitOutcome>;
   /** From the newest, or from the one after the place `cursor`. */
   list(list: RoomList, limit: number, cursor?: string): Promise<StoredRoom[]>;
   /** The longest due first. `holdMs` makes each due again only after that time. */
-  due(queue: RoomQueue, which: DueQuery): Promise<(StoredRoom & { dueMs: number })[]>;
+  due(queue: RoomQueue, which: DueQuery): Promise<DueRoom[]>;
   usage(): Promise<StoreUsage>;
 
+  /** What a match goes on from. Read it after the claim, when its old owner can add nothing. */
   readMatch(roomId: string): Promise<StoredMatch>;
+  /** Fewer bytes than were asked for if the replay is shorter, or gone. */
   readReplay(roomId: string, offset: number, length: number): Promise<Uint8Array>;
   /**
    * Adds one entry to a host's log, and drops all but the last `keepEntries`. Resolves to the rooms that were taken from
    * the host since its last append, or to undefined, with nothing added, if it has no lease of that generation.
    */
-  appendToLog(hostId: string, generation: string, entry: Uint8Array, how: LogOptions): Promise<string[] | undefined>;
+  appendToLog(append: LogAppend): Promise<string[] | undefined>;
 
   get(key: string): Promise<string | undefined>;
+  /** Sets the key if it holds `expected`, and resolves to what it holds afterwards. Without `ttlMs` it is kept for good. */
   compareAndSet(key: string, expected: string | undefined, value: string, ttlMs?: number): Promise<string | undefined>;
   /** A map forgets each field by itself after `ttlMs`, or at once if it is given no value. */
   setField(map: string, field: string, value: string | undefined, ttlMs: number): Promise<void>;
@@ -42,9 +42,17 @@ export interface DirectoryStore {
   rating(table: string, id: string): Promise<RatingRow | undefined>;
   bestRated(table: string, offset: number, limit: number): Promise<RatingRow[]>;
 
+  /** Resolves, once it is subscribed to changes, to the function that unsubscribes. */
   watch(watcher: Watcher): Promise<() => void>;
   close(): Promise<void>;
 }
+
+export type Renewal = { readonly wasLive: boolean; readonly generation: string };
+/** `lapsedMs` is negative while the lease is live. */
+export type StoredLease = { readonly lease: HostLease; readonly lapsedMs: number };
+/** The room's new stamp, or why nothing was done. */
+export type CommitOutcome = { readonly stamp: string } | 'conflict' | 'code-taken';
+export type DueRoom = StoredRoom & { readonly dueMs: number };
 
 /**
  * `claimed`: a new room that has not been written yet. `undelivered`: ended, with a result that somebody waits for.
@@ -119,7 +127,10 @@ export interface StoredMatch {
   readonly frames: Uint8Array;
 }
 
-export interface LogOptions {
+export interface LogAppend {
+  readonly hostId: string;
+  readonly generation: string;
+  readonly entry: Uint8Array;
   readonly keepEntries: number;
   readonly durable: boolean;
 }

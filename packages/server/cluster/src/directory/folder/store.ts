@@ -9,16 +9,9 @@ import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { Clock } from '../../clock.js';
-import { MemoryStore } from '../memory.js';
-import {
-  newerFormat,
-  STORE_VERSION,
-  type LogOptions,
-  type RoomChange,
-  type RoomRow,
-  type RoomStage,
-  type StoredMatch,
-} from '../store.js';
+import { MemoryStore, VALUE_MAP } from '../memory.js';
+import { newerFormat, STORE_VERSION } from '../store.js';
+import type { LogAppend, RoomChange, RoomRow, RoomStage, StoredMatch } from '../store.js';
 import { ratingUpdateOf } from '../ratings.js';
 import { upgradeRecord } from '../upgrade.js';
 import {
@@ -82,15 +75,10 @@ export class FolderStore extends MemoryStore {
     });
   }
 
-  override appendToLog(
-    hostId: string,
-    generation: string,
-    entry: Uint8Array,
-    how: LogOptions,
-  ): Promise<string[] | undefined> {
-    return this.mutex.run(`log:${hostId}`, async () => {
-      if (this.contents.leases.has(hostId)) await onDisk(this.logFiles.append(hostId, entry, how));
-      return super.appendToLog(hostId, generation, entry, how);
+  override appendToLog(append: LogAppend): Promise<string[] | undefined> {
+    return this.mutex.run(`log:${append.hostId}`, async () => {
+      if (this.contents.leases.has(append.hostId)) await onDisk(this.logFiles.append(append));
+      return super.appendToLog(append);
     });
   }
 
@@ -108,11 +96,14 @@ export class FolderStore extends MemoryStore {
 
   override async close(): Promise<void> {
     await this.mutex.idle();
+    await this.logFiles.close();
     await this.unlock();
   }
 
   protected override save(change: RoomChange): Promise<void> {
-    return onDisk(change.after ? this.writeFiles(change, change.after) : this.removeFiles(change.id));
+    if (change.after) return onDisk(this.writeFiles(change, change.after));
+    // The record goes last, so that a crash leaves no file that nothing knows of.
+    return onDisk(this.remove(change.id, [...MATCH_FILES, '.replay', '.json']));
   }
 
   /** Flushed, because the log that they came from may be deleted next. */
@@ -152,11 +143,6 @@ export class FolderStore extends MemoryStore {
     return replaceFile(this.fileOf(id, '.checkpoint'), checkpoint, { flush, keepAs: this.fileOf(id, '.previous') });
   }
 
-  /** The record goes last, so that a crash leaves no file that nothing knows of. */
-  private removeFiles(id: string): Promise<void> {
-    return this.remove(id, [...MATCH_FILES, '.replay', '.json']);
-  }
-
   private async remove(id: string, endings: readonly string[]): Promise<void> {
     for (const ending of endings) await rm(this.fileOf(id, ending), { force: true });
   }
@@ -167,7 +153,7 @@ export class FolderStore extends MemoryStore {
 
   private async loadAll(log: Logger): Promise<void> {
     for (const [key, value] of Object.entries(await readValues(this.path))) {
-      this.contents.values.set(key, { value, expiresAtMs: Infinity });
+      await this.setField(VALUE_MAP, key, value, Infinity);
     }
     const rows = this.readRows(log).sort((a, b) => a.record.createdAtMs - b.record.createdAtMs);
     for (const row of rows) {

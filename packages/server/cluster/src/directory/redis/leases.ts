@@ -1,7 +1,8 @@
 import type { HostLease } from '../records.js';
+import type { StoredLease } from '../store.js';
 
 /** The answer of the script `leases`. A host that has gone has only its id. */
-export type LeaseReading = [
+type LeaseReading = [
   generation: string,
   nowMs: number,
   isWhole: 0 | 1,
@@ -18,9 +19,7 @@ export class LeaseCopy {
   private readonly descriptions = new Map<string, string>();
   private since: [generation: string, atMs: number] | [] = [];
 
-  async read(
-    run: (...since: (string | number)[]) => Promise<LeaseReading>,
-  ): Promise<{ lease: HostLease; lapsedMs: number }[]> {
+  async read(run: (...since: (string | number)[]) => Promise<LeaseReading>): Promise<StoredLease[]> {
     const [generation, nowMs, isWhole, hostCount, hosts] = await run(...this.since);
     if (isWhole) this.hosts.clear();
     for (const [id, json, lapsesAtMs = 0] of hosts) {

@@ -3,8 +3,9 @@ import { REDIS_DEADLINE_MS } from '../../limits.js';
 import { ROOM_LISTS } from '../indexes.js';
 import type { RatingRow } from '../ratings.js';
 import type { HostLease, RoomRecord } from '../records.js';
-import type { DirectoryStore, DueQuery, LogOptions, RoomChange, RoomList, RoomQueue, RoomStage } from '../store.js';
-import { STORE_VERSION, type StoredMatch, type StoredRoom, type StoreUsage, type Watcher } from '../store.js';
+import type { CommitOutcome, DirectoryStore, DueQuery, DueRoom, LogAppend, Renewal, RoomChange } from '../store.js';
+import type { RoomList, RoomQueue, RoomStage, StoredLease, StoredMatch, StoredRoom, StoreUsage } from '../store.js';
+import { STORE_VERSION, type Watcher } from '../store.js';
 import { upgradeRecord } from '../upgrade.js';
 import { answerOf, checkRedis, connectRedis } from './connection.js';
 import { LeaseCopy } from './leases.js';
@@ -37,7 +38,7 @@ export class RedisStore implements DirectoryStore {
     return store;
   }
 
-  async renewLease(lease: HostLease): Promise<{ wasLive: boolean; generation: string }> {
+  async renewLease(lease: HostLease): Promise<Renewal> {
     const json = JSON.stringify({ version: STORE_VERSION, lease });
     const [wasLive, generation] = await this.leaseCopy.renew(lease, (announce) =>
       this.run<[number, string]>('renewLease', lease.id, json, Number(announce)),
@@ -45,12 +46,12 @@ export class RedisStore implements DirectoryStore {
     return { wasLive: wasLive === 1, generation };
   }
 
-  leases(): Promise<{ lease: HostLease; lapsedMs: number }[]> {
+  leases(): Promise<StoredLease[]> {
     return this.leaseCopy.read((...since) => this.run('leases', ...since));
   }
 
-  async removeHost(hostId: string): Promise<void> {
-    await this.run('removeHost', hostId);
+  removeHost(hostId: string): Promise<void> {
+    return this.run('removeHost', hostId);
   }
 
   generationMs(): Promise<number> {
@@ -67,7 +68,7 @@ export class RedisStore implements DirectoryStore {
     return row ? parseRow(row) : undefined;
   }
 
-  async commit(change: RoomChange): Promise<{ stamp: string } | 'conflict' | 'code-taken'> {
+  async commit(change: RoomChange): Promise<CommitOutcome> {
     const { id, before, after, leaves, enters, replayGrowth, checkpoint, replay, durable } = change;
     const { code, follows, epoch, host, end } = (after ?? before)?.record ?? {};
     const plan = {
@@ -85,11 +86,9 @@ export class RedisStore implements DirectoryStore {
       evenIfFull: !after || !!end || (!!before && change.changesHands),
     };
     const record = change.recordChanged ? JSON.stringify(after?.record) : '';
-    const done = this.run<[string] | 'conflict' | 'code-taken'>(
-      'commit',
-      ...[JSON.stringify(plan), record, asArgument(checkpoint), asArgument(replay?.bytes)],
-    );
-    const outcome = await (durable ? this.replicas.confirm(done) : done);
+    const args = [JSON.stringify(plan), record, asArgument(checkpoint), asArgument(replay?.bytes)];
+    const done = this.run<[string] | 'conflict' | 'code-taken'>('commit', ...args);
+    const outcome = await this.replicas.confirm(done, () => durable);
     return typeof outcome === 'string' ? outcome : { stamp: outcome[0] };
   }
 
@@ -97,13 +96,10 @@ export class RedisStore implements DirectoryStore {
     return (await this.run<Row[]>('list', list, cursor ? `(${cursor}` : '+', limit)).map(parseRow);
   }
 
-  async due(
-    queue: RoomQueue,
-    { forMs, limit, holdMs, lastFirst }: DueQuery,
-  ): Promise<(StoredRoom & { dueMs: number })[]> {
+  async due(queue: RoomQueue, { forMs, limit, holdMs, lastFirst }: DueQuery): Promise<DueRoom[]> {
     const found = this.run<[Row, string][]>('due', queue, forMs, limit, holdMs ?? '', lastFirst ? 'REV' : '');
     // A hold is a later write than the end whose result it takes, so a replica that has the one has the other.
-    const rows = await (holdMs === undefined ? found : this.replicas.confirm(found, ({ length }) => length > 0));
+    const rows = await this.replicas.confirm(found, ({ length }) => holdMs !== undefined && length > 0);
     return rows.map(([row, dueMs]) => ({ ...parseRow(row), dueMs: Number(dueMs) }));
   }
 
@@ -122,39 +118,23 @@ export class RedisStore implements DirectoryStore {
     return answerOf(this.redis.getrangeBuffer(`${PREFIX}replay:${roomId}`, offset, offset + length - 1));
   }
 
-  async appendToLog(
-    hostId: string,
-    generation: string,
-    entry: Uint8Array,
-    how: LogOptions,
-  ): Promise<string[] | undefined> {
-    const done = this.run<string[] | null>('appendToLog', hostId, generation, asArgument(entry), how.keepEntries);
-    return (await (how.durable ? this.replicas.confirm(done) : done)) ?? undefined;
+  async appendToLog({ hostId, generation, entry, keepEntries, durable }: LogAppend): Promise<string[] | undefined> {
+    const done = this.run<string[] | null>('appendToLog', hostId, generation, asArgument(entry), keepEntries);
+    return (await this.replicas.confirm(done, () => durable)) ?? undefined;
   }
 
   async get(key: string): Promise<string | undefined> {
     return (await answerOf(this.redis.get(`${PREFIX}value:${key}`))) ?? undefined;
   }
 
-  async compareAndSet(
-    key: string,
-    expected: string | undefined,
-    value: string,
-    ttlMs?: number,
-  ): Promise<string | undefined> {
+  compareAndSet(key: string, expected: string | undefined, value: string, ttlMs?: number): Promise<string | undefined> {
     const ttl = ttlMs === undefined ? '' : Math.ceil(ttlMs);
-    const done = this.run<string | null>(
-      'compareAndSet',
-      key,
-      value,
-      ttl,
-      ...(expected === undefined ? [] : [expected]),
-    );
-    return (await (ttlMs === undefined ? this.replicas.confirm(done) : done)) ?? undefined;
+    const done = this.run<string | null>('compareAndSet', key, value, ttl, ...ifGiven(expected));
+    return this.replicas.confirm(done, () => ttlMs === undefined).then((held) => held ?? undefined);
   }
 
   async setField(map: string, field: string, value: string | undefined, ttlMs: number): Promise<void> {
-    await this.run('setField', map, field, Math.ceil(ttlMs), ...(value === undefined ? [] : [value]));
+    await this.run('setField', map, field, Math.ceil(ttlMs), ...ifGiven(value));
   }
 
   fields(map: string): Promise<string[]> {
@@ -167,9 +147,8 @@ export class RedisStore implements DirectoryStore {
   }
 
   async bestRated(table: string, offset: number, limit: number): Promise<RatingRow[]> {
-    return (await this.run<string[]>('bestRated', table, offset, offset + limit - 1)).map(
-      (json) => JSON.parse(json) as RatingRow,
-    );
+    const rows = await this.run<string[]>('bestRated', table, offset, offset + limit - 1);
+    return rows.map((json) => JSON.parse(json) as RatingRow);
   }
 
   async watch(watcher: Watcher): Promise<() => void> {
@@ -211,5 +190,8 @@ const parseRow = ([json, stage, replayBytes, stamp]: Row): StoredRoom => ({
   replayBytes,
   stamp,
 });
+
+/** An empty text is a value, so a script knows an absent one only by the number of its arguments. */
+const ifGiven = (value: string | undefined) => (value === undefined ? [] : [value]);
 
 const asArgument = (bytes?: Uint8Array) => (bytes ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : '');

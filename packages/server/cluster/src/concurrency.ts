@@ -26,3 +26,14 @@ export class KeyedMutex {
     await Promise.allSettled(key === undefined ? this.lastJobs.values() : [this.lastJobs.get(key)]);
   }
 }
+
+/** Returns a function that runs the job, one run at a time. All calls that come during a run share the next one. */
+export function coalesce<T>(job: () => Promise<T>): () => Promise<T> {
+  let last: Promise<unknown> = Promise.resolve();
+  let next: Promise<T> | undefined;
+  const run = () => {
+    next = undefined;
+    return job();
+  };
+  return () => (last = next ??= last.then(run, run));
+}
