@@ -1,5 +1,5 @@
 // A host's `MatchManager`. Each match is the production `ThreadedMatch` and `MatchRunner`, with no thread between them.
-import { NoCapacityError } from '#server/runtime';
+import { MatchStartError, NoCapacityError } from '#server/runtime';
 import { ThreadedMatch } from '../../packages/server/runtime/src/match.js';
 import { MatchRunner } from '../../packages/server/runtime/src/worker/match-runner.js';
 import { RELAY_ADDRESS } from '../../packages/server/runtime/src/worker/relay-end.js';
@@ -45,7 +45,10 @@ export class SimulatedThreads {
       cancel: () => match.kill(),
       async start(setup, listener) {
         await process.sleep(network.chance.below(MAX_BOOT_MS));
-        await match.start(setup, listener);
+        await match.start(setup, listener).catch((error) => {
+          // `ThreadedMatch` is loaded from its source, and so has another copy of this class than the host has.
+          throw error.name === 'MatchStartError' ? new MatchStartError(error.message) : error;
+        });
         return match;
       },
     };

@@ -77,6 +77,7 @@ describe('a room with a key', () => {
     const refusal = async (body) => (await to.post('/api/admin/rooms/import', body, admin)).body.error.message;
     expect(await refusal({ ...world, checkpoint: world.checkpoint.slice(0, -8) })).toMatch(/checkpoint is damaged/);
     expect(await refusal({ name: 'other' })).toMatch(/not a file from `roomkeep export`/);
+    expect(await refusal({ ...world, record: { ...world.record, members: [{}] } })).toMatch(/members\.0\.id/);
     expect((await run(to, 'import', file)).stdout).toContain(`"north" of vault is now room ${id}`);
     expect(await refusal(world)).toContain(`Close room ${id} first`);
     await to.rooms.send(id, 'gift', { coins: 2 });

@@ -1,6 +1,12 @@
 import { seededRandom } from '#core/sim';
 
 const EDGE_BYTES = [0, 1, 0x7f, 0x80, 0xff];
+/** Undefined takes a member away. */
+const EDGE_VALUES = [
+  [undefined, null, true, false, [], {}, [null], [[]], [{}], { toString: 0 }, { length: 1e9 }],
+  [0, 1, 2, -1, 0.5, 255, 256, 65_536, 2 ** 31, 2 ** 32, 2 ** 53 - 1, -(2 ** 53), 1e308],
+  ['', ' ', '1', '__proto__', 'constructor', '../x', 'a:b', '\0', '\r\n', '\ud800', 'é'.repeat(200)],
+];
 
 export class Chance {
   readonly random: () => number;
@@ -42,6 +48,24 @@ export class Chance {
     do bytes = this.mutateOnce(bytes);
     while (this.below(3) === 0);
     return bytes.length > maxLength ? bytes.subarray(0, maxLength) : bytes;
+  }
+
+  /** A copy in which one or more values, at any depth, are replaced. Mutated bytes would seldom still be JSON. */
+  mutateJson(original) {
+    const root = { value: JSON.parse(JSON.stringify(original)) };
+    const placesIn = (holder) =>
+      Object.entries(holder).flatMap(([key, value]) => [
+        [holder, key],
+        ...(value === Object(value) ? placesIn(value) : []),
+      ]);
+    do {
+      const places = placesIn(root);
+      const [[holder, key], [otherHolder, otherKey]] = [this.pick(places), this.pick(places)];
+      const sameType = EDGE_VALUES[Math.max(0, ['', 'number', 'string'].indexOf(typeof holder[key]))];
+      const value = this.pick([sameType, sameType, this.pick(EDGE_VALUES), [otherHolder[otherKey]]]);
+      holder[key] = structuredClone(this.pick(value));
+    } while (this.oneIn(4));
+    return JSON.parse(JSON.stringify(root.value ?? null));
   }
 
   private mutateOnce(bytes) {

@@ -1,13 +1,27 @@
-// Mutants of tickets, and of saved worlds, checkpoints and replays with their checksums made right again.
+// Mutants of tickets, offers and all that is stored, with any checksums made right again.
 import assert from 'node:assert/strict';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { TestRoom } from 'roomkeep/testing';
-import { decodeCheckpoint, describeReplay, encodeCheckpoint, verifyReplay } from '#core/record';
+import { decodeCheckpoint, describeReplay, dropOldestParts, encodeCheckpoint, encodeIncrement } from '#core/record';
+import { notesOf, replayChunksOf, verifyReplay } from '#core/record';
+import { GameInstance, undeliveredReports } from '#core/room';
 import { Frame, Simulation } from '#core/sim';
 import { decodeTicket, encodeTicket, newCredentials } from '#core/wire';
-import { blockLength, ENVELOPE_BYTES, writeBlock } from '../../packages/core/record/src/block.js';
-import { LOCKSTEP_LINK, lockstepGame, snapshotGame } from './games.js';
+import { packageFolder } from '#server/builds';
+import { sanitizeOffer } from '#server/gateway';
+import { blockLength, bytesOf, ENVELOPE_BYTES, writeBlock, writeJson } from '../../packages/core/record/src/block.js';
+import { decodeChunk, encodeChunk } from '../../packages/core/record/src/chunk.js';
+import frozenGame from '../../packages/core/record/test/frozen/rules.js';
+import { loadRatings } from '../../packages/server/cluster/src/directory/folder/rating-file.js';
+import { encodeLogEntry, framesInLog } from '../../packages/server/cluster/src/directory/log-entry.js';
+import { findResumePoint } from '../../packages/server/host/src/resume-point.js';
+import { LOCKSTEP_LINK, lockstepGame, snapshotGame, worldGame } from './games.js';
 
-const GAMES = [snapshotGame({ tickRate: 10 }, true, true), lockstepGame];
+const GAMES = [snapshotGame({ tickRate: 10 }, true), worldGame, worldGame, lockstepGame];
+const FROZEN_CHECKPOINT = 'packages/core/record/test/frozen/match.checkpoint';
 
 /** What `action` returns, or undefined if it throws an error of one of these names. */
 function unlessRefused(names, action) {
@@ -26,11 +40,14 @@ function repeat(count, action) {
 function shortMatch(chance) {
   const game = chance.pick(GAMES);
   const room = new TestRoom(game, { seed: chance.below(1e6), lockstep: game.schema.lockstep && LOCKSTEP_LINK });
-  const client = room.join({ rules: false });
+  const client = room.join({ rules: false, arrival: game.schema.arrival && { coins: 3, title: 'é' } });
   repeat(4, (count) => {
     room.run(300);
     client.command('say', { count, about: [1], words: 'né' });
     if (!game.schema.lockstep) client.setInput({ steer: count });
+    room.send('gift', { to: client.member.id, note: 'é' });
+    // A world's replay begins a part here.
+    if (count === 1) room.move();
     if (count === 2) room.save();
   });
   room.run(100);
@@ -38,6 +55,43 @@ function shortMatch(chance) {
 }
 
 const mutatedBlock = (kind, block, chance) => writeBlock(kind, chance.mutate(block.subarray(ENVELOPE_BYTES)));
+
+/** Mutated in its bytes, or in the values of its description, which has the schema and the back end's notes. */
+export function mutatedCheckpoint(checkpoint, chance) {
+  if (chance.oneIn(4)) return mutatedBlock('checkpoint', checkpoint, chance);
+  const { world, room, replayBytes, ...described } = decodeCheckpoint(checkpoint);
+  const part = chance.pick(Object.keys(described));
+  const start = bytesOf((writer) => {
+    writer.write(replayBytes, 32);
+    writeJson(writer, { ...described, [part]: chance.mutateJson(described[part]), worldBytes: world.length });
+  });
+  return writeBlock('checkpoint', start, world, room);
+}
+
+/** A match that has reports to deliver, and events that its client lacks. For a move, what the client has is saved too. */
+function matchWithBacklogs(chance) {
+  const { room } = shortMatch(chance);
+  room.clients[0].link.loss = 1;
+  room.instance.match.backEnd.markDelivered = () => {};
+  room.send('gift', { to: 0, note: '' });
+  room.run(700);
+  return room;
+}
+
+/** All that a host and a match's thread do with what was stored. Only the thread may refuse what the host has passed. */
+function resume(room, stored) {
+  const point = unlessRefused(['RecordError'], () => findResumePoint(stored, () => {}));
+  if (!point) return;
+  const { checkpoint, increments } = point;
+  for (const { number, name } of undeliveredReports(checkpoint, increments))
+    assert(Number.isInteger(number) && typeof name === 'string');
+  replayChunksOf(increments);
+  const config = { ...room.instance.config, checkpoint, increments, notify() {}, ended() {} };
+  const instance = unlessRefused(['RecordError', 'SaveError'], () => new GameInstance(config, 0));
+  instance?.advance(3000);
+  instance?.advance(3200);
+  instance?.save();
+}
 
 export function fuzzTickets(chance) {
   const randomBytes = (length) => Uint8Array.from({ length }, () => chance.below(256));
@@ -54,32 +108,74 @@ export function fuzzTickets(chance) {
 }
 
 export function fuzzWorlds(chance) {
-  const { game, room } = shortMatch(chance);
-  const save = room.simulation.save();
+  const match = shortMatch(chance);
+  const inFormat1 = decodeCheckpoint(readFileSync(join(packageFolder(), FROZEN_CHECKPOINT)));
+  const [game, save] = chance.oneIn(5)
+    ? [frozenGame, Uint8Array.from(inFormat1.world)]
+    : [match.game, match.room.simulation.save()];
   const simulation = new Simulation(game, { seed: 1 });
   const frame = new Frame(simulation.layout);
+  frame.viewLag.fill(40);
   return repeat(1000, () => {
     const mutant = chance.mutate(save);
-    if (unlessRefused(['SaveError'], () => simulation.restore(mutant) ?? true)) simulation.step(frame);
+    if (!unlessRefused(['SaveError'], () => simulation.restore(mutant) ?? true)) return;
+    simulation.step(frame);
+    simulation.restore(simulation.save());
   });
 }
 
 export function fuzzCheckpoints(chance) {
-  const { room } = shortMatch(chance);
-  // Events that a client lacks are in the room's part, and for a move so is what it has of the world.
-  room.clients[0].link.loss = 1;
-  room.run(700);
+  const room = matchWithBacklogs(chance);
   const { checkpoint } = chance.below(2) === 0 ? room.save() : room.instance.suspend();
   const decoded = decodeCheckpoint(checkpoint);
   assert.deepEqual(encodeCheckpoint(decoded), checkpoint);
   return repeat(4000, (count) => {
-    if (count % 100 !== 0)
+    if (count % 50 !== 0)
       return unlessRefused(['RecordError'], () => decodeCheckpoint(mutatedBlock('checkpoint', checkpoint, chance)));
-    // The room's own part is read only by a room.
-    const mutant = encodeCheckpoint({ ...decoded, room: chance.mutate(decoded.room) });
-    unlessRefused(['RecordError'], () => room.restore({ checkpoint: mutant }));
-    room.instance.advance(room.nowMs + 3000);
+    const mutant = chance.oneIn(2)
+      ? encodeCheckpoint({ ...decoded, room: chance.mutate(decoded.room) })
+      : mutatedCheckpoint(checkpoint, chance);
+    resume(room, { checkpoints: [mutant], frames: new Uint8Array() });
   });
+}
+
+/** In a host's log, beside another room's. */
+export function fuzzIncrements(chance) {
+  const room = matchWithBacklogs(chance);
+  const { checkpoint } = room.save();
+  const increments = [0, 1, 2].map(() => {
+    room.send('gift', { to: 1, note: 'é' });
+    room.run(200);
+    return room.instance.match.increment().bytes;
+  });
+  const [record, other] = [1, 2].map((epoch) => ({ id: 'room', epoch }));
+  const entryOf = (frames) => encodeLogEntry([other, record].map((record) => ({ record, frames })));
+  const entries = increments.map((frames) => new Uint8Array(entryOf(frames)));
+  assert.deepEqual(
+    findResumePoint({ checkpoints: [checkpoint], frames: framesInLog(entries, record) }).increments,
+    increments,
+  );
+  return repeat(200, () => {
+    const index = chance.below(entries.length);
+    const payload = increments[index].subarray(ENVELOPE_BYTES);
+    const [chunk, rest] = [payload.subarray(0, blockLength(payload)), payload.subarray(blockLength(payload))];
+    const notes = notesOf(checkpoint, [increments[index]]).at(-1) ?? {};
+    const mutate = chance.pick([
+      () => chance.mutate(entries[index]),
+      () => entryOf(writeBlock('increment', mutatedChunk(chunk, chance), rest)),
+      () => entryOf(writeBlock('increment', chunk, chance.mutate(rest))),
+      () => entryOf(encodeIncrement(chunk, decodeCheckpoint(checkpoint).room, chance.mutateJson(notes))),
+    ]);
+    resume(room, { checkpoints: [checkpoint], frames: framesInLog(entries.with(index, mutate()), record) });
+  });
+}
+
+function mutatedChunk(block, chance) {
+  const chunk = decodeChunk(block);
+  const { names, builds } = chance.mutateJson({ names: chunk.names, builds: chunk.builds }) ?? {};
+  return names && builds && chance.oneIn(4)
+    ? encodeChunk({ ...chunk, names, builds })
+    : mutatedBlock('chunk', block, chance);
 }
 
 export function fuzzReplays(chance) {
@@ -91,7 +187,58 @@ export function fuzzReplays(chance) {
   assert(verifyReplay(Buffer.concat(blocks), () => game).ok);
   return repeat(1000, (count) => {
     const index = chance.below(blocks.length);
-    const file = Buffer.concat(blocks.with(index, mutatedBlock(index ? 'chunk' : 'replay', blocks[index], chance)));
-    unlessRefused(['RecordError'], () => (count % 8 === 0 ? verifyReplay(file, () => game) : describeReplay(file)));
+    const mutant = index ? mutatedChunk(blocks[index], chance) : mutatedBlock('replay', blocks[0], chance);
+    const file = Buffer.concat(blocks.with(index, mutant));
+    unlessRefused(['RecordError'], () => {
+      const kept = count % 3 === 0 ? dropOldestParts(file, 0) : file;
+      return count % 8 === 0 ? verifyReplay(kept, () => game) : describeReplay(kept);
+    });
+  });
+}
+
+export async function fuzzRatings(chance) {
+  const rows = { 'guest:b0': { name: 'Bo', skill: -1.5, certainty: 0.125, matches: 1 } };
+  const line = { version: 2, room: 'room', table: '["duel","ranked"]', rows };
+  const folder = await mkdtemp(join(tmpdir(), 'roomkeep-'));
+  const path = join(folder, 'ratings.jsonl');
+  const honest = `${JSON.stringify({ ...line, room: 'other', table: 'honest' })}\n`;
+  try {
+    for (let count = 0; count < 50; count++) {
+      const mutant = chance.oneIn(2)
+        ? Buffer.from(JSON.stringify(chance.mutateJson(line)))
+        : chance.mutate(new TextEncoder().encode(JSON.stringify(line)));
+      await writeFile(path, Buffer.concat([Buffer.from(honest), mutant]));
+      // A refusal names the file.
+      const tables = await loadRatings(path, () => false).catch((error) => assert(error.message.includes(path), error));
+      if (tables) assert.deepEqual(Object.fromEntries(tables.get('honest').rows), rows);
+      for (const { name, ...numbers } of [...(tables?.values() ?? [])].flatMap((table) => [...table.rows.values()]))
+        assert(typeof name === 'string' && Object.values(numbers).every(Number.isFinite), `${mutant} is let in`);
+    }
+    return 50;
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
+
+const OFFER = `v=0
+m=application 9 UDP/DTLS/SCTP webrtc-datachannel
+c=IN IP4 192.0.2.7
+a=candidate:1 1 udp 2113937151 192.0.2.7 4000 typ host
+a=ice-ufrag:Ab+d
+a=ice-pwd:${'p/'.repeat(12)}
+a=fingerprint:sha-256 ${Array(32).fill('A0').join(':')}
+a=mid:0
+`.replaceAll('\n', '\r\n');
+
+/** What reaches the native library is the same lines of plain text, with no address of the client's. */
+export function fuzzOffers(chance) {
+  const namesIn = (sdp) => sdp.split('\r\n').map((line) => line.split(':')[0]);
+  const names = namesIn(sanitizeOffer(OFFER));
+  return repeat(2000, () => {
+    const mutant = Buffer.from(chance.mutate(new TextEncoder().encode(OFFER))).toString();
+    const passed = unlessRefused(['ApiError'], () => sanitizeOffer(mutant));
+    if (!passed) return;
+    assert.deepEqual(namesIn(passed), names);
+    assert.match(passed.replaceAll('0.0.0.0', ''), /^([\w =:+/-]+\r\n)+$/);
   });
 }

@@ -1,4 +1,4 @@
-// Two tiny games that use every part of the protocol, and change much on every tick.
+// Tiny games that use every part of the protocol, and change much on every tick.
 import { angle, array, defineGame, defineSchema, entityRef, fixed, int, list, moving } from 'roomkeep/game';
 import { ownerOnly, playerRef, predicted, predictedByAll, press, serverOnly, teamOnly, text } from 'roomkeep/game';
 
@@ -14,6 +14,7 @@ const common = {
     aim: { at: entityRef(), born: int(0, 1e6) },
     calm: {},
   },
+  serverCommands: { gift: { to: playerRef(), note: text(5) } },
   events: { beat: { tick: int(0, 1e6) } },
 };
 const player = { said: int(0, 9999), muddled: int(0, 1), misaimed: int(0, 1), jumps: int(0, 9999) };
@@ -70,11 +71,11 @@ function interest(w, player, see) {
 }
 
 /** A `shared` game also has teams with secrets, shared inputs, and entities that everyone predicts. */
-export function snapshotGame(rates, filtered, shared = false) {
+export function snapshotGame(settings, filtered, shared = false) {
   const Cargo = { load: int(0, 1e9), ...ownerOnly({ code: int(0, 9999) }), ...serverOnly({ plan: int(0, 9) }) };
   const schema = defineSchema({
     ...common,
-    ...rates,
+    ...settings,
     ...(shared && { teams: { count: 2 }, shareInputs: true }),
     player: { ...player, ...ownerOnly({ hand: int(1, 52) }), ...(shared && teamOnly({ signal: int(1, 9) })) },
     input: { steer: int(-3, 3), jump: press(), target: entityRef(), friend: playerRef() },
@@ -82,6 +83,30 @@ export function snapshotGame(rates, filtered, shared = false) {
   });
   return defineGame(schema, { systems: [obey, predicted(steer), jump, churn], ...(filtered && { interest }) });
 }
+
+const world = snapshotGame(
+  {
+    tickRate: 10,
+    rewindMs: 400,
+    persistent: true,
+    arrival: { coins: int(0, 99), title: text(5) },
+    reports: { thanks: { from: playerRef() } },
+  },
+  true,
+  true,
+);
+
+function thank(w) {
+  for (const { to } of w.serverCommands) w.report.thanks({ from: to });
+  for (const player of w.players()) w.seenBy(player);
+}
+
+/** It stores all that a match can: a history, an attachment, arrivals, reports, and a replay in parts. */
+export const worldGame = defineGame(world.schema, {
+  ...world.rules,
+  systems: [...world.rules.systems, thank],
+  attachment: { create: () => Uint8Array.of(1, 2, 3), save: (bytes) => bytes, load: (bytes) => bytes },
+});
 
 export const lockstepGame = defineGame(
   defineSchema({

@@ -1,12 +1,12 @@
 // One end of a live connection sends mutants of its own packets and messages, each under a valid seal.
 import assert from 'node:assert/strict';
 import { TestRoom } from 'roomkeep/testing';
-import { MAX_DATAGRAM_BYTES, PacketType, sealingBytes } from '#core/wire';
-import { LOCKSTEP_LINK, lockstepGame, snapshotGame } from './games.js';
+import { CONTROL_MESSAGE, encodeControl, MAX_DATAGRAM_BYTES, PacketType, sealingBytes } from '#core/wire';
+import { LOCKSTEP_LINK, lockstepGame, snapshotGame, worldGame } from './games.js';
 
 const GAMES = [
   snapshotGame({ tickRate: 10 }, true),
-  snapshotGame({ tickRate: 10 }, true, true),
+  worldGame,
   // A first snapshot then has no room for every entity.
   snapshotGame({ tickRate: 10, bytesPerSecond: 1000 }, false),
   lockstepGame,
@@ -34,10 +34,13 @@ export function fuzzPackets(role, chance) {
     if (!lockstep)
       client.setInput({ steer: chance.below(7) - 3, jump: chance.below(2), target: chance.below(5), friend: 1 });
     client.command('say', { about: [1 + chance.below(4)], words: 'né', to: 1 });
-    if (chance.below(4) === 0) client.chat('hello');
+    if (chance.below(4) === 0) client.chat('hello', { team: chance.oneIn(2) });
+    if (chance.oneIn(4)) room.send('gift', { to: client.member.id, note: 'é' });
   };
 
   for (let connection = 0; connection < CONNECTIONS; connection++) {
+    // The next connection then begins with the events that it missed, and goes on from the world that it has.
+    if (chance.oneIn(6)) room.move();
     if (connection % 4 === 0 || client.status === 'closed') {
       if (client) room.kick(room.clients.pop());
       client = room.join({ spectator: chance.below(8) === 0 });
@@ -90,7 +93,9 @@ function mutateMessages(end, chance) {
     const channel = establish(...given);
     const send = channel.send.bind(channel);
     channel.send = (kind, message) => {
-      send(chance.below(8) === 0 ? chance.below(4) : kind, chance.mutate(message));
+      const json = kind === CONTROL_MESSAGE && chance.oneIn(2) && JSON.parse(Buffer.from(message).toString());
+      const mutant = json ? encodeControl(chance.mutateJson(json)) : chance.mutate(message);
+      send(chance.oneIn(8) ? chance.below(4) : kind, mutant);
       send(kind, message);
     };
     return channel;

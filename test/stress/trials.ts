@@ -1,7 +1,16 @@
 import { simulateCluster } from '../cluster-sim/trial.js';
 import { Chance } from './chance.js';
-import { fuzzCheckpoints, fuzzReplays, fuzzTickets, fuzzWorlds } from './files.js';
+import {
+  fuzzCheckpoints,
+  fuzzIncrements,
+  fuzzOffers,
+  fuzzRatings,
+  fuzzReplays,
+  fuzzTickets,
+  fuzzWorlds,
+} from './files.js';
 import { fuzzPackets } from './packets.js';
+import { fuzzRequests } from './requests.js';
 import { keepSecrets } from './secrets.js';
 import { simulateRoom } from './simulation.js';
 
@@ -14,9 +23,13 @@ export const TRIALS = {
   'client-packets': { count: 3_500_000, run: (chance) => fuzzPackets('client', chance) },
   'room-packets': { count: 3_000_000, run: (chance) => fuzzPackets('room', chance) },
   tickets: { count: 1_500_000, run: fuzzTickets },
+  offers: { count: 500_000, run: fuzzOffers },
+  requests: { count: 20_000, run: fuzzRequests },
   checkpoints: { count: 1_500_000, run: fuzzCheckpoints },
+  increments: { count: 30_000, run: fuzzIncrements },
   worlds: { count: 200_000, run: fuzzWorlds },
   replays: { count: 300_000, run: fuzzReplays },
+  ratings: { count: 5000, run: fuzzRatings },
   rooms: { count: 10_000, run: simulateRoom },
   // Its inputs are faults, and a seed may wait out a quarter of an hour.
   cluster: { count: 1000, maxSeedCpuMs: 60_000, run: async (chance) => (await simulateCluster(chance)).faults },

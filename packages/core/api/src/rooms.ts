@@ -27,7 +27,7 @@ export const RoomMember = z.object({
 });
 export type RoomMember = z.infer<typeof RoomMember>;
 
-const Departure = RoomMember.pick({ player: true, name: true, team: true, identity: true }).extend({
+export const Departure = RoomMember.pick({ player: true, name: true, team: true, identity: true }).extend({
   reason: z.enum(['left', 'timed-out', 'kicked']),
   row: z.record(z.string(), z.unknown()).optional().describe('Their row of the result, as they left it'),
 });

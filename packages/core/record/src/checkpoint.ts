@@ -4,6 +4,7 @@ import { blockLength, bytesOf, decoding, ENVELOPE_BYTES, readBlock, readJson, re
 import { versionOf, writeBlock, writeJson } from './block.js';
 import { RecordError } from './errors.js';
 import { MAX_FORMER_BUILDS } from './limits.js';
+import { type BackEndNotes, isBackEndNotes } from './notes.js';
 import { inShape, isCount, isObject, isText, listOf, optional, type Shape } from './shapes.js';
 
 export interface Checkpoint {
@@ -17,8 +18,7 @@ export interface Checkpoint {
   readonly tick: number;
   /** The match's last runs, oldest first. */
   readonly runs?: readonly Run[];
-  /** What the room's host must be able to read without the game's rules, as JSON. */
-  readonly notes?: object;
+  readonly notes?: BackEndNotes;
   /** Where the replay goes on from, so that it holds no tick that a restore undid. 0 until `stampCheckpoint`. */
   readonly replayBytes?: number;
   /** From `Simulation.save()`. */
@@ -36,7 +36,7 @@ const DESCRIPTION: Shape<Description> = {
   formerBuilds: optional(listOf(isText)),
   tick: isCount,
   runs: optional(listOf(isRun)),
-  notes: optional(isObject),
+  notes: optional(isBackEndNotes),
   worldBytes: isCount,
 };
 

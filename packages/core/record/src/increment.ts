@@ -5,9 +5,10 @@ import { blockLength, bytesOf, decoding, readBlock, readJson, readStart, writeBl
 import { decodeCheckpoint, type Checkpoint } from './checkpoint.js';
 import { decodeChunk, type StoredChunk } from './chunk.js';
 import { readFrame } from './frames.js';
+import { type BackEndNotes, isBackEndNotes } from './notes.js';
 
 /** `chunk` is from a `Recorder`, and has at least one tick. `room` and `notes` are as in a checkpoint of its last. */
-export function encodeIncrement(chunk: Uint8Array, room: Uint8Array, notes?: object): Uint8Array {
+export function encodeIncrement(chunk: Uint8Array, room: Uint8Array, notes?: BackEndNotes): Uint8Array {
   const flaggedNotes = bytesOf((writer) => {
     writer.write(notes ? 1 : 0, 8);
     if (notes) writeJson(writer, notes);
@@ -18,7 +19,7 @@ export function encodeIncrement(chunk: Uint8Array, room: Uint8Array, notes?: obj
 interface StoredIncrement {
   readonly chunk: StoredChunk;
   readonly chunkBytes: Uint8Array;
-  readonly notes: unknown;
+  readonly notes: BackEndNotes | undefined;
   readonly room: Uint8Array;
 }
 
@@ -28,11 +29,12 @@ function decodeIncrement(bytes: Uint8Array): StoredIncrement {
   const [notes, room] = readStart(payload.subarray(length), (reader) =>
     reader.read(8) ? readJson(reader) : undefined,
   );
+  if (notes !== undefined && !isBackEndNotes(notes)) throw new MalformedError('its "notes" is not valid');
   return { chunk: decodeChunk(payload), chunkBytes: payload.subarray(0, length), notes, room };
 }
 
 /** The notes of the increments that have any, in order. */
-export function notesOf(checkpoint: Uint8Array, increments: readonly Uint8Array[]): unknown[] {
+export function notesOf(checkpoint: Uint8Array, increments: readonly Uint8Array[]): BackEndNotes[] {
   return [decodeCheckpoint(checkpoint), ...increments.map(decodeIncrement)].flatMap(({ notes }) => notes ?? []);
 }
 

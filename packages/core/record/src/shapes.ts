@@ -19,6 +19,10 @@ export const optional =
   (check: Check): Check =>
   (value) =>
     value === undefined || check(value);
+export const hasShape =
+  <T>(shape: Shape<T>) =>
+  (value: unknown): value is T =>
+    isObject(value) && Object.entries<Check>(shape).every(([name, check]) => check(value[name]));
 
 /** A copy that has only the shape's members. */
 export function inShape<T>(value: unknown, shape: Shape<T>): T {

@@ -38,6 +38,17 @@ describe('a checkpoint', () => {
     expect(new Set(problems)).toEqual(new Set(['damaged']));
   });
 
+  it('is damaged if a host could not read its notes', () => {
+    const notes = { made: 1, delivered: 0, ticksRun: 9, reports: [], applied: [['once', 3]] };
+    const problemWith = (notes) =>
+      problemOf(() => decodeCheckpoint(encodeCheckpoint({ ...decodeCheckpoint(bytes), notes })));
+    expect([notes, { ...notes, reports: [null] }, { ...notes, applied: [3] }].map(problemWith)).toEqual([
+      'none',
+      'damaged',
+      'damaged',
+    ]);
+  });
+
   it("takes the replay's length inside its one envelope", () => {
     expect(decodeCheckpoint(stampCheckpoint(bytes, 3e9))).toEqual({ ...decodeCheckpoint(bytes), replayBytes: 3e9 });
   });

@@ -6,11 +6,11 @@ import { concat } from './support.js';
 
 const layout = compileSchema(coins.schema);
 
-function ticks(first: number, last: number, build?: string) {
+function ticks(first: number, last: number, build?: string, notes?) {
   const recorder = new Recorder(layout);
   if (build) recorder.noteBuild(build);
   for (let tick = first; tick <= last; tick++) recorder.record(new Frame(layout), tick);
-  return encodeIncrement(recorder.takeChunk(), Uint8Array.of(last));
+  return encodeIncrement(recorder.takeChunk(), Uint8Array.of(last), notes);
 }
 
 const [early, first, second, third] = [ticks(1, 10, 'one'), ticks(11, 15), ticks(16, 20), ticks(21, 30)];
@@ -26,6 +26,7 @@ it.each([
   ['goes on where a gap was filled later', [first, third, second, third], [first, second, third], true],
   ['stops at the frames of another build', [first, ticks(16, 20, 'two'), third], [first], false],
   ['stops at damage', [first, second.with(20, second[20] ^ 1), third], [first], false],
+  ['stops at notes that a host could not read', [first, ticks(16, 20, 'one', { reports: [null] })], [first], false],
 ])('the way on from a checkpoint %s', (_, stored, increments, isComplete) => {
   expect(incrementsAfter({ tick: 10, build: 'one' }, concat(stored))).toEqual({ increments, isComplete });
 });

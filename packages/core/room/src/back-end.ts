@@ -1,22 +1,10 @@
 // What passes between a match and a studio's back end: server commands in, and reports out. Both are saved with the
 // ticks that they belong to, so a restore neither repeats a command nor loses a report.
-import { notesOf } from '#core/record';
+import { type BackEndNotes, notesOf, type NumberedReport } from '#core/record';
 import type { Lineup, Member } from '#core/seats';
 import { ABSENT, checkValues, findNamed, mapReferences, ValueError } from '#core/sim';
 import type { Frame, MessageLayout, MessageValues, Simulation } from '#core/sim';
 import * as limits from './limits.js';
-
-export interface NumberedReport {
-  /** From 1, in the order in which the room made them. */
-  readonly number: number;
-  /** The id of the run that made it. With `number`, it is never used for other content, even by a copy of the world. */
-  readonly run: number;
-  readonly tick: number;
-  readonly name: string;
-  /** A `playerRef` is a member's id. */
-  readonly values: MessageValues;
-  readonly identity?: string;
-}
 
 export interface SentCommand {
   /** The same one is applied once. */
@@ -37,18 +25,8 @@ export interface BackEndNews {
   readonly gone: readonly number[];
 }
 
-/** A checkpoint has all that is still needed, and an increment what is new since the one before. */
-interface BackEndNotes {
-  readonly made: number;
-  readonly delivered: number;
-  readonly reports: readonly NumberedReport[];
-  readonly applied: readonly (readonly [id: string, ticksRun: number])[];
-  /** Counted here, since a world's own tick may be set back. */
-  readonly ticksRun: number;
-}
-
 function readNotes(checkpoint: Uint8Array | undefined, increments: readonly Uint8Array[]): BackEndNotes {
-  const all = (checkpoint ? notesOf(checkpoint, increments) : []) as BackEndNotes[];
+  const all = checkpoint ? notesOf(checkpoint, increments) : [];
   const { made = 0, delivered = 0, ticksRun = 0 } = all.at(-1) ?? {};
   const reports = all.flatMap((notes) => notes.reports).filter(({ number }) => number > delivered);
   return { made, delivered, ticksRun, reports, applied: all.flatMap((notes) => notes.applied) };

@@ -1,4 +1,5 @@
-export { undeliveredReports, type BackEndNews, type NumberedReport, type SentCommand } from './back-end.js';
+export type { NumberedReport } from '#core/record';
+export { undeliveredReports, type BackEndNews, type SentCommand } from './back-end.js';
 export * from './contract.js';
 export { GameInstance } from './game-instance.js';
 export { SaveSchedule } from './save-schedule.js';

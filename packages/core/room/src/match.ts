@@ -1,7 +1,7 @@
 // The simulation inside a room: it makes each tick's frame, runs it and records it.
 import { LockstepRoom } from '#core/lockstep';
 import { decodeCheckpoint, decoding, encodeCheckpoint, encodeIncrement, Recorder } from '#core/record';
-import { formerBuildsAfter, replayChunksOf, resumeSimulation, runIncrements } from '#core/record';
+import { type BackEndNotes, formerBuildsAfter, replayChunksOf, resumeSimulation, runIncrements } from '#core/record';
 import type { Lineup, Member } from '#core/seats';
 import {
   ABSENT,
@@ -230,7 +230,7 @@ export class Match {
     return this.recorder.traceFault(again);
   }
 
-  private checkpoint(moving: boolean, notes: object | undefined): Uint8Array {
+  private checkpoint(moving: boolean, notes: BackEndNotes | undefined): Uint8Array {
     const { simulation, tick } = this;
     const { build } = this.config;
     return encodeCheckpoint({

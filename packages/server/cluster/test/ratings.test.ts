@@ -1,5 +1,5 @@
 // Ratings outlive every release. Never change the stored forms below: a new format gets a migration, and forms of its own.
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -66,6 +66,14 @@ describe('ratings of version 2 in a folder', () => {
     const dataDir = tempFolder();
     writeFileSync(join(dataDir, 'ratings.jsonl'), VERSION_2.file);
     return opensAndGoesOn({ dataDir });
+  });
+
+  it('are refused by the number of a line that is wrong, and stay as they are', async () => {
+    const dataDir = tempFolder();
+    const [path, text] = [join(dataDir, 'ratings.jsonl'), VERSION_2.file.replace('"skill":-1', '"skil":-1')];
+    writeFileSync(path, text);
+    await expect(open({ dataDir })).rejects.toThrow(`Line 3 of ${path} is damaged`);
+    expect(readFileSync(path, 'utf8')).toBe(text);
   });
 });
 

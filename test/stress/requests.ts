@@ -1,0 +1,105 @@
+// Mutants of every JSON body that the HTTP API takes, sent to the production routes of a simulated cluster.
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { buildGame, packageFolder } from '#server/builds';
+import { SimulatedCluster } from '../cluster-sim/cluster.js';
+import { SimulatedProcess } from '../cluster-sim/timeline.js';
+import { mutatedCheckpoint } from './files.js';
+
+const ROUNDS = 40;
+const MUTANTS_PER_ROUND = 8;
+/** A party's request is held until the rest of it comes. */
+const GIVE_UP_MS = 3000;
+const GUEST = 'a lasting id of a guest';
+const STUDIO = { hooks: () => ({}), hostOptions: () => ({ onReport: async () => {} }) };
+
+let builds;
+
+export async function fuzzRequests(chance) {
+  builds ??= ['realm', 'ledger-teams', 'ledger-lockstep'].map((id) =>
+    buildGame(join(packageFolder(), 'test/cluster-sim/games', id)),
+  );
+  const games = new Map((await Promise.all(builds)).map((game) => [game.id, game]));
+  const cluster = new SimulatedCluster(chance, games, STUDIO);
+  try {
+    await cluster.timeline.run(() => sendMutants(cluster, chance));
+  } catch (error) {
+    throw Object.assign(error, { journal: cluster.timeline.journal });
+  } finally {
+    for (const { lobby } of cluster.lobbies) lobby?.stop();
+  }
+  return ROUNDS * MUTANTS_PER_ROUND;
+}
+
+async function sendMutants(cluster, chance) {
+  await cluster.startHost();
+  await cluster.startLobby();
+  const caller = new SimulatedProcess(cluster.timeline, 'caller');
+
+  /** Resolves to the answer's body, unless that is a refusal. */
+  async function ask(method, path, given?, token = path.startsWith('admin/') ? 'operator' : undefined) {
+    const body = JSON.stringify(given);
+    caller.note(`${method} ${path} ${body}`);
+    const headers = token ? { authorization: `Bearer ${token}` } : {};
+    const asked = cluster.fetch(caller, `http://lobby/api/${path}`, { method, headers, body, timeoutMs: GIVE_UP_MS });
+    const answer = await asked.catch(() => undefined);
+    assert.notEqual(answer?.status, 500, `${method} ${path} ${body}`);
+    return answer?.status < 300 ? JSON.parse(answer.body.toString() || '{}') : undefined;
+  }
+  const post = (path, body?, token?) => ask('POST', path, body, token);
+  const roomsNow = async (query = '') => (await ask('GET', `admin/rooms${query}`)).rooms;
+
+  const seats = [{ name: 'Zoë', identity: 'zoe', arrival: { coins: 3 } }, { name: '健' }];
+  const first = await post('admin/rooms', { game: 'realm', key: 'north', seats });
+  await post(`admin/rooms/${first.room.id}/kick`, { memberId: 1 });
+  while ((await roomsNow('?asleep=true')).length === 0) await caller.sleep(2000);
+  const file = await ask('GET', `admin/rooms/${first.room.id}/export`);
+  await post(`admin/rooms/${first.room.id}/close`);
+
+  /** A world that is let in must not upset the lists, or the host that wakes it. */
+  async function importWorld() {
+    const checkpoint = Buffer.from(mutatedCheckpoint(Buffer.from(file.checkpoint, 'base64'), chance)).toString(
+      'base64',
+    );
+    const isForged = chance.oneIn(4);
+    const room = await post('admin/rooms/import', isForged ? { ...file, checkpoint } : chance.mutateJson(file));
+    if (!room) return;
+    await Promise.all([roomsNow('?asleep=true'), ask('GET', 'rooms?search=z')]);
+    // A world whose thread refuses its checkpoint rightly fails to wake, but it must still close.
+    if (!isForged && chance.oneIn(2)) await post('admin/rooms', { game: 'realm', key: room.key, seats });
+    await post(`admin/rooms/${encodeURIComponent(room.id)}/close`);
+  }
+
+  for (let round = 0; round < ROUNDS; round++) {
+    const { room, creatorKey } = await post('rooms', { game: 'ledger-teams', holdStart: true, bots: 1 });
+    const { token } = await post(`rooms/${room.id}/join`, { name: 'Ada', creatorKey });
+    const world = await post('admin/rooms', { game: 'realm', key: `south ${round}`, seats });
+    const party = { code: `friends-${round}-of-Bo`, size: 1 };
+    const honest = [
+      ['rooms', { game: 'ledger-teams', name: 'é', private: true, options: {}, spectators: true, bots: 2 }],
+      ['rooms', { game: 'ledger-lockstep', holdStart: true, lockstep: { delayMs: 200 } }],
+      [`rooms/${room.id}/join`, { name: 'Bo', code: 'AB-CD', spectator: false, guest: GUEST }],
+      [`rooms/${room.id}/team`, { team: 2, memberId: 1 }, token],
+      [`rooms/${room.id}/ready`, { ready: true }, token],
+      [`rooms/${room.id}/bots`, { team: 1 }, token],
+      [`rooms/${room.id}/kick`, { memberId: 1 }, token],
+      [`rooms/${room.id}/again`, { auth: 'a' }, token],
+      ['quick-join', { game: 'ledger-teams', name: 'Bo', options: {}, party: [{ name: 'Cy', auth: 'a' }] }],
+      ['quick-join', { game: 'ledger-teams', name: 'Bo', party }],
+      ['quick-join', { game: 'realm', name: 'Bo', key: 'east', guest: GUEST }],
+      ['entries', { game: 'ledger-teams', queue: 'ranked', name: 'Bo', party, guest: GUEST }],
+      ['entries', { game: 'ledger-teams', name: 'Bo', party, options: {} }],
+      ['admin/rooms', { game: 'realm', key: 'west', options: {}, seats }],
+      ['admin/rooms', { game: 'ledger-teams', seats: [{ name: 'Bo', team: 2 }] }],
+      [`admin/rooms/${world.room.id}/commands`, { name: 'gift', values: { to: 1, order: 7 }, id: 'once' }],
+      ['admin/deliveries/retry', { room: room.id }],
+    ];
+    for (let count = 0; count < MUTANTS_PER_ROUND; count++) {
+      const [path, body, bearer] = chance.pick(honest);
+      await (chance.oneIn(3) ? importWorld() : post(path, chance.mutateJson(body), bearer));
+    }
+    for (const { id } of await roomsNow()) await post(`admin/rooms/${encodeURIComponent(id)}/close`);
+    await caller.sleep(2000);
+    assert(await ask('GET', 'results'));
+  }
+}
