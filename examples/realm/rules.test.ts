@@ -25,3 +25,17 @@ it('reports every item that goes into or out of a bag, through a move and a rest
   const carried = [...bags.ann, ...bags.bo].reduce((sum, count) => sum + count);
   expect(carried + world.count(world.Item)).toBe(world.match.made + 5);
 });
+
+it('loses no delivery when the valley is full of players and items', () => {
+  const room = new TestRoom(game);
+  for (let seat = 1; seat < game.schema.players.max; seat++) room.join({ rules: false });
+  room.join({ bot });
+  for (let item = 0; item < 600; item++) room.send('deliver', { kind: item % 3 });
+  room.runUntil(() => room.world.count(room.world.Item) === 200);
+  const { made } = room.world.match;
+  room.runUntil(() => room.world.match.made > made + 5);
+
+  const { world } = room;
+  const carried = world.players().flatMap((player) => [...world.player.bag[player]]);
+  expect(carried.reduce((sum, count) => sum + count) + world.count(world.Item)).toBe(world.match.made);
+});

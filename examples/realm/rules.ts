@@ -19,14 +19,16 @@ const GROW_TICKS = 15;
 /** Nothing grows while this many lie about. The rest of the entities are for what players drop. */
 const GROWN_ITEMS = 30;
 const MAX_ITEMS = 200;
+const MAX_PLAYERS = 16;
 
 const kind = int(0, KINDS.length - 1);
 const bag = array(int(0, MAX_CARRIED), KINDS.length);
 const along = moving(fixed(0, SIZE, 1 / 64));
 const schema = defineSchema({
-  players: { min: 1, max: 16 },
+  players: { min: 1, max: MAX_PLAYERS },
   tickRate: 30,
-  maxEntities: MAX_ITEMS + 16,
+  // Twice what can be alive, since a despawned entity's number is not free until the next tick. No spawn then fails.
+  maxEntities: 2 * (MAX_ITEMS + MAX_PLAYERS),
   persistent: true,
   input: { dx: int(-1, 1), dy: int(-1, 1) },
   commands: { drop: { kind } },
