@@ -1,4 +1,4 @@
-// What the admin API answers with.
+// What the admin API answers with, and how the command finds it.
 import { z } from 'zod';
 import { Room, RoomStats } from './rooms.js';
 
@@ -42,3 +42,12 @@ export const Retried = z.object({ retried: z.int() });
 
 export const AdminRooms = z.object({ rooms: z.array(AdminRoom), next: z.string().nullable() });
 export type AdminRooms = z.infer<typeof AdminRooms>;
+
+/** A server that was given one address to bind answers on no other. */
+export const isOneAddress = (bind: string | undefined): bind is string => !!bind && bind !== '0.0.0.0' && bind !== '::';
+
+/** Where a server with these settings is found from its own machine. */
+export function localUrl(bind: string | undefined, port: number | string): string {
+  const host = isOneAddress(bind) ? bind : 'localhost';
+  return `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
+}

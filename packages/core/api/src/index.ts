@@ -1,4 +1,3 @@
-export * from './address.js';
 export * from './admin.js';
 export * from './errors.js';
 export * from './games.js';

@@ -7,7 +7,7 @@ export const MAX_PASSWORD_LENGTH = 128;
 export const MAX_HANDLE_LENGTH = 128;
 /** Of a room's key: enough for an id with a prefix, or a name in any script. */
 export const MAX_KEY_LENGTH = 128;
-/** Of an identity that a back end names. An OpenID subject is never longer. */
+/** An identity is in every record of its room. OpenID Connect sets the same bound. */
 export const MAX_IDENTITY_LENGTH = 255;
 /** Whoever guesses a guest's id can play as them. */
 export const MIN_GUEST_LENGTH = 16;

@@ -4,7 +4,7 @@ import { Deadlines, type SeatTimeouts } from './deadlines.js';
 import { COUNTDOWN_MS } from './limits.js';
 import { addBot, kicked, moveToTeam, removeMember, seatParty, type JoinCommand } from './members.js';
 import { holderOf, isPlayer, mayStart, memberWith } from './state.js';
-import type { Draft, FormerMember, Leaver, Member, RemovalReason, RoomState } from './state.js';
+import type { Draft, FormerMember, Member, RemovalReason, RoomState } from './state.js';
 
 /** Stands in `by` for the operator. No hash looks like it. */
 export const OPERATOR = 'operator';
@@ -36,8 +36,7 @@ export type RoomCommand =
   | { readonly type: 'resume' | 'wait' };
 
 /** All that a match is told of its room. It is always told the whole, so it cannot miss a change. */
-export interface Lineup extends Pick<RoomState, 'members' | 'closing'> {
-  readonly leavers: readonly Leaver[];
+export interface Lineup extends Pick<RoomState, 'members' | 'closing'>, Required<Pick<RoomState, 'leavers'>> {
   readonly start: 'held' | 'allowed' | 'made';
   /** The time left, while there is a countdown. */
   readonly countdownMs?: number;
@@ -105,11 +104,9 @@ function carryOut(room: Draft<RoomState>, command: RoomCommand, deadlines: Deadl
       requireCreator(room, command.by);
       room.closing ??= 'closed';
       return;
-    case 'kick': {
+    case 'kick':
       requireCreator(room, command.by);
-      const member = memberById(room, command.memberId);
-      return removeMember(room, member, 'kicked', member.tokens.at(-1)?.hash);
-    }
+      return removeMember(room, memberById(room, command.memberId), 'kicked');
     case 'addBot':
       requireCreator(room, command.by);
       requireWaiting(room);
@@ -136,7 +133,7 @@ function carryOut(room: Draft<RoomState>, command: RoomCommand, deadlines: Deadl
       return;
     case 'ruleKick': {
       const member = room.members.find(({ id, bot }) => id === command.memberId && bot === command.bot);
-      return member && removeMember(room, member, 'kicked', member.tokens.at(-1)?.hash);
+      return member && removeMember(room, member, 'kicked');
     }
     case 'joinable':
       room.joinable = command.joinable;
@@ -146,7 +143,7 @@ function carryOut(room: Draft<RoomState>, command: RoomCommand, deadlines: Deadl
       return;
     case 'cannotJoin': {
       const member = room.members.find(({ id, bot }) => id === command.memberId && !bot);
-      return member && removeMember(room, member, 'left', member.tokens.at(-1)?.hash);
+      return member && removeMember(room, member, 'left');
     }
     case 'arrived':
       for (const member of room.members) {
@@ -165,12 +162,9 @@ function carryOut(room: Draft<RoomState>, command: RoomCommand, deadlines: Deadl
 }
 
 /** The member whose token this is, or the refusal that says why it is nobody's. */
-export function requireMember<M extends Member>(
-  room: RoomState & { readonly members: readonly M[] },
-  tokenHash: string,
-): M {
+export function requireMember<Room extends RoomState>(room: Room, tokenHash: string): Room['members'][number] {
   if (room.state === 'ended') throw roomEnded();
-  const member = holderOf<M>(room, tokenHash);
+  const member = holderOf(room, tokenHash);
   if (member) return member;
   if (room.kicked.some((former) => former.tokenHash === tokenHash)) throw kicked();
   throw new ApiError('seat_expired', 'Your seat in this room is no longer held.');

@@ -54,11 +54,8 @@ export const stillSaving = (): ApiError =>
   new ApiError('unavailable', 'Your last game is still being saved. Try again in a moment.');
 export const kicked = (): ApiError => new ApiError('kicked', 'You were removed from this room.');
 
-export function seatParty(
-  room: State,
-  { party, spectator = false, reserved, bots = 0 }: JoinCommand,
-  nowMs: number,
-): void {
+export function seatParty(room: State, join: JoinCommand, nowMs: number): void {
+  const { party, spectator = false, reserved, bots = 0 } = join;
   const held = party.map((joiner) => seatHeldBy(room, joiner, spectator));
   const newcomers = party.filter((_, index) => !held[index]);
   const members = spectator ? addSpectators(room, newcomers) : addPlayers(room, newcomers, !!reserved);
@@ -154,7 +151,9 @@ export function moveToTeam(room: State, member: Draft<Member>, team: number): vo
   member.team = team;
 }
 
-export function removeMember(room: State, member: Draft<Member>, reason: RemovalReason, tokenHash?: string): void {
+/** `lastToken` is the hash of the one that they have just lost, if they have no other. */
+export function removeMember(room: State, member: Draft<Member>, reason: RemovalReason, lastToken?: string): void {
+  const tokenHash = lastToken ?? member.tokens.at(-1)?.hash;
   const { id, player, name, team, identity, guest, standing } = member;
   const former = { id, player, name, team, identity, guest, standing, reason, tokenHash };
   const played = room.state === 'playing' && isPlayer(member) && member.entered && !member.bot;
@@ -177,21 +176,9 @@ export function removeMember(room: State, member: Draft<Member>, reason: Removal
 
 function addMember(room: State, joiner: Omit<Joiner, 'tokenHash'>, player: number, team: number): Draft<Member> {
   const { identity, guest, invitation, standing, arrival } = joiner;
+  const seat = { id: ++room.lastMemberId, player, name: distinctName(room, joiner.name), team };
   const flags = { ready: false, bot: false, hasKey: false, creator: false, entered: false };
-  const name = distinctName(room, joiner.name);
-  const member = {
-    id: ++room.lastMemberId,
-    player,
-    name,
-    team,
-    identity,
-    guest,
-    invitation,
-    standing,
-    arrival,
-    ...flags,
-    tokens: [],
-  };
+  const member = { ...seat, identity, guest, invitation, standing, arrival, ...flags, tokens: [] };
   room.members.push(member);
   return member;
 }

@@ -22,7 +22,7 @@ export interface Member extends Person {
   readonly bot: boolean;
   /** They came with the creator's key. */
   readonly hasKey: boolean;
-  /** They have the key, or stand in for whoever had it. */
+  /** They have the key, or stand in for whoever had it. It is worked out after every command: set `hasKey`. */
   readonly creator: boolean;
   /** They have connected at least once. */
   readonly entered: boolean;
@@ -71,14 +71,8 @@ export interface FormerMember extends Person, Pick<Member, 'id' | 'player' | 'na
   readonly row?: Readonly<Record<string, unknown>>;
 }
 
-/** A signed-in player who has gone, while the rules may still report about them or a report about them is undelivered. */
-export type Leaver = Required<Pick<Member, 'id' | 'identity'>>;
-
-/** A seat that a rematch keeps for one of its group. `id` is theirs in the room before. */
-export type Invitation = Pick<Member, 'id' | 'team' | 'creator'>;
-
 /** What keeps a match from starting, besides a lack of players. */
-export type StartGate =
+type StartGate =
   | { readonly waitsFor: 'creator' }
   | { readonly waitsFor: 'group' | 'countdown'; readonly sinceMs: number }
   /** A queue's match starts with all of its people, or is called off. */
@@ -119,12 +113,14 @@ export interface RoomState {
   /** By id. An ended room keeps those who were there at its end. */
   readonly members: readonly Member[];
   readonly lastMemberId: number;
-  readonly invitations: readonly Invitation[];
+  /** The seats that a rematch keeps for its group. `id` is theirs in the room before. */
+  readonly invitations: readonly Pick<Member, 'id' | 'team' | 'creator'>[];
   /** The latest who were kicked, so that they can be told why, and cannot come back. */
   readonly kicked: readonly FormerMember[];
   /** The latest players who went while the match ran, so that quitting does not hide a loss. */
   readonly departed: readonly FormerMember[];
-  readonly leavers?: readonly Leaver[];
+  /** Signed-in players who have gone, while the rules may still report about them or such a report is undelivered. */
+  readonly leavers?: readonly Required<Pick<Member, 'id' | 'identity'>>[];
 
   readonly hostedSinceMs: number;
   /** Since when no person has had a player's seat. */
@@ -192,16 +188,14 @@ export const peopleIn = <M extends Member>({ members }: { readonly members: read
   members.filter((member) => isPlayer(member) && !member.bot);
 
 /** The member whose token in force has this hash. */
-export const holderOf = <M extends Member>(
-  { members }: { readonly members: readonly M[] },
-  tokenHash: string,
-): M | undefined => members.find(({ tokens }) => tokens.at(-1)?.hash === tokenHash);
+export const holderOf = ({ members }: RoomState, tokenHash: string): Member | undefined =>
+  members.find(({ tokens }) => tokens.at(-1)?.hash === tokenHash);
 
 /** As `holderOf`, but a token that a later one is about to replace counts too. */
 export const memberWith = <M extends Member>(
   { members }: { readonly members: readonly M[] },
-  tokenHash: string,
-): M | undefined => members.find(({ tokens }) => tokens.some(({ hash }) => hash === tokenHash));
+  hash: string,
+): M | undefined => members.find(({ tokens }) => tokens.some((token) => token.hash === hash));
 
 export const isSamePerson = (a: Person, b: Person): boolean =>
   a.identity === undefined ? a.guest !== undefined && a.guest === b.guest : a.identity === b.identity;

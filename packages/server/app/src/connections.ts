@@ -2,8 +2,8 @@ import type { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import type { ApiError } from '#core/api';
 import { addressKey, LimitError, type Quotas } from '#server/lobby';
-import { addressList } from './addresses.js';
 import { MAX_FRAMES_PER_SECOND } from './limits.js';
+import { addressList } from './proxies.js';
 import { toRefusal } from './refusals.js';
 
 /** Behind a proxy every connection is the proxy's, and so it is for the proxy to limit them. */
@@ -19,7 +19,7 @@ export function limitConnections(
     const { remoteAddress = '' } = socket;
     if (isProxy(remoteAddress)) return;
     try {
-      const { release } = quotas.take('connections', addressKey(remoteAddress));
+      const release = quotas.take('connections', addressKey(remoteAddress));
       releases.set(socket.once('close', release), release);
     } catch (error) {
       refuse(toRefusal(error), socket);

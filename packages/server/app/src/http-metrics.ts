@@ -2,8 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import { Counter, Histogram, type Registry } from 'prom-client';
 import { ERROR_STATUS, type ApiError } from '#core/api';
+import type { HostPool } from '#server/cluster';
 import { LimitError } from '#server/lobby';
 import { MAX_SCRAPE_PAUSE_MS, MAX_SCRAPE_SHARE } from './limits.js';
+import type { RequestSources } from './proxies.js';
+import { notFound } from './refusals.js';
 
 export function refusalCounter(registry: Registry): (refusal: ApiError) => void {
   const counter = (name: string, help: string, label: string) =>
@@ -48,4 +51,15 @@ export function serveMetrics(app: FastifyInstance, registry: Registry): void {
   }
 
   app.get('/metrics', async (_, reply) => reply.type(registry.contentType).send(await (next ??= rested.then(render))));
+}
+
+/** Lists the hosts for Prometheus's `http_sd_configs`. Their addresses are not for the public, or a proxy's clients. */
+export function addDiscovery(app: FastifyInstance, pool: HostPool, sources: RequestSources): void {
+  app.get('/metrics/hosts', (request) => {
+    if (!sources.isInside(request)) throw notFound();
+    // A lapsed host may only be slow, and is then worth watching. If it was restarted, its successor has its address.
+    const lapsedFirst = pool.hosts().toSorted((a, b) => Number(a.live) - Number(b.live));
+    const idAt = new Map(lapsedFirst.map(({ id, url }) => [new URL(url).host, id]));
+    return Array.from(idAt, ([address, host]) => ({ targets: [address], labels: { host } }));
+  });
 }

@@ -55,13 +55,8 @@ interface HttpOptions {
 }
 
 /** Fastify's own logger stays off: it writes URLs, and those hold invitation codes. */
-export async function createApp({
-  basePath,
-  trustProxy,
-  quotas,
-  registry,
-  log,
-}: HttpOptions): Promise<FastifyInstance> {
+export async function createApp(options: HttpOptions): Promise<FastifyInstance> {
+  const { basePath, trustProxy, quotas, registry, log } = options;
   const count = refusalCounter(registry);
 
   function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply): void {

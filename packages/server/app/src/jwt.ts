@@ -7,10 +7,10 @@ import {
   type JWTVerifyResult,
 } from 'jose';
 import type { Logger } from 'pino';
-import { ApiError } from '#core/api';
+import { ApiError, MAX_IDENTITY_LENGTH } from '#core/api';
 import type { AuthRequest, SignedInPlayer } from '#server/lobby';
 import { RemoteKeys } from './jwks.js';
-import { JWT_CLOCK_TOLERANCE_SECONDS, MAX_SUBJECT_LENGTH } from './limits.js';
+import { JWT_CLOCK_TOLERANCE_SECONDS } from './limits.js';
 import type { Settings } from './options.js';
 
 const refuse = (why: string) => new ApiError('unauthorized', `Your sign-in was not accepted: ${why}.`);
@@ -39,8 +39,8 @@ export async function jwtAuthenticator(
       throw refuse('its "aud", "client_id" or "azp" names another application');
     }
     const { sub } = payload;
-    if (typeof sub === 'string' && sub && sub.length <= MAX_SUBJECT_LENGTH) return { identity: sub };
-    throw refuse(`"sub" must be a string of 1 to ${MAX_SUBJECT_LENGTH} characters`);
+    if (typeof sub === 'string' && sub && sub.length <= MAX_IDENTITY_LENGTH) return { identity: sub };
+    throw refuse(`"sub" must be a string of 1 to ${MAX_IDENTITY_LENGTH} characters`);
   };
 }
 

@@ -31,8 +31,6 @@ export const JWKS_MAX_AGE_MS = 600_000;
 /** Between fetches, so that neither an outage nor tokens with made-up key ids cost a fetch for each sign-in. */
 export const JWKS_COOLDOWN_MS = 30_000;
 export const JWKS_TIMEOUT_MS = 5000;
-/** An identity is in every record of its room. OpenID Connect sets the same bound. */
-export const MAX_SUBJECT_LENGTH = 255;
 
 /** As Standard Webhooks recommends. */
 export const MIN_WEBHOOK_SECRET_BYTES = 24;

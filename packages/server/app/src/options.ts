@@ -2,13 +2,13 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Report, Room } from '#core/api';
 import type { LobbyHooks } from '#server/lobby';
-import { NAMED_RANGES } from './addresses.js';
 import {
   MAX_TIMEOUT_SECONDS,
   MIN_ADMIN_TOKEN_LENGTH,
   MIN_JWT_SECRET_BYTES,
   MIN_WEBHOOK_SECRET_BYTES,
 } from './limits.js';
+import { NAMED_RANGES } from './proxies.js';
 import { webhookKey } from './webhook.js';
 
 export interface Hooks extends LobbyHooks {

@@ -1,22 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import { isOneAddress } from '#core/api';
 import { hasNativeCipher } from '#core/sodium';
 import { BuildStore, packageFolder, type BuiltGame } from '#server/builds';
-import { HostPool, openDirectory, remoteHost, systemClock as clock, type Directory } from '#server/cluster';
+import { HostPool, openDirectory, remoteHost, systemClock as clock } from '#server/cluster';
 import { Gateways } from '#server/gateway';
 import { failoverShare, Host, internalRoutes } from '#server/host';
 import { lobbyRoutes, Quotas, startLobby, type LobbyManager } from '#server/lobby';
 import { GameInstanceManager, MACHINE_ID } from '#server/runtime';
-import { AdminToken } from './admin-token.js';
-import { pruneBuilds } from './build-pruning.js';
-import { addDiscovery } from './discovery.js';
-import { checkGames } from './game-check.js';
-import { serveMetrics } from './http-metrics.js';
+import { keepAdminToken } from './admin-token.js';
+import { checkGames, pruneBuilds } from './builds.js';
+import { addDiscovery, serveMetrics } from './http-metrics.js';
 import { createApp } from './http.js';
 import { checkUdpBind, hasGateway, listen, startGateways, stopListening, type Addresses } from './listen.js';
 import { createLog } from './log.js';
@@ -36,23 +33,16 @@ export interface Server extends Addresses {
   close(): Promise<{ readonly unsavedRooms: number }>;
 }
 
-/** What both roles are built on. */
-interface Base {
+interface Given {
   readonly settings: Settings;
   readonly hooks: Hooks;
   readonly log: Logger;
-  readonly registry: Registry;
-  readonly directory: Directory;
-  readonly pool: HostPool;
-  readonly builds: BuildStore;
-  readonly games: Map<string, BuiltGame>;
-  readonly failedBuilds: ReadonlySet<string>;
-  readonly quotas: Quotas;
-  readonly gateways: Gateways | undefined;
-  readonly app: FastifyInstance;
   /** Registers a step of closing. The last registered runs first. */
   onClose(step: () => unknown): void;
 }
+
+/** What both roles are built on. */
+type Base = Awaited<ReturnType<typeof openBase>>;
 
 /** What another command puts in place of the server's games and pages, and adds to it. */
 export interface Extension {
@@ -75,7 +65,7 @@ export async function assemble(options: ServerOptions, extension?: Extension): P
   const close = () => (closing ??= runBackwards(steps, log).then(() => ({ unsavedRooms })));
 
   try {
-    const base = await openBase(settings, hooks, log, (step) => steps.push(step), extension?.games);
+    const base = await openBase({ settings, hooks, log, onClose: (step) => steps.push(step) }, extension?.games);
     const { app, registry } = base;
     const host = settings.role === 'lobby' ? undefined : await addHost(base);
     const lobby = settings.role === 'host' ? undefined : await addLobby(base, host?.id, extension?.webApp);
@@ -110,13 +100,8 @@ export async function assemble(options: ServerOptions, extension?: Extension): P
   }
 }
 
-async function openBase(
-  settings: Settings,
-  hooks: Hooks,
-  log: Logger,
-  onClose: Base['onClose'],
-  givenGames?: Base['games'],
-): Promise<Base> {
+async function openBase(given: Given, givenGames?: Map<string, BuiltGame>) {
+  const { settings, log, onClose } = given;
   const { dataDir, redis: redisUrl, basePath, trustProxy } = settings;
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
@@ -142,9 +127,9 @@ async function openBase(
   const app = await createApp({ basePath, trustProxy, quotas, registry, log });
   onClose(() => stopListening(app));
   return {
-    settings,
-    hooks,
-    log,
+    ...given,
+    clock,
+    randomBytes,
     registry,
     directory,
     pool,
@@ -154,21 +139,12 @@ async function openBase(
     quotas,
     gateways,
     app,
-    onClose,
   };
 }
 
 async function addHost(base: Base): Promise<Host> {
-  const { settings, hooks, log, registry, directory, pool, games, app, onClose } = base;
-  const {
-    udpPorts,
-    udpBind: bind = settings.bind,
-    maxRooms,
-    matchesPerThread,
-    publicHost,
-    keepDays,
-    keepMegabytes,
-  } = settings;
+  const { settings, hooks, log, registry, pool, app, onClose } = base;
+  const { udpPorts, udpBind: bind = settings.bind, maxRooms, matchesPerThread, publicHost, keepMegabytes } = settings;
   await checkUdpBind(settings);
   const hostsCores = () => pool.coresUsedOn(MACHINE_ID);
   let hostId: string | undefined = undefined;
@@ -193,16 +169,9 @@ async function addHost(base: Base): Promise<Host> {
   if (ports < maxRooms) log.warn(`Each room needs a UDP port, so this host can run ${ports} rooms, not ${maxRooms}`);
 
   const host = new Host({
-    clock,
-    randomBytes,
-    directory,
+    ...base,
     manager,
-    games,
-    failedBuilds: base.failedBuilds,
     storedBuild: (current, build) => base.builds.earlier(current, build),
-    pool,
-    log,
-    registry,
     publicHost,
     udpAddress: isOneAddress(bind) ? bind : undefined,
     gateways: publicHost ? base.gateways : undefined,
@@ -211,7 +180,7 @@ async function addHost(base: Base): Promise<Host> {
     emptyTimeoutMs: settings.emptyTimeout * 1000,
     drainTimeoutMs: settings.drainTimeout * 1000,
     retention: {
-      maxAgeMs: keepDays * 86_400_000,
+      maxAgeMs: settings.keepDays * 86_400_000,
       ...(keepMegabytes !== undefined && { maxReplayBytes: keepMegabytes * 2 ** 20 }),
     },
     filterChat: chatFilter(hooks),
@@ -222,37 +191,19 @@ async function addHost(base: Base): Promise<Host> {
   return host;
 }
 
-async function addLobby(
-  base: Base,
-  localHostId: string | undefined,
-  webApp = join(packageFolder(), 'dist/apps/web'),
-): Promise<LobbyManager> {
-  const { settings, directory, app, onClose } = base;
-  const lobby = await startLobby({
-    ...base,
-    clock,
-    randomBytes,
-    hooks: await lobbyHooks(settings, base.hooks, base.log),
-  });
-  onClose(() => lobby.stop());
-
-  const adminToken = new AdminToken(directory, settings.adminToken);
-  onClose(() => adminToken.stop());
-  await adminToken.start();
+async function addLobby(base: Base, localHostId: string | undefined, webApp?: string): Promise<LobbyManager> {
+  const { settings, log, gateways, app, onClose } = base;
+  const { basePath, rateLimit } = settings;
+  const lobby = await startLobby({ ...base, localHostId, hooks: await lobbyHooks(settings, base.hooks, log) });
+  onClose(lobby.stop);
+  const adminToken = await keepAdminToken(base.directory, settings.adminToken);
+  onClose(adminToken.stop);
 
   const sources = new RequestSources();
-  if (settings.rateLimit) sources.warnOfSharedAddress(app, settings.trustProxy, base.log);
-  addDiscovery(app, base.pool, (request) => sources.isInside(request));
-  const isAdminToken = (token: string) => adminToken.matches(token);
-  await app.register(lobbyRoutes, {
-    lobby,
-    gateways: base.gateways,
-    localHostId,
-    webApp,
-    basePath: settings.basePath,
-    isAdminToken,
-    rateLimit: settings.rateLimit,
-  });
+  if (rateLimit) sources.warnOfSharedAddress(app, settings.trustProxy, log);
+  addDiscovery(app, base.pool, sources);
+  webApp ??= join(packageFolder(), 'dist/apps/web');
+  await app.register(lobbyRoutes, { lobby, gateways, webApp, basePath, rateLimit, isAdminToken: adminToken.matches });
   return lobby;
 }
 

@@ -4,7 +4,8 @@ import { ApiError, SendRequest, StudioRoomRequest, type StudioRoom } from '#core
 import { MAX_CHAT_LENGTH } from '#core/wire';
 import { systemClock } from '#server/cluster';
 import type { HostOptions } from '#server/host';
-import { inTime, toBackEndRoom, toSeat, type LobbyHooks, type LobbyManager } from '#server/lobby';
+import { createStudioRoom, inTime, sendServerCommand, toBackEndRoom } from '#server/lobby';
+import type { LobbyHooks, LobbyManager } from '#server/lobby';
 import { SettingError, type Hooks, type Settings } from './options.js';
 import { sendWebhook, type WebhookEvent } from './webhook.js';
 
@@ -68,25 +69,22 @@ export interface ServerRooms {
 
 /** `lobby` is undefined in the role `host`. */
 export function serverRooms(lobby: LobbyManager | undefined): ServerRooms {
-  function prepare<T>(schema: ZodType<T>, given: unknown): [LobbyManager['studioRooms'], T] {
+  function requireLobby(): LobbyManager {
     if (!lobby) throw new Error('server.rooms needs a lobby, and this server has the role "host"');
-    const { data, error } = schema.safeParse(given);
-    if (error)
-      throw new ApiError(
-        'bad_request',
-        error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '),
-      );
-    return [lobby.studioRooms, data];
+    return lobby;
   }
   return {
-    async create(given) {
-      const [rooms, request] = prepare(StudioRoomRequest, given);
-      const { room, grants } = await rooms.create(request);
-      return { room: toBackEndRoom(room), seats: grants.map((grant) => toSeat(grant, grant.publicHost)) };
-    },
-    async send(roomId, name, values, { id } = {}) {
-      const [rooms, request] = prepare(SendRequest, { name, values, id });
-      await rooms.send(roomId, request);
-    },
+    create: async (request) => createStudioRoom(requireLobby(), checked(StudioRoomRequest, request)),
+    send: async (roomId, name, values, { id } = {}) =>
+      sendServerCommand(requireLobby(), roomId, checked(SendRequest, { name, values, id })),
   };
+}
+
+function checked<T>(schema: ZodType<T>, given: unknown): T {
+  const { data, error } = schema.safeParse(given);
+  if (!error) return data;
+  throw new ApiError(
+    'bad_request',
+    error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '),
+  );
 }

@@ -1,5 +1,5 @@
 import { ApiError, type CreateRequest, type GameDetail, type GameInfo, type Setting } from '#core/api';
-import type { BrowserModule, BuildStore, BuiltGame } from '#server/builds';
+import type { BuildStore, BuiltGame } from '#server/builds';
 import type { HostPool, RoomRecord, RoomSettings } from '#server/cluster';
 import { lockstepBounds, lockstepSettings } from '#core/lockstep';
 import {
@@ -59,10 +59,6 @@ export class Catalog {
     };
   }
 
-  browserModule(id: string, build: string): Promise<BrowserModule> {
-    return this.builds.browserModule(id, build);
-  }
-
   async settings(request: CreateRequest): Promise<RoomSettings> {
     const { id, about, layout, hidesState } = this.get(request.game);
     return {
@@ -120,34 +116,28 @@ export class Catalog {
 }
 
 function describe({ id, build, about, layout, hidesState, hasView }: BuiltGame): GameInfo {
-  const { minPlayers, maxPlayers, tickRate, sendRate } = layout;
-  const choices = {
-    options: layout.options.map(optionSetting),
-    textOptions: layout.textOptions.map(({ name, maxBytes, initial }) => ({ name, maxBytes, default: initial })),
-    lockstep: lockstepChoices(layout),
-  };
-  const seating = {
-    persistent: layout.persistent,
-    chat: layout.chat,
-    bots: layout.bots !== undefined,
-    teams: layout.teams ? { names: [...layout.teams.names], option: layout.teams.option } : null,
-    queues: layout.queues.map((queue) => {
-      const { name, players, rated } = queue;
-      return { name, players, rated, maxParty: maxPartyOf(layout, queue) };
-    }),
-  };
+  const { minPlayers, maxPlayers, tickRate, sendRate, persistent, chat, teams } = layout;
   return {
     id,
     build,
     ...about,
-    ...seating,
     minPlayers,
     maxPlayers,
     tickRate,
     sendRate,
-    ...choices,
+    options: layout.options.map(optionSetting),
+    textOptions: layout.textOptions.map(({ name, maxBytes, initial }) => ({ name, maxBytes, default: initial })),
+    lockstep: lockstepChoices(layout),
     hides: hidesState,
     hasView,
+    persistent,
+    chat,
+    bots: layout.bots !== undefined,
+    teams: teams ? { names: [...teams.names], option: teams.option } : null,
+    queues: layout.queues.map((queue) => {
+      const { name, players, rated } = queue;
+      return { name, players, rated, maxParty: maxPartyOf(layout, queue) };
+    }),
   };
 }
 

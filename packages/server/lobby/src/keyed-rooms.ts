@@ -1,14 +1,13 @@
 // The one room of a game that has a key. Its invitation code is derived from both, and the directory lets only one room
 // have a code, so there is never a second, whatever the lobbies do.
 import { createHash } from 'node:crypto';
-import { ApiError } from '#core/api';
-import { hashSecret, KeyedMutex, sleep, type RoomRecord, type RoomSettings } from '#server/cluster';
-import type { Caller, LobbyContext } from './context.js';
-import type { CreateAttempt } from './hooks.js';
-import * as limits from './limits.js';
-import { isRefusal, LimitError, tooManyWorlds } from './refusals.js';
+import { hashSecret, type RoomRecord } from '#server/cluster';
+import { MAX_WORLDS, MAX_WORLDS_FOR_PLAYERS, MAX_WORLDS_PER_ADDRESS } from './limits.js';
+import { hasOpened } from './listing.js';
+import type { LobbyManager } from './manager.js';
+import { ignoring, LimitError } from './refusals.js';
 import { ListName } from './room-lists.js';
-import type { RoomPlan, Seating } from './seating.js';
+import type { Caller, RoomPlan } from './seating.js';
 
 /** Longer than any code that is drawn at random, and too long for two keys to share. */
 const CODE_LENGTH = 24;
@@ -20,52 +19,42 @@ export const codeOfKey = (game: string, key: string): string =>
     .slice(0, CODE_LENGTH)
     .toUpperCase();
 
-export class KeyedRooms {
-  private readonly mutex = new KeyedMutex();
+/** `plan` is for the room that is made if there is none, or the last has ended. Undefined means: look again. */
+export async function roomWithKey(
+  lobby: LobbyManager,
+  key: string,
+  plan: RoomPlan,
+  caller: Caller,
+): Promise<RoomRecord | undefined> {
+  const { catalog, creationLock, directory, index, seating } = lobby;
+  const code = codeOfKey(plan.settings.game, key);
+  const { persistent } = catalog.get(plan.settings.game).layout;
+  const madeBy = persistent && caller.address !== undefined ? hashSecret(caller.address) : undefined;
+  const settings = { ...plan.settings, private: true, key, persistent, madeBy };
+  const isOpen = (record: RoomRecord) => !record.end && hasOpened(record);
 
-  constructor(
-    private readonly lobby: LobbyContext,
-    private readonly seating: Seating,
-  ) {}
-
-  /** `plan` is for the room that is made if there is none, or the last has ended. */
-  findOrCreate(key: string, plan: RoomPlan, cause: CreateAttempt['cause'], caller: Caller): Promise<RoomRecord> {
-    const { catalog, clock, directory, index } = this.lobby;
-    const code = codeOfKey(plan.settings.game, key);
-    const persistent = catalog.get(plan.settings.game).layout.persistent;
-    const madeBy = persistent && caller.address !== undefined ? hashSecret(caller.address) : undefined;
-    const settings = { ...plan.settings, private: true, key, persistent, madeBy };
-
-    return this.mutex.run(code, async () => {
-      for (const deadlineMs = clock.nowMs() + limits.MATCHMAKING_TIMEOUT_MS; ;) {
-        const held = await directory.roomByCode(code);
-        // A room has no port until its host has opened it.
-        if (held && !held.end && held.udpPort !== 0) return index.note(held);
-        try {
-          if ((!held || held.end) && (await directory.isSettled())) {
-            if (persistent) this.requireSpace(settings);
-            return await this.seating.open({ ...plan, settings, code, follows: held?.id }, cause, caller);
-          }
-        } catch (error) {
-          // Another lobby may have been first.
-          if (!isRefusal(error, 'unavailable')) throw error;
-        }
-        if (clock.nowMs() > deadlineMs || caller.isGone())
-          throw new ApiError('unavailable', 'That room could not be opened in time. Try again.');
-        await sleep(clock, limits.KEYED_ROOM_POLL_MS);
-      }
-    });
+  async function create(): Promise<RoomRecord | undefined> {
+    const held = await directory.roomByCode(code);
+    if (held && isOpen(held)) return index.note(held);
+    if (!(await directory.isSettled())) return undefined;
+    if (persistent) requireSpaceForWorld(lobby, madeBy);
+    // A create that failed has left its claim on the code. This one goes on with that room, at a later epoch.
+    const before = held && !held.end ? { id: held.id, epoch: held.epoch } : { follows: held?.id };
+    return seating.open({ ...plan, ...before, settings, code }, caller).catch(ignoring('unavailable'));
   }
 
-  /** Worlds are never pruned, so these count all that there are, and not those of late. */
-  private requireSpace({ madeBy }: RoomSettings): void {
-    const { index, quotas } = this.lobby;
-    const worlds = index.lists.count(ListName.worlds());
-    if (worlds >= (madeBy ? limits.MAX_WORLDS_FOR_PLAYERS : limits.MAX_WORLDS)) {
-      throw tooManyWorlds();
-    }
-    if (madeBy && quotas.enabled && index.lists.count(ListName.worlds(madeBy)) >= limits.MAX_WORLDS_PER_ADDRESS) {
-      throw new LimitError('worlds', `One address may make at most ${limits.MAX_WORLDS_PER_ADDRESS} worlds.`);
-    }
+  const held = await directory.roomByCode(code);
+  if (held && isOpen(held)) return index.note(held);
+  // Only the code says which room has the key, so the lock's own pointer is not followed.
+  return creationLock.findOrCreate({ key: `key:${code}`, suits: () => false, create });
+}
+
+/** Worlds are never pruned, so these count all that there are, and not those of late. */
+export function requireSpaceForWorld({ index, quotas }: LobbyManager, madeBy?: string): void {
+  if (index.lists.count(ListName.worlds()) >= (madeBy ? MAX_WORLDS_FOR_PLAYERS : MAX_WORLDS)) {
+    throw new LimitError('all_worlds', 'This server has as many worlds as it can keep.');
+  }
+  if (madeBy && quotas.enabled && index.lists.count(ListName.worlds(madeBy)) >= MAX_WORLDS_PER_ADDRESS) {
+    throw new LimitError('worlds', `One address may make at most ${MAX_WORLDS_PER_ADDRESS} worlds.`);
   }
 }

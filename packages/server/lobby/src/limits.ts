@@ -122,8 +122,6 @@ export const OWED_REPORTS_POLL_MS = 100;
 /** Of players whose ended rooms may still owe reports: how many a lobby remembers, and how many rooms it reads at its start. */
 export const MAX_OWED_IDENTITIES = 100_000;
 export const MAX_OWING_ROOMS_READ = 5000;
-/** How often a join looks whether another lobby has opened the room with its key. */
-export const KEYED_ROOM_POLL_MS = 25;
 /** Every lobby holds each world's record, of a kilobyte or two, and the directory its checkpoint and replay. */
 export const MAX_WORLDS = 100_000;
 /** Past this many, only a back end makes more. */

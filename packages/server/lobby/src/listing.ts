@@ -6,7 +6,7 @@ import type { RoomIndex } from './room-index.js';
 import { ListName, type Position } from './room-lists.js';
 
 /** A record is there from its claim, before its match has a port. */
-const hasOpened = (record: RoomRecord) => record.udpPort !== 0;
+export const hasOpened = (record: RoomRecord): boolean => record.udpPort !== 0;
 
 /** Pages of rooms, newest first. A cursor is a position, so rooms that come and go do not shift the pages after it. */
 export class Listing {

@@ -1,48 +1,58 @@
-import { Counter, Gauge } from 'prom-client';
-import { LEASE_RENEWAL_MS, repeat } from '#server/cluster';
-import { Arrivals } from './arrivals.js';
+import type { Logger } from 'pino';
+import { Counter, Gauge, type Registry } from 'prom-client';
+import type { BuildStore, BuiltGame } from '#server/builds';
+import { LEASE_RENEWAL_MS, repeat, type Clock, type Directory, type HostPool, type RandomBytes } from '#server/cluster';
 import { Catalog } from './catalog.js';
-import type { LobbyContext, LobbyManagerOptions } from './context.js';
-import { HookRunner } from './hooks.js';
-import { KeyedRooms } from './keyed-rooms.js';
+import { RoomCreationLock } from './creation-lock.js';
+import { HookRunner, type LobbyHooks } from './hooks.js';
 import { Listing } from './listing.js';
 import { LiveList } from './live-list.js';
 import { Locator } from './locator.js';
 import { Matchmaker } from './matchmaker.js';
-import { Operator } from './operator.js';
 import { Entries } from './queues/entries.js';
 import { QueuePasses } from './queues/passes.js';
 import { Queues } from './queues/queues.js';
-import { Replays } from './replays.js';
+import type { Quotas } from './quotas.js';
 import { RoomIndex } from './room-index.js';
 import { Seating } from './seating.js';
-import { StudioRooms } from './studio-rooms.js';
 
-/** What players and operators can do, apart from how HTTP says it. It owns no room, so any lobby can answer for any. */
-export interface LobbyManager extends LobbyContext {
+interface LobbyManagerOptions {
+  readonly clock: Clock;
+  readonly randomBytes: RandomBytes;
+  readonly directory: Directory;
+  readonly pool: HostPool;
+  readonly games: ReadonlyMap<string, BuiltGame>;
+  readonly builds: BuildStore;
+  readonly hooks: LobbyHooks;
+  readonly quotas: Quotas;
+  readonly registry: Registry;
+  readonly log: Logger;
+  /** The host in this process, if there is one. */
+  readonly localHostId?: string;
+}
+
+/**
+ * The parts of one lobby, which find each other here. What keeps no state is a function that takes the lobby. It owns no
+ * room, so any lobby can answer for any.
+ */
+export interface LobbyManager extends LobbyManagerOptions {
+  readonly catalog: Catalog;
+  readonly hookRunner: HookRunner;
+  readonly index: RoomIndex;
+  readonly locator: Locator;
   readonly listing: Listing;
   readonly liveList: LiveList;
   readonly seating: Seating;
+  readonly creationLock: RoomCreationLock;
   readonly matchmaker: Matchmaker;
+  readonly entries: Entries;
+  readonly passes: QueuePasses;
   readonly queues: Queues;
-  readonly studioRooms: StudioRooms;
-  readonly replays: Replays;
-  readonly operator: Operator;
   stop(): void;
 }
 
 export async function startLobby(options: LobbyManagerOptions): Promise<LobbyManager> {
   const { clock, directory, pool, log } = options;
-  const index = new RoomIndex(directory, clock, log);
-  const parts = {
-    ...options,
-    index,
-    catalog: new Catalog(options.games, options.builds, pool),
-    locator: new Locator(directory, pool, index),
-    hookRunner: new HookRunner(options.hooks, clock),
-  };
-  const context: LobbyContext = { ...parts, arrivals: new Arrivals(parts) };
-
   const registers = [options.registry];
   const droppedWatchers = new Counter({
     name: 'roomkeep_lobby_watchers_dropped_total',
@@ -55,38 +65,39 @@ export async function startLobby(options: LobbyManagerOptions): Promise<LobbyMan
     registers,
     collect: () => watchers.set(liveList.watchers),
   });
+  const index = new RoomIndex(directory, clock, log);
   await index.start();
   const listing = new Listing(index, pool, directory);
   const liveList = new LiveList(listing, () => droppedWatchers.inc());
-  pool.onChange(() => liveList.changed());
-  pool.onChange(() => pool.pingSilentHosts());
   const stopPinging = repeat(clock, LEASE_RENEWAL_MS, () => pool.pingSilentHosts());
 
-  const seating = new Seating(context);
-  const keyedRooms = new KeyedRooms(context, seating);
-  const matchmaker = new Matchmaker(context, listing, seating, keyedRooms);
-  const entries = new Entries(directory);
-  const passes = new QueuePasses(context, entries, seating, matchmaker);
-  const queues = new Queues(context, entries, passes, seating);
-  index.onChange = (record) => {
-    liveList.changed();
-    if (record) queues.noteRoom(record);
-  };
-  return {
-    ...context,
+  const lobby = { ...options } as LobbyManager;
+  Object.assign(lobby, {
+    catalog: new Catalog(options.games, options.builds, pool),
+    hookRunner: new HookRunner(options.hooks, clock),
+    index,
+    locator: new Locator(directory, pool, index),
     listing,
     liveList,
-    seating,
-    matchmaker,
-    queues,
-    studioRooms: new StudioRooms(context, seating, keyedRooms),
-    replays: new Replays(context),
-    operator: new Operator(context, listing),
+    seating: new Seating(lobby),
+    creationLock: new RoomCreationLock(lobby),
+    matchmaker: new Matchmaker(lobby),
+    entries: new Entries(directory),
+    passes: new QueuePasses(lobby),
+    queues: new Queues(lobby),
     stop() {
       stopPinging();
       index.stop();
-      passes.stop();
+      lobby.passes.stop();
       liveList.stop();
     },
+  } satisfies Omit<LobbyManager, keyof LobbyManagerOptions>);
+
+  pool.onChange(() => liveList.changed());
+  pool.onChange(() => pool.pingSilentHosts());
+  index.onChange = (record) => {
+    liveList.changed();
+    if (record) lobby.queues.noteRoom(record);
   };
+  return lobby;
 }

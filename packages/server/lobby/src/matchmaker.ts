@@ -1,14 +1,13 @@
-import { ApiError, type QuickJoinRequest } from '#core/api';
+import { ApiError, type QuickJoinRequest, type Seat } from '#core/api';
 import { freeSeats, memberWith, isConnected, isPlayer, peopleIn, type Joiner } from '#core/seats';
-import { hashSecret, KeyedMutex, sleep, type CommandAnswer, type RoomRecord, type RoomSettings } from '#server/cluster';
-import type { Caller, LobbyContext } from './context.js';
-import { RoomCreationLock } from './creation-lock.js';
-import type { KeyedRooms } from './keyed-rooms.js';
-import { MATCHMAKING_POLL_MS, MATCHMAKING_TIMEOUT_MS, MAX_QUICK_JOIN_DENIALS, MAX_ROOMS_EXAMINED } from './limits.js';
-import type { Listing } from './listing.js';
-import { isRefusal, seatExpired } from './refusals.js';
+import { hashSecret, KeyedMutex, type CommandAnswer, type RoomRecord, type RoomSettings } from '#server/cluster';
+import { keepTrying } from './creation-lock.js';
+import { roomWithKey } from './keyed-rooms.js';
+import { MAX_QUICK_JOIN_DENIALS, MAX_ROOMS_EXAMINED } from './limits.js';
+import type { LobbyManager } from './manager.js';
+import { ignoring, isRefusal, seatExpired } from './refusals.js';
 import { ListName } from './room-lists.js';
-import type { Grant, RoomPlan, Seating } from './seating.js';
+import type { Caller, RoomPlan } from './seating.js';
 
 /** Refusals that another room might not give. */
 const OF_ONE_ROOM = ['room_full', 'not_joinable', 'room_ended', 'room_not_found', 'kicked', 'already_seated'] as const;
@@ -17,18 +16,10 @@ type Wanted = Pick<QuickJoinRequest, 'game' | 'options' | 'key'>;
 
 /** Seats those who named no room. */
 export class Matchmaker {
-  private readonly creationLock: RoomCreationLock;
   /** By identity, so that the second of two overlapping quick joins finds the seat that the first took. */
   private readonly quickJoins = new KeyedMutex();
 
-  constructor(
-    private readonly lobby: LobbyContext,
-    private readonly listing: Listing,
-    private readonly seating: Seating,
-    private readonly keyedRooms: KeyedRooms,
-  ) {
-    this.creationLock = new RoomCreationLock(lobby);
-  }
+  constructor(private readonly lobby: LobbyManager) {}
 
   /**
    * In the room with the key, if there is a key. Otherwise in the room where the caller is already, or the fullest open
@@ -40,14 +31,15 @@ export class Matchmaker {
   }
 
   private async findSeats(request: Wanted, party: Joiner[], caller: Caller): Promise<CommandAnswer> {
+    const { catalog, clock, creationLock, index, listing, seating } = this.lobby;
     const { game } = request;
-    const { maxPlayers } = this.lobby.catalog.get(game).layout;
+    const { maxPlayers } = catalog.get(game).layout;
     if (party.length > maxPlayers) throw new ApiError('bad_request', `party: this game has only ${maxPlayers} seats`);
-    const identities = party.flatMap((applicant) => applicant.identity ?? []);
+    const identities = party.flatMap((joiner) => joiner.identity ?? []);
     if (new Set(identities).size < identities.length)
       throw new ApiError('bad_request', 'party: a player is in it twice');
 
-    const settings = { ...(await this.lobby.catalog.settings({ game, options: request.options })), fillWithBots: true };
+    const settings = { ...(await catalog.settings({ game, options: request.options })), fillWithBots: true };
     if (request.key !== undefined) return this.joinByKey(request.key, settings, party, caller);
     const { options } = settings;
     const seatsHeld = (record: RoomRecord) =>
@@ -59,7 +51,7 @@ export class Matchmaker {
     const suits = (record: RoomRecord) =>
       record.settings.game === game &&
       Object.keys(options).every((option) => record.settings.options[option] === options[option]) &&
-      this.listing.isListed(record) &&
+      listing.isListed(record) &&
       record.settings.passwordHash === undefined &&
       // Where a game hides things, a spectator could tell a player what they see.
       (settings.allowSpectators || !record.settings.allowSpectators) &&
@@ -70,18 +62,15 @@ export class Matchmaker {
     const wanted = {
       key: `quick-join:${game}:${JSON.stringify(options)}`,
       suits,
-      create: () => this.seating.open({ settings }, 'quick-join', caller),
+      create: () => seating.open({ cause: 'quick-join', settings }, caller),
     };
 
-    return this.keepTrying(caller, async () => {
-      const own = identities
-        .flatMap((identity) => this.lobby.index.lists.oldestFirst(ListName.seated(identity)))
-        .findLast(suits);
-      const record =
-        own ?? this.fullest(settings, suits, party.length) ?? (await this.creationLock.findOrCreate(wanted));
+    return keepTrying(clock, caller, async () => {
+      const own = identities.flatMap((identity) => index.lists.oldestFirst(ListName.seated(identity))).findLast(suits);
+      const record = own ?? this.fullest(settings, suits, party.length) ?? (await creationLock.findOrCreate(wanted));
       if (!record || !suits(record) || (!own && this.unclaimedSeats(record) < party.length)) return undefined;
       try {
-        return await this.seating.seat(record, { party }, caller);
+        return await seating.seat(record, { party }, caller);
       } catch (error) {
         // If a hook refuses an empty room, it would refuse a new one too.
         const deniedHere =
@@ -95,37 +84,36 @@ export class Matchmaker {
   }
 
   /** In the one room that follows this ended one. `caller` must have signed in afresh. */
-  async playAgain(roomId: string, token: string, caller: Caller): Promise<Grant> {
-    const { locator, pool } = this.lobby;
+  async playAgain(roomId: string, token: string, caller: Caller): Promise<Seat> {
+    const { catalog, clock, creationLock, locator, pool, seating } = this.lobby;
     const ended = await locator.ended(roomId, { secret: token });
     const member = memberWith(ended, hashSecret(token));
     if (!member) throw seatExpired();
     if (member.identity !== undefined && member.identity !== caller.identity) {
       throw new ApiError('unauthorized', 'Sign in as the player who had this seat.');
     }
-    const { name, guest, creator: hasKey } = member;
+    const joiner = { name: member.name, identity: caller.identity, guest: member.guest };
     const { key } = ended.settings;
     if (key !== undefined && !ended.settings.reservedOnly) {
-      const settings = await this.lobby.catalog.settingsAgain(ended);
-      const applicant = { name, identity: caller.identity, guest };
-      return (await this.seating.grant([applicant], (party) => this.joinByKey(key, settings, party, caller)))[0];
+      const settings = await catalog.settingsAgain(ended);
+      return (await seating.grant([joiner], caller, (party) => this.joinByKey(key, settings, party, caller)))[0];
     }
     if (key !== undefined || this.needsGivenArrivals(ended))
       throw new ApiError('not_joinable', "Only the game's back end can make this room again.");
     const wanted = {
       key: `play-again:${ended.code}`,
       suits: (record: RoomRecord) => !record.end && pool.canReach(record),
-      create: async () => this.seating.open(await this.rematchOf(ended), 'play-again', caller),
+      create: async () => seating.open(await this.rematchOf(ended), caller),
     };
 
-    const [grant] = await this.seating.grant([{ name, identity: caller.identity, guest, hasKey }], ([joiner]) =>
-      this.keepTrying(caller, async () => {
-        const record = await this.creationLock.findOrCreate(wanted);
-        const party = [{ ...joiner, invitation: record?.follows === ended.id ? member.id : undefined }];
-        return record && this.seating.seat(record, { party, spectator: !isPlayer(member), reserved: true }, caller);
+    const [seat] = await seating.grant([{ ...joiner, hasKey: member.creator }], caller, ([one]) =>
+      keepTrying(clock, caller, async () => {
+        const record = await creationLock.findOrCreate(wanted);
+        const party = [{ ...one, invitation: record?.follows === ended.id ? member.id : undefined }];
+        return record && seating.seat(record, { party, spectator: !isPlayer(member), reserved: true }, caller);
       }),
     );
-    return grant;
+    return seat;
   }
 
   /** Whether a back end made the room, and is its only source of arrivals. A rematch would give everyone the defaults. */
@@ -136,15 +124,10 @@ export class Matchmaker {
   }
 
   private joinByKey(key: string, settings: RoomSettings, party: Joiner[], caller: Caller): Promise<CommandAnswer> {
-    return this.keepTrying(caller, async () => {
-      const record = await this.keyedRooms.findOrCreate(key, { settings }, 'quick-join', caller);
-      try {
-        return await this.seating.seat(record, { party }, caller);
-      } catch (error) {
-        // The key then goes to a new room.
-        if (!isRefusal(error, 'room_ended')) throw error;
-        return undefined;
-      }
+    return keepTrying(this.lobby.clock, caller, async () => {
+      const record = await roomWithKey(this.lobby, key, { cause: 'quick-join', settings }, caller);
+      // If it has ended, the key goes to a new room.
+      return record && this.lobby.seating.seat(record, { party }, caller).catch(ignoring('room_ended'));
     });
   }
 
@@ -161,6 +144,7 @@ export class Matchmaker {
     const isHeld = settings.holdStart && creator !== undefined;
     return {
       ...(latest.end && { code: last.code }),
+      cause: 'play-again',
       follows: last.id,
       settings,
       creatorKeyHash,
@@ -190,17 +174,6 @@ export class Matchmaker {
   }
 
   private unclaimedSeats(record: RoomRecord): number {
-    return freeSeats(record) - this.seating.pendingSeats(record.id);
-  }
-
-  private async keepTrying(caller: Caller, attempt: () => Promise<CommandAnswer | undefined>): Promise<CommandAnswer> {
-    const { clock } = this.lobby;
-    const deadlineMs = clock.nowMs() + MATCHMAKING_TIMEOUT_MS;
-    while (clock.nowMs() < deadlineMs && !caller.isGone()) {
-      const answer = await attempt();
-      if (answer) return answer;
-      await sleep(clock, MATCHMAKING_POLL_MS);
-    }
-    throw new ApiError('unavailable', 'No seat could be found in time. Try again.');
+    return freeSeats(record) - this.lobby.seating.pendingSeats(record.id);
   }
 }

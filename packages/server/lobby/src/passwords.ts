@@ -9,8 +9,7 @@ const SCRYPT_COST = 4096;
 
 export function hashPassword(password: string, salt = randomBytes(SALT_BYTES).toString('base64url')): Promise<string> {
   return new Promise((resolve, reject) => {
-    // Keyboards differ in how they compose the same accented letter.
-    scrypt(password.normalize(), salt, KEY_BYTES, { N: SCRYPT_COST }, (error, key) =>
+    scrypt(password, salt, KEY_BYTES, { N: SCRYPT_COST }, (error, key) =>
       error ? reject(error) : resolve(`${salt}.${key.toString('base64url')}`),
     );
   });

@@ -11,15 +11,10 @@ import { LimitError } from './refusals.js';
 
 type Quota = keyof typeof AT_ONCE;
 
-export interface Claim {
-  release(): void;
-  /** For what ends elsewhere in the cluster: the claim is released once this is found to be false. */
-  stillHeld?: () => boolean;
-}
-
 /** An address's claims on one quota. */
 interface Holding {
-  readonly claims: Set<Claim>;
+  /** Each is the function that releases it, with its `isHeld`. */
+  readonly claims: Map<() => void, () => boolean>;
   total: number;
 }
 
@@ -33,12 +28,15 @@ export class Quotas {
     private readonly capacity: () => Capacity | undefined,
   ) {}
 
-  /** `weight` is how many of its kind the claim counts as: a whole number. */
-  take(quota: Quota, address: string | undefined, weight = 1): Claim {
-    if (!this.enabled || address === undefined) return { release() {} };
+  /**
+   * Returns the function that releases the claim. `weight` is how many of its kind it counts as: a whole number. A claim
+   * on what ends elsewhere in the cluster is released once `isHeld` is found to be false.
+   */
+  take(quota: Quota, address: string | undefined, weight = 1, isHeld = () => true): () => void {
+    if (!this.enabled || address === undefined) return () => {};
     const key = `${quota} ${address}`;
     const { max, busy } = this.limitOf(quota);
-    const held = this.holdings.get(key) ?? { claims: new Set(), total: 0 };
+    const held = this.holdings.get(key) ?? { claims: new Map(), total: 0 };
     const fits = () => held.total + weight <= max;
     if (!fits()) releaseEnded(held);
     if (!fits()) {
@@ -48,15 +46,13 @@ export class Quotas {
         : new LimitError(quota, `One address may have ${most} at once.`);
     }
 
-    const claim = {
-      release: () => {
-        if (held.claims.delete(claim) && (held.total -= weight) === 0) this.holdings.delete(key);
-      },
+    const release = () => {
+      if (held.claims.delete(release) && (held.total -= weight) === 0) this.holdings.delete(key);
     };
-    held.claims.add(claim);
+    held.claims.set(release, isHeld);
     held.total += weight;
     this.holdings.set(key, held);
-    return claim;
+    return release;
   }
 
   stop(): void {
@@ -74,5 +70,5 @@ export class Quotas {
 }
 
 function releaseEnded({ claims }: Holding): void {
-  for (const claim of claims) if (claim.stillHeld?.() === false) claim.release();
+  for (const [release, isHeld] of claims) if (!isHeld()) release();
 }

@@ -1,7 +1,17 @@
 import { ApiError, type ErrorCode } from '#core/api';
 
+/** These are of one caller: asking again would not change them, and another caller may not get them. */
+export const PERSONAL_REFUSALS = ['forbidden', 'unauthorized', 'rate_limited'] as const;
+
 export const isRefusal = (error: unknown, ...codes: ErrorCode[]): boolean =>
   error instanceof ApiError && codes.includes(error.code);
+
+/** For `catch`: these refusals become undefined. */
+export const ignoring =
+  (...codes: ErrorCode[]) =>
+  (error: unknown): undefined => {
+    if (!isRefusal(error, ...codes)) throw error;
+  };
 
 /** Also the answer for a private room, to whoever cannot open it. */
 export const roomNotFound = (): ApiError => new ApiError('room_not_found', 'There is no such room.');
@@ -18,6 +28,3 @@ export class LimitError extends ApiError {
     super('rate_limited', message);
   }
 }
-
-export const tooManyWorlds = (): ApiError =>
-  new LimitError('all_worlds', 'This server has as many worlds as it can keep.');

@@ -2,9 +2,9 @@ import { Readable } from 'node:stream';
 import { ApiError } from '#core/api';
 import { memberWith, isPlayer } from '#core/seats';
 import { hashSecret, sleep, type RoomRecord } from '#server/cluster';
-import type { LobbyContext } from './context.js';
 import { REPLAY_POLL_MS, REPLAY_READ_BYTES, REPLAY_STORED_WITHIN_MS } from './limits.js';
 import type { RoomAccess } from './locator.js';
+import type { LobbyManager } from './manager.js';
 
 const noReplay = (): ApiError => new ApiError('replay_not_found', 'No replay of this match is kept.');
 
@@ -14,43 +14,33 @@ function hasPlayed(record: RoomRecord, token: string): boolean {
   return member ? isPlayer(member) && member.entered : record.departed.some((former) => former.tokenHash === tokenHash);
 }
 
-/** Serves the replays of ended rooms. A running match's would give away its seed. */
-export class Replays {
-  constructor(private readonly lobby: LobbyContext) {}
-
-  async forPlayer(roomId: string, access: RoomAccess): Promise<Readable> {
-    const record = await this.lobby.locator.ended(roomId, access);
-    const { replays, game } = record.settings;
-    const audience = replays ?? this.lobby.games.get(game)?.layout.replays ?? 'public';
+/** The replay of an ended room. A running match's would give away its seed. */
+export async function openReplay(lobby: LobbyManager, id: string, access: RoomAccess | 'operator'): Promise<Readable> {
+  const { clock, directory, games, locator } = lobby;
+  const record = await locator.ended(id, access);
+  if (access !== 'operator') {
+    const audience = record.settings.replays ?? games.get(record.settings.game)?.layout.replays ?? 'public';
     if (audience === 'none') throw noReplay();
     if (audience === 'players' && !(access.secret && hasPlayed(record, access.secret))) {
       throw new ApiError('forbidden', 'This replay is only for those who played the match.');
     }
-    return this.open(record);
   }
 
-  async forOperator(roomId: string): Promise<Readable> {
-    return this.open(await this.lobby.locator.ended(roomId, 'operator'));
+  const { replayBytes: total, atMs } = record.end!;
+  const storedByMs = Math.min(atMs, clock.wallMs()) + REPLAY_STORED_WITHIN_MS;
+  if (total === 0) throw noReplay();
+  while ((await directory.readReplay(id, total - 1, 1)).length === 0) {
+    if (clock.wallMs() > storedByMs) throw noReplay();
+    await sleep(clock, REPLAY_POLL_MS);
   }
 
-  private async open({ id, end }: RoomRecord): Promise<Readable> {
-    const { clock, directory } = this.lobby;
-    const { replayBytes: total, atMs } = end!;
-    const storedByMs = Math.min(atMs, clock.wallMs()) + REPLAY_STORED_WITHIN_MS;
-    if (total === 0) throw noReplay();
-    while ((await directory.readReplay(id, total - 1, 1)).length === 0) {
-      if (clock.wallMs() > storedByMs) throw noReplay();
-      await sleep(clock, REPLAY_POLL_MS);
+  async function* pieces() {
+    for (let offset = 0; offset < total; offset += REPLAY_READ_BYTES) {
+      const wanted = Math.min(REPLAY_READ_BYTES, total - offset);
+      const piece = await directory.readReplay(id, offset, wanted);
+      if (piece.length < wanted) throw new Error('The replay expired while it was being read');
+      yield piece;
     }
-
-    async function* pieces() {
-      for (let offset = 0; offset < total; offset += REPLAY_READ_BYTES) {
-        const wanted = Math.min(REPLAY_READ_BYTES, total - offset);
-        const piece = await directory.readReplay(id, offset, wanted);
-        if (piece.length < wanted) throw new Error('The replay expired while it was being read');
-        yield piece;
-      }
-    }
-    return Readable.from(pieces(), { objectMode: false });
   }
+  return Readable.from(pieces(), { objectMode: false });
 }

@@ -3,16 +3,11 @@ import type { RoomRecord } from '#server/cluster';
 
 export type Position = Pick<RoomRecord, 'createdAtMs' | 'id'>;
 
-export interface ListFilter {
-  readonly game?: string;
-  readonly state?: string;
-  readonly open?: boolean;
-}
-
 /** The names of the lists. `listsOf` says which of them a room is on. */
 export const ListName = {
   awake: 'awake',
-  public: ({ game = '', state = '', open }: ListFilter): string => `public ${state} ${!!open} ${game}`,
+  public: ({ game = '', state = '', open }: { game?: string; state?: string; open?: boolean }): string =>
+    `public ${state} ${!!open} ${game}`,
   quickJoin: ({ game, options }: Pick<RoomRecord['settings'], 'game' | 'options'>, free: number): string =>
     `quick join ${free} ${game} ${JSON.stringify(options, Object.keys(options).sort())}`,
   seated: (identity: string): string => `seated ${identity}`,

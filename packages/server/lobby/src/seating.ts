@@ -1,25 +1,40 @@
-import { ApiError, type CreatedRoom, type CreateRequest, type JoinRequest } from '#core/api';
-import { memberWith, OPERATOR, peopleIn, roomEnded, type JoinCommand, type Joiner, type RoomVerb } from '#core/seats';
-import { hashSecret, newSecret } from '#server/cluster';
-import type { CommandAnswer, NewRoom, RoomRecord } from '#server/cluster';
-import type { Caller, LobbyContext } from './context.js';
+import { ApiError, type CreatedRoom, type CreateRequest, type JoinRequest, type Seat } from '#core/api';
+import { memberWith, OPERATOR, peopleIn, roomEnded } from '#core/seats';
+import type { JoinCommand, Joiner, Person, RoomVerb } from '#core/seats';
+import { hashSecret, newSecret, type CommandAnswer, type NewRoom, type RoomRecord } from '#server/cluster';
+import { withArrival } from './arrivals.js';
 import type { CreateAttempt } from './hooks.js';
 import { AT_ONCE_WHEN_BUSY, TICK_RATE_OF_ONE_ROOM } from './limits.js';
+import type { LobbyManager } from './manager.js';
 import { requirePassword } from './passwords.js';
-import type { Claim } from './quotas.js';
 import { isRefusal } from './refusals.js';
-import { toBackEndRoom, toRoom } from './views.js';
+import { toBackEndRoom, toRoom, toSeat } from './views.js';
 
-/** A seat, as its holder is told of it. */
-export interface Grant extends Omit<CommandAnswer, 'tickets'> {
-  readonly token: string;
-  readonly ticket: string;
+/** Whoever sent a request. */
+export interface Caller extends Person {
+  /** As the limits count it. Undefined for the studio's back end, to which no limit or hook applies. */
+  readonly address?: string;
+  /** The name by which they reached this lobby, if players can use it. */
+  readonly hostname?: string;
+  /** Whether the connection has closed, so that no answer can reach them. */
+  isGone(): boolean;
+  /** Rejects if the address has created too many rooms lately. */
+  countCreate?(): Promise<void>;
 }
 
-/** Somebody to be seated, before a token is drawn for them. */
-export type Applicant = Omit<Joiner, 'tokenHash'>;
+/** A room to be made. One with no creator's key has no creator. `epoch` is that of an earlier attempt at it. */
+export interface RoomPlan extends Partial<NewRoom> {
+  readonly settings: NewRoom['settings'];
+  readonly cause: CreateAttempt['cause'];
+  readonly bots?: number;
+}
 
-export type RoomPlan = Pick<NewRoom, 'settings'> & Partial<NewRoom> & { readonly bots?: number };
+/** Something in a room that counts against an address. */
+interface RoomClaim {
+  readonly quota: 'rooms' | 'seats';
+  readonly weight?: number;
+  isIn(room: RoomRecord): boolean;
+}
 
 /** No vowels, so no words, and none of 0, O, 1, I and L, which are misread. */
 const ALPHABET = '23456789BCDFGHJKMNPQRSTVWXZ';
@@ -32,7 +47,7 @@ export class Seating {
   /** Seats being asked for, by room. */
   private readonly pending = new Map<string, number>();
 
-  constructor(private readonly lobby: LobbyContext) {}
+  constructor(private readonly lobby: LobbyManager) {}
 
   async create(request: CreateRequest, caller: Caller): Promise<CreatedRoom> {
     const { catalog, locator, randomBytes } = this.lobby;
@@ -43,28 +58,29 @@ export class Seating {
     if (bots >= layout.maxPlayers)
       throw new ApiError('bad_request', `bots: at most ${layout.maxPlayers - 1}, to leave a seat`);
     const creatorKey = newSecret(randomBytes);
+    const creatorKeyHash = hashSecret(creatorKey);
     const gate = settings.holdStart ? ({ waitsFor: 'creator' } as const) : undefined;
-    const room = await this.open({ settings, gate, creatorKeyHash: hashSecret(creatorKey), bots }, 'create', caller);
+    const room = await this.open({ cause: 'create', settings, gate, creatorKeyHash, bots }, caller);
     if (caller.isGone()) await locator.send(room, { type: 'close', by: OPERATOR });
     return { room: toRoom(room), code: room.code, creatorKey };
   }
 
-  async join(roomId: string, request: JoinRequest, caller: Caller): Promise<Grant> {
+  async join(roomId: string, request: JoinRequest, caller: Caller): Promise<Seat> {
     const { name, password, code, creatorKey, spectator } = request;
     const record = await this.lobby.locator.open(roomId, { code, secret: creatorKey });
     if (record.end) throw roomEnded();
     const hasKey = creatorKey !== undefined && hashSecret(creatorKey) === record.creatorKeyHash;
     if (!hasKey) await requirePassword(record.settings.passwordHash, password);
     const { identity, guest } = caller;
-    const applicant = { name, identity, guest, hasKey };
-    const [grant] = await this.grant([applicant], (party) => this.seat(record, { party, spectator }, caller));
-    return grant;
+    const joiner = { name, identity, guest, hasKey };
+    const [seat] = await this.grant([joiner], caller, (party) => this.seat(record, { party, spectator }, caller));
+    return seat;
   }
 
-  async rejoin(roomId: string, token: string, caller: Caller): Promise<Grant> {
+  async rejoin(roomId: string, token: string, caller: Caller): Promise<Seat> {
     // A ticket that nobody waits for would void the one that the client has asked for since.
-    const { tickets, ...answer } = await this.ask(roomId, token, { type: 'rejoin' }, () => !caller.isGone());
-    return { ...answer, token, ticket: tickets[0] };
+    const answer = await this.ask(roomId, token, { type: 'rejoin' }, () => !caller.isGone());
+    return this.seatsIn(answer, [token], caller)[0];
   }
 
   /** `secret` is a seat's token or the creator's key. */
@@ -73,117 +89,121 @@ export class Seating {
     return locator.send(await locator.open(roomId, { secret }), { ...verb, by: hashSecret(secret) }, isWanted);
   }
 
-  async addBot(roomId: string, secret: string, team: number | undefined, { address }: Caller): Promise<void> {
-    const claim = this.lobby.quotas.take('seats', address);
-    try {
-      const botId = (await this.ask(roomId, secret, { type: 'addBot', team })).room.lastMemberId;
-      claim.stillHeld = () => !!this.inUse(roomId)?.members.some(({ id }) => id === botId);
-    } catch (error) {
-      claim.release();
-      throw error;
-    }
+  async addBot(roomId: string, secret: string, team: number | undefined, caller: Caller): Promise<void> {
+    let botId: number | undefined;
+    const claim: RoomClaim = { quota: 'seats', isIn: ({ members }) => members.some(({ id }) => id === botId) };
+    await this.claiming(roomId, [claim], caller, async () => {
+      botId = (await this.ask(roomId, secret, { type: 'addBot', team })).room.lastMemberId;
+    });
   }
 
-  /** Makes a room. One without a key has no creator. Its bots count as seats of the caller's address. */
-  async open(
-    { bots, ...wanted }: RoomPlan,
-    cause: CreateAttempt['cause'],
-    { address, identity, countCreate }: Caller,
-  ): Promise<RoomRecord> {
-    const { catalog, hookRunner, index, locator, pool, quotas } = this.lobby;
+  /** Makes a room. Its bots count as seats of the caller's address. */
+  async open({ cause, bots, epoch = 0, ...wanted }: RoomPlan, caller: Caller): Promise<RoomRecord> {
+    const { catalog, hookRunner, index, locator, pool } = this.lobby;
     const { game, name, options, key, private: isPrivate } = wanted.settings;
-    await countCreate();
-    if (address !== undefined)
-      await hookRunner.checkCreate({ cause, identity, game, name, key, private: isPrivate, options });
+    await caller.countCreate?.();
+    if (caller.address !== undefined)
+      await hookRunner.checkCreate({ cause, identity: caller.identity, game, name, key, private: isPrivate, options });
 
     const { layout } = catalog.get(game);
     const weight = Math.min(Math.ceil(layout.tickRate / TICK_RATE_OF_ONE_ROOM), AT_ONCE_WHEN_BUSY.rooms);
-    const claims = [quotas.take('rooms', address, weight)];
     const fillTo = wanted.settings.fillWithBots ? (layout.bots?.fillTo ?? 0) : 0;
     const botsIn = (room: RoomRecord) =>
       Math.max(room.members.filter(({ bot }) => bot).length, fillTo - peopleIn(room).length);
+    const claims: RoomClaim[] = [{ quota: 'rooms', weight, isIn: () => true }];
+    for (let count = 1; count <= (bots || fillTo - 1); count++)
+      claims.push({ quota: 'seats', isIn: (room) => botsIn(room) >= count });
+
     const id = this.randomText(ID_LENGTH).toLowerCase();
     const room = { id, code: this.randomText(CODE_LENGTH), creatorKeyHash: '', ...wanted };
-    try {
-      while (claims.length <= (bots || fillTo - 1)) claims.push(quotas.take('seats', address));
-      let record = await pool.place({ game }, (host, epoch) => host.create({ ...room, epoch }));
+    return this.claiming(room.id, claims, caller, async () => {
+      const record = await pool.place({ game }, (host, attempt) => host.create({ ...room, epoch: epoch + attempt }));
       index.note(record);
-      if (bots) ({ room: record } = await locator.send(record, { type: 'join', party: [], bots }));
-      // The first claim is the room's own, and each further one a bot's.
-      claims.forEach((claim, count) => {
-        claim.stillHeld = () => {
-          const latest = this.inUse(id);
-          return !!latest && botsIn(latest) >= count;
-        };
-      });
-      return record;
-    } catch (error) {
-      for (const claim of claims) claim.release();
-      throw error;
-    }
+      return bots ? (await locator.send(record, { type: 'join', party: [], bots })).room : record;
+    });
   }
 
   pendingSeats(roomId: string): number {
     return this.pending.get(roomId) ?? 0;
   }
 
-  /** Draws a token for each applicant, and has them seated. The grants are in the same order. */
-  async grant(applicants: readonly Applicant[], seat: (party: Joiner[]) => Promise<CommandAnswer>): Promise<Grant[]> {
-    const tokens = applicants.map(() => newSecret(this.lobby.randomBytes));
-    const { tickets, ...answer } = await seat(
-      applicants.map((one, place) => ({ ...one, tokenHash: hashSecret(tokens[place]) })),
-    );
-    return tokens.map((token, place) => ({ ...answer, token, ticket: tickets[place] }));
+  /** Draws a token for each person, and has them seated. The seats are in the same order. */
+  async grant(
+    people: readonly Omit<Joiner, 'tokenHash'>[],
+    caller: Caller,
+    seat: (party: Joiner[]) => Promise<CommandAnswer>,
+  ): Promise<Seat[]> {
+    const tokens = people.map(() => newSecret(this.lobby.randomBytes));
+    const answer = await seat(people.map((one, place) => ({ ...one, tokenHash: hashSecret(tokens[place]) })));
+    return this.seatsIn(answer, tokens, caller);
   }
 
   async seat(record: RoomRecord, join: Omit<JoinCommand, 'type'>, caller: Caller): Promise<CommandAnswer> {
-    const party = await this.screen(record, join.party, join.spectator);
+    const party = await Promise.all(join.party.map((joiner) => this.screen(record, joiner, join.spectator)));
     // The studio's hook has let them in.
     const isInvited = record.settings.key !== undefined && !!this.lobby.hooks.allowJoin;
     return this.admit(record, { ...join, party, reserved: join.reserved ?? isInvited }, caller);
   }
 
-  /** Asks the studio's hooks about each, and resolves to them with their arrivals. */
-  screen(record: RoomRecord, party: readonly Joiner[], spectator = false): Promise<Joiner[]> {
-    const { arrivals, hookRunner } = this.lobby;
+  /** Asks the studio's hooks about the joiner, and resolves to them with their arrival. */
+  async screen(record: RoomRecord, joiner: Joiner, spectator = false): Promise<Joiner> {
+    const { name, identity } = joiner;
     const room = toBackEndRoom(record);
-    return Promise.all(
-      party.map(async (joiner) => {
-        await hookRunner.checkJoin({ room, key: room.key, name: joiner.name, identity: joiner.identity, spectator });
-        return spectator ? joiner : arrivals.load(record, joiner);
-      }),
-    );
+    await this.lobby.hookRunner.checkJoin({ room, key: room.key, name, identity, spectator });
+    return spectator ? joiner : withArrival(this.lobby, record, joiner);
   }
 
   /** Seats those who have been screened. */
   async admit(record: RoomRecord, join: Omit<JoinCommand, 'type'>, caller: Caller): Promise<CommandAnswer> {
-    const { locator, quotas } = this.lobby;
+    const { locator } = this.lobby;
     const { party, spectator } = join;
     const giveBack = () =>
       Promise.allSettled(
         party.map(({ tokenHash: by }) => locator.send(this.inUse(record.id) ?? record, { type: 'leave', by })),
       );
-    const claims: Claim[] = [];
+    const claims = party.map(({ tokenHash }): RoomClaim => ({
+      quota: 'seats',
+      isIn: (room) => !!memberWith(room, tokenHash),
+    }));
     const seats = spectator ? 0 : party.length;
     this.addPending(record.id, seats);
     try {
-      while (claims.length < party.length) claims.push(quotas.take('seats', caller.address));
-      const answer = await locator.send(record, { ...join, type: 'join' });
-      party.forEach(({ tokenHash }, place) => {
-        claims[place].stillHeld = () => {
-          const room = this.inUse(record.id);
-          return !!room && !!memberWith(room, tokenHash);
-        };
-      });
+      const answer = await this.claiming(record.id, claims, caller, () =>
+        locator.send(record, { ...join, type: 'join' }),
+      );
       if (caller.isGone()) await giveBack();
       return answer;
     } catch (error) {
-      for (const claim of claims) claim.release();
       // A host that did not answer in time may still seat them.
       if (isRefusal(error, 'unavailable')) void giveBack();
       throw error;
     } finally {
       this.addPending(record.id, -seats);
+    }
+  }
+
+  /** A host in this process is reached by whatever name the caller used for the lobby. */
+  private seatsIn({ room, tickets, publicHost }: CommandAnswer, tokens: string[], { hostname }: Caller): Seat[] {
+    const udpHost = publicHost ?? (room.host === this.lobby.localHostId ? hostname : undefined);
+    return tokens.map((token, place) => toSeat(room, token, tickets[place], udpHost));
+  }
+
+  /** Each claim holds while the work goes on, and then for as long as what it stands for is in the room. */
+  private async claiming<T>(roomId: string, claims: RoomClaim[], caller: Caller, work: () => Promise<T>): Promise<T> {
+    let outcome: 'working' | 'done' | 'failed' = 'working';
+    try {
+      for (const { quota, weight, isIn } of claims) {
+        this.lobby.quotas.take(quota, caller.address, weight, () => {
+          const room = outcome === 'done' && this.inUse(roomId);
+          return room ? isIn(room) : outcome === 'working';
+        });
+      }
+      const result = await work();
+      outcome = 'done';
+      return result;
+    } catch (error) {
+      outcome = 'failed';
+      throw error;
     }
   }
 

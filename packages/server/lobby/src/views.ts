@@ -4,7 +4,6 @@ import { pointsOf, ratingChanges } from '#core/ranking';
 import { holdsStart, isConnected, isPlayer, memberWith, type Person } from '#core/seats';
 import { hashSecret, type RoomRecord } from '#server/cluster';
 import { seatExpired } from './refusals.js';
-import type { Grant } from './seating.js';
 
 /** As anyone sees it. Whoever shows a seat's token also sees their own identity. */
 export function toRoom(record: RoomRecord, token?: string): Room {
@@ -74,7 +73,7 @@ function describe(record: RoomRecord, mayShow: (identity: string) => boolean): R
   };
 }
 
-export function toSeat({ room, token, ticket }: Grant, udpHost: string | undefined): Seat {
+export function toSeat(room: RoomRecord, token: string, ticket: string, udpHost: string | undefined): Seat {
   const member = memberWith(room, hashSecret(token));
   if (!member) throw seatExpired();
   return {

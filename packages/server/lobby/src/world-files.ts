@@ -5,11 +5,8 @@ import { decodeCheckpoint, incrementsAfter, RecordError, stampCheckpoint } from 
 import { isWorld } from '#core/seats';
 import { isSeed } from '#core/sim';
 import type { RoomRecord } from '#server/cluster';
-import type { LobbyContext } from './context.js';
-import { codeOfKey } from './keyed-rooms.js';
-import { MAX_WORLDS } from './limits.js';
-import { tooManyWorlds } from './refusals.js';
-import { ListName } from './room-lists.js';
+import { codeOfKey, requireSpaceForWorld } from './keyed-rooms.js';
+import type { LobbyManager } from './manager.js';
 
 const NEW_ID_BYTES = 7;
 const Count = z.int32().min(0);
@@ -79,7 +76,7 @@ export const WorldFile = z.object({
 type WorldFile = z.infer<typeof WorldFile>;
 
 /** A world that runs has ticks that only its host knows of, so it must be asleep. */
-export async function exportWorld({ directory, locator }: LobbyContext, roomId: string): Promise<WorldFile> {
+export async function exportWorld({ directory, locator }: LobbyManager, roomId: string): Promise<WorldFile> {
   const { epoch, revision } = (await directory.room(roomId)) ?? (await locator.find(roomId));
   const { checkpoints, frames } = await directory.readMatch(roomId);
   const record = await directory.room(roomId);
@@ -97,14 +94,12 @@ export async function exportWorld({ directory, locator }: LobbyContext, roomId: 
 }
 
 /** The world keeps its id, unless a room here has that already. It sleeps until somebody asks for its key. */
-export async function importWorld(lobby: LobbyContext, file: WorldFile): Promise<RoomRecord> {
+export async function importWorld(lobby: LobbyManager, file: WorldFile): Promise<RoomRecord> {
   const { catalog, clock, directory, index, randomBytes } = lobby;
   const { game, key } = file.record.settings;
   if (!catalog.get(game).layout.persistent)
     throw new ApiError('bad_request', `The game ${game} here is not persistent.`);
-  if (index.lists.count(ListName.worlds()) >= MAX_WORLDS) {
-    throw tooManyWorlds();
-  }
+  requireSpaceForWorld(lobby);
   const checkpoint = Buffer.from(file.checkpoint, 'base64');
   decoded(checkpoint);
 

@@ -1,13 +1,13 @@
 // Entries as lobbies share them. Each is a value in the directory, which every change compares and sets, so that two
 // lobbies cannot both match it. While somebody is waiting on it, a copy is also on its queue's list.
 import type { OptionValues } from '#core/sim';
-import type { ErrorBody } from '#core/api';
+import type { ApiError, ErrorBody } from '#core/api';
 import type { Joiner } from '#core/seats';
 import type { Directory } from '#server/cluster';
 import { ENTRY_LIFE_MS, ENTRY_LISTED_MS } from '../limits.js';
 
 /** One person who waits for a seat. The hash of its secret names it, and the secret becomes the seat's token. */
-export interface Entry extends Omit<Joiner, 'team' | 'hasKey' | 'invitation'> {
+export interface Entry extends Pick<Joiner, 'name' | 'identity' | 'guest' | 'tokenHash' | 'standing'> {
   readonly game: string;
   /** Undefined for a party's quick join. */
   readonly queue?: string;
@@ -50,6 +50,13 @@ export class Entries {
     const text = JSON.stringify({ ...entry, ...changes });
     const held = await this.directory.compareAndSet(keyOf(entry.tokenHash), JSON.stringify(entry), text, ENTRY_LIFE_MS);
     return held === text ? (JSON.parse(text) as Entry) : undefined;
+  }
+
+  /** Its owner is told this when they next ask. Resolves to false if somebody else changed it first. */
+  async end(entry: Entry, why: ApiError): Promise<boolean> {
+    const ended = await this.change(entry, { refusal: why.toJSON().error });
+    await this.unlist(entry);
+    return !!ended;
   }
 
   /** It drops off by itself unless this is called again in time. */

@@ -5,12 +5,11 @@ import { findMatches, type Entrant, type Pairing } from '#core/ranking';
 import { OPERATOR, type Joiner } from '#core/seats';
 import { resolveOptions, teamCountOf, type QueueLayout } from '#core/sim';
 import { DirectoryError, newSecret, ratedIdOf, repeat, type RoomRecord } from '#server/cluster';
-import type { Caller, LobbyContext } from '../context.js';
 import * as limits from '../limits.js';
-import type { Matchmaker } from '../matchmaker.js';
-import { isRefusal } from '../refusals.js';
-import type { Seating } from '../seating.js';
-import { listOf, waiterOf, type Entries, type Entry, type QueueName } from './entries.js';
+import type { LobbyManager } from '../manager.js';
+import { isRefusal, PERSONAL_REFUSALS } from '../refusals.js';
+import type { Caller } from '../seating.js';
+import { listOf, waiterOf, type Entry, type QueueName } from './entries.js';
 
 interface Party extends Entrant {
   readonly entries: readonly Entry[];
@@ -18,8 +17,7 @@ interface Party extends Entrant {
 
 const WAIT_BUCKET_SECONDS = [1, 2, 5, 10, 20, 30, 60, 120, 300];
 
-/** Refusals that asking again, or with other players, would not change. */
-const isPersonal = (error: unknown): error is ApiError => isRefusal(error, 'forbidden', 'unauthorized', 'rate_limited');
+const isPersonal = (error: unknown): error is ApiError => isRefusal(error, ...PERSONAL_REFUSALS);
 
 export class QueuePasses {
   private readonly id: string;
@@ -30,12 +28,7 @@ export class QueuePasses {
   private readonly matches: Counter;
   private readonly waits: Histogram;
 
-  constructor(
-    private readonly lobby: LobbyContext,
-    private readonly entries: Entries,
-    private readonly seating: Seating,
-    private readonly matchmaker: Matchmaker,
-  ) {
+  constructor(private readonly lobby: LobbyManager) {
     const registers = [lobby.registry];
     this.id = newSecret(lobby.randomBytes);
     this.matches = new Counter({
@@ -87,7 +80,7 @@ export class QueuePasses {
     if ((holder ?? this.id) !== this.id) return;
     if ((await directory.compareAndSet(key, holder, this.id, limits.QUEUE_TURN_MS)) !== this.id) return;
 
-    const listed = (await this.entries.listed(list)).filter(({ tokenHash }) => !this.busy.has(tokenHash));
+    const listed = (await this.lobby.entries.listed(list)).filter(({ tokenHash }) => !this.busy.has(tokenHash));
     const parties = wholeParties(this.dropSuperseded(listed));
     if (name.queue === undefined) {
       for (const { entries } of parties) this.seat(entries, (claimed) => this.quickJoin(claimed));
@@ -109,9 +102,8 @@ export class QueuePasses {
     const newest = new Map(oldestFirst.map((entry) => [waiterOf(entry), entry]));
     return oldestFirst.filter((entry) => {
       if (newest.get(waiterOf(entry)) === entry) return true;
-      this.refuse(entry, new ApiError('already_seated', 'You have joined this queue somewhere else.')).catch(
-        this.failed,
-      );
+      const why = new ApiError('already_seated', 'You have joined this queue somewhere else.');
+      this.lobby.entries.end(entry, why).catch(this.failed);
       return false;
     });
   }
@@ -126,10 +118,8 @@ export class QueuePasses {
         isSeated = claimed.length === entries.length && (await work(claimed));
       } finally {
         // An entry that was cancelled or matched elsewhere leaves the list too.
-        const gone = entries.filter(
-          ({ tokenHash }) => isSeated || !claimed.some((entry) => entry.tokenHash === tokenHash),
-        );
-        await Promise.all(gone.map((entry) => this.entries.unlist(entry)));
+        const gone = isSeated ? entries : without(entries, claimed);
+        await Promise.all(gone.map((entry) => this.lobby.entries.unlist(entry)));
         if (!isSeated) await this.claim(claimed, undefined);
       }
     };
@@ -145,7 +135,7 @@ export class QueuePasses {
 
   /** Resolves to those that nobody else had changed. */
   private async claim(entries: readonly Entry[], claim: Entry['claim']): Promise<Entry[]> {
-    const changed = await Promise.all(entries.map((entry) => this.entries.change(entry, { claim })));
+    const changed = await Promise.all(entries.map((entry) => this.lobby.entries.change(entry, { claim })));
     return changed.filter((entry) => entry !== undefined);
   }
 
@@ -155,38 +145,33 @@ export class QueuePasses {
     { entrants, teams, bots }: Pairing<Party>,
     entries: Entry[],
   ): Promise<boolean> {
-    const { catalog, clock, locator } = this.lobby;
+    const { catalog, clock, locator, seating } = this.lobby;
     const [first] = entries;
     const { game } = first;
     const rated = queue.rated && bots === 0;
     const chosen = await catalog.settings({ game, options: queue.options });
     const settings = { ...chosen, reservedOnly: true, queue: { name: queue.name, rated } };
     const gate = { waitsFor: 'everyone', sinceMs: 0, people: entries.length } as const;
-    const room = await this.unlessRefused([first], this.seating.open({ settings, gate }, 'queue', callerOf(first)));
+    const room = await this.unlessRefused([first], seating.open({ cause: 'queue', settings, gate }, callerOf(first)));
     if (!room) return false;
 
     const teamOf = entrants.flatMap((party, index) => party.entries.map(() => teams[index]));
-    const party = entries.map((entry, index) => ({
+    const joiners = entries.map((entry, index) => ({
       ...joinerOf(entry),
       team: teamOf[index],
       standing: rated ? entry.standing : undefined,
     }));
     let isSeated = false;
     try {
-      const allowed = await Promise.all(
-        entries.map((entry, index) => this.unlessRefused([entry], this.screen(room, party[index]))),
+      const screened = await Promise.all(
+        entries.map((entry, index) => this.unlessRefused([entry], this.screen(room, joiners[index]))),
       );
+      if (!screened.every((joiner) => joiner !== undefined)) return false;
       // Naming the room fences a lobby that stalled for so long that the entries have been matched again.
-      const named = allowed.every(Boolean) ? await this.claim(entries, { atMs: clock.wallMs(), roomId: room.id }) : [];
+      const named = await this.claim(entries, { atMs: clock.wallMs(), roomId: room.id });
       if (named.length < entries.length) return false;
-      isSeated = !!(await this.unlessRefused(
-        [named[0]],
-        this.seating.admit(
-          room,
-          { party: allowed.flatMap((joiners) => joiners ?? []), bots, reserved: true },
-          callerOf(first),
-        ),
-      ));
+      const join = { party: screened, bots, reserved: true };
+      isSeated = !!(await this.unlessRefused([named[0]], seating.admit(room, join, callerOf(first))));
     } finally {
       if (!isSeated) await locator.send(room, { type: 'close', by: OPERATOR });
     }
@@ -198,9 +183,9 @@ export class QueuePasses {
   }
 
   /** Whoever a hook fails for must leave the queue, or those matched with them would never play. */
-  private async screen(room: RoomRecord, joiner: Joiner): Promise<Joiner[]> {
+  private async screen(room: RoomRecord, joiner: Joiner): Promise<Joiner> {
     try {
-      return await this.seating.screen(room, [joiner]);
+      return await this.lobby.seating.screen(room, joiner);
     } catch (err) {
       if (isPersonal(err)) throw err;
       this.lobby.log.warn({ err }, 'A hook failed for somebody in a queue');
@@ -209,16 +194,13 @@ export class QueuePasses {
   }
 
   private async quickJoin(entries: Entry[]): Promise<boolean> {
-    const [first] = entries;
-    const answer = await this.unlessRefused(
-      entries,
-      this.matchmaker.quickJoin(first, entries.map(joinerOf), callerOf(first)),
-    );
+    const { clock, locator, matchmaker } = this.lobby;
+    const seated = matchmaker.quickJoin(entries[0], entries.map(joinerOf), callerOf(entries[0]));
+    const answer = await this.unlessRefused(entries, seated);
     if (!answer) return false;
-    const named = await this.claim(entries, { atMs: this.lobby.clock.wallMs(), roomId: answer.room.id });
-    const cancelled = entries.filter(({ tokenHash }) => !named.some((entry) => entry.tokenHash === tokenHash));
+    const named = await this.claim(entries, { atMs: clock.wallMs(), roomId: answer.room.id });
     await Promise.all(
-      cancelled.map(({ tokenHash: by }) => this.lobby.locator.send(answer.room, { type: 'leave', by })),
+      without(entries, named).map(({ tokenHash: by }) => locator.send(answer.room, { type: 'leave', by })),
     );
     return true;
   }
@@ -229,14 +211,9 @@ export class QueuePasses {
       return await work;
     } catch (error) {
       if (!isPersonal(error)) throw error;
-      await Promise.all(entries.map((entry) => this.refuse(entry, error)));
+      await Promise.all(entries.map((entry) => this.lobby.entries.end(entry, error)));
       return undefined;
     }
-  }
-
-  private async refuse(entry: Entry, error: ApiError): Promise<void> {
-    await this.entries.change(entry, { refusal: error.toJSON().error });
-    await this.entries.unlist(entry);
   }
 
   private readonly failed = (err: unknown): void => {
@@ -245,14 +222,12 @@ export class QueuePasses {
   };
 }
 
+const without = (entries: readonly Entry[], others: readonly Entry[]): Entry[] =>
+  entries.filter(({ tokenHash }) => !others.some((other) => other.tokenHash === tokenHash));
+
 const joinerOf = ({ name, identity, guest, tokenHash }: Entry): Joiner => ({ name, identity, guest, tokenHash });
 
-const callerOf = ({ identity, address }: Entry): Caller => ({
-  identity,
-  address,
-  isGone: () => false,
-  countCreate: async () => {},
-});
+const callerOf = ({ identity, address }: Entry): Caller => ({ identity, address, isGone: () => false });
 
 /** Each person who has no party is one of their own. */
 function wholeParties(oldestFirst: readonly Entry[]): Party[] {

@@ -1,16 +1,15 @@
 // Waiting for a match. A client asks again every few seconds, at any lobby, so no lobby's death costs anyone a place.
 import { Gauge } from 'prom-client';
-import { ApiError, type EntryRequest, type EntryStatus, type Leaderboard, type PageQuery } from '#core/api';
+import { ApiError, type EntryRequest, type EntryStatus, type Leaderboard, type PageQuery, type Seat } from '#core/api';
 import { NEW_STANDING, pointsOf } from '#core/ranking';
 import { GROUP_WAIT_MS, memberWith } from '#core/seats';
 import { hashSecret, newSecret, ratedIdOf, ratingTableOf, within, type RoomRecord } from '#server/cluster';
 import { maxPartyOf } from '../catalog.js';
-import type { Caller, LobbyContext } from '../context.js';
 import * as limits from '../limits.js';
-import { isRefusal, LimitError } from '../refusals.js';
-import type { Grant, Seating } from '../seating.js';
-import { waiterOf, type Entries, type Entry } from './entries.js';
-import type { QueuePasses } from './passes.js';
+import type { LobbyManager } from '../manager.js';
+import { ignoring, LimitError } from '../refusals.js';
+import type { Caller } from '../seating.js';
+import { waiterOf, type Entry } from './entries.js';
 
 interface Waiter {
   readonly entry: Entry;
@@ -18,21 +17,15 @@ interface Waiter {
   wake(room?: RoomRecord): void;
 }
 
-/** As the API has it, but with a seat that is yet to be described. */
-export type Progress = Omit<EntryStatus, 'seat'> & { readonly grant?: Grant };
-
 const isOver = (): ApiError => new ApiError('seat_expired', 'You are no longer in the queue.');
+/** The next request finds out what has become of the entry. */
+const unlessCalledOff = ignoring('room_ended', 'room_not_found', 'seat_expired');
 
 export class Queues {
   /** The requests that are waiting at this lobby, by their entry's hash. */
   private readonly waiting = new Map<string, Waiter>();
 
-  constructor(
-    private readonly lobby: LobbyContext,
-    private readonly entries: Entries,
-    private readonly passes: QueuePasses,
-    private readonly seating: Seating,
-  ) {
+  constructor(private readonly lobby: LobbyManager) {
     const gauge: Gauge = new Gauge({
       name: 'roomkeep_queue_entries',
       help: 'People who are waiting at this lobby for a match',
@@ -55,7 +48,7 @@ export class Queues {
       for (const { tokens } of room.members) for (const { hash } of tokens) this.waiting.get(hash)?.wake(room);
   }
 
-  async enter({ game, queue, name, options, party }: EntryRequest, caller: Caller): Promise<Progress> {
+  async enter({ game, queue, name, options, party }: EntryRequest, caller: Caller): Promise<EntryStatus> {
     const { catalog, clock, randomBytes } = this.lobby;
     const { layout } = catalog.get(game);
     const rules = queue === undefined ? undefined : catalog.queue(game, queue);
@@ -74,22 +67,21 @@ export class Queues {
     };
     const others = (await this.partyOf(entry)).filter((other) => waiterOf(other) !== waiterOf(entry));
     requireAgreement(entry, others);
-    await this.entries.add(entry);
-    return this.progressOf(entry, secret, others.length + 1);
+    await this.lobby.entries.add(entry);
+    return this.statusOf(entry, secret, others.length + 1);
   }
 
   /** Resolves with a seat as soon as there is one, and otherwise after a few seconds. */
-  async wait(secret: string, caller: Caller, gone: Promise<unknown>): Promise<Progress> {
-    const { clock, quotas } = this.lobby;
+  async wait(secret: string, caller: Caller, gone: Promise<unknown>): Promise<EntryStatus> {
+    const { clock, entries, quotas, seating } = this.lobby;
     const tokenHash = hashSecret(secret);
     if (this.waiting.size >= limits.MAX_WAITING_ENTRIES)
       throw new LimitError('all_entries', 'Too many are waiting for a match.');
-    const claim = quotas.take('entries', caller.address);
+    const release = quotas.take('entries', caller.address);
     let waiter: Waiter | undefined;
     try {
-      const found = await this.resume(tokenHash);
-      const { entry } = found;
-      let { room } = found;
+      const { entry, room: holding } = await this.resume(tokenHash);
+      let room = holding;
       let present: number | undefined;
       if (!room) {
         const seated = new Promise<RoomRecord | undefined>((wake) =>
@@ -101,24 +93,22 @@ export class Queues {
         room = await within(clock, holdMs, Promise.race([seated, gone.then(() => undefined)]));
       }
       // A closed tab ends the wait. A link that only broke comes back with the secret, and has its place.
-      if (caller.isGone()) await this.entries.unlist(entry);
-      const grant =
-        room && !caller.isGone()
-          ? await this.seating.rejoin(room.id, secret, caller).catch(unlessCalledOff)
-          : undefined;
-      return { ...this.progressOf(entry, secret, present), grant };
+      let seat: Seat | undefined;
+      if (caller.isGone()) await entries.unlist(entry);
+      else if (room) seat = await seating.rejoin(room.id, secret, caller).catch(unlessCalledOff);
+      return { ...this.statusOf(entry, secret, present), seat };
     } finally {
-      claim.release();
+      release();
       if (this.waiting.get(tokenHash) === waiter) this.waiting.delete(tokenHash);
     }
   }
 
   /** A party's quick join in one request, for a client that does not ask again. */
-  async gather(request: EntryRequest, caller: Caller, gone: Promise<unknown>): Promise<Grant> {
+  async gather(request: EntryRequest, caller: Caller, gone: Promise<unknown>): Promise<Seat> {
     const { entry } = await this.enter(request, caller);
     for (;;) {
-      const { grant, waitedMs } = await this.wait(entry, caller, gone);
-      if (grant) return grant;
+      const { seat, waitedMs } = await this.wait(entry, caller, gone);
+      if (seat) return seat;
       if (!caller.isGone() && waitedMs < limits.MATCHMAKING_TIMEOUT_MS) continue;
       await this.cancel(entry);
       throw new ApiError('party_incomplete', 'The rest of the party did not come in time.');
@@ -127,13 +117,12 @@ export class Queues {
 
   /** It also gives up a seat that the entry has just been given. */
   async cancel(secret: string): Promise<void> {
-    const entry = await this.entries.read(hashSecret(secret));
+    const { entries, seating } = this.lobby;
+    const entry = await entries.read(hashSecret(secret));
     if (!entry || entry.refusal) return;
-    if (!(await this.entries.change(entry, { refusal: isOver().toJSON().error }))) return this.cancel(secret);
-    await this.entries.unlist(entry);
+    if (!(await entries.end(entry, isOver()))) return this.cancel(secret);
     this.waiting.get(entry.tokenHash)?.wake();
-    if (entry.claim?.roomId)
-      await this.seating.ask(entry.claim.roomId, secret, { type: 'leave' }).catch(unlessCalledOff);
+    if (entry.claim?.roomId) await seating.ask(entry.claim.roomId, secret, { type: 'leave' }).catch(unlessCalledOff);
   }
 
   async leaderboard(
@@ -162,7 +151,7 @@ export class Queues {
   /** The entry, and the room that holds a seat for it. One whose match came to nothing waits again, in its old place. */
   private async resume(tokenHash: string): Promise<{ entry: Entry; room?: RoomRecord }> {
     const { clock, locator } = this.lobby;
-    const entry = await this.entries.read(tokenHash);
+    const entry = await this.lobby.entries.read(tokenHash);
     if (!entry) throw isOver();
     if (entry.refusal) throw new ApiError(entry.refusal.code, entry.refusal.message);
     if (!entry.claim) return { entry };
@@ -176,28 +165,28 @@ export class Queues {
     const hasStarted = room !== undefined && room.gate?.waitsFor !== 'everyone';
     const wasAbsent = member?.entered === false && ageMs >= GROUP_WAIT_MS;
     if (hasStarted || wasAbsent) throw isOver();
-    const released = await this.entries.change(entry, { claim: undefined });
+    const released = await this.lobby.entries.change(entry, { claim: undefined });
     return released ? { entry: released } : this.resume(tokenHash);
   }
 
   /** Resolves to how many of its party are there. */
   private async keepListed(entry: Entry): Promise<number | undefined> {
-    await this.entries.list(entry);
-    this.passes.keepRunning(entry);
+    await this.lobby.entries.list(entry);
+    this.lobby.passes.keepRunning(entry);
     if (!entry.party) return undefined;
     const party = await this.partyOf(entry);
     const place = party.findIndex(({ tokenHash }) => tokenHash === entry.tokenHash);
     const isComplete = party.length >= entry.party.size && place < entry.party.size;
     if (isComplete || this.lobby.clock.wallMs() - entry.sinceMs < limits.PARTY_WAIT_MS) return party.length;
-    await this.entries.unlist(entry);
+    await this.lobby.entries.unlist(entry);
     throw new ApiError('party_incomplete', `Only ${party.length} of the party's ${entry.party.size} are here.`);
   }
 
   private async partyOf({ party }: Entry): Promise<Entry[]> {
-    return party ? this.entries.listed(party.key) : [];
+    return party ? this.lobby.entries.listed(party.key) : [];
   }
 
-  private progressOf({ sinceMs, party }: Entry, secret: string, present = party?.size ?? 0): Progress {
+  private statusOf({ sinceMs, party }: Entry, secret: string, present = party?.size ?? 0): EntryStatus {
     const waitedMs = Math.max(0, this.lobby.clock.wallMs() - sinceMs);
     return { entry: secret, waitedMs, party: party && { size: party.size, present: Math.min(present, party.size) } };
   }
@@ -210,10 +199,4 @@ function requireAgreement({ party, options }: Entry, [first, ...rest]: Entry[]):
   if (JSON.stringify(first.options) !== JSON.stringify(options))
     throw new ApiError('bad_request', 'options: the others of the party chose differently');
   if (1 + rest.length >= party.size) throw new ApiError('room_full', 'That party is complete.');
-}
-
-/** The next request finds out what has become of the entry. */
-function unlessCalledOff(error: unknown): undefined {
-  if (isRefusal(error, 'room_ended', 'room_not_found', 'seat_expired')) return undefined;
-  throw error;
 }

@@ -1,197 +1,123 @@
-import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
-import {
-  AdminDeliveries,
-  Retried,
-  RetryRequest,
-  AdminHosts,
-  AdminRoom,
-  AdminRooms,
-  ApiError,
-  KickRequest,
-  AdminRoomQuery,
-  SendRequest,
-  StudioRoom,
-  StudioRoomRequest,
-} from '#core/api';
+import type { FastifyPluginAsync } from 'fastify';
+import * as api from '#core/api';
 import { MAX_WORLD_FILE_BYTES } from '../limits.js';
-import { toBackEndRoom, toSeat } from '../views.js';
+import * as operator from '../operator.js';
+import { openReplay } from '../replays.js';
+import { createStudioRoom, sendServerCommand } from '../studio-rooms.js';
 import { exportWorld, importWorld, WorldFile } from '../world-files.js';
-import { NoContent, params, refusals, requireBearer, security, sendReplay, type RouteContext } from './context.js';
+import { requireBearer, routeAdder, security, sendReplay, type RouteContext } from './context.js';
 
-export const adminRoutes: FastifyPluginAsyncZod<RouteContext> = async (app, { lobby, rates, isAdminToken }) => {
-  const { operator, replays, studioRooms } = lobby;
-  const admin = { tags: ['admin'], security };
-  const room = { 200: AdminRoom, ...refusals };
-  const done = { 204: NoContent, ...refusals };
+export const adminRoutes: FastifyPluginAsync<RouteContext> = async (app, { lobby, rates, isAdminToken }) => {
+  const route = routeAdder(app, { tags: ['admin'], security });
 
   app.addHook('onRequest', async (request) => {
     const token = requireBearer(request);
     await rates.guess('admin_guesses', request, () => {
-      if (!isAdminToken(token)) throw new ApiError('unauthorized', 'That is not the admin token.');
+      if (!isAdminToken(token)) throw new api.ApiError('unauthorized', 'That is not the admin token.');
     });
   });
 
-  app.get(
-    '/api/admin/hosts',
-    { schema: { ...admin, summary: 'The hosts whose lease holds', response: { 200: AdminHosts, ...refusals } } },
-    () => operator.hosts(),
+  route('GET /api/admin/hosts', { summary: 'The hosts whose lease holds', answer: api.AdminHosts }, () =>
+    operator.listHosts(lobby),
   );
 
-  app.post(
-    '/api/admin/hosts/:id/drain',
+  route(
+    'POST /api/admin/hosts/:id/drain',
+    { operationId: 'drainHost', summary: "Start to move a host's rooms away" },
+    ({ params }) => operator.drainHost(lobby, params.id),
+  );
+
+  route(
+    'GET /api/admin/deliveries',
+    { summary: 'Results that wait to be delivered', answer: api.AdminDeliveries },
+    () => operator.listDeliveries(lobby),
+  );
+
+  route(
+    'POST /api/admin/deliveries/retry',
     {
-      schema: {
-        ...admin,
-        operationId: 'drainHost',
-        summary: "Start to move a host's rooms away",
-        params,
-        response: done,
-      },
+      operationId: 'retryDeliveries',
+      summary: 'Try one result again now, or all',
+      body: api.RetryRequest,
+      answer: api.Retried,
     },
-    async ({ params }, reply) => {
-      await operator.drain(params.id);
-      return reply.code(204).send();
-    },
+    ({ body }) => operator.retryDeliveries(lobby, body.room),
   );
 
-  app.get(
-    '/api/admin/deliveries',
+  route(
+    'GET /api/admin/rooms',
     {
-      schema: {
-        ...admin,
-        summary: 'Results that wait to be delivered',
-        response: { 200: AdminDeliveries, ...refusals },
-      },
+      summary: 'The rooms that run, with their figures, or those that sleep',
+      querystring: api.AdminRoomQuery,
+      answer: api.AdminRooms,
     },
-    () => operator.deliveries(),
+    async ({ query }) => {
+      const { rooms, next } = lobby.listing.everyRoom(query);
+      return { rooms: await Promise.all(rooms.map((record) => operator.describeRoom(lobby, record))), next };
+    },
   );
 
-  app.post(
-    '/api/admin/deliveries/retry',
+  route(
+    'POST /api/admin/rooms',
     {
-      schema: {
-        ...admin,
-        operationId: 'retryDeliveries',
-        summary: 'Try one result again now, or all',
-        body: RetryRequest,
-        response: { 200: Retried, ...refusals },
-      },
+      operationId: 'createRoomAsAdmin',
+      summary: 'Make a room with seats for these players',
+      body: api.StudioRoomRequest,
+      answer: api.StudioRoom,
+      status: 201,
     },
-    ({ body }) => operator.retryDeliveries(body.room),
+    ({ body }) => createStudioRoom(lobby, body),
   );
 
-  app.get(
-    '/api/admin/rooms',
+  route(
+    'POST /api/admin/rooms/:id/commands',
     {
-      schema: {
-        ...admin,
-        summary: 'The rooms that run, with their figures, or those that sleep',
-        querystring: AdminRoomQuery,
-        response: { 200: AdminRooms, ...refusals },
-      },
+      operationId: 'sendServerCommand',
+      summary: 'Give the rules a server command. It is answered once its tick is stored',
+      body: api.SendRequest,
     },
-    ({ query }) => operator.rooms(query),
+    ({ params, body }) => sendServerCommand(lobby, params.id, body),
   );
 
-  app.post(
-    '/api/admin/rooms',
-    {
-      schema: {
-        ...admin,
-        operationId: 'createRoomAsAdmin',
-        summary: 'Make a room with seats for these players',
-        body: StudioRoomRequest,
-        response: { 201: StudioRoom, ...refusals },
-      },
-    },
-    async ({ body }, reply) => {
-      const { room, grants } = await studioRooms.create(body);
-      // The name by which the back end reaches this server need not be one that players can use.
-      const seats = grants.map((grant) => toSeat(grant, grant.publicHost));
-      return reply.code(201).send({ room: toBackEndRoom(room), seats });
-    },
+  route(
+    'GET /api/admin/rooms/:id',
+    { summary: 'Any room, with its figures or its error', answer: api.AdminRoom },
+    async ({ params }) => operator.describeRoom(lobby, await lobby.locator.current(params.id, 'operator')),
   );
 
-  app.post(
-    '/api/admin/rooms/:id/commands',
-    {
-      schema: {
-        ...admin,
-        operationId: 'sendServerCommand',
-        summary: 'Give the rules a server command. It is answered once its tick is stored',
-        params,
-        body: SendRequest,
-        response: done,
-      },
-    },
-    async ({ params, body }, reply) => {
-      await studioRooms.send(params.id, body);
-      return reply.code(204).send();
-    },
+  route(
+    'GET /api/admin/rooms/:id/replay',
+    { summary: "Any ended room's replay file", answer: 'file' },
+    async ({ params }, reply) => sendReplay(reply, params.id, await openReplay(lobby, params.id, 'operator')),
   );
 
-  app.get(
-    '/api/admin/rooms/:id',
-    { schema: { ...admin, summary: 'Any room, with its figures or its error', params, response: room } },
-    ({ params }) => operator.room(params.id),
-  );
-
-  app.get(
-    '/api/admin/rooms/:id/replay',
-    { schema: { ...admin, summary: "Any ended room's replay file", params } },
-    async ({ params }, reply) => sendReplay(reply, params.id, await replays.forOperator(params.id)),
-  );
-
-  app.get(
-    '/api/admin/rooms/:id/export',
-    {
-      schema: {
-        ...admin,
-        operationId: 'exportWorld',
-        summary: 'A sleeping world, as a file',
-        params,
-        response: { 200: WorldFile, ...refusals },
-      },
-    },
+  route(
+    'GET /api/admin/rooms/:id/export',
+    { operationId: 'exportWorld', summary: 'A sleeping world, as a file', answer: WorldFile },
     ({ params }) => exportWorld(lobby, params.id),
   );
 
-  app.post(
-    '/api/admin/rooms/import',
+  route(
+    'POST /api/admin/rooms/import',
     {
+      operationId: 'importWorld',
+      summary: 'Add a world from its file',
+      body: WorldFile,
       bodyLimit: MAX_WORLD_FILE_BYTES,
-      schema: {
-        ...admin,
-        operationId: 'importWorld',
-        summary: 'Add a world from its file',
-        body: WorldFile,
-        response: room,
-      },
+      answer: api.AdminRoom,
     },
-    async ({ body }) => operator.room((await importWorld(lobby, body)).id),
+    async ({ body }) => operator.describeRoom(lobby, await importWorld(lobby, body)),
   );
 
-  app.post(
-    '/api/admin/rooms/:id/kick',
-    {
-      schema: {
-        ...admin,
-        operationId: 'kickAsAdmin',
-        summary: 'Remove a member',
-        params,
-        body: KickRequest,
-        response: done,
-      },
-    },
-    async ({ params, body }, reply) => {
-      await operator.ask(params.id, { type: 'kick', ...body });
-      return reply.code(204).send();
-    },
+  route(
+    'POST /api/admin/rooms/:id/kick',
+    { operationId: 'kickAsAdmin', summary: 'Remove a member', body: api.KickRequest },
+    ({ params, body }) => operator.ask(lobby, params.id, { type: 'kick', ...body }),
   );
 
-  app.post(
-    '/api/admin/rooms/:id/close',
-    { schema: { ...admin, operationId: 'closeRoom', summary: 'End a room', params, response: room } },
-    ({ params }) => operator.close(params.id),
+  route(
+    'POST /api/admin/rooms/:id/close',
+    { operationId: 'closeRoom', summary: 'End a room', answer: api.AdminRoom },
+    async ({ params }) => operator.describeRoom(lobby, await operator.closeRoom(lobby, params.id)),
   );
 };

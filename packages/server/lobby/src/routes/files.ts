@@ -20,10 +20,8 @@ const PAGES = [
 ];
 
 /** The web app, and what it loads of each game. */
-export const fileRoutes: FastifyPluginAsync<RouteContext> = async (
-  app,
-  { lobby: { catalog }, rates, webApp, basePath },
-) => {
+export const fileRoutes: FastifyPluginAsync<RouteContext> = async (app, { lobby, rates, webApp, basePath }) => {
+  const { builds, catalog } = lobby;
   const hidden = { schema: { hide: true } };
   // Its default would serve a `.env` or a `.git` that lies among a game's assets.
   await app.register(fastifyStatic, { serve: false, index: false, dotfiles: 'ignore' });
@@ -58,7 +56,7 @@ export const fileRoutes: FastifyPluginAsync<RouteContext> = async (
     async (request, reply) => {
       const { game, build } = request.params;
       if (!catalog.isCurrent(build)) await rates.count('replays', request);
-      const { version, code } = await catalog.browserModule(game, build);
+      const { version, code } = await builds.browserModule(game, build);
       const etag = `W/"${build}-${version}"`;
       reply.headers({ etag, 'cache-control': 'public, no-cache' });
       if (request.headers['if-none-match'] === etag) return reply.code(304).send();

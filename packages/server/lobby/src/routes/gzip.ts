@@ -4,6 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { onSendAsyncHookHandler } from 'fastify';
+import { LRUCache } from 'lru-cache';
 import { MAX_GZIP_CACHE_BYTES, MAX_GZIP_SOURCE_BYTES } from '../limits.js';
 
 const COMPRESSIBLE = /^text\/|javascript|json|xml|wasm/;
@@ -11,19 +12,10 @@ const ACCEPTS_GZIP = /\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))/i;
 
 /** Compresses each version of a file once, and answers from memory afterwards. */
 export function gzipOnce(): onSendAsyncHookHandler<Readable | string | Buffer> {
-  const cache = new Map<string, Buffer>();
-  let cachedBytes = 0;
-
-  function keep(key: string, bytes: Buffer): Buffer {
-    cachedBytes += bytes.length - (cache.get(key)?.length ?? 0);
-    cache.set(key, bytes);
-    for (const [oldest, { length }] of cache) {
-      if (cachedBytes <= MAX_GZIP_CACHE_BYTES) break;
-      cache.delete(oldest);
-      cachedBytes -= length;
-    }
-    return bytes;
-  }
+  const cache = new LRUCache<string, Buffer>({
+    maxSize: MAX_GZIP_CACHE_BYTES,
+    sizeCalculation: (bytes) => bytes.length,
+  });
 
   return async (request, reply, body) => {
     const { etag, 'content-type': type = '', 'content-length': length = 0 } = reply.getHeaders();
@@ -36,8 +28,8 @@ export function gzipOnce(): onSendAsyncHookHandler<Readable | string | Buffer> {
     const { game, '*': path } = request.params as Record<string, string>;
     const isAsset = request.routeOptions.url!.includes('/assets/');
     const key = JSON.stringify(isAsset ? [etag, game, normalize(`/${path}`)] : [etag]);
-    const bytes =
-      cache.get(key) ?? keep(key, await promisify(gzip)(body instanceof Readable ? await buffer(body) : body));
+    const bytes = cache.get(key) ?? (await promisify(gzip)(body instanceof Readable ? await buffer(body) : body));
+    cache.set(key, bytes);
     if (body instanceof Readable) body.destroy();
     reply.headers({ 'content-encoding': 'gzip', 'content-length': bytes.length });
     return bytes;

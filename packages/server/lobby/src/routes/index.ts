@@ -6,11 +6,9 @@ import type { RouteContext } from './context.js';
 import { fileRoutes } from './files.js';
 import { gameRoutes } from './games.js';
 import { describeRoutes } from './openapi.js';
-import { relayRoute } from './relay.js';
-import { queueRoutes } from './queues.js';
 import { roomRoutes } from './rooms.js';
 import { seatRoutes } from './seats.js';
-import { webrtcRoute } from './webrtc.js';
+import { transportRoutes } from './transports.js';
 
 const OPEN_TO_ANY_ORIGIN = /^\/(api\/(games|rooms|codes|results|quick-join|entries)\b|games\/|openapi\.json)/;
 const REJOINING = /\/(rejoin|relay)$/;
@@ -36,16 +34,7 @@ export const lobbyRoutes: FastifyPluginAsync<Omit<RouteContext, 'rates'> & { rat
 
   await describeRoutes(app, options.basePath);
 
-  for (const routes of [
-    gameRoutes,
-    roomRoutes,
-    seatRoutes,
-    queueRoutes,
-    relayRoute,
-    webrtcRoute,
-    adminRoutes,
-    fileRoutes,
-  ]) {
+  for (const routes of [gameRoutes, roomRoutes, seatRoutes, transportRoutes, adminRoutes, fileRoutes]) {
     await app.register(routes, { ...options, rates });
   }
 };

@@ -4,14 +4,14 @@ import type { FastifyInstance } from 'fastify';
 import { createJsonSchemaTransform, createJsonSchemaTransformObject } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import * as api from '#core/api';
-import { refusals } from './context.js';
+import { Refusal } from './context.js';
 
 type WithSchemas = { components: { schemas: Record<string, unknown> } };
 
 /** Call it before the routes are added. */
 export async function describeRoutes(app: FastifyInstance, basePath: string): Promise<void> {
   const schemaRegistry = z.registry<{ id?: string }>();
-  for (const [id, schema] of Object.entries({ ...api, Refusal: refusals['4xx'] })) {
+  for (const [id, schema] of Object.entries({ ...api, Refusal })) {
     // A query's fields become parameters, which cannot refer to a component.
     if (schema instanceof z.ZodObject && !id.endsWith('Query')) schemaRegistry.add(schema, { id });
   }
