@@ -1,21 +1,13 @@
 // What a room and its clients say to each other apart from the match. These are rare, so they are JSON.
-import type { RemovalReason } from '#core/seats';
+import type { Member, RemovalReason } from '#core/seats';
 import { resolveOptions, type OptionValues } from '#core/sim';
 import type { Layout, MatchResult } from '#core/sim';
 import { MalformedError } from './bits.js';
 import { readText } from './values.js';
 import { MAX_CHAT_LENGTH } from './limits.js';
 
-export interface RosterEntry {
-  readonly id: number;
-  /** 0 for a spectator. */
-  readonly player: number;
-  readonly name: string;
-  readonly creator: boolean;
+export interface RosterEntry extends Pick<Member, 'id' | 'player' | 'name' | 'creator' | 'team' | 'ready'> {
   readonly connected: boolean;
-  /** From 1; 0 for a spectator, and in a game without teams. */
-  readonly team: number;
-  readonly ready: boolean;
   /** A bot plays this seat, for good or until its player is back. */
   readonly bot: boolean;
 }

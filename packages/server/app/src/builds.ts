@@ -2,7 +2,7 @@
 import type { Logger } from 'pino';
 import { BuildError, bundledGameFolders, checkGame, type BuildStore, type BuiltGame } from '#server/builds';
 import { repeat, systemClock, type Directory } from '#server/cluster';
-import { BUILD_GRACE_DAYS, BUILD_PRUNE_INTERVAL_MS, BUILD_PRUNE_PAGE_ROOMS } from './limits.js';
+import { BUILD_GRACE_DAYS, BUILD_PRUNE_INTERVAL_MS } from './limits.js';
 
 /**
  * Refuses a game with hidden state, which would spoil restores and replays with nobody noticing. Resolves to
@@ -22,7 +22,7 @@ export async function checkGames(games: Iterable<BuiltGame>, builds: BuildStore,
       game.checkedTickMs = tickMs;
       if (!problem) return builds.notePassedCheck(game.build, tickMs);
       failed.add(game.build);
-      const consequence = 'so it takes over no match from another build';
+      const consequence = 'so it takes over no match, and gets new rooms only while no host has a build that passed';
       log.warn({ game: game.id }, `The game failed its start-up check, ${consequence}. ${problem.message}`);
     });
   await Promise.all(checks);
@@ -48,13 +48,8 @@ export async function pruneBuilds(
 async function buildsOfRooms(directory: Directory): Promise<Set<string>> {
   const builds = new Set<string>();
   for (const list of ['live', 'ended'] as const) {
-    let cursor: string | undefined;
-    do {
-      const page = await directory.listRooms(list, { limit: BUILD_PRUNE_PAGE_ROOMS, cursor });
-      for (const { build, formerBuilds = [] } of page.rooms)
-        for (const each of [build, ...formerBuilds]) builds.add(each);
-      cursor = page.next ?? undefined;
-    } while (cursor);
+    for await (const { build, formerBuilds = [] } of directory.allRooms(list))
+      for (const each of [build, ...formerBuilds]) builds.add(each);
   }
   return builds;
 }

@@ -42,5 +42,3 @@ export const MAX_TIMEOUT_SECONDS = 604_800;
 /** A match may go on, under a newer build, after the one that its replay starts with was last served. */
 export const BUILD_GRACE_DAYS = 1;
 export const BUILD_PRUNE_INTERVAL_MS = 3_600_000;
-/** Records read at a time, to find the builds that rooms need: about a megabyte. */
-export const BUILD_PRUNE_PAGE_ROOMS = 500;

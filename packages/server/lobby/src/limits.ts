@@ -67,8 +67,6 @@ export const HEARTBEAT_MS = 15_000;
 
 /** By one search or quick join, which then takes about a millisecond however many rooms there are. */
 export const MAX_ROOMS_EXAMINED = 3000;
-/** Redis and the lobby each answer nobody else while they handle one page. */
-export const INDEX_PAGE_SIZE = 200;
 export const INDEX_RETRY_MS = 1000;
 /** The feed says nothing of what the directory merely forgets, such as a claim that was never used. */
 export const INDEX_RELOAD_MS = 60_000;

@@ -1,14 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { supersedes, type Clock, type Directory, type RoomRecord } from '#server/cluster';
-import {
-  INDEX_PAGE_SIZE,
-  INDEX_RELOAD_MS,
-  INDEX_RETRY_MS,
-  MAX_OWED_IDENTITIES,
-  MAX_OWING_ROOMS_READ,
-  MAX_REMEMBERED_ENDS,
-} from './limits.js';
+import * as limits from './limits.js';
 import { RoomLists } from './room-lists.js';
 
 /**
@@ -20,9 +13,9 @@ export class RoomIndex {
   readonly lists = new RoomLists();
 
   private readonly live = new Map<string, RoomRecord>();
-  private readonly ended = new LRUCache<string, RoomRecord>({ max: MAX_REMEMBERED_ENDS });
+  private readonly ended = new LRUCache<string, RoomRecord>({ max: limits.MAX_REMEMBERED_ENDS });
   /** The ended rooms whose last reports may be undelivered, by each identity that those are about. */
-  private readonly owing = new LRUCache<string, readonly RoomRecord[]>({ max: MAX_OWED_IDENTITIES });
+  private readonly owing = new LRUCache<string, readonly RoomRecord[]>({ max: limits.MAX_OWED_IDENTITIES });
   private cancelReload: (() => void) | undefined;
   private unwatch: (() => void) | undefined;
 
@@ -92,20 +85,15 @@ export class RoomIndex {
     const unconfirmed = new Map(this.live);
     try {
       const settled = await this.directory.isSettled();
-      let cursor: string | undefined;
-      do {
-        const page = await this.directory.listRooms('live', { limit: INDEX_PAGE_SIZE, cursor });
-        for (const record of page.rooms) unconfirmed.delete(this.note(record).id);
-        cursor = page.next ?? undefined;
-      } while (cursor);
-      for (const { record } of await this.directory.undeliveredResults(MAX_OWING_ROOMS_READ))
+      for await (const record of this.directory.allRooms('live')) unconfirmed.delete(this.note(record).id);
+      for (const { record } of await this.directory.undeliveredResults(limits.MAX_OWING_ROOMS_READ))
         this.noteLastReports(record);
-      if (!settled) return this.reloadIn(INDEX_RETRY_MS);
+      if (!settled) return this.reloadIn(limits.INDEX_RETRY_MS);
     } catch (err) {
       this.log.debug({ err }, 'Could not read the list of rooms');
-      return this.reloadIn(INDEX_RETRY_MS);
+      return this.reloadIn(limits.INDEX_RETRY_MS);
     }
     for (const [id, record] of unconfirmed) if (this.live.get(id) === record) this.setLive(id, undefined);
-    this.reloadIn(INDEX_RELOAD_MS);
+    this.reloadIn(limits.INDEX_RELOAD_MS);
   }
 }
