@@ -8,7 +8,8 @@ import { readFrame, writeFrame } from './frames.js';
 export class Recorder {
   private readonly writer = new BitWriter();
   /** The first frame of a chunk is written against an empty one, so that the chunk stands alone. */
-  private previous: Frame;
+  private readonly previous: Frame;
+  private readonly empty: Frame;
   private firstTick = 0;
   private tickCount = 0;
   private hashes: HashNote[] = [];
@@ -22,6 +23,7 @@ export class Recorder {
 
   constructor(private readonly layout: Layout) {
     this.previous = new Frame(layout);
+    this.empty = new Frame(layout);
   }
 
   /** Call it before the step that runs `tick`, so that a tick which throws is in the replay. */
@@ -95,7 +97,8 @@ export class Recorder {
     const chunk = encodeChunk({ firstTick, tickCount, hashes, names, builds, end, world, frames: this.writer.bytes() });
     if (world) this.world = undefined;
     this.writer.truncate();
-    this.previous = new Frame(this.layout);
+    this.previous.inputs.set(this.empty.inputs);
+    this.previous.viewLag.set(this.empty.viewLag);
     this.tickCount = 0;
     this.hashes = [];
     this.names = [];

@@ -338,7 +338,7 @@ export class GameInstance {
   }
 }
 
-function newCounters(): RoomCounters {
+export function newCounters(): RoomCounters {
   const dropped = Object.fromEntries(DROP_REASONS.map((reason) => [reason, 0])) as RoomCounters['dropped'];
   const traffic = { sentBytes: 0, sentPackets: 0, receivedBytes: 0, receivedPackets: 0 };
   return {

@@ -58,6 +58,7 @@ export class Match {
   private readonly kicked = new Set<number>();
   /** The world where the recorder's next chunk begins; undefined for a match that has only just been made. */
   private savedWorld: Uint8Array | undefined;
+  private readonly roomWriter = new BitWriter();
   private rosterVersion = -1;
   /** A tick threw, and left the world half updated. */
   broken = false;
@@ -205,11 +206,14 @@ export class Match {
     return { tick: this.tick, bytes: encodeIncrement(chunk, this.roomBytes(false), notes), news };
   }
 
+  /** Valid until the next call. */
   private roomBytes(moving: boolean): Uint8Array {
-    const room = new BitWriter();
-    this.simulation.state.presence.forEach((presence, player) => {
-      if (presence !== ABSENT) room.writeGolomb(this.occupants[player]);
-    });
+    const { roomWriter: room, occupants } = this;
+    const { presence } = this.simulation.state;
+    room.truncate();
+    for (let player = 1; player < presence.length; player++) {
+      if (presence[player] !== ABSENT) room.writeGolomb(occupants[player]);
+    }
     room.align(8);
     room.writeBytes(this.sync.save(moving));
     return room.bytes();

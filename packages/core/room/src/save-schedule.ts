@@ -7,7 +7,7 @@ import {
 
 /** When a running match hands over an increment, and when a whole checkpoint. */
 export class SaveSchedule {
-  private incrementAtMs = -Infinity;
+  private interval = -Infinity;
   private checkpointAtMs: number | undefined;
   private workMs = 0;
 
@@ -28,8 +28,10 @@ export class SaveSchedule {
   /** `workMs` is the time that ticks took since the last call. A checkpoint follows an increment of the same tick. */
   take(nowMs: number, workMs: number): 'increment' | 'checkpoint' | undefined {
     this.workMs += workMs;
-    if (nowMs - this.incrementAtMs < INCREMENT_INTERVAL_MS) return undefined;
-    this.incrementAtMs = nowMs;
+    // The matches of one thread then hand theirs over together, which wakes the main thread once.
+    const interval = Math.floor(nowMs / INCREMENT_INTERVAL_MS);
+    if (interval === this.interval) return undefined;
+    this.interval = interval;
     const intervalMs =
       this.workMs > this.spacing * MAX_UNSAVED_WORK_MS
         ? MIN_CHECKPOINT_INTERVAL_MS

@@ -74,7 +74,7 @@ export class Entities {
   }
 
   despawn(entity: number): void {
-    if (!this.state.alive[entity]) return;
+    if (!this.touch(entity)) return;
     this.lastMask[entity] = this.state.mask[entity];
     this.state.retire(entity);
     this.despawned[entity] = 1;
@@ -96,13 +96,14 @@ export class Entities {
    * since it can still be read.
    */
   forgetPlayer(player: number): void {
-    const { owner, values, matchValues, playerValues, highWater, layout } = this.state;
+    const { owner, touched, values, matchValues, playerValues, highWater, layout } = this.state;
     const clear = (numbers: Uint8Array | Float64Array, end: number): void => {
       for (let index = 0; index < end; index++) if (numbers[index] === player) numbers[index] = 0;
     };
     const clearRow = ({ fields }: RowLayout, byField: readonly Float64Array[]): void =>
       fields.forEach(({ cell }, index) => cell.kind === 'playerRef' && clear(byField[index], byField[index].length));
     clear(owner, highWater + 1);
+    touched.fill(1, 1, highWater + 1);
     for (const { kind, index } of layout.columns) if (kind === 'playerRef') clear(values[index], highWater + 1);
     clearRow(layout.match, matchValues);
     clearRow(layout.player, playerValues);
@@ -110,7 +111,7 @@ export class Entities {
 
   add(entity: number, init: AnyInit): void {
     const { state } = this;
-    if (!state.alive[entity]) return;
+    if (!this.touch(entity)) return;
     for (const name in init) {
       const recipe = this.recipes.get(name);
       if (!recipe) throw new TypeError(`the schema has no component ${show(name)}`);
@@ -131,19 +132,24 @@ export class Entities {
   }
 
   remove(entity: number, bit: number): void {
-    if (this.state.alive[entity]) this.state.mask[entity] &= ~bit;
+    if (this.touch(entity)) this.state.mask[entity] &= ~bit;
   }
 
   setOwner(entity: number, owner: number): void {
     this.checkOwner(owner);
-    if (this.state.alive[entity]) this.state.owner[entity] = owner;
+    if (this.touch(entity)) this.state.owner[entity] = owner;
   }
 
   teleported(entity: number): void {
     const { state } = this;
-    if (!state.alive[entity]) return;
+    if (!this.touch(entity)) return;
     state.teleports[entity]++;
     state.jumpTick[entity] = state.tick;
+  }
+
+  /** Marks an entity that is about to be changed. Returns 0 if it is not alive, and so is to be left alone. */
+  private touch(entity: number): number {
+    return this.state.alive[entity] && (this.state.touched[entity] = 1);
   }
 
   private checkOwner(owner: number): void {

@@ -75,17 +75,19 @@ export class Quantizer {
   }
 
   private quantizeColumn(bit: number, column: Column): void {
-    const { mask, highWater } = this.state;
+    const { mask, touched, highWater } = this.state;
     const codes = this.state.codes[column.index];
     const values = this.state.values[column.index];
     const { quantum, minCode, maxCode } = column;
     const isEntity = column.kind === 'entityRef';
+    const zeroFits = minCode <= 0 && maxCode >= 0;
     for (let entity = 0; entity <= highWater; entity++) {
       let code = codes[entity];
       const value = values[entity];
       const has = (mask[entity] & bit) !== 0;
-      // Most fields of most entities are untouched. Zero takes the slow path: it may be -0, or out of range.
-      if (has && code !== 0 && value === code * quantum && !isEntity) continue;
+      // Most fields of most entities are as they were. -0 equals 0, and yet a restored world would not have it.
+      const mayStay = code === 0 ? (zeroFits || !has) && !Object.is(value, -0) : has && !isEntity;
+      if (mayStay && value === code * quantum) continue;
       code = 0;
       if (has) {
         const nearest = Math.floor(value / quantum + 0.5);
@@ -93,8 +95,8 @@ export class Quantizer {
         else code = this.codeOfOutlier(column, value, 'entity', entity) | 0;
         if (isEntity && this.isGone(code)) code = 0;
       }
+      if (code !== codes[entity]) touched[entity] = 1;
       codes[entity] = code;
-      // Written even if equal, because -0 equals 0 and yet a restored world would not have it.
       values[entity] = code * quantum;
     }
     // A lockstep client's resync carries no stray values, so there all must go.

@@ -58,6 +58,7 @@ function carve(layout: Layout, allocate: Allocate) {
     spawnOrder: allocate(Uint16Array, slots),
     teleports: allocate(Uint8Array, slots),
     jumpTick: allocate(Int32Array, slots),
+    touched: allocate(Uint8Array, slots),
     codes: layout.columns.map(() => allocate(Int32Array, slots)),
     values: layout.columns.map(() => allocate(Float64Array, slots)),
     cells: allocate(Int32Array, layout.match.cellCount + layout.maxPlayers * layout.player.cellCount),
@@ -98,6 +99,8 @@ export class WorldState {
   declare readonly teleports: Uint8Array;
   /** The last tick on which it appeared, teleported or gained a moving field: no rewind goes further back. */
   declare readonly jumpTick: Int32Array;
+  /** Set to 1 when a tick changes the entity, for a publisher to clear. It is no part of a save or a hash. */
+  declare readonly touched: Uint8Array;
 
   /** By column, then by entity. */
   declare readonly codes: readonly Int32Array[];

@@ -32,6 +32,8 @@ export class SnapshotRoom implements RoomSync, SnapshotSource {
   private recipients: Recipient[] = [];
   /** By player. */
   private readonly seated: (SnapshotEncoder | undefined)[];
+  /** The players who are members, in ascending order. */
+  private players: number[] = [];
   private readonly commands: (CommandQueue | undefined)[] = [];
   private readonly botCommands: (CommandQueue | undefined)[] = [];
   private readonly references: ReferenceChecker;
@@ -69,6 +71,7 @@ export class SnapshotRoom implements RoomSync, SnapshotSource {
       this.botCommands[player] = undefined;
       this.entities.owners.forgetOrders(player);
     }
+    this.players = [...memberIds.keys()].filter((player) => memberIds[player] !== 0);
     this.recipients = this.recipients.filter(({ member }) =>
       members.some(({ id, isPerson }) => isPerson && id === member.id),
     );
@@ -101,7 +104,7 @@ export class SnapshotRoom implements RoomSync, SnapshotSource {
   fill(frame: Frame, bots?: Uint8Array): void {
     const { state } = this.simulation;
     const { atRest, lagIndex, references } = this.inputFormat;
-    for (let player = 1; player < this.seated.length; player++) {
+    for (const player of this.players) {
       if (bots?.[player]) {
         this.botCommands[player]?.fill(frame);
         continue;

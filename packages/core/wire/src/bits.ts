@@ -102,8 +102,15 @@ export class BitWriter {
   /** Copies bits that begin on a 32-bit boundary of `source`. */
   append(source: BitWriter, startBit: number, bits: number): void {
     const from = source.words;
+    const used = this.bitLength & 31;
     let index = startBit >> 5;
-    for (; bits > 32; bits -= 32) this.write(from[index++], 32);
+    let at = this.bitLength >> 5;
+    while (at + (bits >> 5) + 1 >= this.words.length) this.grow();
+    const { words } = this;
+    for (; bits > 32; bits -= 32, this.bitLength += 32) {
+      words[at] |= from[index] << used;
+      words[++at] = (from[index++] >>> 1) >>> (31 - used);
+    }
     this.write(from[index], bits);
   }
 

@@ -1,4 +1,4 @@
-import { DROP_REASONS, type DropReason, type RoomCounters } from '#core/room';
+import { DROP_REASONS, newCounters, type DropReason, type RoomCounters } from '#core/room';
 import type { MatchStats } from './types.js';
 
 /** The histograms' upper bounds, in seconds. A tick at 60 Hz has 0.0167. */
@@ -9,21 +9,8 @@ export const BUCKET_SECONDS = [
 export const HISTOGRAM_CELLS = BUCKET_SECONDS.length + 2;
 const SUM = HISTOGRAM_CELLS - 1;
 
-const COUNTERS = [
-  'tick',
-  'ticks',
-  'skippedTicks',
-  'players',
-  'entities',
-  'sentBytes',
-  'sentPackets',
-  'receivedBytes',
-  'receivedPackets',
-  'inputsOnTime',
-  'inputsMissed',
-  'clampedValues',
-  'failedSpawns',
-] as const satisfies readonly (keyof RoomCounters)[];
+type CounterName = Exclude<keyof RoomCounters, 'dropped'>;
+const COUNTERS = Object.keys(newCounters()).filter((name) => name !== 'dropped') as CounterName[];
 
 const DROPPED = COUNTERS.length;
 const LATE_TICKS = DROPPED + DROP_REASONS.length;
@@ -44,11 +31,13 @@ export class SharedCounters {
     this.lateness = this.cells.subarray(LATENESS);
   }
 
+  /** It runs on every tick, and V8 reads the properties of a `for…in` far faster than those of a list of names. */
   publish(counters: RoomCounters): void {
-    for (let index = 0; index < COUNTERS.length; index++) this.cells[index] = counters[COUNTERS[index]];
-    for (let index = 0; index < DROP_REASONS.length; index++) {
-      this.cells[DROPPED + index] = counters.dropped[DROP_REASONS[index]];
-    }
+    const { cells } = this;
+    const { dropped } = counters;
+    let cell = 0;
+    for (const name in counters) if (name !== 'dropped') cells[cell++] = counters[name as CounterName];
+    for (const reason in dropped) cells[cell++] = dropped[reason as DropReason];
   }
 
   /** One wake-up, which ran `ticks` ticks. */

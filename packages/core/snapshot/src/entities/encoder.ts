@@ -3,7 +3,7 @@
 import { golombBits } from '#core/wire';
 import type { BitWriter } from '#core/wire';
 import { GAP_ORDER_BITS, gapOrder } from './update-list.js';
-import type { UpdateSizer } from './update-list.js';
+import type { EntityUpdateList, UpdateSizer } from './update-list.js';
 import { EVERYONE, OWNER, STAMP } from './format.js';
 import { recordBits } from './history.js';
 import type { Published } from './history.js';
@@ -42,6 +42,9 @@ export class EntityEncoder implements UpdateSizer {
   /** By entity. They matter only while not everything fits. */
   private readonly priority: Float32Array;
   private crowded = false;
+  /** The last publication at which the player owned anything that is sent. */
+  private lastOwned = 0;
+  private isSharing = false;
   /** By kind of row: its table in the packet's baseline. */
   private readonly baselines: (Published | undefined)[] = [];
 
@@ -50,9 +53,9 @@ export class EntityEncoder implements UpdateSizer {
     private readonly player: number,
   ) {
     this.owner = player === 0 ? -1 : player;
-    this.log = new SendLog(publisher.changed.length);
+    this.log = new SendLog(publisher.state.alive.length);
     this.view = new EntityView(publisher, this.owner, this.log);
-    this.priority = new Float32Array(publisher.changed.length);
+    this.priority = new Float32Array(publisher.state.alive.length);
   }
 
   /** The oldest publication that a later packet could build on. A row that was left out may need any. */
@@ -83,9 +86,10 @@ export class EntityEncoder implements UpdateSizer {
     sent.priority = 0;
 
     const section = weights ? undefined : this.sharedSection();
+    this.isSharing = section !== undefined;
     if (section?.publication === publication && writer.bitLength + section.bits.bitLength <= endBit) {
-      this.view.adopt(section.entities, section.ops, section.count);
-      noteSent(section.entities, section.ops, section.count, sent);
+      this.view.follow(section.turnover);
+      copyCarried(section, sent);
       writer.append(section.bits, 0, section.bits.bitLength);
       return true;
     }
@@ -95,7 +99,7 @@ export class EntityEncoder implements UpdateSizer {
     const fits = updates.count === 0 || updates.fits(this, endBit - writer.bitLength - this.mostHeaderBits());
     const complete = fits || this.trim(writer.bitLength, endBit, hardEndBit, weights, sent);
     this.crowded = !fits;
-    noteSent(updates.entity, updates.op, updates.count, sent);
+    noteSent(updates, sent);
     if (!this.log.inStep) {
       for (let entry = 0; entry < updates.count; entry++)
         if (updates.op[entry] === Op.motion) this.log.noteRecord(updates.entity[entry]);
@@ -105,7 +109,9 @@ export class EntityEncoder implements UpdateSizer {
       return complete;
     }
 
-    section.keep(updates, publication);
+    section.publication = publication;
+    copyCarried(sent, section);
+    this.view.listTurnover(updates, section.turnover);
     section.bits.truncate();
     this.writeUpdates(section.bits, true);
     writer.append(section.bits, 0, section.bits.bitLength);
@@ -114,8 +120,9 @@ export class EntityEncoder implements UpdateSizer {
 
   onAck({ publication, entities, entityCount, priority }: SentEntities, received: boolean): void {
     if (received) {
-      this.log.acknowledge(publication);
-      this.view.acknowledge(entities, entityCount, publication);
+      if (!this.log.acknowledge(publication, this.isSharing ? this.publisher.baselineStride : 1)) return;
+      if (this.log.inStep) this.view.confirm(publication);
+      else this.view.acknowledge(entities, entityCount, publication);
     } else if (priority > 0) {
       // The lost updates would otherwise have to build up their priority all over again.
       for (let index = 0; index < entityCount; index++) {
@@ -129,7 +136,7 @@ export class EntityEncoder implements UpdateSizer {
     const entity = updates.entity[entry];
     const history = histories[updates.kind[entry]];
     const usual = this.baselines[updates.kind[entry]];
-    const acked = this.view.acked[entity];
+    const acked = this.view.ackedAt(entity);
 
     // The packet's baseline serves if the row had not changed by then since the client last acknowledged it.
     let baseline = history.now;
@@ -156,7 +163,8 @@ export class EntityEncoder implements UpdateSizer {
   private sharedSection(): SharedSection | undefined {
     const { publisher } = this;
     const { baseline, inStep } = this.log;
-    const ownedNothing = this.player === 0 || (publisher.teamKind < 0 && publisher.lastOwned[this.player] < baseline);
+    if (publisher.owners.rowCounts[this.player] > 0) this.lastOwned = this.log.lastWritten;
+    const ownedNothing = this.player === 0 || (publisher.teamKind < 0 && this.lastOwned < baseline);
     return this.baselines[EVERYONE] && inStep && ownedNothing ? publisher.sectionFor(baseline) : undefined;
   }
 
@@ -235,13 +243,21 @@ export class EntityEncoder implements UpdateSizer {
   }
 }
 
-function noteSent(entities: Uint16Array, ops: Uint8Array, count: number, sent: SentEntities): void {
+function noteSent({ entity: entities, op, count }: EntityUpdateList, sent: SentEntities): void {
   if (sent.entities.length < count) sent.entities = new Uint16Array(count + (count >> 1));
   const into = sent.entities;
   let kept = 0;
   for (let entry = 0; entry < count; entry++) {
     into[kept] = entities[entry];
-    kept += ops[entry] === Op.deferred || ops[entry] === Op.unchanged ? 0 : 1;
+    kept += op[entry] === Op.deferred || op[entry] === Op.unchanged ? 0 : 1;
   }
   sent.entityCount = kept;
+}
+
+type Carried = Pick<SentEntities, 'entities' | 'entityCount'>;
+
+function copyCarried({ entities, entityCount }: Carried, into: Carried): void {
+  if (into.entities.length < entityCount) into.entities = new Uint16Array(entities.length);
+  into.entities.set(entities.subarray(0, entityCount));
+  into.entityCount = entityCount;
 }

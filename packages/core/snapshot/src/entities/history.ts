@@ -3,6 +3,7 @@
 import type { WorldState } from '#core/sim';
 import { BitWriter } from '#core/wire';
 import type { BitReader } from '#core/wire';
+import type { ChangeLog } from './change-log.js';
 import { BIRTH, LIFE, MASK, ownerOf, packBirth, packLife, roundedCode, RowTable, STAMP } from './format.js';
 import type { RowFormat, WireField } from './format.js';
 import { RecordWriter } from './records.js';
@@ -29,16 +30,14 @@ export class Published extends RowTable {
   /** Which filling of the history's `records` those point into. */
   recordsEra = 0;
 
-  /** Copies the rows that have `changed` since this table's publication. Returns false, half done, if those are too many. */
-  patchFrom({ rows, top, tick }: RowTable, changed: Int32Array): boolean {
-    const { stride, publication } = this;
-    const oldTop = this.top;
-    let left = top * MAX_PATCHED_SHARE;
-    if (this.rows.length < (top + 1) * stride) return false;
-    for (let entity = 1; entity <= top; entity++) {
-      if (changed[entity] <= publication && entity <= oldTop) continue;
-      if (--left < 0) return false;
-      for (let at = entity * stride; at < (entity + 1) * stride; at++) this.rows[at] = rows[at];
+  /** Copies the rows that have changed since this table's publication. Returns false if those are too many. */
+  patchFrom({ rows, top, tick }: RowTable, changes: ChangeLog, scratch: Uint16Array): boolean {
+    const { stride } = this;
+    const count = changes.listSince(this.publication, top, scratch);
+    if (count > top * MAX_PATCHED_SHARE) return false;
+    this.raiseTop(top);
+    for (let index = 0; index < count; index++) {
+      for (let at = scratch[index] * stride; at < (scratch[index] + 1) * stride; at++) this.rows[at] = rows[at];
     }
     [this.top, this.tick] = [top, tick];
     return true;
@@ -56,6 +55,8 @@ export class Published extends RowTable {
 export class RowHistory {
   /** Rewritten by each publication. Its records are the whole ones. */
   readonly now: Published;
+  /** By owner: how many rows are theirs. */
+  readonly rowCounts: Int32Array;
   /** One for everyone, or one by owner or by team: a coder's orders are sent, and tell how its entities move. */
   private readonly coders: (RecordWriter | undefined)[] = [];
   private readonly ownedOnly: boolean;
@@ -65,8 +66,6 @@ export class RowHistory {
   /** The last to be freed is used first, while it is still in the processor's cache. */
   private readonly freed: Published[] = [];
   private readonly trajectories: Trajectories[];
-  /** By field that does not move, then by entity: its code at the last publication. */
-  private readonly stillCodes: Map<WireField, Int32Array>;
   private readonly live: LiveEntities;
   private readonly records = new BitWriter(4096);
   private era = 1;
@@ -75,19 +74,16 @@ export class RowHistory {
     private readonly state: WorldState,
     readonly format: RowFormat,
     private readonly depth: number,
-    /** By entity: raised to each publication in which its row changes or empties. */
-    changed: Int32Array,
+    private readonly changes: ChangeLog,
   ) {
     const slotCount = format.layout.maxEntities + 1;
     this.ownedOnly = format.kind === 'owner' || format.kind === 'team';
     this.now = new Published(format.stride);
     this.past = new Array<Published>(depth).fill(this.now);
     this.trajectories = format.movingFields.map((field) => new Trajectories(field, slotCount, this.ownedOnly));
-    this.stillCodes = new Map(
-      format.fields.filter(({ moving }) => !moving).map((field) => [field, new Int32Array(slotCount)]),
-    );
-    const [mask, life] = [new Int32Array(slotCount), new Int32Array(slotCount)];
-    this.live = { slots: new Uint16Array(slotCount), count: 0, mask, life, fresh: new Uint8Array(slotCount), changed };
+    this.rowCounts = new Int32Array(format.layout.maxPlayers + 1);
+    const [slots, fresh] = [new Uint16Array(slotCount), new Uint8Array(slotCount)];
+    this.live = { slots, count: 0, fresh, changedAt: changes.changedAt, touched: state.touched };
   }
 
   /** Publications are numbered 1, 2, 3… Those before `oldestWanted` are forgotten. */
@@ -97,7 +93,8 @@ export class RowHistory {
     now.tick = state.tick;
     now.publication = publication;
     this.publishShapes();
-    for (const field of format.fields) {
+    for (let index = 0; index < format.fields.length && this.live.count > 0; index++) {
+      const field = format.fields[index];
       const codes = state.codes[field.column.index];
       if (field.moving) this.trajectories[field.movingIndex].follow(codes, this.live, now, elapsedTicks, publication);
       else this.publishStill(field, codes);
@@ -141,6 +138,7 @@ export class RowHistory {
       now.rows[at] = reader.read(field.bits);
       now.rows[at + 1] = reader.readSigned(field.column.fineBits);
       this.trajectories[field.movingIndex].adopt(entity, now.rows[at + 1]);
+      this.state.touched[entity] = 1;
     });
     this.at(now.publication)!.copyFrom(now);
   }
@@ -187,8 +185,8 @@ export class RowHistory {
   }
 
   private forEachLine(visit: (field: WireField, entity: number, at: number) => void): void {
-    const { rows, stride } = this.now;
-    for (const entity of this.live.slots.subarray(0, this.live.count)) {
+    const { rows, stride, top } = this.now;
+    for (let entity = 1; entity <= top; entity++) {
       for (const field of this.format.movingFields) {
         if (rows[entity * stride + MASK] & field.bit) visit(field, entity, entity * stride + field.offset);
       }
@@ -200,7 +198,7 @@ export class RowHistory {
     const oldest = Math.max(Math.min(oldestWanted, now.publication), now.publication - depth + 1);
     for (; this.oldest < oldest; this.oldest++) this.freed.push(past[this.oldest % depth]);
     const kept = (past[now.publication % depth] = this.freed.pop() ?? new Published(now.stride));
-    if (now.top < MIN_PATCHED_ROWS || !kept.patchFrom(now, this.live.changed)) kept.copyFrom(now);
+    if (now.top < MIN_PATCHED_ROWS || !kept.patchFrom(now, this.changes, this.live.slots)) kept.copyFrom(now);
     kept.publication = now.publication;
   }
 
@@ -211,33 +209,34 @@ export class RowHistory {
 
   /** Who exists and with which components. A row whose shape has changed starts afresh. */
   private publishShapes(): void {
-    const { state, now, live, ownedOnly } = this;
+    const { state, now, live, rowCounts, ownedOnly } = this;
     const { kind, visibleMask, stride } = this.format;
     const { mask, owner, generation, teleports } = state;
     const neededMask = kind === 'predicted' ? state.layout.predictedByAllMask & visibleMask : visibleMask;
-    let top = state.highWater;
-    if (ownedOnly) while (top > 0 && owner[top] === 0) top--;
-    now.raiseTop(top);
-
-    const { rows, publication } = now;
+    const { touched, touchedCount, changedAt } = this.changes;
+    const { publication } = now;
     let count = 0;
-    for (let entity = 1, row = stride; entity <= now.top; entity++, row += stride) {
+
+    for (let index = 0; index < touchedCount; index++) {
+      const entity = touched[index];
       const shown =
         (ownedOnly && owner[entity] === 0) || (mask[entity] & neededMask) === 0 ? 0 : mask[entity] & visibleMask;
-      if (shown === 0) {
-        if (live.mask[entity] === 0) continue;
-        live.changed[entity] = publication;
-        rows[row + MASK] = live.mask[entity] = 0;
-        continue;
-      }
+      if (shown === 0 && !now.has(entity)) continue;
+      if (entity > now.top) now.raiseTop(entity);
+      const { rows } = now;
+      const row = entity * stride;
       const life = packLife(owner[entity], generation[entity], teleports[entity]);
-      const fresh = live.mask[entity] !== shown || live.life[entity] !== life;
-      live.slots[count++] = entity;
-      live.fresh[entity] = fresh ? 1 : 0;
+      const fresh = rows[row + MASK] !== shown || rows[row + LIFE] !== life;
+      if (shown !== 0) {
+        live.slots[count] = entity;
+        live.fresh[count++] = fresh ? 1 : 0;
+      }
       if (!fresh) continue;
-      rows[row + STAMP] = live.changed[entity] = publication;
-      rows[row + MASK] = live.mask[entity] = shown;
-      rows[row + LIFE] = live.life[entity] = life;
+      if (rows[row + MASK] !== 0) rowCounts[ownerOf(rows[row + LIFE])]--;
+      if (shown !== 0) rowCounts[owner[entity]]++;
+      rows[row + STAMP] = changedAt[entity] = publication;
+      rows[row + MASK] = shown;
+      rows[row + LIFE] = life;
       rows[row + BIRTH] = kind === 'owner' ? packBirth(state.bornTick[entity], state.spawnOrder[entity]) : 0;
     }
     live.count = count;
@@ -247,16 +246,13 @@ export class RowHistory {
   private publishStill(field: WireField, codes: Int32Array): void {
     const { offset } = field;
     const { rows, stride, publication } = this.now;
-    const { slots, count, fresh, changed } = this.live;
-    const lastCodes = this.stillCodes.get(field)!;
+    const { slots, count, changedAt } = this.live;
     for (let index = 0; index < count; index++) {
       const entity = slots[index];
-      if (((codes[entity] ^ lastCodes[entity]) | fresh[entity]) === 0) continue;
-      lastCodes[entity] = codes[entity];
       const rounded = roundedCode(field, codes[entity]);
       if (rows[entity * stride + offset] === rounded) continue;
       rows[entity * stride + offset] = rounded;
-      rows[entity * stride + STAMP] = changed[entity] = publication;
+      rows[entity * stride + STAMP] = changedAt[entity] = publication;
     }
   }
 }

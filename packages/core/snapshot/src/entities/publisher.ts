@@ -1,29 +1,27 @@
 import type { WorldState } from '#core/sim';
 import { BitWriter } from '#core/wire';
 import type { BitReader } from '#core/wire';
+import { ChangeLog } from './change-log.js';
 import { EntityUpdateList } from './update-list.js';
 import { EVERYONE, LIFE, OWNER, ownerOf, RowFormat, rowKindsOf } from './format.js';
 import { RowHistory } from './history.js';
+
+/**
+ * A section is encoded once for each baseline in use. Among many clients, fewer baselines save far more time than the
+ * slightly older ones cost in bytes.
+ */
+const MANY_SHARERS = { clients: 16, baselineStride: 3 };
 
 /** The entity section of a packet, kept for other clients who need the very same. */
 export class SharedSection {
   /** It serves in this publication only. */
   publication = 0;
   readonly bits = new BitWriter();
+  /** Those that it updates or removes are `entities[0 .. entityCount]`. */
   entities = new Uint16Array(0);
-  ops = new Uint8Array(0);
-  count = 0;
-
-  keep({ entity, op, count }: EntityUpdateList, publication: number): void {
-    if (this.entities.length < count)
-      [this.entities, this.ops] = [new Uint16Array(2 * count), new Uint8Array(2 * count)];
-    for (let entry = 0; entry < count; entry++) {
-      this.entities[entry] = entity[entry];
-      this.ops[entry] = op[entry];
-    }
-    this.count = count;
-    this.publication = publication;
-  }
+  entityCount = 0;
+  /** Those that have come or gone in this very publication. */
+  readonly turnover: number[] = [];
 }
 
 /** A room's entities as they are sent, and the scratch space that all its encoders use in turn. */
@@ -34,36 +32,39 @@ export class EntityPublisher {
   readonly owners: RowHistory;
   /** The place of that kind among `histories`, or -1 if the game has no use for it. */
   readonly teamKind: number;
-  /** By entity: the last publication in which any of its rows changed or emptied. */
-  readonly changed: Int32Array;
+  readonly changes: ChangeLog;
   /** The `predictedByAll` components that everyone is sent. */
   readonly predictedMask: number;
   readonly updates: EntityUpdateList;
-  /** By player: the last publication in which they owned anything that is sent. */
-  readonly lastOwned: Int32Array;
   private readonly sections: SharedSection[] = [];
+  /** How many packets were made of a shared section in this publication, and in the one before. */
+  private sharers = 0;
+  private lastSharers = 0;
 
   constructor(
     readonly state: WorldState,
     private readonly depth: number,
   ) {
     const { layout } = state;
-    this.changed = new Int32Array(layout.maxEntities + 1);
+    this.changes = new ChangeLog(state);
     const kinds = rowKindsOf(layout);
-    this.histories = kinds.map((kind) => new RowHistory(state, new RowFormat(layout, kind), depth, this.changed));
+    this.histories = kinds.map((kind) => new RowHistory(state, new RowFormat(layout, kind), depth, this.changes));
     [this.everyone, this.owners] = this.histories;
     this.teamKind = kinds.indexOf('team');
     this.predictedMask = layout.predictedByAllMask & this.everyone.format.visibleMask;
     this.updates = new EntityUpdateList(layout.maxEntities + 1);
-    this.lastOwned = new Int32Array(layout.maxPlayers + 1);
   }
 
   publish(publication: number, oldestWanted: number): void {
-    const { state, owners } = this;
+    this.changes.beginPublication(publication);
     for (const history of this.histories) history.publish(publication, oldestWanted);
-    for (let entity = 1; entity <= owners.now.top; entity++) {
-      if (owners.now.has(entity)) this.lastOwned[state.owner[entity]] = publication;
-    }
+    this.lastSharers = this.sharers;
+    this.sharers = 0;
+  }
+
+  /** Clients that share sections build only on publications that this divides. */
+  get baselineStride(): number {
+    return this.lastSharers >= MANY_SHARERS.clients ? MANY_SHARERS.baselineStride : 1;
   }
 
   /** Which of an entity's rows that player is sent. `viewer` is -1 for a spectator. */
@@ -93,6 +94,7 @@ export class EntityPublisher {
 
   /** For the clients whose baseline is that publication, which must still be in the history. */
   sectionFor(baseline: number): SharedSection {
+    this.sharers++;
     return (this.sections[(this.everyone.now.publication - baseline) % this.depth] ??= new SharedSection());
   }
 }

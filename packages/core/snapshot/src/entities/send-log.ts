@@ -3,13 +3,15 @@ export const WHOLE_COPIES = 2;
 
 /** Which of one client's packets carried what, and how far its acks have come. All are counted in publications. */
 export class SendLog {
-  /** The newest that was acknowledged, which is each packet's baseline. */
+  /** Each packet's baseline: the newest that was acknowledged, of those that are built on. */
   baseline = 0;
+  private newestAcked = 0;
   /** The first that was acknowledged on this connection. The client has kept no table of an earlier one. */
   firstBaseline = Infinity;
   lastWritten = 0;
   /** Every one from this on has been sent with nothing left out. */
   private fullySentSince = 1;
+  private lastWrittenBehind = 0;
   /** By entity: the last two that had its record. They are noted only while the client is not `inStep`. */
   readonly lastSent: Int32Array;
   private readonly sentBefore: Int32Array;
@@ -27,11 +29,13 @@ export class SendLog {
   beginPacket(publication: number): void {
     if (publication > this.lastWritten + 1) this.fullySentSince = publication;
     this.lastWritten = publication;
+    if (!this.inStep) this.lastWrittenBehind = publication;
   }
 
   /** The client lacks something that the packets so far would have brought. */
   fallBehind(): void {
     this.fullySentSince = this.lastWritten + 1;
+    this.lastWrittenBehind = this.lastWritten;
   }
 
   noteRecord(entity: number): void {
@@ -40,15 +44,20 @@ export class SendLog {
     this.lastSent[entity] = this.lastWritten;
   }
 
-  acknowledge(publication: number): void {
-    // Every copy of some record may have been among those that were lost.
-    if (publication - this.baseline > WHOLE_COPIES) this.fallBehind();
+  /** Returns false if later packets are not to build on it, since the client is in step and `stride` does not divide it. */
+  acknowledge(publication: number, stride: number): boolean {
+    // Every copy of some record may have been lost. While a client is behind, its copies are not in consecutive packets.
+    const riskyLosses = this.newestAcked < this.lastWrittenBehind ? 1 : WHOLE_COPIES;
+    if (publication - this.newestAcked > riskyLosses) this.fallBehind();
+    this.newestAcked = publication;
+    if (this.inStep && publication % stride !== 0) return false;
     this.baseline = publication;
     this.firstBaseline = Math.min(this.firstBaseline, publication);
+    return true;
   }
 
   forgetConnection(): void {
-    this.baseline = 0;
+    this.baseline = this.newestAcked = 0;
     this.firstBaseline = Infinity;
     this.lastSent.fill(0);
     this.fallBehind();

@@ -1,6 +1,6 @@
 // Keeps each moving field's line within a step of the truth, renewing it as seldom as it can.
 import { signExtend } from '#core/wire';
-import { STAMP } from './format.js';
+import { MASK, STAMP } from './format.js';
 import type { RowTable, WireField } from './format.js';
 
 // A slope that predicts worse than no slope raises an entity's doubt, and one that predicts better lowers it.
@@ -9,28 +9,22 @@ const MAX_DOUBT = 15;
 /** From here up the slope is taken for noise, and left out. */
 const NOISY_DOUBT = 6;
 
-/**
- * The entities that have rows: those in `slots[0 .. count]`. The rest is by entity, and compact, so that a pass over a still
- * world touches no row.
- */
+/** The entities that a publication looks at, and that have a row: those in `slots[0 .. count]`. */
 export interface LiveEntities {
   readonly slots: Uint16Array;
   count: number;
-  /** As in its row. */
-  readonly mask: Int32Array;
-  readonly life: Int32Array;
-  /** 1 if it has no past to go by. */
+  /** By place in `slots`: 1 if it has no past to go by. */
   readonly fresh: Uint8Array;
-  /** Raised to each publication in which its row changes or empties. */
-  readonly changed: Int32Array;
+  /** By entity: raised to each publication in which its row changes or empties. */
+  readonly changedAt: Int32Array;
+  /** By entity: set to 1 to have the next publication look at it, even if no tick changes it. */
+  readonly touched: Uint8Array;
 }
 
 export class Trajectories {
   private readonly lastCode: Int32Array;
   private readonly lastSlope: Int32Array;
   private readonly doubt: Uint8Array;
-  /** 1 unless both the field and its line stood still at the last publication. */
-  private readonly inMotion: Uint8Array;
   /** What a new entity starts with: the others' doubt is the best guess at its own. */
   private usualDoubt = 0;
 
@@ -42,21 +36,19 @@ export class Trajectories {
   ) {
     this.lastCode = new Int32Array(slotCount);
     this.lastSlope = new Int32Array(slotCount);
-    this.inMotion = new Uint8Array(slotCount);
     this.doubt = new Uint8Array(slotCount);
   }
 
   /** Goes on with a line that another room began. */
   adopt(entity: number, slope: number): void {
     this.lastSlope[entity] = slope;
-    this.inMotion[entity] = 1;
   }
 
   follow(codes: Int32Array, live: LiveEntities, table: RowTable, elapsedTicks: number, publication: number): void {
-    const { lastCode, lastSlope, doubt, inMotion } = this;
+    const { lastCode, lastSlope, doubt } = this;
     const { bit, offset, bits, bitMask, shift } = this.field;
     const { rows, stride, tick } = table;
-    const { slots, count, mask, fresh, changed } = live;
+    const { slots, count, fresh, changedAt, touched } = live;
     const tolerance = (1 << shift) - 1;
     const halfStep = (1 << shift) >> 1;
     let renewals = 0;
@@ -64,18 +56,19 @@ export class Trajectories {
 
     for (let index = 0; index < count; index++) {
       const entity = slots[index];
-      const code = codes[entity];
-      if (((code ^ lastCode[entity]) | inMotion[entity] | fresh[entity]) === 0 || (mask[entity] & bit) === 0) continue;
       const row = entity * stride;
+      if ((rows[row + MASK] & bit) === 0) continue;
+      const code = codes[entity];
       const at = row + offset;
       const moved = signExtend(code - lastCode[entity], bits);
       const previousSlope = lastSlope[entity];
-      let slope = fresh[entity] ? 0 : elapsedTicks === 1 ? moved : Math.round(moved / elapsedTicks) | 0;
+      let slope = fresh[index] ? 0 : elapsedTicks === 1 ? moved : Math.round(moved / elapsedTicks) | 0;
       lastCode[entity] = code;
       lastSlope[entity] = slope;
-      inMotion[entity] = (slope | rows[at + 1]) === 0 ? 0 : 1;
+      // A line runs on after its entity has stopped.
+      if ((slope | rows[at + 1]) !== 0) touched[entity] = 1;
 
-      if (fresh[entity]) {
+      if (fresh[index]) {
         doubt[entity] = this.usualDoubt;
       } else {
         const error = signExtend(code - rows[at] - Math.imul(rows[at + 1], tick), bits);
@@ -88,7 +81,7 @@ export class Trajectories {
       }
       rows[at] = (((code - Math.imul(slope, tick) + halfStep) >> shift) << shift) & bitMask;
       rows[at + 1] = slope;
-      rows[row + STAMP] = changed[entity] = publication;
+      rows[row + STAMP] = changedAt[entity] = publication;
     }
     if (renewals > 0 && !this.isPrivate)
       this.usualDoubt += (doubtSum - renewals * this.usualDoubt) / (renewals + MAX_DOUBT);

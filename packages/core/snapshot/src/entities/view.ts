@@ -15,19 +15,21 @@ const ABSENT = 0;
 const SHOWN = 1;
 
 export class EntityView {
-  /** By entity: the newest publication whose row the client is known to have; 0 for none. */
-  readonly acked: Int32Array;
   /** Every slot above this one is unknown to the client. */
   top = 0;
   /** The kinds of row in the last update list, each as a bit. */
   kinds = 0;
   private readonly teams: TeamWatch | undefined;
+  /** The client has all that it was to have at this publication. While it is in step, an ack only raises this. */
+  private confirmed = 0;
+  /** By entity: the newest publication that carried its row and was acknowledged, if that is known one by one. */
+  private readonly acked: Int32Array;
   private readonly status: Uint8Array;
   /** When the status last changed: acks of earlier packets say nothing of the present. */
   private readonly statusSince: Int32Array;
-  /** When the slot was last found to need nothing. */
-  private readonly upToDateAt: Int32Array;
   private readonly generation: Uint16Array;
+  /** Until this publication is confirmed, a slot may need something although its rows have not changed. */
+  private resetAt = 1;
 
   /** `owner` is the player, or -1 for a spectator. */
   constructor(
@@ -35,12 +37,11 @@ export class EntityView {
     private readonly owner: number,
     private readonly log: SendLog,
   ) {
-    const slotCount = published.changed.length;
+    const slotCount = published.state.alive.length;
     this.teams = published.teamKind < 0 ? undefined : new TeamWatch(published.state, owner);
     this.acked = new Int32Array(slotCount);
     this.status = new Uint8Array(slotCount);
     this.statusSince = new Int32Array(slotCount);
-    this.upToDateAt = new Int32Array(slotCount);
     this.generation = new Uint16Array(slotCount);
   }
 
@@ -49,10 +50,15 @@ export class EntityView {
     return this.status[entity] === SHOWN && this.generation[entity] === generation;
   }
 
+  /** The newest publication whose row of that entity the client is known to have; 0 for none. */
+  ackedAt(entity: number): number {
+    return Math.max(this.acked[entity], this.statusSince[entity] <= this.confirmed ? this.confirmed : 0);
+  }
+
   /** How many copies are still to be sent of an entity that has come into view during play. */
   copiesOwed(entity: number): number {
     const since = this.statusSince[entity];
-    return this.acked[entity] === 0 && since > this.log.firstBaseline
+    return this.ackedAt(entity) === 0 && since > this.log.firstBaseline
       ? WHOLE_COPIES - this.log.copiesSince(entity, since)
       : 0;
   }
@@ -65,12 +71,13 @@ export class EntityView {
     this.followTeams();
     const { published } = this;
     const { state, everyone, owners, histories } = published;
-    const { status, acked, upToDateAt, generation, owner } = this;
+    const { status, generation, owner } = this;
     const { entity: entities, op, kind: kindByEntry } = updates;
     const generationOf = state.generation;
-    const { stride, publication } = everyone.now;
+    const { stride } = everyone.now;
     this.top = Math.max(this.top, everyone.now.top, owners.now.top);
-    const suspects = this.listSuspects(entities, weights !== undefined || moving);
+    const suspectsAll = weights !== undefined || moving || this.confirmed < this.resetAt;
+    const suspects = published.changes.listSince(suspectsAll ? -1 : this.confirmed, this.top, entities);
     let count = 0;
     let kinds = 0;
 
@@ -80,19 +87,15 @@ export class EntityView {
       const kind = published.kindOf(entity, owner);
       const history = histories[kind];
       const { rows, top } = history.now;
-      const inView = entity <= top && rows[row + MASK] !== 0 && (kind === OWNER || !weights || weights[entity] > 0);
-      if (
-        inView ? rows[row + STAMP] <= acked[entity] && !(moving && hasSlope(history, row)) : status[entity] === ABSENT
-      ) {
-        upToDateAt[entity] = publication;
-        continue;
-      }
+      const inView = (kind === OWNER || !weights || weights[entity] > 0) && entity <= top && rows[row + MASK] !== 0;
+      if (!inView && this.isAbsent(entity)) continue;
       let entryOp: number = Op.motion;
       if (inView) {
         if (status[entity] !== SHOWN || generation[entity] !== generationOf[entity]) this.show(entity);
+        const acked = this.ackedAt(entity);
+        if (rows[row + STAMP] <= acked && !(moving && hasSlope(history, row))) continue;
         // A row that a prediction may start from must not wait a round trip after two losses.
-        const unchangedTicks =
-          kind === EVERYONE && acked[entity] === 0 ? this.ticksOnItsWay(entity, rows[row + STAMP]) : 0;
+        const unchangedTicks = kind === EVERYONE && acked === 0 ? this.ticksOnItsWay(entity, rows[row + STAMP]) : 0;
         if (unchangedTicks === 0) {
           kinds |= 1 << kind;
         } else {
@@ -102,8 +105,7 @@ export class EntityView {
           updates.record[count] = unchangedTicks;
         }
       } else {
-        const lives = state.alive[entity] !== 0 && generationOf[entity] === generation[entity];
-        if (status[entity] === SHOWN) this.setStatus(entity, lives ? Op.outOfView : Op.destroyed);
+        if (status[entity] === SHOWN) this.hide(entity);
         entryOp = status[entity];
       }
       entities[count] = entity;
@@ -112,23 +114,31 @@ export class EntityView {
     }
     updates.begin(count);
     this.kinds = kinds;
-    while (this.top > 0 && status[this.top] === ABSENT) this.top--;
+    while (this.top > 0 && this.isAbsent(this.top)) this.top--;
   }
 
-  /** Takes on an update list that was gathered for another client in the same position. It must have no `weights`. */
-  adopt(entities: Uint16Array, ops: Uint8Array, count: number): void {
-    const { status, generation } = this;
-    const generationOf = this.published.state.generation;
+  /** Lists the entities of the last update list that have come or gone in this publication. */
+  listTurnover({ entity: entities, count }: EntityUpdateList, into: number[]): void {
+    const { publication } = this.published.everyone.now;
+    into.length = 0;
     for (let entry = 0; entry < count; entry++) {
-      const entity = entities[entry];
-      const op = ops[entry];
-      if (op === Op.destroyed || op === Op.outOfView) {
-        if (status[entity] !== op) this.setStatus(entity, op);
-      } else if (status[entity] !== SHOWN || generation[entity] !== generationOf[entity]) {
-        this.show(entity);
-      }
+      if (this.statusSince[entities[entry]] === publication) into.push(entities[entry]);
     }
-    if (count > 0) this.top = Math.max(this.top, entities[count - 1]);
+  }
+
+  /** In place of `gather`, for a client that is sent what was gathered for another in the same position. */
+  follow(turnover: readonly number[]): void {
+    const { everyone } = this.published;
+    for (const entity of turnover) {
+      if (everyone.now.has(entity)) this.show(entity);
+      else this.hide(entity);
+    }
+    this.top = Math.max(this.top, everyone.now.top);
+  }
+
+  /** The client has every row and every removal up to that publication. */
+  confirm(publication: number): void {
+    this.confirmed = publication;
   }
 
   /** The client has the packet of that publication, which updated or removed these entities. */
@@ -151,14 +161,16 @@ export class EntityView {
   save(writer: BitWriter): void {
     this.followTeams();
     const { state, histories } = this.published;
-    const { status, acked, generation } = this;
+    const { status, generation } = this;
     const end = this.top + 1;
-    writeSet(writer, end, (entity) => status[entity] !== ABSENT);
+    writeSet(writer, end, (entity) => !this.isAbsent(entity));
     writeSet(writer, end, (entity) => {
       const { now } = histories[this.published.kindOf(entity, this.owner)];
-      return status[entity] === SHOWN && now.has(entity) && now.rows[entity * now.stride + STAMP] <= acked[entity];
+      return (
+        status[entity] === SHOWN && now.has(entity) && now.rows[entity * now.stride + STAMP] <= this.ackedAt(entity)
+      );
     });
-    writeSet(writer, end, (entity) => status[entity] !== ABSENT && generation[entity] !== state.generation[entity]);
+    writeSet(writer, end, (entity) => !this.isAbsent(entity) && generation[entity] !== state.generation[entity]);
   }
 
   /** Call it just after the first publication. */
@@ -168,8 +180,6 @@ export class EntityView {
     for (const entity of readSet(reader, end)) {
       this.status[entity] = SHOWN;
       this.generation[entity] = state.generation[entity];
-      // No publication has marked a slot that is empty, and its removal is still owed.
-      this.upToDateAt[entity] = -1;
       this.top = entity;
     }
     for (const entity of readSet(reader, end)) this.acked[entity] = everyone.now.publication;
@@ -189,29 +199,29 @@ export class EntityView {
     const players = this.teams?.takeChanges();
     if (!players?.length) return;
     const { owner, highWater } = this.published.state;
+    this.resetAt = this.published.everyone.now.publication;
     for (let entity = 1; entity <= highWater; entity++) {
-      if (!players.includes(owner[entity])) continue;
-      this.upToDateAt[entity] = -1;
-      if (this.status[entity] === SHOWN) this.setStatus(entity, SHOWN);
+      if (players.includes(owner[entity]) && this.status[entity] === SHOWN) this.setStatus(entity, SHOWN);
     }
   }
 
-  /** Most slots of most packets need nothing, and which do is unpredictable: so this loop has no branch. */
-  private listSuspects(into: Uint16Array, all: boolean): number {
-    const { upToDateAt, top } = this;
-    const { changed } = this.published;
-    const always = all ? 1 : 0;
-    let count = 0;
-    for (let entity = 1; entity <= top; entity++) {
-      into[count] = entity;
-      count += ((upToDateAt[entity] - changed[entity]) >>> 31) | always;
-    }
-    return count;
+  /** Whether the client is known to have nothing in that slot. */
+  private isAbsent(entity: number): boolean {
+    const status = this.status[entity];
+    return status === ABSENT || (status !== SHOWN && this.statusSince[entity] <= this.confirmed);
   }
 
   private show(entity: number): void {
     this.setStatus(entity, SHOWN);
     this.generation[entity] = this.published.state.generation[entity];
+  }
+
+  private hide(entity: number): void {
+    const { alive, generation } = this.published.state;
+    this.setStatus(
+      entity,
+      alive[entity] && generation[entity] === this.generation[entity] ? Op.outOfView : Op.destroyed,
+    );
   }
 
   private setStatus(entity: number, status: number): void {

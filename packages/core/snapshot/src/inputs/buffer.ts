@@ -49,7 +49,7 @@ export class InputBuffer {
       const from = Math.max(this.newestTick + 1, tick + 1, index === 0 ? 0 : change.tick);
       this.schedule(change, from, index + 1 < count ? scratch[index + 1].tick - 1 : lastTick);
     }
-    this.latest.set(scratch[count - 1].codes);
+    copy(scratch[count - 1].codes, this.latest, 0);
     format.release(this.latest);
     this.latestArrivalTick = tick;
     this.newestTick = lastTick;
@@ -79,7 +79,7 @@ export class InputBuffer {
   private schedule(change: InputChange, fromTick: number, toTick: number): void {
     for (let tick = fromTick; tick <= toTick; tick++) {
       const offset = (tick % this.format.maxLeadTicks) * this.width;
-      this.coming.set(change.codes, offset);
+      copy(change.codes, this.coming, offset);
       if (tick !== change.tick) this.format.release(this.coming, offset);
     }
   }
@@ -88,4 +88,9 @@ export class InputBuffer {
     if (this.format.hasPress(codes) && this.latePresses.length < MAX_LATE_PRESSES)
       this.latePresses.push({ tick, codes: codes.slice() });
   }
+}
+
+/** For so few numbers, `set` costs several times as much. */
+function copy(codes: Int32Array, into: Int32Array, offset: number): void {
+  for (let index = 0; index < codes.length; index++) into[offset + index] = codes[index];
 }

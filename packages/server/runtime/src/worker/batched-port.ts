@@ -41,6 +41,7 @@ export class BatchedPort extends UdpPort {
     const count = sockets!.recvmmsg(this.descriptor, incoming.pointer, incoming.capacity, 0, null);
     if (count < 1) return 0;
     const nowMs = performance.now();
+    this.listener.onRead();
     for (let index = 0; index < count; index++) {
       this.listener.receive(incoming.datagram(index), incoming.takeSender(index), nowMs);
     }

@@ -39,6 +39,7 @@ export class DgramPort extends UdpPort {
     socket.on('error', () => {});
     socket.on('message', (datagram, from) => {
       this.delivered++;
+      listener.onRead();
       // Only a forged datagram comes from port 0, and Node throws on a reply to it.
       if (from.port !== 0) listener.receive(datagram, from, performance.now());
     });

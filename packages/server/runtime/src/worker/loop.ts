@@ -63,7 +63,7 @@ export class Loop implements WorkerContext {
     this.handleCommands();
   }
 
-  /** Runs before every datagram, so that no client can arrive ahead of the admission that was posted for it. */
+  /** Runs after every read, so that no client can arrive ahead of the admission that was posted for it. */
   private handleCommands(): void {
     const { commandsPosted } = this.signals;
     if (commandsPosted === this.commandsPosted) return;

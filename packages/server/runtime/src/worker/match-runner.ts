@@ -22,7 +22,7 @@ export interface WorkerContext {
   readonly relay: RelayEnd;
   randomUint32(): number;
   report(slot: number, report: MatchMessage): void;
-  /** Called before each datagram from the port is handled. */
+  /** Called before datagrams that were read from the port are handled. */
   onDatagram(): void;
 }
 
@@ -47,10 +47,8 @@ export class MatchRunner implements Network {
   private saves!: SaveSchedule;
   private unreportedEnd: MatchEnd | undefined;
   private readonly portListener: PortListener = {
-    receive: (datagram, from, nowMs) => {
-      this.thread.onDatagram();
-      this.receive(datagram, from, nowMs);
-    },
+    onRead: () => this.thread.onDatagram(),
+    receive: (datagram, from, nowMs) => this.receive(datagram, from, nowMs),
     countUnsent: () => this.sharedCounters.countUnsent(),
   };
 

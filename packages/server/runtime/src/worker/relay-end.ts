@@ -26,6 +26,8 @@ export class RelayEnd {
   private readonly sockets = new Map<number, RelayedSocket>();
   private readonly detached: number[] = [];
   private readAtMs = 0;
+  /** Until a socket is attached, the rings need no look. */
+  private isUsed = false;
 
   constructor(inbound: SharedArrayBuffer, outbound: SharedArrayBuffer, handleCommands: () => void) {
     this.inbound = new Ring(inbound);
@@ -34,14 +36,15 @@ export class RelayEnd {
   }
 
   get hasInbound(): boolean {
-    return !this.inbound.empty || this.detached.length > 0;
+    return this.isUsed && (!this.inbound.empty || this.detached.length > 0);
   }
 
   get hasOutbound(): boolean {
-    return !this.outbound.empty;
+    return this.isUsed && !this.outbound.empty;
   }
 
   attach(socketId: number, levels: SharedArrayBuffer, receiver: Receiver): void {
+    this.isUsed = true;
     const peer = { address: RELAY_ADDRESS, port: socketId };
     this.sockets.set(socketId, { peer, receiver, levels: new SocketLevels(levels) });
   }

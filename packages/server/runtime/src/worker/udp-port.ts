@@ -2,6 +2,8 @@ import type { Peer } from '#core/room';
 import { CROWDED } from '../limits.js';
 
 export interface PortListener {
+  /** Datagrams have been read, and are about to be received. */
+  onRead(): void;
   /** The bytes are valid only during the call. */
   receive(datagram: Uint8Array, from: Peer, nowMs: number): void;
   countUnsent(): void;

@@ -1,0 +1,58 @@
+import type { WorldState } from '#core/sim';
+
+const BLOCK_SHIFT = 6;
+
+/** When each entity's rows last changed. It lets a publication, and each packet, cost what has changed and no more. */
+export class ChangeLog {
+  /** By entity: the last publication in which any of its rows changed or emptied. */
+  readonly changedAt: Int32Array;
+  /** The entities that the present publication has to look at are `touched[0 .. touchedCount]`. */
+  readonly touched: Uint16Array;
+  touchedCount = 0;
+  /** By block of entities: the last publication that looked at any of them. */
+  private readonly blockTouchedAt: Int32Array;
+  /** Four of the world's marks in each word. */
+  private readonly markWords: Int32Array;
+  private previousHighWater = 0;
+
+  constructor(private readonly state: WorldState) {
+    const slotCount = state.alive.length;
+    this.changedAt = new Int32Array(slotCount);
+    this.touched = new Uint16Array(slotCount);
+    this.blockTouchedAt = new Int32Array((slotCount >> BLOCK_SHIFT) + 1);
+    this.markWords = new Int32Array(state.touched.buffer, state.touched.byteOffset, (slotCount + 3) >> 2);
+  }
+
+  /** Takes the marks that ticks have left in the world. The first publication looks at everything. */
+  beginPublication(publication: number): void {
+    const { state, touched, markWords, blockTouchedAt } = this;
+    const marks = state.touched;
+    const top = Math.max(state.highWater, this.previousHighWater);
+    if (publication === 1) marks.fill(1, 1, top + 1);
+    let count = 0;
+    for (let word = 0; word <= top >> 2; word++) {
+      if (markWords[word] === 0) continue;
+      for (let entity = 4 * word; entity < 4 * word + 4; entity++) if (marks[entity]) touched[count++] = entity;
+      markWords[word] = 0;
+      blockTouchedAt[(4 * word) >> BLOCK_SHIFT] = publication;
+    }
+    this.touchedCount = count;
+    this.previousHighWater = state.highWater;
+  }
+
+  /** Lists the entities up to `top` that have changed after that publication, in ascending order, and counts them. */
+  listSince(publication: number, top: number, into: Uint16Array): number {
+    const { changedAt, blockTouchedAt } = this;
+    let count = 0;
+    for (let block = 0; block <= top >> BLOCK_SHIFT; block++) {
+      if (blockTouchedAt[block] <= publication) continue;
+      const last = Math.min(top, ((block + 1) << BLOCK_SHIFT) - 1);
+      // Which have changed is unpredictable, so this loop has no branch.
+      for (let entity = block << BLOCK_SHIFT || 1; entity <= last; entity++) {
+        into[count] = entity;
+        count += (publication - changedAt[entity]) >>> 31;
+      }
+    }
+    return count;
+  }
+}
