@@ -1,6 +1,6 @@
 import { show } from './errors.js';
 import { fromCode, type RowLayout } from './layout.js';
-import type { WorldState } from './state.js';
+import { RESHAPED, type WorldState } from './state.js';
 
 export type AnyInit = Readonly<Record<string, Readonly<Record<string, number | undefined>> | undefined>>;
 
@@ -103,7 +103,7 @@ export class Entities {
     const clearRow = ({ fields }: RowLayout, byField: readonly Float64Array[]): void =>
       fields.forEach(({ cell }, index) => cell.kind === 'playerRef' && clear(byField[index], byField[index].length));
     clear(owner, highWater + 1);
-    touched.fill(1, 1, highWater + 1);
+    touched.fill(RESHAPED, 1, highWater + 1);
     for (const { kind, index } of layout.columns) if (kind === 'playerRef') clear(values[index], highWater + 1);
     clearRow(layout.match, matchValues);
     clearRow(layout.player, playerValues);
@@ -149,7 +149,7 @@ export class Entities {
 
   /** Marks an entity that is about to be changed. Returns 0 if it is not alive, and so is to be left alone. */
   private touch(entity: number): number {
-    return this.state.alive[entity] && (this.state.touched[entity] = 1);
+    return this.state.alive[entity] && (this.state.touched[entity] = RESHAPED);
   }
 
   private checkOwner(owner: number): void {

@@ -23,4 +23,4 @@ export { readRow } from './rows.js';
 export { createSight, type MutableSight } from './sight.js';
 export { Simulation } from './simulation.js';
 export { Stepper } from './stepper.js';
-export { ABSENT, CONNECTED, HELD, WorldState } from './state.js';
+export { ABSENT, ALTERED, RESHAPED, CONNECTED, HELD, WorldState } from './state.js';

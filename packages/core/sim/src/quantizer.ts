@@ -2,7 +2,7 @@
 import { NaNError } from './errors.js';
 import { type Column, isReference, type RowField, type Scalar, toCode } from './layout.js';
 import type { Probe } from './probe.js';
-import { ABSENT, type WorldState } from './state.js';
+import { ABSENT, ALTERED, type WorldState } from './state.js';
 
 /** Above the highest live entity. To clear every slot would cost each tick more, so a save holds what lies further up. */
 const CLEARED_SLOTS = 64;
@@ -95,7 +95,7 @@ export class Quantizer {
         else code = this.codeOfOutlier(column, value, 'entity', entity) | 0;
         if (isEntity && this.isGone(code)) code = 0;
       }
-      if (code !== codes[entity]) touched[entity] = 1;
+      if (code !== codes[entity]) touched[entity] |= ALTERED;
       codes[entity] = code;
       values[entity] = code * quantum;
     }

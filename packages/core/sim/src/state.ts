@@ -7,6 +7,10 @@ export const ABSENT = 0;
 export const HELD = 1;
 export const CONNECTED = 2;
 
+/** The bits of `WorldState.touched`: a field has changed; or its life, owner or components have. */
+export const ALTERED = 1;
+export const RESHAPED = 2;
+
 /**
  * A match keeps the meaning of the rules' API that it began with, so that it goes on and replays as it did. In edition 1
  * the generator is sfc32, a leaver's entities and references pass to the next in their seat, `seenBy` without `rewindMs`
@@ -99,7 +103,7 @@ export class WorldState {
   declare readonly teleports: Uint8Array;
   /** The last tick on which it appeared, teleported or gained a moving field: no rewind goes further back. */
   declare readonly jumpTick: Int32Array;
-  /** Set to 1 when a tick changes the entity, for a publisher to clear. It is no part of a save or a hash. */
+  /** `ALTERED` or `RESHAPED` once a tick has changed it, for a publisher to clear. No save or hash has this. */
   declare readonly touched: Uint8Array;
 
   /** By column, then by entity. */

@@ -103,15 +103,19 @@ export class BitWriter {
   append(source: BitWriter, startBit: number, bits: number): void {
     const from = source.words;
     const used = this.bitLength & 31;
-    let index = startBit >> 5;
-    let at = this.bitLength >> 5;
-    while (at + (bits >> 5) + 1 >= this.words.length) this.grow();
+    const wholeWords = bits >> 5;
+    const first = startBit >> 5;
+    const at = this.bitLength >> 5;
+    while (at + wholeWords + 1 >= this.words.length) this.grow();
     const { words } = this;
-    for (; bits > 32; bits -= 32, this.bitLength += 32) {
-      words[at] |= from[index] << used;
-      words[++at] = (from[index++] >>> 1) >>> (31 - used);
+    let carried = words[at];
+    for (let index = 0; index < wholeWords; index++) {
+      words[at + index] = carried | (from[first + index] << used);
+      carried = (from[first + index] >>> 1) >>> (31 - used);
     }
-    this.write(from[index], bits);
+    words[at + wholeWords] = carried;
+    this.bitLength += 32 * wholeWords;
+    this.write(from[first + wholeWords], bits & 31);
   }
 
   private grow(): void {
@@ -121,6 +125,8 @@ export class BitWriter {
     this.view = new Uint8Array(words.buffer);
   }
 }
+
+const TOO_SHORT = 'the data ends too soon';
 
 /** Throws a MalformedError rather than read past the end. */
 export class BitReader {
@@ -143,7 +149,7 @@ export class BitReader {
 
   /** An unsigned number of 0 to 32 bits. */
   read(bits: number): number {
-    if (bits > this.end - this.position) throw new MalformedError('the data ends too soon');
+    if (bits > this.end - this.position) throw new MalformedError(TOO_SHORT);
     if (bits === 0) return 0;
     let index = this.position >>> 3;
     const skipped = this.position & 7;
@@ -154,7 +160,8 @@ export class BitReader {
   }
 
   readFlag(): boolean {
-    return this.read(1) === 1;
+    if (this.position === this.end) throw new MalformedError(TOO_SHORT);
+    return ((this.source[this.position >>> 3] >> (this.position++ & 7)) & 1) === 1;
   }
 
   /** A number written in `bitsFor(max)` bits. */
@@ -164,7 +171,7 @@ export class BitReader {
 
   readUnary(max: number): number {
     let count = 0;
-    while (this.read(1) === 0) atMost(++count, max);
+    while (!this.readFlag()) atMost(++count, max);
     return count;
   }
 

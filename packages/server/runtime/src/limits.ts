@@ -41,7 +41,9 @@ export const MAX_ISOLATED_ROOMS = 4096;
 export const HEAP_MB = { base: 96, perMatch: 32 };
 export const BUFFERS_MB = { base: 256, perMatch: 256 };
 /** A tick leaves little garbage, and V8's default would let each thread grow by 32 MB. */
-export const YOUNG_HEAP_MB = 3;
+export const YOUNG_HEAP_MB = { perMatch: 1, most: 3 };
+/** Half a minute. The compiler goes on freeing memory for minutes after a thread has started. */
+export const RETURN_MEMORY_ROUNDS = 120;
 /** Blocks from this size come straight from the system and go back to it. Node reads a socket into 64 KB. */
 export const SYSTEM_ALLOCATION_BYTES = 128 * KB;
 

@@ -48,7 +48,7 @@ export class ThreadPool {
       execArgv: [],
       resourceLimits: {
         maxOldGenerationSizeMb: limits.HEAP_MB.base + limits.HEAP_MB.perMatch * sizedFor,
-        maxYoungGenerationSizeMb: limits.YOUNG_HEAP_MB,
+        maxYoungGenerationSizeMb: Math.min(limits.YOUNG_HEAP_MB.perMatch * sizedFor, limits.YOUNG_HEAP_MB.most),
       },
     });
     piscina.on('error', (error: unknown) => this.loseTask(error));
@@ -123,7 +123,7 @@ export class ThreadPool {
     const isQuiet = this.restoredInRounds.length < limits.RESTORE_BURST.restores;
     if (isQuiet && this.startingThreads().every(({ build }) => build === undefined)) this.restock(true);
     this.tidy();
-    if (this.round === this.returnMemoryInRound) returnFreeMemory();
+    if (this.round === this.returnMemoryInRound || this.round % limits.RETURN_MEMORY_ROUNDS === 0) returnFreeMemory();
     return busyMs;
   }
 

@@ -1,4 +1,4 @@
-import type { WorldState } from '#core/sim';
+import { RESHAPED, type WorldState } from '#core/sim';
 
 const BLOCK_SHIFT = 6;
 
@@ -9,6 +9,9 @@ export class ChangeLog {
   /** The entities that the present publication has to look at are `touched[0 .. touchedCount]`. */
   readonly touched: Uint16Array;
   touchedCount = 0;
+  /** Those of them whose life, owner or components may have changed. */
+  readonly reshaped: Uint16Array;
+  reshapedCount = 0;
   /** By block of entities: the last publication that looked at any of them. */
   private readonly blockTouchedAt: Int32Array;
   /** Four of the world's marks in each word. */
@@ -19,6 +22,7 @@ export class ChangeLog {
     const slotCount = state.alive.length;
     this.changedAt = new Int32Array(slotCount);
     this.touched = new Uint16Array(slotCount);
+    this.reshaped = new Uint16Array(slotCount);
     this.blockTouchedAt = new Int32Array((slotCount >> BLOCK_SHIFT) + 1);
     this.markWords = new Int32Array(state.touched.buffer, state.touched.byteOffset, (slotCount + 3) >> 2);
   }
@@ -28,11 +32,16 @@ export class ChangeLog {
     const { state, touched, markWords, blockTouchedAt } = this;
     const marks = state.touched;
     const top = Math.max(state.highWater, this.previousHighWater);
-    if (publication === 1) marks.fill(1, 1, top + 1);
+    if (publication === 1) marks.fill(RESHAPED, 1, top + 1);
     let count = 0;
+    this.reshapedCount = 0;
     for (let word = 0; word <= top >> 2; word++) {
       if (markWords[word] === 0) continue;
-      for (let entity = 4 * word; entity < 4 * word + 4; entity++) if (marks[entity]) touched[count++] = entity;
+      for (let entity = 4 * word; entity < 4 * word + 4; entity++) {
+        const mark = marks[entity];
+        if (mark !== 0) touched[count++] = entity;
+        if (mark & RESHAPED) this.reshaped[this.reshapedCount++] = entity;
+      }
       markWords[word] = 0;
       blockTouchedAt[(4 * word) >> BLOCK_SHIFT] = publication;
     }

@@ -3,7 +3,7 @@
 import { golombBits } from '#core/wire';
 import type { BitWriter } from '#core/wire';
 import { GAP_ORDER_BITS, gapOrder } from './update-list.js';
-import type { EntityUpdateList, UpdateSizer } from './update-list.js';
+import type { UpdateSizer } from './update-list.js';
 import { EVERYONE, OWNER, STAMP } from './format.js';
 import { recordBits } from './history.js';
 import type { Published } from './history.js';
@@ -27,7 +27,7 @@ const MAX_LISTING_SHARE = 0.5;
 /** What a packet carried, kept until it is acknowledged or lost. */
 export interface SentEntities {
   publication: number;
-  /** Those that it updated or removed. */
+  /** Those that it updated or removed. A shared section lists none: its acks matter only while they come in step. */
   entities: Uint16Array;
   entityCount: number;
   /** The lowest priority that won a place in it, or 0 if everything did. */
@@ -44,7 +44,6 @@ export class EntityEncoder implements UpdateSizer {
   private crowded = false;
   /** The last publication at which the player owned anything that is sent. */
   private lastOwned = 0;
-  private isSharing = false;
   /** By kind of row: its table in the packet's baseline. */
   private readonly baselines: (Published | undefined)[] = [];
 
@@ -66,6 +65,7 @@ export class EntityEncoder implements UpdateSizer {
   /** For a new connection. The client still has its newest rows, so only those that have changed are sent. */
   forgetBaselines(): void {
     this.log.forgetConnection();
+    this.view.share(false);
   }
 
   /**
@@ -86,10 +86,9 @@ export class EntityEncoder implements UpdateSizer {
     sent.priority = 0;
 
     const section = weights ? undefined : this.sharedSection();
-    this.isSharing = section !== undefined;
+    this.view.share(section !== undefined);
+    sent.entityCount = 0;
     if (section?.publication === publication && writer.bitLength + section.bits.bitLength <= endBit) {
-      this.view.follow(section.turnover);
-      copyCarried(section, sent);
       writer.append(section.bits, 0, section.bits.bitLength);
       return true;
     }
@@ -99,19 +98,13 @@ export class EntityEncoder implements UpdateSizer {
     const fits = updates.count === 0 || updates.fits(this, endBit - writer.bitLength - this.mostHeaderBits());
     const complete = fits || this.trim(writer.bitLength, endBit, hardEndBit, weights, sent);
     this.crowded = !fits;
-    noteSent(updates, sent);
-    if (!this.log.inStep) {
-      for (let entry = 0; entry < updates.count; entry++)
-        if (updates.op[entry] === Op.motion) this.log.noteRecord(updates.entity[entry]);
-    }
     if (!section || !fits) {
+      this.noteSent(sent);
       this.writeUpdates(writer, complete);
       return complete;
     }
 
     section.publication = publication;
-    copyCarried(sent, section);
-    this.view.listTurnover(updates, section.turnover);
     section.bits.truncate();
     this.writeUpdates(section.bits, true);
     writer.append(section.bits, 0, section.bits.bitLength);
@@ -120,9 +113,10 @@ export class EntityEncoder implements UpdateSizer {
 
   onAck({ publication, entities, entityCount, priority }: SentEntities, received: boolean): void {
     if (received) {
-      if (!this.log.acknowledge(publication, this.isSharing ? this.publisher.baselineStride : 1)) return;
-      if (this.log.inStep) this.view.confirm(publication);
-      else this.view.acknowledge(entities, entityCount, publication);
+      if (!this.log.acknowledge(publication, this.view.isSharing ? this.publisher.baselineStride : 1)) return;
+      if (this.log.inStep) return this.view.confirm(publication);
+      this.view.share(false);
+      this.view.acknowledge(entities, entityCount, publication);
     } else if (priority > 0) {
       // The lost updates would otherwise have to build up their priority all over again.
       for (let index = 0; index < entityCount; index++) {
@@ -178,6 +172,7 @@ export class EntityEncoder implements UpdateSizer {
   ): boolean {
     const { updates, state, predictedMask } = this.publisher;
     const { priority } = this;
+    this.view.share(false);
     const listingBits = updates.listingBits();
     const complete = listingBits <= (endBit - startBit - this.mostHeaderBits()) * MAX_LISTING_SHARE;
     if (!complete) this.view.gather(updates, weights, true);
@@ -197,6 +192,20 @@ export class EntityEncoder implements UpdateSizer {
       if (updates.op[entry] !== Op.deferred) priority[updates.entity[entry]] = 0;
     }
     return complete;
+  }
+
+  private noteSent(sent: SentEntities): void {
+    const { entity: entities, op, count } = this.publisher.updates;
+    const { inStep } = this.log;
+    if (sent.entities.length < count) sent.entities = new Uint16Array(count + (count >> 1));
+    const into = sent.entities;
+    let kept = 0;
+    for (let entry = 0; entry < count; entry++) {
+      into[kept] = entities[entry];
+      kept += op[entry] === Op.deferred || op[entry] === Op.unchanged ? 0 : 1;
+      if (!inStep && op[entry] === Op.motion) this.log.noteRecord(entities[entry]);
+    }
+    sent.entityCount = kept;
   }
 
   private mostHeaderBits(): number {
@@ -241,23 +250,4 @@ export class EntityEncoder implements UpdateSizer {
       if (op[entry] === Op.unchanged) writer.writeGolomb(record[entry], UNCHANGED_ORDER);
     }
   }
-}
-
-function noteSent({ entity: entities, op, count }: EntityUpdateList, sent: SentEntities): void {
-  if (sent.entities.length < count) sent.entities = new Uint16Array(count + (count >> 1));
-  const into = sent.entities;
-  let kept = 0;
-  for (let entry = 0; entry < count; entry++) {
-    into[kept] = entities[entry];
-    kept += op[entry] === Op.deferred || op[entry] === Op.unchanged ? 0 : 1;
-  }
-  sent.entityCount = kept;
-}
-
-type Carried = Pick<SentEntities, 'entities' | 'entityCount'>;
-
-function copyCarried({ entities, entityCount }: Carried, into: Carried): void {
-  if (into.entities.length < entityCount) into.entities = new Uint16Array(entities.length);
-  into.entities.set(entities.subarray(0, entityCount));
-  into.entityCount = entityCount;
 }

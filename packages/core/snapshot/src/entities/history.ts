@@ -1,6 +1,6 @@
 // The rows that a room has published of one kind, now and in the recent past. All clients share them, and
 // share each record that is encoded from them: a client's own part is only which rows it has acknowledged.
-import type { WorldState } from '#core/sim';
+import { ALTERED, type WorldState } from '#core/sim';
 import { BitWriter } from '#core/wire';
 import type { BitReader } from '#core/wire';
 import type { ChangeLog } from './change-log.js';
@@ -93,6 +93,7 @@ export class RowHistory {
     now.tick = state.tick;
     now.publication = publication;
     this.publishShapes();
+    this.listLive();
     for (let index = 0; index < format.fields.length && this.live.count > 0; index++) {
       const field = format.fields[index];
       const codes = state.codes[field.column.index];
@@ -138,7 +139,7 @@ export class RowHistory {
       now.rows[at] = reader.read(field.bits);
       now.rows[at + 1] = reader.readSigned(field.column.fineBits);
       this.trajectories[field.movingIndex].adopt(entity, now.rows[at + 1]);
-      this.state.touched[entity] = 1;
+      this.state.touched[entity] = ALTERED;
     });
     this.at(now.publication)!.copyFrom(now);
   }
@@ -209,16 +210,15 @@ export class RowHistory {
 
   /** Who exists and with which components. A row whose shape has changed starts afresh. */
   private publishShapes(): void {
-    const { state, now, live, rowCounts, ownedOnly } = this;
+    const { state, now, rowCounts, ownedOnly } = this;
     const { kind, visibleMask, stride } = this.format;
     const { mask, owner, generation, teleports } = state;
     const neededMask = kind === 'predicted' ? state.layout.predictedByAllMask & visibleMask : visibleMask;
-    const { touched, touchedCount, changedAt } = this.changes;
+    const { reshaped, reshapedCount, changedAt } = this.changes;
     const { publication } = now;
-    let count = 0;
 
-    for (let index = 0; index < touchedCount; index++) {
-      const entity = touched[index];
+    for (let index = 0; index < reshapedCount; index++) {
+      const entity = reshaped[index];
       const shown =
         (ownedOnly && owner[entity] === 0) || (mask[entity] & neededMask) === 0 ? 0 : mask[entity] & visibleMask;
       if (shown === 0 && !now.has(entity)) continue;
@@ -226,12 +226,7 @@ export class RowHistory {
       const { rows } = now;
       const row = entity * stride;
       const life = packLife(owner[entity], generation[entity], teleports[entity]);
-      const fresh = rows[row + MASK] !== shown || rows[row + LIFE] !== life;
-      if (shown !== 0) {
-        live.slots[count] = entity;
-        live.fresh[count++] = fresh ? 1 : 0;
-      }
-      if (!fresh) continue;
+      if (rows[row + MASK] === shown && rows[row + LIFE] === life) continue;
       if (rows[row + MASK] !== 0) rowCounts[ownerOf(rows[row + LIFE])]--;
       if (shown !== 0) rowCounts[owner[entity]]++;
       rows[row + STAMP] = changedAt[entity] = publication;
@@ -239,8 +234,21 @@ export class RowHistory {
       rows[row + LIFE] = life;
       rows[row + BIRTH] = kind === 'owner' ? packBirth(state.bornTick[entity], state.spawnOrder[entity]) : 0;
     }
-    live.count = count;
     now.dropEmptyTop();
+  }
+
+  private listLive(): void {
+    const { rows, stride, top, publication } = this.now;
+    const { touched, touchedCount } = this.changes;
+    const { slots, fresh } = this.live;
+    let count = 0;
+    for (let index = 0; index < touchedCount && touched[index] <= top; index++) {
+      const entity = touched[index];
+      if (rows[entity * stride + MASK] === 0) continue;
+      slots[count] = entity;
+      fresh[count++] = rows[entity * stride + STAMP] === publication ? 1 : 0;
+    }
+    this.live.count = count;
   }
 
   private publishStill(field: WireField, codes: Int32Array): void {

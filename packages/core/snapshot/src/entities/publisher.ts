@@ -5,23 +5,19 @@ import { ChangeLog } from './change-log.js';
 import { EntityUpdateList } from './update-list.js';
 import { EVERYONE, LIFE, OWNER, ownerOf, RowFormat, rowKindsOf } from './format.js';
 import { RowHistory } from './history.js';
+import { ShownEntities } from './shown.js';
 
 /**
  * A section is encoded once for each baseline in use. Among many clients, fewer baselines save far more time than the
  * slightly older ones cost in bytes.
  */
-const MANY_SHARERS = { clients: 16, baselineStride: 3 };
+const MANY_SHARERS = { clients: 16, baselineStride: 2 };
 
 /** The entity section of a packet, kept for other clients who need the very same. */
-export class SharedSection {
+export interface SharedSection {
   /** It serves in this publication only. */
-  publication = 0;
-  readonly bits = new BitWriter();
-  /** Those that it updates or removes are `entities[0 .. entityCount]`. */
-  entities = new Uint16Array(0);
-  entityCount = 0;
-  /** Those that have come or gone in this very publication. */
-  readonly turnover: number[] = [];
+  publication: number;
+  readonly bits: BitWriter;
 }
 
 /** A room's entities as they are sent, and the scratch space that all its encoders use in turn. */
@@ -33,6 +29,8 @@ export class EntityPublisher {
   /** The place of that kind among `histories`, or -1 if the game has no use for it. */
   readonly teamKind: number;
   readonly changes: ChangeLog;
+  /** Those that have a row for everyone. */
+  readonly shownToAll: ShownEntities;
   /** The `predictedByAll` components that everyone is sent. */
   readonly predictedMask: number;
   readonly updates: EntityUpdateList;
@@ -47,6 +45,7 @@ export class EntityPublisher {
   ) {
     const { layout } = state;
     this.changes = new ChangeLog(state);
+    this.shownToAll = new ShownEntities(state);
     const kinds = rowKindsOf(layout);
     this.histories = kinds.map((kind) => new RowHistory(state, new RowFormat(layout, kind), depth, this.changes));
     [this.everyone, this.owners] = this.histories;
@@ -56,8 +55,14 @@ export class EntityPublisher {
   }
 
   publish(publication: number, oldestWanted: number): void {
-    this.changes.beginPublication(publication);
+    const { changes, everyone, shownToAll } = this;
+    changes.beginPublication(publication);
     for (const history of this.histories) history.publish(publication, oldestWanted);
+    for (let index = 0; index < changes.reshapedCount; index++) {
+      const entity = changes.reshaped[index];
+      if (everyone.now.has(entity)) shownToAll.show(entity, publication);
+      else shownToAll.hide(entity, publication);
+    }
     this.lastSharers = this.sharers;
     this.sharers = 0;
   }
@@ -95,6 +100,9 @@ export class EntityPublisher {
   /** For the clients whose baseline is that publication, which must still be in the history. */
   sectionFor(baseline: number): SharedSection {
     this.sharers++;
-    return (this.sections[(this.everyone.now.publication - baseline) % this.depth] ??= new SharedSection());
+    return (this.sections[(this.everyone.now.publication - baseline) % this.depth] ??= {
+      publication: 0,
+      bits: new BitWriter(),
+    });
   }
 }

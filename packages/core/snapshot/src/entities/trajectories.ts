@@ -1,4 +1,5 @@
 // Keeps each moving field's line within a step of the truth, renewing it as seldom as it can.
+import { ALTERED } from '#core/sim';
 import { signExtend } from '#core/wire';
 import { MASK, STAMP } from './format.js';
 import type { RowTable, WireField } from './format.js';
@@ -17,7 +18,7 @@ export interface LiveEntities {
   readonly fresh: Uint8Array;
   /** By entity: raised to each publication in which its row changes or empties. */
   readonly changedAt: Int32Array;
-  /** By entity: set to 1 to have the next publication look at it, even if no tick changes it. */
+  /** By entity: marked to have the next publication look at it, even if no tick changes it. */
   readonly touched: Uint8Array;
 }
 
@@ -66,7 +67,7 @@ export class Trajectories {
       lastCode[entity] = code;
       lastSlope[entity] = slope;
       // A line runs on after its entity has stopped.
-      if ((slope | rows[at + 1]) !== 0) touched[entity] = 1;
+      if ((slope | rows[at + 1]) !== 0) touched[entity] = ALTERED;
 
       if (fresh[index]) {
         doubt[entity] = this.usualDoubt;

@@ -1,0 +1,48 @@
+import type { WorldState } from '#core/sim';
+import { Op } from './records.js';
+
+// What a slot is to a client. Once its entity is removed, the status is the removal's `Op`.
+export const ABSENT = 0;
+export const SHOWN = 1;
+
+/** Which entities a client has been shown, and since when. Those who are shown everything share one of these. */
+export class ShownEntities {
+  readonly status: Uint8Array;
+  /** The publication in which the status last changed: acks of earlier packets say nothing of the present. */
+  readonly since: Int32Array;
+  readonly generation: Uint16Array;
+  /** Every slot above this one is unknown to the client. */
+  top = 0;
+
+  constructor(private readonly state: WorldState) {
+    const slotCount = state.alive.length;
+    this.status = new Uint8Array(slotCount);
+    this.since = new Int32Array(slotCount);
+    this.generation = new Uint16Array(slotCount);
+  }
+
+  /** Does nothing if that very entity is shown already. */
+  show(entity: number, publication: number): void {
+    const generation = this.state.generation[entity];
+    if (this.status[entity] === SHOWN && this.generation[entity] === generation) return;
+    this.status[entity] = SHOWN;
+    this.since[entity] = publication;
+    this.generation[entity] = generation;
+    this.top = Math.max(this.top, entity);
+  }
+
+  /** Does nothing unless the slot is shown. */
+  hide(entity: number, publication: number): void {
+    const { alive, generation } = this.state;
+    if (this.status[entity] !== SHOWN) return;
+    this.status[entity] = alive[entity] && generation[entity] === this.generation[entity] ? Op.outOfView : Op.destroyed;
+    this.since[entity] = publication;
+  }
+
+  copyFrom({ status, since, generation, top }: ShownEntities): void {
+    this.top = Math.max(this.top, top);
+    this.status.set(status.subarray(0, this.top + 1));
+    this.since.set(since.subarray(0, this.top + 1));
+    this.generation.set(generation.subarray(0, this.top + 1));
+  }
+}
