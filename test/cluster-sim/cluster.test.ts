@@ -1,5 +1,7 @@
 // The short form. `npm run stress -- cluster` is the long one, and `npm run stress -- cluster 1 SEED` prints a failing run.
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { Directory } from '#server/cluster';
+import { Host } from '#server/host';
 import { Chance } from '../stress/chance.js';
 import { FAULT_NAMES } from './faults.js';
 import { simulateCluster } from './trial.js';
@@ -24,6 +26,35 @@ it('a world and its back end agree to the coin through kills, drains and a hook 
   const kinds = ['kill host', 'drain host', 'back end down'];
   const { journal } = await simulate(4, { games: ['realm'], kinds });
   expect(journal.filter((line) => line.includes('back end: takes')).length).toBeGreaterThan(20);
+});
+
+/** Resolves to the message of the first failure in a few seeds. */
+async function firstFailure(kind) {
+  onTestFinished(() => void vi.restoreAllMocks());
+  for (let seed = 1; seed <= 10; seed++) {
+    const run = simulateCluster(new Chance(seed), { faultCount: 15, games: ['ledger'], kinds: [kind] });
+    const { message } = await run.catch((error) => error);
+    if (message) return message;
+  }
+}
+
+it('finds a host that confirms a leave during a move, and forgets it', async () => {
+  const { command } = Host.prototype;
+  vi.spyOn(Host.prototype, 'command').mockImplementation(async function (request) {
+    const room = this.rooms.peek(request.roomId);
+    const isForgotten = request.command.type === 'leave' && room?.isPaused && this.drainer.started;
+    return isForgotten ? { room: room.record, tickets: [] } : command.call(this, request);
+  });
+  expect(await firstFailure('removal in a move')).toMatch(/still there after a leave was confirmed/);
+});
+
+it('finds a claim that overwrites what a waking owner has just stored', async () => {
+  const { claimRoom } = Directory.prototype;
+  vi.spyOn(Directory.prototype, 'claimRoom').mockImplementation(async function (record) {
+    if (await claimRoom.call(this, record)) return true;
+    return claimRoom.call(this, { ...record, revision: (await this.room(record.id))?.revision });
+  });
+  expect(await firstFailure('removal in a failover')).toMatch(/^removal: member \d+ is back/);
 });
 
 it('a seed repeats exactly', async () => {

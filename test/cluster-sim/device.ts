@@ -33,7 +33,7 @@ export class Device extends SimulatedProcess {
         const answer = await cluster.fetch(this, url, init);
         const { status, body, request, process } = answer;
         this.note(`${request.method} ${request.url} at ${process.name}: ${status} ${status < 400 ? '' : body}`);
-        onAnswer?.(answer);
+        this.timeline.guard(() => onAnswer?.(answer));
         return { status, ok: status < 400, json: async () => JSON.parse(body), arrayBuffer: async () => body };
       },
       openUdp: (address, port, listener) => {

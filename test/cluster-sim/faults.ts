@@ -1,4 +1,5 @@
 // What goes wrong. Faults overlap, and each heals by itself: a dead node is replaced, and a cut is joined again.
+import { LEASE_MS } from '#server/cluster';
 import { SUSPECTS_BY_RESTORE } from '../../packages/server/host/src/limits.js';
 
 /** What a fault may excuse. `service`: a request that fails. `storage`: also a change that was answered for, and not stored. */
@@ -7,6 +8,8 @@ const FAULTS = {
   'lose machine': { troubles: 'service', strike: (faults) => faults.killHost({ silently: true }) },
   'drain host': { troubles: 'service', strike: (faults) => faults.drainHost() },
   'freeze host': { troubles: 'storage', strike: (faults) => faults.freeze(faults.cluster.liveHosts) },
+  'removal in a move': { troubles: 'service', strike: (faults) => faults.crossTakeovers(faults.drainHost()) },
+  'removal in a failover': { troubles: 'storage', strike: (faults) => faults.crossTakeovers(faults.freezeOwner()) },
   'lose thread': { troubles: 'service', strike: (faults) => faults.loseThread() },
   'kill lobby': { troubles: 'service', strike: (faults) => faults.killLobby() },
   'freeze lobby': { troubles: 'service', strike: (faults) => faults.freeze(faults.cluster.liveLobbies) },
@@ -24,11 +27,14 @@ const FAULTS = {
   'crash player': { troubles: 'service', strike: (faults) => faults.crashPlayer() },
 };
 export const FAULT_NAMES = Object.keys(FAULTS);
+export const troublesStorage = (name) => FAULTS[name].troubles === 'storage';
 
 /** From shorter than any deadline to several leases. */
 const DURATIONS_MS = [300, 1200, 2500, 4000, 8000];
 /** Hosts have written their rooms again by then. */
 const REFILL_MS = 3000;
+/** Time for a player's request to overtake a claim, and less than an answer waits for its write. */
+const MAX_CLAIM_DELAY_MS = 400;
 
 export class Faults {
   readonly cluster;
@@ -118,6 +124,32 @@ export class Faults {
       poll();
     });
     return Promise.all([exited, this.replace(process, () => this.cluster.startHost())]);
+  }
+
+  /** For long enough to lose its rooms. */
+  freezeOwner() {
+    const process = this.pickHost();
+    if (!process || process.isFrozen) return;
+    this.note(process.name);
+    process.freeze(3 * LEASE_MS);
+    return this.cluster.timeline.sleep(3 * LEASE_MS);
+  }
+
+  /**
+   * While that fault lasts, each claim on a room is overtaken: the old owner wakes, and members leave or kick. By chance
+   * alone a request would hardly ever meet the millisecond between a new owner's read and its claim.
+   */
+  crossTakeovers(healing) {
+    const { chance, cluster, trial } = this;
+    const watch = ({ id, host }) => {
+      cluster.timeline.after(0, () => {
+        cluster.liveHosts.find((process) => process.host.id === host)?.thaw?.();
+        for (const person of trial.people) if (chance.oneIn(2)) person.removeSeatFrom(id);
+      });
+      return chance.below(MAX_CLAIM_DELAY_MS);
+    };
+    if (healing) cluster.redis.claimWatchers.add(watch);
+    return healing?.then(() => cluster.redis.claimWatchers.delete(watch));
   }
 
   loseThread() {

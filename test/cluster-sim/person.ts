@@ -42,6 +42,13 @@ export class Person {
     void this.live(tab && chance.oneIn(2) ? this.rejoining(tab.seat) : undefined);
   }
 
+  /** If they are in that room, they have a seat taken out of it just now: by a kick if they may, and else their own. */
+  removeSeatFrom(roomId) {
+    const { tab, device, trial } = this;
+    if (!tab?.isOpen || tab.seat.room.id !== roomId) return;
+    device.run(() => (tab.isCreator && !trial.chance.oneIn(4) ? this.kick(tab) : void tab.leave()));
+  }
+
   private get lobby() {
     return this.device.lobby;
   }
@@ -190,18 +197,13 @@ export class Person {
 
   /** Each with its weight. One that returns an entry leaves the tab for it. */
   private whims(tab) {
-    const { chance, checker } = this.trial;
+    const { chance } = this.trial;
     const { lobby, device } = this;
-    const { connection, seat } = tab;
+    const { connection, seat, isCreator } = tab;
     const roster = connection.roster();
-    const isCreator = roster.some(({ id, creator }) => id === seat.memberId && creator);
     const isWaiting = connection.phase === 'waiting';
     const mayPrepare = isWaiting && seat.player > 0;
     const { layout } = this.trial.cluster.games.get(seat.room.game);
-    const ask = (request) => {
-      const startMs = device.timeline.nowMs;
-      request.catch((error) => checker.judgeRefusal(this, error, { startMs, mayBeGone: true }));
-    };
 
     const leaveInHaste = () => {
       void tab.leave();
@@ -219,23 +221,29 @@ export class Person {
       if (second && second.seat.memberId !== seat.memberId) await second.leave();
       else if (second) this.tab = second;
     };
-    const kick = () => {
-      const { id } = chance.pick(roster);
-      checker.noteKick(seat.room.id, id);
-      ask(lobby.kick(seat, id));
-    };
     return [
       [2, () => tab.leave()],
       [2, leaveInHaste],
       [isWaiting && roster.length === 1 ? 10 : 2, putPhoneAway],
       [3, openSecondTab],
-      [isCreator ? 3 : 0, kick],
-      [isCreator && isWaiting ? 15 : 0, () => ask(lobby.start(seat))],
+      [isCreator ? 3 : 0, () => this.kick(tab)],
+      [isCreator && isWaiting ? 15 : 0, () => this.ask(lobby.start(seat))],
       [seat.player > 0 && !isWaiting ? (layout.persistent ? 0.5 : 3) : 0, () => connection.command('finish')],
-      [mayPrepare ? 8 : 0, () => ask(lobby.setReady(seat, !chance.oneIn(5)))],
-      [mayPrepare && layout.teams ? 4 : 0, () => ask(lobby.setTeam(seat, chance.between(1, 2)))],
-      [isCreator && isWaiting && layout.bots ? 4 : 0, () => ask(lobby.addBot(seat))],
+      [mayPrepare ? 8 : 0, () => this.ask(lobby.setReady(seat, !chance.oneIn(5)))],
+      [mayPrepare && layout.teams ? 4 : 0, () => this.ask(lobby.setTeam(seat, chance.between(1, 2)))],
+      [isCreator && isWaiting && layout.bots ? 4 : 0, () => this.ask(lobby.addBot(seat))],
       [8, () => {}],
     ];
+  }
+
+  private kick({ seat, connection }) {
+    const { id } = this.trial.chance.pick(connection.roster());
+    this.trial.checker.noteKick(seat.room.id, id);
+    this.ask(this.lobby.kick(seat, id));
+  }
+
+  private ask(request) {
+    const startMs = this.device.timeline.nowMs;
+    request.catch((error) => this.trial.checker.judgeRefusal(this, error, { startMs, mayBeGone: true }));
   }
 }

@@ -15,6 +15,8 @@ export class SimulatedRedis {
   isDown = false;
   /** While it lags: what the replica holds. */
   replica;
+  /** Each is told of a takeover as its claim sets out, and returns how long to hold the claim up. */
+  readonly claimWatchers = new Set();
   private readonly connections = new Set();
 
   constructor(private readonly network) {
@@ -55,7 +57,7 @@ export class SimulatedRedis {
       restore: () => watchers.forEach((watcher) => down.send(() => watcher.interrupted())),
     });
 
-    const call = (method, args) =>
+    const call = (method, args, heldUpMs = 0) =>
       new Promise((resolve, reject) => {
         const settle = (how, value) => {
           cancelDeadline();
@@ -68,12 +70,14 @@ export class SimulatedRedis {
         unanswered.add(fail);
         const answer = (how) => (value) => down.send(() => settle(how, value));
         const slownessMs = this.slownessMs * network.chance.random();
-        up.send(() => this.execute(method, args).then(answer(resolve), answer(reject)), slownessMs);
+        up.send(() => this.execute(method, args).then(answer(resolve), answer(reject)), slownessMs + heldUpMs);
       });
 
     const special = {
-      commit({ after, ...change }) {
-        return call('commit', [{ ...change, after: after && { ...after, record: throughJson(after.record) } }]);
+      commit: ({ after, ...change }) => {
+        const delays = change.changesHands ? Array.from(this.claimWatchers, (watch) => watch(change.before.record)) : [];
+        const sent = { ...change, after: after && { ...after, record: throughJson(after.record) } };
+        return call('commit', [sent], Math.max(0, ...delays));
       },
       watch: (watcher) => {
         watchers.push(watcher);

@@ -52,6 +52,10 @@ export class Tab {
     return this.connection.status !== 'closed' && !this.device.isDead && !this.isLeaving;
   }
 
+  get isCreator() {
+    return this.connection.roster().some(({ id, creator }) => id === this.seat.memberId && creator);
+  }
+
   toString() {
     return `tab ${this.number} (member ${this.seat.memberId} of ${this.seat.room.id})`;
   }

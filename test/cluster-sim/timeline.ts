@@ -124,6 +124,8 @@ export class SimulatedProcess {
   readonly deathListeners = new Set();
   private readonly bornMs;
   private backlog;
+  /** While it is frozen: wakes it ahead of its time. */
+  thaw;
 
   constructor(
     readonly timeline,
@@ -166,7 +168,12 @@ export class SimulatedProcess {
       this.timeline.after(0, catchUp);
       backlog.shift()();
     };
-    this.timeline.after(forMs, catchUp);
+    this.thaw = () => {
+      this.thaw = undefined;
+      cancel();
+      catchUp();
+    };
+    const cancel = this.timeline.after(forMs, this.thaw);
   }
 
   kill({ silently = false } = {}) {

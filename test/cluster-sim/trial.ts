@@ -6,7 +6,7 @@ import { WAITING_MATCH_KEPT_MS } from '../../packages/server/host/src/limits.js'
 import { SimulatedBackEnd } from './back-end.js';
 import { Checker, demand } from './checker.js';
 import { SimulatedCluster, TIMEOUTS } from './cluster.js';
-import { FAULT_NAMES, Faults } from './faults.js';
+import { FAULT_NAMES, Faults, troublesStorage } from './faults.js';
 import { Person } from './person.js';
 
 const FAULTS_PER_SEED = 40;
@@ -81,7 +81,8 @@ class Trial {
     void this.backEnd.sendGifts();
 
     // A run with only some kinds of fault goes deeper into those, and has fewer excuses.
-    const drawn = [chance.pick(FAULT_NAMES), ...FAULT_NAMES.filter(() => chance.oneIn(3))];
+    const possible = chance.oneIn(4) ? FAULT_NAMES.filter((name) => !troublesStorage(name)) : FAULT_NAMES;
+    const drawn = [chance.pick(possible), ...possible.filter(() => chance.oneIn(3))];
     const { kinds = drawn, faultCount = FAULTS_PER_SEED } = this.options;
     const meanGapMs = chance.pick([500, 1500, 3000]);
     await timeline.sleep(chance.below(15_000));
