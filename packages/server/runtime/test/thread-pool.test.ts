@@ -3,7 +3,7 @@ import threads, { Worker } from 'node:worker_threads';
 import { pino } from 'pino';
 import { Piscina } from 'piscina';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { BOOT_ROUNDS, WATCHDOG_ROUND_MS } from '../src/limits.js';
+import { BOOT_ROUNDS, RESTORE_BURST, WATCHDOG_ROUND_MS } from '../src/limits.js';
 import { ThreadPool } from '../src/thread-pool.js';
 import { NoCapacityError } from '../src/types.js';
 
@@ -43,6 +43,17 @@ it('starts no spare thread while a match waits for its own', async () => {
   pool.watch(WATCHDOG_ROUND_MS);
   expect(pool.threads.size).toBe(1);
   await expect.poll(() => thread.state).toBe('ready');
+  pool.watch(WATCHDOG_ROUND_MS);
+  expect(pool.threads.size).toBe(2);
+  await pool.close();
+});
+
+it('starts no standby thread while a match may be moving here', async () => {
+  const pool = new ThreadPool(1, pino({ enabled: false }), () => 8);
+  await pool.warm();
+  pool.noteRestore();
+  for (let round = 1; round < RESTORE_BURST.rounds; round++) pool.watch(WATCHDOG_ROUND_MS);
+  expect(pool.threads.size).toBe(1);
   pool.watch(WATCHDOG_ROUND_MS);
   expect(pool.threads.size).toBe(2);
   await pool.close();
