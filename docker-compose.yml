@@ -78,7 +78,21 @@ services:
   redis:
     <<: *service
     image: redis:7.4.7-alpine
-    command: [redis-server, --unixsocket, /sockets/redis.sock, --unixsocketperm, '666', --appendonly, 'yes', --save, '']
+    # With no replica, a write outlasts a power cut only if it is flushed before it is answered.
+    command:
+      [
+        redis-server,
+        --unixsocket,
+        /sockets/redis.sock,
+        --unixsocketperm,
+        '666',
+        --appendonly,
+        'yes',
+        --appendfsync,
+        always,
+        --save,
+        '',
+      ]
     network_mode: none
     volumes:
       - redis:/data

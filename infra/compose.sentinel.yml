@@ -23,8 +23,9 @@ x-redis: &redis
     - -c
     - |
       [ -f /data/redis.conf ] || echo "$$ROLE" >/data/redis.conf
-      exec redis-server /data/redis.conf --dir /data --appendonly yes --save '' --repl-diskless-sync-delay 0 \
-        --requirepass "$$REDISCLI_AUTH" --masterauth "$$REDISCLI_AUTH" --min-replicas-to-write 1
+      exec redis-server /data/redis.conf --dir /data --appendonly yes --appendfsync always --save '' \
+        --repl-diskless-sync-delay 0 --min-replicas-to-write 1 \
+        --requirepass "$$REDISCLI_AUTH" --masterauth "$$REDISCLI_AUTH"
   healthcheck:
     test: redis-cli info replication | grep -qE 'state=online|master_link_status:up'
     interval: 2s

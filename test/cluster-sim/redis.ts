@@ -75,7 +75,9 @@ export class SimulatedRedis {
 
     const special = {
       commit: ({ after, ...change }) => {
-        const delays = change.changesHands ? Array.from(this.claimWatchers, (watch) => watch(change.before.record)) : [];
+        const delays = change.changesHands
+          ? Array.from(this.claimWatchers, (watch) => watch(change.before.record))
+          : [];
         const sent = { ...change, after: after && { ...after, record: throughJson(after.record) } };
         return call('commit', [sent], Math.max(0, ...delays));
       },

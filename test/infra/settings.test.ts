@@ -35,6 +35,10 @@ it('every compose file that sets up the lobby sets up the gateway, which is one 
   }
 });
 
+it.each(['docker-compose.yml', 'infra/compose.sentinel.yml'])("%s flushes each of Redis's writes", (file) => {
+  expect(readFileSync(fromRoot(file), 'utf8')).toMatch(/--appendonly\W+yes\W+--appendfsync\W+always/);
+});
+
 it('knows every variable that the image and the compose files set', () => {
   const files = [
     'docker-compose.yml',
