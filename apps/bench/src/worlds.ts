@@ -42,7 +42,7 @@ async function putToSleep(lobby: Lobby, directory: Directory): Promise<() => Pro
   }
   for (const id of ids) while (!(await directory.room(id))?.asleepUntilMs) await sleep(100);
   const record = (await directory.room(ids[0]))!;
-  const [checkpoint] = (await directory.readMatch(record.id)).checkpoints;
+  const [checkpoint] = (await directory.store.readMatch(record.id)).checkpoints;
   return async () => {
     for (let count = 0; count < SLEEPERS; count++) {
       const id = randomBytes(8).toString('hex');

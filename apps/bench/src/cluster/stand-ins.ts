@@ -102,7 +102,7 @@ async function startHost(number: number): Promise<() => void> {
     void every(SWEEP_INTERVAL_MS, () =>
       Promise.all([directory.silentRooms(60_000, SWEEP_BATCH), directory.takeResults(16, 5000)]),
     );
-    void every(PRUNE_INTERVAL_MS, () => directory.prune(DEFAULT_RETENTION).then(() => directory.usage()));
+    void every(PRUNE_INTERVAL_MS, () => directory.prune(DEFAULT_RETENTION).then(() => directory.store.usage()));
   };
 }
 

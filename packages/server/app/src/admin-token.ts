@@ -14,7 +14,7 @@ export async function keepAdminToken(
 
   async function agree(): Promise<void> {
     // While the directory is away, the token stays as it was.
-    value = (await directory.compareAndSet(ADMIN_TOKEN_KEY, undefined, value).catch(() => undefined)) ?? value;
+    value = (await directory.store.compareAndSet(ADMIN_TOKEN_KEY, undefined, value).catch(() => undefined)) ?? value;
   }
   await agree();
   return { matches, stop: repeat(systemClock, ADMIN_TOKEN_RENEWAL_MS, agree) };

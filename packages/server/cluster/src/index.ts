@@ -33,7 +33,7 @@ export async function openDirectory({ dataDir, redisUrl, log }: Location & { log
 export async function peekKey({ dataDir, redisUrl }: Location, key: string): Promise<string | undefined> {
   if (redisUrl === undefined) return (await readValues(dataDir))[key];
   const directory = await openRedis(redisUrl);
-  return directory.get(key).finally(() => directory.close());
+  return directory.store.get(key).finally(() => directory.close());
 }
 
 /** A single process is spared the time and memory of loading the Redis client. */

@@ -38,7 +38,7 @@ function contract(fresh: () => Promise<Directory>) {
     expect(await directory.renewLease(lease('a'))).toBe(false);
     expect(await directory.renewLease(lease('a'))).toBe(true);
     expect(await directory.hosts()).toEqual([{ ...lease('a'), live: true }]);
-    await directory.releaseLease('a');
+    await directory.store.removeHost('a');
     expect(await directory.hosts()).toEqual([]);
   });
 
@@ -117,7 +117,7 @@ function contract(fresh: () => Promise<Directory>) {
       ]),
     ).toEqual(['1']);
     await log(directory, 'c', [[taken, 'c']]);
-    await directory.releaseLease('b');
+    await directory.store.removeHost('b');
     await directory.claimRoom({ ...one, epoch: 3, host: 'd' });
     expect([await frames(directory, '1'), await frames(directory, '10')]).toEqual(['abc', 'xyz']);
 
@@ -157,7 +157,7 @@ function contract(fresh: () => Promise<Directory>) {
   it('lists a room from its first write, and tells watchers of changes alone', async () => {
     const directory = await fresh();
     const heard: RoomRecord[] = [];
-    await directory.watch({ changed: (record) => heard.push(record), interrupted() {} });
+    await directory.store.watch({ changed: (record) => heard.push(record), interrupted() {} });
     await directory.claimRoom(room('1'));
     expect(await listed(directory, 'live')).toEqual([]);
     await directory.writeRoom(room('1'));
@@ -178,7 +178,7 @@ function contract(fresh: () => Promise<Directory>) {
     }
     expect(await directory.room('1')).toEqual(room('1', { epoch: 10 }));
     expect(await checkpoints(directory, '1')).toEqual(['ours']);
-    expect(text(await directory.readReplay('1', 0, 100))).toBe('ours');
+    expect(text(await directory.store.readReplay('1', 0, 100))).toBe('ours');
     expect(await directory.writeRoom(room('1', { epoch: 10, host: 'c' }))).toBe('written');
   });
 
@@ -247,16 +247,16 @@ function contract(fresh: () => Promise<Directory>) {
     await directory.writeRoom(room('1'), progress(2, 'cdef', 'third'));
     expect(await directory.writeRoom(room('1'), progress(7, 'h', 'fourth'))).toBe('replay-gap');
     expect(await checkpoints(directory, '1')).toEqual(['third', 'second']);
-    expect(text(await directory.readReplay('1', 1, 100))).toBe('bcdef');
-    expect(await directory.readReplay('2', 0, 100)).toHaveLength(0);
+    expect(text(await directory.store.readReplay('1', 1, 100))).toBe('bcdef');
+    expect(await directory.store.readReplay('2', 0, 100)).toHaveLength(0);
   });
 
   it('stores every byte as it is', async () => {
     const directory = await fresh();
     const bytes = Uint8Array.from({ length: 300 }, (_, index) => index).subarray(20);
     await directory.writeRoom(room('../1'), { checkpoint: bytes, replay: { offset: 0, bytes } });
-    expect([...(await directory.readMatch('../1')).checkpoints[0]]).toEqual([...bytes]);
-    expect([...(await directory.readReplay('../1', 0, 1000))]).toEqual([...bytes]);
+    expect([...(await directory.store.readMatch('../1')).checkpoints[0]]).toEqual([...bytes]);
+    expect([...(await directory.store.readReplay('../1', 0, 1000))]).toEqual([...bytes]);
   });
 
   it('pages from the newest, past a room that ends meanwhile', async () => {
@@ -295,7 +295,7 @@ function contract(fresh: () => Promise<Directory>) {
       await directory.writeRoom(record, progress(0, '0123456789'));
     }
     const replays = () =>
-      Promise.all(['live', '1', '2', '3'].map(async (id) => (await directory.readReplay(id, 0, 99)).length));
+      Promise.all(['live', '1', '2', '3'].map(async (id) => (await directory.store.readReplay(id, 0, 99)).length));
 
     await directory.prune({ ...keepAll, maxReplayBytes: 35 });
     expect([await replays(), await listed(directory, 'ended')]).toEqual([
@@ -320,7 +320,7 @@ function contract(fresh: () => Promise<Directory>) {
     for (const [index, reason] of reasons.entries()) await end(index, reason);
     const withReplay = async () => {
       const kept = await listed(directory, 'ended');
-      const replays = await Promise.all(kept.map((id) => directory.readReplay(id, 0, 9)));
+      const replays = await Promise.all(kept.map((id) => directory.store.readReplay(id, 0, 9)));
       return kept.filter((_, index) => replays[index].length > 0);
     };
 
@@ -356,12 +356,12 @@ function contract(fresh: () => Promise<Directory>) {
     );
     for (const record of records) await directory.writeRoom(record, progress(0, 'replay'));
     expect(await directory.prune({ ...keepAll, maxAgeMs: 0, maxRooms: 0 })).toEqual([]);
-    expect([await listed(directory, 'ended'), await directory.readReplay('1', 0, 9)]).toMatchObject([
+    expect([await listed(directory, 'ended'), await directory.store.readReplay('1', 0, 9)]).toMatchObject([
       [],
       { length: 0 },
     ]);
     expect(await directory.prune({ ...keepAll, maxOverdueResults: 2 })).toEqual([records[0]]);
-    expect(await directory.usage()).toMatchObject({ undelivered: 2, lists: { overdue: { count: 2 } } });
+    expect(await directory.store.usage()).toMatchObject({ undelivered: 2, lists: { overdue: { count: 2 } } });
 
     expect(ids(await directory.takeResults(10, 0)).sort()).toEqual(['1', '2']);
     expect(await directory.takeResults(10, 0)).toEqual([]);
@@ -369,15 +369,17 @@ function contract(fresh: () => Promise<Directory>) {
     expect((await directory.undeliveredResults(10)).map(({ record }) => record.id)).toEqual(['2', '1']);
     expect(await directory.takeResults(10, 0)).toEqual([records[1]]);
     await directory.markDelivered('2');
-    expect([await directory.room('2'), (await directory.usage()).undelivered]).toEqual([undefined, 1]);
+    expect([await directory.room('2'), (await directory.store.usage()).undelivered]).toEqual([undefined, 1]);
   });
 
   it('lets one of many set a key, until it expires', async () => {
     const directory = await fresh();
-    const held = await Promise.all(['a', 'b', 'c'].map((value) => directory.compareAndSet('key', undefined, value)));
+    const held = await Promise.all(
+      ['a', 'b', 'c'].map((value) => directory.store.compareAndSet('key', undefined, value)),
+    );
     expect(held).toEqual(['a', 'a', 'a']);
-    expect(await directory.compareAndSet('absent', 'a', 'b')).toBeUndefined();
-    expect(await directory.compareAndSet('key', 'a', 'd', 20)).toBe('d');
-    await expect.poll(() => directory.get('key')).toBeUndefined();
+    expect(await directory.store.compareAndSet('absent', 'a', 'b')).toBeUndefined();
+    expect(await directory.store.compareAndSet('key', 'a', 'd', 20)).toBe('d');
+    await expect.poll(() => directory.store.get('key')).toBeUndefined();
   });
 }

@@ -13,7 +13,7 @@ it('finds its rooms, unsettled results and lasting values after a restart', asyn
   await before.writeRoom(room('1'), progress(0, 'replay', 'checkpoint'));
   for (const id of ['2', '3']) await before.writeRoom(ended(room(id), { announce: true }));
   await before.markDelivered('3');
-  await before.compareAndSet('token', undefined, 'hush');
+  await before.store.compareAndSet('token', undefined, 'hush');
   expect(await peekKey({ dataDir }, 'token')).toBe('hush');
   await before.close();
   writeFileSync(join(dataDir, 'rooms', 'torn.json'), '{"record":');
@@ -25,7 +25,7 @@ it('finds its rooms, unsettled results and lasting values after a restart', asyn
   await after.writeRoom(room('1'), progress(10, '', 'last'));
   expect(await checkpoints(after, '1')).toEqual(['last', 'next']);
   expect(ids(await after.takeResults(10, 0))).toEqual(['2']);
-  expect(await after.get('token')).toBe('hush');
+  expect(await after.store.get('token')).toBe('hush');
 });
 
 it('keeps its files from other users, and none of a pruned room', async () => {
@@ -33,7 +33,7 @@ it('keeps its files from other users, and none of a pruned room', async () => {
   expect([await peekKey({ dataDir }, 'token'), existsSync(dataDir)]).toEqual([undefined, false]);
   const directory = await open({ dataDir });
   await directory.writeRoom(room('1'), progress(0, 'replay', 'checkpoint'));
-  await directory.compareAndSet('token', undefined, 'hush');
+  await directory.store.compareAndSet('token', undefined, 'hush');
   const paths = ['', ...readdirSync(dataDir, { recursive: true })].map((name) => join(dataDir, String(name)));
   expect(paths.filter((path) => !statSync(path).isSocket() && statSync(path).mode & 0o077)).toEqual([]);
 

@@ -44,7 +44,7 @@ describeWith('redis-server', 'the leases of a large cluster', (program) => {
     expect(await find(ids[1])).toMatchObject({ live: false });
     await renew([ids[1]]);
     expect(await find(ids[1])).toMatchObject({ live: true });
-    await writer.releaseLease(ids[2]);
+    await writer.store.removeHost(ids[2]);
     expect(await find(ids[2])).toBeUndefined();
   });
 

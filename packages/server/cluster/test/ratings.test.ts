@@ -34,14 +34,14 @@ const VERSION_2 = {
 async function opensAndGoesOn(location) {
   const table = ratingTableOf('duel', 'ranked');
   const people = [{ identity: 'ada@example.com' }, { guest: 'b0' }];
-  const rowsIn = (directory) => Promise.all(people.map((person) => directory.rating(table, ratedIdOf(person))));
+  const rowsIn = (directory) => Promise.all(people.map((person) => directory.store.rating(table, ratedIdOf(person))));
   const directory = await open(location);
   const before = await rowsIn(directory);
   expect(before).toMatchObject([
     { name: 'Ada', skill: 2.5, certainty: 0.5, matches: 4 },
     { name: 'Bo', skill: -1, certainty: 0.125, matches: 1 },
   ]);
-  expect(await directory.bestRated(table, 0, 10)).toEqual(before);
+  expect(await directory.store.bestRated(table, 0, 10)).toEqual(before);
 
   const members = people.map((person, index) => {
     const { name, skill, certainty } = before[index];

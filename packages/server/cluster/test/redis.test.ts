@@ -17,7 +17,7 @@ describeWith('redis-server', 'Redis in trouble', (program) => {
     const redis = await start();
     const directory = await open({ redisUrl: redis.url });
     const watcher = { changed: vi.fn(), interrupted: vi.fn() };
-    await directory.watch(watcher);
+    await directory.store.watch(watcher);
     await directory.renewLease(lease('a'));
 
     redis.freeze();
@@ -69,7 +69,11 @@ describeWith('redis-server', 'Redis in trouble', (program) => {
       if (id !== '4') await directory.writeRoom(ended(room(id), { atMs: Date.now() + Number(id) }));
     }
     expect(await client.memory('USAGE', 'roomkeep:replay:1')).toBeLessThan(1.25 * 13 * part.length);
-    expect((await directory.usage()).replayBytes).toEqual({ abandoned: 0, concluded: 3_900_000, running: 1_300_000 });
+    expect((await directory.store.usage()).replayBytes).toEqual({
+      abandoned: 0,
+      concluded: 3_900_000,
+      running: 1_300_000,
+    });
     await directory.writeRoom(room('5'));
 
     await client.config('SET', 'maxmemory', Number(/used_memory:(\d+)/.exec(await client.info())![1]) - 500_000);
@@ -80,7 +84,7 @@ describeWith('redis-server', 'Redis in trouble', (program) => {
     expect(await directory.writeRoom(ended(room('5')))).toBe('written');
 
     await directory.prune(keepAll);
-    const kept = ['1', '3', '4'].map(async (id) => (await directory.readReplay(id, 0, 1)).length);
+    const kept = ['1', '3', '4'].map(async (id) => (await directory.store.readReplay(id, 0, 1)).length);
     expect(await Promise.all(kept)).toEqual([0, 1, 1]);
     expect(await directory.writeRoom(room('4'), progress(0, '', 'checkpoint'))).toBe('written');
   });
@@ -114,7 +118,7 @@ describeWith('redis-server', 'Redis in trouble', (program) => {
   it('works with the ACL rules that it asks for', async () => {
     const rules = '~roomkeep:* resetchannels &roomkeep:* +@all -@dangerous +info'.split(' ');
     const directory = await open({ redisUrl: (await start('--user', 'default', 'on', 'nopass', ...rules)).url });
-    await directory.watch({ changed() {}, interrupted() {} });
+    await directory.store.watch({ changed() {}, interrupted() {} });
     await directory.renewLease(lease('b'));
     expect(await directory.writeRoom(ended(room('1')), progress(0, 'replay'))).toBe('written');
     await directory.prune({ ...keepAll, maxRooms: 0 });

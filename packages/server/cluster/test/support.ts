@@ -46,7 +46,7 @@ export const progress = (offset: number, replay: string, checkpoint?: string) =>
 });
 
 export const text = (bytes: Uint8Array) => Buffer.from(bytes).toString();
-export const checkpoints = async (directory, id: string) => (await directory.readMatch(id)).checkpoints.map(text);
+export const checkpoints = async (directory, id: string) => (await directory.store.readMatch(id)).checkpoints.map(text);
 export const keepAll = { maxAgeMs: 1e9, maxRooms: 1000, maxReplayBytes: 1e9, maxOverdueResults: 1000 };
 
 /** Logs a text as the frames of each room. */
@@ -56,5 +56,5 @@ export const log = (directory, host: string, rooms: [RoomRecord, string][], keep
     rooms.map(([record, frames]) => ({ record, frames: Buffer.from(frames) })),
     { keepEntries, durable },
   );
-export const frames = async (directory, id: string) => text((await directory.readMatch(id)).frames);
+export const frames = async (directory, id: string) => text((await directory.store.readMatch(id)).frames);
 export const ids = (records: RoomRecord[]) => records.map(({ id }) => id);

@@ -74,7 +74,7 @@ export class Adoption {
     if (fitsLayout(game.layout, record.schemaHash)) return game;
     const key = `${record.id} ${game.build}`;
     if (this.refusals.has(key)) throw this.refusals.get(key);
-    const stored = findResumePoint(await host.directory.readMatch(record.id), ignore);
+    const stored = findResumePoint(await host.directory.store.readMatch(record.id), ignore);
     const point = stored && (await withSchema(host, record, { ...stored, increments: [] }));
     try {
       const setup = setupOf(host, { ...record, ...changesUnder(record, game) }, point);

@@ -55,7 +55,7 @@ export class LeaseKeeper {
   /** Its rooms can then be restored at once. If this fails, the lease lapses by itself. */
   async release(): Promise<void> {
     for (const stop of this.stops) stop();
-    await this.host.directory.releaseLease(this.host.id).catch(() => this.host.metrics.directoryFailed('lease'));
+    await this.host.directory.store.removeHost(this.host.id).catch(() => this.host.metrics.directoryFailed('lease'));
   }
 
   /** Another host may be running them by now. Each goes on later, if this host still owns it. */

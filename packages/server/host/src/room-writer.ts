@@ -170,7 +170,7 @@ export class RoomWriter {
   private async trimReplay(replay: ReplayTail): Promise<void> {
     const { offset } = replay.unstored();
     const { host, record } = this.room;
-    const stored = offset > 0 ? await host.directory.readReplay(record.id, 0, offset) : new Uint8Array();
+    const stored = offset > 0 ? await host.directory.store.readReplay(record.id, 0, offset) : new Uint8Array();
     // An end that came meanwhile has noted the replay's length.
     if (!this.room.record.end && !replay.trim(stored)) this.abandonReplay('what was stored of it cannot be read');
   }

@@ -102,7 +102,7 @@ async function claim(host: HostContext, stored: RoomRecord, game?: BuiltGame) {
 
 async function readPoint({ directory, metrics, log }: HostContext, roomId: string): Promise<StoredPoint | undefined> {
   try {
-    return findResumePoint(await directory.readMatch(roomId), () => {
+    return findResumePoint(await directory.store.readMatch(roomId), () => {
       metrics.checkpointDamaged();
       log.warn({ room: roomId }, 'Passed over a damaged checkpoint');
     });

@@ -52,7 +52,7 @@ export class Upkeep {
       metrics.resultDropped();
       log.error({ room: id, result: end?.result }, 'Too many results wait for the hook: this one is dropped');
     }
-    metrics.noteUsage(await directory.usage());
+    metrics.noteUsage(await directory.store.usage());
   }
 
   /** It does not wait for them, so a slow one holds up no other. */

@@ -89,7 +89,7 @@ it('calls a tick stored only once a store that went back has all that leads up t
   await expect.poll(() => commit).toHaveBeenCalled();
   await directory.renewLease(lease('b'));
   expect(await stored).toBe(true);
-  expect([(await directory.readMatch('1')).checkpoints.length, await takeOver()]).toEqual([1, ' 7 14']);
+  expect([(await directory.store.readMatch('1')).checkpoints.length, await takeOver()]).toEqual([1, ' 7 14']);
 });
 
 it("keeps a world's replay within its bound, across owners, by dropping its oldest parts", async () => {
@@ -120,9 +120,9 @@ it("keeps a world's replay within its bound, across owners, by dropping its olde
     writer.addSave({ tick, checkpoint, replayChunk: recorder.takeChunk() }, '', true);
     expect(await writer.write()).toBe('written');
     writer.close();
-    ({ replayBytes } = decodeCheckpoint((await directory.readMatch('world')).checkpoints[0]));
+    ({ replayBytes } = decodeCheckpoint((await directory.store.readMatch('world')).checkpoints[0]));
   }
-  const { startTick, lastTick } = describeReplay(await directory.readReplay('world', 0, replayBytes));
+  const { startTick, lastTick } = describeReplay(await directory.store.readReplay('world', 0, replayBytes));
   expect([startTick >= 30, startTick <= 35, lastTick]).toEqual([true, true, 40]);
-  expect((await directory.readReplay('world', 0, 1e8)).length).toBeLessThanOrEqual(MAX_WORLD_REPLAY_BYTES);
+  expect((await directory.store.readReplay('world', 0, 1e8)).length).toBeLessThanOrEqual(MAX_WORLD_REPLAY_BYTES);
 });

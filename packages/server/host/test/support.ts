@@ -104,7 +104,7 @@ export const close = async (host: HostService, { roomId }: { roomId: string }) =
   (await host.command({ roomId, command: { type: 'close', by: OPERATOR } })).room;
 
 export const readReplay = (directory: Directory, { id, end }: RoomRecord) =>
-  directory.readReplay(id, 0, end.replayBytes);
+  directory.store.readReplay(id, 0, end.replayBytes);
 
 /** The code of the refusal. */
 export const refusal = (answer: Promise<unknown>) =>

@@ -33,19 +33,19 @@ export class RoomCreationLock {
 
   private async follow({ key, suits, create }: WantedRoom): Promise<RoomRecord | undefined> {
     const { clock, directory, locator, randomBytes } = this.lobby;
-    const pointer = await directory.get(key);
+    const pointer = await directory.store.get(key);
     if (pointer?.startsWith(CREATING)) return sleep(clock, MATCHMAKING_POLL_MS);
     const pointed = pointer && (await locator.current(pointer, 'operator').catch(ignoring('room_not_found')));
     if (pointed && suits(pointed)) return pointed;
 
     const claim = CREATING + newSecret(randomBytes);
-    if ((await directory.compareAndSet(key, pointer, claim, CREATION_CLAIM_MS)) !== claim) return undefined;
+    if ((await directory.store.compareAndSet(key, pointer, claim, CREATION_CLAIM_MS)) !== claim) return undefined;
     let created: RoomRecord | undefined;
     try {
       return (created = await create());
     } finally {
       // If this write fails, the claim lapses by itself.
-      await Promise.allSettled([directory.compareAndSet(key, claim, created?.id ?? '', POINTER_LIFE_MS)]);
+      await Promise.allSettled([directory.store.compareAndSet(key, claim, created?.id ?? '', POINTER_LIFE_MS)]);
     }
   }
 }

@@ -58,7 +58,7 @@ export async function drainHost({ log, pool }: LobbyManager, hostId: string): Pr
 }
 
 export async function listDeliveries({ directory }: LobbyManager): Promise<AdminDeliveries> {
-  const [usage, soonest] = await Promise.all([directory.usage(), directory.undeliveredResults(MAX_PAGE_SIZE)]);
+  const [usage, soonest] = await Promise.all([directory.store.usage(), directory.undeliveredResults(MAX_PAGE_SIZE)]);
   const deliveries = soonest.map(({ record: { id, settings, end }, dueMs }) => {
     return { room: id, game: settings.game, endedAt: end!.atMs, nextAttemptAt: dueMs };
   });

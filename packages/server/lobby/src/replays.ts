@@ -29,7 +29,7 @@ export async function openReplay(lobby: LobbyManager, id: string, access: RoomAc
   const { replayBytes: total, atMs } = record.end!;
   const storedByMs = Math.min(atMs, clock.wallMs()) + REPLAY_STORED_WITHIN_MS;
   if (total === 0) throw noReplay();
-  while ((await directory.readReplay(id, total - 1, 1)).length === 0) {
+  while ((await directory.store.readReplay(id, total - 1, 1)).length === 0) {
     if (clock.wallMs() > storedByMs) throw noReplay();
     await sleep(clock, REPLAY_POLL_MS);
   }
@@ -37,7 +37,7 @@ export async function openReplay(lobby: LobbyManager, id: string, access: RoomAc
   async function* pieces() {
     for (let offset = 0; offset < total; offset += REPLAY_READ_BYTES) {
       const wanted = Math.min(REPLAY_READ_BYTES, total - offset);
-      const piece = await directory.readReplay(id, offset, wanted);
+      const piece = await directory.store.readReplay(id, offset, wanted);
       if (piece.length < wanted) throw new Error('The replay expired while it was being read');
       yield piece;
     }

@@ -26,7 +26,7 @@ export class RoomIndex {
   ) {}
 
   async start(): Promise<void> {
-    this.unwatch = await this.directory.watch({
+    this.unwatch = await this.directory.store.watch({
       changed: (record) => this.note(record),
       interrupted: () => this.reloadIn(0),
     });

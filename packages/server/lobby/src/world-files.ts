@@ -78,7 +78,7 @@ type WorldFile = z.infer<typeof WorldFile>;
 /** A world that runs has ticks that only its host knows of, so it must be asleep. */
 export async function exportWorld({ directory, locator }: LobbyManager, roomId: string): Promise<WorldFile> {
   const { epoch, revision } = (await directory.room(roomId)) ?? (await locator.find(roomId));
-  const { checkpoints, frames } = await directory.readMatch(roomId);
+  const { checkpoints, frames } = await directory.store.readMatch(roomId);
   const record = await directory.room(roomId);
   if (!record || record.end || !isWorld(record)) throw new ApiError('bad_request', 'That room is not an open world.');
   const [checkpoint] = checkpoints;

@@ -5,11 +5,11 @@ import * as limits from '../limits.js';
 import { idAt, kindOf, placeOf, reindex } from './indexes.js';
 import { encodeLogEntry, type RoomFrames } from './log-entry.js';
 import { mayClaim, mayWrite, sameOwner, supersedes } from './ownership.js';
-import { ratingUpdateOf, type RatingRow } from './ratings.js';
+import { ratingUpdateOf } from './ratings.js';
 import type { HostEntry, HostLease, RoomRecord } from './records.js';
 import { nextToExpire, type Expiry, type Retention } from './retention.js';
 import { DirectoryError, type DirectoryStore, type DueRoom, type IndexEntry, type LogAppend } from './store.js';
-import type { RoomProgress, RoomRow, RoomWrite, StoredMatch, StoredRoom, StoreUsage, Watcher } from './store.js';
+import type { RoomProgress, RoomRow, RoomWrite, StoredRoom } from './store.js';
 
 /**
  * `superseded`: another owns the room or has ended it, or another room has its code, and nothing was written.
@@ -42,7 +42,8 @@ export class Directory {
   private readonly generations = new Map<string, string>();
 
   constructor(
-    private readonly store: DirectoryStore,
+    /** What needs no decision, such as a replay, a value or a rating, is asked of the store itself. */
+    readonly store: DirectoryStore,
     private readonly clock: Clock,
   ) {}
 
@@ -52,10 +53,6 @@ export class Directory {
     const unbroken = wasLive && this.generations.get(lease.id) === generation;
     this.generations.set(lease.id, generation);
     return unbroken;
-  }
-
-  releaseLease(hostId: string): Promise<void> {
-    return this.store.removeHost(hostId);
   }
 
   async hosts(): Promise<HostEntry[]> {
@@ -153,20 +150,6 @@ export class Directory {
     return (await this.store.due('written', { forMs: silentMs, limit })).map(({ record }) => record);
   }
 
-  /** What a match goes on from. Read it after the claim, when its old owner can add nothing. */
-  readMatch(roomId: string): Promise<StoredMatch> {
-    return this.store.readMatch(roomId);
-  }
-
-  /** Fewer bytes than were asked for if the replay is shorter, or gone. */
-  readReplay(roomId: string, offset: number, length: number): Promise<Uint8Array> {
-    return this.store.readReplay(roomId, offset, length);
-  }
-
-  usage(): Promise<StoreUsage> {
-    return this.store.usage();
-  }
-
   /** Forgets the oldest until what is left is within bounds. Resolves to the results that were dropped undelivered. */
   async prune(retention: Retention): Promise<RoomRecord[]> {
     for (const { lease, lapsedMs } of await this.store.leases()) {
@@ -254,37 +237,6 @@ export class Directory {
       if (outcome === 'done') counts[settings.persistent ? 'asleep' : 'forgotten']++;
     }
     return counts;
-  }
-
-  get(key: string): Promise<string | undefined> {
-    return this.store.get(key);
-  }
-
-  /** Sets the key if it holds `expected`, and resolves to what it holds afterwards. Without `ttlMs` it is kept for good. */
-  compareAndSet(key: string, expected: string | undefined, value: string, ttlMs?: number): Promise<string | undefined> {
-    return this.store.compareAndSet(key, expected, value, ttlMs);
-  }
-
-  /** A map forgets each field by itself after `ttlMs`, or at once if it is given no value. */
-  setField(map: string, field: string, value: string | undefined, ttlMs: number): Promise<void> {
-    return this.store.setField(map, field, value, ttlMs);
-  }
-
-  fields(map: string): Promise<string[]> {
-    return this.store.fields(map);
-  }
-
-  rating(table: string, id: string): Promise<RatingRow | undefined> {
-    return this.store.rating(table, id);
-  }
-
-  bestRated(table: string, offset: number, limit: number): Promise<RatingRow[]> {
-    return this.store.bestRated(table, offset, limit);
-  }
-
-  /** Resolves, once it is subscribed to changes, to the function that unsubscribes. */
-  watch(watcher: Watcher): Promise<() => void> {
-    return this.store.watch(watcher);
   }
 
   close(): Promise<void> {

@@ -77,7 +77,7 @@ export interface RoomEnd {
   readonly announce: boolean;
 }
 
-export interface GameOffer {
+interface GameOffer {
   readonly id: string;
   readonly build: string;
   /** The layout's `stateHash`: what a checkpoint must agree on. */

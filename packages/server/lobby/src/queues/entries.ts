@@ -37,18 +37,23 @@ export class Entries {
   constructor(private readonly directory: Directory) {}
 
   async add(entry: Entry): Promise<void> {
-    await this.directory.compareAndSet(keyOf(entry.tokenHash), undefined, JSON.stringify(entry), ENTRY_LIFE_MS);
+    await this.directory.store.compareAndSet(keyOf(entry.tokenHash), undefined, JSON.stringify(entry), ENTRY_LIFE_MS);
   }
 
   async read(tokenHash: string): Promise<Entry | undefined> {
-    const text = await this.directory.get(keyOf(tokenHash));
+    const text = await this.directory.store.get(keyOf(tokenHash));
     return text === undefined ? undefined : (JSON.parse(text) as Entry);
   }
 
   /** Resolves to the changed entry, or to undefined if somebody else changed it first. */
   async change(entry: Entry, changes: Partial<Entry>): Promise<Entry | undefined> {
     const text = JSON.stringify({ ...entry, ...changes });
-    const held = await this.directory.compareAndSet(keyOf(entry.tokenHash), JSON.stringify(entry), text, ENTRY_LIFE_MS);
+    const held = await this.directory.store.compareAndSet(
+      keyOf(entry.tokenHash),
+      JSON.stringify(entry),
+      text,
+      ENTRY_LIFE_MS,
+    );
     return held === text ? (JSON.parse(text) as Entry) : undefined;
   }
 
@@ -70,12 +75,14 @@ export class Entries {
 
   /** Oldest first. `list` is a queue's, or a party's key. */
   async listed(list: string): Promise<Entry[]> {
-    const texts = await this.directory.fields(list);
+    const texts = await this.directory.store.fields(list);
     return texts.map((text) => JSON.parse(text) as Entry).sort((a, b) => a.sinceMs - b.sinceMs);
   }
 
   private setListed(entry: Entry, text: string | undefined): Promise<unknown> {
     const lists = [listOf(entry), entry.party?.key ?? []].flat();
-    return Promise.all(lists.map((list) => this.directory.setField(list, entry.tokenHash, text, ENTRY_LISTED_MS)));
+    return Promise.all(
+      lists.map((list) => this.directory.store.setField(list, entry.tokenHash, text, ENTRY_LISTED_MS)),
+    );
   }
 }

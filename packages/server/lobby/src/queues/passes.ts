@@ -76,9 +76,9 @@ export class QueuePasses {
     }
     // The turn only saves work. Two lobbies that both think they have it still cannot claim the same entry.
     const key = `turn:${list}`;
-    const holder = await directory.get(key);
+    const holder = await directory.store.get(key);
     if ((holder ?? this.id) !== this.id) return;
-    if ((await directory.compareAndSet(key, holder, this.id, limits.QUEUE_TURN_MS)) !== this.id) return;
+    if ((await directory.store.compareAndSet(key, holder, this.id, limits.QUEUE_TURN_MS)) !== this.id) return;
 
     const listed = (await this.lobby.entries.listed(list)).filter(({ tokenHash }) => !this.busy.has(tokenHash));
     const parties = wholeParties(this.dropSuperseded(listed));

@@ -132,7 +132,7 @@ export class Queues {
   ): Promise<Leaderboard> {
     this.lobby.catalog.queue(game, queue);
     if (!/^\d{1,9}$/.test(cursor)) throw new ApiError('bad_request', 'cursor: must be the `next` of an earlier page');
-    const rows = await this.lobby.directory.bestRated(ratingTableOf(game, queue), Number(cursor), limit + 1);
+    const rows = await this.lobby.directory.store.bestRated(ratingTableOf(game, queue), Number(cursor), limit + 1);
     return {
       players: rows.slice(0, limit).map((row) => ({ name: row.name, rating: pointsOf(row), matches: row.matches })),
       next: rows.length > limit ? `${Number(cursor) + limit}` : null,
@@ -144,7 +144,7 @@ export class Queues {
     const rating = await hookRunner.rating({ identity: caller.identity, game, queue });
     if (rating !== undefined) return { rating };
     const id = ratedIdOf(caller);
-    const { skill, certainty } = (id && (await directory.rating(ratingTableOf(game, queue), id))) || NEW_STANDING;
+    const { skill, certainty } = (id && (await directory.store.rating(ratingTableOf(game, queue), id))) || NEW_STANDING;
     return { rating: pointsOf({ skill, certainty }), standing: { skill, certainty } };
   }
 
