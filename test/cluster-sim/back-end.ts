@@ -18,8 +18,6 @@ export class SimulatedBackEnd {
   private readonly serials = new Map();
   private readonly confirmedOrders = new Set();
   private readonly appliedOrders = new Set();
-  /** Identities that have had a seat in two worlds at once, each with a copy of their coins. */
-  private readonly copied = new Set();
   private lastOrder = 0;
 
   constructor(private readonly trial) {
@@ -27,11 +25,11 @@ export class SimulatedBackEnd {
   }
 
   hooks(lobby) {
-    const load = (identity, room) => this.call(lobby, () => this.load(identity, room));
+    const load = (identity) => this.call(lobby, () => ({ coins: this.coins.get(identity) ?? 0 }));
     return {
       authenticate: ({ token }) => ({ identity: token }),
-      loadPlayer: ({ identity, room }) =>
-        load(identity, room).catch(() => Promise.reject(new ApiError('unavailable', 'No answer'))),
+      loadPlayer: ({ identity }) =>
+        load(identity).catch(() => Promise.reject(new ApiError('unavailable', 'No answer'))),
     };
   }
 
@@ -43,7 +41,7 @@ export class SimulatedBackEnd {
   }
 
   /** Each record of a room that has a key. */
-  noteStored({ id, settings, members, end }, hasBegun) {
+  noteStored({ id, settings, end }, hasBegun) {
     // One that nobody ever entered is not kept.
     demand(
       !end || !hasBegun || ['finished', 'closed'].includes(end.reason),
@@ -52,9 +50,6 @@ export class SimulatedBackEnd {
     );
     for (const other of end ? [] : this.worlds.filter((other) => other.id !== id)) {
       demand(other.settings.key !== settings.key, 'one room for a key', `${id} and ${other.id} share one`);
-      for (const { identity } of members) {
-        if (other.members.some((member) => member.identity === identity)) this.copied.add(identity);
-      }
     }
   }
 
@@ -100,12 +95,6 @@ export class SimulatedBackEnd {
     return network.call(caller, this.process, serve, { timeoutMs: WEBHOOK_TIMEOUT_MS });
   }
 
-  private load(identity, room) {
-    const isSeated = ({ id, members }) => id !== room.id && members.some((member) => member.identity === identity);
-    if (this.worlds.some(isSeated)) this.copied.add(identity);
-    return { coins: this.coins.get(identity) ?? 0 };
-  }
-
   private takeResult({ id, end }) {
     const { checker } = this.trial;
     checker.room(id).deliveries++;
@@ -129,7 +118,7 @@ export class SimulatedBackEnd {
     if (identity === undefined) return;
     const coins = (this.coins.get(identity) ?? 0) + 1;
     this.coins.set(identity, coins);
-    const agrees = coins === values.purse || this.copied.has(identity);
+    const agrees = coins === values.purse;
     demand(agrees, 'items', `${identity} has ${values.purse} coins in ${room}, and ${coins} in the database`);
   }
 }

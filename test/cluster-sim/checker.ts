@@ -91,7 +91,8 @@ export class Checker {
       if (!people.some(({ id }) => id === member.id) && !member.bot) room.removed.add(member.id);
     }
     for (const former of record.departed) {
-      if (former.reason === 'left' && !before?.departed.some(({ id }) => id === former.id)) this.judgeQuit(id, former);
+      if (former.reason === 'left' && !before?.departed.some(({ id }) => id === former.id))
+        this.judgeQuit(record, former);
     }
     demand(!end?.error, 'crash', `${id}: ${end?.error}`);
     if (record.settings.key) this.trial.backEnd.noteStored(record, before?.state === 'playing');
@@ -108,10 +109,12 @@ export class Checker {
     }
   }
 
-  /** Only somebody who pressed Leave, or gave up a join that made their seat, is on record as having quit. */
-  private judgeQuit(roomId, { id }) {
+  /** Only somebody who pressed Leave, gave up a join that made their seat, or went to another world, has quit. */
+  private judgeQuit({ id: roomId, settings }, { id }) {
     const tabs = this.tabs.filter(({ seat }) => seat.room.id === roomId && seat.memberId === id);
-    demand(tabs.length === 0 || tabs.some((tab) => tab.isLeaving), 'lost seat', `${tabs.at(-1)} never asked to leave`);
+    const hasMovedOn = ({ person }) => settings.key && person.identity && person.world !== settings.key;
+    const isMeant = tabs.length === 0 || tabs.some((tab) => tab.isLeaving || hasMovedOn(tab));
+    demand(isMeant, 'lost seat', `${tabs.at(-1)} never asked to leave`);
   }
 
   noteKick(roomId, memberId) {

@@ -30,6 +30,8 @@ export type RoomCommand =
   | { readonly type: 'lastRow'; readonly memberId: number; readonly row: FormerMember['row'] }
   /** The world cannot take this member with the arrival that they have. A new join loads a new one. */
   | { readonly type: 'cannotJoin'; readonly memberId: number }
+  /** From a lobby: they are taking what they brought to another room. */
+  | { readonly type: 'displace'; readonly memberId: number }
   /** From the host. `arrived`: the tick of their join is stored. `settled`: every report about these leavers is delivered. */
   | { readonly type: 'arrived' | 'settled'; readonly memberIds: readonly number[] }
   /** From the host. `resume`: a match has just been set up for the room. `wait`: a deadline has come. */
@@ -44,7 +46,7 @@ export interface Lineup extends Pick<RoomState, 'members' | 'closing'>, Required
   readonly takeOver: boolean;
   /** The ids of those who have gone, and whose rows are wanted. */
   readonly rowsWanted: readonly number[];
-  /** Why each person whom this command removed has gone, by id. */
+  /** Why each person whom this command removed has gone, by id. One who has a newer seat is not in it. */
   readonly removed: Readonly<Record<number, RemovalReason>>;
 }
 
@@ -141,6 +143,7 @@ function carryOut(room: Draft<RoomState>, command: RoomCommand, deadlines: Deadl
     case 'lastRow':
       for (const former of room.departed) if (former.id === command.memberId) former.row = command.row;
       return;
+    case 'displace':
     case 'cannotJoin': {
       const member = room.members.find(({ id, bot }) => id === command.memberId && !bot);
       return member && removeMember(room, member, 'left');
@@ -229,7 +232,8 @@ function lineupOf(room: RoomState, before: RoomState, command: RoomCommand, nowM
     if ((command.type === 'kick' || command.type === 'ruleKick') && command.memberId === id) return 'kicked';
     return ['leave', 'cancel', 'join'].includes(command.type) ? 'left' : 'timed-out';
   };
-  const gone = before.members.filter(({ id, bot }) => remaining.get(id) !== bot);
+  const displacedId = command.type === 'displace' && command.memberId;
+  const gone = before.members.filter(({ id, bot }) => remaining.get(id) !== bot && id !== displacedId);
   return {
     members,
     leavers: room.leavers ?? [],

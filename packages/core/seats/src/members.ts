@@ -18,6 +18,8 @@ export interface Joiner
   readonly tokenHash: string;
   /** No arrival was loaded, since they had a seat here. If they have just lost it, they must ask again. */
   readonly onlyOwnSeat?: true;
+  /** Their arrival was loaded during this visit, when the room had this `lastMemberId`. A later seat of theirs outdates it. */
+  readonly loaded?: { readonly visit: string; readonly lastMemberId: number };
 }
 
 export interface JoinCommand {
@@ -76,7 +78,7 @@ export function seatParty(room: State, join: JoinCommand, nowMs: number): void {
 }
 
 function seatHeldBy(room: State, joiner: Joiner, spectator: boolean): Draft<Member> | undefined {
-  const { identity, invitation, tokenHash } = joiner;
+  const { identity, invitation, tokenHash, loaded } = joiner;
   const member = room.members.find(
     (other) =>
       (identity !== undefined && other.identity === identity) ||
@@ -86,9 +88,10 @@ function seatHeldBy(room: State, joiner: Joiner, spectator: boolean): Draft<Memb
   // A creator who has removed their own second tab is not shut out by that.
   const isBanned = !joiner.hasKey && room.kicked.some((former) => isSamePerson(joiner, former));
   if (!member && isBanned) throw kicked();
-  const isStale =
-    joiner.onlyOwnSeat ?? (joiner.arrival && room.leavers?.some((leaver) => leaver.identity === identity));
-  if (!member && isStale) throw stillSaving();
+  const isUnsaved = joiner.arrival && room.leavers?.some((leaver) => leaver.identity === identity);
+  const hasPlayedSince =
+    loaded && room.departed.some((one) => one.identity === identity && one.id > loaded.lastMemberId);
+  if (!member && (joiner.onlyOwnSeat || isUnsaved || hasPlayedSince)) throw stillSaving();
   if (member && isPlayer(member) === spectator) {
     throw new ApiError('already_seated', `You are already ${spectator ? 'playing in' : 'watching'} this room.`);
   }

@@ -1,13 +1,17 @@
 // What players bring from the studio's back end. A player is loaded only once the studio has every report about them:
 // otherwise a quick return would bring the items that they had before, and double whatever they had given away.
-import { memberWith, stillSaving, type Joiner } from '#core/seats';
+// For the same reason a player has one seat in a game that reports, and a newer join takes them out of the older room.
+import { ApiError } from '#core/api';
+import { memberWith, peopleIn, seatParty, stillSaving, type Draft, type Joiner } from '#core/seats';
 import { checkValues, type Layout, type MessageValues } from '#core/sim';
-import { sleep, type RoomRecord } from '#server/cluster';
-import { OWED_REPORTS_POLL_MS, OWED_REPORTS_WAIT_MS } from './limits.js';
+import { newSecret, sleep, type RoomRecord } from '#server/cluster';
+import { OWED_REPORTS_POLL_MS, OWED_REPORTS_WAIT_MS, VISIT_LIFE_MS } from './limits.js';
 import type { LobbyManager } from './manager.js';
-import { isRefusal } from './refusals.js';
+import { ignoring, isRefusal } from './refusals.js';
 import { ListName } from './room-lists.js';
 import { toBackEndRoom } from './views.js';
+
+const visitKey = ({ settings }: RoomRecord, identity: string): string => `visit:${settings.game}:${identity}`;
 
 /** Throws a `ValueError` that names the field. */
 export function checkArrival({ arrival }: Layout, given: unknown): MessageValues | undefined {
@@ -15,23 +19,78 @@ export function checkArrival({ arrival }: Layout, given: unknown): MessageValues
 }
 
 /** The joiner with their arrival, where there is a hook for it. One who has a seat in the room keeps what they have there. */
-export async function withArrival(lobby: LobbyManager, record: RoomRecord, joiner: Joiner): Promise<Joiner> {
+export async function withArrival(
+  lobby: LobbyManager,
+  record: RoomRecord,
+  joiner: Joiner,
+  reserved?: boolean,
+): Promise<Joiner> {
   const { catalog, hookRunner, hooks, locator } = lobby;
   const { layout } = catalog.get(record.settings.game);
   const { identity } = joiner;
   if (!hooks.loadPlayer || layout.arrival.fields.length === 0 || memberWith(record, joiner.tokenHash)) return joiner;
+  let loaded: Joiner['loaded'];
   if (identity !== undefined) {
     const isSeatedIn = ({ members }: RoomRecord) => members.some((member) => member.identity === identity);
     if (isSeatedIn(record) && isSeatedIn(await locator.current(record.id, 'operator')))
       return { ...joiner, onlyOwnSeat: true };
+    if (record.reports) {
+      loaded = { visit: await beginVisit(lobby, record, identity), lastMemberId: record.lastMemberId };
+      await leaveOtherRooms(lobby, record, joiner, reserved);
+    }
     await awaitReports(lobby, identity);
   }
   const arrival = await hookRunner.loadPlayer({ identity, room: toBackEndRoom(record) });
   try {
-    return { ...joiner, arrival: checkArrival(layout, arrival ?? undefined) };
+    return { ...joiner, loaded, arrival: checkArrival(layout, arrival ?? undefined) };
   } catch (error) {
     // A `ValueError` would be shown to the player, as their own mistake.
     throw new TypeError(`loadPlayer's answer does not fit the schema: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+/** Ask once they are seated. Of two joins that overlap, the later then finds that seat, or else the earlier fails here. */
+export async function requireLatestVisit(
+  { directory }: LobbyManager,
+  record: RoomRecord,
+  joiner: Joiner,
+): Promise<void> {
+  if (!joiner.loaded || (await directory.store.get(visitKey(record, joiner.identity!))) === joiner.loaded.visit) return;
+  throw new ApiError('seat_expired', 'You have joined another room of this game since.');
+}
+
+/** A visit is a room's id and a random text. Joins of the same room share one. */
+async function beginVisit(lobby: LobbyManager, record: RoomRecord, identity: string): Promise<string> {
+  const { directory, index, randomBytes } = lobby;
+  const key = visitKey(record, identity);
+  const last = await directory.store.get(key);
+  const lastRoomId = last?.split(' ')[0];
+  const visit = last && lastRoomId === record.id ? last : `${record.id} ${newSecret(randomBytes)}`;
+  if ((await directory.store.compareAndSet(key, last, visit, VISIT_LIFE_MS)) !== visit)
+    return beginVisit(lobby, record, identity);
+  // Another lobby may have seated them there a moment ago.
+  const lastRoom = lastRoomId && visit !== last && (await directory.room(lastRoomId));
+  if (lastRoom) index.note(lastRoom);
+  return visit;
+}
+
+async function leaveOtherRooms(
+  lobby: LobbyManager,
+  record: RoomRecord,
+  joiner: Joiner,
+  reserved?: boolean,
+): Promise<void> {
+  const { index, locator } = lobby;
+  const others = index.lists
+    .oldestFirst(ListName.seated(joiner.identity!))
+    .filter(({ id, settings }) => id !== record.id && settings.game === record.settings.game);
+  for (const other of others) {
+    // This throws if the new room would refuse them, and they then keep the seat that they have.
+    seatParty(structuredClone(record) as Draft<RoomRecord>, { type: 'join', party: [joiner], reserved }, 0);
+    const memberId = peopleIn(other).find(({ identity }) => identity === joiner.identity)!.id;
+    await locator
+      .callOwnerOrRestore(other, (host) => host.command({ roomId: other.id, command: { type: 'displace', memberId } }))
+      .catch(ignoring('room_ended', 'room_not_found'));
   }
 }
 

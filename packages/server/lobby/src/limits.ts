@@ -117,6 +117,8 @@ export const MAX_GZIP_CACHE_BYTES = 32 * 2 ** 20;
 /** A join waits this long for the player's earlier reports to be delivered, which usually takes a fraction of it. */
 export const OWED_REPORTS_WAIT_MS = 2000;
 export const OWED_REPORTS_POLL_MS = 100;
+/** How long the directory names the room that a player was last loaded for. Longer than a join takes. */
+export const VISIT_LIFE_MS = 60_000;
 /** Of players whose ended rooms may still owe reports: how many a lobby remembers, and how many rooms it reads at its start. */
 export const MAX_OWED_IDENTITIES = 100_000;
 export const MAX_OWING_ROOMS_READ = 5000;

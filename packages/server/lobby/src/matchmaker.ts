@@ -69,13 +69,16 @@ export class Matchmaker {
       const own = identities.flatMap((identity) => index.lists.oldestFirst(ListName.seated(identity))).findLast(suits);
       const record = own ?? this.fullest(settings, suits, party.length) ?? (await creationLock.findOrCreate(wanted));
       if (!record || !suits(record) || (!own && this.unclaimedSeats(record) < party.length)) return undefined;
+      let screened;
       try {
-        return await seating.seat(record, { party }, caller);
+        screened = await seating.screen(record, { party });
+        return await seating.admit(record, screened, caller);
       } catch (error) {
         // If a hook refuses an empty room, it would refuse a new one too.
         const deniedHere =
           isRefusal(error, 'forbidden') && record.members.length > 0 && ++denials < MAX_QUICK_JOIN_DENIALS;
-        if (isRefusal(error, 'unavailable')) silentHosts.add(record.host);
+        // A back end that is slow would be as slow for any room.
+        if (screened && isRefusal(error, 'unavailable')) silentHosts.add(record.host);
         else if (!deniedHere && !isRefusal(error, ...OF_ONE_ROOM)) throw error;
         refusedRooms.add(record.id);
         return undefined;

@@ -1,8 +1,15 @@
 import { ApiError, type CreatedRoom, type CreateRequest, type JoinRequest, type Seat } from '#core/api';
 import { memberWith, OPERATOR, peopleIn, roomEnded } from '#core/seats';
 import type { JoinCommand, Joiner, Person, RoomVerb } from '#core/seats';
-import { hashSecret, newSecret, type CommandAnswer, type NewRoom, type RoomRecord } from '#server/cluster';
-import { withArrival } from './arrivals.js';
+import {
+  DirectoryError,
+  hashSecret,
+  newSecret,
+  type CommandAnswer,
+  type NewRoom,
+  type RoomRecord,
+} from '#server/cluster';
+import { requireLatestVisit, withArrival } from './arrivals.js';
 import type { CreateAttempt } from './hooks.js';
 import { AT_ONCE_WHEN_BUSY, TICK_RATE_OF_ONE_ROOM } from './limits.js';
 import type { LobbyManager } from './manager.js';
@@ -28,6 +35,8 @@ export interface RoomPlan extends Partial<NewRoom> {
   readonly cause: CreateAttempt['cause'];
   readonly bots?: number;
 }
+
+type Join = Omit<JoinCommand, 'type'>;
 
 /** Something in a room that counts against an address. */
 interface RoomClaim {
@@ -138,23 +147,26 @@ export class Seating {
     return this.seatsIn(answer, tokens, caller);
   }
 
-  async seat(record: RoomRecord, join: Omit<JoinCommand, 'type'>, caller: Caller): Promise<CommandAnswer> {
-    const party = await Promise.all(join.party.map((joiner) => this.screen(record, joiner, join.spectator)));
-    // The studio's hook has let them in.
+  async seat(record: RoomRecord, wanted: Join, caller: Caller): Promise<CommandAnswer> {
+    // Whoever the studio's hook accepts counts as invited.
     const isInvited = record.settings.key !== undefined && !!this.lobby.hooks.allowJoin;
-    return this.admit(record, { ...join, party, reserved: join.reserved ?? isInvited }, caller);
+    return this.admit(record, await this.screen(record, { reserved: isInvited, ...wanted }), caller);
   }
 
-  /** Asks the studio's hooks about the joiner, and resolves to them with their arrival. */
-  async screen(record: RoomRecord, joiner: Joiner, spectator = false): Promise<Joiner> {
-    const { name, identity } = joiner;
+  /** Asks the studio's hooks about each of the party, and resolves to the join with their arrivals. */
+  async screen(record: RoomRecord, join: Join): Promise<Join> {
+    const { spectator = false, reserved } = join;
     const room = toBackEndRoom(record);
-    await this.lobby.hookRunner.checkJoin({ room, key: room.key, name, identity, spectator });
-    return spectator ? joiner : withArrival(this.lobby, record, joiner);
+    const party = join.party.map(async (joiner) => {
+      const { name, identity } = joiner;
+      await this.lobby.hookRunner.checkJoin({ room, key: room.key, name, identity, spectator });
+      return spectator ? joiner : withArrival(this.lobby, record, joiner, reserved);
+    });
+    return { ...join, party: await Promise.all(party) };
   }
 
   /** Seats those who have been screened. */
-  async admit(record: RoomRecord, join: Omit<JoinCommand, 'type'>, caller: Caller): Promise<CommandAnswer> {
+  async admit(record: RoomRecord, join: Join, caller: Caller): Promise<CommandAnswer> {
     const { locator } = this.lobby;
     const { party, spectator } = join;
     const giveBack = () =>
@@ -171,11 +183,12 @@ export class Seating {
       const answer = await this.claiming(record.id, claims, caller, () =>
         locator.send(record, { ...join, type: 'join' }),
       );
+      await Promise.all(party.map((joiner) => requireLatestVisit(this.lobby, record, joiner)));
       if (caller.isGone()) await giveBack();
       return answer;
     } catch (error) {
-      // A host that did not answer in time may still seat them.
-      if (isRefusal(error, 'unavailable')) void giveBack();
+      // They may be seated all the same, as by a host that did not answer in time.
+      if (isRefusal(error, 'unavailable', 'seat_expired') || error instanceof DirectoryError) void giveBack();
       throw error;
     } finally {
       this.addPending(record.id, -seats);

@@ -52,7 +52,7 @@ export async function createStudioRoom(lobby: LobbyManager, request: StudioRoomR
   if (people.length === 0) return { room: toBackEndRoom(room), seats: [] };
   try {
     const granted = await seating.grant(people, BACK_END, async (joiners) => {
-      const party = await Promise.all(joiners.map((one) => (one.arrival ? one : withArrival(lobby, room, one))));
+      const party = await Promise.all(joiners.map((one) => (one.arrival ? one : withArrival(lobby, room, one, true))));
       const answer = await seating.admit(room, { party, reserved: true }, BACK_END);
       room = answer.room;
       return answer;

@@ -185,7 +185,7 @@ export class QueuePasses {
   /** Whoever a hook fails for must leave the queue, or those matched with them would never play. */
   private async screen(room: RoomRecord, joiner: Joiner): Promise<Joiner> {
     try {
-      return await this.lobby.seating.screen(room, joiner);
+      return (await this.lobby.seating.screen(room, { party: [joiner], reserved: true })).party[0];
     } catch (err) {
       if (isPersonal(err)) throw err;
       this.lobby.log.warn({ err }, 'A hook failed for somebody in a queue');
