@@ -156,8 +156,8 @@ describe('the server', () => {
     expect(components.schemas.Seat.properties.room.$ref).toBe('#/components/schemas/Room');
   });
 
-  it('answers a link that was cut short with the page', async () => {
-    expect(await server.get('/join/AB%')).toMatchObject({
+  it.each(['/join/AB%', '/world/vault/caf%C3'])('answers %s, which was cut short, with the page', async (path) => {
+    expect(await server.get(path)).toMatchObject({
       status: 200,
       text: expect.stringContaining('<base href="/"'),
     });

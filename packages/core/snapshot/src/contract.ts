@@ -1,4 +1,5 @@
 // A room and its clients keep in step by snapshots or by lockstep. These are the two ends of either.
+import type { Member } from '#core/seats';
 import type { Frame, Game, Layout, MessageValues, WorldState, OptionValues } from '#core/sim';
 import type { Body, Phase } from '#core/wire';
 import type { Meter } from './meter.js';
@@ -22,10 +23,7 @@ export interface InputCounters {
 }
 
 /** Somebody who has come into the room. */
-export interface SyncMember {
-  readonly id: number;
-  /** 0 for a spectator. */
-  readonly player: number;
+export interface SyncMember extends Pick<Member, 'id' | 'player'> {
   /** Events are kept for a person while they have no connection. */
   readonly isPerson: boolean;
 }

@@ -8,7 +8,7 @@ import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
 import { ApiError, MAX_HANDLE_LENGTH } from '#core/api';
-import { LimitError, type Quotas } from '#server/lobby';
+import { LimitError, PAGE_SECTIONS, type Quotas } from '#server/lobby';
 import { limitConnections, limitFrames } from './connections.js';
 import { refusalCounter, timeRequests } from './http-metrics.js';
 import * as limits from './limits.js';
@@ -140,7 +140,7 @@ function withoutBasePath(url: string, basePath: string): string {
 
 /** The page reads its own address, and says what is wrong with a link that was cut short, such as `/join/AB%`. */
 const asPageAddress = (url: string): string =>
-  /^\/(join|rooms|replays|queue|leaderboards)\//.test(url) ? url.replaceAll('%', '%25') : url;
+  PAGE_SECTIONS.some((section) => url.startsWith(section)) ? url.replaceAll('%', '%25') : url;
 
 /** Whatever type they claim: `curl -d` says it sends a form. No cookie grants anything, so a form gains nothing by it. */
 function readBodiesAsJson(app: FastifyInstance): void {

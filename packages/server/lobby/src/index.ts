@@ -4,6 +4,7 @@ export { startLobby, type LobbyManager } from './manager.js';
 export { Quotas } from './quotas.js';
 export { addressKey } from './rates.js';
 export { LimitError } from './refusals.js';
+export { PAGE_SECTIONS } from './routes/files.js';
 export { lobbyRoutes } from './routes/index.js';
 export { createStudioRoom, sendServerCommand } from './studio-rooms.js';
 export { toBackEndRoom } from './views.js';

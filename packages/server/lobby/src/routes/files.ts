@@ -7,17 +7,9 @@ import { ApiError } from '#core/api';
 import type { RouteContext } from './context.js';
 import { gzipOnce } from './gzip.js';
 
-const PAGES = [
-  '/',
-  '/rooms/*',
-  '/join/*',
-  '/replays',
-  '/replays/*',
-  '/world/*',
-  '/queue/*',
-  '/leaderboards/*',
-  '/admin',
-];
+/** The page has an address for each thing under these, such as `/join/CODE`. */
+export const PAGE_SECTIONS = ['/rooms/', '/join/', '/replays/', '/world/', '/queue/', '/leaderboards/'];
+const PAGES = ['/', '/replays', '/admin', ...PAGE_SECTIONS.map((section) => `${section}*`)];
 
 /** The web app, and what it loads of each game. */
 export const fileRoutes: FastifyPluginAsync<RouteContext> = async (app, { lobby, rates, webApp, basePath }) => {
