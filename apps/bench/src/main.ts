@@ -4,6 +4,7 @@ import { cpus } from 'node:os';
 import { Command } from 'commander';
 import { measureAttachment } from './attachment.js';
 import { BROWSER_TRIALS } from './browser/trials.js';
+import { measureBurst } from './burst.js';
 import { chart } from './chart.js';
 import { measureCluster, ROOMS_PER_HOST } from './cluster/measure.js';
 import { measureLobby } from './lobby.js';
@@ -51,6 +52,7 @@ const everyJob = [
     job({ name: `queue players: ${matches} matches each` }, async () => simulatePlayers(matches)),
   ),
   job({ name: 'worlds' }, measureWorlds),
+  job({ name: 'burst' }, measureBurst),
   job({ name: 'lobby' }, measureLobby),
 ];
 const jobs = options.tiny ? [job(TINY, () => measure(TINY))] : everyJob.filter(({ name }) => only.test(name));

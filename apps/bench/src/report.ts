@@ -73,6 +73,8 @@ const TABLES: readonly [prefixes: string[], figures: string[]][] = [
     ['tickBytes', 'staleTicks', 'firstViewTicks'],
   ],
   [['scaling', 'bots'], ['corePercent']],
+  [['large world'], ['tickMicroseconds', 'savedKb', 'lateMs']],
+  [['burst'], ['rooms', 'ticksPerSecond']],
   [['queue pass'], ['passMs']],
   [['queue players'], ['waitSeconds', 'longWaitSeconds', 'gapPoints', 'wideGapPoints', 'rankCorrelation']],
   [['games'], ['rooms', 'corePercent', 'secondBytes', 'savedKb', 'roomMb', 'lateMs', 'ticksPerSecond']],

@@ -10,6 +10,7 @@ const FOLDERS: Record<string, string> = {
   drift: 'examples/drift',
   tumble: 'examples/tumble',
   burner: 'apps/bench/burner',
+  field: 'apps/bench/field',
   world: 'apps/bench/world',
 };
 

@@ -61,6 +61,17 @@ export const TRIALS: readonly Trial[] = [
   roomkeep('scaling: 2,000 rocks', drift(3, 5, 2000)),
   roomkeep('scaling: 50 players', drift(3, 50, 200)),
   roomkeep('scaling: 30 rooms', drift(30, 5, 200)),
+  ...[
+    { entities: 10_000, movers: 100 },
+    { entities: 60_000, movers: 100 },
+    { entities: 60_000, movers: 60_000 },
+  ].map((options) =>
+    roomkeep(`large world: ${options.movers.toLocaleString('en')} of ${options.entities.toLocaleString('en')} move`, {
+      ...drift(1, 2, 0),
+      game: 'field',
+      options,
+    }),
+  ),
   roomkeep('games: raid, a full core', {
     game: 'raid',
     rooms: 20,

@@ -50,8 +50,8 @@ export class Chat {
   private askRules(player: number, text: string): ReturnType<Simulation['chat']> {
     try {
       const verdict = this.simulation.chat(player, text);
-      // Before the start the world has nobody in it, so the rule can refuse a line but name no audience.
-      return verdict && this.simulation.state.tick === 0 ? {} : verdict;
+      // Before the start the world has nobody in it, so an audience that is looked up there is always empty.
+      return verdict && verdict.to?.length === 0 && this.simulation.state.tick === 0 ? {} : verdict;
     } catch (error) {
       if (!(error instanceof RulesFault)) throw error;
       this.config.warn('The chat rule threw, and the line was dropped', error.cause);

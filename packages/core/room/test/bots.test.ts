@@ -259,6 +259,18 @@ describe('chat', () => {
   });
 });
 
+it('a waiting room keeps a line to those whom the rules name, and gives it to all if they find nobody', () => {
+  const chat = (w, player, text) => ({ to: text === 'psst' ? [player, 2] : w.players() });
+  const room = new TestRoom({ ...GAMES.snapshots, rules: { ...GAMES.snapshots.rules, chat } }, { holdStart: true });
+  const clients = [room.join(), room.join(), room.join()];
+  const heard = clients.map(() => []);
+  clients.forEach((client, index) => client.on('chat', ({ text }) => heard[index].push(text)));
+  room.run(500);
+  for (const text of ['psst', 'hello']) clients[0].chat(text);
+  room.run(500);
+  expect(heard).toEqual([['psst', 'hello'], ['psst', 'hello'], ['hello']]);
+});
+
 it('a countdown that is called off while a player is away ends for them too', () => {
   const room = new TestRoom(GAMES.snapshots, { holdStart: true });
   const [ann, bo] = [room.join(), room.join()];

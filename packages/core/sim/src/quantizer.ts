@@ -5,7 +5,7 @@ import type { Probe } from './probe.js';
 import { ABSENT, ALTERED, type WorldState } from './state.js';
 
 /** Above the highest live entity. To clear every slot would cost each tick more, so a save holds what lies further up. */
-const CLEARED_SLOTS = 64;
+const CLEARED_SLOTS = 16;
 
 export class Quantizer {
   private probe: Probe | undefined;
@@ -46,31 +46,7 @@ export class Quantizer {
     }
   }
 
-  /** The first NaN that `quantize` would find now. It changes nothing. */
-  findNaN(): NaNError | undefined {
-    const { layout, values, mask, highWater, matchValues, playerValues, presence } = this.state;
-    for (const { bit, columns } of layout.components) {
-      for (const column of columns) {
-        const held = values[column.index];
-        for (let entity = 1; entity <= highWater; entity++) {
-          if (Number.isNaN(held[entity]) && mask[entity] & bit) return this.nanError(column, 'entity', entity);
-        }
-      }
-    }
-    for (const [index, { cell, shape }] of layout.match.fields.entries()) {
-      const at = matchValues[index].includes(NaN) ? matchValues[index].findIndex(Number.isNaN) : -1;
-      if (at >= 0) return this.nanError(cell, shape === 'array' && 'cell', at);
-    }
-    for (const [index, { cell, cellCount }] of layout.player.fields.entries()) {
-      if (!playerValues[index].includes(NaN)) continue;
-      const at = playerValues[index].findIndex(
-        (value, at) => Number.isNaN(value) && presence[Math.floor(at / cellCount)] !== ABSENT,
-      );
-      if (at >= 0) return this.nanError(cell, 'player', Math.floor(at / cellCount));
-    }
-  }
-
-  private nanError(scalar: Scalar, holder: string | false, index: number): NaNError {
+  nanError(scalar: Scalar, holder: string | false, index: number): NaNError {
     return new NaNError(`${this.paths.get(scalar)} is NaN${holder ? ` for ${holder} ${index}` : ''}`);
   }
 
@@ -138,5 +114,29 @@ export class Quantizer {
     if (scalar.kind !== 'angle') this.probe?.clamped?.(this.paths.get(scalar)!, value);
     // Clamping would make it refer to somebody else.
     return isReference(scalar) ? 0 : toCode(scalar, value);
+  }
+}
+
+/** The first NaN that `quantize` would find now. It changes nothing. */
+export function findNaN(state: WorldState, quantizer: Quantizer): NaNError | undefined {
+  const { layout, values, mask, highWater, matchValues, playerValues, presence } = state;
+  for (const { bit, columns } of layout.components) {
+    for (const column of columns) {
+      const held = values[column.index];
+      for (let entity = 1; entity <= highWater; entity++) {
+        if (Number.isNaN(held[entity]) && mask[entity] & bit) return quantizer.nanError(column, 'entity', entity);
+      }
+    }
+  }
+  for (const [index, { cell, shape }] of layout.match.fields.entries()) {
+    const at = matchValues[index].includes(NaN) ? matchValues[index].findIndex(Number.isNaN) : -1;
+    if (at >= 0) return quantizer.nanError(cell, shape === 'array' && 'cell', at);
+  }
+  for (const [index, { cell, cellCount }] of layout.player.fields.entries()) {
+    if (!playerValues[index].includes(NaN)) continue;
+    const at = playerValues[index].findIndex(
+      (value, at) => Number.isNaN(value) && presence[Math.floor(at / cellCount)] !== ABSENT,
+    );
+    if (at >= 0) return quantizer.nanError(cell, 'player', Math.floor(at / cellCount));
   }
 }

@@ -1,17 +1,18 @@
-import { RulesFault, SaveError } from './errors.js';
+import { NaNError, RulesFault, SaveError } from './errors.js';
 import type { Player } from './fields.js';
 import type { Frame } from './frame.js';
 import { History } from './history.js';
 import type { Layout } from './layout.js';
 import { copyByName, describeOld, migrationRefusal } from './migration.js';
 import type { EmittedReport } from './outputs.js';
+import { findNaN } from './quantizer.js';
 import { createSeenBy } from './rewind.js';
 import { resultOf, resultRowOf } from './rows.js';
 import { loadWorld, saveWorld } from './save.js';
 import { compileSchema } from './schema.js';
 import { ERA_TICKS, type WorldState } from './state.js';
 import { Stepper, type StepperOptions } from './stepper.js';
-import type { Game, MatchResult, ResultRow, Schema, View } from './types.js';
+import type { Game, MatchResult, ResultRow, Schema, System, View, WorldOf } from './types.js';
 
 export type Interest = (player: number, see: (entity: number, priority?: number) => void) => void;
 
@@ -21,6 +22,10 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
   readonly interest: Interest | undefined;
   /** If the last restore was of a world with another `stateHash`: its layout. */
   migratedFrom: Layout | undefined;
+  /** Looks for a NaN after each system, so that its fault names the one that wrote it. That costs a pass for each. */
+  tracesNaN = false;
+  /** Since this system, some field has held a NaN. A later one may still overwrite it. */
+  private firstNaN: { readonly system: string; readonly error: NaNError } | undefined;
   private readonly history: History;
 
   constructor(game: Game<S>, { seed, edition, options }: Pick<StepperOptions, 'seed' | 'edition' | 'options'>) {
@@ -51,6 +56,7 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
   }
 
   override step(frame: Frame): void {
+    this.firstNaN = undefined;
     super.step(frame);
     this.history.record(this.state);
   }
@@ -130,6 +136,18 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
     }
     this.history.restart(state);
     return true;
+  }
+
+  protected override run(name: string, system: System<S>, world: WorldOf<S>): void {
+    super.run(name, system, world);
+    if (!this.tracesNaN) return;
+    const error = findNaN(this.state, this.quantizer);
+    this.firstNaN = error && (this.firstNaN ?? { system: name, error });
+  }
+
+  protected override faultOf(cause: unknown): RulesFault {
+    if (!(cause instanceof NaNError && this.firstNaN)) return super.faultOf(cause);
+    return new RulesFault(this.state.totalTick, this.firstNaN.system, this.firstNaN.error);
   }
 
   private migrate(old: WorldState): void {

@@ -1,7 +1,7 @@
 import { AttachmentHolder, isPrepared } from './attachment.js';
 import { isPredicted } from './define.js';
 import { Entities } from './entities.js';
-import { NaNError, RulesFault } from './errors.js';
+import { RulesFault } from './errors.js';
 import type { Player } from './fields.js';
 import { layoutOf } from './flatten.js';
 import { type Frame, packRole, type SeatChange } from './frame.js';
@@ -45,23 +45,19 @@ export class Stepper<S extends Schema = Schema> {
   readonly state: WorldState;
   readonly world: WorldOf<S>;
   probe: Probe | undefined;
-  /** Looks for a NaN after each system, so that its fault names the one that wrote it. That costs a pass for each. */
-  tracesNaN = false;
 
   protected readonly worlds: Worlds;
   protected readonly outputs: Outputs;
+  protected readonly quantizer: Quantizer;
   protected readonly attachment: AttachmentHolder<S> | undefined;
   /** Left out when predicting. */
   private readonly hooks: Rules<S> | undefined;
   private readonly stages: readonly Stage<S>[];
   private readonly entities: Entities;
   private readonly inputs: Inputs;
-  private readonly quantizer: Quantizer;
   private readonly viewLag: Uint16Array;
   /** What a fault would be blamed on. */
   private running = '';
-  /** Since this system, some field has held a NaN. A later one may still overwrite it. */
-  private firstNaN: { readonly system: string; readonly error: NaNError } | undefined;
 
   constructor(
     readonly game: Game<S>,
@@ -190,7 +186,6 @@ export class Stepper<S extends Schema = Schema> {
   }
 
   private begin(): void {
-    this.firstNaN = undefined;
     this.outputs.clear();
     this.entities.beginTick();
     this.worlds.present(NO_COMMANDS, NO_COMMANDS);
@@ -203,11 +198,8 @@ export class Stepper<S extends Schema = Schema> {
     this.worlds.forgetPositions();
   }
 
-  private faultOf(cause: unknown): RulesFault {
-    const tick = this.state.totalTick;
-    if (cause instanceof NaNError && this.firstNaN)
-      return new RulesFault(tick, this.firstNaN.system, this.firstNaN.error);
-    const fault = new RulesFault(tick, this.running, cause);
+  protected faultOf(cause: unknown): RulesFault {
+    const fault = new RulesFault(this.state.totalTick, this.running, cause);
     if (!isPrepared(this.game)) fault.message += ' (`prepare` had not been awaited)';
     return fault;
   }
@@ -218,14 +210,11 @@ export class Stepper<S extends Schema = Schema> {
     if (needsSync) this.run('attachment.sync', (w) => attachment.sync(w), this.world);
   }
 
-  private run(name: string, system: System<S>, world: WorldOf<S>): void {
+  protected run(name: string, system: System<S>, world: WorldOf<S>): void {
     this.running = name;
     this.worlds.forgetPositions();
     system(world);
     this.probe?.afterSystem?.(name);
-    if (!this.tracesNaN) return;
-    const error = this.quantizer.findNaN();
-    this.firstNaN = error && (this.firstNaN ?? { system: name, error });
   }
 
   /** A change that does not fit the seat's state is ignored. */

@@ -1,5 +1,5 @@
 import { VIEW_LAG_STEPS } from '#core/sim';
-import { expand16, MalformedError } from '#core/wire';
+import { expand16, MalformedError, readCode } from '#core/wire';
 import type { BitReader } from '#core/wire';
 import { MAX_LATE_PRESSES } from '../limits.js';
 import type { InputChange, InputFormat } from './format.js';
@@ -39,11 +39,14 @@ export class InputBuffer {
       const change = (scratch[index] ??= { tick: 0, codes: format.atRest.slice() });
       change.tick = lastTick - reader.readGolomb(2, Math.max(0, lastTick));
       if (index > 0 && change.tick <= scratch[index - 1].tick) throw new MalformedError('inputs are out of order');
-      format.read(reader, change.codes, index === 0 ? format.atRest : scratch[index - 1].codes);
+      readCodes(reader, format, change.codes, index === 0 ? format.atRest : scratch[index - 1].codes);
     }
     if (lastTick <= this.newestTick || lastTick > tick + format.maxLeadTicks) return;
 
-    for (let index = 0; index < count; index++) {
+    // A packet repeats all that is unacknowledged, most of which has been scheduled already.
+    let first = count - 1;
+    while (first > 0 && scratch[first].tick > this.newestTick) first--;
+    for (let index = first; index < count; index++) {
       const change = scratch[index];
       if (change.tick > this.newestTick && change.tick <= tick) this.keepIfPressed(change.codes, change.tick);
       const from = Math.max(this.newestTick + 1, tick + 1, index === 0 ? 0 : change.tick);
@@ -87,6 +90,15 @@ export class InputBuffer {
   private keepIfPressed(codes: Int32Array, tick: number): void {
     if (this.format.hasPress(codes) && this.latePresses.length < MAX_LATE_PRESSES)
       this.latePresses.push({ tick, codes: codes.slice() });
+  }
+}
+
+/** Reads what `InputFormat.write` wrote. A field of more than one bit has a flag that says whether it changed. */
+function readCodes(reader: BitReader, { scalars }: InputFormat, codes: Int32Array, previous: Int32Array): void {
+  for (let index = 0; index < scalars.length; index++) {
+    const scalar = scalars[index];
+    const isFlagged = scalar.maxCode - scalar.minCode > 1;
+    codes[index] = isFlagged && !reader.readFlag() ? previous[index] : readCode(reader, scalar);
   }
 }
 

@@ -1,8 +1,8 @@
 // Input travels as its changes. Each holds until the next, except for its presses, which last one tick.
 import { VIEW_LAG_STEPS } from '#core/sim';
 import type { Layout, ReferenceKind, Scalar } from '#core/sim';
-import { codeBits, readCode, writeCode } from '#core/wire';
-import type { BitReader, BitWriter } from '#core/wire';
+import { codeBits, writeCode } from '#core/wire';
+import type { BitWriter } from '#core/wire';
 import { MAX_INPUT_CHANGES, MAX_INPUT_LEAD_MS } from '../limits.js';
 import { MAX_WITNESS } from '../references.js';
 
@@ -34,7 +34,7 @@ export class InputFormat {
   readonly maxChanges: number;
   readonly maxLeadTicks: number;
   readonly pressIndices: readonly number[];
-  private readonly scalars: readonly Scalar[];
+  readonly scalars: readonly Scalar[];
 
   constructor(layout: Layout) {
     this.lagIndex = layout.input.length;
@@ -66,13 +66,6 @@ export class InputFormat {
       const flagged = codeBits(scalar) > 1;
       if (flagged) writer.writeFlag(codes[index] !== previous[index]);
       if (!flagged || codes[index] !== previous[index]) writeCode(writer, scalar, codes[index]);
-    }
-  }
-
-  read(reader: BitReader, codes: Int32Array, previous: Int32Array): void {
-    for (let index = 0; index < codes.length; index++) {
-      const scalar = this.scalars[index];
-      codes[index] = codeBits(scalar) > 1 && !reader.readFlag() ? previous[index] : readCode(reader, scalar);
     }
   }
 }
