@@ -25,8 +25,7 @@ export class FrameLog {
     let durable = false;
     for (const writer of this.writers) {
       const { room, added } = writer;
-      for (const { bytes } of writer.takeIncrements())
-        batch.push({ record: room.record, frames: bytes, writer, added });
+      for (const frames of writer.takeIncrements()) batch.push({ record: room.record, frames, writer, added });
       neededAfter = Math.min(neededAfter, writer.neededAfter);
       durable ||= writer.durable;
     }

@@ -1,5 +1,5 @@
 import { stampCheckpoint } from '#core/record';
-import type { Increment, Save } from '#core/room';
+import type { Save } from '#core/room';
 import { isWorld } from '#core/seats';
 import { coalesce, within } from '#server/cluster';
 import { WRITE_RETRY_MS, WRITE_TIMEOUT_MS } from './limits.js';
@@ -10,12 +10,10 @@ import type { HostedRoom } from './room.js';
 type WriteState = 'written' | 'failed' | 'superseded';
 
 /** The match's latest checkpoint, and the increments since. */
-interface Latest {
-  readonly build: string;
+interface Latest extends ResumePoint {
+  readonly increments: Uint8Array[];
   /** The writer's `added` with this checkpoint. */
   readonly added: number;
-  readonly checkpoint: Uint8Array;
-  readonly increments: Increment[];
   /** The position of the host's log when the checkpoint was taken. */
   readonly logPosition: number;
 }
@@ -37,10 +35,11 @@ export class RoomWriter {
   durable = false;
   /** The host's log must keep every entry after this position. */
   neededAfter: number;
-  private latest: Latest | undefined;
+  /** Undefined until the match's first save on this host. */
+  latest: Latest | undefined;
   /** The checkpoint that the next write carries. `isBase`: no increment is logged until it is stored. */
   private unstored: { readonly latest: Latest; readonly isBase: boolean } | undefined;
-  private unlogged: Increment[] = [];
+  private unlogged: Uint8Array[] = [];
   private storedLogPosition: number;
   private readonly waiters = new Set<{ readonly added: number; resolve(isStored: boolean): void }>();
   private cancelRetry: (() => void) | undefined;
@@ -58,11 +57,6 @@ export class RoomWriter {
     return this.replay?.length ?? 0;
   }
 
-  /** Undefined until the match's first save on this host. */
-  get resumePoint(): ResumePoint | undefined {
-    return this.latest && { ...this.latest, increments: this.latest.increments.map(({ bytes }) => bytes) };
-  }
-
   /** `isBase` is for a run's first and last checkpoints, which no increment of that run leads up to. */
   addSave({ checkpoint, replayChunk }: Save, build: string, isBase: boolean): void {
     this.addToReplay(replayChunk);
@@ -76,7 +70,7 @@ export class RoomWriter {
     else this.unstored = { latest: this.latest, isBase: false };
   }
 
-  addIncrement(increment: Increment): void {
+  addIncrement(increment: Uint8Array): void {
     this.added++;
     this.latest?.increments.push(increment);
     this.unlogged.push(increment);
@@ -88,9 +82,9 @@ export class RoomWriter {
   }
 
   /** Resolves to true once all that was added so far is stored, or to false if this host gives the room up first. */
-  async whenStored(): Promise<boolean> {
+  whenStored(): Promise<boolean> {
     const { added } = this;
-    if (added <= this.stored || this.room.gone) return added <= this.stored;
+    if (added <= this.stored || this.room.gone) return Promise.resolve(added <= this.stored);
     return new Promise((resolve) => this.waiters.add({ added, resolve }));
   }
 
@@ -107,7 +101,7 @@ export class RoomWriter {
   }
 
   /** Those that may go into the host's log now. */
-  takeIncrements(): Increment[] {
+  takeIncrements(): Uint8Array[] {
     return this.unstored?.isBase || this.room.record.end ? [] : this.unlogged.splice(0);
   }
 

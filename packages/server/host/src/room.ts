@@ -91,7 +91,7 @@ export class HostedRoom {
   }
 
   get resumePoint(): ResumePoint | undefined {
-    return this.writer.resumePoint ?? this.inherited;
+    return this.writer.latest ?? this.inherited;
   }
 
   /** Does the work once nothing else is being done to the room, and holds back its commands meanwhile. */

@@ -111,7 +111,7 @@ export async function giveUp(room: HostedRoom): Promise<void> {
   await room.writer.writePromptly();
   room.releaseOwnership();
   const { host, record, writer } = room;
-  if (writer.resumePoint) await Promise.allSettled([host.directory.claimRoom({ ...record, epoch: record.epoch + 1 })]);
+  if (writer.latest) await Promise.allSettled([host.directory.claimRoom({ ...record, epoch: record.epoch + 1 })]);
 }
 
 /** Stores a room that nobody needs for now, and gives it up. The next command wakes it, on any host. */
@@ -170,10 +170,10 @@ function listenerFor(room: HostedRoom, { layout, build }: BuiltGame): MatchListe
       if (room.record.state === 'waiting') noteRunFor(room, (host.clock.nowMs() - first.atMs) / 1000);
       void writer.write();
     },
-    increment(increment) {
-      writer.addIncrement(increment);
-      backEnd.add(increment.news);
-      const ticksRun = increment.tick - first!.tick;
+    increment({ tick, bytes, news }) {
+      writer.addIncrement(bytes);
+      backEnd.add(news);
+      const ticksRun = tick - first!.tick;
       noteRunFor(room, ticksRun / layout.tickRate);
       if (ticksRun > limits.MAX_TICKS_PER_RUN && room.isWorld) startAgain();
     },

@@ -35,7 +35,7 @@ async function startWriters(...ids: string[]) {
         return writer.write();
       },
       play(tick: number) {
-        writer.addIncrement({ tick, bytes: Buffer.from(` ${tick}`) });
+        writer.addIncrement(Buffer.from(` ${tick}`));
         return writer.whenStored();
       },
       takeOver: () => directory.claimRoom(room(id, { epoch: 2, host: 'c' })).then(() => frames(directory, id)),
