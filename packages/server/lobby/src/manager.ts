@@ -31,10 +31,7 @@ interface LobbyManagerOptions {
   readonly localHostId?: string;
 }
 
-/**
- * The parts of one lobby, which find each other here. What keeps no state is a function that takes the lobby. It owns no
- * room, so any lobby can answer for any.
- */
+/** The parts of one lobby, which find each other here. It owns no room, so any lobby can answer for any. */
 export interface LobbyManager extends LobbyManagerOptions {
   readonly catalog: Catalog;
   readonly hookRunner: HookRunner;
