@@ -4,16 +4,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { connect, type Lobby } from 'roomkeep/client';
 import { expect, it } from 'vitest';
-import { startCluster } from './support/cluster.js';
+import { startCluster, tallyGames } from './support/cluster.js';
 import { describeWith } from './support/programs.js';
 import { scaled } from './support/scale.js';
-import type { ServerProcess } from './support/server.js';
+import { fromRoot, type ServerProcess } from './support/server.js';
 
-const ROUNDS = scaled(12, 120);
+const MINUTES = Number(process.env.SOAK_MINUTES ?? 30);
+/** Four a minute, in three equal parts. */
+const ROUNDS = scaled(12, 3 * Math.ceil((4 * MINUTES) / 3));
 const ROUND_MS = scaled(0, 15_000);
 const PLAY_MS = scaled(0, 2000);
-/** Ended rooms are kept for a week by default, so their keys would grow throughout. */
-const KEEP_SECONDS = 120;
+/** Ended rooms are kept for a week by default, so their keys would grow throughout. This is a fifth of the first third. */
+const KEEP_SECONDS = scaled(120, ROUNDS);
 
 const ends = (lobby: Lobby, id: string, code: string | undefined, endReason: string) =>
   expect.poll(() => lobby.room(id, { code }), { interval: 250 }).toMatchObject({ endReason });
@@ -49,6 +51,27 @@ async function neverEntered(lobby: Lobby) {
   await ends(lobby, room.id, undefined, 'empty');
 }
 
+/** One of its people leaves, and a third bot takes over. */
+async function withBots(lobby: Lobby) {
+  const { room } = await lobby.create({ game: 'tally-teams', bots: 2 });
+  const [stayer, leaver] = await Promise.all(
+    ['stayer', 'leaver'].map((name) => lobby.join(room.id, { name, transport: 'udp' })),
+  );
+  stayer.chat('hello', { team: true });
+  await sleep(PLAY_MS);
+  await leaver.leave();
+  stayer.command('finish');
+  await ends(lobby, room.id, undefined, 'finished');
+}
+
+/** The same world is woken each time, and sleeps again once it is empty. */
+async function visitWorld(lobby: Lobby) {
+  const visitor = await lobby.quickJoin('tally-teams', { name: 'visitor', key: 'north', transport: 'ws' });
+  await expect.poll(() => visitor.phase).toBe('playing');
+  await sleep(PLAY_MS);
+  await visitor.leave();
+}
+
 async function measure(name: string, node: ServerProcess) {
   const proc = `/proc/${node.child.pid}`;
   const series = (await node.metrics()).length;
@@ -68,6 +91,7 @@ describeWith('redis-server', 'soak', (redisProgram) => {
       hosts,
       redis,
     } = await startCluster(test, redisProgram, 1, {
+      games: [...tallyGames(test), fromRoot('test/games/tally-teams')],
       keepDays: KEEP_SECONDS / 86_400,
       seatTimeout: 6,
       rejoinTimeout: 1,
@@ -82,12 +106,14 @@ describeWith('redis-server', 'soak', (redisProgram) => {
     for (let round = 0; round < ROUNDS; round++) {
       const paced = sleep(ROUND_MS);
       const stopWatching = lobby.watch({}, () => {});
-      // These two wait out timeouts, so the short form has them once.
+      // These wait out timeouts or are slow to start, so the short form has them once.
       const withTimeouts = round === 0 || scaled(false, true);
       await Promise.all([
         playedOut(lobby, round % 2 ? 'lockstep' : 'tally'),
         withTimeouts && abandoned(lobby, round % 2 ? 'udp' : 'ws'),
         withTimeouts && neverEntered(lobby),
+        withTimeouts && visitWorld(lobby),
+        withTimeouts && withBots(lobby),
       ]);
       stopWatching();
       await expect.poll(() => host.metric('roomkeep_udp_ports_in_use'), { interval: 250 }).toBe(0);

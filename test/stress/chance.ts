@@ -44,7 +44,7 @@ export class Chance {
 
   /** A copy with one or more faults, of at most `maxLength` bytes. */
   mutate(original, maxLength = Infinity) {
-    let bytes = original.slice();
+    let bytes = new Uint8Array(original);
     do bytes = this.mutateOnce(bytes);
     while (this.below(3) === 0);
     return bytes.length > maxLength ? bytes.subarray(0, maxLength) : bytes;

@@ -28,7 +28,8 @@ export function fuzzPackets(role, chance) {
     lockstep,
   });
   const witness = room.join({ rules: false });
-  let [client, inputs] = [undefined, 0];
+  let [client, inputs, excusedDrops] = [undefined, 0, 0];
+  witness.on('status', (status) => assert(status === 'connected' || excusedDrops-- > 0, 'another player is dropped'));
   const act = () => {
     if (client.player === 0) return;
     if (!lockstep)
@@ -40,7 +41,10 @@ export function fuzzPackets(role, chance) {
 
   for (let connection = 0; connection < CONNECTIONS; connection++) {
     // The next connection then begins with the events that it missed, and goes on from the world that it has.
-    if (chance.oneIn(6)) room.move();
+    if (chance.oneIn(6) && witness.status === 'connected') {
+      room.move();
+      excusedDrops++;
+    }
     if (connection % 4 === 0 || client.status === 'closed') {
       if (client) room.kick(room.clients.pop());
       client = room.join({ spectator: chance.below(8) === 0 });
@@ -80,7 +84,8 @@ export function fuzzPackets(role, chance) {
     sealer.seal = seal;
   }
 
-  room.run(3 * ROUND_MS);
+  // Long enough for a handshake after a last move.
+  room.run(10 * ROUND_MS);
   assert.deepEqual([room.end, witness.status], [undefined, 'connected']);
   assert.equal(room.counters.skippedTicks, 0);
   return inputs;
