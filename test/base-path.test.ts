@@ -3,7 +3,7 @@ import { createServer, request as forward } from 'node:http';
 import { connect as connectTcp } from 'node:net';
 import { connect } from 'roomkeep/client';
 import { expect, it, onTestFinished } from 'vitest';
-import { createRoom, describePage, viewMounted } from './support/browser.js';
+import { createRoom, describeInBrowser, viewMounted } from './support/browser.js';
 import { scratchGames } from './support/rules.js';
 import { startTestServer } from './support/server.js';
 
@@ -65,7 +65,7 @@ it('serves the API under its base path, and its metrics only at the root', async
   ]);
 });
 
-describePage('behind a proxy at /play/', (open) => {
+describeInBrowser('behind a proxy at /play/', (open) => {
   it('the page invites, plays rules with WebAssembly, and reloads into its seat', async () => {
     const proxy = await startProxy((await serveUnderPlay()).port);
     const page = await open(proxy.url);

@@ -3,7 +3,7 @@ import { build } from 'esbuild';
 import { connect } from 'roomkeep/client';
 import { expect, it, type TestContext } from 'vitest';
 import { newClient, udpSocket } from '../packages/server/gateway/test/support.js';
-import { describePage } from './support/browser.js';
+import { describeInBrowser } from './support/browser.js';
 import { seatCounter, spawnNode, startCluster, tallyGames } from './support/cluster.js';
 import { describeWith } from './support/programs.js';
 import { ADMIN_TOKEN, fromRoot, startTestServer } from './support/server.js';
@@ -46,7 +46,7 @@ it('a server with WebRTC off, or with its port taken, serves WebSocket', async (
   }
 });
 
-describePage('in a browser', (open) => {
+describeInBrowser('in a browser', (open) => {
   it('play changes over, outlives its gateway with no break, and returns to the next', async (test) => {
     const server = await spawnNode(test, { games: tallyGames(test) });
     const { outputFiles } = await build({

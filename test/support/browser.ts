@@ -4,7 +4,11 @@ import { describeWith } from './programs.js';
 
 /** Few pixels, since each is drawn in software. */
 const SCREEN = { viewport: { width: 800, height: 500 }, deviceScaleFactor: 0.5 };
+/** A page that drew as often as it could would take a whole core from the servers and from other tests. */
+const FRAME_PAUSE_MS = 100;
 const ACTION_TIMEOUT_MS = 60_000;
+/** Pages are opened under this name. Unlike loopback's own, it is no secure context, just as a LAN address is none. */
+const LAN_NAME = 'roomkeep.test';
 const DISABLED_FEATURES = [
   // Each window would load its address bar's pop-ups as pages, for a second of CPU.
   'WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI',
@@ -20,37 +24,26 @@ const FLAGS = [
   '--disable-component-update',
   '--disable-sync',
   '--no-proxy-server',
+  `--host-resolver-rules=MAP ${LAN_NAME} 127.0.0.1`,
+  // Only WebGL runs on an emulated GPU. Painting whole pages on it would cost several times as much.
+  '--disable-gpu',
+  '--enable-unsafe-swiftshader',
 ];
-
-const WEBGL_FLAGS = ['--use-angle=swiftshader', '--enable-unsafe-swiftshader'];
-
-/** Pages are opened under this name. Unlike loopback's own, it is no secure context, just as a LAN address is none. */
-const LAN_NAME = 'roomkeep.test';
 
 export const PHONE = { viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true };
 
-export const launchChromium = (executablePath: string, webgl = true) =>
-  chromium.launch({
-    executablePath,
-    args: [...FLAGS, ...(webgl ? WEBGL_FLAGS : ['--disable-gpu']), `--host-resolver-rules=MAP ${LAN_NAME} 127.0.0.1`],
-  });
+export const launchChromium = (executablePath: string) => chromium.launch({ executablePath, args: FLAGS });
 
 /** Opens a page for a person of its own, with no storage in common with any other. It closes with the test. */
 export type OpenPage = (url: string, options?: PageOptions) => Promise<Page>;
 /** `alsoCalls` is the server of a front end that has an origin of its own. */
 type PageOptions = BrowserContextOptions & { alsoCalls?: string };
 
-type Suite = (open: OpenPage) => void;
-
-export const describeInBrowser = (name: string, suite: Suite) => describeInChromium(name, suite, true);
-/** Without WebGL, since an emulated GPU makes every page slow to paint. */
-export const describePage = (name: string, suite: Suite) => describeInChromium(name, suite, false);
-
 /** A suite with one Chromium. A test fails if a page throws, breaks its content security policy or calls another origin. */
-function describeInChromium(name: string, suite: Suite, webgl: boolean) {
+export function describeInBrowser(name: string, suite: (open: OpenPage) => void) {
   describeWith('chromium', name, (path) => {
     let browser: Browser;
-    beforeAll(async () => void (browser = await launchChromium(path, webgl)));
+    beforeAll(async () => void (browser = await launchChromium(path)));
     afterAll(() => browser?.close());
     suite((url, options) => openPage(browser, url, options));
   });
@@ -76,6 +69,7 @@ async function openPage(browser: Browser, url: string, { alsoCalls, ...options }
       reportError(new Error(`Broke the policy's ${violatedDirective}: ${blockedURI}`)),
     ),
   );
+  await context.addInitScript(pauseBetweenFrames, FRAME_PAUSE_MS);
   onTestFinished(async () => {
     await context.close();
     expect(faults).toEqual([]);
@@ -84,6 +78,25 @@ async function openPage(browser: Browser, url: string, { alsoCalls, ...options }
   const page = await context.newPage();
   await page.goto(address.href);
   return page;
+}
+
+/** Runs in the page. It slows only a loop, which asks for its next frame from within a frame. */
+function pauseBetweenFrames(pauseMs: number) {
+  const { requestAnimationFrame, setTimeout } = window;
+  let isInFrame = false;
+  window.requestAnimationFrame = (draw) => {
+    function frame(nowMs: number) {
+      isInFrame = true;
+      try {
+        draw(nowMs);
+      } finally {
+        isInFrame = false;
+      }
+    }
+    if (!isInFrame) return requestAnimationFrame(frame);
+    setTimeout(() => requestAnimationFrame(frame), pauseMs);
+    return 0;
+  };
 }
 
 /** Opens a room from the lobby's form, and waits in its waiting room. `game` is the game's title. Gives the invitation link. */

@@ -1,16 +1,34 @@
+// Each worker has ports of its own, outside those that Linux hands out. So nothing takes one between its choice and
+// its use, or while its server is down.
 import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 
-const PORTS = 200;
-const RANGES_PER_WORKER = 27;
 const WORKERS = 4;
-/** Above a server's default range. All of them end below the ports that the kernel hands out. */
-const FIRST_PORT = 10_000;
+/** They start above a server's default range. */
+const UDP = { first: 10_000, rangesPerWorker: 27, portsPerRange: 200 };
+/** No room has these numbers, since a server's WebRTC takes the UDP port with the number of its TCP port. */
+const TCP = { first: 61_000, portsPerWorker: 1100 };
 
 const worker = Number(process.env.VITEST_POOL_ID ?? 0) % WORKERS;
-let taken = randomInt(RANGES_PER_WORKER);
+let udpRangesTaken = randomInt(UDP.rangesPerWorker);
+let tcpPortsTaken = randomInt(TCP.portsPerWorker);
 
-/** UDP ports that no test in another process uses. */
-export function someUdpPorts(count = PORTS) {
-  const first = FIRST_PORT + (worker * RANGES_PER_WORKER + (taken++ % RANGES_PER_WORKER)) * PORTS;
+export function someUdpPorts(count = UDP.portsPerRange) {
+  const range = worker * UDP.rangesPerWorker + (udpRangesTaken++ % UDP.rangesPerWorker);
+  const first = UDP.first + range * UDP.portsPerRange;
   return { first, last: first + count - 1 };
+}
+
+export async function freeTcpPort(): Promise<number> {
+  const port = TCP.first + worker * TCP.portsPerWorker + (tcpPortsTaken++ % TCP.portsPerWorker);
+  const probe = createServer().listen(port, '127.0.0.1');
+  try {
+    await once(probe, 'listening');
+  } catch (error) {
+    if (error.code === 'EADDRINUSE') return freeTcpPort();
+    throw error;
+  }
+  await once(probe.close(), 'close');
+  return port;
 }

@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { describe, it } from 'vitest';
 
 const DEBIAN_PACKAGES = {
-  chromium: 'chromium',
+  chromium: 'chromium-headless-shell',
   'firefox-esr': 'firefox-esr',
   'redis-server': 'redis-server',
   prometheus: 'prometheus',
@@ -11,11 +11,15 @@ const DEBIAN_PACKAGES = {
 };
 type Program = keyof typeof DEBIAN_PACKAGES;
 
-const findProgram = (program: Program) =>
+const onPath = (name: string) =>
   process.env
     .PATH!.split(delimiter)
-    .map((folder) => join(folder, program))
+    .map((folder) => join(folder, name))
     .find(existsSync);
+
+/** Chromium's headless shell opens a page for a fraction of what the whole browser takes. */
+const findProgram = (program: Program) =>
+  (program === 'chromium' && onPath('chromium-headless-shell')) || onPath(program);
 
 /** A suite that needs an outside program. Without it the suite is skipped by name, or fails where CI is set. */
 export function describeWith(program: Program, name: string, suite: (path: string) => void) {

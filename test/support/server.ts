@@ -9,7 +9,8 @@ import { fileURLToPath } from 'node:url';
 import { flagOf } from '../../apps/cli/src/flags.js';
 import { buildGame, BuildStore } from '#server/builds';
 import type { ServerOptions } from '#server/app';
-import { someUdpPorts } from './ports.js';
+import { BUNDLED_COMMAND } from './build.js';
+import { freeTcpPort, someUdpPorts } from './ports.js';
 
 export const fromRoot = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const ADMIN_TOKEN = 'admin-token-of-the-tests';
@@ -84,14 +85,14 @@ async function withDefaults({ checkGames, ...given }: ServerOptions & Checking) 
   };
   if (!checkGames) await noteAsChecked(options.games, dataDir);
   const removeData = async () => given.dataDir ?? rm(dataDir, { recursive: true, force: true, maxRetries: 3 });
-  return { options, removeData };
+  return { options, port: options.port || (await freeTcpPort()), removeData };
 }
 
 /** In this process. It serves `coins` unless told otherwise; `games: []` is the bundled ones. */
 export async function startTestServer(given: ServerOptions & Checking = {}) {
   const { startServer } = await import('#server/app');
-  const { options, removeData } = await withDefaults({ logLevel: 'silent', drainTimeout: 1, ...given });
-  const server = await startServer(options).catch(async (error) => {
+  const { options, port, removeData } = await withDefaults({ logLevel: 'silent', drainTimeout: 1, ...given });
+  const server = await startServer({ ...options, port }).catch(async (error) => {
     await removeData();
     throw error;
   });
@@ -111,10 +112,10 @@ export type TestServer = Awaited<ReturnType<typeof startTestServer>>;
 const children = new Set<ChildProcess>();
 process.once('exit', () => children.forEach((child) => child.kill('SIGKILL')));
 
-/** Starts the built `roomkeep` command. */
+/** Starts the `roomkeep` command. */
 export function spawnCommand(args: string[], env: Record<string, string> = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ROOMKEEP_'));
-  const child = spawn(process.execPath, [fromRoot('bin/roomkeep.js'), ...args], {
+  const child = spawn(process.execPath, [fromRoot(BUNDLED_COMMAND), ...args], {
     env: { ...Object.fromEntries(inherited), ...env },
   });
   children.add(child);
@@ -150,8 +151,8 @@ export async function spawnServer(
   given: Omit<ServerOptions, 'hooks' | 'log'> & Checking = {},
   env?: Record<string, string>,
 ) {
-  const { options, removeData } = await withDefaults(given);
-  const { child, exited, output } = spawnCommand(['serve', ...asArguments(options)], env);
+  const { options, port, removeData } = await withDefaults(given);
+  const { child, exited, output } = spawnCommand(['serve', ...asArguments({ ...options, port })], env);
   const ready = new Promise<{ url: string; host?: string }>((resolve, reject) => {
     createInterface(child.stdout).on('line', (line) => line.includes('Roomkeep is ready') && resolve(JSON.parse(line)));
     void exited.then(() => reject(new Error(`The server did not start:\n${output()}`)));
@@ -169,7 +170,7 @@ export async function spawnServer(
 
   return {
     ...clientOf(url),
-    port: Number(new URL(url).port),
+    port,
     hostId: host,
     options,
     child,

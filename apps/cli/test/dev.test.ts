@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect } from 'roomkeep/client';
 import { expect, it, onTestFinished } from 'vitest';
-import { createRoom, describePage } from '../../../test/support/browser.js';
+import { createRoom, describeInBrowser } from '../../../test/support/browser.js';
 import { someUdpPorts } from '../../../test/support/ports.js';
 import { clientOf, fromRoot, spawnCommand, startTestServer } from '../../../test/support/server.js';
 
@@ -173,7 +173,7 @@ it('leaves none of its routes or its page in `serve`', async () => {
   expect((await server.get('/')).text).toBe(await readFile(fromRoot('dist/apps/web/index.html'), 'utf8'));
 });
 
-describePage('the page of `roomkeep dev`', (open) => {
+describeInBrowser('the page of `roomkeep dev`', (open) => {
   it('follows saves, shows mistakes, and has tools', async () => {
     const dev = await startDev();
     const page = await open(dev.url);

@@ -2,9 +2,9 @@ import { expect, it } from 'vitest';
 import { startCluster } from '../../../test/support/cluster.js';
 import { describeWith } from '../../../test/support/programs.js';
 import { ADMIN_TOKEN } from '../../../test/support/server.js';
-import { button, describePage, joinAs, sees, startMatch, useServer } from './support.js';
+import { button, describeInBrowser, joinAs, sees, startMatch, useServer } from './support.js';
 
-describePage('the operator’s page', (open) => {
+describeInBrowser('the operator’s page', (open) => {
   const server = useServer();
 
   it('needs the token, charts the rooms, and kicks, closes and drains', async () => {

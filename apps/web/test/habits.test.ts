@@ -3,9 +3,20 @@ import type { Route } from 'playwright-core';
 import { expect, it } from 'vitest';
 import { createRoom } from '../../../test/support/browser.js';
 import { ADMIN_TOKEN } from '../../../test/support/server.js';
-import { button, describePage, drawn, joinAs, link, roomIdOf, score, sees, startMatch, useServer } from './support.js';
+import {
+  button,
+  describeInBrowser,
+  drawn,
+  joinAs,
+  link,
+  roomIdOf,
+  score,
+  sees,
+  startMatch,
+  useServer,
+} from './support.js';
 
-describePage('the page in everyday use', (open) => {
+describeInBrowser('the page in everyday use', (open) => {
   const server = useServer({ rateLimit: false, emptyTimeout: 120, webrtc: false });
   const admin = { token: ADMIN_TOKEN };
   const roomAt = async (id: string) => (await server.get(`/api/rooms/${id}`)).body;

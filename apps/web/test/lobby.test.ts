@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
 import { createRoom, PHONE } from '../../../test/support/browser.js';
 import { ADMIN_TOKEN } from '../../../test/support/server.js';
-import { button, describePage, drawn, joinAs, roomIdOf, sees, tabTo, useServer } from './support.js';
+import { button, describeInBrowser, drawn, joinAs, roomIdOf, sees, tabTo, useServer } from './support.js';
 
-describePage('the lobby', (open) => {
+describeInBrowser('the lobby', (open) => {
   const server = useServer({ rateLimit: false, maxRooms: 14, emptyTimeout: 120, seatTimeout: 120 });
   const create = async (room: object) => (await server.post('/api/rooms', { game: 'tally', ...room })).body;
   async function closeAll() {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { scaled } from '../../../test/support/scale.js';
-import { button, describePage, drawn, joinAs, roomIdOf, score, sees, startMatch, useServer } from './support.js';
+import { button, describeInBrowser, drawn, joinAs, roomIdOf, score, sees, startMatch, useServer } from './support.js';
 
-describePage('a match', (open) => {
+describeInBrowser('a match', (open) => {
   const server = useServer({ rateLimit: false });
   const membersOf = async (page) => (await server.get(`/api/rooms/${roomIdOf(page)}`)).body.members;
   const serverTick = async (page) => (await server.get(`/api/rooms/${roomIdOf(page)}/stats`)).body.tick;

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { PHONE } from '../../../test/support/browser.js';
-import { button, describePage, DOUBLES, drawn, link, score, sees, useServer } from './support.js';
+import { button, describeInBrowser, DOUBLES, drawn, link, score, sees, useServer } from './support.js';
 
-describePage('queues', (open) => {
+describeInBrowser('queues', (open) => {
   const server = useServer({ games: [DOUBLES], rateLimit: false });
   async function visitor(name: string, url = server.url, options = {}) {
     const page = await open(url, options);

@@ -3,9 +3,9 @@ import { expect, it } from 'vitest';
 import { digestBytes } from '#core/sim';
 import { createRoom } from '../../../test/support/browser.js';
 import { ADMIN_TOKEN, fromRoot } from '../../../test/support/server.js';
-import { button, describePage, drawn, roomIdOf, score, sees, startMatch, TALLY, useServer } from './support.js';
+import { button, describeInBrowser, drawn, roomIdOf, score, sees, startMatch, TALLY, useServer } from './support.js';
 
-describePage('replays', (open) => {
+describeInBrowser('replays', (open) => {
   const server = useServer({ games: [TALLY, fromRoot('examples/eights')] });
 
   it('are listed, played, paused and sought, and say why when they cannot be', async () => {

@@ -7,7 +7,7 @@ export const TALLY = fromRoot('apps/web/test/games/tally');
 
 export const DOUBLES = fromRoot('apps/web/test/games/doubles');
 
-export { describePage } from '../../../test/support/browser.js';
+export { describeInBrowser } from '../../../test/support/browser.js';
 
 /** One server for the suite, with `tally`, and `coins`, which has no view. */
 export function useServer(options = {}) {

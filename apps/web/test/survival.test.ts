@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { spawnServer } from '../../../test/support/server.js';
-import { describePage, drawn, joinAs, score, sees, startMatch, TALLY } from './support.js';
+import { describeInBrowser, drawn, joinAs, score, sees, startMatch, TALLY } from './support.js';
 
-describePage('a deploy', (open) => {
+describeInBrowser('a deploy', (open) => {
   it('is explained while it lasts, and the match goes on under new rules and a new schema', async () => {
     const folder = await mkdtemp(join(tmpdir(), 'roomkeep-'));
     onTestFinished(() => rm(folder, { recursive: true }));

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
 import { createRoom, PHONE } from '../../../test/support/browser.js';
 import { fromRoot } from '../../../test/support/server.js';
-import { button, describePage, DOUBLES, drawn, joinAs, link, score, sees, useServer } from './support.js';
+import { button, describeInBrowser, DOUBLES, drawn, joinAs, link, score, sees, useServer } from './support.js';
 
-describePage('teams and bots', (open) => {
+describeInBrowser('teams and bots', (open) => {
   const server = useServer({ games: [DOUBLES, fromRoot('apps/web/test/games/silent')], rateLimit: false });
   const team = (page, name: string) => async () =>
     (await page.getByRole('region', { name }).locator('bdi').allTextContents()).sort();

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { ADMIN_TOKEN, fromRoot } from '../../../test/support/server.js';
-import { button, describePage, link, sees, useServer } from './support.js';
+import { button, describeInBrowser, link, sees, useServer } from './support.js';
 
-describePage('a world', (open) => {
+describeInBrowser('a world', (open) => {
   const server = useServer({ games: [fromRoot('apps/web/test/games/camp')], emptyTimeout: 1 });
   const sleepers = async () => (await server.get('/api/admin/rooms?asleep=true', { token: ADMIN_TOKEN })).body.rooms;
   async function leave(page) {

@@ -3,7 +3,8 @@ import { Redis } from 'ioredis';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { DirectoryError } from '#server/cluster';
 import { describeWith } from '../../../../test/support/programs.js';
-import { freeTcpPort, startRedis, startReplicated } from '../../../../test/support/redis.js';
+import { freeTcpPort } from '../../../../test/support/ports.js';
+import { startRedis, startReplicated } from '../../../../test/support/redis.js';
 import { ended, keepAll, lease, log, open, progress, room } from './support.js';
 
 describeWith('redis-server', 'Redis in trouble', (program) => {
