@@ -1,12 +1,11 @@
 import { configDefaults, defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
+/** Tests that hold a room to its tick rate. They run beside the simulated tests alone, and those give way to them. */
+const TIMED = ['packages/server/runtime/test/{faults,traffic}.test.ts'];
 /** Tests that replace a module or the timers, or measure their own process, get a process each. The rest share theirs. */
-const ISOLATED = [
-  'packages/server/{runtime,lobby}/test/*.test.ts',
-  'test/lobby/{guards,sdk}.test.ts',
-  'test/soak.test.ts',
-];
-/** Tests on the simulated clock. They never wait, so they come last and keep the cores busy to the end. */
+const ISOLATED = ['packages/server/{runtime,lobby}/test/*.test.ts', 'test/lobby/{guards,sdk}.test.ts'];
+/** Tests on the simulated clock, which never wait. */
 const SIMULATED = [
   'packages/{core/*,sdk/testing}/test/*.test.ts',
   'packages/sdk/client/test/changeover.test.ts',
@@ -14,6 +13,13 @@ const SIMULATED = [
   '{examples/*,apps/cli/template,test/stress,test/cluster-sim}/*.test.ts',
   'test/{deserted,beginners}.test.ts',
 ];
+
+class InOrderOfProjects extends BaseSequencer {
+  async sort(files) {
+    const place = ({ project }) => this.ctx.projects.indexOf(project);
+    return (await super.sort(files)).sort((a, b) => place(a) - place(b));
+  }
+}
 
 export default defineConfig(({ mode }) => {
   // Packages are imported as built, which is a fifth faster. Only from their source can their modules be replaced.
@@ -36,12 +42,14 @@ export default defineConfig(({ mode }) => {
     test: {
       globalSetup: 'test/support/build.ts',
       reporters: ['default', './test/support/unfinished.js'],
-      // Tests of real parts wait for much of their time, so three keep two cores busy. The long forms time things.
-      maxWorkers: mode === 'long' ? 2 : 3,
+      sequence: { sequencer: InOrderOfProjects },
+      // Tests of real parts wait for much of their time, so four keep two cores busy. The long forms time things.
+      maxWorkers: mode === 'long' ? 2 : 4,
       projects: [
-        project({ name: 'isolated', include: ISOLATED, fromSource: true }),
+        project({ name: 'timed', include: TIMED, fromSource: true }),
+        project({ name: 'simulated', include: SIMULATED, isolate: false, setupFiles: 'test/support/give-way.ts' }),
+        project({ name: 'isolated', include: ISOLATED, exclude: TIMED, fromSource: true }),
         project({ name: 'real', include: ['{packages,apps,test}/**/*.test.ts'], exclude, isolate: false }),
-        project({ name: 'simulated', include: SIMULATED, isolate: false }),
       ],
     },
   };

@@ -48,7 +48,7 @@ it('a server with WebRTC off, or with its port taken, serves WebSocket', async (
 
 describeInBrowser('in a browser', (open) => {
   it('play changes over, outlives its gateway with no break, and returns to the next', async (test) => {
-    const server = await spawnNode(test, { games: tallyGames(test) });
+    const server = await spawnNode(test, { games: tallyGames(test), webrtc: true });
     const { outputFiles } = await build({
       stdin: { contents: `export * from 'roomkeep/client'`, resolveDir: fromRoot('.') },
       bundle: true,
@@ -82,7 +82,7 @@ describeInBrowser('in a browser', (open) => {
 
 describeWith('redis-server', 'in a cluster', (redis) => {
   it("a channel goes through the lobby to a private host, and to a public host's own gateway", async (test) => {
-    const cluster = await startCluster(test, redis, 0);
+    const cluster = await startCluster(test, redis, 0, { webrtc: true });
     const { lobby, games, admin } = cluster;
     const hidden = await cluster.addHost({ publicHost: undefined });
     await cluster.hostsAre(1);

@@ -12,7 +12,7 @@ describe.concurrent('a deploy', () => {
   it('after kill -9 runs the stored frames under the build that made them', async (test) => {
     const { first, again, games, dataDir } = await startSingle(test);
     const match = await startMatch(test, first.url, games[0]);
-    await test.expect.poll(() => match.players[0].seen.tick).toBeGreaterThan(130);
+    await match.playPastCheckpoints();
     await first.kill();
     const second = await again({ games: tallyGames(test, 2) });
     test.expect((await match.finish(dataDir)).result!.match.version).toBe(2);
@@ -80,7 +80,7 @@ describeWith('redis-server', 'a deploy in a cluster', (redisProgram) => {
 describe.concurrent('a process that keeps dying', () => {
   /** A second after the command `hang`, and so after every restore, the match kills the whole process. */
   const fatal = (source: string) =>
-    source.replace('while (command.key === HANG_KEY);', 'repeated[player] = w.tick + 60;').replace(
+    source.replace('while (command.key === HANG_KEY);', 'repeated[player] = w.tick + Math.round(1 / w.dt);').replace(
       '  for (const command of',
       `  const host = Reflect.get(globalThis, 'pro' + 'cess');
         if (repeated[1] > 0 && w.tick >= repeated[1]) host.kill(host.pid, 'SIGKILL');

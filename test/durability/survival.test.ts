@@ -12,10 +12,6 @@ type Match = Awaited<ReturnType<typeof startMatch>>;
 const startMatches = (test: TestContext, url: string, games: string[]) =>
   Promise.all(games.map((folder) => startMatch(test, url, folder)));
 
-/** So that a restore which went back to the start would go back too far. */
-const playPastCheckpoints = (test: TestContext, [match]: Match[]) =>
-  test.expect.poll(() => match.players[0].seen.tick).toBeGreaterThan(130);
-
 async function expectNothingLost(test: TestContext, matches: Match[], dataDir: string) {
   const verdicts = await Promise.all(matches.map((match) => match.finish(dataDir)));
   test.expect(matches.map((match) => match.takeBreaks().secondsBack)).toEqual(matches.map(() => 0));
@@ -39,7 +35,7 @@ describe.concurrent('a match in a single process', () => {
   it('goes on after kill -9', async (test) => {
     const { first, again, games, dataDir } = await startSingle(test);
     const matches = await startMatches(test, first.url, games);
-    await playPastCheckpoints(test, matches);
+    await matches[0].playPastCheckpoints();
     await first.kill();
     const second = await again();
     await expectLittleLost(test, matches, dataDir);
@@ -49,7 +45,7 @@ describe.concurrent('a match in a single process', () => {
   it('goes on from the checkpoint before a damaged one, through the frames since', async (test) => {
     const { first, again, games, dataDir } = await startSingle(test);
     const matches = await startMatches(test, first.url, games);
-    await playPastCheckpoints(test, matches);
+    await matches[0].playPastCheckpoints();
     const files = matches.map(({ room }) => join(dataDir, 'rooms', room.id));
     for (const file of files) await test.expect.poll(() => statSync(`${file}.previous`)).toBeDefined();
     await first.kill();
@@ -98,7 +94,7 @@ describeWith('redis-server', 'a match in a cluster', (redisProgram) => {
 
   it.concurrent('goes on elsewhere after kill -9', async (test) => {
     const { matches, owner, haveMoved, dataDir } = await startOnOneHost(test);
-    await playPastCheckpoints(test, matches);
+    await matches[0].playPastCheckpoints();
     await owner.kill();
     await haveMoved();
     await expectLittleLost(test, matches, dataDir);
@@ -106,7 +102,7 @@ describeWith('redis-server', 'a match in a cluster', (redisProgram) => {
 
   it.concurrent('goes on elsewhere when its host freezes, which changes nothing when it wakes', async (test) => {
     const { matches, owner, haveMoved, dataDir, lobby } = await startOnOneHost(test);
-    await playPastCheckpoints(test, matches);
+    await matches[0].playPastCheckpoints();
     owner.child.kill('SIGSTOP');
     await haveMoved();
     await expectLittleLost(test, [matches[0]], dataDir);

@@ -58,7 +58,8 @@ async function emptyIn(name: string, all: boolean, { ask, numbers }: Prometheus)
 describeWith('redis-server', 'watching a cluster', (redis) => {
   describeWith('prometheus', 'with Prometheus', (program) => {
     it('finds every host, and has data for every variable, panel and alert', async (test) => {
-      const { lobby, hosts } = await startCluster(test, redis, 2, { games: [fromRoot('examples/drift')], maxRooms: 1 });
+      const options = { games: [fromRoot('examples/drift')], maxRooms: 1, webrtc: true };
+      const { lobby, hosts } = await startCluster(test, redis, 2, options);
       const prometheus = await startPrometheus(test, program, lobby.port);
       const bots = spawnCommand([
         'bots',

@@ -9,7 +9,13 @@ import { ADMIN_TOKEN, fromRoot, startTestServer } from '../support/server.js';
 export const gameFolders = (...ids: string[]) => ids.map((id) => fromRoot(`test/lobby/games/${id}`));
 
 /** Rooms share threads, since these tests open many and play little; and no seat times out under them. */
-export const OPTIONS = { games: gameFolders('quad'), matchesPerThread: 32, seatTimeout: 300, emptyTimeout: 300 };
+export const OPTIONS = {
+  games: gameFolders('quad'),
+  matchesPerThread: 32,
+  seatTimeout: 300,
+  emptyTimeout: 300,
+  webrtc: false,
+};
 
 export const admin = { token: ADMIN_TOKEN };
 

@@ -7,9 +7,13 @@ import type { TestContext } from 'vitest';
 import { BuildStore, buildGame } from '#server/builds';
 import { describeReplay, verifyReplay } from '#core/record';
 import { startRedis } from './redis.js';
+import { scaled } from './scale.js';
 import { ADMIN_TOKEN, fromRoot, spawnServer } from './server.js';
 
 type Options = Parameters<typeof spawnServer>[0];
+
+/** A match costs CPU in four processes on every tick. The long form gives the figures, which are for 60 a second. */
+const TICK_RATE = scaled(20, 60);
 
 /** A client's queue of commands is bounded, and a restart on a busy machine could fill it. */
 const MAX_UNCOUNTED = 100;
@@ -29,9 +33,10 @@ export function tallyGames(test: TestContext, version = 1, edit = (source: strin
     'VERSION = 1',
     `VERSION = ${version}`,
   );
-  const twin = source.replace('maxEntities:', 'tickRate: 20, lockstep: { delayMs: 150 }, maxEntities:');
+  const timed = (timing: string) => source.replace('maxEntities:', `${timing}, maxEntities:`);
+  const games = { tally: timed(`tickRate: ${TICK_RATE}`), lockstep: timed('tickRate: 20, lockstep: { delayMs: 150 }') };
   const parent = tempFolder(test);
-  return Object.entries({ tally: source, lockstep: twin }).map(([id, rules]) => {
+  return Object.entries(games).map(([id, rules]) => {
     mkdirSync(join(parent, id));
     writeFileSync(join(parent, id, 'rules.ts'), rules);
     return join(parent, id);
@@ -39,7 +44,7 @@ export function tallyGames(test: TestContext, version = 1, edit = (source: strin
 }
 
 export async function spawnNode(test: TestContext, options: Options) {
-  const node = await spawnServer({ rateLimit: false, ...PATIENT, ...options });
+  const node = await spawnServer({ rateLimit: false, webrtc: false, ...PATIENT, ...options });
   test.onTestFinished(node.stop);
   test.onTestFailed(() => void process.stderr.write(node.output()));
   return node;
@@ -47,7 +52,7 @@ export async function spawnNode(test: TestContext, options: Options) {
 
 /** One process with `tally` and its twin. `again` starts the next, on the same port and data folder. */
 export async function startSingle(test: TestContext, more: Options = {}) {
-  const options = { games: tallyGames(test), dataDir: tempFolder(test), webrtc: false, ...more };
+  const options = { games: tallyGames(test), dataDir: tempFolder(test), ...more };
   const first = await spawnNode(test, options);
   const again = (changes?: Options) => spawnNode(test, { ...first.options, port: first.port, ...changes });
   return { ...options, first, again };
@@ -123,6 +128,8 @@ export async function startMatch(test: TestContext, url: string, folder: string)
     players,
     isPlaying,
     now: () => lobby.room(room.id),
+    /** So that a restore which went back to the start would go back over two seconds. */
+    playPastCheckpoints: () => test.expect.poll(() => players[0].seen.tick / layout.tickRate).toBeGreaterThan(2.1),
     /** The worst since the last call. */
     takeBreaks() {
       const worst = (figure: 'longestPauseMs' | 'mostTicksBack') =>

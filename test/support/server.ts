@@ -36,13 +36,16 @@ export function clientOf(url: string) {
     return { status: response.status, headers: response.headers, text, body: json, code: json?.error?.code };
   }
 
-  async function metrics() {
+  /** All series, or those of one name. */
+  async function metrics(name = '\\w+') {
     const { text } = await request('GET', '/metrics');
-    return [...text.matchAll(/^(\w+)(?:\{(.*)\})? (\S+)$/gm)].map(([, name, labels = '', value]) => ({
-      name,
-      labels: Object.fromEntries([...labels.matchAll(/(\w+)="((?:[^"\\]|\\.)*)"/g)].map((pair) => pair.slice(1))),
-      value: Number(value),
-    }));
+    return [...text.matchAll(new RegExp(`^(${name})(?:\\{(.*)\\})? (\\S+)$`, 'gm'))].map(
+      ([, name, labels = '', value]) => ({
+        name,
+        labels: Object.fromEntries([...labels.matchAll(/(\w+)="((?:[^"\\]|\\.)*)"/g)].map((pair) => pair.slice(1))),
+        value: Number(value),
+      }),
+    );
   }
 
   return {
@@ -55,7 +58,7 @@ export function clientOf(url: string) {
     /** The sum of the series with this name and these labels: 0 if there is none. */
     async metric(name: string, labels: Record<string, string> = {}) {
       const matches = (series) => Object.entries(labels).every(([label, value]) => series.labels[label] === value);
-      const found = (await metrics()).filter((series) => series.name === name && matches(series));
+      const found = (await metrics(name)).filter(matches);
       return found.reduce((sum, { value }) => sum + value, 0);
     },
   };

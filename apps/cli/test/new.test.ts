@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
 import { mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import ts from 'typescript';
 import { afterAll, expect, it } from 'vitest';
 import { buildGame } from '#server/builds';
 
@@ -36,6 +37,25 @@ async function follow(guide, folder) {
   }
 }
 
+function typeErrorsIn(folder) {
+  // Declarations are written only on install, so the types come from the source, which uses Node's.
+  const fromSource = {
+    customConditions: ['roomkeep-source', 'browser'],
+    types: ['node'],
+    typeRoots: [resolve('node_modules/@types')],
+  };
+  const { options, fileNames, errors } = ts.getParsedCommandLineOfConfigFile(
+    join(folder, 'tsconfig.json'),
+    fromSource,
+    ts.sys,
+  );
+  expect(fileNames.map((path) => basename(path))).toEqual(expect.arrayContaining(['rules.ts', 'view.ts', 'bot.ts']));
+  const program = ts.createProgram(fileNames, options);
+  // Only the game's files are checked: Roomkeep's own would take several times as long.
+  const found = fileNames.flatMap((path) => ts.getPreEmitDiagnostics(program, program.getSourceFile(path)));
+  return [...errors, ...found].map((error) => ts.formatDiagnostic(error, ts.createCompilerHost(options)));
+}
+
 it('writes a game that, after the tutorial and the guide to teams, builds, type-checks and passes its tests', async () => {
   await roomkeepNew('gems/');
   const folder = join(scratch, 'gems');
@@ -55,17 +75,7 @@ it('writes a game that, after the tutorial and the guide to teams, builds, type-
   });
   expect(built.schema.input).toHaveProperty('dash');
   expect(built.layout).toMatchObject({ teams: { count: 2 }, bots: { fillTo: 4 }, queues: [{ name: 'ranked' }] });
-  // Declarations are written only on install, so the types come from the source, which uses Node's.
-  const fromSource = [
-    '--customConditions',
-    'roomkeep-source,browser',
-    '--types',
-    'node',
-    '--typeRoots',
-    resolve('node_modules/@types'),
-  ];
-  const checked = await node(folder, 'node_modules/typescript/bin/tsc', ...fromSource).catch((failure) => failure);
-  expect(checked).toEqual({ stdout: '', stderr: '' });
+  expect(typeErrorsIn(folder)).toEqual([]);
   expect(await runTests()).toMatchObject({ numPassedTests: 3, success: true });
 });
 

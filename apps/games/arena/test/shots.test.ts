@@ -1,17 +1,20 @@
 import { expect, it } from 'vitest';
 import { TestRoom } from '#sdk/testing';
+import { scaled } from '../../../../test/support/scale.js';
 import bot from '../bot.js';
 import game from '../rules.js';
 import { TICK_RATE, VIEW_RANGE } from '../schema.js';
 
 const NEARBY = VIEW_RANGE / 2;
 const LATE_TICKS = 0.05 * TICK_RATE;
+/** Late shots come in bunches, so only the long form has enough of them to judge the last percent. */
+const ON_TIME_PERCENT = scaled(96, 99);
 
-it('at a 150 ms round trip, 99% of nearby shots arrive under 50 ms late', ({ annotate }) => {
+it(`at a 150 ms round trip, ${ON_TIME_PERCENT}% of nearby shots arrive under 50 ms late`, ({ annotate }) => {
   const room = new TestRoom(game, { options: { killLimit: 200 }, link: { latencyMs: 75, jitterMs: 5, loss: 0.05 } });
   const w = room.world;
   const pilots = Array.from({ length: 64 }, () => room.join({ bot, rules: false }));
-  room.run(10_000);
+  room.run(scaled(4000, 10_000));
 
   const watched = pilots.filter((_, index) => index % 4 === 0);
   /** By tick, then by pilot: the shots near them, each as its slot and generation. */
@@ -46,11 +49,10 @@ it('at a 150 ms round trip, 99% of nearby shots arrive under 50 ms late', ({ ann
       }
     });
   });
-  // Late shots come in bunches, so a shorter run says little.
-  room.run(30_000);
+  room.run(scaled(5000, 30_000));
 
   const figures = JSON.stringify({ shots, onTime: 1 - late / shots, atOnce: atOnce / shots });
   expect(shots).toBeGreaterThan(1000);
-  expect(late / shots, figures).toBeLessThanOrEqual(0.01);
+  expect(late / shots, figures).toBeLessThanOrEqual((100 - ON_TIME_PERCENT) / 100);
   return annotate(figures);
 });

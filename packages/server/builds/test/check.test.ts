@@ -23,7 +23,7 @@ describe('the check', () => {
   });
 
   it('takes a tick that is kept from the CPU for no hang', async () => {
-    const stall = 'if (w.tick === 1) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3000);';
+    const stall = 'if (w.tick === 1) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3500);';
     expect((await check({ body: stall })).problem).toBeUndefined();
   });
 
@@ -64,6 +64,11 @@ describe('the check', () => {
       body: 'ready ||= w.tick === 1; while (!ready);',
     });
     expect(problem).toMatchObject({ kind: 'hidden-state', message: expect.stringContaining('hangs on tick') });
+  });
+
+  it('finds hidden state in the ticks before a hang', async () => {
+    const { problem } = await check({ top: 'let steps = 0;', body: 'w.match.n = ++steps; while (w.tick === 250);' });
+    expect(problem).toMatchObject({ kind: 'hidden-state', field: 'match.n' });
   });
 
   it('blames an `interest` that writes', async () => {

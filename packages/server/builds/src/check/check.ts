@@ -125,7 +125,6 @@ function jobOf({ build, code, layout }: BuiltGame, effort: Effort, checksSeed: n
     lastTick: isDeserted ? 2 * MIN_MATCH_TICKS : Math.max(MIN_MATCH_TICKS, effort.matchSeconds * layout.tickRate),
     leavingFromTick: isDeserted ? MIN_MATCH_TICKS : Infinity,
     playMs: effort.playMs,
-    hangMs: effort.hangMs,
     saves: effort.restoresPerMatch,
   };
 }
@@ -158,7 +157,7 @@ async function checkMatch(
     report.restores++;
     const index = restored.hashes.findIndex((hash, at) => hash !== original.hashes[from.tick + at]);
     if (index >= 0) return diagnose(game, { ...rerun, lastTick: from.tick + index + 1 }, from);
-    if (restored.fault && (await isProof(restored.fault, { ...rerun, from }))) {
+    if (restored.fault) {
       const { kind, tick, system, error } = restored.fault;
       const what = `${kind === 'hang' ? `hangs on tick ${tick}:` : 'throws in'} ${authorsPart(error, game.folder, game.mapStack)}`;
       return {
@@ -170,11 +169,6 @@ async function checkMatch(
     }
   }
   return faultOf(game, original);
-}
-
-/** On a busy machine a sound tick can pass for a hang, but hardly the same one twice. */
-async function isProof({ kind, tick }: NonNullable<CheckRun['fault']>, job: Job): Promise<boolean> {
-  return kind === 'throw' || (await runInFreshProcess(job)).fault?.tick === tick;
 }
 
 function faultOf(game: BuiltGame, { fault }: CheckRun): CheckProblem | undefined {

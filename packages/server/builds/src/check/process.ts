@@ -1,27 +1,21 @@
 import { fork } from 'node:child_process';
 import { join } from 'node:path';
 import { packageFolder } from '../folders.js';
-import { HEAP_MEGABYTES, PROCESS_GRACE_MS, STARVED_HANG_MS } from './limits.js';
+import { HANG_CLOCK_MS, HEAP_MEGABYTES, PROCESS_GRACE_MS } from './limits.js';
 import type { Job, CheckRun } from './run.js';
 
 export class ProcessDied extends Error {
   override readonly name = 'ProcessDied';
 }
 
-/** Many servers that start at once can starve each other, and a tick that is only kept waiting is no hang. */
-export async function runInFreshProcess(job: Job): Promise<CheckRun> {
-  const run = await runOnce(job);
-  return run.wasStarved ? runOnce({ ...job, hangMs: STARVED_HANG_MS }) : run;
-}
-
 /** A process and not a thread, because rules that allocate one huge array would take a thread's whole process down. */
-function runOnce(job: Job): Promise<CheckRun> {
+export function runInFreshProcess(job: Job): Promise<CheckRun> {
   return new Promise((resolve, reject) => {
     const child = fork(join(packageFolder(), 'dist/packages/server/builds/src/check/main.js'), {
       execArgv: [`--max-old-space-size=${HEAP_MEGABYTES}`],
       serialization: 'advanced',
       stdio: 'ignore',
-      timeout: job.playMs + job.hangMs + PROCESS_GRACE_MS,
+      timeout: job.playMs + HANG_CLOCK_MS + PROCESS_GRACE_MS,
       killSignal: 'SIGKILL',
     });
     let run: CheckRun | undefined;

@@ -1,5 +1,4 @@
 // One run of a match with random players, from its start or from a save.
-import { runInNewContext } from 'node:vm';
 import { loadRules } from '../load.js';
 import type { RulesBundle } from '../types.js';
 import { CONNECTED, MigrationError, prepareGame, RulesFault, SaveError, seededRandom, Simulation } from '#core/sim';
@@ -24,7 +23,6 @@ export interface Job {
   /** From this tick on a player leaves on each, and nobody joins. */
   readonly leavingFromTick: number;
   readonly playMs: number;
-  readonly hangMs: number;
   readonly from?: CheckSave;
   /** How many saves to take, at random ticks. */
   readonly saves?: number;
@@ -46,25 +44,26 @@ export interface CheckRun {
   readonly stages: SystemSnapshot[];
   readonly clamped: Map<string, Tally & { readonly firstValue: number }>;
   failedSpawns?: Tally;
-  /** It ran out of time with less than half a core, which says little about the rules. */
-  wasStarved?: boolean;
   /** Why it stopped early. The stack is that of the rules' own error. */
   fault?: { readonly kind: 'throw' | 'hang'; readonly tick: number; readonly system?: string; readonly error: Error };
 }
 
-export async function runJob(job: Job, playing: () => void): Promise<CheckRun> {
+/** What a run says as it goes, so that this much is known of one that hangs. The first is empty: play has begun. */
+export interface RunProgress {
+  readonly hash?: number;
+  readonly saves?: CheckSave[];
+}
+type Tell = (progress: RunProgress) => void;
+
+export async function runJob(job: Job, tell: Tell): Promise<CheckRun> {
   const run: CheckRun = { hashes: [], tickMs: [], saves: [], stages: [], clamped: new Map() };
   const { game } = loadRules(job.rules);
   const simulation = new Simulation(game, job);
   simulation.tracesNaN = true;
-  const timeout = job.playMs + STARVED_PLAY_MS + job.hangMs;
-  let usageAtStart: NodeJS.CpuUsage | undefined;
   try {
     await prepareGame(game);
-    playing();
-    usageAtStart = process.cpuUsage();
-    // `node:vm` is used only for its timeout, which can interrupt a loop.
-    runInNewContext('play()', { play: () => play(job, simulation, run) }, { timeout });
+    tell({});
+    play(job, simulation, run, tell);
   } catch (error) {
     const { tick } = simulation.state;
     if (error instanceof RulesFault || error instanceof MigrationError || error instanceof SaveError) {
@@ -75,15 +74,12 @@ export async function runJob(job: Job, playing: () => void): Promise<CheckRun> {
         system: error instanceof RulesFault ? error.system : undefined,
         error: Object.assign(new Error(error.message), { stack }),
       };
-    } else if ((error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') {
-      run.wasStarved = process.cpuUsage(usageAtStart).user / 1000 < timeout / 2;
-      run.fault = { kind: 'hang', tick, error: new Error(`tick ${tick} was still running after ${job.hangMs} ms`) };
     } else throw error;
   }
   return run;
 }
 
-function play(job: Job, simulation: Simulation, run: CheckRun): void {
+function play(job: Job, simulation: Simulation, run: CheckRun, tell: Tell): void {
   const { state } = simulation;
   if (job.from) simulation.restore(job.from.bytes, job.from.schema);
   const players = new RandomPlay(simulation, job.seed, job.players, job.leavingFromTick);
@@ -101,7 +97,7 @@ function play(job: Job, simulation: Simulation, run: CheckRun): void {
     spawnFailed: () => void (run.failedSpawns ??= { count: 0, firstTick: state.tick }).count++,
   };
   while (state.tick < job.lastTick && !simulation.finished && hasTime(run.hashes.length)) {
-    if (job.saves && state.tick > 0) sampleSave(simulation, run.saves, job, random);
+    if (job.saves && state.tick > 0 && sampleSave(simulation, run.saves, job, random)) tell({ saves: run.saves });
     // Replays never ask for interest, so restored runs do not: whatever it changes then shows as a difference.
     if (!job.from) askInterest(simulation);
     if (job.staged && state.tick + 1 === job.lastTick)
@@ -110,7 +106,9 @@ function play(job: Job, simulation: Simulation, run: CheckRun): void {
     const startedMs = performance.now();
     simulation.step(frame);
     run.tickMs.push(performance.now() - startedMs);
-    run.hashes.push(simulation.hash() ^ digestEvents(simulation.events) ^ digestEvents(simulation.reports));
+    const hash = simulation.hash() ^ digestEvents(simulation.events) ^ digestEvents(simulation.reports);
+    run.hashes.push(hash);
+    tell({ hash });
   }
 }
 
@@ -130,9 +128,11 @@ function askInterest({ state, interest }: Simulation): void {
 }
 
 /** A reservoir sample, since the match may end at any tick. Its last third is left for the restored runs to differ in. */
-function sampleSave(simulation: Simulation, saves: CheckSave[], job: Job, random: () => number): void {
+function sampleSave(simulation: Simulation, saves: CheckSave[], job: Job, random: () => number): boolean {
   const { tick } = simulation.state;
   const wanted = job.saves ?? 0;
   const place = tick <= wanted ? tick - 1 : Math.floor(random() * tick);
-  if (place < wanted && tick * 3 <= job.lastTick * 2) saves[place] = { tick, bytes: simulation.save() };
+  const isTaken = place < wanted && tick * 3 <= job.lastTick * 2;
+  if (isTaken) saves[place] = { tick, bytes: simulation.save() };
+  return isTaken;
 }

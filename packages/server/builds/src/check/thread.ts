@@ -1,5 +1,6 @@
 // The worker that plays a job.
-import { parentPort, workerData } from 'node:worker_threads';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { type Job, runJob } from './run.js';
 
-parentPort!.postMessage(await runJob(workerData as Job, () => parentPort!.postMessage('playing')));
+const { job, progress } = workerData as { job: Job; progress: MessagePort };
+parentPort!.postMessage(await runJob(job, (news) => progress.postMessage(news)));
