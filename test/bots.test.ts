@@ -1,7 +1,9 @@
 import { cp, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { Directory } from '../dist/packages/server/cluster/src/directory/directory.js';
 import { FAULTS } from './games/faulty/rules.js';
 import { fromRoot, runCommand, spawnCommand, startTestServer } from './support/server.js';
 
@@ -57,7 +59,13 @@ describe.concurrent('roomkeep bots', () => {
     expect(await server.metric('roomkeep_packets_dropped_total', { reason: 'value' })).toBe(0);
   });
 
-  it("plays by a folder's bot.ts, and takes a finished match for a success", async () => {
+  it("plays by a folder's bot.ts, and takes a finished match for a success, however slowly its end is stored", async (test) => {
+    const { writeRoom } = Directory.prototype;
+    const writing = vi.spyOn(Directory.prototype, 'writeRoom').mockImplementation(async function (record, progress) {
+      if (record.end?.reason === 'finished') await sleep(2000);
+      return writeRoom.call(this, record, progress);
+    });
+    test.onTestFinished(() => writing.mockRestore());
     const folder = await ordersWith('export default (me) => () => me.command(`pass`);');
     const report = await reportOf('--game', folder, '--players', 2, '--seconds', 600, '--option', 'ordersToWin=3');
     expect(report).toMatchObject({ failures: [], code: 0, playedBy: 'bot.ts', finished: 2 });

@@ -11,6 +11,7 @@ import { buildGame, BuildStore } from '#server/builds';
 import type { ServerOptions } from '#server/app';
 import { BUNDLED_COMMAND } from './build.js';
 import { freeTcpPort, someUdpPorts } from './ports.js';
+import { scaled } from './scale.js';
 
 export const fromRoot = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const ADMIN_TOKEN = 'admin-token-of-the-tests';
@@ -112,13 +113,16 @@ export async function startTestServer(given: ServerOptions & Checking = {}) {
 }
 export type TestServer = Awaited<ReturnType<typeof startTestServer>>;
 
+/** The long forms measure memory and time, so they run the command as it is installed. */
+const COMMAND = fromRoot(scaled(BUNDLED_COMMAND, 'bin/roomkeep.js'));
+
 const children = new Set<ChildProcess>();
 process.once('exit', () => children.forEach((child) => child.kill('SIGKILL')));
 
 /** Starts the `roomkeep` command. */
 export function spawnCommand(args: string[], env: Record<string, string> = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ROOMKEEP_'));
-  const child = spawn(process.execPath, [fromRoot(BUNDLED_COMMAND), ...args], {
+  const child = spawn(process.execPath, [COMMAND, ...args], {
     env: { ...Object.fromEntries(inherited), ...env },
   });
   children.add(child);

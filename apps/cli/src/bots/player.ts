@@ -26,6 +26,8 @@ export class BotPlayer {
   leftMs: number | undefined;
   private sampledMs = performance.now();
   private packetsSampled = 0;
+  /** Of `packetsDue`, those since the last sample that had any packet. */
+  private packetsDueInSilence = 0;
   private wasPlaying = false;
 
   constructor(
@@ -46,6 +48,8 @@ export class BotPlayer {
     });
     connection.on('closed', (reason) => {
       this.leftMs = performance.now();
+      // A room that has finished sends nothing until its result is stored.
+      if (reason === 'finished') this.packetsDue -= this.packetsDueInSilence;
       if (reason !== 'finished' && reason !== 'left') this.fail('dropped', `The connection closed: ${reason}`);
     });
   }
@@ -55,9 +59,11 @@ export class BotPlayer {
     const nowMs = performance.now();
     const playing = phase === 'playing' && status !== 'closed';
     if (playing && this.wasPlaying) {
-      const seconds = (nowMs - this.sampledMs) / 1000;
-      this.packetsDue += seconds * stats.sendRate;
-      this.packetsReceived += stats.packetsIn - this.packetsSampled;
+      const due = ((nowMs - this.sampledMs) / 1000) * stats.sendRate;
+      const received = stats.packetsIn - this.packetsSampled;
+      this.packetsDue += due;
+      this.packetsReceived += received;
+      this.packetsDueInSilence = received > 0 ? 0 : this.packetsDueInSilence + due;
     }
     if (status === 'connected') this.roundTripsMs.push(stats.rttMs);
     this.wasPlaying = playing;
