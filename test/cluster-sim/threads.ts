@@ -87,7 +87,7 @@ class SimulatedThread {
       flush() {},
     };
     this.runner = new MatchRunner(slot, {
-      time: { now: process.nowMs, timeOrigin: process.wallMs() - process.nowMs() },
+      nowMs: process.nowMs,
       phase: chance.random(),
       signals: { enter() {} },
       randomUint32: () => chance.below(2 ** 32),

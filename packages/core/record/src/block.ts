@@ -69,11 +69,13 @@ export function decoding<T>(file: 'checkpoint' | 'replay', decode: () => T): T {
   }
 }
 
+const scratch = new BitWriter();
+
 /** What has been written, padded to whole bytes. */
 export function bytesOf(write: (writer: BitWriter) => void): Uint8Array {
-  const writer = new BitWriter();
-  write(writer);
-  return writer.bytes();
+  scratch.truncate();
+  write(scratch);
+  return scratch.bytes().slice();
 }
 
 /** Reads the start of a payload, and also returns the whole bytes that follow. */

@@ -38,13 +38,14 @@ export function writeFrame(writer: BitWriter, layout: Layout, frame: Frame, prev
 /** The first player, from this one on, whose input or lag has changed; or 0. */
 function nextChanged(layout: Layout, frame: Frame, previous: Frame, from: number): number {
   const fields = layout.input.length;
-  for (let player = from; player <= layout.maxPlayers; player++) {
-    if (layout.rewindTicks > 0 && frame.viewLag[player] !== previous.viewLag[player]) return player;
-    for (let at = player * fields; at < (player + 1) * fields; at++) {
-      if (frame.inputs[at] !== previous.inputs[at]) return player;
-    }
+  const { inputs, viewLag } = frame;
+  let at = from * fields;
+  while (at < inputs.length && inputs[at] === previous.inputs[at]) at++;
+  const next = at < inputs.length ? Math.floor(at / fields) : viewLag.length;
+  for (let player = from; layout.rewindTicks > 0 && player < next; player++) {
+    if (viewLag[player] !== previous.viewLag[player]) return player;
   }
-  return 0;
+  return next < viewLag.length ? next : 0;
 }
 
 function writeControls(writer: BitWriter, layout: Layout, frame: Frame, previous: Frame, player: number): void {

@@ -61,7 +61,10 @@ export interface RoomSync {
   stepped(frame: Frame): void;
   /** Called before each round of packets. `running` is false while the room waits, and time stands still. */
   publish(running: boolean, nowMs: number): void;
-  /** What a checkpoint must hold besides the world. If the match is `moving`, no client will see a later tick here. */
+  /**
+   * What a checkpoint must hold besides the world, valid until the next call. If the match is `moving`, no client will
+   * see a later tick here.
+   */
   save(moving: boolean): Uint8Array;
 }
 

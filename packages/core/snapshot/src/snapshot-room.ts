@@ -39,6 +39,7 @@ export class SnapshotRoom implements RoomSync, SnapshotSource {
   private readonly references: ReferenceChecker;
   private readonly occupants: readonly number[];
   private readonly weights: Float32Array;
+  private readonly saveWriter = new BitWriter();
   private publication = 0;
 
   constructor(
@@ -145,8 +146,8 @@ export class SnapshotRoom implements RoomSync, SnapshotSource {
 
   /** Commands that are still waiting are left out: their clients send them again. */
   save(moving: boolean): Uint8Array {
-    const { recipients } = this;
-    const writer = new BitWriter();
+    const { recipients, saveWriter: writer } = this;
+    writer.truncate();
     writer.write(this.simulation.layout.hash, 32);
     saveBacklogs(writer, new Map(recipients.map(({ member, backlog }) => [member.id, backlog])));
     for (const { player } of recipients) writer.writeGolomb(player);

@@ -73,3 +73,6 @@ export function stagger(serial: number): number {
   const goldenRatio = (1 + Math.sqrt(5)) / 2;
   return (serial * goldenRatio) % 1;
 }
+
+/** The clock of every thread in the process. A call costs less than one of `performance.now`. */
+export const uptimeMs = (): number => process.uptime() * 1000;

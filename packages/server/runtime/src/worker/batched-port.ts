@@ -1,8 +1,8 @@
-import { performance } from 'node:perf_hooks';
 import type { Peer } from '#core/room';
 import { sockets } from '../libc.js';
 import { DATAGRAMS_PER_READ, DATAGRAMS_PER_SEND } from '../limits.js';
 import { DatagramBatch } from './datagram-batch.js';
+import { uptimeMs } from '../protocol.js';
 import { type PortListener, UdpPort } from './udp-port.js';
 
 // A thread's ports take turns with these.
@@ -40,7 +40,7 @@ export class BatchedPort extends UdpPort {
   protected readBatch(): number {
     const count = sockets!.recvmmsg(this.descriptor, incoming.pointer, incoming.capacity, 0, null);
     if (count < 1) return 0;
-    const nowMs = performance.now();
+    const nowMs = uptimeMs();
     this.listener.onRead();
     for (let index = 0; index < count; index++) {
       this.listener.receive(incoming.datagram(index), incoming.takeSender(index), nowMs);

@@ -1,7 +1,7 @@
 import { createSocket, type Socket, type SocketOptions } from 'node:dgram';
-import { performance } from 'node:perf_hooks';
 import type { Peer } from '#core/room';
 import { MAX_UNSENT_UDP_BYTES, SOCKET_BUFFER_BYTES } from '../limits.js';
+import { uptimeMs } from '../protocol.js';
 import { type PortListener, UdpPort } from './udp-port.js';
 
 /** Every address here is numeric. With Node's own lookup, a bind or a send would wait for the event loop to turn. */
@@ -41,7 +41,7 @@ export class DgramPort extends UdpPort {
       this.delivered++;
       listener.onRead();
       // Only a forged datagram comes from port 0, and Node throws on a reply to it.
-      if (from.port !== 0) listener.receive(datagram, from, performance.now());
+      if (from.port !== 0) listener.receive(datagram, from, uptimeMs());
     });
   }
 

@@ -1,9 +1,8 @@
 import { randomInt } from 'node:crypto';
-import { performance } from 'node:perf_hooks';
 import { getHeapStatistics } from 'node:v8';
 import { receiveMessageOnPort } from 'node:worker_threads';
 import * as limits from '../limits.js';
-import type { WorkerMessage, MatchMessage, ThreadMessage, ThreadTask } from '../protocol.js';
+import { type MatchMessage, type ThreadMessage, type ThreadTask, uptimeMs, type WorkerMessage } from '../protocol.js';
 import { Signals } from '../signals.js';
 import { MatchRunner, type WorkerContext } from './match-runner.js';
 import { RelayEnd } from './relay-end.js';
@@ -18,7 +17,7 @@ const countLeftovers = (): number =>
  * datagram that `node:dgram` reads aborts the whole process.
  */
 export class Loop implements WorkerContext {
-  readonly time = performance;
+  readonly nowMs = uptimeMs;
   readonly phase: number;
   readonly signals: Signals;
   readonly relay: RelayEnd;
@@ -29,7 +28,7 @@ export class Loop implements WorkerContext {
   private commandsPosted = 0;
   /** A blocked thread runs no callbacks, so those of a command, of Node's own sockets and of V8 are given a turn. */
   private owesTurn = false;
-  private wokeMs = performance.now();
+  private wokeMs = uptimeMs();
   private nextUpkeepMs = 0;
   private reads = 0;
   /** Set while the thread sleeps in the event loop. */
@@ -127,7 +126,7 @@ export class Loop implements WorkerContext {
 
   /** Returns true once it has woken, or false at once if it is to sleep in the event loop. */
   private sleep(): boolean {
-    const nowMs = performance.now();
+    const nowMs = uptimeMs();
     this.signals.addBusy(nowMs - this.wokeMs);
     let sleepMs = limits.MAX_SLEEP_MS;
     for (const match of this.matches) {
@@ -159,7 +158,7 @@ export class Loop implements WorkerContext {
   };
 
   private noteWaking(): void {
-    this.wokeMs = performance.now();
+    this.wokeMs = uptimeMs();
     this.reads = 0;
   }
 

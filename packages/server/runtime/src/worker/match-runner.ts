@@ -15,8 +15,7 @@ import type { PortListener, UdpPort } from './udp-port.js';
 
 /** What a match needs of the thread that runs it. */
 export interface WorkerContext {
-  /** `performance`, or a simulation's. */
-  readonly time: { now(): number; readonly timeOrigin: number };
+  nowMs(): number;
   readonly phase: number;
   readonly signals: Signals;
   readonly relay: RelayEnd;
@@ -89,7 +88,7 @@ export class MatchRunner implements Network {
     this.game = loadRules(command.rules, this.slot).game;
     this.bot = command.bot && loadRoomBot<Bot>(command.bot, this.slot);
     if (!this.game.rules.prepare) return this.answer(request, undefined);
-    this.prepareByMs = this.thread.time.now() + MAX_PREPARE_MS;
+    this.prepareByMs = this.thread.nowMs() + MAX_PREPARE_MS;
     prepareGame(this.game)
       .finally(() => (this.prepareByMs = undefined))
       .then(
@@ -111,7 +110,7 @@ export class MatchRunner implements Network {
       case 'admit':
         return this.instance?.admit(command.admission);
       case 'follow':
-        return this.instance?.follow(command.lineup, this.thread.time.now());
+        return this.instance?.follow(command.lineup, this.thread.nowMs());
       case 'send':
         return this.instance?.match.backEnd.accept(command.command);
       case 'markDelivered':
@@ -140,9 +139,8 @@ export class MatchRunner implements Network {
   }
 
   private start(setup: MatchSetup, sendMs: number, tickMs: number): void {
-    // Each thread has a clock of its own, so phases are reckoned on the wall's.
-    const nowMs = this.thread.time.now();
-    const sincePhaseMs = (this.thread.time.timeOrigin + nowMs - this.thread.phase * sendMs) % sendMs;
+    const nowMs = this.thread.nowMs();
+    const sincePhaseMs = (nowMs + (1 - this.thread.phase) * sendMs) % sendMs;
     this.tickMs = tickMs;
     this.saves = new SaveSchedule(stagger(this.slot), setup.checkpointSpacing);
     this.instance = new GameInstance(
@@ -197,7 +195,7 @@ export class MatchRunner implements Network {
   /** Runs the ticks and the save that are due. */
   advance(): void {
     const instance = this.instance;
-    const nowMs = this.thread.time.now();
+    const nowMs = this.thread.nowMs();
     if (nowMs > (this.prepareByMs ?? Infinity)) this.crash(`prepare had not finished after ${MAX_PREPARE_MS} ms`);
     if (!instance) return;
     const lateMs = nowMs - instance.nextWakeMs;
@@ -209,7 +207,7 @@ export class MatchRunner implements Network {
       if (lateMs >= 0) instance.advance(nowMs);
       const { counters } = instance;
       const ticks = counters.ticks - ticksBefore;
-      const workMs = this.thread.time.now() - nowMs;
+      const workMs = this.thread.nowMs() - nowMs;
       if (ticks > 0) this.sharedCounters.observe(ticks, workMs, lateMs, this.tickMs);
       this.sharedCounters.publish(counters);
       if (this.stage === 'running') this.save(instance, nowMs, workMs);

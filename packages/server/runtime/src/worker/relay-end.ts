@@ -1,6 +1,6 @@
-import { performance } from 'node:perf_hooks';
 import type { Peer } from '#core/room';
 import { MAX_UNSENT_SOCKET_BYTES } from '../limits.js';
+import { uptimeMs } from '../protocol.js';
 import { Ring, ringBytesFor } from '../ring.js';
 import { SocketLevels } from '../signals.js';
 
@@ -61,7 +61,7 @@ export class RelayEnd {
   /** Hands each match what has come for it. */
   deliver(): void {
     if (!this.hasInbound) return;
-    this.readAtMs = performance.now();
+    this.readAtMs = uptimeMs();
     let closing = this.detached.length;
     this.inbound.read(this.deliverOne);
     while (closing-- > 0) {
