@@ -5,7 +5,7 @@ import type { Probe } from './probe.js';
 import { ABSENT, ALTERED, type WorldState } from './state.js';
 
 /** Above the highest live entity. To clear every slot would cost each tick more, so a save holds what lies further up. */
-const CLEARED_SLOTS = 16;
+const CLEARED_SLOTS = 8;
 
 export class Quantizer {
   private probe: Probe | undefined;
@@ -51,13 +51,14 @@ export class Quantizer {
   }
 
   private quantizeColumn(bit: number, column: Column): void {
-    const { mask, touched, highWater } = this.state;
+    const { mask, touched, highWater, edition, layout } = this.state;
+    const last = edition > 1 ? Math.min(highWater + CLEARED_SLOTS, layout.maxEntities) : highWater;
     const codes = this.state.codes[column.index];
     const values = this.state.values[column.index];
     const { quantum, minCode, maxCode } = column;
     const isEntity = column.kind === 'entityRef';
     const zeroFits = minCode <= 0 && maxCode >= 0;
-    for (let entity = 0; entity <= highWater; entity++) {
+    for (let entity = 0; entity <= last; entity++) {
       let code = codes[entity];
       const value = values[entity];
       const has = (mask[entity] & bit) !== 0;
@@ -76,8 +77,7 @@ export class Quantizer {
       values[entity] = code * quantum;
     }
     // A lockstep client's resync carries no stray values, so there all must go.
-    if (this.state.edition > 1)
-      values.fill(0, highWater + 1, this.state.layout.lockstep ? Infinity : highWater + 1 + CLEARED_SLOTS);
+    if (layout.lockstep && edition > 1) values.fill(0, last + 1);
   }
 
   /** `row` is a player, or 0 for the match. */

@@ -35,6 +35,8 @@ class Past {
   readonly shown: Uint8Array;
   /** By column. Those that do not move are the present's own. */
   readonly values: readonly Float64Array[];
+  /** By entity: the fractional tick at which it was seen. */
+  private readonly seenTick: Float64Array;
   private filledTo = 0;
 
   constructor(
@@ -43,6 +45,7 @@ class Past {
   ) {
     const slots = state.alive.length;
     this.shown = new Uint8Array(slots);
+    this.seenTick = new Float64Array(slots);
     this.values = state.layout.columns.map(({ index, moving }) =>
       moving ? new Float64Array(slots) : state.values[index],
     );
@@ -50,30 +53,28 @@ class Past {
 
   /** Goes to a fractional tick within the history. What `predictor` predicts stays in the present, where they draw it. */
   rewind(time: number, predictor: number | undefined): void {
-    const { alive, bornTick, highWater } = this.state;
+    const { alive, bornTick, jumpTick, owner, mask, highWater, tick: now, layout } = this.state;
     // Far enough to wipe what an earlier call left.
     const last = Math.max(highWater, this.filledTo);
     this.filledTo = highWater;
     for (let entity = 1; entity <= last; entity++) {
-      this.shown[entity] = bornTick[entity] <= time || this.isPredicted(entity, predictor) ? alive[entity] : 0;
+      const isPredicted =
+        predictor !== undefined && (owner[entity] === predictor || (mask[entity] & layout.predictedByAllMask) !== 0);
+      this.shown[entity] = isPredicted || bornTick[entity] <= time ? alive[entity] : 0;
+      this.seenTick[entity] = isPredicted ? now : Math.max(time, jumpTick[entity]);
     }
-    for (const field of this.history.fields) this.rewindField(field, last, time, predictor);
+    for (const field of this.history.fields) this.rewindField(field, last);
   }
 
-  private isPredicted(entity: number, predictor: number | undefined): boolean {
-    const { owner, mask, layout } = this.state;
-    return predictor !== undefined && (owner[entity] === predictor || (mask[entity] & layout.predictedByAllMask) !== 0);
-  }
-
-  private rewindField(field: FieldHistory, last: number, time: number, predictor: number | undefined): void {
-    const { state } = this;
+  private rewindField(field: FieldHistory, last: number): void {
+    const { state, seenTick } = this;
     const { column, bit } = field;
-    const { mask, jumpTick, tick: now } = state;
+    const { mask, tick: now } = state;
     const present = state.values[column.index];
     const past = this.values[column.index];
     for (let entity = 0; entity <= last; entity++) {
-      const seen = Math.max(time, jumpTick[entity]);
-      if (seen >= now || (mask[entity] & bit) === 0 || this.isPredicted(entity, predictor)) {
+      const seen = seenTick[entity];
+      if (seen >= now || (mask[entity] & bit) === 0) {
         past[entity] = present[entity];
         continue;
       }

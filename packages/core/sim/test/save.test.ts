@@ -43,7 +43,7 @@ describe('a restored world', () => {
   ])('of rules that wrote far above the highest entity %s', (_, settings, expected) => {
     const schema = { ...settings, maxEntities: 500, components: { P: { x: int(0, 9), y: int(0, 9) } } };
     const [original, restored] = [stage(schema), stage(schema)];
-    const strays = { 2: 7, 17: 7, 18: -0, 300: 1.5, 500: NaN };
+    const strays = { 2: 7, 9: 7, 10: -0, 300: 1.5, 500: NaN };
     original.tick((w) => (w.spawn({ P: {} }), Object.assign(w.P.y, strays)));
     restored.simulation.restore(original.simulation.save());
     for (const { w } of [original, restored])

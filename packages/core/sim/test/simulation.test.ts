@@ -156,8 +156,8 @@ describe('a tick', () => {
 
   it('discards what is written to an entity number that is not in use', () => {
     const { w, tick } = stage({ components: { A: { n: int(0, 9) } } });
-    tick(() => (w.A.n[16] = 5));
-    expect(w.A.n[16]).toBe(0);
+    tick(() => (w.A.n[8] = 5));
+    expect(w.A.n[8]).toBe(0);
   });
 });
 
