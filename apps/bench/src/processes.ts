@@ -76,7 +76,7 @@ interface ServerChoices {
   readonly flags?: Readonly<Record<string, string>>;
 }
 
-/** With the settings of docker-compose.yml, but it never rewrites its log: that would take one of the two cores. */
+/** It flushes its log once a second, as one with replicas may. It never rewrites it: that would take one of the two cores. */
 export async function startRedis(): Promise<{ url: string; pid: number; stop(): Promise<void> }> {
   const folder = mkdtempSync(join(tmpdir(), 'roomkeep-bench-'));
   const url = join(folder, 'redis.sock');
