@@ -121,8 +121,9 @@ export class ThreadPool {
     // Starting spares would take the cores from matches that still wait for a thread, as many do after a failover.
     this.restoredInRounds = this.restoredInRounds.filter((round) => this.round - round < limits.RESTORE_BURST.rounds);
     const isQuiet = this.restoredInRounds.length < limits.RESTORE_BURST.restores;
-    // Those on standby wait out even one restore: a drain has just taken some, and its moves are still to come.
-    const addStandby = this.restoredInRounds.length === 0;
+    // Those on standby wait out even one restore, and every thread that a drain has readied for a move still to come.
+    const readied = this.where(({ matches }) => [...matches.values()].some(({ over, live }) => !over && !live));
+    const addStandby = this.restoredInRounds.length + readied.length === 0;
     if (isQuiet && this.startingThreads().every(({ build }) => build === undefined)) this.restock(addStandby);
     this.tidy();
     if (this.round === this.returnMemoryInRound || this.round % limits.RETURN_MEMORY_ROUNDS === 0) returnFreeMemory();

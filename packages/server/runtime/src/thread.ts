@@ -18,6 +18,8 @@ export interface MatchHandle {
   readonly id: string;
   readonly slot: number;
   readonly over: boolean;
+  /** It has started, and is not over. */
+  readonly live: boolean;
   onMessage(report: MatchMessage): void;
   /** The thread is lost. Without a failure, this match was not the cause. */
   evict(failure: ThreadFailure | undefined): void;

@@ -48,14 +48,21 @@ it('starts no spare thread while a match waits for its own', async () => {
   await pool.close();
 });
 
-it('starts no standby thread while a match may be moving here', async () => {
+it('starts no standby thread while a match is moving here', async () => {
   const pool = new ThreadPool(1, pino({ enabled: false }), () => 8);
+  const match = { slot: 1, over: false, live: false, onMessage() {}, kill() {}, release() {} };
+  pool.threadFor('room', 'build', () => true).add(match, 'build');
   await pool.warm();
+  // Rounds that take no time would look like a hang.
+  for (const thread of pool.threads) vi.spyOn(thread, 'watch').mockReturnValue(0);
+  const threadsAfter = (rounds) => {
+    for (let round = 0; round < rounds; round++) pool.watch(0);
+    return pool.threads.size;
+  };
+  expect(threadsAfter(RESTORE_BURST.rounds)).toBe(2);
+  match.live = true;
   pool.noteRestore();
-  for (let round = 1; round < RESTORE_BURST.rounds; round++) pool.watch(WATCHDOG_ROUND_MS);
-  expect(pool.threads.size).toBe(1);
-  pool.watch(WATCHDOG_ROUND_MS);
-  expect(pool.threads.size).toBe(2);
+  expect([threadsAfter(RESTORE_BURST.rounds - 1), threadsAfter(1)]).toEqual([2, 3]);
   await pool.close();
 });
 
