@@ -7,8 +7,8 @@ export const SILENCE_MS = 5000;
 /** How long a restored match waits for those who were playing before time runs again. */
 export const RESUME_WAIT_MS = 2000;
 
-/** With the host's own wait, a crash then takes back less than a quarter of a second. */
-export const INCREMENT_INTERVAL_MS = 140;
+/** Eight ticks at 60 Hz. With the host's own wait, a crash then takes back less than a quarter of a second. */
+export const INCREMENT_INTERVAL_MS = 133;
 /** A restore runs every tick since the last checkpoint again. So a match whose ticks are slow is saved more often. */
 export const CHECKPOINT_INTERVAL_MS = 5000;
 export const MIN_CHECKPOINT_INTERVAL_MS = 1000;
