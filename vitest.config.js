@@ -2,7 +2,7 @@ import { configDefaults, defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 
 /** Tests that hold a room to its tick rate. They run beside the simulated tests alone, and those give way to them. */
-const TIMED = ['packages/server/runtime/test/{faults,traffic}.test.ts'];
+const TIMED = ['packages/server/runtime/test/{faults,platforms,traffic}.test.ts'];
 /** Tests that replace a module or the timers, or measure their own process, get a process each. The rest share theirs. */
 const ISOLATED = ['packages/server/{runtime,lobby}/test/*.test.ts', 'test/lobby/{guards,sdk}.test.ts'];
 /** Tests on the simulated clock, which never wait. */

@@ -2,6 +2,7 @@
 import { build } from 'esbuild';
 import { connect } from 'roomkeep/client';
 import { expect, it, type TestContext } from 'vitest';
+import { buildGame } from '#server/builds';
 import { newClient, udpSocket } from '../packages/server/gateway/test/support.js';
 import { describeInBrowser } from './support/browser.js';
 import { seatCounter, spawnNode, startCluster, tallyGames } from './support/cluster.js';
@@ -87,7 +88,7 @@ describeWith('redis-server', 'in a cluster', (redis) => {
     const hidden = await cluster.addHost({ publicHost: undefined });
     await cluster.hostsAre(1);
     const { room } = await connect(lobby.url).create({ game: 'tally' });
-    const player = await seatCounter(test, lobby.url, room.id, 'webrtc', games[0]);
+    const player = await seatCounter(test, lobby.url, room.id, 'webrtc', (await buildGame(games[0])).game);
     const openPeers = (node) => node.metric('roomkeep_gateway_peers', { state: 'open' });
     await expect.poll(() => hidden.metric('roomkeep_clients', { transport: 'webrtc' })).toBe(1);
     expect([await openPeers(lobby), await hidden.metric('roomkeep_gateways')]).toEqual([1, 0]);

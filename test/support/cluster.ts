@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect } from 'roomkeep/client';
 import type { TestContext } from 'vitest';
-import { BuildStore, buildGame } from '#server/builds';
+import { BuildStore, buildGame, type BuiltGame } from '#server/builds';
 import { describeReplay, verifyReplay } from '#core/record';
 import { startRedis } from './redis.js';
 import { scaled } from './scale.js';
@@ -83,9 +83,8 @@ export async function seatCounter(
   url: string,
   roomId: string,
   transport: 'udp' | 'webrtc' | 'ws',
-  folder: string,
+  game: BuiltGame['game'],
 ) {
-  const { game } = await buildGame(folder);
   const connection = await connect(url).join(roomId, { name: transport, transport, game });
   const seen = { tick: 0, atMs: performance.now(), sent: 0, longestPauseMs: 0, mostTicksBack: 0 };
   connection.on('reset', (tick) => (seen.mostTicksBack = Math.max(seen.mostTicksBack, seen.tick - tick)));
@@ -113,12 +112,12 @@ export async function seatCounter(
 
 /** A match with one player over UDP and one over WebSocket, under way. */
 export async function startMatch(test: TestContext, url: string, folder: string) {
-  const { id: gameId, layout } = await buildGame(folder);
+  const { id: gameId, game, layout } = await buildGame(folder);
   const lobby = connect(url);
   const { room } = await lobby.create({ game: gameId });
   const players = [
-    await seatCounter(test, url, room.id, 'udp', folder),
-    await seatCounter(test, url, room.id, 'ws', folder),
+    await seatCounter(test, url, room.id, 'udp', game),
+    await seatCounter(test, url, room.id, 'ws', game),
   ];
   const isPlaying = () => Promise.all(players.map((player) => player.isPlaying()));
   await isPlaying();

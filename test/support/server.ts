@@ -7,7 +7,10 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { flagOf } from '../../apps/cli/src/flags.js';
-import { buildGame, BuildStore } from '#server/builds';
+import { bundleRules } from '../../packages/server/builds/src/bundle.js';
+import { digest } from '../../packages/server/builds/src/digest.js';
+import { realGameFolder } from '../../packages/server/builds/src/folders.js';
+import { BuildStore } from '#server/builds';
 import type { ServerOptions } from '#server/app';
 import { BUNDLED_COMMAND } from './build.js';
 import { freeTcpPort, someUdpPorts } from './ports.js';
@@ -70,7 +73,8 @@ type Checking = { checkGames?: boolean };
 
 async function noteAsChecked(folders: string[], dataDir: string) {
   const store = new BuildStore(join(dataDir, 'builds'));
-  for (const { build } of await Promise.all(folders.map(buildGame))) {
+  for (const folder of folders) {
+    const build = digest((await bundleRules(await realGameFolder(folder))).code);
     await mkdir(join(dataDir, 'builds', build), { recursive: true });
     await store.notePassedCheck(build);
   }

@@ -26,7 +26,8 @@ describe('starting', () => {
 
   it('aborted starts leave no room, thread or port behind', async () => {
     const { manager, start, emptied, metric } = await startRig();
-    const starts = Array.from({ length: 50 }, async (_, index) => {
+    const count = scaled(16, 50);
+    const starts = Array.from({ length: count }, async (_, index) => {
       const reservation = await manager.reserve({ id: `aborted${index}`, game: faulty });
       const starting = start({}, reservation);
       if (index % 2) await starting;
@@ -34,7 +35,7 @@ describe('starting', () => {
       await starting;
     });
     const refusals = (await Promise.allSettled(starts)).filter(({ status }) => status === 'rejected');
-    expect(refusals.map(({ reason }) => reason.message)).toEqual(Array(25).fill('The match was stopped'));
+    expect(refusals.map(({ reason }) => reason.message)).toEqual(Array(count / 2).fill('The match was stopped'));
     await emptied();
     await expect.poll(() => metric('roomkeep_threads')).toBe(1);
   });
