@@ -11,6 +11,7 @@ it.runIf(canOpenBareSocket('127.0.0.1'))('reads and sends every datagram of a ba
   onTestFinished(() => closeBareSocket(descriptor));
   const port = new BatchedPort(descriptor, {
     receive: (datagram, from) => port.send(datagram, from),
+    onRead() {},
     countUnsent() {},
   });
 
