@@ -29,8 +29,10 @@ export default defineConfig(({ mode }) => {
       server: { deps: { external: [/\/dist\/packages\//] } },
       env: { ROOMKEEP_TEST_LONG: mode === 'long' ? '1' : '' },
       testTimeout: mode === 'long' ? 3_600_000 : 120_000,
+      // More at once would only wait for the CPU, while their matches go on using it.
+      maxConcurrency: 3,
       hookTimeout: 120_000,
-      expect: { poll: { timeout: 60_000, interval: 50 } },
+      expect: { poll: { timeout: 60_000, interval: 100 } },
       ...test,
     },
   });

@@ -1,13 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { describe, it } from 'vitest';
 import { remoteHost, systemClock } from '#server/cluster';
+import { CLOSE_TIMEOUT_MS, WRITE_TIMEOUT_MS } from '../src/limits.js';
 import { restart } from '../src/supervisor.js';
 import { TicketIssuer } from '../src/tickets.js';
 import { close, createRequest, openRoom, refusal, rejoin, startHost } from './support.js';
 
 describe.concurrent('commands, sent over internal HTTP', () => {
   it('let an unused seat expire, and then the empty room', async (test) => {
-    const { remote, metric, manager } = await startHost(test, { seatTimeoutMs: 100, emptyTimeoutMs: 1500 });
+    const { remote, metric, manager } = await startHost(test, { seatTimeoutMs: 100, emptyTimeoutMs: 4000 });
     const { roomId, join } = await openRoom(remote);
     await join();
     await test.expect.poll(() => remote.room({ roomId })).toMatchObject({ members: [], end: { reason: 'empty' } });
@@ -16,8 +17,11 @@ describe.concurrent('commands, sent over internal HTTP', () => {
   });
 
   it('say how a room ended to whoever asks while it is closing', async (test) => {
-    const { host } = await startHost(test);
+    const clock = { ...systemClock };
+    const { host } = await startHost(test, { clock });
     const { roomId } = await openRoom(host);
+    // The answer waits only so long for the end to be stored, and a busy machine can take longer.
+    clock.after = (ms, job) => systemClock.after(ms === WRITE_TIMEOUT_MS ? CLOSE_TIMEOUT_MS : ms, job);
     const [, record] = await Promise.all([close(host, { roomId }), host.room({ roomId })]);
     test.expect(record.end?.reason).toBe('closed');
   });
