@@ -34,24 +34,24 @@ export class SimulatedThreads {
     const { shortage } = this.load();
     if (shortage) throw new NoCapacityError(shortage);
     const slot = ++this.lastSlot;
-    const match = new ThreadedMatch(identity, slot, new SimulatedThread(network, process, slot));
+    const match = new SimulatedMatch(identity, slot, new SimulatedThread(network, process, slot));
     match.udpPort = slot;
     this.matches.add(match);
     void match.closed.then(() => this.matches.delete(match));
     await process.sleep(network.chance.below(MAX_BOOT_MS));
     await match.load();
-    return {
-      udpPort: slot,
-      cancel: () => match.kill(),
-      async start(setup, listener) {
-        await process.sleep(network.chance.below(MAX_BOOT_MS));
-        await match.start(setup, listener).catch((error) => {
-          // `ThreadedMatch` is loaded from its source, and so has another copy of this class than the host has.
-          throw error.name === 'MatchStartError' ? new MatchStartError(error.message) : error;
-        });
-        return match;
-      },
-    };
+    return match;
+  }
+}
+
+class SimulatedMatch extends ThreadedMatch {
+  async start(setup, listener) {
+    const { network, process } = this.thread;
+    await process.sleep(network.chance.below(MAX_BOOT_MS));
+    await super.start(setup, listener).catch((error) => {
+      // `ThreadedMatch` is loaded from its source, and so has another copy of this class than the host has.
+      throw error.name === 'MatchStartError' ? new MatchStartError(error.message) : error;
+    });
   }
 }
 
@@ -68,8 +68,8 @@ class SimulatedThread {
   private isClosed = false;
 
   constructor(
-    network,
-    private readonly process,
+    readonly network,
+    readonly process,
     slot,
   ) {
     const { chance } = network;

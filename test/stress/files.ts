@@ -90,7 +90,7 @@ function resume(room, stored) {
   const instance = unlessRefused(['RecordError', 'SaveError'], () => new GameInstance(config, 0));
   instance?.advance(3000);
   instance?.advance(3200);
-  instance?.save();
+  instance?.match.save();
 }
 
 export function fuzzTickets(chance) {

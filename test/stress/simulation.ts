@@ -196,7 +196,7 @@ function difference(room, game, client) {
   if (client.player !== 0 && w.player.said[client.player] !== client.said) return 'a command is missing';
   if ((client.lastBeat ?? w.match.lastBeat) !== w.match.lastBeat) return 'an event is missing';
   if (!client.hasAllRows) return 'it does not know that it has all of the rows';
-  const roster = instance.roster.entries().sort((a, b) => a.id - b.id);
+  const roster = instance.match.roster.entries().sort((a, b) => a.id - b.id);
   const [held, truth] = [client.state(), copyState({ state: simulation.state }, client.player, roster)];
   truth.entities = truth.entities.filter(({ id }) => isShown(game, w, client.player, id));
   if (client.known.size !== truth.entities.length) return 'a spawn or a despawn is missing';

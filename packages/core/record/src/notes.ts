@@ -19,9 +19,7 @@ export interface BackEndNotes {
   readonly made: number;
   readonly delivered: number;
   readonly reports: readonly NumberedReport[];
-  readonly applied: readonly (readonly [id: string, ticksRun: number])[];
-  /** Counted here, since a world's own tick may be set back. */
-  readonly ticksRun: number;
+  readonly applied: readonly (readonly [id: string, tick: number])[];
 }
 
 const isReport = hasShape<NumberedReport>({
@@ -38,5 +36,4 @@ export const isBackEndNotes = hasShape<BackEndNotes>({
   delivered: isCount,
   reports: listOf(isReport),
   applied: listOf((pair) => Array.isArray(pair) && isText(pair[0]) && isCount(pair[1])),
-  ticksRun: isCount,
 });

@@ -39,7 +39,7 @@ describe('a checkpoint', () => {
   });
 
   it('is damaged if a host could not read its notes', () => {
-    const notes = { made: 1, delivered: 0, ticksRun: 9, reports: [], applied: [['once', 3]] };
+    const notes = { made: 1, delivered: 0, reports: [], applied: [['once', 3]] };
     const problemWith = (notes) =>
       problemOf(() => decodeCheckpoint(encodeCheckpoint({ ...decodeCheckpoint(bytes), notes })));
     expect([notes, { ...notes, reports: [null] }, { ...notes, applied: [3] }].map(problemWith)).toEqual([

@@ -27,9 +27,9 @@ export interface BackEndNews {
 
 function readNotes(checkpoint: Uint8Array | undefined, increments: readonly Uint8Array[]): BackEndNotes {
   const all = checkpoint ? notesOf(checkpoint, increments) : [];
-  const { made = 0, delivered = 0, ticksRun = 0 } = all.at(-1) ?? {};
+  const { made = 0, delivered = 0 } = all.at(-1) ?? {};
   const reports = all.flatMap((notes) => notes.reports).filter(({ number }) => number > delivered);
-  return { made, delivered, ticksRun, reports, applied: all.flatMap((notes) => notes.applied) };
+  return { made, delivered, reports, applied: all.flatMap((notes) => notes.applied) };
 }
 
 /** Of a stored match, without running it. */
@@ -44,8 +44,7 @@ export class BackEnd {
   undelivered: NumberedReport[];
   private made: number;
   private delivered: number;
-  private ticksRun: number;
-  /** When each command was applied, the oldest first. */
+  /** The tick on which each command was applied, the oldest first. */
   private readonly applied: Map<string, number>;
   private readonly waiting = new Map<string, SentCommand>();
   /** Since the last increment or checkpoint. */
@@ -60,7 +59,7 @@ export class BackEnd {
   ) {
     const notes = readNotes(checkpoint, increments);
     this.undelivered = [...notes.reports];
-    ({ made: this.made, delivered: this.delivered, ticksRun: this.ticksRun } = notes);
+    ({ made: this.made, delivered: this.delivered } = notes);
     this.applied = new Map(notes.applied);
   }
 
@@ -71,9 +70,10 @@ export class BackEnd {
 
   /** Returns false if there are too many. */
   accept(command: SentCommand): boolean {
-    const keptTicks = (limits.COMMAND_ID_KEPT_MS * this.simulation.layout.tickRate) / 1000;
-    for (const [id, ticksRun] of this.applied) {
-      if (this.ticksRun - ticksRun <= keptTicks) break;
+    const { layout, state } = this.simulation;
+    const keptTicks = (limits.COMMAND_ID_KEPT_MS * layout.tickRate) / 1000;
+    for (const [id, tick] of this.applied) {
+      if (state.totalTick - tick <= keptTicks) break;
       this.applied.delete(id);
     }
     const isKnown = this.applied.has(command.id) || this.waiting.has(command.id);
@@ -108,15 +108,14 @@ export class BackEnd {
 
   /** Call it once the frame has its seat changes. */
   fill(frame: Frame): void {
-    this.ticksRun++;
     if (this.waiting.size === 0) return;
-    const { layout } = this.simulation;
+    const { layout, state } = this.simulation;
     for (const { id, name, values } of this.waiting.values()) {
       if (frame.serverCommands.length === limits.MAX_SERVER_COMMANDS_PER_TICK) break;
       const message = findNamed(layout.serverCommands, name, 'this game has no server command');
       frame.serverCommands.push({ type: message.index, values: this.withSeats(message, values) });
       this.waiting.delete(id);
-      this.applied.set(id, this.ticksRun);
+      this.applied.set(id, state.totalTick + 1);
       this.recent.applied.push(id);
     }
   }
@@ -152,8 +151,8 @@ export class BackEnd {
 
   /** What to store with a checkpoint or an increment, and what to tell the host. Undefined in a game that needs neither. */
   take(kind: 'checkpoint' | 'increment'): { notes?: BackEndNotes; news?: BackEndNews } {
-    const { made, delivered, ticksRun, recent } = this;
-    const { layout } = this.simulation;
+    const { made, delivered, recent } = this;
+    const { layout, state } = this.simulation;
     const { lineup } = this.match;
     const isWhole = kind === 'checkpoint';
     const arrived = lineup.members.flatMap(({ id, arrival }) => (arrival && this.isInWorld(id) ? id : []));
@@ -163,11 +162,11 @@ export class BackEnd {
     const reports = isWhole ? this.undelivered.slice() : recent.reports;
     const applied = isWhole
       ? [...this.applied]
-      : recent.applied.map((id) => [id, this.applied.get(id) ?? ticksRun] as const);
+      : recent.applied.map((id) => [id, this.applied.get(id) ?? state.totalTick] as const);
     const gone = this.gone();
     const hasNews = reports.length + recent.applied.length + arrived.length + gone.length > 0;
     return {
-      notes: isWhole || hasNews ? { made, delivered, ticksRun, reports, applied } : undefined,
+      notes: isWhole || hasNews ? { made, delivered, reports, applied } : undefined,
       news: hasNews ? { reports, applied: recent.applied, arrived, gone } : undefined,
     };
   }

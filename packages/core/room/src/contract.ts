@@ -86,18 +86,20 @@ export const DROP_REASONS = ['size', 'type', 'connection', 'tag', 'counter', 'va
 export type DropReason = (typeof DROP_REASONS)[number];
 
 /** Running totals since this instance was made, and present levels. */
-export interface RoomCounters extends OverflowCounters {
-  tick: number;
-  ticks: number;
+export class RoomCounters implements OverflowCounters {
+  tick = 0;
+  ticks = 0;
   /** Ticks given up on after a stall too long to catch up. */
-  skippedTicks: number;
-  players: number;
-  entities: number;
-  sentBytes: number;
-  sentPackets: number;
-  receivedBytes: number;
-  receivedPackets: number;
-  inputsOnTime: number;
-  inputsMissed: number;
-  readonly dropped: Record<DropReason, number>;
+  skippedTicks = 0;
+  players = 0;
+  entities = 0;
+  sentBytes = 0;
+  sentPackets = 0;
+  receivedBytes = 0;
+  receivedPackets = 0;
+  clampedValues = 0;
+  failedSpawns = 0;
+  inputsOnTime = 0;
+  inputsMissed = 0;
+  readonly dropped = Object.fromEntries(DROP_REASONS.map((reason) => [reason, 0])) as Record<DropReason, number>;
 }

@@ -3,17 +3,7 @@ import { LockstepRoom } from '#core/lockstep';
 import { decodeCheckpoint, decoding, encodeCheckpoint, encodeIncrement, Recorder } from '#core/record';
 import { type BackEndNotes, formerBuildsAfter, replayChunksOf, resumeSimulation, runIncrements } from '#core/record';
 import type { Lineup, Member } from '#core/seats';
-import {
-  ABSENT,
-  CONNECTED,
-  Frame,
-  NaNError,
-  overflowProbe,
-  packRole,
-  RulesFault,
-  Simulation,
-  type OptionValues,
-} from '#core/sim';
+import { ABSENT, CONNECTED, Frame, NaNError, overflowProbe, packRole, RulesFault, Simulation } from '#core/sim';
 import type { MatchResult } from '#core/sim';
 import { SnapshotRoom } from '#core/snapshot';
 import type { RoomSync, SyncMember } from '#core/snapshot';
@@ -23,7 +13,7 @@ import { BackEnd } from './back-end.js';
 import { Bots } from './bots.js';
 import type { GameInstanceConfig, Increment, MatchEnd, RoomCounters, Save } from './contract.js';
 import { HASH_INTERVAL_MS, REPLAY_PART_BYTES } from './limits.js';
-import type { Roster } from './roster.js';
+import { Roster } from './roster.js';
 
 export const syncMemberOf = ({ id, player, tokens }: Member): SyncMember => ({
   id,
@@ -34,11 +24,11 @@ export const syncMemberOf = ({ id, player, tokens }: Member): SyncMember => ({
 export class Match {
   readonly simulation: Simulation;
   readonly sync: RoomSync;
-  readonly options: OptionValues;
+  readonly roster = new Roster();
   /** Oldest first. The last is this one. */
   readonly runs: readonly Run[];
   readonly backEnd: BackEnd;
-  lineup: Lineup;
+  lineup!: Lineup;
   private readonly bots: Bots;
   private readonly frame: Frame;
   private readonly recorder: Recorder;
@@ -66,7 +56,6 @@ export class Match {
   /** Throws a `RecordError` or a `SaveError` for a checkpoint that cannot be used. */
   constructor(
     private readonly config: GameInstanceConfig,
-    private readonly roster: Roster,
     counters: RoomCounters,
   ) {
     const checkpoint = config.checkpoint && decodeCheckpoint(config.checkpoint);
@@ -78,7 +67,6 @@ export class Match {
     this.caughtUp = replayChunksOf(increments);
     const { layout, state, migratedFrom } = this.simulation;
     this.simulation.probe = overflowProbe(counters, config.warn);
-    this.options = this.simulation.options;
     this.frame = new Frame(layout);
     this.recorder = new Recorder(layout);
     this.recorder.noteBuild(config.build);
@@ -110,8 +98,8 @@ export class Match {
         : new SnapshotRoom(this.simulation, counters, start),
     );
     this.bots = new Bots(config, this.simulation, this.sync);
-    this.lineup = config.lineup;
     this.backEnd = new BackEnd(this.simulation, this, this.runs.at(-1)![0], config);
+    this.follow(config.lineup);
   }
 
   get tick(): number {
@@ -129,6 +117,12 @@ export class Match {
     const hasGone = (memberId: number, player: number) =>
       state.presence[player] !== ABSENT && !this.roster.get(memberId);
     return layout.reports.length > 0 && this.occupants.some(hasGone);
+  }
+
+  follow(lineup: Lineup): void {
+    this.lineup = lineup;
+    this.roster.follow(lineup);
+    this.shareRoster();
   }
 
   /** Tells the sync who is in the room. */

@@ -212,7 +212,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
 
   /** Takes a checkpoint, as a host does every few seconds. */
   save(): Save {
-    const save = this.instance.save();
+    const save = this.instance.match.save();
     this.replayChunks.push(save.replayChunk);
     return save;
   }
@@ -276,7 +276,7 @@ export class TestRoom<S extends Schema = Schema> implements ClientWorld {
     if (!holderOf(this.seats.room, tokenHash) || this.end) return undefined;
     const randomBytes = (count: number): Uint8Array => Uint8Array.from({ length: count }, () => this.random() * 256);
     const credentials = newCredentials(randomBytes, (this.serial++ % 0xffff) + 1);
-    this.instance.admit({ tokenHash, credentials });
+    this.instance.presence.admit({ tokenHash, credentials });
     return credentials;
   }
 

@@ -2,13 +2,13 @@ import { ApiError } from '#core/api';
 import { fitsLayout } from '#core/sim';
 import type { BuiltGame } from '#server/builds';
 import { NotOwnerError, type RoomRecord } from '#server/cluster';
-import { MatchStartError, type MatchListener } from '#server/runtime';
+import { MatchStartError, type MatchListener, type ThreadedMatch } from '#server/runtime';
 import { changesUnder, chooseBuild, withSchema } from './builds.js';
 import type { HostContext } from './context.js';
 import { REFUSAL_KEPT_MS, RESERVATION_KEPT_MS } from './limits.js';
 import { findResumePoint } from './resume-point.js';
 import { takeOver } from './starter.js';
-import { setupOf, type Readied } from './supervisor.js';
+import { setupOf } from './supervisor.js';
 
 const ignore = (): void => {};
 const IGNORING_LISTENER: MatchListener = {
@@ -22,7 +22,7 @@ const IGNORING_LISTENER: MatchListener = {
 /** The receiving end of another host's drain. The caller holds the room's id exclusively. */
 export class Adoption {
   /** By room. A thread that is not taken in time is given up. */
-  private readonly threads = new Map<string, Readied & { cancelExpiry(): void }>();
+  private readonly threads = new Map<string, { match: ThreadedMatch; cancelExpiry(): void }>();
   /** By room and build. A drain offers a room again twice a second, and each trial takes a thread. */
   private readonly refusals = new Map<string, ApiError>();
 
@@ -33,10 +33,10 @@ export class Adoption {
     const record = await directory.room(id);
     if (!record) throw new NotOwnerError();
     const game = await this.approve(record);
-    this.take(id)?.reservation.cancel();
-    const reservation = await manager.reserve({ id, game });
-    const cancelExpiry = clock.after(RESERVATION_KEPT_MS, () => this.take(id)?.reservation.cancel());
-    this.threads.set(id, { build: game.build, reservation, cancelExpiry });
+    this.take(id)?.kill();
+    const match = await manager.reserve({ id, game });
+    const cancelExpiry = clock.after(RESERVATION_KEPT_MS, () => this.take(id)?.kill());
+    this.threads.set(id, { match, cancelExpiry });
   }
 
   async adopt(id: string, epoch: number): Promise<void> {
@@ -48,19 +48,19 @@ export class Adoption {
       await this.approve(record);
       await takeOver(this.host, record, 'drain', readied);
     } finally {
-      if (this.host.rooms.peek(id)?.running?.game.build !== readied?.build) readied?.reservation.cancel();
+      if (this.host.rooms.peek(id)?.running?.game.build !== readied?.game.build) readied?.kill();
     }
   }
 
   cancelAll(): void {
-    for (const id of this.threads.keys()) this.take(id)?.reservation.cancel();
+    for (const id of this.threads.keys()) this.take(id)?.kill();
   }
 
-  private take(id: string): Readied | undefined {
+  private take(id: string): ThreadedMatch | undefined {
     const readied = this.threads.get(id);
     this.threads.delete(id);
     readied?.cancelExpiry();
-    return readied;
+    return readied?.match;
   }
 
   /**
@@ -78,8 +78,9 @@ export class Adoption {
     const point = stored && (await withSchema(host, record, { ...stored, increments: [] }));
     try {
       const setup = setupOf(host, { ...record, ...changesUnder(record, game) }, point);
-      const reservation = await host.manager.reserve({ id: record.id, game });
-      (await reservation.start(setup, IGNORING_LISTENER)).kill();
+      const match = await host.manager.reserve({ id: record.id, game });
+      await match.start(setup, IGNORING_LISTENER);
+      match.kill();
       return game;
     } catch (error) {
       if (!(error instanceof MatchStartError)) throw error;

@@ -2,7 +2,7 @@
 import { ApiError, type Report } from '#core/api';
 import type { BackEndNews, NumberedReport, SentCommand } from '#core/room';
 import { coalesce, sleep, within, type RoomRecord } from '#server/cluster';
-import type { RunningMatch } from '#server/runtime';
+import type { ThreadedMatch } from '#server/runtime';
 import { MAX_WAITING_SENDS, REPORT_RETRY_MS, SEND_TIMEOUT_MS } from './limits.js';
 import type { HostedRoom } from './room.js';
 
@@ -47,7 +47,7 @@ export class BackEndLink {
   }
 
   /** Resolves once its tick is stored. The caller may try again with the same id. */
-  async send(match: RunningMatch, command: SentCommand): Promise<void> {
+  async send(match: ThreadedMatch, command: SentCommand): Promise<void> {
     const tooMany = new ApiError('rate_limited', 'This room has as many server commands as it can take for now.');
     let send = this.sends.get(command.id);
     if (!send && this.sends.size >= MAX_WAITING_SENDS) throw tooMany;
@@ -56,7 +56,7 @@ export class BackEndLink {
       this.sends.set(command.id, (send = { isStored: new Promise((settle) => (resolve = settle)), resolve }));
     }
     try {
-      if ((await match.send(command).catch(() => undefined)) === false) throw tooMany;
+      if ((await match.ask({ type: 'send', command }).catch(() => undefined)) === false) throw tooMany;
       if (await within(this.room.host.clock, SEND_TIMEOUT_MS, send.isStored)) return;
       throw new ApiError('unavailable', 'The command is not stored yet. Send it again with the same id.');
     } finally {
@@ -115,7 +115,7 @@ export class BackEndLink {
   }
 
   private acknowledge(): void {
-    this.room.running?.match.markDelivered(this.delivered);
+    this.room.running?.match.tell({ type: 'markDelivered', report: this.delivered });
   }
 
   private releaseLeavers(): void {

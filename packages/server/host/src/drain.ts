@@ -1,5 +1,5 @@
 import { ApiError } from '#core/api';
-import type { RunningMatch } from '#server/runtime';
+import type { ThreadedMatch } from '#server/runtime';
 import type { HostContext } from './context.js';
 import * as limits from './limits.js';
 import { HostUnreachableError, restoreNeeds, sleep, within, type HostService } from '#server/cluster';
@@ -169,7 +169,7 @@ export class Drain {
     return claimed !== false;
   }
 
-  private redirectPlayers(room: HostedRoom, match: RunningMatch | undefined): void {
+  private redirectPlayers(room: HostedRoom, match: ThreadedMatch | undefined): void {
     room.releaseOwnership();
     match?.redirect();
     if (match) this.goodbyes.push(match.closed);

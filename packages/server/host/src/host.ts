@@ -127,12 +127,11 @@ export class Host implements HostService {
 
   stats({ roomId }: RequestOf<'stats'>): Promise<RoomStats> {
     return this.rooms.use(roomId, ({ match, record }) => {
-      const { byToken, fallbacks } = match.transports();
-      const byMember = [...byToken].flatMap(([tokenHash, transport]) => {
+      const byMember = [...match.transports()].flatMap(([tokenHash, transport]) => {
         const member = memberWith(record, tokenHash);
         return member ? [[member.id, transport]] : [];
       });
-      return { ...match.stats(), transports: Object.fromEntries(byMember), fallbacks };
+      return { ...match.stats(), transports: Object.fromEntries(byMember) };
     });
   }
 

@@ -9,7 +9,7 @@ import { checkValues, findNamed } from '#core/sim';
 import { encodeTicket } from '#core/wire';
 import type { BuiltGame } from '#server/builds';
 import { NotOwnerError, within, type RoomEnd, type RoomRecord } from '#server/cluster';
-import type { RunningMatch } from '#server/runtime';
+import type { ThreadedMatch } from '#server/runtime';
 import { BackEndLink } from './back-end.js';
 import type { HostContext } from './context.js';
 import { WRITE_RETRY_MS, WRITE_TIMEOUT_MS } from './limits.js';
@@ -22,7 +22,7 @@ export type Ending = Pick<RoomEnd, 'reason' | 'tick' | 'result' | 'error'>;
 
 /** A room's match, from a start on this host until it next stops. */
 interface MatchRun {
-  readonly match: RunningMatch;
+  readonly match: ThreadedMatch;
   readonly game: BuiltGame;
   readonly tickets: TicketIssuer;
   /** Nobody needs the match for now. */
@@ -63,7 +63,7 @@ export class HostedRoom {
   }
 
   /** Throws the refusal that says why there is none. */
-  get match(): RunningMatch {
+  get match(): ThreadedMatch {
     this.requireOpen();
     if (!this.running) throw notYet('The match is being restored');
     return this.running.match;
@@ -110,7 +110,7 @@ export class HostedRoom {
     if (!isDeepStrictEqual(room, this.record)) this.change(room);
     if (!running || !match) return [];
 
-    match.follow(lineup);
+    match.tell({ type: 'follow', lineup });
     running.tickets.keepOnly(room.members);
     this.cancelWait?.();
     // A room cannot be put to sleep while its writes fail, so that is tried again.
@@ -119,7 +119,7 @@ export class HostedRoom {
     if (shouldSleep && this.backEnd.isIdle) running.onIdle();
     return admitted.map((tokenHash) => {
       const credentials = running.tickets.newCredentials(memberWith(room, tokenHash)?.id ?? 0);
-      match.admit({ tokenHash, credentials });
+      match.tell({ type: 'admit', admission: { tokenHash, credentials } });
       return encodeTicket(credentials);
     });
   }
@@ -166,7 +166,7 @@ export class HostedRoom {
   }
 
   /** Stops the match between two ticks. Resolves to it, to be redirected, or to undefined if it stopped otherwise. */
-  async suspend(): Promise<RunningMatch | undefined> {
+  async suspend(): Promise<ThreadedMatch | undefined> {
     const match = this.running?.match;
     this.cancelWait?.();
     const save = await match?.suspend().catch(() => undefined);

@@ -5,7 +5,7 @@ import { isWorld, NO_MEMBERS, seatingOf } from '#core/seats';
 import { carryOptions, newSeed } from '#core/sim';
 import type { BuiltGame } from '#server/builds';
 import { NotOwnerError, otherVersion, type NewRoom, type RoomRecord } from '#server/cluster';
-import { MatchStartError, NoCapacityError } from '#server/runtime';
+import { MatchStartError, NoCapacityError, type ThreadedMatch } from '#server/runtime';
 import { chooseBuild, currentBuild, isOnTrial, noteFailedBuild, noteSkippedFrames, talksToBackEnd } from './builds.js';
 import type { HostContext } from './context.js';
 import { endOfCrashLoop, nextRestoreCount, requireFewSuspects } from './crash-loop.js';
@@ -13,7 +13,7 @@ import type { RestoreCause } from './metrics.js';
 import { ReplayTail } from './replay.js';
 import { findResumePoint, type StoredPoint } from './resume-point.js';
 import { HostedRoom, type Ending } from './room.js';
-import { giveUp, launch, resume, suspendWorld, type Readied } from './supervisor.js';
+import { giveUp, launch, resume, suspendWorld } from './supervisor.js';
 
 export async function createRoom(host: HostContext, request: NewRoom): Promise<RoomRecord> {
   const game = currentBuild(host, request);
@@ -42,7 +42,7 @@ export async function takeOver(
   host: HostContext,
   stored: RoomRecord,
   cause: RestoreCause,
-  readied?: Readied,
+  readied?: ThreadedMatch,
 ): Promise<void> {
   const game = await chooseBuild(host, stored);
   let { restoresInARow } = stored;

@@ -3,7 +3,7 @@
 import { applyCommand, HELD_ROOM_MS, OPERATOR } from '#core/seats';
 import type { BuiltGame } from '#server/builds';
 import { checkpointSpacing, NotOwnerError, within, type RoomRecord } from '#server/cluster';
-import type { MatchListener, MatchSetup, Reservation } from '#server/runtime';
+import type { MatchListener, MatchSetup, ThreadedMatch } from '#server/runtime';
 import { carryOver, changesUnder, chooseBuild, currentBuild, findBuild } from './builds.js';
 import { isOnTrial, noteFailedBuild, talksToBackEnd } from './builds.js';
 import type { HostContext } from './context.js';
@@ -13,12 +13,6 @@ import type { RestoreCause } from './metrics.js';
 import type { ResumePoint } from './resume-point.js';
 import type { HostedRoom } from './room.js';
 import { TicketIssuer } from './tickets.js';
-
-/** A thread, and the build of the rules that it has loaded. */
-export interface Readied {
-  readonly build: string;
-  readonly reservation: Reservation;
-}
 
 export function setupOf(host: HostContext, record: RoomRecord, point: ResumePoint | undefined): MatchSetup {
   const { seed, settings } = record;
@@ -32,14 +26,14 @@ export async function launch(
   room: HostedRoom,
   game: BuiltGame,
   point?: ResumePoint,
-  readied?: Reservation,
+  readied?: ThreadedMatch,
 ): Promise<void> {
   const { host } = room;
   const changes = changesUnder(room.record, game);
-  const reservation = readied ?? (await host.manager.reserve({ id: room.record.id, game }));
+  const match = readied ?? (await host.manager.reserve({ id: room.record.id, game }));
   const record = { ...room.record, ...changes };
   const options = { screensChat: !!host.filterChat, checkpointSpacing: checkpointSpacing(host.pool.roomCount()) };
-  const match = await reservation.start({ ...setupOf(host, record, point), ...options }, listenerFor(room, game));
+  await match.start({ ...setupOf(host, record, point), ...options }, listenerFor(room, game));
   if (room.gone) {
     match.kill();
     throw new NotOwnerError();
@@ -52,9 +46,14 @@ export async function launch(
 }
 
 /** Goes on from the room's resume point. */
-export async function resume(room: HostedRoom, game: BuiltGame, cause: RestoreCause, readied?: Readied): Promise<void> {
+export async function resume(
+  room: HostedRoom,
+  game: BuiltGame,
+  cause: RestoreCause,
+  readied?: ThreadedMatch,
+): Promise<void> {
   await carryOver(room, game, (under, point) =>
-    launch(room, under, point, under === game && readied?.build === game.build ? readied.reservation : undefined),
+    launch(room, under, point, under === game && readied?.game.build === game.build ? readied : undefined),
   );
   room.host.rooms.add(room);
   room.host.metrics.restored(cause);

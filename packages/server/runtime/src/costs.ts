@@ -2,18 +2,9 @@
 import { LRUCache } from 'lru-cache';
 import type { BuiltGame } from '#server/builds';
 import { COST_WINDOW_ROUNDS, EXPENSIVE_ROUNDS, MAX_REMEMBERED_COSTS } from './limits.js';
-import type { MatchStats } from './types.js';
-
-type Game = Pick<BuiltGame, 'build' | 'checkedTickMs'> & { readonly layout: { readonly tickRate: number } };
-
-interface Metered {
-  readonly game: Game;
-  readonly over: boolean;
-  stats(): Pick<MatchStats, 'ticks' | 'tickSeconds'>;
-}
+import type { ThreadedMatch } from './match.js';
 
 interface Meter {
-  kind: string;
   ticks: number;
   tickSeconds: number;
   /** A tick's mean time in each of the latest rounds that had any, newest first. */
@@ -21,21 +12,20 @@ interface Meter {
 }
 
 /** Options can change a game's cost many times over. */
-const kindOf = ({ build }: Game, options: object = {}): string => `${build} ${JSON.stringify(options)}`;
-const costOf = ({ layout }: Game, tickMs: number): number => Math.min((tickMs * layout.tickRate) / 1000, 1);
+const kindOf = ({ build }: BuiltGame, options: object = {}): string => `${build} ${JSON.stringify(options)}`;
+const costOf = ({ layout }: BuiltGame, tickMs: number): number => Math.min((tickMs * layout.tickRate) / 1000, 1);
 
 /**
  * Ticks are timed on the clock, which also counts a cold compiler and other programs. Those only ever add, so a match
  * is judged by its cheapest recent round.
  */
 export class CostTable {
-  private readonly meters = new Map<Metered, Meter>();
+  private readonly meters = new Map<ThreadedMatch, Meter>();
   /** The median of the matches that were last measured, by build and options. */
   private readonly byKind = new LRUCache<string, number>({ max: MAX_REMEMBERED_COSTS });
 
-  /** Call it again once a match's options are known. */
-  track(match: Metered, options?: object): void {
-    this.meters.set(match, { kind: kindOf(match.game, options), ticks: 0, tickSeconds: 0, recentMs: [] });
+  track(match: ThreadedMatch): void {
+    this.meters.set(match, { ticks: 0, tickSeconds: 0, recentMs: [] });
   }
 
   /** One round of the watchdog. */
@@ -53,27 +43,35 @@ export class CostTable {
         Object.assign(meter, { ticks, tickSeconds });
       }
       if (meter.recentMs.length === COST_WINDOW_ROUNDS) {
-        measured.set(meter.kind, [...(measured.get(meter.kind) ?? []), this.of(match)]);
+        const kind = kindOf(match.game, match.options);
+        measured.set(kind, [...(measured.get(kind) ?? []), this.of(match)]);
       }
     }
     for (const [kind, costs] of measured) this.byKind.set(kind, costs.sort((a, b) => a - b)[(costs.length - 1) >> 1]);
   }
 
-  /** Of a match that has not played yet. */
-  expected(game: Game, options?: object): number {
-    return this.expectedOfKind(game, kindOf(game, options));
+  /**
+   * Of a match that has not played yet. With options that were never seen, the start-up check's timing stands in, or else
+   * the build's cheapest kind.
+   */
+  expected(game: BuiltGame, options?: object): number {
+    const known = this.byKind.get(kindOf(game, options));
+    if (known !== undefined) return known;
+    if (game.checkedTickMs !== undefined) return costOf(game, game.checkedTickMs);
+    const others = [...this.byKind].filter(([other]) => other.startsWith(game.build)).map(([, cost]) => cost);
+    return others.length > 0 ? Math.min(...others) : 0;
   }
 
   /** As measured, or as expected until it has played for long enough. */
-  of(match: Metered): number {
+  of(match: ThreadedMatch): number {
     const meter = this.meters.get(match);
     if (!meter || match.over) return 0;
-    if (meter.recentMs.length < COST_WINDOW_ROUNDS) return this.expectedOfKind(match.game, meter.kind);
+    if (meter.recentMs.length < COST_WINDOW_ROUNDS) return this.expected(match.game, match.options);
     return costOf(match.game, Math.min(...meter.recentMs));
   }
 
   /** What a tick has taken in each of the last few rounds, at least. It follows a change sooner than `of` does. */
-  latestTickMs(match: Metered): number {
+  latestTickMs(match: ThreadedMatch): number {
     const recentMs = this.meters.get(match)?.recentMs ?? [];
     return recentMs.length < EXPENSIVE_ROUNDS ? 0 : Math.min(...recentMs.slice(0, EXPENSIVE_ROUNDS));
   }
@@ -83,14 +81,5 @@ export class CostTable {
     let cores = 0;
     for (const match of this.meters.keys()) cores += this.of(match);
     return cores;
-  }
-
-  /** With options that were never seen, the start-up check's timing stands in, or else the build's cheapest kind. */
-  private expectedOfKind(game: Game, kind: string): number {
-    const known = this.byKind.get(kind);
-    if (known !== undefined) return known;
-    if (game.checkedTickMs !== undefined) return costOf(game, game.checkedTickMs);
-    const others = [...this.byKind].filter(([other]) => other.startsWith(game.build)).map(([, cost]) => cost);
-    return others.length > 0 ? Math.min(...others) : 0;
   }
 }

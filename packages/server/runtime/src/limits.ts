@@ -23,7 +23,7 @@ export const RESTORE_BURST = { restores: 3, rounds: 8 };
 export const SPARE_ROUNDS = 20;
 /** Bounds whatever a match leaves in its thread that the check for leftovers cannot see. */
 export const MAX_MATCHES_IN_A_THREADS_LIFE = 64;
-/** A thread that is busier than this is given no further match to share. */
+/** A match joins a shared thread only if their ticks then take less of a core than this. */
 export const MAX_SHARED_THREAD_LOAD = 0.5;
 /** With `auto`, a thread whose matches have grown to this between them gives up the most expensive. */
 export const CROWDED_THREAD_LOAD = 0.75;

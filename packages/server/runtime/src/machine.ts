@@ -17,14 +17,8 @@ const readIfThere = (file: string): string => readOr('', () => readFileSync(file
 /** The same in every container on one machine. */
 export const MACHINE_ID = readIfThere('/proc/sys/kernel/random/boot_id').trim() || hostname();
 
-export interface MachineTimes {
-  readonly cores: number;
-  readonly idle: number;
-  readonly total: number;
-}
-
 /** The whole machine's, since it started. All 0 off Linux. `os.cpus()` would also ask each core for its speed, slowly. */
-export function machineTimes(): MachineTimes {
+export function machineTimes(): { readonly cores: number; readonly idle: number; readonly total: number } {
   const [all = '', ...cores] = readIfThere('/proc/stat').match(/^cpu.*/gm) ?? [];
   // User, nice, system, idle, waiting for I/O, two kinds of interrupt, and stolen by a hypervisor.
   const times = all.split(/ +/).slice(1, 9).map(Number);

@@ -6,10 +6,9 @@ import { Metrics } from './metrics.js';
 import { Ports } from './ports.js';
 import type { Thread } from './thread.js';
 import { ThreadPool } from './thread-pool.js';
-import { type HostLoad, type ManagerOptions, type MatchIdentity, NoCapacityError, type Reservation } from './types.js';
+import { type HostLoad, type ManagerOptions, type MatchIdentity, NoCapacityError } from './types.js';
 
-const matchesIn = ({ matches }: Thread): ThreadedMatch[] =>
-  [...matches.values()].filter((match): match is ThreadedMatch => !match.over);
+const matchesIn = ({ matches }: Thread): ThreadedMatch[] => [...matches.values()].filter(({ over }) => !over);
 
 /** Gives each match a thread and a UDP port, watches it, and takes both back. */
 export class GameInstanceManager {
@@ -40,9 +39,10 @@ export class GameInstanceManager {
 
   /**
    * Does all that can be done before a match's state is known, so that the pause of one that moves here is short.
+   * The match has its rules loaded and its port bound, and counts as a room until it is killed.
    * Rejects with `NoCapacityError` or `MatchStartError`.
    */
-  async reserve(identity: MatchIdentity): Promise<Reservation> {
+  async reserve(identity: MatchIdentity): Promise<ThreadedMatch> {
     if (this.closing) throw new NoCapacityError('rooms');
     const { id, game, newRoom } = identity;
     const cost = this.costs.expected(game, newRoom?.options);
@@ -55,7 +55,7 @@ export class GameInstanceManager {
     if (!newRoom) this.pool.noteRestore();
     const fits = (thread: Thread): boolean => this.costOf(thread) + cost < MAX_SHARED_THREAD_LOAD;
     const match = new ThreadedMatch(identity, ++this.lastSlot, this.pool.threadFor(id, game.build, fits));
-    this.costs.track(match, newRoom?.options);
+    this.costs.track(match);
     this.matches.add(match);
     void match.closed.then(() => {
       this.matches.delete(match);
@@ -64,26 +64,16 @@ export class GameInstanceManager {
     });
     this.pool.tidy();
 
-    const orKill = (error: unknown): never => {
-      match.kill(error);
-      throw error;
-    };
-    await match.load().catch(orKill);
-    await this.bind(match).catch(orKill);
-    return {
-      udpPort: match.udpPort,
-      cancel: () => match.kill(),
-      start: (setup, listener) => {
-        this.costs.track(match, setup.options);
-        return match.start(setup, listener).then(() => match, orKill);
-      },
-    };
+    await match.load().catch(match.killAndThrow);
+    await this.bind(match).catch(match.killAndThrow);
+    return match;
   }
 
   /** As it would be with one more room, if `addedCores` is that room's cost. */
   load(addedCores = 0): HostLoad {
     const rooms = [...this.matches].filter(({ over }) => !over).length;
-    return this.meter.read(rooms, this.maxRooms, this.ports.count, this.pool.starting, this.costs.total + addedCores);
+    const { maxRooms, ports, pool, costs } = this;
+    return this.meter.read(rooms, maxRooms, ports.count, pool.starting.length, costs.total + addedCores);
   }
 
   /** Kills every match and stops every thread. */
@@ -112,7 +102,7 @@ export class GameInstanceManager {
     const elapsedMs = nowMs - this.watchedMs;
     this.watchedMs = nowMs;
     const startedThreads = this.pool.takeStartedThreads();
-    this.meter.sample(elapsedMs, this.pool.watch(elapsedMs), startedThreads);
+    this.meter.sample(elapsedMs, this.pool.watch(), startedThreads);
     this.costs.sample();
     if (this.pool.isAuto) for (const thread of this.pool.threads) this.relieve(thread);
   }

@@ -1,24 +1,20 @@
 import type { WebSocket } from 'ws';
+import type { Transport } from '#core/api';
 import type { BuiltGame } from '#server/builds';
-import type { Admission, ChatRequest, DropReason, Save, SentCommand } from '#core/room';
-import type { Lineup } from '#core/seats';
-import { SharedCounters } from './shared-counters.js';
-import { MAX_BLOCKING_SLEEP_MS } from './limits.js';
-import type { MatchMessage, WorkerCommand } from './protocol.js';
+import type { ChatRequest, Save } from '#core/room';
 import { canOpenBareSocket, closeBareSocket, openBareSocket } from './bare-socket.js';
+import { MAX_BLOCKING_SLEEP_MS } from './limits.js';
+import type { MatchMessage, PeerChange, WorkerCommand } from './protocol.js';
+import { type MatchStats, SharedCounters } from './shared-counters.js';
 import { SocketLevels } from './signals.js';
-import type { ThreadFailure, MatchHandle, Thread } from './thread.js';
-import { TransportTable } from './transports.js';
-import type {
-  MatchIdentity,
-  MatchListener,
-  MatchOutcome,
-  MatchSetup,
-  MatchStats,
-  MatchTransports,
-  RunningMatch,
+import type { Thread, ThreadFailure } from './thread.js';
+import {
+  type MatchIdentity,
+  type MatchListener,
+  type MatchOutcome,
+  type MatchSetup,
+  MatchStartError,
 } from './types.js';
-import { MatchStartError } from './types.js';
 
 const GOING_AWAY = 1001;
 
@@ -27,34 +23,40 @@ interface Request {
   reject(error: unknown): void;
 }
 
-/** The main thread's handle on one match, from its reservation until its port is free. */
-export class ThreadedMatch implements RunningMatch, MatchHandle {
+/**
+ * The main thread's handle on one match, from its reservation until its port is free. Every method is harmless once the
+ * match is over, except that those with an answer reject.
+ */
+export class ThreadedMatch {
+  /** The room's id. */
   readonly id: string;
   readonly game: BuiltGame;
-  readonly slot: number;
-  readonly sharedCounters = new SharedCounters();
-  private readonly transportTable = new TransportTable();
-  readonly closed: Promise<void>;
+  /** Those of a restored match are known only at its start. */
+  options: MatchSetup['options'] | undefined;
   udpPort = 0;
+  readonly sharedCounters = new SharedCounters();
+  private resolveClosed!: () => void;
+  /** Resolves once the port is free again. */
+  readonly closed = new Promise<void>((resolve) => (this.resolveClosed = resolve));
   private stage: 'reserved' | 'running' | 'suspended' | 'over' = 'reserved';
   private whyOver: unknown;
   private listener: MatchListener | undefined;
-  private resolveClosed!: () => void;
   private lastRequest = 0;
   private lastLine = Promise.resolve();
   private hasOutgrownThread = false;
   private descriptor: number | undefined;
-  private readonly thread: Thread;
   private readonly requests = new Map<number, Request>();
   private readonly sockets = new Map<number, WebSocket>();
-  private readonly droppedFrames = new Map<DropReason, number>();
+  private readonly connections = new Map<number, { tokenHash: string; transport: Transport }>();
 
-  constructor({ id, game }: MatchIdentity, slot: number, thread: Thread) {
+  constructor(
+    { id, game, newRoom }: MatchIdentity,
+    readonly slot: number,
+    private readonly thread: Thread,
+  ) {
     this.id = id;
     this.game = game;
-    this.slot = slot;
-    this.thread = thread;
-    this.closed = new Promise((resolve) => (this.resolveClosed = resolve));
+    this.options = newRoom?.options;
     thread.add(this, game.build);
   }
 
@@ -89,30 +91,35 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     return undefined;
   }
 
+  /** Resolves once the match accepts players. Rejects with `MatchStartError`. */
   async start(setup: MatchSetup, listener: MatchListener): Promise<void> {
     const { sendRate, tickRate } = this.game.layout;
+    this.options = setup.options;
     await this.ask({ type: 'start', setup, sendMs: 1000 / sendRate, tickMs: 1000 / tickRate }, () => {
       this.stage = 'running';
       this.listener = listener;
+    }).catch(this.killAndThrow);
+  }
+
+  tell(command: WorkerCommand): void {
+    if (!this.over) this.thread.post({ slot: this.slot, command });
+  }
+
+  /** `answered` runs before the thread's next message is handled. */
+  ask<Answer>(command: WorkerCommand, answered?: () => void): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      this.throwIfOver();
+      const request = ++this.lastRequest;
+      const settle = (answer: unknown): void => {
+        answered?.();
+        resolve(answer as Answer);
+      };
+      this.requests.set(request, { resolve: settle, reject });
+      this.thread.post({ slot: this.slot, command, request });
     });
   }
 
-  admit(admission: Admission): void {
-    this.tell({ type: 'admit', admission });
-  }
-
-  follow(lineup: Lineup): void {
-    this.tell({ type: 'follow', lineup });
-  }
-
-  send(command: SentCommand): Promise<boolean> {
-    return this.ask({ type: 'send', command });
-  }
-
-  markDelivered(report: number): void {
-    this.tell({ type: 'markDelivered', report });
-  }
-
+  /** Stops for good between two ticks; follow it with `redirect` or `kill`. Rejects if the match ends first. */
   async suspend(): Promise<Save> {
     if (this.stage === 'suspended') throw new Error('The match is already suspended');
     return this.ask({ type: 'suspend' }, () => {
@@ -121,27 +128,32 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     });
   }
 
+  /** Tells the clients of a suspended match to rejoin now, then closes. */
   redirect(): void {
     if (this.stage !== 'suspended') return;
     this.tell({ type: 'redirect' });
     this.finish(new Error('The match has moved'));
   }
 
-  /** Whatever still waits for the match is rejected with `reason`. */
+  /** Closes without telling clients or the listener. Whatever still waits for the match is rejected with `reason`. */
   kill(reason: unknown = new Error('The match was stopped')): void {
     this.thread.post({ slot: this.slot, command: { type: 'kill' } });
     this.finish(reason);
   }
 
+  readonly killAndThrow = (error: unknown): never => {
+    this.kill(error);
+    throw error;
+  };
+
+  /** Relays the socket's binary frames as datagrams. The socket is closed when the match is. */
   attach(socket: WebSocket): void {
     if (this.over || socket.readyState !== socket.OPEN) {
       socket.on('error', () => socket.terminate()).close(GOING_AWAY);
       return;
     }
     const levels = new SocketLevels();
-    const socketId = this.thread.relay.attach(socket, levels, this.game.layout.sendRate, (reason) => {
-      this.droppedFrames.set(reason, (this.droppedFrames.get(reason) ?? 0) + 1);
-    });
+    const socketId = this.thread.relay.attach(socket, levels, this.game.layout.sendRate, this.sharedCounters);
     this.sockets.set(socketId, socket);
     this.tell({ type: 'attach', socketId, levels: levels.buffer });
     socket.once('close', () => {
@@ -151,14 +163,14 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     });
   }
 
-  stats(): MatchStats {
-    const stats = { ...this.sharedCounters.read(), relaySockets: this.sockets.size };
-    for (const [reason, count] of this.droppedFrames) stats.dropped[reason] += count;
-    return stats;
+  /** Reads shared memory, so it answers for a hung match too. */
+  stats(): MatchStats & { readonly relaySockets: number } {
+    return { ...this.sharedCounters.read(), relaySockets: this.sockets.size };
   }
 
-  transports(): MatchTransports {
-    return { byToken: this.transportTable.byToken(), fallbacks: this.transportTable.fallbacks };
+  /** Of those who are connected, by their token's hash. Of two connections with one token, the newer counts. */
+  transports(): Map<string, Transport> {
+    return new Map(Array.from(this.connections.values(), ({ tokenHash, transport }) => [tokenHash, transport]));
   }
 
   onMessage(report: MatchMessage): void {
@@ -168,7 +180,7 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
         this.requests.delete(report.request);
         return;
       case 'peer':
-        return this.transportTable.note(report);
+        return this.notePeer(report);
       case 'command':
         return this.listener?.command(report.command);
       case 'chat':
@@ -191,11 +203,13 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     this.listener.outgrewThread?.();
   }
 
+  /** The thread is lost. Without a failure, this match was not the cause. */
   evict(failure: ThreadFailure | undefined): void {
     if (failure) return this.conclude({ ...failure, tick: this.stats().tick }, undefined);
     this.finish(new Error('Another match took down the thread that this one shared'))?.interrupted();
   }
 
+  /** Its thread has done with the port. */
   release(): void {
     this.finish(new Error('The match has closed'));
     this.thread.relay.flush();
@@ -207,6 +221,18 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     if (this.descriptor !== undefined) closeBareSocket(this.descriptor);
     this.descriptor = undefined;
     this.resolveClosed();
+  }
+
+  /**
+   * A room sees a gateway as one more UDP address. But only a data channel takes a connection from the relay to such an
+   * address: a native client starts on UDP, and never returns to it.
+   */
+  private notePeer({ connectionId, tokenHash, way }: PeerChange): void {
+    if (!way) return void this.connections.delete(connectionId);
+    const before = this.connections.get(connectionId)?.transport;
+    if (way === 'relay' && before && before !== 'ws') this.sharedCounters.countFallback();
+    const transport = way === 'relay' ? 'ws' : before && before !== 'udp' ? 'webrtc' : 'udp';
+    this.connections.set(connectionId, { tokenHash, transport });
   }
 
   /** Lines are screened side by side, and sent in the order in which they were said. */
@@ -237,23 +263,5 @@ export class ThreadedMatch implements RunningMatch, MatchHandle {
     for (const request of this.requests.values()) request.reject(why);
     this.requests.clear();
     return listener;
-  }
-
-  private tell(command: WorkerCommand): void {
-    if (!this.over) this.thread.post({ slot: this.slot, command });
-  }
-
-  /** `answered` runs before the thread's next message is handled. */
-  private ask<Answer>(command: WorkerCommand, answered?: () => void): Promise<Answer> {
-    return new Promise((resolve, reject) => {
-      this.throwIfOver();
-      const request = ++this.lastRequest;
-      const settle = (answer: unknown): void => {
-        answered?.();
-        resolve(answer as Answer);
-      };
-      this.requests.set(request, { resolve: settle, reject });
-      this.thread.post({ slot: this.slot, command, request });
-    });
   }
 }

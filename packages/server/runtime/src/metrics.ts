@@ -3,20 +3,13 @@
 import type { Metric, Registry } from 'prom-client';
 import { TRANSPORTS } from '#core/api';
 import { DROP_REASONS } from '#core/room';
-import { BUCKET_SECONDS, HISTOGRAM_CELLS } from './shared-counters.js';
+import { BUCKET_SECONDS, type MatchStats, SharedCounters } from './shared-counters.js';
 import type { ThreadedMatch } from './match.js';
 import type { Ports } from './ports.js';
-import { RoomSeries } from './room-series.js';
+import { type Figure, RoomSeries, type Sample } from './room-series.js';
 import type { Thread } from './thread.js';
-import type { MatchStats } from './types.js';
 
-interface Sample {
-  readonly metricName?: string;
-  readonly labels: Record<string, string | number>;
-  readonly value: number;
-}
-
-const BY_ROOM: readonly [name: string, figure: Exclude<keyof MatchStats, 'dropped'>, help: string][] = [
+const BY_ROOM: readonly [name: string, figure: Figure, help: string][] = [
   ['players', 'players', 'Players in the match'],
   ['entities', 'entities', 'Live entities'],
   ['ticks_total', 'ticks', 'Ticks run'],
@@ -30,32 +23,21 @@ const BY_ROOM: readonly [name: string, figure: Exclude<keyof MatchStats, 'droppe
   ['unsent_packets_total', 'unsentPackets', 'Datagrams dropped because a socket or the relay was too far behind'],
 ];
 
-/** What is counted by game, and so outlasts its room. */
-class Totals {
-  fallbacks = 0;
-  clampedValues = 0;
-  failedSpawns = 0;
-  readonly duration = new Float64Array(HISTOGRAM_CELLS);
-  readonly lateness = new Float64Array(HISTOGRAM_CELLS);
-  readonly dropped = new Float64Array(DROP_REASONS.length);
-}
-
 export class Metrics {
-  private readonly registry: Registry;
-  private readonly matches: ReadonlySet<ThreadedMatch>;
-  private readonly ofClosedMatches = new Map<string, Totals>();
+  /** By game: what is counted so outlasts its room. */
+  private readonly ofClosedMatches = new Map<string, SharedCounters>();
 
   constructor(
-    registry: Registry,
-    matches: ReadonlySet<ThreadedMatch>,
+    private readonly registry: Registry,
+    private readonly matches: ReadonlySet<ThreadedMatch>,
     threads: ReadonlySet<Thread>,
     ports: Ports,
     hostCount = () => 1,
   ) {
-    this.registry = registry;
-    this.matches = matches;
     const live = (): ThreadedMatch[] => [...matches].filter((match) => match.live);
     const only = (value: number): Sample[] => [{ labels: {}, value }];
+    const total = (count: (stats: MatchStats) => number): number =>
+      this.totalsByGame().reduce((sum, [, totals]) => sum + count(totals.read()), 0);
 
     this.register('rooms', 'gauge', 'Rooms that this host runs', () => only(live().length));
     this.register('udp_ports_in_use', 'gauge', 'UDP ports that rooms hold', () => only(ports.inUse));
@@ -70,31 +52,27 @@ export class Metrics {
       only(live().reduce((sum, match) => sum + match.stats().relaySockets, 0)),
     );
     this.register('clients', 'gauge', 'Players and spectators who are connected', () => {
-      const inUse = live().flatMap((match) => [...match.transports().byToken.values()]);
+      const inUse = live().flatMap((match) => [...match.transports().values()]);
       return TRANSPORTS.map((transport) => ({
         labels: { transport },
         value: inUse.filter((each) => each === transport).length,
       }));
     });
     this.register('transport_fallbacks_total', 'counter', 'Times that a client went back to WebSocket', () =>
-      only([...this.totalsByGame().values()].reduce((sum, { fallbacks }) => sum + fallbacks, 0)),
+      only(total(({ fallbacks }) => fallbacks)),
     );
-    const series = new RoomSeries<Exclude<keyof MatchStats, 'dropped'>>(hostCount);
+    const series = new RoomSeries(hostCount);
     for (const [name, figure, help] of BY_ROOM) {
       const isCounter = name.endsWith('_total');
       this.register(`room_${name}`, isCounter ? 'counter' : 'gauge', help, () =>
         series.samples(live(), figure, isCounter),
       );
     }
-    this.register('packets_dropped_total', 'counter', 'Datagrams and frames refused', () => {
-      const totals = [...this.totalsByGame().values()];
-      return DROP_REASONS.map((reason, index) => ({
-        labels: { reason },
-        value: totals.reduce((sum, { dropped }) => sum + dropped[index], 0),
-      }));
-    });
-    const byGame = (figure: 'clampedValues' | 'failedSpawns') => (): Sample[] =>
-      [...this.totalsByGame()].map(([game, totals]) => ({ labels: { game }, value: totals[figure] }));
+    this.register('packets_dropped_total', 'counter', 'Datagrams and frames refused', () =>
+      DROP_REASONS.map((reason) => ({ labels: { reason }, value: total(({ dropped }) => dropped[reason]) })),
+    );
+    const byGame = (figure: Figure) => (): Sample[] =>
+      this.totalsByGame().map(([game, totals]) => ({ labels: { game }, value: totals.read()[figure] }));
     this.register(
       'clamped_values_total',
       'counter',
@@ -108,19 +86,20 @@ export class Metrics {
 
   /** Call it as the match leaves the set. */
   retire(match: ThreadedMatch): void {
-    addMatch(this.ofClosedMatches, match);
+    addTo(this.ofClosedMatches, match.game.id, match.sharedCounters);
   }
 
-  private totalsByGame(): Map<string, Totals> {
-    const byGame = structuredClone(this.ofClosedMatches);
-    for (const match of this.matches) addMatch(byGame, match);
-    return byGame;
+  private totalsByGame(): [game: string, totals: SharedCounters][] {
+    const byGame = new Map<string, SharedCounters>();
+    for (const [game, totals] of this.ofClosedMatches) addTo(byGame, game, totals);
+    for (const { game, sharedCounters } of this.matches) addTo(byGame, game.id, sharedCounters);
+    return [...byGame];
   }
 
   private registerHistogram(kind: 'duration' | 'lateness', help: string): void {
     const name = `tick_${kind}_seconds`;
     this.register(name, 'histogram', help, () =>
-      [...this.totalsByGame()].flatMap(([game, { [kind]: cells }]) => {
+      this.totalsByGame().flatMap(([game, { [kind]: cells }]) => {
         let count = 0;
         const buckets = [...BUCKET_SECONDS, '+Inf'].map((le, index) => ({
           metricName: `roomkeep_${name}_bucket`,
@@ -129,7 +108,7 @@ export class Metrics {
         }));
         return [
           ...buckets,
-          { metricName: `roomkeep_${name}_sum`, labels: { game }, value: cells[HISTOGRAM_CELLS - 1] },
+          { metricName: `roomkeep_${name}_sum`, labels: { game }, value: cells.at(-1)! },
           { metricName: `roomkeep_${name}_count`, labels: { game }, value: count },
         ];
       }),
@@ -149,14 +128,7 @@ export class Metrics {
   }
 }
 
-function addMatch(byGame: Map<string, Totals>, match: ThreadedMatch): void {
-  const totals = byGame.get(match.game.id) ?? new Totals();
-  byGame.set(match.game.id, totals);
-  totals.fallbacks += match.transports().fallbacks;
-  const { dropped, clampedValues, failedSpawns } = match.stats();
-  totals.clampedValues += clampedValues;
-  totals.failedSpawns += failedSpawns;
-  DROP_REASONS.forEach((reason, index) => (totals.dropped[index] += dropped[reason]));
-  match.sharedCounters.duration.forEach((value, index) => (totals.duration[index] += value));
-  match.sharedCounters.lateness.forEach((value, index) => (totals.lateness[index] += value));
+function addTo(byGame: Map<string, SharedCounters>, game: string, counters: SharedCounters): void {
+  if (!byGame.has(game)) byGame.set(game, new SharedCounters());
+  byGame.get(game)!.add(counters);
 }

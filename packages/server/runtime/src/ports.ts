@@ -2,7 +2,7 @@ import { lookup } from 'node:dns/promises';
 import type { ManagerOptions } from './types.js';
 
 /** Resolves to the code of the system's error, if there was one. */
-export type TryBind = (address: string, port: number) => Promise<string | undefined>;
+type TryBind = (address: string, port: number) => Promise<string | undefined>;
 
 const EVERY_ADDRESS = '::';
 const EVERY_IPV4_ADDRESS = '0.0.0.0';

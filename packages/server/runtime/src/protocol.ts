@@ -27,11 +27,14 @@ export type WorkerCommand =
   /** In place of `bind`: a bare socket, which stays open until the match has closed. */
   | { readonly type: 'useSocket'; readonly descriptor: number }
   | { readonly type: 'start'; readonly setup: MatchSetup; readonly sendMs: number; readonly tickMs: number }
+  /** The ticket works as soon as this is posted. */
   | { readonly type: 'admit'; readonly admission: Admission }
   | { readonly type: 'say'; readonly line: ChatRequest }
-  /** Answered with whether it was accepted. */
+  /** Answered with false if the match has too many. A later save or increment says when it has been applied. */
   | { readonly type: 'send'; readonly command: SentCommand }
+  /** The back end has taken the reports up to this number. */
   | { readonly type: 'markDelivered'; readonly report: number }
+  /** If the room is closing, the match's end follows. */
   | { readonly type: 'follow'; readonly lineup: Lineup }
   | { readonly type: 'attach'; readonly socketId: number; readonly levels: SharedArrayBuffer }
   | { readonly type: 'detach'; readonly socketId: number }
@@ -46,6 +49,7 @@ export type WorkerMessage = {
 } | null;
 
 export interface PeerChange {
+  readonly type: 'peer';
   readonly connectionId: number;
   readonly tokenHash: string;
   /** Undefined once the connection has closed. */
@@ -53,7 +57,7 @@ export interface PeerChange {
 }
 
 export type MatchMessage =
-  | ({ readonly type: 'peer' } & PeerChange)
+  | PeerChange
   | { readonly type: 'answer'; readonly request: number; readonly value: unknown }
   | { readonly type: 'command'; readonly command: RoomCommand }
   | { readonly type: 'chat'; readonly line: ChatRequest }
@@ -76,3 +80,7 @@ export function stagger(serial: number): number {
 
 /** The clock of every thread in the process. A call costs less than one of `performance.now`. */
 export const uptimeMs = (): number => process.uptime() * 1000;
+
+/** Whatever was thrown, as it goes into a message. */
+export const describeThrown = (thrown: unknown): string =>
+  thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown);

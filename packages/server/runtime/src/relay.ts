@@ -1,10 +1,10 @@
 // The main thread's end of the relay: WebSocket frames in and out of each thread's rings.
 import type { WebSocket } from 'ws';
-import type { DropReason } from '#core/room';
 import { MAX_DATAGRAM_BYTES } from '#core/wire';
 import * as limits from './limits.js';
 import { Ring, ringBytesFor } from './ring.js';
-import { type Signals, SocketLevels } from './signals.js';
+import type { SharedCounters } from './shared-counters.js';
+import type { Signals, SocketLevels } from './signals.js';
 
 interface RelayedSocket {
   readonly socket: WebSocket;
@@ -17,23 +17,22 @@ const BINARY = { binary: true };
 export class Relay {
   readonly inbound: Ring;
   readonly outbound: Ring;
-  private readonly signals: Signals;
-  private readonly pump: RelayPump;
-  private readonly wakeThread: () => void;
   private readonly sockets = new Map<number, RelayedSocket>();
   private lastSocketId = 0;
 
-  constructor(matches: number, signals: Signals, pump: RelayPump, wakeThread: () => void) {
+  constructor(
+    matches: number,
+    private readonly signals: Signals,
+    private readonly pump: RelayPump,
+    private readonly wakeThread: () => void,
+  ) {
     const scale = Math.ceil(matches / limits.MATCHES_PER_RING_SIZE);
     this.inbound = Ring.withBytes(limits.RING_BYTES.inbound * scale);
     this.outbound = Ring.withBytes(limits.RING_BYTES.outbound * scale);
-    this.signals = signals;
-    this.pump = pump;
-    this.wakeThread = wakeThread;
   }
 
   /** Returns the socket's id. */
-  attach(socket: WebSocket, levels: SocketLevels, sendRate: number, drop: (reason: DropReason) => void): number {
+  attach(socket: WebSocket, levels: SocketLevels, sendRate: number, counters: SharedCounters): number {
     const socketId = ++this.lastSocketId;
     this.sockets.set(socketId, { socket, levels });
     this.pump.add(this, sendRate);
@@ -41,16 +40,16 @@ export class Relay {
     socket.on('message', (frame: Buffer, isBinary) => {
       // A client answers what it is sent, so this notices a backlog clearing, for less than a callback on each send.
       levels.setUnwritten(socket.bufferedAmount);
-      if (!isBinary) return drop('type');
-      if (frame.length > MAX_DATAGRAM_BYTES) return drop('size');
-      if (levels.inboundBytes > limits.MAX_UNREAD_SOCKET_BYTES) return drop('flood');
-      if (!this.inbound.write(socketId, frame)) return drop('flood');
+      if (!isBinary) return counters.countDroppedFrame('type');
+      if (frame.length > MAX_DATAGRAM_BYTES) return counters.countDroppedFrame('size');
+      if (levels.inboundBytes > limits.MAX_UNREAD_SOCKET_BYTES) return counters.countDroppedFrame('flood');
+      if (!this.inbound.write(socketId, frame)) return counters.countDroppedFrame('flood');
       levels.addInbound(ringBytesFor(frame.length));
       if (this.signals.takeWakeForFrames()) this.wakeThread();
     });
     // `ws` closes the socket after any frame that breaks its protocol.
     socket.on('error', ({ code }: NodeJS.ErrnoException) => {
-      if (code?.startsWith('WS_ERR_')) drop(code.endsWith('_LENGTH') ? 'size' : 'type');
+      if (code?.startsWith('WS_ERR_')) counters.countDroppedFrame(code.endsWith('_LENGTH') ? 'size' : 'type');
     });
     return socketId;
   }

@@ -1,34 +1,34 @@
 import { MAX_NAMED_ROOMS, MIN_NAMED_ROOMS_PER_HOST } from './limits.js';
+import type { ThreadedMatch } from './match.js';
+import type { MatchStats } from './shared-counters.js';
 
 /** The value of the label `room` for the rooms that share their series. */
 const OTHERS = 'others';
 /** A room takes the place of a named one only if it is this many times as busy, so that series do not come and go. */
 const DISPLACEMENT_FACTOR = 2;
 
-export interface MeasuredRoom<Figure extends string> {
-  readonly id: string;
-  readonly game: { readonly id: string };
-  stats(): Readonly<Record<Figure | 'tickSeconds' | 'ticks', number>>;
+export type Figure = Exclude<keyof MatchStats, 'dropped'>;
+
+export interface Sample {
+  readonly metricName?: string;
+  readonly labels: Record<string, string | number>;
+  readonly value: number;
 }
 
 /**
  * Bounds a cluster's series of rooms. Each host names as many rooms as its share allows, the busiest first, and adds up
  * the rest by game. So sums over a host or a game stay right at any size.
  */
-export class RoomSeries<Figure extends string> {
-  private readonly named = new Set<MeasuredRoom<Figure>>();
+export class RoomSeries {
+  private readonly named = new Set<ThreadedMatch>();
   /** Each room's counters, as far as they have been shown. */
-  private readonly shown = new WeakMap<MeasuredRoom<Figure>, Map<Figure, number>>();
+  private readonly shown = new WeakMap<ThreadedMatch, Map<Figure, number>>();
   /** By figure, then by game. They outlast their rooms, since a counter must not fall. */
   private readonly totals = new Map<Figure, Map<string, number>>();
 
   constructor(private readonly hostCount: () => number) {}
 
-  samples(
-    rooms: MeasuredRoom<Figure>[],
-    figure: Figure,
-    isCounter: boolean,
-  ): { labels: Record<string, string>; value: number }[] {
+  samples(rooms: ThreadedMatch[], figure: Figure, isCounter: boolean): Sample[] {
     this.chooseNamed(rooms);
     const others = (isCounter && this.totals.get(figure)) || new Map<string, number>();
     if (isCounter) this.totals.set(figure, others);
@@ -44,7 +44,7 @@ export class RoomSeries<Figure extends string> {
     return [...samples, ...Array.from(others, ([game, value]) => ({ labels: { room: OTHERS, game }, value }))];
   }
 
-  private chooseNamed(rooms: MeasuredRoom<Figure>[]): void {
+  private chooseNamed(rooms: ThreadedMatch[]): void {
     const share = Math.max(MIN_NAMED_ROOMS_PER_HOST, Math.floor(MAX_NAMED_ROOMS / Math.max(1, this.hostCount())));
     const ranked = rooms.map((room) => {
       const { tickSeconds, ticks } = room.stats();

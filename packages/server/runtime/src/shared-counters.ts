@@ -1,23 +1,36 @@
-import { DROP_REASONS, newCounters, type DropReason, type RoomCounters } from '#core/room';
-import type { MatchStats } from './types.js';
+import { DROP_REASONS, RoomCounters, type DropReason } from '#core/room';
 
 /** The histograms' upper bounds, in seconds. A tick at 60 Hz has 0.0167. */
 export const BUCKET_SECONDS = [
   0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.004, 0.008, 0.016, 0.033, 0.066, 0.25, 1,
 ];
 /** A count for each bucket, one for what is beyond the last, and the sum. */
-export const HISTOGRAM_CELLS = BUCKET_SECONDS.length + 2;
+const HISTOGRAM_CELLS = BUCKET_SECONDS.length + 2;
 const SUM = HISTOGRAM_CELLS - 1;
 
 type CounterName = Exclude<keyof RoomCounters, 'dropped'>;
-const COUNTERS = Object.keys(newCounters()).filter((name) => name !== 'dropped') as CounterName[];
+const COUNTERS = Object.keys(new RoomCounters()).filter((name) => name !== 'dropped') as CounterName[];
 
 const DROPPED = COUNTERS.length;
 const LATE_TICKS = DROPPED + DROP_REASONS.length;
 const UNSENT_PACKETS = LATE_TICKS + 1;
-const DURATION = UNSENT_PACKETS + 1;
+// The main thread writes these two.
+const FALLBACKS = UNSENT_PACKETS + 1;
+const DROPPED_FRAMES = FALLBACKS + 1;
+const DURATION = DROPPED_FRAMES + DROP_REASONS.length;
 const LATENESS = DURATION + HISTOGRAM_CELLS;
 const CELLS = LATENESS + HISTOGRAM_CELLS;
+
+export interface MatchStats extends Readonly<RoomCounters> {
+  /** Time spent in ticks and their sends. */
+  readonly tickSeconds: number;
+  /** Wake-ups that came more than a tick after they were due. */
+  readonly lateTicks: number;
+  /** Dropped on their way out, because a socket or the relay was too far behind. */
+  readonly unsentPackets: number;
+  /** Times that a client went back to WebSocket. */
+  readonly fallbacks: number;
+}
 
 /** One match's counters in shared memory: its thread writes them and the main thread reads, even during a hang. */
 export class SharedCounters {
@@ -51,19 +64,33 @@ export class SharedCounters {
     this.cells[UNSENT_PACKETS]++;
   }
 
-  read(): Omit<MatchStats, 'relaySockets'> {
-    return {
-      ...this.named(COUNTERS, 0),
-      dropped: this.named<DropReason>(DROP_REASONS, DROPPED),
-      tickSeconds: this.duration[SUM],
-      lateTicks: this.cells[LATE_TICKS],
-      unsentPackets: this.cells[UNSENT_PACKETS],
-    };
+  countFallback(): void {
+    this.cells[FALLBACKS]++;
   }
 
-  private named<Name extends string>(names: readonly Name[], first: number): Record<Name, number> {
-    return Object.fromEntries(names.map((name, index) => [name, this.cells[first + index]])) as Record<Name, number>;
+  countDroppedFrame(reason: DropReason): void {
+    this.cells[DROPPED_FRAMES + DROP_REASONS.indexOf(reason)]++;
   }
+
+  add(other: SharedCounters): void {
+    other.cells.forEach((value, cell) => (this.cells[cell] += value));
+  }
+
+  read(): MatchStats {
+    const { cells } = this;
+    return {
+      ...named(COUNTERS, (index) => cells[index]),
+      dropped: named(DROP_REASONS, (index) => cells[DROPPED + index] + cells[DROPPED_FRAMES + index]),
+      tickSeconds: this.duration[SUM],
+      lateTicks: cells[LATE_TICKS],
+      unsentPackets: cells[UNSENT_PACKETS],
+      fallbacks: cells[FALLBACKS],
+    };
+  }
+}
+
+function named<Name extends string>(names: readonly Name[], valueAt: (index: number) => number): Record<Name, number> {
+  return Object.fromEntries(names.map((name, index) => [name, valueAt(index)])) as Record<Name, number>;
 }
 
 function observe(histogram: Float64Array, seconds: number, times: number): void {

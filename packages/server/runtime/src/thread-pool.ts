@@ -66,14 +66,14 @@ export class ThreadPool {
   }
 
   /** Threads that have yet to start. */
-  get starting(): number {
-    return this.startingThreads().length;
+  get starting(): Thread[] {
+    return this.inState('queued', 'booting');
   }
 
   /** Whether any thread was starting since the last call. */
   takeStartedThreads(): boolean {
     const started = this.startedThreads;
-    this.startedThreads = this.starting > 0;
+    this.startedThreads = this.starting.length > 0;
     return started;
   }
 
@@ -94,7 +94,6 @@ export class ThreadPool {
     const canShare = (thread: Thread): boolean =>
       thread.build === build &&
       thread.matches.size < this.matchesPerThread &&
-      thread.load < limits.MAX_SHARED_THREAD_LOAD &&
       ![{ id: roomId }, ...thread.matches.values()].some(({ id }) => this.isolated.has(id)) &&
       fits(thread);
     const open = this.where(
@@ -110,21 +109,21 @@ export class ThreadPool {
   async warm(): Promise<void> {
     this.restock();
     this.tidy();
-    await this.until(() => this.starting === 0);
+    await this.until(() => this.starting.length === 0);
   }
 
   /** One round of the watchdog. Returns how long all threads together were awake since the last. */
-  watch(elapsedMs: number): number {
+  watch(): number {
     this.round++;
     let busyMs = 0;
-    for (const thread of this.threads) busyMs += thread.watch(elapsedMs);
+    for (const thread of this.threads) busyMs += thread.watch();
     // Starting spares would take the cores from matches that still wait for a thread, as many do after a failover.
     this.restoredInRounds = this.restoredInRounds.filter((round) => this.round - round < limits.RESTORE_BURST.rounds);
     const isQuiet = this.restoredInRounds.length < limits.RESTORE_BURST.restores;
     // Those on standby wait out even one restore, and every thread that a drain has readied for a move still to come.
     const readied = this.where(({ matches }) => [...matches.values()].some(({ over, live }) => !over && !live));
     const addStandby = this.restoredInRounds.length + readied.length === 0;
-    if (isQuiet && this.startingThreads().every(({ build }) => build === undefined)) this.restock(addStandby);
+    if (isQuiet && this.starting.every(({ build }) => build === undefined)) this.restock(addStandby);
     this.tidy();
     if (this.round === this.returnMemoryInRound || this.round % limits.RETURN_MEMORY_ROUNDS === 0) returnFreeMemory();
     return busyMs;
@@ -139,7 +138,7 @@ export class ThreadPool {
     // Starting a thread takes a core for a tenth of a second, and the running matches need theirs.
     const vacancies = availableParallelism() - this.inState('booting').length;
     for (const thread of this.inState('queued').slice(0, vacancies)) thread.boot();
-    this.startedThreads ||= this.starting > 0;
+    this.startedThreads ||= this.starting.length > 0;
     for (const wake of this.waiting.splice(0)) wake();
   }
 
@@ -160,7 +159,7 @@ export class ThreadPool {
     // One extra thread is kept, so that a share which wavers does not stop and start it.
     for (const thread of fresh.slice(Math.max(wanted, standby && standby + 1))) this.retire(thread);
     for (let count = fresh.length; count < wanted; count++) this.add();
-    if (addStandby && fresh.length < standby && this.starting === 0) this.add();
+    if (addStandby && fresh.length < standby && this.starting.length === 0) this.add();
   }
 
   /**
@@ -193,12 +192,8 @@ export class ThreadPool {
     return thread;
   }
 
-  private startingThreads(): Thread[] {
-    return [...this.inState('queued'), ...this.inState('booting')];
-  }
-
-  private inState(wanted: Thread['state']): Thread[] {
-    return this.where(({ alive, state }) => alive && state === wanted);
+  private inState(...wanted: Thread['state'][]): Thread[] {
+    return this.where(({ alive, state }) => alive && wanted.includes(state));
   }
 
   private where(test: (thread: Thread) => boolean): Thread[] {

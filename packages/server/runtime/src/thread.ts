@@ -2,7 +2,8 @@ import { MessageChannel, receiveMessageOnPort, type Worker } from 'node:worker_t
 import type { Piscina } from 'piscina';
 import { copyInStack, whereRulesRun } from '#server/builds';
 import * as limits from './limits.js';
-import { type WorkerMessage, type MatchMessage, type ThreadMessage, stagger, type ThreadTask } from './protocol.js';
+import type { ThreadedMatch } from './match.js';
+import { describeThrown, stagger, type ThreadMessage, type ThreadTask, type WorkerMessage } from './protocol.js';
 import { Relay, type RelayPump } from './relay.js';
 import { Signals } from './signals.js';
 import { NoCapacityError } from './types.js';
@@ -10,23 +11,6 @@ import { NoCapacityError } from './types.js';
 export interface ThreadFailure {
   readonly reason: 'crashed' | 'hung';
   readonly error: string;
-}
-
-/** A match, as its thread sees it. */
-export interface MatchHandle {
-  /** The id of the match's room. */
-  readonly id: string;
-  readonly slot: number;
-  readonly over: boolean;
-  /** It has started, and is not over. */
-  readonly live: boolean;
-  onMessage(report: MatchMessage): void;
-  /** The thread is lost. Without a failure, this match was not the cause. */
-  evict(failure: ThreadFailure | undefined): void;
-  /** The thread never started. */
-  kill(reason: NoCapacityError): void;
-  /** Its port is free. */
-  release(): void;
 }
 
 export interface ThreadContext {
@@ -54,12 +38,8 @@ export class Thread {
   /** It has died or hung. The pool stops it as soon as that is safe. */
   failed = false;
   idleRounds = 0;
-  /** The share of recent time that it was awake. */
-  load = 0;
-  readonly matches = new Map<number, MatchHandle>();
+  readonly matches = new Map<number, ThreadedMatch>();
   readonly relay: Relay;
-  private readonly serial: number;
-  private readonly context: ThreadContext;
   private readonly signals = new Signals();
   private readonly channel = new MessageChannel();
   private abort: AbortController | undefined;
@@ -69,9 +49,10 @@ export class Thread {
   /** The system and the lines that it was last seen stuck in. */
   private stuckIn = '';
 
-  constructor(serial: number, context: ThreadContext) {
-    this.serial = serial;
-    this.context = context;
+  constructor(
+    private readonly serial: number,
+    private readonly context: ThreadContext,
+  ) {
     this.relay = new Relay(context.sizedFor, this.signals, context.pump, () => this.post(null));
     this.channel.port1.on('message', (report: ThreadMessage) => this.onMessage(report));
   }
@@ -107,11 +88,10 @@ export class Thread {
   }
 
   crash(thrown: unknown): void {
-    const error = thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown);
-    this.fail({ reason: 'crashed', error });
+    this.fail({ reason: 'crashed', error: describeThrown(thrown) });
   }
 
-  add(match: MatchHandle, build: string): void {
+  add(match: ThreadedMatch, build: string): void {
     this.matches.set(match.slot, match);
     this.build = build;
     this.idleRounds = 0;
@@ -124,7 +104,7 @@ export class Thread {
   }
 
   /** One round of the watchdog. Returns how long the thread was awake since the last. */
-  watch(elapsedMs: number): number {
+  watch(): number {
     if (this.state !== 'booting' && this.state !== 'ready') return 0;
     const { heartbeat } = this.signals;
     this.silentRounds = heartbeat === this.heartbeat ? this.silentRounds + 1 : 0;
@@ -140,9 +120,7 @@ export class Thread {
     }
 
     if (this.matches.size === 0) this.idleRounds++;
-    const busyMs = this.signals.takeBusyMs();
-    this.load += (Math.min(busyMs / elapsedMs, 1) - this.load) * limits.LOAD_SMOOTHING;
-    return busyMs;
+    return this.signals.takeBusyMs();
   }
 
   /** Ends the thread, whatever it is doing. Its matches are released once it has exited, and its ports with it. */

@@ -1,19 +1,8 @@
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
-import type { WebSocket } from 'ws';
-import type { Transport } from '#core/api';
 import type { BuiltGame } from '#server/builds';
-import type {
-  Admission,
-  ChatRequest,
-  GameInstanceConfig,
-  Increment,
-  MatchEnd,
-  RoomCounters,
-  Save,
-  SentCommand,
-} from '#core/room';
-import type { Lineup, RoomCommand } from '#core/seats';
+import type { ChatRequest, GameInstanceConfig, Increment, MatchEnd, Save } from '#core/room';
+import type { RoomCommand } from '#core/seats';
 
 export interface ManagerOptions {
   /** Both ends included. */
@@ -71,57 +60,6 @@ export interface MatchListener {
   interrupted(): void;
   /** It should not share its thread any longer. Suspend it and start it again, and it gets one of its own. */
   outgrewThread?(): void;
-}
-
-export interface MatchStats extends Readonly<RoomCounters> {
-  /** Time spent in ticks and their sends. */
-  readonly tickSeconds: number;
-  /** Wake-ups that came more than a tick after they were due. */
-  readonly lateTicks: number;
-  /** Dropped on their way out, because a socket or the relay was too far behind. */
-  readonly unsentPackets: number;
-  readonly relaySockets: number;
-}
-
-export interface MatchTransports {
-  /** Of those who are connected, by their token's hash. */
-  readonly byToken: ReadonlyMap<string, Transport>;
-  /** Times that a client went back to WebSocket. */
-  readonly fallbacks: number;
-}
-
-/** Every method is harmless once the match is over, except that `send` and `suspend` reject. */
-export interface RunningMatch {
-  readonly udpPort: number;
-  /** Resolves once the port is free again. */
-  readonly closed: Promise<void>;
-  /** The ticket works as soon as this returns. */
-  admit(admission: Admission): void;
-  /** If the room is closing, the listener's `ended` follows. */
-  follow(lineup: Lineup): void;
-  /** Resolves to false if it has too many. A later save or increment says when it has been applied. */
-  send(command: SentCommand): Promise<boolean>;
-  /** The back end has taken the reports up to this number. */
-  markDelivered(report: number): void;
-  /** Stops for good between two ticks; follow it with `redirect` or `kill`. Rejects if the match ends first. */
-  suspend(): Promise<Save>;
-  /** Tells the clients of a suspended match to rejoin now, then closes. */
-  redirect(): void;
-  /** Closes without telling clients or the listener. */
-  kill(): void;
-  /** Relays the socket's binary frames as datagrams. The socket is closed when the match is. */
-  attach(socket: WebSocket): void;
-  /** Reads shared memory, so it answers for a hung match too. */
-  stats(): MatchStats;
-  transports(): MatchTransports;
-}
-
-/** A thread with the rules loaded and a bound port. It counts as a room until it is cancelled. */
-export interface Reservation {
-  readonly udpPort: number;
-  /** Resolves once the match accepts players. Rejects with `MatchStartError`. */
-  start(setup: MatchSetup, listener: MatchListener): Promise<RunningMatch>;
-  cancel(): void;
 }
 
 export type Shortage = 'rooms' | 'ports' | 'cpu' | 'memory' | 'threads';

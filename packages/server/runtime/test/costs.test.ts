@@ -5,8 +5,8 @@ const game = { build: 'a', layout: { tickRate: 50 } };
 
 function tracked(costs, options) {
   const counters = { ticks: 0, tickSeconds: 0 };
-  const match = { game, over: false, stats: () => counters };
-  costs.track(match, options);
+  const match = { game, options, over: false, stats: () => counters };
+  costs.track(match);
   function play(...roundsTickMs) {
     for (const tickMs of roundsTickMs) {
       counters.ticks += 10;

@@ -17,7 +17,8 @@ describe('a thread for each match', () => {
     const names = ['finish', 'throw', 'hang', 'leak', 'leakBuffers', 'lateThrow', 'none'];
     const rooms = {};
     for (const name of names) rooms[name] = await play(fault(name));
-    rooms.none.match.follow({ members: [], leavers: [], rowsWanted: [], removed: {}, closing: 'empty' });
+    const lineup = { members: [], leavers: [], rowsWanted: [], removed: {}, closing: 'empty' };
+    rooms.none.match.tell({ type: 'follow', lineup });
     const suspension = rooms.hang.match.suspend();
     suspension.catch(() => {});
 

@@ -31,7 +31,7 @@ describe('starting', () => {
       const reservation = await manager.reserve({ id: `aborted${index}`, game: faulty });
       const starting = start({}, reservation);
       if (index % 2) await starting;
-      reservation.cancel();
+      reservation.kill();
       await starting;
     });
     const refusals = (await Promise.allSettled(starts)).filter(({ status }) => status === 'rejected');

@@ -62,7 +62,7 @@ export async function startRig({ ports = 200, ...options } = {}) {
     let { room: state, lineup } = applyCommand(seats ?? fresh, { type: 'resume' }, 0, NEVER);
     function apply(command) {
       ({ room: state, lineup } = applyCommand(state, command, 0, NEVER));
-      match.follow(lineup);
+      match.tell({ type: 'follow', lineup });
     }
     let settle;
     const outcome = new Promise((resolve) => (settle = resolve));
@@ -73,8 +73,8 @@ export async function startRig({ ports = 200, ...options } = {}) {
       ended: (end, lastSave) => settle({ ...end, lastSave }),
       interrupted: () => settle({ reason: 'interrupted' }),
     };
-    const reservation = readied ?? (await manager.reserve({ id, game }));
-    const match = await reservation.start({ seed: 1, options: {}, lineup, ...setup }, listener);
+    const match = readied ?? (await manager.reserve({ id, game }));
+    await match.start({ seed: 1, options: {}, lineup, ...setup }, listener);
     matches.set(id, match);
     void match.closed.then(() => matches.delete(id));
 
@@ -82,7 +82,7 @@ export async function startRig({ ports = 200, ...options } = {}) {
       const tokenHash = `token${state.lastMemberId + 1}`;
       apply({ type: 'join', party: [{ name: `P${state.lastMemberId + 1}`, tokenHash }] });
       const credentials = newCredentials(randomBytes, state.lastMemberId);
-      match.admit({ tokenHash, credentials });
+      match.tell({ type: 'admit', admission: { tokenHash, credentials } });
       return { member: state.members.at(-1), credentials };
     }
     async function join(transport = 'udp', { host = '127.0.0.1', port = match.udpPort } = {}) {

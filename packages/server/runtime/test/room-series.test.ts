@@ -6,7 +6,7 @@ function host(rooms: number, hostCount: number) {
     const sharedCounters = { ticks: 100, tickSeconds: 1 + index / 1000, players: 4 };
     return { id: `room ${index}`, game: { id: 'raid' }, sharedCounters, stats: () => sharedCounters };
   });
-  const series = new RoomSeries<'ticks' | 'players'>(() => hostCount);
+  const series = new RoomSeries(() => hostCount);
   const read = (figure: 'ticks' | 'players') =>
     Object.fromEntries(
       series.samples(all, figure, figure === 'ticks').map(({ labels, value }) => [labels.room, value]),

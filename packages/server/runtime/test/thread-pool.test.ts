@@ -17,7 +17,7 @@ function poolWithBootingThread() {
 }
 
 function giveUpOnBooting(pool) {
-  for (let round = 0; round < BOOT_ROUNDS; round++) pool.watch(WATCHDOG_ROUND_MS);
+  for (let round = 0; round < BOOT_ROUNDS; round++) pool.watch();
 }
 
 // Ending a worker while it loads a native library aborts the process.
@@ -40,10 +40,10 @@ it('fails the match of a thread that is too slow to start, and ends the thread o
 
 it('starts no spare thread while a match waits for its own', async () => {
   const { pool, thread } = poolWithBootingThread();
-  pool.watch(WATCHDOG_ROUND_MS);
+  pool.watch();
   expect(pool.threads.size).toBe(1);
   await expect.poll(() => thread.state).toBe('ready');
-  pool.watch(WATCHDOG_ROUND_MS);
+  pool.watch();
   expect(pool.threads.size).toBe(2);
   await pool.close();
 });
@@ -115,10 +115,7 @@ it('refuses one match when one of two starting workers dies, and starts no worke
 it('keeps threads ready for a failover, and starts none during one', async () => {
   let share = 3;
   const pool = new ThreadPool(1, pino({ enabled: false }), () => share);
-  const ready = () => (
-    pool.watch(WATCHDOG_ROUND_MS),
-    [...pool.threads].filter(({ state }) => state === 'ready').length
-  );
+  const ready = () => (pool.watch(), [...pool.threads].filter(({ state }) => state === 'ready').length);
   await expect.poll(ready, { interval: WATCHDOG_ROUND_MS }).toBe(3);
   share = 4;
   for (let restore = 0; restore < 3; restore++) pool.noteRestore();

@@ -12,14 +12,13 @@ const outgoing = new DatagramBatch(DATAGRAMS_PER_SEND);
 /** A bare socket: one system call reads a tick's datagrams and one sends them, and the event loop never turns. */
 export class BatchedPort extends UdpPort {
   readonly needsEventLoop = false;
-  private readonly descriptor: number;
-  private readonly listener: PortListener;
   private waiting = 0;
 
-  constructor(descriptor: number, listener: PortListener) {
+  constructor(
+    private readonly descriptor: number,
+    private readonly listener: PortListener,
+  ) {
     super();
-    this.descriptor = descriptor;
-    this.listener = listener;
   }
 
   send(datagram: Uint8Array, to: Peer): void {

@@ -10,8 +10,6 @@ const lookup: SocketOptions['lookup'] = (address, _options, found) => found(null
 /** A port of `node:dgram`'s. It works on any system, and a datagram wakes a thread that sleeps in the event loop. */
 export class DgramPort extends UdpPort {
   readonly needsEventLoop = true;
-  private readonly socket: Socket;
-  private readonly listener: PortListener;
   private delivered = 0;
 
   /** Returns the code of the system's error if the port cannot be had. */
@@ -31,10 +29,11 @@ export class DgramPort extends UdpPort {
     return failure;
   }
 
-  private constructor(socket: Socket, listener: PortListener) {
+  private constructor(
+    private readonly socket: Socket,
+    private readonly listener: PortListener,
+  ) {
     super();
-    this.socket = socket;
-    this.listener = listener;
     // An error on a socket that is not connected concerns one datagram, and the protocol expects to lose some.
     socket.on('error', () => {});
     socket.on('message', (datagram, from) => {

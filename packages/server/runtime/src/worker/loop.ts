@@ -18,10 +18,10 @@ const countLeftovers = (): number =>
  */
 export class Loop implements WorkerContext {
   readonly nowMs = uptimeMs;
+  readonly randomUint32 = (): number => randomInt(2 ** 32);
   readonly phase: number;
   readonly signals: Signals;
   readonly relay: RelayEnd;
-  private readonly task: ThreadTask;
   /** Replaced rather than changed, since a match may come or go in the middle of a loop over them. */
   private matches: readonly MatchRunner[] = [];
   private readonly leftoversAtStart = countLeftovers();
@@ -34,8 +34,7 @@ export class Loop implements WorkerContext {
   /** Set while the thread sleeps in the event loop. */
   private alarm: NodeJS.Timeout | undefined;
 
-  constructor(task: ThreadTask) {
-    this.task = task;
+  constructor(private readonly task: ThreadTask) {
     this.phase = task.phase;
     this.signals = new Signals(task.signals);
     this.relay = new RelayEnd(task.inbound, task.outbound, () => this.handleCommands());
@@ -47,10 +46,6 @@ export class Loop implements WorkerContext {
       this.handle(message);
     });
     setImmediate(this.work);
-  }
-
-  randomUint32(): number {
-    return randomInt(2 ** 32);
   }
 
   report(slot: number, report: MatchMessage): void {

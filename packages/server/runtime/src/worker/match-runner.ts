@@ -5,7 +5,7 @@ import { type Game, prepareGame, type RulesFault } from '#core/sim';
 import { cipher } from '#core/sodium';
 import { MAX_PREPARE_MS } from '../limits.js';
 import { SharedCounters } from '../shared-counters.js';
-import { type MatchMessage, type WorkerCommand, stagger } from '../protocol.js';
+import { describeThrown, type MatchMessage, stagger, type WorkerCommand } from '../protocol.js';
 import type { Signals } from '../signals.js';
 import type { MatchSetup } from '../types.js';
 import { BatchedPort } from './batched-port.js';
@@ -19,20 +19,15 @@ export interface WorkerContext {
   readonly phase: number;
   readonly signals: Signals;
   readonly relay: RelayEnd;
-  randomUint32(): number;
+  readonly randomUint32: () => number;
   report(slot: number, report: MatchMessage): void;
   /** Called before datagrams that were read from the port are handled. */
   onDatagram(): void;
 }
 
-const describe = (thrown: unknown): string =>
-  thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown);
-
 /** Joins one `GameInstance` to its port, the relay, the clock and the main thread. A throw in here ends it alone. */
-export class MatchRunner implements Network {
+export class MatchRunner implements Network, PortListener {
   udp: UdpPort | undefined;
-  readonly slot: number;
-  private readonly thread: WorkerContext;
   private sharedCounters!: SharedCounters;
   private game!: Game;
   private bot: Bot | undefined;
@@ -45,16 +40,11 @@ export class MatchRunner implements Network {
   private stage: 'loading' | 'running' | 'stopped' | 'killed' = 'loading';
   private saves!: SaveSchedule;
   private unreportedEnd: MatchEnd | undefined;
-  private readonly portListener: PortListener = {
-    onRead: () => this.thread.onDatagram(),
-    receive: (datagram, from, nowMs) => this.receive(datagram, from, nowMs),
-    countUnsent: () => this.sharedCounters.countUnsent(),
-  };
 
-  constructor(slot: number, thread: WorkerContext) {
-    this.slot = slot;
-    this.thread = thread;
-  }
+  constructor(
+    readonly slot: number,
+    private readonly thread: WorkerContext,
+  ) {}
 
   get finished(): boolean {
     return this.stage === 'killed' || this.instance?.done === true;
@@ -103,12 +93,12 @@ export class MatchRunner implements Network {
       case 'bind':
         return this.bind(command.address, command.port);
       case 'useSocket':
-        this.udp = new BatchedPort(command.descriptor, this.portListener);
+        this.udp = new BatchedPort(command.descriptor, this);
         return;
       case 'start':
         return this.start(command.setup, command.sendMs, command.tickMs);
       case 'admit':
-        return this.instance?.admit(command.admission);
+        return this.instance?.presence.admit(command.admission);
       case 'follow':
         return this.instance?.follow(command.lineup, this.thread.nowMs());
       case 'send':
@@ -116,7 +106,7 @@ export class MatchRunner implements Network {
       case 'markDelivered':
         return this.instance?.match.backEnd.markDelivered(command.report);
       case 'say':
-        return this.instance?.say(command.line);
+        return this.instance?.presence.say(command.line);
       case 'redirect':
         return this.instance?.redirect();
       case 'endStored':
@@ -132,7 +122,7 @@ export class MatchRunner implements Network {
 
   /** Returns the code of the system's error, if there was one. */
   private bind(address: string, port: number): string | undefined {
-    const opened = DgramPort.open(address, port, this.portListener);
+    const opened = DgramPort.open(address, port, this);
     if (typeof opened === 'string') return opened;
     this.udp = opened;
     return undefined;
@@ -150,15 +140,13 @@ export class MatchRunner implements Network {
         bot: this.bot,
         build: this.build,
         cipher,
-        randomUint32: () => this.thread.randomUint32(),
+        randomUint32: this.thread.randomUint32,
         network: this,
         notify: (command) => this.thread.report(this.slot, { type: 'command', command }),
         screenChat: setup.screensChat ? (line) => this.thread.report(this.slot, { type: 'chat', line }) : undefined,
-        warn: (message, cause) => {
-          this.thread.report(this.slot, {
-            type: 'warning',
-            message: cause === undefined ? message : `${message}: ${describe(cause)}`,
-          });
+        warn: (what, cause) => {
+          const message = cause === undefined ? what : `${what}: ${describeThrown(cause)}`;
+          this.thread.report(this.slot, { type: 'warning', message });
         },
         ended: (end) => {
           this.unreportedEnd = end;
@@ -176,6 +164,14 @@ export class MatchRunner implements Network {
     if (this.stage !== 'running') return;
     this.stage = 'stopped';
     this.answer(request, this.instance?.suspend());
+  }
+
+  onRead(): void {
+    this.thread.onDatagram();
+  }
+
+  countUnsent(): void {
+    this.sharedCounters.countUnsent();
   }
 
   receive(datagram: Uint8Array, from: Peer, nowMs: number): void {
@@ -223,7 +219,7 @@ export class MatchRunner implements Network {
     const due = this.saves.take(nowMs, workMs);
     const increment = due && hasBegun && instance.match.increment();
     if (increment) this.thread.report(this.slot, { type: 'increment', increment });
-    if (due === 'checkpoint') this.thread.report(this.slot, { type: 'save', save: instance.save() });
+    if (due === 'checkpoint') this.thread.report(this.slot, { type: 'save', save: instance.match.save() });
   }
 
   send(datagram: Uint8Array, to: Peer): void {
@@ -253,7 +249,7 @@ export class MatchRunner implements Network {
     if (end) {
       this.unreportedEnd = undefined;
       try {
-        this.thread.report(this.slot, { type: 'ended', end, save: this.instance?.save() });
+        this.thread.report(this.slot, { type: 'ended', end, save: this.instance?.match.save() });
       } catch (error) {
         this.crash(error);
       }
@@ -262,7 +258,7 @@ export class MatchRunner implements Network {
   }
 
   private crash(thrown: unknown): void {
-    const error = describe(thrown);
+    const error = describeThrown(thrown);
     const end = { reason: 'crashed', tick: this.instance?.counters.tick ?? 0, error } as const;
     this.thread.report(this.slot, { type: 'ended', end, save: undefined });
     this.kill();

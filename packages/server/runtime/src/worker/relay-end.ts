@@ -22,17 +22,19 @@ interface RelayedSocket {
 export class RelayEnd {
   private readonly inbound: Ring;
   private readonly outbound: Ring;
-  private readonly handleCommands: () => void;
   private readonly sockets = new Map<number, RelayedSocket>();
   private readonly detached: number[] = [];
   private readAtMs = 0;
   /** Until a socket is attached, the rings need no look. */
   private isUsed = false;
 
-  constructor(inbound: SharedArrayBuffer, outbound: SharedArrayBuffer, handleCommands: () => void) {
+  constructor(
+    inbound: SharedArrayBuffer,
+    outbound: SharedArrayBuffer,
+    private readonly handleCommands: () => void,
+  ) {
     this.inbound = new Ring(inbound);
     this.outbound = new Ring(outbound);
-    this.handleCommands = handleCommands;
   }
 
   get hasInbound(): boolean {
