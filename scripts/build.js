@@ -34,4 +34,17 @@ await build({
   sourcemap: true,
 });
 
+// A check of a game starts this twenty times, so it too is one file.
+await build({
+  entryPoints: ['packages/server/builds/src/check/thread.ts'],
+  outbase: '.',
+  outdir: 'dist',
+  bundle: true,
+  conditions: ['roomkeep-source'],
+  platform: 'node',
+  format: 'esm',
+  target: 'node20',
+  sourcemap: true,
+});
+
 await import('./build-web.js');

@@ -1,5 +1,5 @@
 // Links the author's half of a browser's module with the server's engine and a renderer.
-import { readdir, readFile } from 'node:fs/promises';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Plugin } from 'esbuild';
 import { browserEntry, bundle, type Bundle } from './bundle.js';
@@ -12,18 +12,21 @@ const LINKED_PACKAGES = /^(core|sdk)[\\/].*\.js$/;
 /** Pixi writes its shader glue with `new Function` unless this module replaces it, and the page forbids that. */
 const PIXI_WITHOUT_EVAL = `import 'pixi.js/unsafe-eval'; export * from 'pixi.js';`;
 
-let engineDigest: Promise<string> | undefined;
+let engineDigest: string | undefined;
 
-export async function browserVersion(authorsHalf: string): Promise<string> {
+export function browserVersion(authorsHalf: string): string {
   engineDigest ??= digestEngine();
-  return digest(authorsHalf, await engineDigest);
+  return digest(authorsHalf, engineDigest);
 }
 
-async function digestEngine(): Promise<string> {
+/** Once, as the server starts. Reading so many small files through promises takes several times as long. */
+function digestEngine(): string {
   const packages = join(packageFolder(), 'dist', 'packages');
-  const built = (await readdir(packages, { recursive: true })).filter((file) => LINKED_PACKAGES.test(file)).sort();
+  const built = readdirSync(packages, { recursive: true, encoding: 'utf8' })
+    .filter((file) => LINKED_PACKAGES.test(file))
+    .sort();
   const files = [join(packageFolder(), 'package.json'), ...built.map((file) => join(packages, file))];
-  return digest(...(await Promise.all(files.map((file) => readFile(file, 'utf8')))));
+  return digest(...files.map((file) => readFileSync(file, 'utf8')));
 }
 
 /** `gameFolder` is unknown for a build that is no longer served. */

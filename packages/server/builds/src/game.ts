@@ -60,7 +60,7 @@ export async function buildGame(path: string): Promise<BuiltGame> {
     hasView,
     bot: bot?.bundle,
     browserCode,
-    browserVersion: await browserVersion(browserCode),
+    browserVersion: browserVersion(browserCode),
     assetsFolder: join(folder, 'assets'),
     mapStack: (stack) => mapStack(bot?.mapStack(stack) ?? stack),
   };

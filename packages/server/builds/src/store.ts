@@ -119,7 +119,7 @@ export class BuildStore {
   async browserModule(gameId: string, build: string): Promise<BrowserModule> {
     const served = this.served.get(`${build} ${gameId}`);
     const authorsHalf = served?.browserCode ?? (await this.read(build, browserFile(gameId)));
-    const version = served?.browserVersion ?? (await browserVersion(authorsHalf));
+    const version = served?.browserVersion ?? browserVersion(authorsHalf);
 
     const code =
       this.linked.get(version) ??

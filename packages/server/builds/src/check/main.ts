@@ -1,7 +1,6 @@
 // The program of a process that runs one job. It plays in a worker, so that this thread can see a hang, and where it is.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
-import { whereRulesRun } from '../running-stack.js';
 import { HANG_CLOCK_MS, HANG_CPU_MS, WATCH_INTERVAL_MS } from './limits.js';
 import type { CheckRun, Job, RunProgress } from './run.js';
 
@@ -16,6 +15,8 @@ process.once('message', (job: Job) => {
   worker.once('message', finish);
   void playedUntilHang(port1).then(async ({ hashes, saves }) => {
     const tick = (job.from?.tick ?? 0) + hashes.length + 1;
+    // Imported on use, since it loads the engine, which this thread has no other need of.
+    const { whereRulesRun } = await import('../running-stack.js');
     const [system, ...frames] = (await whereRulesRun(worker.threadId)).split('\n');
     const error = new Error(`tick ${tick} was still running after ${HANG_CPU_MS} ms${system}`);
     error.stack = frames.join('\n');
