@@ -94,7 +94,10 @@ describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
     const heir = await addHost();
     await hostsAre(2);
     hung.players[0].connection.command('hang', { key: 271_828 });
-    await test.expect.poll(() => performance.now() - hung.players[0].seen.atMs).toBeGreaterThan(500);
+    // Counted in looks, since by the clock a stall of this process would pass for the hang.
+    const ticksSeen: number[] = [];
+    const isStill = () => (ticksSeen.unshift(hung.players[0].seen.tick), ticksSeen[0] === ticksSeen[6]);
+    await test.expect.poll(isStill, { interval: 100 }).toBe(true);
 
     const signalledAtMs = performance.now();
     test.expect((await hosts[0].kill('SIGTERM')).code).toBe(0);
