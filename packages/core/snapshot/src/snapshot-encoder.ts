@@ -235,6 +235,7 @@ function newSentPacket(): SentPacket {
     sentMs: 0,
     bytes: 0,
     publication: 0,
+    packet: 0,
     entities: new Uint16Array(0),
     entityCount: 0,
     priority: 0,

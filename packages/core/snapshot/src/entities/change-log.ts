@@ -1,20 +1,21 @@
 import { RESHAPED, type WorldState } from '#core/sim';
 
+/** A block is 64 entities. */
 const BLOCK_SHIFT = 6;
 
 /** When each entity's rows last changed. It lets a publication, and each packet, cost what has changed and no more. */
 export class ChangeLog {
   /** By entity: the last publication in which any of its rows changed or emptied. */
   readonly changedAt: Int32Array;
-  /** The entities that the present publication has to look at are `touched[0 .. touchedCount]`. */
+  /** The entities that ticks have marked since the last publication are `touched[0 .. touchedCount]`, in ascending order. */
   readonly touched: Uint16Array;
   touchedCount = 0;
   /** Those of them whose life, owner or components may have changed. */
   readonly reshaped: Uint16Array;
   reshapedCount = 0;
-  /** By block of entities: the last publication that looked at any of them. */
+  /** By block of entities: the last publication in which any was marked, so that a search skips the still blocks. */
   private readonly blockTouchedAt: Int32Array;
-  /** Four of the world's marks in each word. */
+  /** `WorldState.touched`, read four marks at a time. */
   private readonly markWords: Int32Array;
   private previousHighWater = 0;
 
@@ -27,7 +28,7 @@ export class ChangeLog {
     this.markWords = new Int32Array(state.touched.buffer, state.touched.byteOffset, (slotCount + 3) >> 2);
   }
 
-  /** Takes the marks that ticks have left in the world. The first publication looks at everything. */
+  /** Lists and clears the marks that ticks have left in the world. The first publication looks at everything. */
   beginPublication(publication: number): void {
     const { state, touched, markWords, blockTouchedAt } = this;
     const marks = state.touched;
@@ -56,7 +57,7 @@ export class ChangeLog {
     for (let block = 0; block <= top >> BLOCK_SHIFT; block++) {
       if (blockTouchedAt[block] <= publication) continue;
       const last = Math.min(top, ((block + 1) << BLOCK_SHIFT) - 1);
-      // Which have changed is unpredictable, so this loop has no branch.
+      // Which have changed is unpredictable, so this loop has no branch: the sign bit says whether to keep the entity.
       for (let entity = block << BLOCK_SHIFT || 1; entity <= last; entity++) {
         into[count] = entity;
         count += (publication - changedAt[entity]) >>> 31;

@@ -27,7 +27,9 @@ const MAX_LISTING_SHARE = 0.5;
 /** What a packet carried, kept until it is acknowledged or lost. */
 export interface SentEntities {
   publication: number;
-  /** Those that it updated or removed. A shared section lists none: its acks matter only while they come in step. */
+  /** Its number in the `SendLog`. */
+  packet: number;
+  /** Those that it updated or removed. A shared section lists none: if its client falls behind, they are sent again. */
   entities: Uint16Array;
   entityCount: number;
   /** The lowest priority that won a place in it, or 0 if everything did. */
@@ -81,7 +83,7 @@ export class EntityEncoder implements UpdateSizer {
   ): boolean {
     const { updates, everyone, histories } = this.publisher;
     const { publication } = everyone.now;
-    this.log.beginPacket(publication);
+    sent.packet = this.log.beginPacket(publication);
     for (let kind = 0; kind < histories.length; kind++) this.baselines[kind] = histories[kind].at(this.log.baseline);
     sent.priority = 0;
 
@@ -111,9 +113,10 @@ export class EntityEncoder implements UpdateSizer {
     return true;
   }
 
-  onAck({ publication, entities, entityCount, priority }: SentEntities, received: boolean): void {
+  onAck({ packet, publication, entities, entityCount, priority }: SentEntities, received: boolean): void {
     if (received) {
-      if (!this.log.acknowledge(publication, this.view.isSharing ? this.publisher.baselineStride : 1)) return;
+      const stride = this.view.isSharing ? this.publisher.baselineStride : 1;
+      if (!this.log.acknowledge(packet, publication, stride)) return;
       if (this.log.inStep) return this.view.confirm(publication);
       this.view.share(false);
       this.view.acknowledge(entities, entityCount, publication);

@@ -29,13 +29,13 @@ export class EntityPublisher {
   /** The place of that kind among `histories`, or -1 if the game has no use for it. */
   readonly teamKind: number;
   readonly changes: ChangeLog;
-  /** Those that have a row for everyone. */
+  /** The entities that have a public row: what every client that shares sections has been shown. */
   readonly shownToAll: ShownEntities;
   /** The `predictedByAll` components that everyone is sent. */
   readonly predictedMask: number;
   readonly updates: EntityUpdateList;
   private readonly sections: SharedSection[] = [];
-  /** How many packets were made of a shared section in this publication, and in the one before. */
+  /** How many packets asked for a shared section in this publication, and in the one before. */
   private sharers = 0;
   private lastSharers = 0;
 
@@ -67,7 +67,7 @@ export class EntityPublisher {
     this.sharers = 0;
   }
 
-  /** Clients that share sections build only on publications that this divides. */
+  /** The baselines of clients that share sections are the publications whose number is a multiple of this. */
   get baselineStride(): number {
     return this.lastSharers >= MANY_SHARERS.clients ? MANY_SHARERS.baselineStride : 1;
   }

@@ -5,7 +5,7 @@ import { Op } from './records.js';
 export const ABSENT = 0;
 export const SHOWN = 1;
 
-/** Which entities a client has been shown, and since when. Those who are shown everything share one of these. */
+/** Which entities a client has been shown, and since when. Clients that share sections share one of these too. */
 export class ShownEntities {
   readonly status: Uint8Array;
   /** The publication in which the status last changed: acks of earlier packets say nothing of the present. */

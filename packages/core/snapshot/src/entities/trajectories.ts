@@ -66,7 +66,7 @@ export class Trajectories {
       let slope = fresh[index] ? 0 : elapsedTicks === 1 ? moved : Math.round(moved / elapsedTicks) | 0;
       lastCode[entity] = code;
       lastSlope[entity] = slope;
-      // A line runs on after its entity has stopped.
+      // A line with a slope runs on when its entity stops, and no tick marks that: so look again next time.
       if ((slope | rows[at + 1]) !== 0) touched[entity] = ALTERED;
 
       if (fresh[index]) {

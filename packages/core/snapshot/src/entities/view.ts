@@ -3,7 +3,7 @@ import { readSet, writeSet } from '#core/wire';
 import type { BitReader, BitWriter } from '#core/wire';
 import type { EntityUpdateList } from './update-list.js';
 import { TeamWatch } from '../team-watch.js';
-import { EVERYONE, MASK, OWNER, STAMP } from './format.js';
+import { EVERYONE, LIFE, MASK, OWNER, ownerOf, STAMP } from './format.js';
 import type { RowHistory } from './history.js';
 import type { EntityPublisher } from './publisher.js';
 import { Op } from './records.js';
@@ -16,14 +16,14 @@ export class EntityView {
   kinds = 0;
   private readonly teams: TeamWatch | undefined;
   private readonly own: ShownEntities;
-  /** Its own, or the publisher's while it shares. */
+  /** `own`, or the publisher's `shownToAll` while the client shares its packets' entities with others. */
   private shown: ShownEntities;
   /** The client has all that it was to have at this publication. While it is in step, an ack only raises this. */
   private confirmed = 0;
   /** By entity: the newest publication that carried it and was acknowledged while the client was behind. */
   private readonly acked: Int32Array;
   /** Until this publication is confirmed, a slot may need something although its rows have not changed. */
-  private resetAt = 1;
+  private checkAllUntil = 1;
 
   /** `owner` is the player, or -1 for a spectator. */
   constructor(
@@ -76,21 +76,23 @@ export class EntityView {
     const { everyone, owners, histories } = published;
     const { entity: entities, op, kind: kindByEntry } = updates;
     const { stride, publication } = everyone.now;
-    const suspectsAll = weights !== undefined || moving || this.confirmed < this.resetAt;
+    // If the view changes between two packets of one publication, an ack of the first must not count for the change.
+    const since = this.log.isRepeat ? publication + 1 : publication;
+    const checksAll = weights !== undefined || moving || this.confirmed < this.checkAllUntil;
     const highest = Math.max(shown.top, everyone.now.top, owners.now.top);
-    const suspects = published.changes.listSince(suspectsAll ? -1 : this.confirmed, highest, entities);
+    const candidates = published.changes.listSince(checksAll ? -1 : this.confirmed, highest, entities);
     let count = 0;
     let kinds = 0;
 
-    for (let suspect = 0; suspect < suspects; suspect++) {
-      const entity = entities[suspect];
+    for (let index = 0; index < candidates; index++) {
+      const entity = entities[index];
       const row = entity * stride;
       const kind = published.kindOf(entity, owner);
       const history = histories[kind];
       const { rows, top } = history.now;
       let entryOp: number = Op.motion;
       if ((kind === OWNER || !weights || weights[entity] > 0) && entity <= top && rows[row + MASK] !== 0) {
-        shown.show(entity, publication);
+        shown.show(entity, since);
         const acked = this.ackedAt(entity);
         if (rows[row + STAMP] <= acked && !(moving && hasSlope(history, row))) continue;
         // A row that a prediction may start from must not wait a round trip after two losses.
@@ -105,7 +107,9 @@ export class EntityView {
         }
       } else {
         if (this.isAbsent(entity)) continue;
-        shown.hide(entity, publication);
+        // After a move, what the client had counts as acknowledged in this very publication.
+        this.acked[entity] = 0;
+        shown.hide(entity, since);
         entryOp = shown.status[entity];
       }
       entities[count] = entity;
@@ -165,15 +169,22 @@ export class EntityView {
     return table ? everyone.now.tick - table.tick : 0;
   }
 
-  /** The entities of a new teammate, or of a former one, are sent again whole, as another kind of row. */
+  /**
+   * The entities of a new teammate, or of a former one, are sent again whole, as another kind of row. So is whatever that
+   * player owned in a table that may yet be a baseline, since it may return to them.
+   */
   private followTeams(): void {
     const players = this.teams?.takeChanges();
     if (!players?.length) return;
-    const { owner, highWater } = this.published.state;
+    const { owners } = this.published;
     const { status, since } = this.shown;
-    this.resetAt = this.published.everyone.now.publication;
-    for (let entity = 1; entity <= highWater; entity++) {
-      if (players.includes(owner[entity]) && status[entity] === SHOWN) since[entity] = this.resetAt;
+    const { publication } = owners.now;
+    this.checkAllUntil = publication;
+    for (let past = publication, table; (table = owners.at(past)); past--) {
+      for (let entity = 1; entity <= table.top; entity++) {
+        if (status[entity] !== SHOWN || since[entity] > past || !table.has(entity)) continue;
+        if (players.includes(ownerOf(table.rows[entity * table.stride + LIFE]))) since[entity] = publication;
+      }
     }
   }
 
