@@ -63,7 +63,8 @@ function trial(seed, { rates, population, clientCount, upsetCount, warmUpMs }) {
   const room = new TestRoom(yardGame(chance.pick(rates), population), { seed });
   const truth = new Truth(room);
   const sendMs = 1000 / room.simulation.layout.sendRate;
-  const present = () => room.clients.filter(({ status }) => status !== 'closed');
+  const leavers = new Set();
+  const present = () => room.clients.filter((client) => !leavers.has(client));
   const malformed = [];
   let longestStride = 1;
 
@@ -95,7 +96,7 @@ function trial(seed, { rates, population, clientCount, upsetCount, warmUpMs }) {
     [2, (client) => briefly(client, 'backlogBytes', 2000)],
     [2, () => briefly(room.world.match, 'changesPerTick', 40)],
     [2, (client) => client.rejoin()],
-    [1, (client) => (client.leave(), join(client.player === 0))],
+    [1, (client) => (leavers.add(client), client.leave(), join(client.player === 0))],
     [0.5, () => room.move()],
   ];
 
