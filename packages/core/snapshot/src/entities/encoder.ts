@@ -206,7 +206,8 @@ export class EntityEncoder implements UpdateSizer {
     for (let entry = 0; entry < count; entry++) {
       into[kept] = entities[entry];
       kept += op[entry] === Op.deferred || op[entry] === Op.unchanged ? 0 : 1;
-      if (!inStep && op[entry] === Op.motion) this.log.noteRecord(entities[entry]);
+      if (!inStep && op[entry] === Op.motion)
+        this.log.noteRecord(entities[entry], this.view.owedSince(entities[entry]));
     }
     sent.entityCount = kept;
   }

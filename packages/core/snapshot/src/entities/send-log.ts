@@ -18,10 +18,13 @@ export class SendLog {
   /** By entity: the last two that had its record. They are noted only while the client is not `inStep`. */
   readonly lastSent: Int32Array;
   private readonly sentBefore: Int32Array;
-  /** Packets are numbered from 1: the last that was written, acknowledged, and written while not `inStep`. */
+  /** Packets are numbered from 1: the last that was written, and the last that was acknowledged. */
   private lastPacket = 0;
   private lastAckedPacket = 0;
-  private lastPacketBehind = 0;
+  /** The last packet with a further copy of a whole record that did not directly follow the copy before it. */
+  private lastLoneCopyPacket = 0;
+  /** The publication of the packet before this one, if that was its first packet; otherwise 0. */
+  private justBefore = 0;
 
   constructor(slotCount: number) {
     this.lastSent = new Int32Array(slotCount);
@@ -36,29 +39,30 @@ export class SendLog {
   /** Returns the packet's number. */
   beginPacket(publication: number): number {
     if (publication > this.lastWritten + 1) this.fullySentSince = publication;
+    this.justBefore = this.isRepeat ? 0 : this.lastWritten;
     this.isRepeat = publication === this.lastWritten;
     this.lastWritten = publication;
-    this.lastPacket++;
-    if (!this.inStep) this.lastPacketBehind = this.lastPacket;
-    return this.lastPacket;
+    return ++this.lastPacket;
   }
 
   /** The client lacks something that the packets so far would have brought. */
   fallBehind(): void {
     this.fullySentSince = this.lastWritten + 1;
-    this.lastPacketBehind = this.lastPacket;
   }
 
-  noteRecord(entity: number): void {
-    if (this.lastSent[entity] === this.lastWritten) return;
-    this.sentBefore[entity] = this.lastSent[entity];
+  /** `owedSince` is when the entity was shown, if the client has yet to acknowledge it; otherwise Infinity. */
+  noteRecord(entity: number, owedSince: number): void {
+    const previous = this.lastSent[entity];
+    if (previous === this.lastWritten) return;
+    if (previous >= owedSince && previous !== this.justBefore) this.lastLoneCopyPacket = this.lastPacket;
+    this.sentBefore[entity] = previous;
     this.lastSent[entity] = this.lastWritten;
   }
 
   /** Returns whether the publication becomes the baseline. For a client in step, only a multiple of `stride` does. */
   acknowledge(packet: number, publication: number, stride: number): boolean {
-    // So many losses in a row may have taken every copy of some record. Only in step are its copies in consecutive packets.
-    const riskyLosses = this.lastAckedPacket < this.lastPacketBehind ? 1 : WHOLE_COPIES;
+    // So many losses in a row may have taken every copy of some record that later packets say still holds.
+    const riskyLosses = this.lastAckedPacket < this.lastLoneCopyPacket ? 1 : WHOLE_COPIES;
     const losses = packet - this.lastAckedPacket - 1;
     if (losses >= riskyLosses) this.fallBehind();
     this.lastAckedPacket = packet;

@@ -58,6 +58,11 @@ export class EntityView {
     return acked >= this.shown.since[entity] ? acked : 0;
   }
 
+  /** When the entity was shown, if the client has acknowledged nothing of it since; otherwise Infinity. */
+  owedSince(entity: number): number {
+    return this.ackedAt(entity) === 0 ? this.shown.since[entity] : Infinity;
+  }
+
   /** How many copies are still to be sent of an entity that has come into view during play. */
   copiesOwed(entity: number): number {
     const since = this.shown.since[entity];
