@@ -2,6 +2,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'roomkeep/client';
 import type { TestContext } from 'vitest';
 import { BuildStore, buildGame, type BuiltGame } from '#server/builds';
@@ -20,6 +21,18 @@ const MAX_UNCOUNTED = 100;
 
 /** So that no empty room or unused seat expires under a test on a busy machine. */
 const PATIENT = { emptyTimeout: 600, seatTimeout: 600 };
+
+/** A lobby may find Redis again later than a host does, and answers `unavailable` until then. */
+async function whenAvailable<T>(test: TestContext, ask: () => Promise<T>): Promise<T> {
+  for (;;) {
+    try {
+      return await ask();
+    } catch (error) {
+      if (error.code !== 'unavailable') throw error;
+      await sleep(100, undefined, { signal: test.signal });
+    }
+  }
+}
 
 export function tempFolder({ onTestFinished }: TestContext) {
   const folder = mkdtempSync(join(tmpdir(), 'roomkeep-'));
@@ -120,13 +133,14 @@ export async function startMatch(test: TestContext, url: string, folder: string)
     await seatCounter(test, url, room.id, 'ws', game),
   ];
   const isPlaying = () => Promise.all(players.map((player) => player.isPlaying()));
+  const now = () => whenAvailable(test, () => lobby.room(room.id));
   await isPlaying();
 
   return {
     room,
     players,
     isPlaying,
-    now: () => lobby.room(room.id),
+    now,
     /** So that a restore which went back to the start would go back over two seconds. */
     playPastCheckpoints: () => test.expect.poll(() => players[0].seen.tick / layout.tickRate).toBeGreaterThan(2.1),
     /** The worst since the last call. */
@@ -142,13 +156,14 @@ export async function startMatch(test: TestContext, url: string, folder: string)
       await isPlaying();
       players[0].connection.command('finish');
       await test.expect.poll(() => players.map(({ connection }) => connection.closeReason)).not.toContain(undefined);
-      await test.expect.poll(() => lobby.room(room.id)).toMatchObject({ endReason: 'finished' });
-      const { result } = await lobby.room(room.id);
+      await test.expect.poll(now).toMatchObject({ endReason: 'finished' });
+      const { result } = await now();
       test.expect(result!.players).toMatchObject([
         { player: 1, name: 'udp', repeated: 0, skipped: 0 },
         { player: 2, name: 'ws', repeated: 0, skipped: 0 },
       ]);
-      const verdict = await verify((await lobby.replay(room.id)).bytes, dataDir);
+      const { bytes } = await whenAvailable(test, () => lobby.replay(room.id));
+      const verdict = await verify(bytes, dataDir);
       test.expect(verdict, verdict.message).toMatchObject({ ok: true });
       test.expect(result).toMatchObject(verdict.result!);
       return verdict;
