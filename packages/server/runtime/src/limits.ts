@@ -44,8 +44,6 @@ export const BUFFERS_MB = { base: 256, perMatch: 256 };
 export const YOUNG_HEAP_MB = { perMatch: 1, most: 3 };
 /** Half a minute. The compiler goes on freeing memory for minutes after a thread has started. */
 export const RETURN_MEMORY_ROUNDS = 120;
-/** Ten times V8's own. A loop's rounds count as calls. */
-export const LAST_TIER_CALLS = 30_000;
 /** Blocks from this size come straight from the system and go back to it. Node reads a socket into 64 KB. */
 export const SYSTEM_ALLOCATION_BYTES = 128 * KB;
 

@@ -2,7 +2,7 @@
 import { setFlagsFromString } from 'node:v8';
 import koffi from 'koffi';
 import { loadAllocator } from './libc.js';
-import { LAST_TIER_CALLS, SYSTEM_ALLOCATION_BYTES } from './limits.js';
+import { SYSTEM_ALLOCATION_BYTES } from './limits.js';
 
 const allocator = loadAllocator();
 
@@ -11,18 +11,13 @@ const M_MMAP_THRESHOLD = -3;
 const HEAP_SIZE_FLAGS = ['max-old-space-size', 'max-semi-space-size', 'max-heap-size'];
 
 /** Call it before the first thread starts. */
-export function tuneProcess(threadsAreShared: boolean): void {
+export function tuneProcess(): void {
   // Left alone, glibc raises these to the largest block ever freed, and keeps the memory of threads that have ended.
   allocator?.mallopt(M_MMAP_THRESHOLD, SYSTEM_ALLOCATION_BYTES);
   allocator?.mallopt(M_TRIM_THRESHOLD, 2 * SYSTEM_ALLOCATION_BYTES);
 
   // These flags, as from NODE_OPTIONS, would override each thread's own limits. The main thread has its heap already.
   for (const flag of HEAP_SIZE_FLAGS) setFlagsFromString(`--${flag}=0`);
-
-  // Each thread compiles the engine for itself. In a small room V8's last tier takes longer to compile a function than it
-  // saves in a whole match, so it is kept for the hottest code. Before Node 24 there is no good tier to wait in.
-  if (!threadsAreShared && Number.parseInt(process.versions.node) >= 24)
-    setFlagsFromString(`--invocation-count-for-turbofan=${LAST_TIER_CALLS}`);
 
   // Windows wakes a sleeping thread only every 15.6 ms, unless its process asks for better.
   if (process.platform === 'win32') koffi.load('winmm.dll').func('uint32_t __stdcall timeBeginPeriod(uint32_t)')(1);

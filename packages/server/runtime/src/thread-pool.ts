@@ -36,7 +36,7 @@ export class ThreadPool {
     const { matches, sizedFor } = sharing === 'auto' ? limits.AUTO_SHARING : { matches: sharing, sizedFor: sharing };
     this.isAuto = sharing === 'auto';
     this.matchesPerThread = matches;
-    tuneProcess(matches > 1);
+    tuneProcess();
     const piscina = new Piscina({
       filename: join(packageFolder(), 'dist', 'worker.cjs'),
       // Each thread is one endless task, so this class alone decides how many there are.
