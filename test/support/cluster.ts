@@ -59,7 +59,10 @@ export function tallyGames(test: TestContext, version = 1, edit = (source: strin
 export async function spawnNode(test: TestContext, options: Options) {
   const node = await spawnServer({ rateLimit: false, webrtc: false, ...PATIENT, ...options });
   test.onTestFinished(node.stop);
-  test.onTestFailed(() => void process.stderr.write(node.output()));
+  test.onTestFailed(() => {
+    const { pid, signalCode, exitCode } = node.child;
+    process.stderr.write(`${node.output()}Process ${pid} ended with ${signalCode ?? exitCode}.\n`);
+  });
   return node;
 }
 
