@@ -173,7 +173,9 @@ export function fuzzIncrements(chance) {
 function mutatedChunk(block, chance) {
   const chunk = decodeChunk(block);
   const { names, builds } = chance.mutateJson({ names: chunk.names, builds: chunk.builds }) ?? {};
-  return names && builds && chance.oneIn(4)
+  // The encoder, which makes the mutant, compares each one's length with 0.
+  const canBeEncoded = (notes) => notes && typeof notes.length !== 'object';
+  return canBeEncoded(names) && canBeEncoded(builds) && chance.oneIn(4)
     ? encodeChunk({ ...chunk, names, builds })
     : mutatedBlock('chunk', block, chance);
 }
