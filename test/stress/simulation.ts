@@ -151,13 +151,16 @@ function followBeats(client, runCount) {
   client.on('snapshot', () => (seenRuns = runCount()));
   client.on('reset', (tick) => {
     // After more runs than a match remembers, a reset may go back further than the match did.
-    lostTrack ||= runCount() - seenRuns >= KEPT_RUNS || tick < firstBeat;
+    const mayOvershoot = runCount() - seenRuns >= KEPT_RUNS;
+    lostTrack ||= mayOvershoot || tick < firstBeat;
+    client.heardBeforeReset = mayOvershoot ? (client.heardBeforeReset ?? client.lastBeat) : undefined;
     client.lastBeat &&= Math.min(client.lastBeat, tick - (tick % BEAT_TICKS));
   });
   client.on('event', (_, { tick }) => {
     assert(tick > (client.lastBeat ?? 0), 'an event came twice or out of order');
     assert(client.lastBeat === undefined || lostTrack || tick === client.lastBeat + BEAT_TICKS, 'an event was lost');
     [client.lastBeat, firstBeat, lostTrack] = [tick, Math.min(firstBeat, tick), false];
+    client.heardBeforeReset = undefined;
   });
 }
 
@@ -194,7 +197,8 @@ function difference(room, game, client) {
   const { world: w, simulation, instance } = room;
   if (client.status !== 'connected') return 'it is not connected';
   if (client.player !== 0 && w.player.said[client.player] !== client.said) return 'a command is missing';
-  if ((client.lastBeat ?? w.match.lastBeat) !== w.match.lastBeat) return 'an event is missing';
+  const hasLastBeat = (client.lastBeat ?? w.match.lastBeat) === w.match.lastBeat;
+  if (!hasLastBeat && !(client.heardBeforeReset >= w.match.lastBeat)) return 'an event is missing';
   if (!client.hasAllRows) return 'it does not know that it has all of the rows';
   const roster = instance.match.roster.entries().sort((a, b) => a.id - b.id);
   const [held, truth] = [client.state(), copyState({ state: simulation.state }, client.player, roster)];
