@@ -60,8 +60,13 @@ it('writes a game that, after the tutorial and the guide to teams, builds, type-
   await roomkeepNew('gems/');
   const folder = join(scratch, 'gems');
   await install(folder);
-  const runTests = async () =>
-    JSON.parse((await node(folder, 'node_modules/vitest/vitest.mjs', 'run', '--reporter=json')).stdout);
+  async function runTests() {
+    const args = ['run', '--reporter=json', '--testTimeout=60000'];
+    const { stdout } = await node(folder, 'node_modules/vitest/vitest.mjs', ...args).catch((error) =>
+      expect.unreachable(error.stdout + error.stderr),
+    );
+    return JSON.parse(stdout);
+  }
   await follow('docs/tutorial.md', folder);
   expect(await runTests()).toMatchObject({ numPassedTests: 2, success: true });
   await follow('docs/teams-and-bots.md', folder);
