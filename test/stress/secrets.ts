@@ -46,8 +46,11 @@ const schemaOf = (rates) =>
     events: { noise: { word: value } },
   });
 
-/** Whatever the observer may not know on a tick has `salt` in it. `observer` gives their player, or 0 before they join. */
-function gameOf(schema, salt, observer) {
+/**
+ * Whatever the observer may not know on a tick has `salt` in it. `observer` gives their player, or 0 before they join.
+ * `noteTargets` is told what the players point at.
+ */
+function gameOf(schema, salt, observer, noteTargets) {
   const isAlly = (w, player) => observer() !== 0 && player !== 0 && w.team(player) === w.team(observer());
   const isInView = (w, player, unit) =>
     w.owner(unit) === player || (w.has(unit, w.Unit) && w.Unit.cover[unit] === 0) || w.has(unit, w.Mine);
@@ -90,7 +93,7 @@ function gameOf(schema, salt, observer) {
   }
 
   return defineGame(schema, {
-    systems: [shuffle, writeSecrets],
+    systems: [shuffle, writeSecrets, (w) => noteTargets(w.players().map((player) => w.input(player).target))],
     leave(w, player) {
       for (const unit of w.query(w.Unit)) {
         if (w.owner(unit) === player && w.Unit.cover[unit] === 1 && observer() === 0)
@@ -111,8 +114,9 @@ function play(seed, salt) {
   const seatOf = () =>
     observer && room.instance.match.occupants[observer.player] === observer.member.id ? observer.player : 0;
   const schema = schemaOf(chance.pick([{ tickRate: 3 }, { tickRate: 12 }, { tickRate: 20, sendRate: 10 }]));
-  const room = new TestRoom(gameOf(schema, salt, seatOf), { seed });
-  const sent = { observer: [], others: [] };
+  const sent = { observer: [], others: [], targets: [] };
+  const noteTargets = (targets) => sent.targets.push({ targets: `${targets}`, datagrams: sent.observer.length });
+  const room = new TestRoom(gameOf(schema, salt, seatOf, noteTargets), { seed });
   room.onSend = (datagram, { port }) =>
     sent[port === observer?.address.port ? 'observer' : 'others'].push(Buffer.from(datagram).toString('hex'));
 
@@ -163,11 +167,12 @@ export function switchTeam(room, { member: { id } }) {
 export function keepSecrets(chance) {
   const seed = chance.below(1e9);
   const [one, other] = [play(seed, 1), play(seed, 3)];
-  const parting = one.observer.findIndex((datagram, index) => datagram !== other.observer[index]);
-  assert(
-    parting < 0 && one.observer.length === other.observer.length,
-    `the observer's datagram ${parting} depends on a secret`,
-  );
+  // A player can point only at what has reached them, which their own secrets may delay. Their input is public, so from
+  // then on the matches differ in more than secrets.
+  const comparable = one.targets.find(({ targets }, tick) => targets !== other.targets[tick].targets)?.datagrams;
+  const [sent, otherSent] = [one, other].map(({ observer }) => observer.slice(0, comparable));
+  const parting = sent.findIndex((datagram, index) => datagram !== otherSent[index]);
+  assert(parting < 0 && sent.length === otherSent.length, `the observer's datagram ${parting} depends on a secret`);
   assert.notDeepEqual(one.others, other.others, 'the two matches do not differ');
   return 1;
 }

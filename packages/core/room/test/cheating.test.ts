@@ -299,6 +299,41 @@ describe('seeing what the rules hide', () => {
     expect(next.state().players.at(-1).hand).toBeGreaterThan(0);
   });
 
+  it("a seat's next occupant cannot tell from a moving field what it was, if the rules give them the leaver's entity", () => {
+    const schema = defineSchema({
+      tickRate: 1,
+      players: { min: 1, max: 2 },
+      maxEntities: 1,
+      components: { Tank: ownerOnly({ fuel: moving(int(0, 999)) }) },
+    });
+    function sentToNext(secret) {
+      let joins = 0;
+      const game = defineGame(schema, {
+        join(w, player) {
+          if (++joins === 2) w.spawn({ Tank: { fuel: secret } }, player);
+          if (joins < 3) return;
+          for (const tank of w.query(w.Tank)) {
+            w.setOwner(tank, player);
+            w.Tank.fuel[tank] = 500;
+          }
+        },
+        leave() {},
+        systems: [],
+      });
+      const room = new TestRoom(game);
+      const [, leaver] = [room.join(), room.join()];
+      room.runUntil(() => room.world.tick === 3);
+      room.kick(leaver);
+      const next = room.join();
+      const datagrams = [];
+      room.onSend = (datagram, to) => to.port === next.address.port && datagrams.push(datagram.slice());
+      room.run(3000);
+      expect(next.state().entities).toMatchObject([{ components: { Tank: { fuel: 500 } } }]);
+      return datagrams;
+    }
+    expect(sentToNext(7)).toEqual(sentToNext(331));
+  });
+
   it('a client that lets its socket back up does not go on hearing what has left its view', () => {
     const { schema, rules } = pawns();
     const interest = (w, _, see) => w.tick < 70 && [...w.query(w.Pawn)].forEach((pawn) => see(pawn));

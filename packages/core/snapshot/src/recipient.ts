@@ -8,6 +8,7 @@ import type { EventBacklog } from './event-backlog.js';
 import { echoFor } from './events.js';
 import type { EncodedEvent } from './events.js';
 import type { SnapshotEncoder, SnapshotSource } from './snapshot-encoder.js';
+import { TeamWatch } from './team-watch.js';
 
 /** A connection may be lost before its client has had any data, and the client then names the one before. */
 const KEPT_TAGS = 4;
@@ -16,6 +17,8 @@ const KEPT_TAGS = 4;
 export interface ClientCopy {
   readonly entities: EntityEncoder;
   readonly cells: CellEncoder;
+  /** Only in a game with teams. */
+  readonly teams: TeamWatch | undefined;
   /** Of the last connections that went on with this copy. */
   readonly tags: number[];
 }
@@ -52,6 +55,14 @@ export class Recipient implements Onlooker {
   disconnect(): void {
     this.encoder = undefined;
     this.served = false;
+  }
+
+  /** Called at each publication, sent or not: else the client would learn which cells changed during a spell as rivals. */
+  followTeams(): void {
+    const players = this.copy?.teams?.takeChanges();
+    if (!players?.length) return;
+    this.copy!.entities.view.followTeams(players);
+    this.copy!.cells.followTeams(players);
   }
 
   /** Called before each round of packets, once the world is published. */
@@ -104,9 +115,11 @@ export class Recipient implements Onlooker {
 
   private newCopy(): ClientCopy {
     const { source, player } = this;
+    const { state } = source.entities;
     return {
       entities: new EntityEncoder(source.entities, player),
       cells: new CellEncoder(source.cells, player),
+      teams: state.layout.teams ? new TeamWatch(state, player) : undefined,
       tags: [],
     };
   }

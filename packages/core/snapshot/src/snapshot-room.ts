@@ -70,7 +70,6 @@ export class SnapshotRoom implements RoomSync, SnapshotSource {
       const applied = member && !this.isAnothers(member) ? state.commandCount[player] : 0;
       this.commands[player] = member && new CommandQueue(state, this.references, player, applied);
       this.botCommands[player] = undefined;
-      this.entities.owners.forgetOrders(player);
     }
     this.players = [...memberIds.keys()].filter((player) => memberIds[player] !== 0);
     this.recipients = this.recipients.filter(({ member }) =>
@@ -132,6 +131,9 @@ export class SnapshotRoom implements RoomSync, SnapshotSource {
   stepped(frame: Frame): void {
     const { events, layout, state } = this.simulation;
     this.sharedInputs?.noteApplied(frame);
+    for (const { change, player } of frame.seatChanges) {
+      if (change === 'leave') for (const history of this.entities.histories) history.noteLeave(player);
+    }
     for (let index = 0; index < events.length; index++) {
       const encoded = new EncodedEvent(layout, events[index], state.tick);
       for (const recipient of this.recipients) recipient.offer(events[index], encoded);
@@ -208,6 +210,7 @@ export class SnapshotRoom implements RoomSync, SnapshotSource {
     this.publication++;
     this.entities.publish(this.publication, oldestWanted);
     this.cells.publish(this.publication);
+    for (const recipient of this.recipients) recipient.followTeams();
   }
 
   private restore(reader: BitReader): void {

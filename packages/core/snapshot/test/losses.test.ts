@@ -8,6 +8,7 @@ import { EntityEncoder } from '../src/entities/encoder.js';
 import { codeAt, LIFE } from '../src/entities/format.js';
 import { EntityPublisher } from '../src/entities/publisher.js';
 import { EntityReplica } from '../src/entities/replica.js';
+import { TeamWatch } from '../src/team-watch.js';
 
 const DEPTH = 32;
 const ROOMY_BITS = 8000;
@@ -44,6 +45,8 @@ class Pair {
   tick() {
     this.state.tick++;
     this.publisher.publish(++this.publication, 0);
+    const changed = this.teams.takeChanges();
+    if (changed.length > 0) this.encoder.view.followTeams(changed);
   }
 
   send(arrives = true) {
@@ -84,6 +87,7 @@ class Pair {
   private startRoom() {
     this.publisher = new EntityPublisher(this.state, DEPTH);
     this.encoder = new EntityEncoder(this.publisher, VIEWER);
+    this.teams = new TeamWatch(this.state, VIEWER);
     this.inFlight = [];
     this.publication = 0;
   }

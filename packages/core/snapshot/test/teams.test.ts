@@ -76,6 +76,27 @@ describe('teamOnly fields', () => {
     expect(seats.map(secretsOf)).toEqual([secretsFor(1, [1]), secretsFor(2, [2, 3]), secretsFor(3, [2, 3])]);
   });
 
+  it('do not show what changed during a spell as rivals, for which the client was sent nothing', () => {
+    function sentIfRival(changesBoost) {
+      const { room, seats } = playing();
+      const datagrams = [];
+      room.onSend = (datagram, to) => to.port === seats[0].address.port && datagrams.push(datagram.slice());
+      seats[0].backlogBytes = 2000;
+      switchTeam(room, seats[2]);
+      for (const boost of [changesBoost ? 50 : 13, 13]) {
+        room.run(100);
+        room.world.player.boost[3] = boost;
+      }
+      room.run(100);
+      switchTeam(room, seats[2]);
+      room.run(100);
+      seats[0].backlogBytes = 0;
+      room.run(500);
+      return datagrams;
+    }
+    expect(sentIfRival(true)).toEqual(sentIfRival(false));
+  });
+
   it("of the old team do not pass to a seat's next occupant", () => {
     const { room, seats } = playing();
     seats[2].leave();

@@ -4,7 +4,6 @@ import { maySee } from '#core/sim';
 import type { WorldState } from '#core/sim';
 import { bitsFor, readSet, writeCode, writeSet } from '#core/wire';
 import type { BitReader, BitWriter } from '#core/wire';
-import { TeamWatch } from '../team-watch.js';
 import { CellMap, zeroIsApart } from './map.js';
 import type { CellRun } from './map.js';
 
@@ -64,7 +63,6 @@ export class CellEncoder {
   private readonly acked: Int32Array;
   /** When a page last became `UNKNOWN`. Acks of earlier packets say nothing of such a page. */
   private unknownSince = 0;
-  private readonly teams: TeamWatch | undefined;
   /** The publication of the first packet. A cell that has been zero since then was never sent as anything else. */
   private firstPublication = 0;
   /** The pages that had values at the first packet, and that the client has yet to acknowledge. */
@@ -81,15 +79,11 @@ export class CellEncoder {
     private readonly player: number,
   ) {
     this.acked = new Int32Array(history.pageChanged.length);
-    const { state } = history;
-    const hasTeamFields = state.layout.player.fields.some(({ visibility }) => visibility === 'team');
-    this.teams = hasTeamFields ? new TeamWatch(state, player) : undefined;
   }
 
   /** Keeps to `endBit`, except that one page of changes and one of loading are always written. */
   write(writer: BitWriter, endBit: number, sent: SentPages): void {
     if (this.firstPublication === 0) this.begin();
-    this.followTeams();
     const loading = this.unloaded.size > 0;
     this.nextCell = -1;
     sent.pageCount = 0;
@@ -114,10 +108,18 @@ export class CellEncoder {
     }
   }
 
+  /** A new teammate's `teamOnly` cells are sent, and a former one's are sent as zeros. */
+  followTeams(players: readonly number[]): void {
+    const pages = this.history.pagesWhere(
+      ({ field, player }) => field.visibility === 'team' && players.includes(player),
+    );
+    for (const page of pages) this.acked[page] = UNKNOWN;
+    if (pages.length > 0) this.unknownSince = this.history.publication;
+  }
+
   /** For a move: the pages in which the client may lack something. */
   save(writer: BitWriter): void {
     const { acked } = this;
-    this.followTeams();
     writeSet(writer, acked.length, (page) => this.hasChangeAfter(page, acked[page]));
   }
 
@@ -131,17 +133,6 @@ export class CellEncoder {
     const { pageChanged, publication } = this.history;
     this.firstPublication = publication;
     for (let page = 0; page < pageChanged.length; page++) if (pageChanged[page] > 0) this.unloaded.add(page);
-  }
-
-  /** A new teammate's `teamOnly` cells are sent, and a former one's are sent as zeros. */
-  private followTeams(): void {
-    const players = this.teams?.takeChanges();
-    if (!players?.length) return;
-    const pages = this.history.pagesWhere(
-      ({ field, player }) => field.visibility === 'team' && players.includes(player),
-    );
-    for (const page of pages) this.acked[page] = UNKNOWN;
-    this.unknownSince = this.history.publication;
   }
 
   /** Writes the pages that are only being loaded, or else the others. Returns whether all of them fitted. */

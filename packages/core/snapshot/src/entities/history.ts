@@ -60,6 +60,8 @@ export class RowHistory {
   /** One for everyone, or one by owner or by team: a coder's orders are sent, and tell how its entities move. */
   private readonly coders: (RecordWriter | undefined)[] = [];
   private readonly ownedOnly: boolean;
+  /** By player: the next publication, if they have left since the last. */
+  private readonly leftBefore: Int32Array;
   /** At `publication % depth`, from the `oldest` on. */
   private readonly past: Published[];
   private oldest = 1;
@@ -82,6 +84,7 @@ export class RowHistory {
     this.past = new Array<Published>(depth).fill(this.now);
     this.trajectories = format.movingFields.map((field) => new Trajectories(field, slotCount, this.ownedOnly));
     this.rowCounts = new Int32Array(format.layout.maxPlayers + 1);
+    this.leftBefore = new Int32Array(format.layout.maxPlayers + 1);
     const [slots, fresh] = [new Uint16Array(slotCount), new Uint8Array(slotCount)];
     this.live = { slots, count: 0, fresh, changedAt: changes.changedAt, touched: state.touched };
   }
@@ -112,10 +115,10 @@ export class RowHistory {
       new RecordWriter(this.format));
   }
 
-  /** A seat's next occupant is not told how the last one's entities moved. */
-  forgetOrders(player: number): void {
-    this.coders[player] = undefined;
-    this.forgetRecords();
+  /** A seat's next occupant is not told how the last one's entities moved, by orders or by a line that goes on. */
+  noteLeave(player: number): void {
+    if (this.format.kind === 'owner') this.coders[player] = undefined;
+    if (this.ownedOnly) this.leftBefore[player] = this.now.publication + 1;
   }
 
   /** For a move: the lines that a first publication would not give. With them, clients' rows stay right as they are. */
@@ -226,7 +229,8 @@ export class RowHistory {
       const { rows } = now;
       const row = entity * stride;
       const life = packLife(owner[entity], generation[entity], teleports[entity]);
-      if (rows[row + MASK] === shown && rows[row + LIFE] === life) continue;
+      const hasSameOwner = this.leftBefore[owner[entity]] !== publication;
+      if (rows[row + MASK] === shown && rows[row + LIFE] === life && hasSameOwner) continue;
       if (rows[row + MASK] !== 0) rowCounts[ownerOf(rows[row + LIFE])]--;
       if (shown !== 0) rowCounts[owner[entity]]++;
       rows[row + STAMP] = changedAt[entity] = publication;

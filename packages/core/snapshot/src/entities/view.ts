@@ -2,7 +2,6 @@
 import { readSet, writeSet } from '#core/wire';
 import type { BitReader, BitWriter } from '#core/wire';
 import type { EntityUpdateList } from './update-list.js';
-import { TeamWatch } from '../team-watch.js';
 import { EVERYONE, LIFE, MASK, OWNER, ownerOf, STAMP } from './format.js';
 import type { RowHistory } from './history.js';
 import type { EntityPublisher } from './publisher.js';
@@ -14,7 +13,6 @@ import { ABSENT, SHOWN, ShownEntities } from './shown.js';
 export class EntityView {
   /** The kinds of row in the last update list, each as a bit. */
   kinds = 0;
-  private readonly teams: TeamWatch | undefined;
   private readonly own: ShownEntities;
   /** `own`, or the publisher's `shownToAll` while the client shares its packets' entities with others. */
   private shown: ShownEntities;
@@ -32,7 +30,6 @@ export class EntityView {
     private readonly log: SendLog,
   ) {
     const { state } = published;
-    this.teams = published.teamKind < 0 ? undefined : new TeamWatch(state, owner);
     this.shown = this.own = new ShownEntities(state);
     this.acked = new Int32Array(state.alive.length);
   }
@@ -76,7 +73,6 @@ export class EntityView {
    * `weights` is 0 for each entity that is out of view.
    */
   gather(updates: EntityUpdateList, weights: Float32Array | undefined, moving: boolean): void {
-    this.followTeams();
     const { published, shown, owner } = this;
     const { everyone, owners, histories } = published;
     const { entity: entities, op, kind: kindByEntry } = updates;
@@ -126,6 +122,24 @@ export class EntityView {
     while (!this.isSharing && shown.top > 0 && this.isAbsent(shown.top)) shown.top--;
   }
 
+  /**
+   * The entities of a new teammate, or of a former one, are sent again whole, as another kind of row. So is whatever that
+   * player owned in a table that may yet be a baseline, since it may return to them.
+   */
+  followTeams(players: readonly number[]): void {
+    const { owners, teamKind } = this.published;
+    if (teamKind < 0) return;
+    const { status, since } = this.shown;
+    const { publication } = owners.now;
+    this.checkAllUntil = publication;
+    for (let past = publication, table; (table = owners.at(past)); past--) {
+      for (let entity = 1; entity <= table.top; entity++) {
+        if (status[entity] !== SHOWN || since[entity] > past || !table.has(entity)) continue;
+        if (players.includes(ownerOf(table.rows[entity * table.stride + LIFE]))) since[entity] = publication;
+      }
+    }
+  }
+
   /** The client has every row and every removal up to that publication. */
   confirm(publication: number): void {
     this.confirmed = publication;
@@ -145,7 +159,6 @@ export class EntityView {
   /** For a move: the slots in which the client may have something, those that are up to date, and those whose entity is gone. */
   save(writer: BitWriter): void {
     this.share(false);
-    this.followTeams();
     const { state, histories } = this.published;
     const { status, generation, top } = this.shown;
     writeSet(writer, top + 1, (entity) => !this.isAbsent(entity));
@@ -172,25 +185,6 @@ export class EntityView {
     const since = Math.max(stamp, this.shown.since[entity]);
     const table = this.log.isOnItsWay(entity, since) ? everyone.at(since) : undefined;
     return table ? everyone.now.tick - table.tick : 0;
-  }
-
-  /**
-   * The entities of a new teammate, or of a former one, are sent again whole, as another kind of row. So is whatever that
-   * player owned in a table that may yet be a baseline, since it may return to them.
-   */
-  private followTeams(): void {
-    const players = this.teams?.takeChanges();
-    if (!players?.length) return;
-    const { owners } = this.published;
-    const { status, since } = this.shown;
-    const { publication } = owners.now;
-    this.checkAllUntil = publication;
-    for (let past = publication, table; (table = owners.at(past)); past--) {
-      for (let entity = 1; entity <= table.top; entity++) {
-        if (status[entity] !== SHOWN || since[entity] > past || !table.has(entity)) continue;
-        if (players.includes(ownerOf(table.rows[entity * table.stride + LIFE]))) since[entity] = publication;
-      }
-    }
   }
 
   /** Whether the client is known to have nothing in that slot. */
