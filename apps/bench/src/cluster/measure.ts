@@ -72,7 +72,7 @@ export async function measureCluster(hosts: number): Promise<Measurement> {
   try {
     await ready;
     const lobbies = servers.map(({ url }) => connect(url));
-    // By the end the logs have their full length, and every room has two checkpoints.
+    // By the end the logs have their full length, and every room has all the checkpoints that it keeps.
     await timeRequests(lobbies, checkpointSpacing(hosts * ROOMS_PER_HOST) * CHECKPOINT_INTERVAL_MS);
     const before = await read();
     const times = await timeRequests(lobbies, MEASURE_MS);

@@ -38,7 +38,8 @@ const logMs = logIntervalMs(hosts * roomsPerHost);
 const replay = randomBytes(spacing * sample.replayBytes);
 // Redis does not look into an entry as it stores it, so one block stands for the increments of many rooms.
 const frames = randomBytes(Math.round((sample.incrementBytes * roomsPerHost * logMs) / INCREMENT_INTERVAL_MS));
-const logOptions = { keepEntries: Math.ceil((2 * checkpointMs) / logMs), durable: false };
+const dropsPrevious = spacing > 1;
+const logOptions = { keepEntries: Math.ceil(((dropsPrevious ? 1 : 2) * checkpointMs) / logMs), durable: false };
 const counts: StandInCounts = { made: 0, skipped: 0, failed: 0 };
 
 /** From a random phase, and without drift. */
@@ -77,7 +78,11 @@ async function startHost(number: number): Promise<() => void> {
   async function write(room: { record: RoomRecord; offset: number }, changes?: Partial<RoomRecord>) {
     if (changes) room.record = { ...room.record, ...changes, revision: room.record.revision + 1 };
     const bytes = changes && room.offset > 0 ? new Uint8Array() : replay;
-    const progress = { checkpoint: bytes === replay ? checkpoint : undefined, replay: { offset: room.offset, bytes } };
+    const progress = {
+      checkpoint: bytes === replay ? checkpoint : undefined,
+      dropsPrevious,
+      replay: { offset: room.offset, bytes },
+    };
     if ((await directory.writeRoom(room.record, progress)) !== 'written') throw new Error('A write was refused');
     room.offset += bytes.length;
   }

@@ -145,6 +145,16 @@ function contract(fresh: () => Promise<Directory>) {
     }
   });
 
+  it.each([1, 2])('drops the fallback when told to, after %i checkpoints, and can keep one again', async (count) => {
+    const directory = await fresh();
+    const write = (text, more) => directory.writeRoom(room('1'), { ...progress(0, '', text), ...more });
+    for (let index = 0; index < count; index++) await write('old');
+    await write('alone', { dropsPrevious: true });
+    expect(await checkpoints(directory, '1')).toEqual(['alone']);
+    await write('next');
+    expect(await checkpoints(directory, '1')).toEqual(['next', 'alone']);
+  });
+
   it("keeps only the end of a host's log", async () => {
     const directory = await fresh();
     await directory.renewLease(lease('b'));

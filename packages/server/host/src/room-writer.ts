@@ -33,6 +33,8 @@ export class RoomWriter {
   private stored = 0;
   /** Whether what is stored must also outlast a power cut, or the loss of Redis's primary. */
   durable = false;
+  /** Whether the checkpoint before the newest is kept, with the frames since, in case the newest is damaged. */
+  keepsFallback = true;
   /** The host's log must keep every entry after this position. */
   neededAfter: number;
   /** Undefined until the match's first save on this host. */
@@ -149,7 +151,8 @@ export class RoomWriter {
     const { unstored, replayBytes, durable, hasStoredEnd: wasStored } = this;
     const replay = this.replay?.unstored() ?? { offset: 0, bytes: new Uint8Array() };
     const checkpoint = unstored && !record.end ? stampCheckpoint(unstored.latest.checkpoint, replayBytes) : undefined;
-    const outcome = await this.room.host.directory.writeRoom(record, { checkpoint, replay, durable, wasStored });
+    const progress = { checkpoint, dropsPrevious: !this.keepsFallback, replay, durable, wasStored };
+    const outcome = await this.room.host.directory.writeRoom(record, progress);
     if (outcome === 'superseded') return outcome;
     if (outcome === 'replay-gap') {
       if (this.replay && !this.replay.rewind()) this.abandonReplay('the directory lost a part of it');
@@ -171,8 +174,8 @@ export class RoomWriter {
 
   private markCheckpointStored({ added, logPosition }: Latest, isBase: boolean): void {
     this.unstored = undefined;
-    // The log reaches back to the checkpoint before, so that a fallback to that one loses no tick.
-    [this.neededAfter, this.storedLogPosition] = [this.storedLogPosition, logPosition];
+    this.neededAfter = this.keepsFallback ? this.storedLogPosition : logPosition;
+    this.storedLogPosition = logPosition;
     if (!isBase) return;
     this.markStored(added);
     void this.room.host.frameLog.flush();

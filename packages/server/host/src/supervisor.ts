@@ -41,6 +41,8 @@ export async function launch(
   const tickets = new TicketIssuer(host, record.maxPlayers);
   room.running = { match, game, tickets, onIdle: () => void room.exclusively(putToSleep) };
   room.writer.durable = talksToBackEnd(game) || !!record.settings.persistent;
+  // Rarer checkpoints mean a longer log. Redis tears no write, so an ordinary match pays for that with its fallback.
+  room.writer.keepsFallback = room.writer.durable || options.checkpointSpacing === 1;
   room.change({ ...changes, udpPort: match.udpPort, asleepUntilMs: undefined, retryAtMs: undefined });
   room.apply({ type: 'resume' });
 }

@@ -71,12 +71,17 @@ it("calls no tick stored before it is, when a world's ticks are renumbered", asy
   expect(appends).toHaveBeenCalledOnce();
 });
 
-it('keeps the frames since the checkpoint before the last, and no more', async () => {
-  const { rooms } = await startWriters('1');
-  const [{ play, save, takeOver }] = rooms;
+it.each([
+  { keepsFallback: true, checkpoints: 2, kept: ' 21 28' },
+  { keepsFallback: false, checkpoints: 1, kept: ' 28' },
+])('keeps the frames since the oldest of its $checkpoints checkpoints, and no more', async (trial) => {
+  const { store, rooms } = await startWriters('1');
+  const [{ writer, play, save, takeOver }] = rooms;
+  writer.keepsFallback = trial.keepsFallback;
   for (const tick of [7, 14, 21]) await play(tick).then(() => save(tick));
   await play(28);
-  expect(await takeOver()).toBe(' 21 28');
+  expect(await takeOver()).toBe(trial.kept);
+  expect((await store.readMatch('1')).checkpoints).toHaveLength(trial.checkpoints);
 });
 
 it('calls a tick stored only once a store that went back has all that leads up to it', async () => {

@@ -213,7 +213,7 @@ export class MemoryStore implements DirectoryStore {
   async close(): Promise<void> {}
 
   /** Keeps the bytes of a change. If it rejects, the row stays as it was. */
-  protected async save({ id, after, checkpoint, replay: part }: RoomChange): Promise<void> {
+  protected async save({ id, after, checkpoint, dropsPrevious, replay: part }: RoomChange): Promise<void> {
     const { matches } = this.contents;
     if (!after) return void matches.delete(id);
     let { checkpoints, frames, replay } = matches.get(id) ?? NO_MATCH;
@@ -221,7 +221,7 @@ export class MemoryStore implements DirectoryStore {
       const { offset, bytes } = part;
       replay = Buffer.concat([replay.subarray(0, offset), bytes, replay.subarray(offset + bytes.length)]);
     }
-    if (checkpoint) [checkpoints, frames] = [[checkpoint, ...checkpoints.slice(0, 1)], NO_BYTES];
+    if (checkpoint) [checkpoints, frames] = [[checkpoint, ...checkpoints.slice(0, dropsPrevious ? 0 : 1)], NO_BYTES];
     matches.set(id, {
       ...(after.record.end ? NO_MATCH : { checkpoints, frames }),
       replay: after.replayBytes ? replay : NO_BYTES,

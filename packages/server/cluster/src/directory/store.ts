@@ -112,6 +112,8 @@ export interface RoomWrite extends Partial<RoomProgress> {
 export interface RoomProgress {
   /** Becomes the newest checkpoint, in place of the frames that earlier owners stored. */
   readonly checkpoint?: Uint8Array;
+  /** Whether the checkpoint before it is dropped, and not kept as a fallback. */
+  readonly dropsPrevious?: boolean;
   /** Written over what the replay holds at `offset`, so that writing it twice does no harm. */
   readonly replay: { readonly offset: number; readonly bytes: Uint8Array };
   /** The write counts only once it would outlast a power cut, or the loss of Redis's primary. */
@@ -121,7 +123,7 @@ export interface RoomProgress {
 }
 
 export interface StoredMatch {
-  /** The newest, then the one before it. */
+  /** The newest, then the one before it if that was kept. */
   readonly checkpoints: Uint8Array[];
   /** What earlier owners logged, in order. It may begin before the checkpoint, and repeat itself. */
   readonly frames: Uint8Array;

@@ -134,7 +134,7 @@ export class FolderStore extends MemoryStore {
       await replaceFile(this.fileOf(id, '.json'), text, { flush: flush || !!record.end });
     }
     if (flush) await flushFolder(this.roomsFolder);
-    if (checkpoint) await this.remove(id, ['.frames']);
+    if (checkpoint) await this.remove(id, change.dropsPrevious ? ['.frames', '.previous'] : ['.frames']);
     if (record.end && !before?.record.end) await this.remove(id, MATCH_FILES);
     if (replayBytes === 0 && before?.replayBytes) await this.remove(id, ['.replay']);
   }

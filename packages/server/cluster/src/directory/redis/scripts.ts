@@ -159,6 +159,7 @@ const BODIES = {
     end
     if bytes ~= '' then redis.call('SETRANGE', replay, plan.offset, bytes) end
     if checkpoint ~= '' then
+      if plan.dropsPrevious then redis.call('HDEL', room, 'checkpoint', 'previous') end
       local swap = redis.call('HGET', room, 'swapped') ~= '1' and redis.call('HEXISTS', room, 'checkpoint') == 1
       redis.call('HSET', room, swap and 'previous' or 'checkpoint', checkpoint, 'swapped', swap and '1' or '0')
       redis.call('HDEL', room, 'frames')

@@ -80,6 +80,7 @@ export class RedisStore implements DirectoryStore {
       codeUse: change.code,
       oldHost: change.changesHands ? before?.record.host : undefined,
       offset: replay?.offset,
+      dropsPrevious: change.dropsPrevious,
       ends: !!end && !before?.record.end,
       dropReplay: !after?.replayBytes && !!before?.replayBytes,
       // A full Redis takes no new room and no progress, but rooms can still end, and be pruned.
