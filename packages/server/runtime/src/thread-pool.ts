@@ -24,6 +24,8 @@ export class ThreadPool {
   /** Soon after threads have started or ended, which leaves much memory free. */
   private returnMemoryInRound = 0;
   private restoredInRounds: number[] = [];
+  /** The failover's share, in threads, in each of the last `SPARE_ROUNDS`. */
+  private readonly recentShares = new Array<number>(limits.SPARE_ROUNDS).fill(0);
   private startedThreads = false;
   private closing = false;
   private readonly waiting: (() => void)[] = [];
@@ -115,6 +117,7 @@ export class ThreadPool {
   /** One round of the watchdog. Returns how long all threads together were awake since the last. */
   watch(): number {
     this.round++;
+    this.recentShares[this.round % limits.SPARE_ROUNDS] = Math.ceil(this.failoverShare() / this.matchesPerThread);
     let busyMs = 0;
     for (const thread of this.threads) busyMs += thread.watch();
     // Starting spares would take the cores from matches that still wait for a thread, as many do after a failover.
@@ -154,10 +157,9 @@ export class ThreadPool {
     const taken = this.takenInRounds.filter((round) => this.round - round < limits.SPARE_ROUNDS).length;
     const wanted = this.closing ? 0 : Math.max(taken, 1);
     const fresh = this.where(({ alive, build }) => alive && build === undefined);
-    const share = Math.ceil(this.failoverShare() / this.matchesPerThread);
-    const standby = this.closing ? 0 : Math.min(share, limits.MAX_STANDBY_THREADS);
-    // One extra thread is kept, so that a share which wavers does not stop and start it.
-    for (const thread of fresh.slice(Math.max(wanted, standby && standby + 1))) this.retire(thread);
+    // A host's rooms leave the share as its lease lapses, which is just before they come here.
+    const standby = this.closing ? 0 : Math.min(Math.max(...this.recentShares), limits.MAX_STANDBY_THREADS);
+    for (const thread of fresh.slice(Math.max(wanted, standby))) this.retire(thread);
     for (let count = fresh.length; count < wanted; count++) this.add();
     if (addStandby && fresh.length < standby && this.starting.length === 0) this.add();
   }

@@ -3,7 +3,7 @@ import threads, { Worker } from 'node:worker_threads';
 import { pino } from 'pino';
 import { Piscina } from 'piscina';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { BOOT_ROUNDS, RESTORE_BURST, WATCHDOG_ROUND_MS } from '../src/limits.js';
+import { BOOT_ROUNDS, RESTORE_BURST, SPARE_ROUNDS, WATCHDOG_ROUND_MS } from '../src/limits.js';
 import { ThreadPool } from '../src/thread-pool.js';
 import { NoCapacityError } from '../src/types.js';
 
@@ -63,6 +63,22 @@ it('starts no standby thread while a match is moving here', async () => {
   match.live = true;
   pool.noteRestore();
   expect([threadsAfter(RESTORE_BURST.rounds - 1), threadsAfter(1)]).toEqual([2, 3]);
+  await pool.close();
+});
+
+it('keeps its standby threads for a while after the share falls, as it does when a frozen host lapses', async () => {
+  let share = 2;
+  const pool = new ThreadPool(1, pino({ enabled: false }), () => share);
+  await pool.warm();
+  pool.watch();
+  await pool.warm();
+  for (const thread of pool.threads) vi.spyOn(thread, 'watch').mockReturnValue(0);
+  const readyAfter = (rounds) => {
+    for (let round = 0; round < rounds; round++) pool.watch();
+    return [...pool.threads].filter(({ alive }) => alive).length;
+  };
+  share = 0;
+  expect([readyAfter(SPARE_ROUNDS - 1), readyAfter(1)]).toEqual([2, 1]);
   await pool.close();
 });
 
