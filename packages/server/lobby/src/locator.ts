@@ -29,6 +29,9 @@ function opens(record: RoomRecord, { code, secret }: RoomAccess): boolean {
 
 /** Finds rooms, and follows them from host to host. */
 export class Locator {
+  /** By room. All its players ask at once, and each would otherwise set another host to work. */
+  private readonly restores = new Map<string, Promise<void>>();
+
   constructor(
     private readonly directory: Directory,
     private readonly pool: HostPool,
@@ -91,18 +94,11 @@ export class Locator {
     call: (host: HostService) => Promise<T>,
     mayRestore: (orphan: RoomRecord) => boolean = () => true,
   ): Promise<T> {
-    const roomId = record.id;
     return this.callOwner(record, call, async (orphan) => {
       if (!orphan.asleepUntilMs && !mayRestore(orphan)) throw hostAway();
-      try {
-        return await this.pool.place(restoreNeeds(orphan), async (host) => {
-          await host.restore({ roomId });
-          return call(host);
-        });
-      } catch (error) {
-        if (!(error instanceof NotOwnerError)) throw error;
-        return this.callOwner(await this.reread(roomId), call);
-      }
+      if (!this.restores.has(orphan.id)) this.restores.set(orphan.id, this.restore(orphan));
+      await this.restores.get(orphan.id);
+      return this.callOwner(await this.reread(orphan.id), call);
     });
   }
 
@@ -122,6 +118,17 @@ export class Locator {
     const fresh = await this.reread(record.id);
     const hasMoved = fresh.host !== record.host || fresh.epoch > record.epoch;
     return fresh.end || hasMoved ? this.callOwner(fresh, call, orphaned) : orphaned(fresh);
+  }
+
+  /** Resolves once some host has the room. */
+  private async restore(orphan: RoomRecord): Promise<void> {
+    try {
+      await this.pool.place(restoreNeeds(orphan), (host) => host.restore({ roomId: orphan.id }));
+    } catch (error) {
+      if (!(error instanceof NotOwnerError)) throw error;
+    } finally {
+      this.restores.delete(orphan.id);
+    }
   }
 
   /** As its host has it now, or else the latest that can be had. */
