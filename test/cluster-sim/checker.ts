@@ -160,13 +160,16 @@ export class Checker {
     // A seat is granted even while the directory is away, and is then only as safe as its host.
     const mayBeUnstored = this.trial.faults.hasTroubled('storage', tab.openedMs - NOTICE_MS, tab.openedMs);
     const hasAskedSince = person.lastAskedMs >= tab.openedMs - NOTICE_MS || person.asking > 0;
+    // A tab that was displaced while its link was down finds only that the seat is gone, if the newer tab has left.
+    const isOfSeat = (other) => other.seat.room.id === seat.room.id && other.seat.memberId === seat.memberId;
+    const isGivenUp = this.tabs.some((other) => isOfSeat(other) && other.isLeaving);
     const causes = {
       left: tab.isLeaving,
       kicked: room.kicks.has(seat.memberId),
       replaced: hasAskedSince || this.tabs.some((other) => other.isOpen && other.person === person),
-      'timed-out': wasLongAway || mayBeUnstored || tab.isLeaving,
+      'timed-out': wasLongAway || mayBeUnstored || isGivenUp,
       lost: wasLongAway || mayBeUnstored,
-      empty: wasLongAway || mayBeUnstored || seat.player === 0 || tab.isLeaving,
+      empty: wasLongAway || mayBeUnstored || seat.player === 0 || isGivenUp,
       closed: room.isClosedByOperator || (seat.room.queue && seat.room.state === 'waiting'),
       incompatible: seat.room.game === 'realm' && this.trial.cluster.builds.size > this.trial.cluster.games.size,
       finished: true,
