@@ -149,7 +149,9 @@ export async function startServer(
       const names = readdirSync(dataDir, { recursive: true, encoding: 'utf8' }).filter((name) =>
         name.endsWith('.checkpoint'),
       );
-      return Math.max(0, ...names.map((name) => statSync(join(dataDir, name)).size / 1000)) || undefined;
+      // A checkpoint is missing for a moment while it is replaced.
+      const sizes = names.map((name) => statSync(join(dataDir, name), { throwIfNoEntry: false })?.size ?? 0);
+      return Math.max(0, ...sizes) / 1000 || undefined;
     },
     async stop() {
       await stop(child);
