@@ -17,7 +17,6 @@ export class InputBuffer {
   private readonly latest: Int32Array;
   private latestArrivalTick = 0;
   private readonly latePresses: InputChange[] = [];
-  private readonly scratch: InputChange[] = [];
 
   constructor(
     private readonly format: InputFormat,
@@ -31,7 +30,8 @@ export class InputBuffer {
 
   /** `tick` is the last one that the match has run. */
   read(reader: BitReader, tick: number): void {
-    const { format, scratch } = this;
+    const { format } = this;
+    const { scratch } = format;
     const count = reader.readGolomb(0, format.maxChanges);
     if (count === 0) return;
     const lastTick = expand16(reader.read(16), tick);

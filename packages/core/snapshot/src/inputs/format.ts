@@ -35,6 +35,8 @@ export class InputFormat {
   readonly maxLeadTicks: number;
   readonly pressIndices: readonly number[];
   readonly scalars: readonly Scalar[];
+  /** The changes of the packet being read. A room's connections share them, so that they stay in the processor's cache. */
+  readonly scratch: InputChange[] = [];
 
   constructor(layout: Layout) {
     this.lagIndex = layout.input.length;
