@@ -38,10 +38,11 @@ it('admits of a burst only the rooms whose ticks will fit, though none has playe
 
 /** Its leak takes no time, since the bytes are never touched, so it cannot pass for an expensive match. */
 const MISBEHAVING = {
-  schema: 'input: { slow: int(0, 1), leaky: int(0, 1) }',
+  schema: 'input: { slow: int(0, 1), starved: int(0, 1), leaky: int(0, 1) }',
   top: 'const hoard = [];',
   body: `w.match.n = w.tick;
-    if (w.input(1).slow) ${block('10')}
+    if (w.input(1).slow) for (let spin = 0; spin < 2e7; spin++) w.match.n = spin & 1;
+    if (w.input(1).starved) ${block('4')}
     if (w.input(1).leaky) hoard.push(new Uint8Array(24 << 20));`,
 };
 
@@ -61,6 +62,14 @@ it('with `auto`, moves a match that turns out expensive to a thread of its own, 
   await play();
   expect(await threads()).toBe(2);
   for (const connection of cheap) expect(connection.status).toBe('connected');
+});
+
+it.runIf(process.platform === 'linux')('with `auto`, moves no match for time in which it had no core', async () => {
+  const { play, threads } = await serve(MISBEHAVING, { matchesPerThread: 'auto' });
+  const [starved] = await times(2, play);
+  starved.setInput({ starved: 1 });
+  await expect.poll(() => starved.state().tick).toBeGreaterThan(100);
+  expect(await threads()).toBe(1);
 });
 
 it('with `auto`, ends only the match that leaks', async () => {

@@ -6,7 +6,7 @@ import type { ThreadedMatch } from './match.js';
 
 interface Meter {
   ticks: number;
-  tickSeconds: number;
+  workSeconds: number;
   /** A tick's mean time in each of the latest rounds that had any, newest first. */
   recentMs: number[];
 }
@@ -16,8 +16,8 @@ const kindOf = ({ build }: BuiltGame, options: object = {}): string => `${build}
 const costOf = ({ layout }: BuiltGame, tickMs: number): number => Math.min((tickMs * layout.tickRate) / 1000, 1);
 
 /**
- * Ticks are timed on the clock, which also counts a cold compiler and other programs. Those only ever add, so a match
- * is judged by its cheapest recent round.
+ * A tick's time also counts a cold compiler and, on the clock, other programs. Those only ever add, so a match is
+ * judged by its cheapest recent round.
  */
 export class CostTable {
   private readonly meters = new Map<ThreadedMatch, Meter>();
@@ -25,7 +25,7 @@ export class CostTable {
   private readonly byKind = new LRUCache<string, number>({ max: MAX_REMEMBERED_COSTS });
 
   track(match: ThreadedMatch): void {
-    this.meters.set(match, { ticks: 0, tickSeconds: 0, recentMs: [] });
+    this.meters.set(match, { ticks: 0, workSeconds: 0, recentMs: [] });
   }
 
   /** One round of the watchdog. */
@@ -36,11 +36,11 @@ export class CostTable {
         this.meters.delete(match);
         continue;
       }
-      const { ticks, tickSeconds } = match.stats();
+      const { ticks, workSeconds } = match.stats();
       if (ticks > meter.ticks) {
-        const tickMs = (1000 * (tickSeconds - meter.tickSeconds)) / (ticks - meter.ticks);
+        const tickMs = (1000 * (workSeconds - meter.workSeconds)) / (ticks - meter.ticks);
         meter.recentMs = [tickMs, ...meter.recentMs].slice(0, COST_WINDOW_ROUNDS);
-        Object.assign(meter, { ticks, tickSeconds });
+        Object.assign(meter, { ticks, workSeconds });
       }
       if (meter.recentMs.length === COST_WINDOW_ROUNDS) {
         const kind = kindOf(match.game, match.options);

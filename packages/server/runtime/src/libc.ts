@@ -30,6 +30,19 @@ export const sockets: Sockets | undefined = library && {
   sendmmsg: library.func('int sendmmsg(int, uintptr_t, uint32_t, int)'),
 };
 
+const CLOCK_THREAD_CPUTIME_ID = 3;
+const clockGetTime = library?.func('int clock_gettime(int, void *)');
+/** A `struct timespec`, of whose two 64-bit fields only the low halves matter. */
+const timespec = new Uint32Array(4);
+
+/** For how long the calling thread has run. Undefined on any other system. */
+export const threadCpuMs: (() => number) | undefined =
+  clockGetTime &&
+  ((): number => {
+    clockGetTime(CLOCK_THREAD_CPUTIME_ID, timespec);
+    return timespec[0] * 1000 + timespec[2] / 1e6;
+  });
+
 /** Undefined without glibc: musl has neither call, and no need of them. */
 export function loadAllocator(): Allocator | undefined {
   try {

@@ -13,6 +13,8 @@ export interface ThreadTask {
   /** From 0 to 1: where in each send interval this thread wakes. */
   readonly phase: number;
   readonly maxBufferBytes: number;
+  /** Whether a match's cost leaves out the time for which other threads had the core. That takes two system calls a tick. */
+  readonly countsCpuTime: boolean;
 }
 
 export type WorkerCommand =

@@ -13,7 +13,8 @@ const COUNTERS = Object.keys(new RoomCounters()).filter((name) => name !== 'drop
 
 const DROPPED = COUNTERS.length;
 const LATE_TICKS = DROPPED + DROP_REASONS.length;
-const UNSENT_PACKETS = LATE_TICKS + 1;
+const WORK_SECONDS = LATE_TICKS + 1;
+const UNSENT_PACKETS = WORK_SECONDS + 1;
 // The main thread writes these two.
 const FALLBACKS = UNSENT_PACKETS + 1;
 const DROPPED_FRAMES = FALLBACKS + 1;
@@ -24,6 +25,8 @@ const CELLS = LATENESS + HISTOGRAM_CELLS;
 export interface MatchStats extends Readonly<RoomCounters> {
   /** Time spent in ticks and their sends. */
   readonly tickSeconds: number;
+  /** The same, or with `auto` only the part of it for which their thread had a core. */
+  readonly workSeconds: number;
   /** Wake-ups that came more than a tick after they were due. */
   readonly lateTicks: number;
   /** Dropped on their way out, because a socket or the relay was too far behind. */
@@ -54,9 +57,10 @@ export class SharedCounters {
   }
 
   /** One wake-up, which ran `ticks` ticks. */
-  observe(ticks: number, busyMs: number, lateMs: number, tickMs: number): void {
+  observe(ticks: number, busyMs: number, workMs: number, lateMs: number, tickMs: number): void {
     observe(this.duration, busyMs / ticks / 1000, ticks);
     observe(this.lateness, lateMs / 1000, 1);
+    this.cells[WORK_SECONDS] += workMs / 1000;
     if (lateMs > tickMs) this.cells[LATE_TICKS]++;
   }
 
@@ -82,6 +86,7 @@ export class SharedCounters {
       ...named(COUNTERS, (index) => cells[index]),
       dropped: named(DROP_REASONS, (index) => cells[DROPPED + index] + cells[DROPPED_FRAMES + index]),
       tickSeconds: this.duration[SUM],
+      workSeconds: cells[WORK_SECONDS],
       lateTicks: cells[LATE_TICKS],
       unsentPackets: cells[UNSENT_PACKETS],
       fallbacks: cells[FALLBACKS],

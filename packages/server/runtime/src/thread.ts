@@ -74,6 +74,7 @@ export class Thread {
       outbound: this.relay.outbound.buffer,
       phase: stagger(this.serial),
       maxBufferBytes: (limits.BUFFERS_MB.base + limits.BUFFERS_MB.perMatch * sizedFor) * 2 ** 20,
+      countsCpuTime: this.context.isolate !== undefined,
     };
     this.state = 'booting';
     this.run(task).catch((thrown: unknown) => this.crash(thrown));

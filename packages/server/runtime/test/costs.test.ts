@@ -4,13 +4,13 @@ import { CostTable } from '../src/costs.js';
 const game = { build: 'a', layout: { tickRate: 50 } };
 
 function tracked(costs, options) {
-  const counters = { ticks: 0, tickSeconds: 0 };
+  const counters = { ticks: 0, workSeconds: 0 };
   const match = { game, options, over: false, stats: () => counters };
   costs.track(match);
   function play(...roundsTickMs) {
     for (const tickMs of roundsTickMs) {
       counters.ticks += 10;
-      counters.tickSeconds += tickMs / 100;
+      counters.workSeconds += tickMs / 100;
       costs.sample();
     }
   }

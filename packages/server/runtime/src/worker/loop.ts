@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { getHeapStatistics } from 'node:v8';
 import { receiveMessageOnPort } from 'node:worker_threads';
+import { threadCpuMs } from '../libc.js';
 import * as limits from '../limits.js';
 import { type MatchMessage, type ThreadMessage, type ThreadTask, uptimeMs, type WorkerMessage } from '../protocol.js';
 import { Signals } from '../signals.js';
@@ -19,6 +20,7 @@ const countLeftovers = (): number =>
 export class Loop implements WorkerContext {
   readonly nowMs = uptimeMs;
   readonly randomUint32 = (): number => randomInt(2 ** 32);
+  readonly cpuMs: (() => number) | undefined;
   readonly phase: number;
   readonly signals: Signals;
   readonly relay: RelayEnd;
@@ -35,6 +37,7 @@ export class Loop implements WorkerContext {
   private alarm: NodeJS.Timeout | undefined;
 
   constructor(private readonly task: ThreadTask) {
+    this.cpuMs = task.countsCpuTime ? threadCpuMs : undefined;
     this.phase = task.phase;
     this.signals = new Signals(task.signals);
     this.relay = new RelayEnd(task.inbound, task.outbound, () => this.handleCommands());

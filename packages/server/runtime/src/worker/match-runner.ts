@@ -16,6 +16,8 @@ import type { PortListener, UdpPort } from './udp-port.js';
 /** What a match needs of the thread that runs it. */
 export interface WorkerContext {
   nowMs(): number;
+  /** Without it, a match's cost is timed by `nowMs`. */
+  readonly cpuMs: (() => number) | undefined;
   readonly phase: number;
   readonly signals: Signals;
   readonly relay: RelayEnd;
@@ -200,11 +202,13 @@ export class MatchRunner implements Network, PortListener {
     this.thread.signals.enter(this.slot);
     try {
       const ticksBefore = instance.counters.ticks;
+      const cpuBeforeMs = this.thread.cpuMs?.() ?? 0;
       if (lateMs >= 0) instance.advance(nowMs);
       const { counters } = instance;
       const ticks = counters.ticks - ticksBefore;
-      const workMs = this.thread.nowMs() - nowMs;
-      if (ticks > 0) this.sharedCounters.observe(ticks, workMs, lateMs, this.tickMs);
+      const busyMs = this.thread.nowMs() - nowMs;
+      const workMs = this.thread.cpuMs ? this.thread.cpuMs() - cpuBeforeMs : busyMs;
+      if (ticks > 0) this.sharedCounters.observe(ticks, busyMs, workMs, lateMs, this.tickMs);
       this.sharedCounters.publish(counters);
       if (this.stage === 'running') this.save(instance, nowMs, workMs);
     } catch (error) {
