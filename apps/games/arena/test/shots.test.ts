@@ -9,9 +9,11 @@ const NEARBY = VIEW_RANGE / 2;
 const LATE_TICKS = 0.05 * TICK_RATE;
 /** Late shots come in bunches, so only the long form has enough of them to judge the last percent. */
 const ON_TIME_PERCENT = scaled(96, 99);
+const LINK = { latencyMs: 75, jitterMs: 5, loss: 0.05 };
+const TITLE = `at a 150 ms round trip, ${ON_TIME_PERCENT}% of nearby shots arrive under 50 ms late (seed %i)`;
 
-it(`at a 150 ms round trip, ${ON_TIME_PERCENT}% of nearby shots arrive under 50 ms late`, ({ annotate }) => {
-  const room = new TestRoom(game, { options: { killLimit: 200 }, link: { latencyMs: 75, jitterMs: 5, loss: 0.05 } });
+it.for(scaled([1], [1, 2, 3, 4]))(TITLE, (seed, { annotate }) => {
+  const room = new TestRoom(game, { seed, options: { killLimit: 200 }, link: LINK });
   const w = room.world;
   const pilots = Array.from({ length: 64 }, () => room.join({ bot, rules: false }));
   room.run(scaled(4000, 10_000));

@@ -26,6 +26,7 @@ class Pair {
   ackDelay = 0;
   /** By entity, as `interest` gives them. */
   weights = undefined;
+  packetBits = ROOMY_BITS;
   private inFlight = [];
   private publication = 0;
 
@@ -52,7 +53,7 @@ class Pair {
   send(arrives = true) {
     const sent = { publication: this.publication, entities: new Uint16Array(0) };
     writer.truncate();
-    this.encoder.write(writer, ROOMY_BITS, ROOMY_BITS, this.weights, sent);
+    this.encoder.write(writer, this.packetBits, ROOMY_BITS, this.weights, sent);
     if (arrives) this.replica.read(new BitReader(writer.bytes()), this.state.tick);
     this.inFlight.push([sent, arrives]);
     while (this.inFlight.length > this.ackDelay) this.encoder.onAck(...this.inFlight.shift());
@@ -114,6 +115,39 @@ describe('a new entity arrives whichever of the next packets are lost', () => {
       }
     }
     expect(failures).toEqual([]);
+  });
+});
+
+describe("where a packet holds one record, a player's own new entity", () => {
+  function crowded(ackDelay) {
+    const pair = Object.assign(new Pair(), { ackDelay });
+    pair.run(ackDelay + 4);
+    pair.packetBits = 60;
+    pair.put(1, 7, VIEWER);
+    pair.put(2, 8);
+    return pair;
+  }
+
+  it("gives way to another's after two copies, and not only after a round trip", () => {
+    const pair = crowded(8);
+    pair.run(2);
+    expect([pair.held(1), pair.held(2)]).toEqual([{ size: 7 }, undefined]);
+    pair.run(1);
+    expect([pair.held(1), pair.held(2)]).toEqual([{ size: 7 }, { size: 8 }]);
+  });
+
+  it('arrives, and the other too, whichever of the next packets are lost', () => {
+    const PACKETS = scaled(8, 13);
+    for (const ackDelay of [0, 3]) {
+      for (let losses = 0; losses < 2 ** PACKETS; losses++) {
+        const pair = crowded(ackDelay);
+        for (let packet = 0; packet < PACKETS + 12; packet++) {
+          pair.tick();
+          pair.send(((losses >> packet) & 1) === 0);
+        }
+        expect([pair.held(1), pair.held(2)], losses.toString(2)).toEqual([{ size: 7 }, { size: 8 }]);
+      }
+    }
   });
 });
 

@@ -176,6 +176,7 @@ export class EntityEncoder implements UpdateSizer {
     const { updates, state, predictedMask } = this.publisher;
     const { priority } = this;
     this.view.share(false);
+    this.view.dropRepeats(updates);
     const listingBits = updates.listingBits();
     const complete = listingBits <= (endBit - startBit - this.mostHeaderBits()) * MAX_LISTING_SHARE;
     if (!complete) this.view.gather(updates, weights, true);

@@ -74,6 +74,14 @@ export class EntityUpdateList {
     this.allGapBits = gapBits;
   }
 
+  /** In place of an update's record. */
+  markUnchanged(entry: number, ticks: number): void {
+    this.op[entry] = Op.unchanged;
+    this.record[entry] = ticks;
+    this.lag[entry] = 0;
+    this.bits[entry] = this.mentionBits(entry);
+  }
+
   anyLags(): boolean {
     const { lag, count } = this;
     let any = 0;

@@ -122,6 +122,18 @@ export class EntityView {
     while (!this.isSharing && shown.top > 0 && this.isAbsent(shown.top)) shown.top--;
   }
 
+  /** For a full packet: rows that `gather` would repeat for a prediction's sake are then on their way like any other. */
+  dropRepeats(updates: EntityUpdateList): void {
+    const { entity: entities, op, kind, count } = updates;
+    for (let entry = 0; entry < count; entry++) {
+      const entity = entities[entry];
+      if (kind[entry] === EVERYONE || op[entry] !== Op.motion || this.ackedAt(entity) > 0) continue;
+      const { rows, stride } = this.published.histories[kind[entry]].now;
+      const unchangedTicks = this.ticksOnItsWay(entity, rows[entity * stride + STAMP]);
+      if (unchangedTicks > 0) updates.markUnchanged(entry, unchangedTicks);
+    }
+  }
+
   /**
    * The entities of a new teammate, or of a former one, are sent again whole, as another kind of row. So is whatever that
    * player owned in a table that may yet be a baseline, since it may return to them.
