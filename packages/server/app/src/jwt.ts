@@ -32,8 +32,9 @@ export async function jwtAuthenticator(
 
   return async ({ token }) => {
     if (!token) throw new ApiError('unauthorized', 'Sign in to play here.');
-    const { payload } = await verify(token, getKey, checks).catch((error: unknown) => {
-      throw error instanceof errors.JOSEError ? refuse(error.message) : error;
+    const { payload } = await verify(token, getKey, checks).catch((error: Error) => {
+      // For a key that it cannot use, such as one that is too short, jose throws errors that are not its own.
+      throw error instanceof ApiError ? error : refuse(error.message);
     });
     if (!audiencesOf(payload).some((audience) => accepted.has(audience))) {
       throw refuse('its "aud", "client_id" or "azp" names another application');

@@ -75,6 +75,12 @@ describe('a JWKS URL', () => {
     expect(await issuer.signIn(CLAIMS, 'next')).toBe('unauthorized');
   });
 
+  it('whose key cannot be used gives a refusal', async () => {
+    const [key] = JSON.parse(await keySet('old')).keys;
+    const issuer = await startIssuer({ body: JSON.stringify({ keys: [{ ...key, n: 'AQAB' }] }) });
+    expect(await issuer.signIn()).toBe('unauthorized');
+  });
+
   it.each([
     [{ status: 301, headers: { location: '/keys' } }, /jwksUrl redirects to http:.*\/keys/],
     [{ status: 404 }, /jwksUrl answers with status 404/],
