@@ -162,9 +162,9 @@ export class Gateways {
 
   private remove(peer: PeerEntry, reason: PeerCloseReason): void {
     this.peers.delete(peer.id);
+    peer.answered();
     // A client that cannot get through gives up before the gateway does.
     this.metrics.closed.inc({ reason: !peer.open && reason === 'replaced' ? 'never_opened' : reason });
-    peer.answered();
   }
 
   private refusal(reason: (typeof OFFER_REFUSALS)[number], code: ErrorCode, message: string): ApiError {

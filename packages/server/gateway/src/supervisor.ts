@@ -69,7 +69,7 @@ export class GatewaySupervisor {
       child.kill('SIGKILL');
     }, REPORT_INTERVAL_MS);
 
-    child.on('message', (message: FromGateway) => {
+    const receive = (message: FromGateway): void => {
       missedReports = 0;
       if (message.type === 'report') this.utilization = message.utilization;
       if (message.type === 'listening') this.port = message.port;
@@ -80,6 +80,15 @@ export class GatewaySupervisor {
       }
       this.listener.message(message);
       if (message.type === 'listening') onSettled?.();
+    };
+    child.on('message', (message: FromGateway) => {
+      try {
+        receive(message);
+      } catch {
+        // No fault of this process may end the server, which is why it is a process.
+        problem = 'it sent a malformed message';
+        child.kill('SIGKILL');
+      }
     });
     child.on('error', (error) => (problem = error.message));
     child.once('close', (code, signal) => {

@@ -272,3 +272,9 @@ it('full packets keep flowing at a 100 ms round trip with 5% loss each way, and 
   expect(line.largestBytes).toBeGreaterThan(MAX_DATAGRAM_BYTES);
   expect(line.largestBytes + IPV6_AND_UDP_BYTES).toBeLessThanOrEqual(PATH_MTU_BYTES);
 });
+
+it('starts a gateway again that sends a malformed message', async () => {
+  const { gateways, logged } = await startGateways();
+  gateways.gateways[0].child.emit('message', { type: 'report', packets: null });
+  await expect.poll(() => logged.join()).toMatch(/since it sent a malformed message.*WebRTC is on/);
+});
