@@ -24,7 +24,7 @@ import type {
   State,
   Status,
 } from './types.js';
-import { ConnectionStats } from './stats.js';
+import { ConnectionStats, SILENCE_MS } from './stats.js';
 
 export interface SessionOptions<S extends Schema> {
   readonly schema: S;
@@ -152,6 +152,11 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   /** For how long nothing has come from the room. */
   protected get silentMs(): number {
     return this.connectionStats.silentMs;
+  }
+
+  /** A long roster takes seconds over a thin link, and a new connection would begin it again. */
+  protected get isWelcomeArriving(): boolean {
+    return !this.welcomed && !!this.connection?.channel && this.silentMs <= SILENCE_MS;
   }
 
   protected get nextWakeMs(): number {

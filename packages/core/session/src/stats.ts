@@ -2,7 +2,7 @@ import type { Channel } from '#core/wire';
 import type { Mutable, SessionStats } from './types.js';
 
 /** Long enough for a burst of loss. */
-const SILENCE_MS = 1250;
+export const SILENCE_MS = 1250;
 /** A stall of this program does not count as silence from the room. */
 const MAX_COUNTED_GAP_MS = 300;
 const CONGESTED_LOSS = 0.1;

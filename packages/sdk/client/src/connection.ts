@@ -193,10 +193,12 @@ class LiveConnection<S extends Schema> extends Session<S> implements Connection<
     this.open(credentials);
     route.open(transport, seat);
     this.changed();
-    await this.conditions.until(
-      () => this.status !== 'reconnecting' || !this.connection,
-      STEP_MS + 2 * route.simulatedRttMs,
-    );
+    do {
+      await this.conditions.until(
+        () => this.status !== 'reconnecting' || !this.connection,
+        STEP_MS + 2 * route.simulatedRttMs,
+      );
+    } while (this.isWelcomeArriving);
     if (this.status === 'connected') route.worked();
   }
 

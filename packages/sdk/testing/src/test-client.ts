@@ -59,7 +59,9 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
   /** Starts again with a new ticket, whatever the state of the old connection. */
   rejoin(): void {
     const credentials = this.world.ticketFor(this.member);
-    this.rejoinAtMs = this.world.nowMs + REJOIN_INTERVAL_MS;
+    const { latencyMs = 0, jitterMs = 0 } = this.link;
+    // The first data comes after two round trips.
+    this.rejoinAtMs = this.world.nowMs + Math.max(REJOIN_INTERVAL_MS, 5 * (latencyMs + jitterMs));
     if (credentials) {
       this.changeAddress();
       this.open(credentials);
@@ -90,6 +92,7 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
   wake(): void {
     const { nowMs } = this.world;
     for (let datagram; (datagram = this.down.take(nowMs));) this.receive(datagram);
+    if (this.isWelcomeArriving && nowMs >= this.rejoinAtMs) this.rejoinAtMs = nowMs + REJOIN_INTERVAL_MS;
     if (this.status === 'reconnecting' && nowMs >= this.rejoinAtMs) this.rejoin();
     else if (nowMs >= this.nextWakeMs) this.advance();
   }
