@@ -136,6 +136,18 @@ describeInBrowser('the lobby', (open) => {
     await button(page, 'Start the match').waitFor();
   });
 
+  it('tells a tab that reloads that its seat is held by another token now', async () => {
+    const page = await open(server.url);
+    await createRoom(page, 'Tally');
+    // This server signs nobody in, so the tab's token is made one that its member no longer has.
+    await page.evaluate(() => {
+      const [seat] = JSON.parse(sessionStorage['roomkeep.seats']);
+      sessionStorage['roomkeep.seats'] = JSON.stringify([{ ...seat, token: 'displaced' }]);
+    });
+    await page.reload();
+    await sees(page, 'opened in another tab');
+  });
+
   it('can be worked with a gamepad', async () => {
     const page = await open(server.url);
     await sees(page, 'Open rooms');

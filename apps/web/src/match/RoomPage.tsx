@@ -13,6 +13,7 @@ import { claimFreshSeat, forgetSeat, keptSeat, leaveMatch, type KeptSeat } from 
 
 const RETRY_MS = 1500;
 const SEAT_EXPIRED = new LobbyError('seat_expired', 0, 'This seat is no longer held.');
+const SEAT_REPLACED = new Error('Your seat was opened in another tab or window. Join to play here instead.');
 
 type Visit =
   | { readonly at: 'seat' | 'reloading' }
@@ -50,7 +51,9 @@ async function visit(roomId: string): Promise<Visit> {
     // A private room is not found by a seat that has expired, but its code still opens it.
     if (!isRefusal(error, 'seat_expired', 'room_not_found')) throw error;
     const room = await lobby.room(roomId, { code: kept.code });
-    return { at: 'join', room, code: kept.code, refusal: SEAT_EXPIRED };
+    // A member who has outlived this token has a later one.
+    const isReplaced = room.members.some(({ id, bot }) => id === kept.memberId && !bot);
+    return { at: 'join', room, code: kept.code, refusal: isReplaced ? SEAT_REPLACED : SEAT_EXPIRED };
   }
 }
 

@@ -14,7 +14,7 @@ const REFUSALS: Partial<Record<LobbyError['code'], string>> = {
   no_spectators: 'This room does not allow spectators.',
   password_required: 'This room needs its password.',
   wrong_password: 'That is not the password. Ask whoever made the room.',
-  seat_expired: 'You were away for too long, so your seat was given up.',
+  seat_expired: 'You were away for too long or joined another room, so your seat was given up.',
   kicked: 'You were removed from this room.',
   room_not_ended: 'This match is still being played.',
 };
