@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { END_REASONS } from '#core/api';
 import { holdsStart, isPlayer, isSamePerson, memberWith } from '#core/seats';
-import { hashSecret, supersedes } from '#server/cluster';
+import { hashSecret, StoredRecord, supersedes } from '#server/cluster';
 import { TIMEOUTS } from './cluster.js';
 import { QueueChecker } from './queue-checker.js';
 
@@ -51,6 +51,8 @@ export class Checker {
   /** Each record, as the directory stores it. */
   noteStored(record) {
     const { id, members, end } = record;
+    const { error } = StoredRecord.safeParse(record);
+    demand(!error, 'unreadable record', `${id} would be taken for damaged: ${error}`);
     const room = this.room(id);
     const before = room.record;
     const players = members.filter(isPlayer);

@@ -13,6 +13,7 @@ export { ratedIdOf, ratingTableOf } from './directory/ratings.js';
 export type * from './directory/records.js';
 export type { Retention } from './directory/retention.js';
 export { DirectoryError, type RoomProgress, type StoredMatch, type StoreUsage } from './directory/store.js';
+export { StoredRecord } from './directory/stored-record.js';
 export { LEASE_MS, LEASE_RENEWAL_MS, MAX_CALL_BYTES } from './limits.js';
 export * from './pool.js';
 export * from './remote.js';
@@ -25,7 +26,7 @@ interface Location {
 }
 
 export async function openDirectory({ dataDir, redisUrl, log }: Location & { log: Logger }): Promise<Directory> {
-  if (redisUrl !== undefined) return openRedis(redisUrl);
+  if (redisUrl !== undefined) return openRedis(redisUrl, log);
   return new Directory(await FolderStore.open(dataDir, systemClock, log), systemClock);
 }
 
@@ -37,7 +38,7 @@ export async function peekKey({ dataDir, redisUrl }: Location, key: string): Pro
 }
 
 /** A single process is spared the time and memory of loading the Redis client. */
-async function openRedis(url: string): Promise<Directory> {
+async function openRedis(url: string, log?: Logger): Promise<Directory> {
   const { RedisStore } = await import('./directory/redis/store.js');
-  return new Directory(await RedisStore.open(url), systemClock);
+  return new Directory(await RedisStore.open(url, log), systemClock);
 }

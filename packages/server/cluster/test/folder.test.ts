@@ -117,6 +117,24 @@ it.runIf(existsSync('/proc/self/fd'))('flushes an end and its name before it cou
   expect(await directory.takeResults(10, 0)).toEqual([record]);
 });
 
+it.each([{ settings: null }, { members: [null] }, { id: '1' }])(
+  'skips a record with %j, and keeps the other rooms',
+  async (damage) => {
+    const dataDir = tempFolder();
+    const before = await open({ dataDir });
+    await before.writeRoom(room('1'));
+    await before.close();
+    writeFileSync(join(dataDir, 'rooms', '2.json'), JSON.stringify({ record: room('2', damage), stage: 'listed' }));
+    expect((await (await open({ dataDir })).listRooms('live', { limit: 9 })).rooms).toEqual([room('1')]);
+  },
+);
+
+it.each(['null', '{"version":2}', '{"version":2,"values":{"token":1}}'])('names a values.json of %s', async (text) => {
+  const dataDir = tempFolder();
+  writeFileSync(join(dataDir, 'values.json'), text);
+  await expect(open({ dataDir })).rejects.toThrow(/values.json is damaged/);
+});
+
 it('refuses the folder of a newer release', async () => {
   const dataDir = tempFolder();
   writeFileSync(join(dataDir, 'values.json'), '{"version":3}');

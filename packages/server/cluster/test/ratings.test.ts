@@ -6,7 +6,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { ratedIdOf, ratingTableOf } from '#server/cluster';
 import { describeWith } from '../../../../test/support/programs.js';
 import { startRedis } from '../../../../test/support/redis.js';
-import { ended, keepAll, open, room, tempFolder } from './support.js';
+import { ended, keepAll, open, room, SETTINGS, tempFolder } from './support.js';
 
 const ADA = 'identity:tfyF5VdV-eDQMKEKtEKbaylEhV-aDWAHf-gyvsvEHXI';
 const VERSION_2 = {
@@ -45,9 +45,10 @@ async function opensAndGoesOn(location) {
 
   const members = people.map((person, index) => {
     const { name, skill, certainty } = before[index];
-    return { ...person, id: index + 1, player: index + 1, team: 0, name, standing: { skill, certainty } };
+    const flags = { ready: true, bot: false, hasKey: false, creator: false, entered: true, tokens: [] };
+    return { ...person, ...flags, id: index + 1, player: index + 1, team: 0, name, standing: { skill, certainty } };
   });
-  const settings = { game: 'duel', queue: { name: 'ranked', rated: true } };
+  const settings = { ...SETTINGS, game: 'duel', queue: { name: 'ranked', rated: true } };
   const result = { match: { winner: 2 }, players: [{ player: 1 }, { player: 2 }] };
   const upset = ended(room('upset', { settings, teams: 0, members, departed: [] }), { result });
   await directory.writeRoom(upset);

@@ -5,6 +5,8 @@ import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { openDirectory, type HostLease, type RoomRecord } from '#server/cluster';
 
+export * from './records.js';
+
 export function tempFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'roomkeep-'));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
@@ -17,27 +19,6 @@ export async function open(location: { dataDir?: string; redisUrl?: string }) {
   return directory;
 }
 
-export const room = (id: string, changes: Partial<RoomRecord> = {}) =>
-  ({
-    version: 2,
-    revision: 0,
-    lastMemberId: 0,
-    id,
-    code: `CODE${id}`,
-    epoch: 1,
-    host: 'b',
-    createdAtMs: 1000,
-    state: 'playing',
-    settings: { game: 'tally' },
-    ...changes,
-  }) as RoomRecord;
-
-export const ended = (record: RoomRecord, end: Partial<RoomRecord['end']> = {}): RoomRecord => ({
-  ...record,
-  state: 'ended',
-  end: { reason: 'finished', atMs: Date.now(), tick: 1, replayBytes: 0, announce: false, ...end },
-});
-
 export const lease = (id: string) => ({ id, url: `http://${id}`, secret: 'hush' }) as HostLease;
 
 export const progress = (offset: number, replay: string, checkpoint?: string) => ({
@@ -47,7 +28,6 @@ export const progress = (offset: number, replay: string, checkpoint?: string) =>
 
 export const text = (bytes: Uint8Array) => Buffer.from(bytes).toString();
 export const checkpoints = async (directory, id: string) => (await directory.store.readMatch(id)).checkpoints.map(text);
-export const keepAll = { maxAgeMs: 1e9, maxRooms: 1000, maxReplayBytes: 1e9, maxOverdueResults: 1000 };
 
 /** Logs a text as the frames of each room. */
 export const log = (directory, host: string, rooms: [RoomRecord, string][], keepEntries = 1000, durable = false) =>

@@ -1,71 +1,27 @@
 // A sleeping world as a file, to keep, or to take to another server. It has the record and the checkpoint, and no replay.
 import { z } from 'zod';
-import { ApiError, Departure, Room, RoomKey } from '#core/api';
+import { ApiError, RoomKey } from '#core/api';
 import { decodeCheckpoint, incrementsAfter, RecordError, stampCheckpoint } from '#core/record';
 import { isWorld } from '#core/seats';
 import { isSeed } from '#core/sim';
-import type { RoomRecord } from '#server/cluster';
+import { StoredRecord, type RoomRecord } from '#server/cluster';
 import { codeOfKey, requireSpaceForWorld } from './keyed-rooms.js';
 import type { LobbyManager } from './manager.js';
 
 const NEW_ID_BYTES = 7;
-const Count = z.int32().min(0);
 const Name = z.string().regex(/^[\w-]{1,64}$/, 'must be letters, digits and dashes');
-const Person = z.looseObject({ identity: z.string().optional(), guest: z.string().optional() });
-const Seated = Person.extend({ id: Count, player: Count, name: z.string(), team: Count });
-const Member = Seated.extend({
-  ready: z.boolean(),
-  bot: z.boolean(),
-  hasKey: z.boolean(),
-  creator: z.boolean(),
-  entered: z.boolean(),
-  tokens: z.array(z.looseObject({ hash: z.string(), used: z.boolean() })),
-});
-const FormerMember = Seated.extend({ reason: Departure.shape.reason, row: Departure.shape.row });
-const Gate = z.union([
-  z.object({ waitsFor: z.literal('creator') }),
-  z.object({ waitsFor: z.enum(['group', 'countdown']), sinceMs: z.number() }),
-]);
 
-/** All that a lobby or a host computes with is checked: a record that they cannot read would upset every room's lists. */
-const WorldRecord = z.looseObject({
+const WorldRecord = StoredRecord.extend({
   version: z.literal(2, 'must be 2: a newer Roomkeep wrote this file'),
   id: Name,
-  code: z.string(),
   build: Name,
   host: Name,
   formerBuilds: z.array(Name).optional(),
-  epoch: Count,
-  revision: z.int().min(0),
-  udpPort: Count,
-  restoresInARow: Count,
-  lastMemberId: Count,
-  minPlayers: Count,
-  maxPlayers: Count,
-  teams: Count,
-  schemaHash: z.int(),
-  needsSameBuild: z.boolean(),
-  createdAtMs: z.number(),
-  hostedSinceMs: z.number(),
-  creatorKeyHash: z.string(),
-  joinable: z.boolean(),
   seed: z.union([z.number(), z.string()]).refine(isSeed, 'must be 64 hex digits'),
   state: z.enum(['waiting', 'playing']),
-  bots: z.looseObject({ fillTo: Count, takeOver: z.boolean() }).optional(),
-  gate: Gate.optional(),
-  creator: Person.optional(),
-  settings: z.looseObject({
-    ...Room.pick({ game: true, name: true, private: true, holdStart: true, options: true }).shape,
-    key: RoomKey,
-    persistent: z.literal(true),
-    allowSpectators: z.boolean(),
-    replays: Room.shape.replay.optional(),
-  }),
-  members: z.array(Member),
-  invitations: z.array(z.looseObject({ id: Count, team: Count, creator: z.boolean() })),
-  kicked: z.array(FormerMember),
-  departed: z.array(FormerMember),
-  leavers: z.array(z.looseObject({ id: Count, identity: z.string() })).optional(),
+  end: z.never().optional(),
+  gate: StoredRecord.shape.gate.refine((gate) => gate?.waitsFor !== 'everyone', "must not be a queue's"),
+  settings: StoredRecord.shape.settings.extend({ key: RoomKey, persistent: z.literal(true) }),
 }) satisfies z.ZodType<RoomRecord>;
 
 export const WorldFile = z.object({

@@ -10,6 +10,7 @@ import type { HostEntry, HostLease, RoomRecord } from './records.js';
 import { nextToExpire, type Expiry, type Retention } from './retention.js';
 import { DirectoryError, type DirectoryStore, type DueRoom, type IndexEntry, type LogAppend } from './store.js';
 import type { RoomProgress, RoomRow, RoomWrite, StoredRoom } from './store.js';
+import { UnreadableRecordError } from './stored-record.js';
 
 /**
  * `superseded`: another owns the room or has ended it, or another room has its code, and nothing was written.
@@ -168,6 +169,10 @@ export class Directory {
         if (held && expiry.of === 'room') prunedUpTo.set(prunedKey(held.record), expiry.place);
         if (held && expiry.of === 'result' && dropped.at(-1)?.id !== held.record.id) dropped.push(held.record);
         return expire(held, expiry);
+      }).catch((error: unknown) => {
+        if (!(error instanceof UnreadableRecordError)) throw error;
+        // As the oldest of its list, it would hold up all pruning.
+        return this.store.unlist?.(expiry.list, expiry.place);
       });
     }
     for (const [key, place] of prunedUpTo) {

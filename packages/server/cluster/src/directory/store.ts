@@ -17,6 +17,8 @@ export interface DirectoryStore {
   commit(change: RoomChange): Promise<CommitOutcome>;
   /** From the newest, or from the one after the place `cursor`. */
   list(list: RoomList, limit: number, cursor?: string): Promise<StoredRoom[]>;
+  /** For a room whose record cannot be read, in a store that lists such rooms. */
+  unlist?(list: RoomList, place: string): Promise<void>;
   /** The longest due first. `holdMs` makes each due again only after that time. */
   due(queue: RoomQueue, which: DueQuery): Promise<DueRoom[]>;
   usage(): Promise<StoreUsage>;

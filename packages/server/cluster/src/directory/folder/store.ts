@@ -6,14 +6,15 @@
 //   ID.replay
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { mkdir, readFile, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Logger } from 'pino';
+import { z } from 'zod';
 import type { Clock } from '../../clock.js';
 import { MemoryStore, VALUE_MAP } from '../memory.js';
 import { newerFormat, STORE_VERSION } from '../store.js';
 import type { LogAppend, RoomChange, RoomRow, RoomStage, StoredMatch } from '../store.js';
 import { ratingUpdateOf } from '../ratings.js';
-import { upgradeRecord } from '../upgrade.js';
+import { readRecord } from '../stored-record.js';
 import {
   flushFolder,
   onDisk,
@@ -180,7 +181,7 @@ export class FolderStore extends MemoryStore {
       if (!name.endsWith('.json')) return [];
       try {
         const file = JSON.parse(readFileSync(path, 'utf8')) as RoomFile;
-        const record = upgradeRecord(file.record);
+        const record = readRecord(decodeURIComponent(basename(name, '.json')), file.record);
         const stage = file.stage ?? (record.end?.announce && !file.resultSettled ? 'undelivered' : 'listed');
         const replayBytes = statSync(this.fileOf(record.id, '.replay'), { throwIfNoEntry: false })?.size ?? 0;
         return { record, stage, replayBytes };
@@ -210,14 +211,13 @@ export class FolderStore extends MemoryStore {
 export async function readValues(folder: string): Promise<Record<string, string>> {
   const path = join(folder, VALUES);
   const text = await unlessMissing(readFile(path, 'utf8'));
-  let file: { version?: number; values: Record<string, string> };
   try {
-    file = JSON.parse(text ?? '{}') as typeof file;
+    const file = JSON.parse(text ?? '{}') as { version?: number; values?: unknown };
+    // Version 1 was the values alone.
+    const { version = 1, values = file } = file;
+    if (version <= STORE_VERSION || !Number.isInteger(version)) return z.record(z.string(), z.string()).parse(values);
   } catch {
     throw new Error(`${path} is damaged. Delete it to start afresh, with a new admin token.`);
   }
-  // Version 1 was the values alone.
-  if (file.version === undefined) return file as unknown as Record<string, string>;
-  if (file.version > STORE_VERSION) throw newerFormat(folder);
-  return file.values;
+  throw newerFormat(folder);
 }

@@ -54,7 +54,7 @@ const PRELUDE = `
     -- Version 1 stored no stage.
     stage = stage or (redis.call('ZSCORE', key('outbox'), id) and 'undelivered' or 'listed')
     local replayBytes = redis.call('STRLEN', key('replay', id))
-    return {record, stage, replayBytes, redis.sha1hex(record) .. stage .. replayBytes}
+    return {record, stage, replayBytes, redis.sha1hex(record) .. stage .. replayBytes, id}
   end
 
   -- Moves frames from a host's log to their rooms: to the one with that id, or to all that the host still owns.
@@ -202,11 +202,9 @@ const BODIES = {
 
   list: `
     local list, from, limit = unpack(ARGV)
-    local rows = {}
-    for _, place in ipairs(redis.call('ZRANGE', key(list), from, '-', 'BYLEX', 'REV', 'LIMIT', 0, limit)) do
-      rows[#rows + 1] = rowOf(string.match(place, '^%d+%-(.*)'))
-    end
-    return rows`,
+    local places, rows = redis.call('ZRANGE', key(list), from, '-', 'BYLEX', 'REV', 'LIMIT', 0, limit), {}
+    for _, place in ipairs(places) do rows[#rows + 1] = rowOf(string.match(place, '^%d+%-(.*)')) end
+    return {places, rows}`,
 
   due: `
     local queue, forMs, limit, holdMs, order = key(ARGV[1]), unpack(ARGV, 2)

@@ -1,4 +1,5 @@
 import type { Redis } from 'ioredis';
+import type { Logger } from 'pino';
 import { REDIS_DEADLINE_MS } from '../../limits.js';
 import { ROOM_LISTS } from '../indexes.js';
 import type { RatingRow } from '../ratings.js';
@@ -6,6 +7,7 @@ import type { HostLease, RoomRecord } from '../records.js';
 import type { CommitOutcome, DirectoryStore, DueQuery, DueRoom, LogAppend, Renewal, RoomChange } from '../store.js';
 import type { RoomList, RoomQueue, RoomStage, StoredLease, StoredMatch, StoredRoom, StoreUsage } from '../store.js';
 import { STORE_VERSION, type Watcher } from '../store.js';
+import { readRecord, UnreadableRecordError } from '../stored-record.js';
 import { upgradeRecord } from '../upgrade.js';
 import { answerOf, checkRedis, connectRedis } from './connection.js';
 import { LeaseCopy } from './leases.js';
@@ -14,7 +16,7 @@ import { PREFIX, type ScriptName } from './scripts.js';
 
 type Argument = string | number | Buffer;
 type Scripts = Record<`${ScriptName}Script`, (...args: Argument[]) => Promise<unknown>>;
-type Row = [record: string, stage: RoomStage, replayBytes: number, stamp: string];
+type Row = [record: string, stage: RoomStage, replayBytes: number, stamp: string, id: string];
 
 /** The store of a cluster. scripts.ts describes its keys. */
 export class RedisStore implements DirectoryStore {
@@ -22,18 +24,21 @@ export class RedisStore implements DirectoryStore {
   private readonly replicas: Replicas;
   private readonly leaseCopy = new LeaseCopy();
   private readonly stopWatching = new Set<() => void>();
+  /** The ids of the unreadable records that the log has named. */
+  private readonly named = new Set<string>();
 
   private constructor(
     private readonly url: string,
     private readonly redis: Redis,
+    private readonly log?: Logger,
   ) {
     // All of a server's databases share its channels.
     this.channel = `${PREFIX}changes:${redis.options.db}`;
     this.replicas = new Replicas(redis);
   }
 
-  static async open(url: string): Promise<RedisStore> {
-    const store = new RedisStore(url, await connectRedis(url));
+  static async open(url: string, log?: Logger): Promise<RedisStore> {
+    const store = new RedisStore(url, await connectRedis(url), log);
     await checkRedis(store.redis, store.channel);
     return store;
   }
@@ -94,14 +99,26 @@ export class RedisStore implements DirectoryStore {
   }
 
   async list(list: RoomList, limit: number, cursor?: string): Promise<StoredRoom[]> {
-    return (await this.run<Row[]>('list', list, cursor ? `(${cursor}` : '+', limit)).map(parseRow);
+    const rooms: StoredRoom[] = [];
+    // A short page would be taken for the last, so the place of a room that is skipped goes to the next.
+    for (;;) {
+      const wanted = limit - rooms.length;
+      const [places, rows] = await this.run<[string[], Row[]]>('list', list, cursor ? `(${cursor}` : '+', wanted);
+      rooms.push(...rows.flatMap((row) => this.readable(row)));
+      if (places.length < wanted || rooms.length === limit) return rooms;
+      cursor = places.at(-1);
+    }
+  }
+
+  async unlist(list: RoomList, place: string): Promise<void> {
+    await answerOf(this.redis.zrem(PREFIX + list, place));
   }
 
   async due(queue: RoomQueue, { forMs, limit, holdMs, lastFirst }: DueQuery): Promise<DueRoom[]> {
     const found = this.run<[Row, string][]>('due', queue, forMs, limit, holdMs ?? '', lastFirst ? 'REV' : '');
     // A hold is a later write than the end whose result it takes, so a replica that has the one has the other.
     const rows = await this.replicas.confirm(found, ({ length }) => holdMs !== undefined && length > 0);
-    return rows.map(([row, dueMs]) => ({ ...parseRow(row), dueMs: Number(dueMs) }));
+    return rows.flatMap(([row, dueMs]) => this.readable(row).map((room) => ({ ...room, dueMs: Number(dueMs) })));
   }
 
   async usage(): Promise<StoreUsage> {
@@ -162,7 +179,10 @@ export class RedisStore implements DirectoryStore {
       this.stopWatching.delete(stop);
     };
     this.stopWatching.add(stop);
-    subscriber.on('message', (_channel: string, record: string) => record && watcher.changed(parseRecord(record)));
+    subscriber.on('message', (_channel: string, json: string) => {
+      const record = announcedRecord(json);
+      if (record) watcher.changed(record);
+    });
     subscriber.on('ready', () => {
       subscriber.subscribe(this.channel).then(
         () => watcher.interrupted(),
@@ -178,19 +198,39 @@ export class RedisStore implements DirectoryStore {
     this.redis.disconnect();
   }
 
+  /** A record that cannot be read costs that room alone, and stays where it is for the operator. */
+  private readable(row: Row): StoredRoom[] {
+    try {
+      return [parseRow(row)];
+    } catch {
+      const room = row[4];
+      if (!this.named.has(room)) this.log?.warn({ room }, 'Skipped a room whose record cannot be read');
+      this.named.add(room);
+      return [];
+    }
+  }
+
   private run<T>(script: ScriptName, ...args: Argument[]): Promise<T> {
     return answerOf((this.redis as unknown as Scripts)[`${script}Script`](...args) as Promise<T>);
   }
 }
 
-const parseRecord = (json: string): RoomRecord => upgradeRecord(JSON.parse(json));
+/** A running node has just made it, so it is not checked. That node may be of a later release. */
+function announcedRecord(json: string): RoomRecord | undefined {
+  try {
+    return upgradeRecord(JSON.parse(json));
+  } catch {
+    return undefined;
+  }
+}
 
-const parseRow = ([json, stage, replayBytes, stamp]: Row): StoredRoom => ({
-  record: parseRecord(json),
-  stage,
-  replayBytes,
-  stamp,
-});
+function parseRow([json, stage, replayBytes, stamp, id]: Row): StoredRoom {
+  try {
+    return { record: readRecord(id, JSON.parse(json)), stage, replayBytes, stamp };
+  } catch {
+    throw new UnreadableRecordError(id);
+  }
+}
 
 /** An empty text is a value, so a script knows an absent one only by the number of its arguments. */
 const ifGiven = (value: string | undefined) => (value === undefined ? [] : [value]);
