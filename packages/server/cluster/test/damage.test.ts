@@ -1,9 +1,11 @@
 import { Redis } from 'ioredis';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { openDirectory } from '#server/cluster';
+import { Chance } from '../../../../test/stress/chance.js';
 import { describeWith } from '../../../../test/support/programs.js';
 import { startRedis } from '../../../../test/support/redis.js';
-import { ended, ids, keepAll, room } from './support.js';
+import { encodeLogEntry, framesInLog } from '../src/directory/log-entry.js';
+import { ended, frames, ids, keepAll, lease, room } from './support.js';
 
 describeWith('redis-server', 'damage in Redis', (program) => {
   async function start() {
@@ -38,5 +40,29 @@ describeWith('redis-server', 'damage in Redis', (program) => {
     await client.publish('roomkeep:changes:0', JSON.stringify(room('1', { version: 3 })));
     await directory.writeRoom(room('2'));
     await expect.poll(() => changed.mock.calls).toEqual([[room('2')]]);
+  });
+
+  it('to a lease hides no other host', async () => {
+    const { directory, client } = await start();
+    const chance = new Chance(1);
+    for (const id of ['a', 'b']) await directory.renewLease(lease(id));
+    for (let count = 0; count < 100; count++) {
+      await client.hset('roomkeep:hosts', 'a', chance.mutateJsonText({ version: 2, lease: lease('a') }));
+      expect((await directory.hosts()).filter(({ id }) => id !== 'a')).toMatchObject([lease('b')]);
+    }
+  });
+
+  it("to a log's entry holds up no takeover, and loses what it would in a data folder", async () => {
+    const { directory, client } = await start();
+    const chance = new Chance(1);
+    for (let count = 0; count < 100; count++) {
+      const record = room(`${count}`, { host: `host${count}` });
+      const entry = encodeLogEntry([room('other'), record].map((record) => ({ record, frames: Buffer.from('tick') })));
+      const entries = [Buffer.from(chance.mutate(entry)), entry];
+      await directory.writeRoom(record);
+      await client.rpush(`roomkeep:log:${record.host}`, ...entries);
+      expect(await directory.claimRoom({ ...record, epoch: 2, host: 'c' })).toBe(true);
+      expect(await frames(directory, record.id)).toBe(`${framesInLog(entries, record)}`);
+    }
   });
 });

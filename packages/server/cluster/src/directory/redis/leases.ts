@@ -15,7 +15,7 @@ type LeaseReading = [
  * So a read brings only the hosts that came, changed, lapsed or went since the last, and the load of a few others.
  */
 export class LeaseCopy {
-  private readonly hosts = new Map<string, { lease: HostLease; lapsedAtMs: number }>();
+  private readonly hosts = new Map<string, { lease: HostLease | undefined; lapsedAtMs: number }>();
   private readonly descriptions = new Map<string, string>();
   private since: [generation: string, atMs: number] | [] = [];
 
@@ -23,7 +23,8 @@ export class LeaseCopy {
     const [generation, nowMs, isWhole, hostCount, hosts] = await run(...this.since);
     if (isWhole) this.hosts.clear();
     for (const [id, json, lapsesAtMs = 0] of hosts) {
-      if (json) this.hosts.set(id, { lease: parseLease(json), lapsedAtMs: lapsesAtMs > nowMs ? Infinity : lapsesAtMs });
+      if (json)
+        this.hosts.set(id, { lease: parseLease(id, json), lapsedAtMs: lapsesAtMs > nowMs ? Infinity : lapsesAtMs });
       else this.hosts.delete(id);
     }
     this.since = [generation, nowMs];
@@ -32,7 +33,9 @@ export class LeaseCopy {
       this.since = [];
       return this.read(run);
     }
-    return Array.from(this.hosts.values(), ({ lease, lapsedAtMs }) => ({ lease, lapsedMs: nowMs - lapsedAtMs }));
+    return [...this.hosts.values()].flatMap(({ lease, lapsedAtMs }) =>
+      lease ? { lease, lapsedMs: nowMs - lapsedAtMs } : [],
+    );
   }
 
   /** Tells `run` whether every node must read this lease at once: whether more than its load has changed. */
@@ -46,8 +49,14 @@ export class LeaseCopy {
   }
 }
 
-function parseLease(json: string): HostLease {
-  const stored = JSON.parse(json) as HostLease & { lease?: HostLease };
-  // Version 1 was the lease alone.
-  return stored.lease ?? stored;
+/** Undefined if it is damaged. A host that lives writes it again at its next renewal. */
+function parseLease(id: string, json: string): HostLease | undefined {
+  try {
+    const stored = JSON.parse(json) as HostLease & { lease?: HostLease };
+    // Version 1 was the lease alone.
+    const lease = stored.lease ?? stored;
+    return lease.id === id ? lease : undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -62,9 +62,11 @@ const PRELUDE = `
     local found = {}
     for _, entry in ipairs(redis.call('LRANGE', key('log', host), 0, -1)) do
       local at = 1
-      while at <= #entry do
+      -- A damaged entry gives the rooms before the damage.
+      while at <= #entry and at + string.byte(entry, at) + 4 <= #entry do
         local room, length, start = struct.unpack('<Bc0I4', entry, at)
         at = start + length
+        if at > #entry + 1 then break end
         if not only or string.sub(room, 1, #only + 1) == only .. ':' then
           found[room] = found[room] or {}
           table.insert(found[room], string.sub(entry, start, at - 1))
