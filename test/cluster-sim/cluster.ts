@@ -32,6 +32,8 @@ export class SimulatedCluster {
   /** Every build that was ever deployed, as in the folder that nodes share. */
   readonly builds = new Map();
   private deploys = 0;
+  /** Told of an error that a node did not expect, and has outlived. */
+  onError = this.timeline.fail;
 
   /** `studio` is the back end: `hooks(process)` is what a lobby calls of it, and `hostOptions(process)` what a host does. */
   constructor(
@@ -175,7 +177,7 @@ export class SimulatedCluster {
       debug() {},
       info: write,
       warn: write,
-      error: (fields, message) => write(fields, message) && this.timeline.fail(fields.err),
+      error: (fields, message) => write(fields, message) && this.onError(fields.err),
       child: (fields) => this.logOf(process, { ...bound, ...fields }),
     };
   }
@@ -187,7 +189,7 @@ export class SimulatedCluster {
     const call = (deadlineMs, work) => {
       const serve = (connection) =>
         work(connection).catch((error) => {
-          if (!isRefusal(error)) this.timeline.fail(error);
+          if (!isRefusal(error)) this.onError(error);
           throw error;
         });
       return this.network.call(caller, process, serve, { timeoutMs: deadlineMs }).catch((cause) => {
@@ -225,7 +227,7 @@ export class SimulatedCluster {
 }
 
 /** Fastify's own `inject` waits for the real event loop. As HTTP/1.0, the answer's body is simply what follows its head. */
-function serveHttp(app, { method, url, headers, body = '' }, connection) {
+export function serveHttp(app, { method, url, headers, body = '' }, connection) {
   const chunks = [];
   const socket = new Writable({
     write(chunk, _, done) {

@@ -68,6 +68,12 @@ export class Chance {
     return JSON.parse(JSON.stringify(root.value ?? null));
   }
 
+  /** The bytes of its JSON, mutated in either way. */
+  mutateJsonText(original) {
+    const bytesOf = (value) => Buffer.from(JSON.stringify(value));
+    return this.oneIn(4) ? Buffer.from(this.mutate(bytesOf(original))) : bytesOf(this.mutateJson(original));
+  }
+
   private mutateOnce(bytes) {
     const at = this.below(bytes.length);
     const kind = this.below(12);

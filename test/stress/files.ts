@@ -1,6 +1,6 @@
 // Mutants of tickets, offers and all that is stored, with any checksums made right again.
 import assert from 'node:assert/strict';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -11,12 +11,14 @@ import { GameInstance, undeliveredReports } from '#core/room';
 import { Frame, Simulation } from '#core/sim';
 import { decodeTicket, encodeTicket, newCredentials } from '#core/wire';
 import { packageFolder } from '#server/builds';
+import { openDirectory } from '#server/cluster';
 import { sanitizeOffer } from '#server/gateway';
 import { blockLength, bytesOf, ENVELOPE_BYTES, writeBlock, writeJson } from '../../packages/core/record/src/block.js';
 import { decodeChunk, encodeChunk } from '../../packages/core/record/src/chunk.js';
 import frozenGame from '../../packages/core/record/test/frozen/rules.js';
 import { loadRatings } from '../../packages/server/cluster/src/directory/folder/rating-file.js';
 import { encodeLogEntry, framesInLog } from '../../packages/server/cluster/src/directory/log-entry.js';
+import { ended, keepAll, room as storedRoom } from '../../packages/server/cluster/test/records.js';
 import { findResumePoint } from '../../packages/server/host/src/resume-point.js';
 import { LOCKSTEP_LINK, lockstepGame, snapshotGame, worldGame } from './games.js';
 
@@ -222,7 +224,48 @@ export async function fuzzRatings(chance) {
   }
 }
 
-const OFFER = `v=0
+/** One file of a data folder is mutated. The store opens with the other room whole, and names what it cannot read. */
+export async function fuzzFolders(chance) {
+  const folder = await mkdtemp(join(tmpdir(), 'roomkeep-'));
+  const [other, record] = [storedRoom('other'), chance.pick([(open) => open, ended])(storedRoom('room'))];
+  const entry = encodeLogEntry([other, record].map((record) => ({ record, frames: Buffer.from(record.id) })));
+  const files = {
+    'rooms/room.json': { record, stage: record.end ? 'undelivered' : 'listed' },
+    'values.json': { version: 2, values: { token: 'hush' } },
+  };
+  try {
+    for (const name of ['rooms', 'frames']) await mkdir(join(folder, name));
+    await writeFile(join(folder, 'rooms/other.json'), JSON.stringify({ record: other, stage: 'listed' }));
+    for (let count = 0; count < 10; count++) {
+      const damaged = chance.oneIn(4) ? 'values.json' : 'rooms/room.json';
+      for (const [name, value] of Object.entries(files))
+        await writeFile(join(folder, name), name === damaged ? chance.mutateJsonText(value) : JSON.stringify(value));
+      await writeFile(join(folder, 'frames/b.1'), Buffer.concat([entry, chance.mutate(entry)]));
+      await rm(join(folder, 'rooms/other.frames'), { force: true });
+
+      const named = [];
+      const directory = await openDirectory({ dataDir: folder, log: { warn: ({ path }) => named.push(path) } }).catch(
+        (error) => assert(damaged === 'values.json' && error.message.includes(folder), error),
+      );
+      if (!directory) continue;
+      try {
+        assert((await directory.room('room')) || named.includes(join(folder, damaged)), 'a room is lost unnamed');
+        await directory.takeResults(10, 0);
+        await directory.prune({ ...keepAll, maxRooms: 0 });
+        assert.deepEqual(await directory.roomByCode(other.code), other);
+        assert((await directory.listRooms('live', { limit: 9 })).rooms.some(({ id }) => id === other.id));
+        assert.match(Buffer.from((await directory.store.readMatch(other.id)).frames).toString(), /^other/);
+      } finally {
+        await directory.close();
+      }
+    }
+    return 10;
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
+
+export const OFFER = `v=0
 m=application 9 UDP/DTLS/SCTP webrtc-datachannel
 c=IN IP4 192.0.2.7
 a=candidate:1 1 udp 2113937151 192.0.2.7 4000 typ host

@@ -1,4 +1,4 @@
-// Mutants of every JSON body that the HTTP API takes, sent to the production routes of a simulated cluster.
+// Mutants of every JSON body, and of the URLs, that the HTTP API takes, sent to the production routes of a simulated cluster.
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { buildGame, packageFolder } from '#server/builds';
@@ -11,31 +11,38 @@ const MUTANTS_PER_ROUND = 8;
 /** A party's request is held until the rest of it comes. */
 const GIVE_UP_MS = 3000;
 const GUEST = 'a lasting id of a guest';
-const STUDIO = { hooks: () => ({}), hostOptions: () => ({ onReport: async () => {} }) };
 
 let builds;
 
-export async function fuzzRequests(chance) {
+/** Runs `trial` beside one host and one lobby, and resolves as it does. */
+export async function inCluster(chance, trial, { hooks = {}, hostOptions = {} } = {}) {
   builds ??= ['realm', 'ledger-teams', 'ledger-lockstep'].map((id) =>
     buildGame(join(packageFolder(), 'test/cluster-sim/games', id)),
   );
   const games = new Map((await Promise.all(builds)).map((game) => [game.id, game]));
-  const cluster = new SimulatedCluster(chance, games, STUDIO);
+  const studio = { hooks: () => hooks, hostOptions: () => ({ onReport: async () => {}, ...hostOptions }) };
+  const cluster = new SimulatedCluster(chance, games, studio);
+  let outcome;
   try {
-    await cluster.timeline.run(() => sendMutants(cluster, chance));
+    await cluster.timeline.run(async () => {
+      await cluster.startHost();
+      await cluster.startLobby();
+      outcome = await trial(cluster, new SimulatedProcess(cluster.timeline, 'caller'));
+    });
   } catch (error) {
     throw Object.assign(error, { journal: cluster.timeline.journal });
   } finally {
     for (const { lobby } of cluster.lobbies) lobby?.stop();
   }
+  return outcome;
+}
+
+export async function fuzzRequests(chance) {
+  await inCluster(chance, (cluster, caller) => sendMutants(cluster, caller, chance));
   return ROUNDS * MUTANTS_PER_ROUND;
 }
 
-async function sendMutants(cluster, chance) {
-  await cluster.startHost();
-  await cluster.startLobby();
-  const caller = new SimulatedProcess(cluster.timeline, 'caller');
-
+async function sendMutants(cluster, caller, chance) {
   /** Resolves to the answer's body, unless that is a refusal. */
   async function ask(method, path, given?, token = path.startsWith('admin/') ? 'operator' : undefined) {
     const body = JSON.stringify(given);
@@ -102,4 +109,34 @@ async function sendMutants(cluster, chance) {
     await caller.sleep(2000);
     assert(await ask('GET', 'results'));
   }
+}
+
+export function fuzzUrls(chance) {
+  return inCluster(chance, async (cluster, caller) => {
+    const made = await cluster.asOperator(caller, 'POST', 'rooms', { game: 'ledger-teams', seats: [{ name: 'Bo' }] });
+    const { room, seats } = JSON.parse(made.body.toString());
+    const page = { game: room.game, limit: 5, cursor: `${room.createdAt}-${room.id}` };
+    const honest = [
+      ['rooms', { ...page, state: 'waiting', open: true, search: 'é b' }],
+      ['admin/rooms', { ...page, asleep: false }],
+      ['results', page],
+      [`games/${room.game}/queues/ranked/ratings`, { limit: 5, cursor: '5' }],
+      [`codes/${seats[0].code}`, {}],
+      ...['', '/stats', '/replay'].map((end) => [`rooms/${room.id}${end}`, { code: seats[0].code }]),
+    ];
+    const textOf = (query) =>
+      Object.entries(Object(query))
+        .map(([name, value]) => `${name}=${typeof value === 'string' ? value : JSON.stringify(value)}`)
+        .join('&');
+    for (let count = 0; count < 300; count++) {
+      const [path, query] = chance.pick(honest);
+      const mutant = chance.oneIn(2)
+        ? `${path}?${textOf(chance.mutateJson(query))}`
+        : Buffer.from(chance.mutate(Buffer.from(`${path}?${textOf(query)}`))).toString();
+      const headers = { authorization: 'Bearer operator' };
+      const { status } = await cluster.fetch(caller, `http://lobby/api/${mutant}`, { headers, timeoutMs: GIVE_UP_MS });
+      assert(status < 500, `GET ${mutant} gives ${status}`);
+    }
+    return 300;
+  });
 }

@@ -1,7 +1,9 @@
 import { simulateCluster } from '../cluster-sim/trial.js';
+import { fuzzGatewayMessages, fuzzHostAnswers, fuzzKeySets, fuzzTokens, fuzzWebhookAnswers } from './answers.js';
 import { Chance } from './chance.js';
 import {
   fuzzCheckpoints,
+  fuzzFolders,
   fuzzIncrements,
   fuzzOffers,
   fuzzRatings,
@@ -9,8 +11,9 @@ import {
   fuzzTickets,
   fuzzWorlds,
 } from './files.js';
+import { fuzzCalls, fuzzEntries, fuzzHookAnswers, fuzzRecords } from './nodes.js';
 import { fuzzPackets } from './packets.js';
-import { fuzzRequests } from './requests.js';
+import { fuzzRequests, fuzzUrls } from './requests.js';
 import { keepSecrets } from './secrets.js';
 import { simulateRoom } from './simulation.js';
 
@@ -25,11 +28,22 @@ export const TRIALS = {
   tickets: { count: 1_500_000, run: fuzzTickets },
   offers: { count: 500_000, run: fuzzOffers },
   requests: { count: 20_000, run: fuzzRequests },
+  urls: { count: 30_000, run: fuzzUrls },
   checkpoints: { count: 1_500_000, run: fuzzCheckpoints },
   increments: { count: 30_000, run: fuzzIncrements },
   worlds: { count: 200_000, run: fuzzWorlds },
   replays: { count: 300_000, run: fuzzReplays },
   ratings: { count: 5000, run: fuzzRatings },
+  folders: { count: 3000, run: fuzzFolders },
+  records: { count: 9000, run: fuzzRecords },
+  entries: { count: 6000, run: fuzzEntries },
+  calls: { count: 6000, run: fuzzCalls },
+  hooks: { count: 3000, run: fuzzHookAnswers },
+  tokens: { count: 50_000, run: fuzzTokens },
+  'key-sets': { count: 3000, run: fuzzKeySets },
+  'webhook-answers': { count: 5000, run: fuzzWebhookAnswers },
+  'host-answers': { count: 10_000, run: fuzzHostAnswers },
+  'gateway-messages': { count: 100_000, run: fuzzGatewayMessages },
   rooms: { count: 10_000, run: simulateRoom },
   // Its inputs are faults, and a seed may wait out a quarter of an hour.
   cluster: { count: 1000, maxSeedCpuMs: 60_000, run: async (chance) => (await simulateCluster(chance)).faults },
