@@ -7,6 +7,8 @@ import { scaled } from '../../../../test/support/scale.js';
 
 const write = scratchGames();
 const check = async (parts) => checkGame(await buildGame(write(parts)), { short: true });
+/** A hang that takes no CPU, and so is found by the clock. */
+const BLOCK = 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);';
 
 describe('the check', () => {
   it('names the tick, the system and the field that hidden state changes', async () => {
@@ -20,11 +22,6 @@ describe('the check', () => {
     const stall = 'if (w.tick === 1) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);';
     const { problem } = await check({ top: 'let steps = 0;', body: `${stall} w.match.n = ++steps;` });
     expect(problem).toMatchObject({ kind: 'hidden-state' });
-  });
-
-  it('takes a tick that is kept from the CPU for no hang', async () => {
-    const stall = 'if (w.tick === 1) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3500);';
-    expect((await check({ body: stall })).problem).toBeUndefined();
   });
 
   it('finds state on the global object', async () => {
@@ -58,16 +55,24 @@ describe('the check', () => {
     });
   });
 
-  it('finds state without which a restored match hangs', async () => {
+  it.concurrent('takes a tick that is kept from the CPU for no hang', async () => {
+    const stall = 'if (w.tick === 1) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3500);';
+    expect((await check({ body: stall })).problem).toBeUndefined();
+  });
+
+  it.concurrent('finds state without which a restored match hangs', async () => {
     const { problem } = await check({
       top: 'let ready;',
-      body: 'ready ||= w.tick === 1; while (!ready);',
+      body: `ready ||= w.tick === 1; if (!ready) ${BLOCK}`,
     });
     expect(problem).toMatchObject({ kind: 'hidden-state', message: expect.stringContaining('hangs on tick') });
   });
 
-  it('finds hidden state in the ticks before a hang', async () => {
-    const { problem } = await check({ top: 'let steps = 0;', body: 'w.match.n = ++steps; while (w.tick === 250);' });
+  it.concurrent('finds hidden state in the ticks before a hang', async () => {
+    const { problem } = await check({
+      top: 'let steps = 0;',
+      body: `w.match.n = ++steps; if (w.tick === 250) ${BLOCK}`,
+    });
     expect(problem).toMatchObject({ kind: 'hidden-state', field: 'match.n' });
   });
 
