@@ -47,7 +47,9 @@ describe.concurrent('a deploy', () => {
 
 describeWith('redis-server', 'a deploy in a cluster', (redisProgram) => {
   it.concurrent('runs no match under a build that failed its check', async (test) => {
-    const { lobby, hosts, games, dataDir, addHost, hostsAre } = await startCluster(test, redisProgram, 1);
+    const { lobby, hosts, games, dataDir, addHost, hostsAre } = await startCluster(test, redisProgram, 1, {
+      lobbyHere: true,
+    });
     const match = await startMatch(test, lobby.url, games[0]);
     const bad = await addHost({ games: tallyGames(test, 2, throwing).slice(0, 1), checkGames: true });
     await hostsAre(2);
@@ -61,7 +63,10 @@ describeWith('redis-server', 'a deploy in a cluster', (redisProgram) => {
   it.concurrent(
     'gives a build that failed its check neither rooms nor readiness while the game has another',
     async (test) => {
-      const { lobby, hosts, addHost, hostsAre } = await startCluster(test, redisProgram, 1, { maxRooms: 2 });
+      const { lobby, hosts, addHost, hostsAre } = await startCluster(test, redisProgram, 1, {
+        maxRooms: 2,
+        lobbyHere: true,
+      });
       const bad = await addHost({ games: tallyGames(test, 2, throwing).slice(0, 1), checkGames: true });
       await hostsAre(2);
       const create = async () => (await lobby.post('/api/rooms', { game: 'tally' })).body;

@@ -18,7 +18,9 @@ async function createRooms(lobby: ServerProcess, count: number) {
 
 describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
   it.concurrent('while Redis is silent and then empty, matches go on and the list rebuilds', async (test) => {
-    const { lobby, hosts, redis, games, dataDir, addLobby } = await startCluster(test, redisProgram, 1);
+    const { lobby, hosts, redis, games, dataDir, addLobby } = await startCluster(test, redisProgram, 1, {
+      lobbyHere: true,
+    });
     const [lasting, ending] = [
       await startMatch(test, lobby.url, games[0]),
       await startMatch(test, lobby.url, games[0]),
@@ -67,7 +69,9 @@ describeWith('redis-server', 'a cluster in trouble', (redisProgram) => {
   );
 
   it.concurrent('on SIGTERM while Redis is away a host keeps trying, and exits 1 if it never answers', async (test) => {
-    const { lobby, hosts, redis, games, dataDir, addHost } = await startCluster(test, redisProgram, 1);
+    const { lobby, hosts, redis, games, dataDir, addHost } = await startCluster(test, redisProgram, 1, {
+      lobbyHere: true,
+    });
     const match = await startMatch(test, lobby.url, games[0]);
     const hurried = await addHost({ drainTimeout: 1 });
     redis.freeze();

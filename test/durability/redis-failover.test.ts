@@ -25,7 +25,7 @@ async function startWebhook(test: TestContext) {
     response.writeHead(webhook.status).end();
   });
   const webhookUrl = `http://127.0.0.1:${await listen(test, server)}`;
-  return { webhook, settings: { webhookUrl, webhookSecret: Buffer.alloc(32).toString('base64'), webrtc: false } };
+  return { webhook, settings: { webhookUrl, webhookSecret: Buffer.alloc(32).toString('base64'), lobbyHere: true } };
 }
 
 /** One match ends during the change. The other outlives it, and then its host, so the new primary must have all of it. */

@@ -70,7 +70,7 @@ describe.concurrent('a match in a single process', () => {
 describeWith('redis-server', 'a match in a cluster', (redisProgram) => {
   /** Both matches are on `owner`, and `heir` has come up since. */
   async function startOnOneHost(test: TestContext, heirOptions = {}) {
-    const cluster = await startCluster(test, redisProgram, 1);
+    const cluster = await startCluster(test, redisProgram, 1, { lobbyHere: true });
     const matches = await startMatches(test, cluster.lobby.url, cluster.games);
     const heir = await cluster.addHost(heirOptions);
     await cluster.hostsAre(2);

@@ -9,9 +9,11 @@ import { BuildStore, buildGame, type BuiltGame } from '#server/builds';
 import { describeReplay, verifyReplay } from '#core/record';
 import { startRedis } from './redis.js';
 import { scaled } from './scale.js';
-import { ADMIN_TOKEN, fromRoot, spawnServer } from './server.js';
+import { ADMIN_TOKEN, fromRoot, spawnServer, startTestServer } from './server.js';
 
 type Options = Parameters<typeof spawnServer>[0];
+/** With `lobbyHere`, the short form runs its lobbies in the test's own process. */
+type ClusterOptions = Options & { lobbyHere?: boolean };
 
 /** A match costs CPU in four processes on every tick. The long form gives the figures, which are for 60 a second. */
 const TICK_RATE = scaled(20, 60);
@@ -21,6 +23,7 @@ const MAX_UNCOUNTED = 100;
 
 /** So that no empty room or unused seat expires under a test on a busy machine. */
 const PATIENT = { emptyTimeout: 600, seatTimeout: 600 };
+const NODE = { rateLimit: false, webrtc: false, ...PATIENT };
 
 /** A lobby may find Redis again later than a host does, and answers `unavailable` until then. */
 async function whenAvailable<T>(test: TestContext, ask: () => Promise<T>): Promise<T> {
@@ -57,12 +60,19 @@ export function tallyGames(test: TestContext, version = 1, edit = (source: strin
 }
 
 export async function spawnNode(test: TestContext, options: Options) {
-  const node = await spawnServer({ rateLimit: false, webrtc: false, ...PATIENT, ...options });
+  const node = await spawnServer({ ...NODE, ...options });
   test.onTestFinished(node.stop);
   test.onTestFailed(() => {
     const { pid, signalCode, exitCode } = node.child;
     process.stderr.write(`${node.output()}Process ${pid} ended with ${signalCode ?? exitCode}.\n`);
   });
+  return node;
+}
+
+/** Starting a process would be most of what a lobby costs a test that neither signals nor measures it. */
+async function startNodeHere(test: TestContext, options: Options) {
+  const node = await startTestServer({ ...NODE, ...options });
+  test.onTestFinished(node.stop);
   return node;
 }
 
@@ -74,15 +84,26 @@ export async function startSingle(test: TestContext, more: Options = {}) {
   return { ...options, first, again };
 }
 
-export async function startCluster(test: TestContext, redisProgram: string, hostCount: number, common: Options = {}) {
+export async function startCluster(
+  test: TestContext,
+  redisProgram: string,
+  hostCount: number,
+  common: ClusterOptions = {},
+) {
   const redis = await startRedis(redisProgram);
   test.onTestFinished(redis.stop);
   return { ...(await startNodes(test, redis.url, hostCount, common)), redis };
 }
 
-export async function startNodes(test: TestContext, redis: string, hostCount: number, common: Options = {}) {
+export async function startNodes(
+  test: TestContext,
+  redis: string,
+  hostCount: number,
+  { lobbyHere, ...common }: ClusterOptions = {},
+) {
   const shared = { games: tallyGames(test), redis, dataDir: tempFolder(test), ...common };
-  const addLobby = (options?: Options) => spawnNode(test, { ...shared, role: 'lobby', ...options });
+  const startLobby = lobbyHere ? scaled(startNodeHere, spawnNode) : spawnNode;
+  const addLobby = (options?: Options) => startLobby(test, { ...shared, role: 'lobby', ...options });
   const addHost = (options?: Options) =>
     spawnNode(test, { ...shared, role: 'host', publicHost: '127.0.0.1', ...options });
   const [lobby, ...hosts] = await Promise.all([addLobby(), ...Array.from({ length: hostCount }, () => addHost())]);
