@@ -4,12 +4,13 @@ import { once } from 'node:events';
 import { connect } from 'roomkeep/client';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import coins from '../examples/coins/rules.js';
+import { scaled } from './support/scale.js';
 import { startTestServer } from './support/server.js';
 
 let server;
 let lobby;
 beforeAll(async () => {
-  server = await startTestServer();
+  server = await startTestServer({ matchesPerThread: scaled(16, 1) });
   lobby = connect(server.url);
 });
 afterAll(() => server.stop());

@@ -1,6 +1,7 @@
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { describeWith } from './programs.js';
+import { scaled } from './scale.js';
 
 /** Few pixels, since each is drawn in software. */
 const SCREEN = { viewport: { width: 800, height: 500 }, deviceScaleFactor: 0.5 };
@@ -28,24 +29,33 @@ const FLAGS = [
   // Only WebGL runs on an emulated GPU. Painting whole pages on it would cost several times as much.
   '--disable-gpu',
   '--enable-unsafe-swiftshader',
+  // Fewer processes to start, and to pass every frame and packet between.
+  '--in-process-gpu',
+  '--enable-features=NetworkServiceInProcess2',
 ];
+/** A page lives for seconds, in which optimising its code costs more than it saves. */
+const UNOPTIMISED =
+  '--js-flags=--no-maglev,--no-turbofan,--no-wasm-dynamic-tiering,--no-wasm-tier-up,--single-threaded-gc';
 
 export const PHONE = { viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true };
 
-export const launchChromium = (executablePath: string) => chromium.launch({ executablePath, args: FLAGS });
+export const launchChromium = (executablePath: string, flags: string[] = []) =>
+  chromium.launch({ executablePath, args: [...FLAGS, ...flags] });
 
 /** Opens a page for a person of its own, with no storage in common with any other. It closes with the test. */
 export type OpenPage = (url: string, options?: PageOptions) => Promise<Page>;
 /** `alsoCalls` is the server of a front end that has an origin of its own. */
 type PageOptions = BrowserContextOptions & { alsoCalls?: string };
 
-/** A suite with one Chromium. A test fails if a page throws, breaks its content security policy or calls another origin. */
+/** One for all the files that this process runs. It ends with the process. */
+let shared: Promise<Browser> | undefined;
+
+/** A suite in Chromium. A test fails if a page throws, breaks its content security policy or calls another origin. */
 export function describeInBrowser(name: string, suite: (open: OpenPage) => void) {
   describeWith('chromium', name, (path) => {
-    let browser: Browser;
-    beforeAll(async () => void (browser = await launchChromium(path)));
-    afterAll(() => browser?.close());
-    suite((url, options) => openPage(browser, url, options));
+    suite(async (url, options) =>
+      openPage(await (shared ??= launchChromium(path, scaled([UNOPTIMISED], []))), url, options),
+    );
   });
 }
 

@@ -5,7 +5,7 @@ import { ADMIN_TOKEN } from '../../../test/support/server.js';
 import { button, describeInBrowser, joinAs, sees, startMatch, useServer } from './support.js';
 
 describeInBrowser('the operator’s page', (open) => {
-  const server = useServer();
+  const server = useServer({ webrtc: true });
 
   it('needs the token, charts the rooms, and kicks, closes and drains', async () => {
     const ada = await open(server.url);

@@ -4,7 +4,7 @@ import { scaled } from '../../../test/support/scale.js';
 import { button, describeInBrowser, drawn, joinAs, roomIdOf, score, sees, startMatch, useServer } from './support.js';
 
 describeInBrowser('a match', (open) => {
-  const server = useServer({ rateLimit: false });
+  const server = useServer({ rateLimit: false, webrtc: true });
   const membersOf = async (page) => (await server.get(`/api/rooms/${roomIdOf(page)}`)).body.members;
   const serverTick = async (page) => (await server.get(`/api/rooms/${roomIdOf(page)}/stats`)).body.tick;
 

@@ -1,6 +1,7 @@
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { createRoom } from '../../../test/support/browser.js';
+import { scaled } from '../../../test/support/scale.js';
 import { fromRoot, startTestServer, type TestServer } from '../../../test/support/server.js';
 
 export const TALLY = fromRoot('apps/web/test/games/tally');
@@ -9,11 +10,14 @@ export const DOUBLES = fromRoot('apps/web/test/games/doubles');
 
 export { describeInBrowser } from '../../../test/support/browser.js';
 
+/** A thread for each room and a peer connection for each page are much of what these tests would cost. */
+const THRIFT = scaled({ matchesPerThread: 16, webrtc: false }, {});
+
 /** One server for the suite, with `tally`, and `coins`, which has no view. */
 export function useServer(options = {}) {
   const server = {} as TestServer;
   const games = [TALLY, fromRoot('examples/coins')];
-  beforeAll(async () => void Object.assign(server, await startTestServer({ games, ...options })));
+  beforeAll(async () => void Object.assign(server, await startTestServer({ games, ...THRIFT, ...options })));
   afterAll(() => server.stop?.());
   return server;
 }

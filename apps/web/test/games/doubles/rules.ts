@@ -5,6 +5,7 @@ export const about = { title: 'Doubles', controls: 'Space to score', touchContro
 
 const schema = defineSchema({
   players: { min: 2, max: 4 },
+  sendRate: 15,
   teams: { count: 2, names: ['Ember', 'Tide'] },
   bots: { fillTo: 4, takeOver: true },
   queues: { ranked: { players: 2, rated: true }, pairs: { players: 4, rated: true } },

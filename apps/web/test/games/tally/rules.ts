@@ -19,6 +19,8 @@ export const about = { title: 'Tally', description: 'Count faster than your frie
 
 const schema = defineSchema({
   players: { min: 1, max: 2 },
+  // Playwright is told of every packet, and a test's page draws only ten frames a second.
+  sendRate: 15,
   maxEntities: 4,
   options: { pointsToWin: initially(3, int(1, 99)), double: flag(), motto: text(8) },
   match: { winner: playerRef() },
