@@ -14,6 +14,12 @@ const SIMULATED = [
   'test/{deserted,beginners}.test.ts',
 ];
 
+/** V8's defaults suit a process that runs for hours and has cores to spare. */
+const LESS_GC = ['--min-semi-space-size=16', '--single-threaded-gc'];
+const LESS_INLINING = ['--max-inlined-bytecode-size-cumulative=200'];
+/** Optimising a physics engine or a database takes longer than a test uses it for. */
+const PLAIN_WASM = ['--no-wasm-dynamic-tiering', '--no-wasm-tier-up'];
+
 class InOrderOfProjects extends BaseSequencer {
   async sort(files) {
     const place = ({ project }) => this.ctx.projects.indexOf(project);
@@ -31,6 +37,7 @@ export default defineConfig(({ mode }) => {
       testTimeout: mode === 'long' ? 3_600_000 : 120_000,
       // More at once would only wait for the CPU, while their matches go on using it.
       maxConcurrency: 3,
+      sequence: { groupOrder: 2 },
       hookTimeout: 120_000,
       expect: { poll: { timeout: 60_000, interval: 100 } },
       ...test,
@@ -39,19 +46,42 @@ export default defineConfig(({ mode }) => {
   // Installing takes minutes and the network, so it has a command of its own.
   if (mode === 'install') return project({ include: ['test/install/install.ts'], fromSource: true });
 
+  // Every Node process would parse these as it starts, which doubles its cost. These tests call no outside address.
+  delete process.env.NODE_EXTRA_CA_CERTS;
+  // The long forms measure memory and time, so they run everything as it comes.
+  const isShort = mode !== 'long';
+  // Collecting garbage is a third of esbuild's work.
+  if (isShort) process.env.GOGC ??= '800';
+  const v8 = (...flags) => (isShort ? flags.flat() : []);
+
   const exclude = [...configDefaults.exclude, ...ISOLATED, ...SIMULATED];
   return {
     test: {
-      globalSetup: 'test/support/build.ts',
+      globalSetup: mode === 'built' ? [] : 'test/support/build.js',
       reporters: ['default', './test/support/unfinished.js'],
       sequence: { sequencer: InOrderOfProjects },
       // Tests of real parts wait for much of their time, so four keep two cores busy. The long forms time things.
       maxWorkers: mode === 'long' ? 2 : 4,
       projects: [
-        project({ name: 'timed', include: TIMED, fromSource: true }),
-        project({ name: 'simulated', include: SIMULATED, isolate: false, setupFiles: 'test/support/give-way.ts' }),
-        project({ name: 'isolated', include: ISOLATED, exclude: TIMED, fromSource: true }),
-        project({ name: 'real', include: ['{packages,apps,test}/**/*.test.ts'], exclude, isolate: false }),
+        project({ name: 'timed', include: TIMED, fromSource: true, sequence: { groupOrder: 1 } }),
+        project({
+          name: 'simulated',
+          include: SIMULATED,
+          isolate: false,
+          execArgv: v8(LESS_GC, PLAIN_WASM),
+          setupFiles: 'test/support/give-way.ts',
+          sequence: { groupOrder: 1 },
+          // One may get little of the CPU until the other tests are over.
+          ...(isShort && { testTimeout: 300_000 }),
+        }),
+        project({ name: 'isolated', include: ISOLATED, exclude: TIMED, fromSource: true, execArgv: v8(PLAIN_WASM) }),
+        project({
+          name: 'real',
+          include: ['{packages,apps,test}/**/*.test.ts'],
+          exclude,
+          isolate: false,
+          execArgv: v8(LESS_GC, LESS_INLINING, PLAIN_WASM),
+        }),
       ],
     },
   };

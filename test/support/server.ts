@@ -2,17 +2,20 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { type IncomingMessage, request as httpRequest } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { buffer } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { gunzipSync } from 'node:zlib';
 import { flagOf } from '../../apps/cli/src/flags.js';
 import { bundleRules } from '../../packages/server/builds/src/bundle.js';
 import { digest } from '../../packages/server/builds/src/digest.js';
 import { realGameFolder } from '../../packages/server/builds/src/folders.js';
 import { BuildStore } from '#server/builds';
 import type { ServerOptions } from '#server/app';
-import { BUNDLED_COMMAND } from './build.js';
+import { BUNDLED_COMMAND, ROOMY_START } from './build.js';
 import { freeTcpPort, someUdpPorts } from './ports.js';
 import { scaled } from './scale.js';
 
@@ -29,15 +32,32 @@ interface Call {
 /** Ways to talk to the server at a URL. */
 export function clientOf(url: string) {
   async function request(method: string, path: string, { body, token, headers, signal }: Call = {}) {
-    const response = await fetch(url + path, {
+    const sent = typeof body === 'string' ? body : JSON.stringify(body);
+    // The tests make requests by the ten thousand, and `fetch` takes three times the CPU.
+    const asking = httpRequest(url + path, {
       method,
-      headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }), ...headers },
-      body: typeof body === 'string' ? body : JSON.stringify(body),
+      headers: {
+        'content-type': 'application/json',
+        'accept-encoding': 'gzip',
+        ...(sent && { 'content-length': Buffer.byteLength(sent) }),
+        ...(token && { authorization: `Bearer ${token}` }),
+        ...headers,
+      },
       signal,
     });
-    const text = await response.text();
-    const json = response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : undefined;
-    return { status: response.status, headers: response.headers, text, body: json, code: json?.error?.code };
+    const response = await new Promise<IncomingMessage>((resolve, reject) =>
+      asking.on('response', resolve).on('error', reject).end(sent),
+    );
+    const bytes = await buffer(response);
+    const text = String(response.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes);
+    const json = response.headers['content-type']?.includes('json') ? JSON.parse(text) : undefined;
+    return {
+      status: response.statusCode!,
+      headers: new Headers(response.headers as Record<string, string>),
+      text,
+      body: json,
+      code: json?.error?.code,
+    };
   }
 
   /** All series, or those of one name. */
@@ -118,7 +138,7 @@ export async function startTestServer(given: ServerOptions & Checking = {}) {
 export type TestServer = Awaited<ReturnType<typeof startTestServer>>;
 
 /** The long forms measure memory and time, so they run the command as it is installed. */
-const COMMAND = fromRoot(scaled(BUNDLED_COMMAND, 'bin/roomkeep.js'));
+const COMMAND = scaled([`${ROOMY_START}=16`, fromRoot(BUNDLED_COMMAND)], [fromRoot('bin/roomkeep.js')]);
 
 const children = new Set<ChildProcess>();
 process.once('exit', () => children.forEach((child) => child.kill('SIGKILL')));
@@ -126,7 +146,7 @@ process.once('exit', () => children.forEach((child) => child.kill('SIGKILL')));
 /** Starts the `roomkeep` command. */
 export function spawnCommand(args: string[], env: Record<string, string> = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ROOMKEEP_'));
-  const child = spawn(process.execPath, [COMMAND, ...args], {
+  const child = spawn(process.execPath, [...COMMAND, ...args], {
     env: { ...Object.fromEntries(inherited), ...env },
   });
   children.add(child);

@@ -7,10 +7,14 @@ import { Script } from 'node:vm';
 /** The tests start the command hundreds of times. Finding and compiling its thousand modules would be most of each start. */
 export const BUNDLED_COMMAND = 'dist/test/roomkeep.cjs';
 
+/** V8's flag for the first size of the young heap. Growing it from 1 MB would be a tenth of each start. */
+export const ROOMY_START = '--min-semi-space-size';
+
 const MAIN = 'dist/apps/cli/src/main.js';
-/** Node 20 has no compile cache of its own. Where V8 refuses this one, it compiles as usual. */
+/** Node 20 has no compile cache of its own. Where V8 refuses this one, as under other flags, it compiles as usual. */
 const LAUNCHER = `const { readFileSync } = require('node:fs');
 const { Script } = require('node:vm');
+require('node:v8').setFlagsFromString('${ROOMY_START}=0');
 const filename = __filename + '.js';
 const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData: readFileSync(__filename + '.cache') });
 script.runInThisContext()(require, __filename, __dirname);
