@@ -56,7 +56,7 @@ export function simulateRoom(chance) {
     client.on('fault', assert.ifError);
     client.on('spawn', (entity) => assert(!known.has(entity) && known.add(entity), 'an entity spawned twice'));
     client.on('despawn', (entity) => assert(known.delete(entity), 'an unknown entity despawned'));
-    followBeats(client, room, () => runCount);
+    followBeats(client, () => runCount);
     client.on('snapshot', () => lockstep || chance.below(3) > 0 || mayHold(client));
     return Object.assign(client, { known });
   };
@@ -145,11 +145,13 @@ export function simulateRoom(chance) {
 }
 
 /** Each beat must follow the last one, or the tick of a `reset`. */
-function followBeats(client, room, runCount) {
-  let [firstBeat, seenRuns, lostTrack] = [Infinity, 0, false];
+function followBeats(client, runCount) {
+  let [firstBeat, ticketRun, seenRuns, lostTrack] = [Infinity, runCount(), 0, false];
   client.on('gap', () => assert.fail('a few events made a gap'));
-  // A snapshot from beyond the room's tick is a late one, of an earlier run.
-  client.on('snapshot', (tick) => tick <= room.world.tick && (seenRuns = runCount()));
+  // A snapshot is of the run that gave the connection its ticket, however late it comes.
+  const rejoin = client.rejoin.bind(client);
+  client.rejoin = () => ((ticketRun = runCount()), rejoin());
+  client.on('snapshot', () => (seenRuns = ticketRun));
   client.on('reset', (tick) => {
     // After more runs than a match remembers, a reset may go back further than the match did.
     const mayOvershoot = runCount() - seenRuns >= KEPT_RUNS;
