@@ -78,12 +78,13 @@ function describe(
     schema: JSON.parse(JSON.stringify(game.schema)) as Schema,
     layout,
     about: checkAbout({ title: id, description: '', controls: '', touchControls: '' }, about ?? {}),
-    hidesState: game.rules.interest !== undefined || hasOwnerOnlyField(layout),
+    hidesState: game.rules.interest !== undefined || hasPlayersSecret(layout),
   };
 }
 
-function hasOwnerOnlyField({ columns, match, player }: Layout): boolean {
-  return [...columns, ...match.fields, ...player.fields].some(({ visibility }) => visibility === 'owner');
+function hasPlayersSecret({ columns, match, player }: Layout): boolean {
+  const fields = [...columns, ...match.fields, ...player.fields];
+  return fields.some(({ visibility }) => visibility === 'owner' || visibility === 'team');
 }
 
 function checkAbout(defaults: About, about: unknown): About {

@@ -29,7 +29,7 @@ export interface BuiltGame extends RulesBundle {
   readonly schema: Schema;
   readonly layout: Layout;
   readonly about: About;
-  /** Whether some player is sent less than another: it has `interest` or an `ownerOnly` field. */
+  /** Whether some player is sent less than another: it has `interest`, or an `ownerOnly` or `teamOnly` field. */
   readonly hidesState: boolean;
   /** What a tick of its rules took in the start-up check, if it had one. */
   checkedTickMs?: number;

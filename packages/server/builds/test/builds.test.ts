@@ -19,11 +19,11 @@ import { BuildError, buildGame, BuildStore, loadBot, loadRoomBot, loadRules, Mis
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'roomkeep builds é ')));
 afterAll(() => rmSync(root, { recursive: true }));
 
-const rules = ({ top = '', fields = '{ x: int(0, 9) }', hooks = 'systems: []' } = {}) =>
+const rules = ({ top = '', fields = '{ x: int(0, 9) }', hooks = 'systems: []', teams = '' } = {}) =>
   [
-    `import { defineGame, defineSchema, int, ownerOnly } from 'roomkeep/game';`,
+    `import { defineGame, defineSchema, int, ownerOnly, teamOnly } from 'roomkeep/game';`,
     top,
-    `const schema = defineSchema({ players: { min: 1, max: 2 }, maxEntities: 4, components: { Dot: ${fields} } });`,
+    `const schema = defineSchema({ players: { min: 1, max: 2 }, maxEntities: 4, components: { Dot: ${fields} }${teams} });`,
     `export default defineGame(schema, { ${hooks} });`,
   ].join('\n');
 
@@ -58,12 +58,13 @@ describe('buildGame', () => {
     expect(await failureOf(buildGame(folderOf('encoded', { 'rules.ts': text })))).toMatch(/rules\.ts.*UTF-8$/);
   });
 
-  it.each([{ fields: 'ownerOnly({ x: int(0, 9) })' }, { hooks: 'systems: [], interest() {}' }])(
-    'knows that %o hides state',
-    async (parts) => {
-      expect((await buildGame(folderOf('hiding', { 'rules.ts': rules(parts) }))).hidesState).toBe(true);
-    },
-  );
+  it.each([
+    { fields: 'ownerOnly({ x: int(0, 9) })' },
+    { fields: 'teamOnly({ x: int(0, 9) })', teams: ', teams: { count: 2 }' },
+    { hooks: 'systems: [], interest() {}' },
+  ])('knows that %o hides state', async (parts) => {
+    expect((await buildGame(folderOf('hiding', { 'rules.ts': rules(parts) }))).hidesState).toBe(true);
+  });
 
   it('gives the same build wherever the folder lies, and whatever lies above it', async () => {
     const copy = join(root, 'deep', 'er', 'renamed');
