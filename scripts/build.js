@@ -8,43 +8,26 @@ const sourcesIn = (folder) =>
     .filter(isSource)
     .map((path) => `${folder}/${path}`);
 
-await build({
-  entryPoints: ['packages', 'apps/cli', 'apps/bench'].flatMap(sourcesIn),
-  outbase: '.',
-  outdir: 'dist',
-  format: 'esm',
-  target: 'node20',
-  sourcemap: true,
-});
+const MIRRORED = { outbase: '.', outdir: 'dist', format: 'esm', target: 'node20', sourcemap: true };
+const BUNDLED = { bundle: true, conditions: ['roomkeep-source'], platform: 'node', sourcemap: true };
+
+await build({ ...MIRRORED, entryPoints: ['packages', 'apps/cli', 'apps/bench'].flatMap(sourcesIn) });
 
 // Every match's thread loads this. As one file, it starts in a fraction of the time that a hundred modules take.
 await build({
+  ...BUNDLED,
   entryPoints: ['packages/server/runtime/src/worker/main.ts'],
   outfile: 'dist/worker.cjs',
-  bundle: true,
-  conditions: ['roomkeep-source'],
   external: ['koffi', 'esbuild'],
-  platform: 'node',
   // Importing koffi from an ES module would cost each thread 3 MB more, for the parser that finds its exports.
   format: 'cjs',
   logOverride: { 'empty-import-meta': 'silent' },
   target: 'es2022',
   // Each thread keeps its own copy of the text.
   minifyWhitespace: true,
-  sourcemap: true,
 });
 
 // A check of a game starts this twenty times, so it too is one file.
-await build({
-  entryPoints: ['packages/server/builds/src/check/thread.ts'],
-  outbase: '.',
-  outdir: 'dist',
-  bundle: true,
-  conditions: ['roomkeep-source'],
-  platform: 'node',
-  format: 'esm',
-  target: 'node20',
-  sourcemap: true,
-});
+await build({ ...MIRRORED, ...BUNDLED, entryPoints: ['packages/server/builds/src/check/thread.ts'] });
 
 await import('./build-web.js');
