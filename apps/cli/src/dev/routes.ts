@@ -3,7 +3,7 @@ import { PassThrough } from 'node:stream';
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { connect } from 'roomkeep/client';
 import { z } from 'zod';
-import { ApiError, Handle } from '#core/api';
+import { Handle, roomNotFound } from '#core/api';
 import { stackMapper } from '#server/builds';
 import { NotOwnerError } from '#server/cluster';
 import { MAX_BOTS_PER_ROOM, RECONNECT_MS } from './limits.js';
@@ -56,7 +56,7 @@ export const devRoutes: FastifyPluginAsyncZod<{ devServer: DevServer }> = async 
   const bots = { params: z.object({ id: Handle }), body: z.object({ count: z.int().min(0).max(MAX_BOTS_PER_ROOM) }) };
   app.put('/dev/rooms/:id/bots', { schema: bots }, async ({ params, body }, reply) => {
     await devServer.bots.setCount(connect(app.listeningOrigin), params.id, body.count).catch((error: unknown) => {
-      throw error instanceof NotOwnerError ? new ApiError('room_not_found', 'There is no such room.') : error;
+      throw error instanceof NotOwnerError ? roomNotFound() : error;
     });
     return reply.code(204).send();
   });

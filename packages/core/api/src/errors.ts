@@ -60,3 +60,12 @@ export class ApiError extends Error {
 export interface ErrorBody {
   error: { code: ErrorCode; message: string };
 }
+
+export const notFound = (): ApiError => new ApiError('not_found', 'There is nothing at this address.');
+
+/** Also the answer for a private room, to whoever cannot open it. */
+export const roomNotFound = (): ApiError => new ApiError('room_not_found', 'There is no such room.');
+
+/** For an error that nobody expected. The client is told nothing of it. */
+export const internalError = (cause: unknown): ApiError =>
+  new ApiError('internal', 'Something went wrong on the server.', { cause });

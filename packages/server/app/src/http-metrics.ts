@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import { Counter, Histogram, type Registry } from 'prom-client';
-import { ERROR_STATUS, type ApiError } from '#core/api';
+import { ERROR_STATUS, notFound, type ApiError } from '#core/api';
 import type { HostPool } from '#server/cluster';
 import { LimitError } from '#server/lobby';
 import { MAX_SCRAPE_PAUSE_MS, MAX_SCRAPE_SHARE } from './limits.js';
 import type { RequestSources } from './proxies.js';
-import { notFound } from './refusals.js';
 
 export function refusalCounter(registry: Registry): (refusal: ApiError) => void {
   const counter = (name: string, help: string, label: string) =>

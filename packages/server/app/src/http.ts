@@ -7,12 +7,12 @@ import { fastify, type FastifyInstance, type FastifyReply, type FastifyRequest }
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
-import { ApiError, MAX_HANDLE_LENGTH } from '#core/api';
+import { ApiError, MAX_HANDLE_LENGTH, notFound } from '#core/api';
 import { LimitError, PAGE_SECTIONS, type Quotas } from '#server/lobby';
 import { limitConnections, limitFrames } from './connections.js';
 import { refusalCounter, timeRequests } from './http-metrics.js';
 import * as limits from './limits.js';
-import { notFound, toConnectionRefusal, toRefusal } from './refusals.js';
+import { toConnectionRefusal, toRefusal } from './refusals.js';
 
 const HEADERS = {
   'content-security-policy': [

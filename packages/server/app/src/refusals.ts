@@ -1,13 +1,11 @@
 import type { FastifyError } from 'fastify';
-import { ApiError } from '#core/api';
+import { ApiError, internalError } from '#core/api';
 import { MissingBuildError } from '#server/builds';
 import { DirectoryError, HostUnreachableError, NotOwnerError } from '#server/cluster';
 import { ValueError } from '#core/sim';
 import { MAX_BODY_BYTES } from './limits.js';
 
-export const notFound = (): ApiError => new ApiError('not_found', 'There is nothing at this address.');
-
-/** What a client is told of an error. Of one that nobody expected, it is told nothing. */
+/** What a client is told of an error. */
 export function toRefusal(error: unknown, maxBodyBytes = MAX_BODY_BYTES): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof ValueError) return new ApiError('bad_request', error.message);
@@ -31,7 +29,7 @@ export function toRefusal(error: unknown, maxBodyBytes = MAX_BODY_BYTES): ApiErr
   if (statusCode < 500 && (code?.startsWith('FST_ERR_') || code === 'ECONNRESET')) {
     return new ApiError('bad_request', message);
   }
-  return new ApiError('internal', 'Something went wrong on the server.', { cause: error });
+  return internalError(error);
 }
 
 /** For what Node refuses before there is a request. */

@@ -1,5 +1,5 @@
 // What becomes of a room whose host is gone: a rejoin restores it, and otherwise it is lost, unless it is a world.
-import { ApiError } from '#core/api';
+import { ApiError, roomNotFound } from '#core/api';
 import { isWorld, MIN_RETURN_MS, roomEnded } from '#core/seats';
 import { HostUnreachableError, LEASE_MS, NotOwnerError, type HostEntry, type RoomRecord } from '#server/cluster';
 import type { HostContext } from './context.js';
@@ -20,7 +20,7 @@ export async function restore(host: HostContext, roomId: string): Promise<void> 
   const { directory, pool } = host;
   const [record, settled] = await Promise.all([directory.room(roomId), directory.isSettled()]);
   if (!settled) throw notYet();
-  if (!record) throw new ApiError('room_not_found', 'There is no such room.');
+  if (!record) throw roomNotFound();
   if (record.end) throw roomEnded();
   if (host.clock.wallMs() < (record.retryAtMs ?? 0))
     throw new ApiError('unavailable', 'This world has just failed. Try again in a moment.');

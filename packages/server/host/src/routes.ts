@@ -1,7 +1,7 @@
 // What a host serves to the other nodes. They are trusted once they show its secret. remote.ts is the other end.
 import type {} from '@fastify/websocket';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { ApiError } from '#core/api';
+import { ApiError, internalError, notFound } from '#core/api';
 import { requireMember } from '#core/seats';
 import type { Host } from './host.js';
 import {
@@ -17,14 +17,14 @@ import {
 export async function internalRoutes(app: FastifyInstance, { host }: { host: Host }): Promise<void> {
   app.addHook('onRequest', async (request, reply) => {
     if (host.isSecret(String(request.headers[SECRET_HEADER]))) return;
-    return reply.code(404).send(new ApiError('not_found', 'There is nothing at this address.').toJSON());
+    return reply.code(404).send(notFound().toJSON());
   });
 
   app.setErrorHandler((error, _request, reply) => {
     if (error instanceof NotOwnerError) return reply.code(NOT_OWNER_STATUS).send();
     if (error instanceof ApiError) return reply.code(REFUSED_STATUS).send(error.toJSON());
     host.log.error({ err: error }, 'A call from another node failed');
-    return reply.code(REFUSED_STATUS).send(new ApiError('internal', 'Something went wrong on the server.').toJSON());
+    return reply.code(REFUSED_STATUS).send(internalError(error).toJSON());
   });
 
   for (const method of METHODS) {

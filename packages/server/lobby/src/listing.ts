@@ -1,7 +1,8 @@
-import { ApiError, MAX_PAGE_SIZE, type AdminRoomQuery, type PageQuery, type RoomQuery } from '#core/api';
+import { MAX_PAGE_SIZE, type AdminRoomQuery, type PageQuery, type RoomQuery } from '#core/api';
 import type { Directory, HostPool, RecordPage, RoomRecord } from '#server/cluster';
 import { freeSeats } from '#core/seats';
 import { MAX_RESULT_PAGES, MAX_ROOMS_EXAMINED } from './limits.js';
+import { badCursor } from './refusals.js';
 import type { RoomIndex } from './room-index.js';
 import { ListName, type Position } from './room-lists.js';
 
@@ -92,6 +93,6 @@ const writeCursor = ({ createdAtMs, id }: Position) => `${createdAtMs}-${id}`;
 /** The directory's cursors have this form too. */
 function readCursor(cursor: string): Position {
   const [, createdAtMs, id] = /^(\d+)-(.+)$/.exec(cursor) ?? [];
-  if (!id) throw new ApiError('bad_request', 'cursor: must be the `next` of an earlier page');
+  if (!id) throw badCursor();
   return { createdAtMs: Number(createdAtMs), id };
 }

@@ -1,4 +1,4 @@
-import { ApiError } from '#core/api';
+import { ApiError, roomNotFound } from '#core/api';
 import { isWorld, kicked, memberWith, roomEnded, type RoomCommand } from '#core/seats';
 import {
   DirectoryError,
@@ -9,7 +9,7 @@ import {
   sameSecret,
 } from '#server/cluster';
 import type { CommandAnswer, Directory, HostPool, HostService, RoomRecord } from '#server/cluster';
-import { hostAway, isRefusal, roomNotFound } from './refusals.js';
+import { hostAway, isRefusal } from './refusals.js';
 import type { RoomIndex } from './room-index.js';
 
 /** What a request shows, to open a private room. */

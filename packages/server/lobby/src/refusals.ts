@@ -13,8 +13,7 @@ export const ignoring =
     if (!isRefusal(error, ...codes)) throw error;
   };
 
-/** Also the answer for a private room, to whoever cannot open it. */
-export const roomNotFound = (): ApiError => new ApiError('room_not_found', 'There is no such room.');
+export const badCursor = (): ApiError => new ApiError('bad_request', 'cursor: must be the `next` of an earlier page');
 export const seatExpired = (): ApiError => new ApiError('seat_expired', 'This seat is no longer held.');
 export const hostAway = (): ApiError => new ApiError('unavailable', "This room's host is not answering. Try again.");
 

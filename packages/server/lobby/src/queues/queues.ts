@@ -7,7 +7,7 @@ import { hashSecret, newSecret, ratedIdOf, ratingTableOf, within, type RoomRecor
 import { maxPartyOf } from '../catalog.js';
 import * as limits from '../limits.js';
 import type { LobbyManager } from '../manager.js';
-import { ignoring, LimitError } from '../refusals.js';
+import { badCursor, ignoring, LimitError } from '../refusals.js';
 import type { Caller } from '../seating.js';
 import { waiterOf, type Entry } from './entries.js';
 
@@ -131,7 +131,7 @@ export class Queues {
     { limit, cursor = '0' }: Omit<PageQuery, 'game'>,
   ): Promise<Leaderboard> {
     this.lobby.catalog.queue(game, queue);
-    if (!/^\d{1,9}$/.test(cursor)) throw new ApiError('bad_request', 'cursor: must be the `next` of an earlier page');
+    if (!/^\d{1,9}$/.test(cursor)) throw badCursor();
     const rows = await this.lobby.directory.store.bestRated(ratingTableOf(game, queue), Number(cursor), limit + 1);
     return {
       players: rows.slice(0, limit).map((row) => ({ name: row.name, rating: pointsOf(row), matches: row.matches })),
