@@ -2,7 +2,7 @@
 // set or cancel anywhere else.
 import * as limits from './limits.js';
 import { addBot, removeMember } from './members.js';
-import { holdsStart, isConnected, isPlayer, isWorld, mayStart, peopleIn } from './state.js';
+import { holdsStart, isConnected, isPlayer, isWorld, mayStart, peopleIn, seatsInUse } from './state.js';
 import type { Draft, Member, RoomState, SeatToken } from './state.js';
 
 export interface SeatTimeouts {
@@ -85,7 +85,7 @@ export class Deadlines {
   private fillWithBots(): void {
     const { room } = this;
     const wanted = room.settings.fillWithBots && room.joinable ? (room.bots?.fillTo ?? 0) : 0;
-    const isShort = (): boolean => room.members.filter(isPlayer).length + room.invitations.length < wanted;
+    const isShort = (): boolean => seatsInUse(room) < wanted;
     room.shortSinceMs = isShort() && peopleIn(room).some(isConnected) ? (room.shortSinceMs ?? this.nowMs) : undefined;
     if (room.shortSinceMs === undefined || !this.hasPassed(room.shortSinceMs + limits.BOT_FILL_MS)) return;
     while (isShort()) addBot(room);

@@ -7,7 +7,7 @@ import {
   MAX_SPECTATORS,
   MAX_TOKENS_PER_MEMBER,
 } from './limits.js';
-import { isPlayer, isSamePerson, peopleIn } from './state.js';
+import { isPlayer, isSamePerson, seatsForPeople, seatsInUse } from './state.js';
 import type { Draft, Member, Person, RemovalReason, RoomState } from './state.js';
 
 /** Somebody who asks for a seat. */
@@ -113,7 +113,7 @@ function addPlayers(room: State, joiners: readonly Joiner[], reserved: boolean):
   }
   const invitations = joiners.map((joiner) => room.invitations.find(({ id }) => id === joiner.invitation));
   room.invitations = room.invitations.filter((invitation) => !invitations.includes(invitation));
-  const free = room.maxPlayers - peopleIn(room).length - room.invitations.length;
+  const free = seatsForPeople(room);
   if (free < joiners.length) {
     throw new ApiError('room_full', free > 0 ? 'This room has too few seats for the party.' : 'This room is full.');
   }
@@ -134,9 +134,7 @@ function addPlayers(room: State, joiners: readonly Joiner[], reserved: boolean):
 
 export function addBot(room: State, team?: number): void {
   if (!room.bots) throw new ApiError('bad_request', 'This game has no bots.');
-  if (room.members.filter(isPlayer).length + room.invitations.length >= room.maxPlayers) {
-    throw new ApiError('room_full', 'This room is full.');
-  }
+  if (seatsInUse(room) >= room.maxPlayers) throw new ApiError('room_full', 'This room is full.');
   const chosen = team ?? teamNumbers(room).toSorted((a, b) => seatsTaken(room, a) - seatsTaken(room, b))[0] ?? 0;
   if (team !== undefined) requireSeatOnTeam(room, team);
   if (chosen && seatsTaken(room, chosen) >= seatsPerTeam(room)) throw teamFull();

@@ -1,5 +1,5 @@
 // Who is in a room. Times here are on the clock of the host that runs it, and start afresh when it changes hands.
-import { migrationRefusal, teamCountOf, type Layout, type MessageValues, type OptionValues } from '#core/sim';
+import { requireSeatKept, teamCountOf, type Layout, type MessageValues, type OptionValues } from '#core/sim';
 
 /** Who somebody is beyond one seat. Players are shown neither. */
 export interface Person {
@@ -167,11 +167,7 @@ export function reseat(
 ): ReturnType<typeof seatingOf> & Pick<RoomState, 'members'> {
   const seating = seatingOf(layout, options);
   const { maxPlayers, teams } = seating;
-  for (const { player, team } of members) {
-    if (player > maxPlayers)
-      throw migrationRefusal('players.max', `seat ${player} is taken, and there are now ${maxPlayers}`);
-    if (team > teams) throw migrationRefusal('teams', `team ${team} has a player, and is gone`);
-  }
+  for (const { player, team } of members) requireSeatKept(player, team, maxPlayers, teams);
   let turn = 0;
   const withTeam = (member: Member): Member =>
     teams > 0 && isPlayer(member) && member.team === 0 ? { ...member, team: 1 + (turn++ % teams) } : member;
@@ -210,11 +206,16 @@ export const holdsStart = ({ gate }: RoomState): boolean =>
 export const mayStart = (room: RoomState): boolean =>
   room.gate?.waitsFor === 'everyone' ? peopleIn(room).filter(isConnected).length >= room.gate.people : !room.gate;
 
-/** Seats that a stranger could have. A bot gives up its own. */
+/** Seats that a player or a bot has, or that a rematch keeps. */
+export const seatsInUse = (room: RoomState): number => room.members.filter(isPlayer).length + room.invitations.length;
+
+/** Seats that no person has or is invited to. A bot gives up its own. */
+export const seatsForPeople = (room: RoomState): number =>
+  room.maxPlayers - peopleIn(room).length - room.invitations.length;
+
+/** Seats that a stranger could have. */
 export const freeSeats = (room: RoomState): number =>
-  room.joinable && room.state !== 'ended' && !room.settings.reservedOnly
-    ? room.maxPlayers - peopleIn(room).length - room.invitations.length
-    : 0;
+  room.joinable && room.state !== 'ended' && !room.settings.reservedOnly ? seatsForPeople(room) : 0;
 
 /** The rules change a copy of the state. */
 export type Draft<T> = T extends object ? { -readonly [K in keyof T]: K extends 'arrival' ? T[K] : Draft<T[K]> } : T;

@@ -17,7 +17,7 @@ export type { MatchResult, ResultRow, Sight } from './types.js';
 export { checkValues, findNamed, mapEntities, mapReferences, normalizeValues, type ReferenceKind } from './values.js';
 export { carryOptions, resolveOptions, teamCountOf } from './options.js';
 export { prepareGame } from './attachment.js';
-export { migrationRefusal, possibleLosses } from './migration.js';
+export { possibleLosses, requireSeatKept } from './migration.js';
 export type { EmittedEvent, EmittedReport } from './outputs.js';
 export { readRow } from './rows.js';
 export { createSight, type MutableSight } from './sight.js';

@@ -28,6 +28,13 @@ export function copyByName(old: WorldState, layout: Layout): { state: WorldState
 export const migrationRefusal = (path: string, reason: string): MigrationError =>
   new MigrationError(`The match cannot move to the new schema. ${path}: ${reason}.`);
 
+/** Throws a `MigrationError` if a player's seat or team is gone from the new schema. */
+export function requireSeatKept(player: number, team: number, maxPlayers: number, teams: number): void {
+  if (player > maxPlayers)
+    throw migrationRefusal('players.max', `seat ${player} is taken, and there are now ${maxPlayers}`);
+  if (team > teams) throw migrationRefusal('teams', `team ${team} has a player, and is gone`);
+}
+
 /** What some world of one layout would lose in the other. Throws a `MigrationError` if some world could not move at all. */
 export function possibleLosses(from: Layout, to: Layout): Losses {
   const losses: Losses = new Map();
@@ -166,10 +173,7 @@ class Copier {
     const { maxPlayers, teams } = state.layout;
     if (player <= maxPlayers) state.leftTick[player] = old.leftTick[player];
     if (old.presence[player] === ABSENT) return;
-    if (player > maxPlayers)
-      throw migrationRefusal('players.max', `seat ${player} is taken, and there are now ${maxPlayers}`);
-    if (old.teamOf(player) > (teams?.count ?? 0))
-      throw migrationRefusal('teams', `team ${old.teamOf(player)} has a player, and is gone`);
+    requireSeatKept(player, old.teamOf(player), maxPlayers, teams?.count ?? 0);
     for (const array of ['presence', 'commandCount', 'roles'] as const) state[array][player] = old[array][player];
     this.copyRow('player', old.rowOffset(player), state.rowOffset(player));
   }
