@@ -1,7 +1,7 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { playWithBot, type Bot, type Connection, type Lobby } from 'roomkeep/client';
 import type { BuiltGame, LoadedBot } from '#server/builds';
-import { hashSecret, newSecret, type RoomRecord } from '#server/cluster';
+import { hashSecret, KeyedMutex, newSecret, type RoomRecord } from '#server/cluster';
 import type { Host } from '#server/host';
 import { guard } from '../bots/game.js';
 import { playAtRandom } from '../bots/random.js';
@@ -16,7 +16,7 @@ export class DevBots {
   /** The folder's `bot.ts`. Without one they play at random. */
   private script: LoadedBot<Bot> | undefined;
   private readonly rooms = new Map<string, Map<Connection, () => void>>();
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly changes = new KeyedMutex();
 
   constructor(
     private readonly host: Host,
@@ -41,7 +41,7 @@ export class DevBots {
 
   /** Adds or removes bots until the room has that many. */
   setCount(lobby: Lobby, roomId: string, count: number): Promise<void> {
-    const done = this.queue.then(async () => {
+    return this.changes.run(roomId, async () => {
       const present = () => [...(this.rooms.get(roomId)?.keys() ?? [])];
       const adding = Array.from({ length: count - present().length }, (_, index) => present().length + index + 1);
       const results = await Promise.allSettled([
@@ -53,8 +53,6 @@ export class DevBots {
       const refusal = results.find((result) => result.status === 'rejected');
       if (refusal) throw refusal.reason;
     });
-    this.queue = Promise.allSettled([done]);
-    return done;
   }
 
   private async add(lobby: Lobby, roomId: string, name: string): Promise<void> {

@@ -1,6 +1,7 @@
 import { dirname, resolve, sep } from 'node:path';
 import type { Bot } from 'roomkeep/client';
 import { BuildError, checkGame, linkForDebugging, loadBot, type BuildStore, type BuiltGame } from '#server/builds';
+import { coalesce } from '#server/cluster';
 import type { Host } from '#server/host';
 import { DevBots } from './bots.js';
 import { firstPlace, isAuthors, Problems } from './problems.js';
@@ -36,8 +37,7 @@ export class DevServer {
   private readonly sourceFolders = new Set<string>();
   /** Undefined while `bot.ts` does not load. */
   private botBuild: string | undefined;
-  private changedPaths: string[] = [];
-  private building: Promise<void> = Promise.resolve();
+  private readonly changedPaths: string[] = [];
   private checking: Promise<void> = Promise.resolve();
 
   /** `path` names the game, and `folder` is that with its links followed. */
@@ -58,17 +58,17 @@ export class DevServer {
     return { ...this.announced, problems: this.problems.all, bots: this.bots.counts };
   }
 
-  /** One build runs at a time, and the changes made meanwhile share the next. */
   rebuild(paths: string[]): Promise<void> {
     this.changedPaths.push(...paths);
-    return (this.building = this.building.then(async () => {
-      const changed = this.changedPaths.splice(0);
-      if (changed.length === 0) return;
-      this.watcher.renew(this.sourceFolders);
-      await this.build(changed).catch((error: unknown) => this.fail('build', error));
-      this.watcher.renew(this.sourceFolders);
-    }));
+    return this.buildChanges();
   }
+
+  /** One build runs at a time, and the changes made meanwhile share the next. */
+  private readonly buildChanges = coalesce(async () => {
+    this.watcher.renew(this.sourceFolders);
+    await this.build(this.changedPaths.splice(0)).catch((error: unknown) => this.fail('build', error));
+    this.watcher.renew(this.sourceFolders);
+  });
 
   private async build(changedPaths: string[]): Promise<void> {
     const startedMs = performance.now();

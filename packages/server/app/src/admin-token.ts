@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { ADMIN_TOKEN_KEY } from '#core/api';
-import { repeat, sameSecret, systemClock, type Directory } from '#server/cluster';
+import { newSecret, repeat, sameSecret, systemClock, type Directory } from '#server/cluster';
 import { ADMIN_TOKEN_RENEWAL_MS } from './limits.js';
 
 /** The token that was given, or else the one that the lobbies agree on through the directory. */
@@ -8,7 +8,7 @@ export async function keepAdminToken(
   directory: Directory,
   given: string | undefined,
 ): Promise<{ matches(token: string): boolean; stop(): void }> {
-  let value = given ?? randomBytes(24).toString('base64url');
+  let value = given ?? newSecret(randomBytes);
   const matches = (token: string) => sameSecret(token, value);
   if (given) return { matches, stop() {} };
 
