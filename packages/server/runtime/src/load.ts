@@ -17,7 +17,7 @@ export class LoadMeter {
   private machine = machineTimes();
 
   /** `hostsCores` is what all the hosts on this machine use. */
-  constructor(readonly hostsCores: () => number = () => 0) {}
+  constructor(private readonly hostsCores: () => number = () => 0) {}
 
   /** `busyMs` is time on the clock, so it also grows when other programs take the cores away. */
   sample(elapsedMs: number, busyMs: number, startedThreads: boolean): void {

@@ -58,7 +58,8 @@ export class ThreadPool {
       piscina,
       pump: new RelayPump(),
       sizedFor,
-      isolate: this.isAuto ? (roomId) => this.isolate(roomId) : undefined,
+      isAuto: this.isAuto,
+      isolate: (roomId) => this.isolate(roomId),
       changed: () => {
         if (this.returnMemoryInRound <= this.round) this.returnMemoryInRound = this.round + limits.SPARE_ROUNDS;
         this.tidy();

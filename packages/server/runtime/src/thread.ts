@@ -18,8 +18,10 @@ export interface ThreadContext {
   readonly pump: RelayPump;
   /** How many matches its rings and its limits are for. */
   readonly sizedFor: number;
-  /** Given where a room can be kept out of shared threads. */
-  readonly isolate: ((roomId: string) => void) | undefined;
+  /** Matches share threads for as long as they are cheap. */
+  readonly isAuto: boolean;
+  /** Keeps the room out of shared threads. */
+  isolate(roomId: string): void;
   /** The thread has become ready, lost a match, failed or exited. */
   changed(): void;
   /** It died with no match to blame. */
@@ -66,7 +68,7 @@ export class Thread {
   }
 
   boot(): void {
-    const { sizedFor } = this.context;
+    const { sizedFor, isAuto } = this.context;
     const task: ThreadTask = {
       port: this.channel.port2,
       signals: this.signals.buffer,
@@ -74,7 +76,7 @@ export class Thread {
       outbound: this.relay.outbound.buffer,
       phase: stagger(this.serial),
       maxBufferBytes: (limits.BUFFERS_MB.base + limits.BUFFERS_MB.perMatch * sizedFor) * 2 ** 20,
-      countsCpuTime: this.context.isolate !== undefined,
+      countsCpuTime: isAuto,
     };
     this.state = 'booting';
     this.run(task).catch((thrown: unknown) => this.crash(thrown));
@@ -169,9 +171,8 @@ export class Thread {
 
     const matches = [...this.matches.values()];
     // The match that finds the heap full need not be the one that filled it. Apart, only that one will fail again.
-    const { isolate } = this.context;
-    const splits = isolate && matches.length > 1 && /out of memory/i.test(failure.error);
-    if (splits) for (const { id } of matches) isolate(id);
+    const splits = this.context.isAuto && matches.length > 1 && /out of memory/i.test(failure.error);
+    if (splits) for (const { id } of matches) this.context.isolate(id);
     const suspect = splits ? 0 : this.signals.runningSlot || copyInStack(failure.error);
     const guilty = suspect === 0 && matches.length === 1 ? matches[0] : this.matches.get(suspect);
     const started = this.state !== 'booting';
