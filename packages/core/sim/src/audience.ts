@@ -20,7 +20,7 @@ export function isInAudience(onlooker: Onlooker, event: EmittedEvent, layout: La
 }
 
 /** Whether an entity with these components is shown to anyone but its owner. */
-export function isPublic({ components }: Layout, mask: number): boolean {
+function isPublic({ components }: Layout, mask: number): boolean {
   for (const { bit, visibility } of components) if (mask & bit && visibility === 'everyone') return true;
   return false;
 }

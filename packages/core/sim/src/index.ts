@@ -1,7 +1,7 @@
 export * from './game.js';
 export * from './frame.js';
 export * from './layout.js';
-export { isInAudience, isPublic, type Onlooker } from './audience.js';
+export { isInAudience, type Onlooker } from './audience.js';
 export { lerpWorld } from './lerp.js';
 export { definitionStack, isPredicted } from './define.js';
 export { digestBytes } from './digest.js';
@@ -18,7 +18,7 @@ export { checkValues, findNamed, mapEntities, mapReferences, normalizeValues, ty
 export { carryOptions, resolveOptions, teamCountOf } from './options.js';
 export { prepareGame } from './attachment.js';
 export { possibleLosses, requireSeatKept } from './migration.js';
-export type { EmittedEvent, EmittedReport } from './outputs.js';
+export type { EmittedEvent } from './outputs.js';
 export { readRow } from './rows.js';
 export { createSight, type MutableSight } from './sight.js';
 export { Simulation } from './simulation.js';

@@ -4,7 +4,7 @@ import type { BuiltGame } from '../types.js';
 import { type Effort, FULL, MAX_RANDOM_PLAYERS, MIN_MATCH_TICKS, SHORT } from './limits.js';
 import { ProcessDied, runInFreshProcess } from './process.js';
 import { randomOptions } from './random-play.js';
-import type { Job, CheckRun, CheckSave } from './run.js';
+import type { Job, CheckRun, CheckSave, Tally } from './run.js';
 import { firstDifference } from './stages.js';
 
 export interface CheckOptions {
@@ -35,11 +35,11 @@ export interface CheckReport {
   /** The first, at which the check stopped. */
   problem?: CheckProblem;
   /** By field. Clamping is often meant, so it is no problem. */
-  readonly clamped: Record<string, { count: number; readonly firstTick: number; readonly firstValue: number }>;
+  readonly clamped: Record<string, Tally & { readonly firstValue: number }>;
   /** With `from`: how many of its matches were moved, and the fields whose values only `migrate` can keep. */
   migration?: { moves: number; readonly leftToMigrate: Record<string, string> };
   /** Spawns that found the world full. */
-  failedSpawns?: { count: number; readonly firstTick: number };
+  failedSpawns?: Tally;
 }
 
 const ADVICE =

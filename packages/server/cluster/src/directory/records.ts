@@ -82,10 +82,10 @@ interface GameOffer {
   readonly build: string;
   /** The layout's `stateHash`: what a checkpoint must agree on. */
   readonly schemaHash: number;
-  /** Its `hash`, which version 1 put in a room's record. */
-  readonly layoutHash?: number;
-  /** Whether the build passed its start-up check. A host of version 1 does not say. */
-  readonly passedCheck?: boolean;
+  /** Its `hash`: what a client must agree on. A record of version 1 has this as its `schemaHash`. */
+  readonly layoutHash: number;
+  /** Whether the build passed its start-up check. */
+  readonly passedCheck: boolean;
 }
 
 /** What a host says of itself, several times in each lease. */

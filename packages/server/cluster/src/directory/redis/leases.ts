@@ -29,7 +29,7 @@ export class LeaseCopy {
     }
     this.since = [generation, nowMs];
     if (!isWhole && this.hosts.size !== hostCount) {
-      // The keys were flushed, or a host of the first release, which announces nothing, has come or gone.
+      // The keys changed with no announcement, as when they are flushed.
       this.since = [];
       return this.read(run);
     }
