@@ -20,9 +20,9 @@ export class ReplayPlayer<S extends Schema = Schema> {
   private viewpoint: Viewpoint<S>;
   /** The world one tick ago. */
   private previous: WorldState;
-  /** Of the start, and of every `saveSpacing` ticks after it, as far as has been played. */
+  /** Of the start, and of every `ticksPerSave` ticks after it, as far as has been played. */
   private readonly saves: Bookmark[];
-  private readonly saveSpacing: number;
+  private readonly ticksPerSave: number;
 
   /** Throws a `RecordError`, as may a step that comes to a malformed frame. */
   constructor(bytes: Uint8Array, gameOfBuild: GameOfBuild<S>) {
@@ -33,7 +33,7 @@ export class ReplayPlayer<S extends Schema = Schema> {
     this.viewpoint = new Viewpoint(layout, options);
     this.previous = new WorldState(layout);
     this.saves = [this.playback.bookmark()];
-    this.saveSpacing = Math.max(
+    this.ticksPerSave = Math.max(
       SECONDS_BETWEEN_SAVES * layout.tickRate,
       Math.ceil((lastTick - startTick) / MAX_KEPT_SAVES),
     );
@@ -70,8 +70,8 @@ export class ReplayPlayer<S extends Schema = Schema> {
     const target = Math.max(startTick, Math.min(Math.floor(tick), this.lastTick));
     if (target === this.tick) return true;
     // From strictly before the target, since a scene needs the tick before it too.
-    const save = Math.min(Math.floor(Math.max(0, target - 1 - startTick) / this.saveSpacing), this.saves.length - 1);
-    const savedTick = startTick + save * this.saveSpacing;
+    const save = Math.min(Math.floor(Math.max(0, target - 1 - startTick) / this.ticksPerSave), this.saves.length - 1);
+    const savedTick = startTick + save * this.ticksPerSave;
     if (target < this.tick || savedTick > this.tick) this.playback.goTo(this.saves[save], savedTick);
     this.followLayout();
     const stop = Math.min(target, this.tick + maxSteps);
@@ -130,7 +130,7 @@ export class ReplayPlayer<S extends Schema = Schema> {
       return false;
     }
     this.followLayout();
-    if (this.tick === this.info.startTick + this.saves.length * this.saveSpacing)
+    if (this.tick === this.info.startTick + this.saves.length * this.ticksPerSave)
       this.saves.push(this.playback.bookmark());
     return true;
   }

@@ -33,7 +33,7 @@ function runAgain(replay: Replay, playback: Playback<Schema>): Verdict {
   const hashes = new Map(replay.hashes.map(({ tick, hash }) => [tick, hash]));
   const crash = info.end?.reason === 'crashed' && info.end.threw && !info.gap ? info.end : undefined;
   let matchingHashes = 0;
-  let agreedAt = 0;
+  let agreedTick = 0;
   const verdict = (ok: boolean, message: string, more?: Partial<Verdict>): Verdict => ({
     ok,
     message,
@@ -48,11 +48,11 @@ function runAgain(replay: Replay, playback: Playback<Schema>): Verdict {
       const { tick } = playback;
       if (!hashes.has(tick)) continue;
       if (hashes.get(tick) !== playback.simulation.hash()) {
-        const last = agreedAt ? `the last that matches is of tick ${agreedAt}` : 'it is the first in the replay';
+        const last = agreedTick ? `the last that matches is of tick ${agreedTick}` : 'it is the first in the replay';
         return verdict(false, `The hash of tick ${tick} differs; ${last}.`, { differsAt: tick });
       }
       matchingHashes++;
-      agreedAt = tick;
+      agreedTick = tick;
     }
     if (crash) runBetweenTicks(playback.simulation);
   } catch (fault) {

@@ -13,16 +13,16 @@ export interface WebhookEvent {
 
 /** Makes one attempt, signed as Standard Webhooks specifies. It rejects unless the answer is 2xx. */
 export async function sendWebhook(url: string, secret: string, { id, ...event }: WebhookEvent): Promise<void> {
-  const sentAt = Math.floor(Date.now() / 1000);
+  const sentAtSeconds = Math.floor(Date.now() / 1000);
   const body = JSON.stringify(event);
-  const signature = createHmac('sha256', webhookKey(secret)).update(`${id}.${sentAt}.${body}`).digest('base64');
+  const signature = createHmac('sha256', webhookKey(secret)).update(`${id}.${sentAtSeconds}.${body}`).digest('base64');
 
   const response = await fetch(url, {
     method: 'POST',
     headers: {
       'content-type': 'application/json',
       'webhook-id': id,
-      'webhook-timestamp': `${sentAt}`,
+      'webhook-timestamp': `${sentAtSeconds}`,
       'webhook-signature': `v1,${signature}`,
     },
     body,

@@ -236,18 +236,18 @@ export class HostPool {
   }
 
   private update(entries: HostEntry[]): void {
-    const now = this.options.clock.nowMs();
+    const nowMs = this.options.clock.nowMs();
     for (const entry of entries) {
-      const known = this.services.get(entry.id) ?? { service: this.options.connect(entry), seenAtMs: now };
-      this.services.set(entry.id, { ...known, seenAtMs: Math.max(known.seenAtMs, now) });
+      const known = this.services.get(entry.id) ?? { service: this.options.connect(entry), seenAtMs: nowMs };
+      this.services.set(entry.id, { ...known, seenAtMs: Math.max(known.seenAtMs, nowMs) });
     }
-    for (const [id, { seenAtMs }] of this.services) if (now - seenAtMs > 2 * LEASE_MS) this.services.delete(id);
+    for (const [id, { seenAtMs }] of this.services) if (nowMs - seenAtMs > 2 * LEASE_MS) this.services.delete(id);
 
     const liveIds = entries.flatMap(({ id, live }) => (live ? id : []));
     const changed = liveIds.length !== this.liveIds.size || liveIds.some((id) => !this.liveIds.has(id));
     this.liveIds = new Set(liveIds);
     this.entries = entries;
-    this.readAtMs = now;
+    this.readAtMs = nowMs;
     if (changed) for (const listener of this.listeners) listener();
   }
 }

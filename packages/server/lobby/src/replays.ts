@@ -26,17 +26,17 @@ export async function openReplay(lobby: LobbyManager, id: string, access: RoomAc
     }
   }
 
-  const { replayBytes: total, atMs } = record.end!;
+  const { replayBytes, atMs } = record.end!;
   const storedByMs = Math.min(atMs, clock.wallMs()) + REPLAY_STORED_WITHIN_MS;
-  if (total === 0) throw noReplay();
-  while ((await directory.store.readReplay(id, total - 1, 1)).length === 0) {
+  if (replayBytes === 0) throw noReplay();
+  while ((await directory.store.readReplay(id, replayBytes - 1, 1)).length === 0) {
     if (clock.wallMs() > storedByMs) throw noReplay();
     await sleep(clock, REPLAY_POLL_MS);
   }
 
   async function* pieces() {
-    for (let offset = 0; offset < total; offset += REPLAY_READ_BYTES) {
-      const wanted = Math.min(REPLAY_READ_BYTES, total - offset);
+    for (let offset = 0; offset < replayBytes; offset += REPLAY_READ_BYTES) {
+      const wanted = Math.min(REPLAY_READ_BYTES, replayBytes - offset);
       const piece = await directory.store.readReplay(id, offset, wanted);
       if (piece.length < wanted) throw new Error('The replay expired while it was being read');
       yield piece;

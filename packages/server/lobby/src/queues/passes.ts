@@ -217,8 +217,8 @@ export class QueuePasses {
   }
 
   private readonly failed = (err: unknown): void => {
-    const isPassing = err instanceof DirectoryError || err instanceof ApiError;
-    this.lobby.log[isPassing ? 'debug' : 'error']({ err }, 'A queue could not make a match, and will try again');
+    const isTransient = err instanceof DirectoryError || err instanceof ApiError;
+    this.lobby.log[isTransient ? 'debug' : 'error']({ err }, 'A queue could not make a match, and will try again');
   };
 }
 
