@@ -85,12 +85,14 @@ describeWith('redis-server', 'a deploy in a cluster', (redisProgram) => {
 describe.concurrent('a process that keeps dying', () => {
   /** A second after the command `hang`, and so after every restore, the match kills the whole process. */
   const fatal = (source: string) =>
-    source.replace('while (command.key === HANG_KEY);', 'repeated[player] = w.tick + Math.round(1 / w.dt);').replace(
-      '  for (const command of',
-      `  const host = Reflect.get(globalThis, 'pro' + 'cess');
+    source
+      .replace('while (command.key === HANG_KEY) idle();', 'repeated[player] = w.tick + Math.round(1 / w.dt);')
+      .replace(
+        '  for (const command of',
+        `  const host = Reflect.get(globalThis, 'pro' + 'cess');
         if (repeated[1] > 0 && w.tick >= repeated[1]) host.kill(host.pid, 'SIGKILL');
         for (const command of`,
-    );
+      );
 
   it('ends only the match that kills it', async (test) => {
     const { first, again, games, dataDir } = await startSingle(test, { games: tallyGames(test, 1, fatal).slice(0, 1) });

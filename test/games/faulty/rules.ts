@@ -1,7 +1,18 @@
 // Counts what each player presses, and misbehaves in the way that its options ask for.
 import { defineGame, defineSchema, int, moving } from 'roomkeep/game';
 
-export const FAULTS = ['none', 'finish', 'throw', 'hang', 'leak', 'leakBuffers', 'lateThrow', 'litter', 'stall'];
+export const FAULTS = [
+  'none',
+  'finish',
+  'throw',
+  'hang',
+  'leak',
+  'leakBuffers',
+  'lateThrow',
+  'litter',
+  'stall',
+  'block',
+];
 
 const schema = defineSchema({
   players: { min: 1, max: 8 },
@@ -44,6 +55,8 @@ export default defineGame(schema, {
       if (fault === 'finish') w.finish();
       if (fault === 'throw') throw new Error('thrown on purpose');
       if (fault === 'hang') for (;;);
+      // As a hang, but it takes no CPU from other tests.
+      if (fault === 'block') block(Infinity);
       if (fault === 'lateThrow') void Later.reject(new Error('thrown late on purpose'));
       if (fault === 'litter') Object.assign(globalThis, { litter: w.tick });
       if (fault === 'stall') block(1000);

@@ -6,6 +6,9 @@ const VERSION = 1;
 /** So that the random input of the start-up check does not hang. */
 const HANG_KEY = 271_828;
 
+/** So that a hang takes no CPU from other tests. */
+const idle = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+
 const schema = defineSchema({
   players: { min: 1, max: 8 },
   maxEntities: 16,
@@ -22,7 +25,7 @@ function obey(w: World): void {
   for (const command of w.commands) {
     const { player } = command;
     if (command.type === 'finish') w.finish();
-    else if (command.type === 'hang') while (command.key === HANG_KEY);
+    else if (command.type === 'hang') while (command.key === HANG_KEY) idle();
     else if (command.n <= counted[player]) repeated[player] += 1;
     else {
       skipped[player] += command.n - counted[player] - 1;

@@ -90,7 +90,7 @@ describe('several matches in a thread', () => {
   });
 
   it.each([
-    ['hang', 'hung'],
+    ['block', 'hung'],
     ['lateThrow', 'crashed'],
   ])('after a %s, the guilty match ends and the others are interrupted', async (name, reason) => {
     const { start, play, emptied } = await startRig({ matchesPerThread: 3 });

@@ -36,7 +36,7 @@ describe.each(['a bare socket, where the system has them', 'node:dgram'])('UDP b
 
   it('ends a hung match that has datagrams waiting, and frees its port', async () => {
     const { play } = await startRig();
-    const { match, outcome } = await play(fault('hang', { at: 10 }));
+    const { match, outcome } = await play(fault('block', { at: 10 }));
     expect(await outcome).toMatchObject({ reason: 'hung' });
     await match.closed;
     await bindUdp(match.udpPort);
