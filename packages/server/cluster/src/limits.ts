@@ -1,6 +1,6 @@
 import type { RoomCommand } from '#core/seats';
 
-/** A host that is silent for this long may lose its rooms. It leaves time to restore them within five seconds. */
+/** A host that is silent for this long may lose its rooms. It is most of a freeze's pause. */
 export const LEASE_MS = 2000;
 /** A lapsed host's address is kept this long, so that others can ask whether it is dead or only cut off from Redis. */
 export const LAPSED_HOST_KEPT_MS = 10 * 60_000;
@@ -65,7 +65,7 @@ export const CALL_DEADLINES_MS = {
 /** Commands that get another time than the rest. */
 export const COMMAND_DEADLINES_MS: Partial<Record<RoomCommand['type'], number>> = {
   close: 5000,
-  // With the next host's own call, this ends just as the lease of a host that froze has lapsed.
+  // The next host's own call then lasts until the lease of a host that froze has lapsed.
   rejoin: 800,
 };
 export const RELAY_DEADLINE_MS = 1000;

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { Gauge, type Registry } from 'prom-client';
 import { ApiError } from '#core/api';
 import { repeat, type Clock } from './clock.js';
+import { coalesce } from './concurrency.js';
 import type { Directory } from './directory/directory.js';
 import type { HostEntry, RoomRecord } from './directory/records.js';
 import {
@@ -68,6 +69,7 @@ export class HostPool {
   private directoryUp = true;
   private readAtMs = -Infinity;
   private stopPolling: (() => void) | undefined;
+  private readonly sharedRefresh = coalesce(() => this.refresh());
 
   constructor(private readonly options: PoolOptions) {
     const registers = [options.registry];
@@ -114,6 +116,11 @@ export class HostPool {
 
   isLive(hostId: string): boolean {
     return this.liveIds.has(hostId);
+  }
+
+  /** By a fresh read, which callers share. False while the directory is away. */
+  async hasLapsed(hostId: string): Promise<boolean> {
+    return (await this.sharedRefresh()) && !this.isLive(hostId);
   }
 
   /** Whether a command would be answered without a failover. */

@@ -1,10 +1,19 @@
 // What becomes of a room whose host is gone: a rejoin restores it, and otherwise it is lost, unless it is a world.
 import { ApiError, roomNotFound } from '#core/api';
 import { isWorld, MIN_RETURN_MS, roomEnded } from '#core/seats';
-import { HostUnreachableError, LEASE_MS, NotOwnerError, type HostEntry, type RoomRecord } from '#server/cluster';
+import {
+  HostUnreachableError,
+  LEASE_MS,
+  NotOwnerError,
+  within,
+  type HostEntry,
+  type RoomRecord,
+} from '#server/cluster';
 import type { HostContext } from './context.js';
-import { SWEEP_BATCH, WAITING_MATCH_KEPT_MS } from './limits.js';
+import { LAPSE_POLL_MS, SWEEP_BATCH, WAITING_MATCH_KEPT_MS } from './limits.js';
 import { endOrphan, takeOver } from './starter.js';
+
+type Owner = 'runs-it' | 'may-run-it' | 'gone';
 
 const notYet = () => new ApiError('unavailable', "The room's server does not answer. Try again in a moment.");
 
@@ -27,11 +36,9 @@ export async function restore(host: HostContext, roomId: string): Promise<void> 
   if (record.asleepUntilMs) return takeOver(host, record, 'wake');
 
   if (!(await pool.refresh())) throw notYet();
-  if (pool.isLive(record.host)) {
-    const owner = await askOwner(host, record);
-    if (owner === 'runs-it') throw new NotOwnerError();
-    if (owner === 'may-run-it') throw notYet();
-  }
+  const owner = pool.isLive(record.host) ? await askOwnerWhileLive(host, record) : 'gone';
+  if (owner === 'runs-it') throw new NotOwnerError();
+  if (owner === 'may-run-it') throw notYet();
   await takeOver(host, record, 'failover');
 }
 
@@ -83,7 +90,17 @@ async function wakeWorld(host: HostContext, record: RoomRecord): Promise<void> {
   }
 }
 
-async function askOwner(host: HostContext, record: RoomRecord): Promise<'runs-it' | 'may-run-it' | 'gone'> {
+/** A frozen owner never answers, and its lease lapses before the call's deadline. */
+async function askOwnerWhileLive(host: HostContext, record: RoomRecord): Promise<Owner> {
+  const answer = askOwner(host, record);
+  for (;;) {
+    const owner = await within(host.clock, LAPSE_POLL_MS, answer);
+    if (owner) return owner;
+    if (await host.pool.hasLapsed(record.host)) return 'gone';
+  }
+}
+
+async function askOwner(host: HostContext, record: RoomRecord): Promise<Owner> {
   const { pool } = host;
   if (record.host === host.id) return host.rooms.peek(record.id) ? 'runs-it' : 'gone';
   try {
@@ -95,5 +112,5 @@ async function askOwner(host: HostContext, record: RoomRecord): Promise<'runs-it
     // There is no need to wait out its lease: were it alive after all, the epoch would fence it.
     if (error.refused) return 'gone';
   }
-  return (await pool.refresh()) && !pool.isLive(record.host) ? 'gone' : 'may-run-it';
+  return (await pool.hasLapsed(record.host)) ? 'gone' : 'may-run-it';
 }

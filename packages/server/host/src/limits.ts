@@ -24,6 +24,9 @@ export const LARGE_CLUSTER_LOG_INTERVAL_MS = 115;
 /** A lease, and the time that a lobby takes to see it lapse and to call. */
 export const CUT_OFF_MS = LEASE_MS + 2 * LEASE_RENEWAL_MS;
 
+/** While a room's players wait for a host that does not answer, its lease is read this often. */
+export const LAPSE_POLL_MS = 100;
+
 /** Beside how many others under suspicion a match may run at each restore in a row. After the last it ends. */
 export const SUSPECTS_BY_RESTORE = [Infinity, 15, 0];
 /** A match that runs this long after a restore did not kill its process. */
