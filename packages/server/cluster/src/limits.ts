@@ -44,6 +44,11 @@ export const MAX_CHECKPOINT_SPACING = 4;
 export const HOST_NEWS_KEPT_MS = 60_000;
 /** A host's lease shows a room that was placed on it by then. */
 export const PLACEMENT_MEMORY_MS = LEASE_MS;
+/**
+ * Matches that are restored together are shared out as if each host had at least this much headroom. A moment's load
+ * can take a host's to 0, and one that then got all the matches would have too few threads ready.
+ */
+export const MIN_RESTORE_HEADROOM = 1 / 3;
 /** Hosts tried for one room. If the best few refuse, the rest have less headroom still. */
 export const MAX_PLACEMENT_ATTEMPTS = 4;
 /** How long each call to another node may take. Those that start a thread or wait out a hang get longer. */

@@ -12,6 +12,7 @@ import {
   MAX_CHECKPOINT_SPACING,
   ROOMS_PER_CHECKPOINT_SPACING,
   MAX_PLACEMENT_ATTEMPTS,
+  MIN_RESTORE_HEADROOM,
   PLACEMENT_MEMORY_MS,
 } from './limits.js';
 import { HostUnreachableError, type HostService } from './service.js';
@@ -227,13 +228,14 @@ export class HostPool {
    */
   private best({ game, stored, except }: Needs): HostEntry | undefined {
     const recent = ({ id }: HostEntry) => this.recentPlacements.get(id) ?? 0;
+    const weight = ({ headroom }: HostEntry) => Math.max(headroom, stored ? MIN_RESTORE_HEADROOM : 0);
     const score = (host: HostEntry) =>
-      host.id === stored?.host ? -1 : host.headroom / (1 + recent(host)) + (stored && fits(host, stored) ? 2 : 0);
+      host.id === stored?.host ? -1 : weight(host) / (1 + recent(host)) + (stored && fits(host, stored) ? 2 : 0);
     const mustHavePassed = !stored && this.hasCheckedBuild(game);
     const offers = (host: HostEntry) => (mustHavePassed ? offerAt(host, game)?.passedCheck : offerAt(host, game));
     return this.openHosts()
       .filter((host) => !except?.includes(host.id) && (game === undefined || offers(host)))
-      .sort((a, b) => score(b) - score(a) || a.rooms + recent(a) - b.rooms - recent(b))[0];
+      .sort((a, b) => score(b) - score(a) || b.headroom - a.headroom || a.rooms + recent(a) - b.rooms - recent(b))[0];
   }
 
   private countPlacement(hostId: string, change: number): void {
