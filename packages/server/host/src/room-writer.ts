@@ -86,7 +86,8 @@ export class RoomWriter {
   /** Resolves to true once all that was added so far is stored, or to false if this host gives the room up first. */
   whenStored(): Promise<boolean> {
     const { added } = this;
-    if (added <= this.stored || this.room.gone) return Promise.resolve(added <= this.stored);
+    // A room that has gone adds nothing, so its count says nothing of its last ticks.
+    if (added <= this.stored || this.room.gone) return Promise.resolve(!this.room.gone);
     return new Promise((resolve) => this.waiters.add({ added, resolve }));
   }
 

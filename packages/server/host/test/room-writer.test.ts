@@ -61,6 +61,16 @@ it('calls no tick stored that the next owner lacks', async () => {
   expect(await Promise.all(rooms.map(({ play }) => play(14)))).toEqual([false, true]);
 });
 
+it('does not call the last save of a room that was taken stored', async () => {
+  const { rooms } = await startWriters('1');
+  const [{ writer, play, save, takeOver }] = rooms;
+  await play(7);
+  await takeOver();
+  expect(await writer.rewrite()).toBe('superseded');
+  await save(0);
+  expect(await writer.whenStored()).toBe(false);
+});
+
 it("calls no tick stored before it is, when a world's ticks are renumbered", async () => {
   const { store, rooms } = await startWriters('1');
   const [{ play, save }] = rooms;
