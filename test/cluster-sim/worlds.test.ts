@@ -105,6 +105,22 @@ it('a player who joins a second world leaves the first, and brings what they had
   });
 });
 
+it('a player has one seat even if a failover undoes their leave of the first world', async () => {
+  await bank().run({ hosts: 3 }, async ({ cluster, enter, sleep }) => {
+    await enter('south', 'keeper');
+    const north = await enter('north');
+    const owner = cluster.hosts.find(({ manager }) => manager.runs(north.seat.room.id));
+    cluster.network.cuts.add((from, to) => from === owner && to === cluster.redis.process);
+    await north.leave();
+    const entering = enter('south');
+    await sleep(1200);
+    owner.kill();
+    await entering;
+    const { record } = await cluster.redis.store.read(north.seat.room.id);
+    expect([record.epoch, record.members]).toEqual([2, []]);
+  });
+});
+
 it('a player keeps their seat if the second world is full', async () => {
   await bank().run({}, async ({ enter }) => {
     for (const name of ['a', 'b', 'c', 'd']) await enter('south', name);

@@ -12,6 +12,7 @@ import { ListName } from './room-lists.js';
 import { toBackEndRoom } from './views.js';
 
 const visitKey = ({ settings }: RoomRecord, identity: string): string => `visit:${settings.game}:${identity}`;
+const ownershipOf = ({ id, epoch }: RoomRecord): string => `${id} ${epoch}`;
 
 /** Throws a `ValueError` that names the field. */
 export function checkArrival({ arrival }: Layout, given: unknown): MessageValues | undefined {
@@ -34,11 +35,9 @@ export async function withArrival(
     const isSeatedIn = ({ members }: RoomRecord) => members.some((member) => member.identity === identity);
     if (isSeatedIn(record) && isSeatedIn(await locator.current(record.id, 'operator')))
       return { ...joiner, onlyOwnSeat: true };
-    if (record.reports) {
+    if (record.reports)
       loaded = { visit: await beginVisit(lobby, record, identity), lastMemberId: record.lastMemberId };
-      await leaveOtherRooms(lobby, record, joiner, reserved);
-    }
-    await awaitReports(lobby, identity);
+    await leaveOtherRooms(lobby, record, { ...joiner, loaded }, reserved);
   }
   const arrival = await hookRunner.loadPlayer({ identity, room: toBackEndRoom(record) });
   try {
@@ -74,6 +73,7 @@ async function beginVisit(lobby: LobbyManager, record: RoomRecord, identity: str
   return visit;
 }
 
+/** Resolves once the studio has every report about them. A failover meanwhile can undo a leave, which is then repeated. */
 async function leaveOtherRooms(
   lobby: LobbyManager,
   record: RoomRecord,
@@ -81,16 +81,29 @@ async function leaveOtherRooms(
   reserved?: boolean,
 ): Promise<void> {
   const { index, locator } = lobby;
-  const others = index.lists
-    .oldestFirst(ListName.seated(joiner.identity!))
-    .filter(({ id, settings }) => id !== record.id && settings.game === record.settings.game);
-  for (const other of others) {
-    // This throws if the new room would refuse them, and they then keep the seat that they have.
-    seatParty(structuredClone(record) as Draft<RoomRecord>, { type: 'join', party: [joiner], reserved }, 0);
-    const memberId = peopleIn(other).find(({ identity }) => identity === joiner.identity)!.id;
-    await locator
-      .callOwnerOrRestore(other, (host) => host.command({ roomId: other.id, command: { type: 'displace', memberId } }))
-      .catch(ignoring('room_ended', 'room_not_found'));
+  const identity = joiner.identity!;
+  const left = new Set<string>();
+  const isToLeave = (other: RoomRecord): boolean =>
+    other.id !== record.id && other.settings.game === record.settings.game && !left.has(ownershipOf(other));
+  const roomsToLeave = () =>
+    record.reports ? index.lists.oldestFirst(ListName.seated(identity)).filter(isToLeave) : [];
+  for (let others = roomsToLeave(); ;) {
+    for (const other of others) {
+      // This throws if the new room would refuse them, and they then keep the seat that they have.
+      seatParty(structuredClone(record) as Draft<RoomRecord>, { type: 'join', party: [joiner], reserved }, 0);
+      const memberId = peopleIn(other).find((member) => member.identity === identity)!.id;
+      left.add(ownershipOf(other));
+      await locator
+        .callOwnerOrRestore(other, (host) =>
+          host.command({ roomId: other.id, command: { type: 'displace', memberId } }),
+        )
+        .catch(ignoring('room_ended', 'room_not_found'));
+    }
+    await awaitReports(lobby, identity);
+    others = roomsToLeave();
+    if (others.length === 0) return;
+    // The seat may instead be that of a later join.
+    await requireLatestVisit(lobby, record, joiner);
   }
 }
 
