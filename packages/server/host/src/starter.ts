@@ -58,11 +58,14 @@ export async function takeOver(
   const isNewBuild = stored.state === 'playing' && game.build !== stored.build;
   const lastGoodBuild = stored.lastGoodBuild ?? (isNewBuild ? stored.build : undefined);
   try {
-    const { room, point } = await claim(host, { ...stored, restoresInARow, lastGoodBuild }, game);
+    const { room, point } = await claim(host, { ...stored, lastGoodBuild }, game);
     if (point ? !point.isLatest && talksToBackEnd(game) && !room.isWorld : stored.state !== 'waiting') {
       return await endWithoutMatch(room, { reason: 'lost', error: 'What was stored of the match is damaged or gone' });
     }
     if (point?.isLatest === false) noteSkippedFrames(room, 'some are damaged or gone');
+    // Counted only now, since a claim that a slow directory cut short is no fault of the match.
+    if (cause === 'failover') room.change({ restoresInARow });
+    if (cause === 'failover' && restoresInARow > 1) await room.writer.writePromptly();
     await resume(room, game, cause, readied).catch(async (error: unknown) => {
       const isBuildAtFault = error instanceof MatchStartError && isOnTrial(room, game.build);
       if (isBuildAtFault) noteFailedBuild(room, game.build, error.message);

@@ -1,0 +1,44 @@
+// Restores in a simulated cluster, where a test says exactly what goes wrong.
+import { expect, it, vi } from 'vitest';
+import { buildGame } from '#server/builds';
+import { DirectoryError, LEASE_MS } from '#server/cluster';
+import { Chance } from '../stress/chance.js';
+import { fromRoot } from '../support/server.js';
+import { SimulatedCluster } from './cluster.js';
+import { Device } from './device.js';
+
+const built = await buildGame(fromRoot('test/cluster-sim/games/crowd'));
+
+/** Runs the story with one player, whose match runs on `owner`. There is one other host. */
+async function simulate(story) {
+  const studio = { hooks: () => ({}), hostOptions: () => ({}) };
+  const cluster = new SimulatedCluster(new Chance(1), new Map([[built.id, built]]), studio);
+  await cluster.timeline.run(async () => {
+    for (let count = 0; count < 2; count++) await cluster.startHost();
+    await cluster.startLobby();
+    const player = await new Device(cluster, 'device', {}).lobby.quickJoin(built.id, { name: 'Ada' });
+    await cluster.timeline.sleep(1000);
+    const owner = cluster.hosts.find(({ manager }) => manager.runs(player.seat.room.id));
+    await story({ cluster, player, owner });
+  });
+  cluster.lobbies[0].lobby.stop();
+}
+
+it('restores that the directory cuts short do not count against the match', () =>
+  simulate(async ({ cluster, player, owner }) => {
+    const reads = vi.spyOn(cluster.redis.store, 'readMatch');
+    for (let count = 0; count < 5; count++) reads.mockRejectedValueOnce(new DirectoryError('slow'));
+    owner.kill();
+    await cluster.timeline.sleep(4000);
+    expect([reads.mock.calls.length, player.status]).toEqual([6, 'connected']);
+  }));
+
+it("a frozen host's match is taken as soon as its lease lapses", () =>
+  simulate(async ({ cluster, player, owner }) => {
+    const { redis, timeline } = cluster;
+    owner.freeze(5 * LEASE_MS);
+    while ((await redis.store.read(player.seat.room.id)).record.host === owner.host.id) await timeline.sleep(10);
+    const { lapsedMs } = (await redis.store.leases()).find(({ lease }) => lease.id === owner.host.id);
+    expect(lapsedMs).toBeGreaterThanOrEqual(0);
+    expect(lapsedMs).toBeLessThan(150);
+  }));
