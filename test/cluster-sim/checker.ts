@@ -222,7 +222,8 @@ export class Checker {
   /** For when every timeout has had time to pass: seats and connections pair off. */
   requireSeatsMatchTabs() {
     const open = this.tabs.filter(({ isOpen }) => isOpen);
-    const liveIds = this.trial.cluster.liveHosts.map(({ host }) => host.id);
+    const hasOwner = ({ id, host: owner, asleepUntilMs }) =>
+      this.trial.cluster.liveHosts.some(({ host }) => host.id === owner && (asleepUntilMs || host.rooms.peek(id)));
     for (const tab of open) {
       const { record } = this.room(tab.seat.room.id);
       tab.requireCaughtUp();
@@ -234,7 +235,7 @@ export class Checker {
     }
     for (const { id, record } of this.rooms.values()) {
       // A room that no host runs is ended in its own time, with all its seats.
-      if (!record || record.end || !liveIds.includes(record.host)) continue;
+      if (!record || record.end || !hasOwner(record)) continue;
       for (const member of record.members.filter(({ bot }) => !bot)) {
         const holders = open.filter(({ seat }) => seat.room.id === id && seat.memberId === member.id);
         const isKept = holdsStart(record) && (member.creator || record.asleepUntilMs);

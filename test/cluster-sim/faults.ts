@@ -77,8 +77,11 @@ export class Faults {
 
   /** A match whose host dies soon after each of several restores is taken for the cause, and ended on purpose. */
   private isAnyMatchOnLastTry() {
-    const rooms = this.cluster.liveHosts.flatMap(({ host }) => host.rooms.openRooms);
-    return rooms.some(({ record }) => record.restoresInARow >= SUSPECTS_BY_RESTORE.length);
+    const counts = this.cluster.liveHosts.flatMap(({ host: { rooms } }) => [
+      ...rooms.openRooms.map(({ record }) => record.restoresInARow),
+      ...rooms.arriving.values(),
+    ]);
+    return counts.some((count) => count >= SUSPECTS_BY_RESTORE.length);
   }
 
   private note(text) {
@@ -217,10 +220,11 @@ export class Faults {
   private async goBackTo(contents) {
     const { redis, timeline } = this.cluster;
     redis.goDown();
+    // The wait comes first, since a real Redis dates its new generation from its first call.
+    await timeline.sleep(this.chance.below(3000));
     redis.store.goBackTo(contents);
     timeline.note('redis', 'goes back in time');
     await this.trial.checker.noteGoneBack(redis.store);
-    await timeline.sleep(this.chance.below(3000));
     redis.comeUp();
   }
 
