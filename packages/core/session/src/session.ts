@@ -239,7 +239,8 @@ export abstract class Session<S extends Schema = Schema> implements Playing<S> {
   /** The runs come with the handshake, so `reset` is emitted before anything that the new run brings. */
   private openBody(channel: Channel, runs: readonly Run[], tag: number): Body {
     const forkTick = this.forkTickOf(runs);
-    if (forkTick < this.newestTick) this.events.emit('reset', (this.newestTick = forkTick));
+    if (forkTick < Math.max(this.newestTick, this.sync.eventTick ?? 0)) this.events.emit('reset', forkTick);
+    this.newestTick = Math.min(this.newestTick, forkTick);
     this.last = { runs, tag };
     return this.sync.open(channel, forkTick);
   }

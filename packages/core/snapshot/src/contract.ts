@@ -128,6 +128,8 @@ export interface ClientSync {
   readonly resumable: boolean;
   /** Whether `match` and `player` are whole, as the room had them on the newest tick. */
   readonly hasAllRows: boolean;
+  /** Of the last reliable event, where those can come ahead of their snapshots. */
+  readonly eventTick?: number;
   /** There will be no more connections. The last world can still be read. */
   close?(): void;
   /** A packet has been read. A connection's last ones have messages and no body. */

@@ -23,7 +23,7 @@ export class EventInbox {
   /** Set until a new connection has brought the events that the last one missed. */
   private awaitsBacklog = false;
   /** How far this client has come in its seat's reliable events. */
-  private readonly position = new EventPosition();
+  readonly position = new EventPosition();
   /** The newest tick of the room's that this connection has told of. */
   private roomTick = 0;
   /** Held until `flush`, so that a listener sees the state that came with them. */

@@ -91,6 +91,10 @@ export class SnapshotClient implements ClientSync, Body {
     return Math.min(this.sendDueMs, this.inputClock.msOf(sendingTick));
   }
 
+  get eventTick(): number {
+    return this.inbox.position.tick;
+  }
+
   get resumable(): boolean {
     return this.hasSnapshot && this.entities.resumable;
   }

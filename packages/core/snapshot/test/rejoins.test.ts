@@ -324,3 +324,21 @@ describe('a datagram of 1,150 bytes', () => {
     expect(heard).toHaveLength(1);
   });
 });
+
+it('`reset` also undoes events that came with a goodbye, ahead of any snapshot', () => {
+  const beat = (w) => w.tick % 10 === 0 && w.emit.beat({ count: w.tick });
+  const room = new TestRoom(gameOf({ events }, { systems: [beat] }));
+  const client = room.join();
+  room.runUntil(() => room.world.tick === 61);
+  client.backlogBytes = 2000;
+  const heard = listen(client, 'event', 'reset');
+  room.runUntil(() => room.world.tick === 65);
+  const save = room.save();
+  room.runUntil(() => room.world.tick === 71);
+  client.backlogBytes = 0;
+  room.instance.redirect();
+  room.restore(save);
+  room.runUntil(() => room.world.tick === 75);
+  const beatOf70 = ['event', 'beat', { count: 70 }];
+  expect(heard).toEqual([beatOf70, ['reset', 65], beatOf70]);
+});
