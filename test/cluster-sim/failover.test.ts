@@ -4,7 +4,7 @@ import { buildGame } from '#server/builds';
 import { DirectoryError, LEASE_MS } from '#server/cluster';
 import { Chance } from '../stress/chance.js';
 import { fromRoot } from '../support/server.js';
-import { SimulatedCluster } from './cluster.js';
+import { SimulatedCluster, TIMEOUTS } from './cluster.js';
 import { Device } from './device.js';
 
 const built = await buildGame(fromRoot('test/cluster-sim/games/crowd'));
@@ -16,10 +16,11 @@ async function simulate(story) {
   await cluster.timeline.run(async () => {
     for (let count = 0; count < 2; count++) await cluster.startHost();
     await cluster.startLobby();
-    const player = await new Device(cluster, 'device', {}).lobby.quickJoin(built.id, { name: 'Ada' });
+    const { lobby } = new Device(cluster, 'device', {});
+    const player = await lobby.quickJoin(built.id, { name: 'Ada' });
     await cluster.timeline.sleep(1000);
     const owner = cluster.hosts.find(({ manager }) => manager.runs(player.seat.room.id));
-    await story({ cluster, player, owner });
+    await story({ cluster, player, owner, lobby });
   });
   cluster.lobbies[0].lobby.stop();
 }
@@ -31,6 +32,18 @@ it('restores that the directory cuts short do not count against the match', () =
     owner.kill();
     await cluster.timeline.sleep(4000);
     expect([reads.mock.calls.length, player.status]).toEqual([6, 'connected']);
+  }));
+
+it('a match that waits for a restore is not listed for the host that last tried, and can still be rejoined', () =>
+  simulate(async ({ cluster, player, owner, lobby }) => {
+    const heir = cluster.hosts.find((process) => process !== owner);
+    player.disconnect();
+    owner.kill();
+    const { record } = await cluster.redis.store.read(player.seat.room.id);
+    await heir.host.context.directory.claimRoom({ ...record, epoch: 2, host: heir.host.id, restoresInARow: 1 });
+    await cluster.timeline.sleep(TIMEOUTS.rejoinTimeoutMs + 3 * LEASE_MS);
+    expect((await lobby.list()).rooms).toEqual([]);
+    expect((await lobby.rejoin(player.seat)).status).toBe('connected');
   }));
 
 it("a frozen host's match is taken as soon as its lease lapses", () =>

@@ -13,6 +13,9 @@ import type { HostContext } from './context.js';
 import { LAPSE_POLL_MS, SWEEP_BATCH, WAITING_MATCH_KEPT_MS } from './limits.js';
 import { endOrphan, takeOver } from './starter.js';
 
+/** In place of a host's id. */
+const NOBODY = 'nobody';
+
 type Owner = 'runs-it' | 'may-run-it' | 'gone';
 
 const notYet = () => new ApiError('unavailable', "The room's server does not answer. Try again in a moment.");
@@ -60,7 +63,17 @@ export async function sweep(host: HostContext, inTouchForMs: number): Promise<vo
   if (abandoned.length < silent.length && inTouchForMs >= graceMs + WAITING_MATCH_KEPT_MS) {
     abandoned.push(...(await directory.silentRooms(graceMs + WAITING_MATCH_KEPT_MS, SWEEP_BATCH)).filter(mayBeWaiting));
   }
-  await Promise.all(abandoned.map((record) => loseIfAbandoned(host, record)));
+  const kept = silent.filter((record) => !abandoned.some(({ id }) => id === record.id));
+  await Promise.all([
+    ...abandoned.map((record) => loseIfAbandoned(host, record)),
+    ...kept.map((record) => disownIfNotRun(host, record)),
+  ]);
+}
+
+/** Lobbies list the rooms of every live host, also one that it claimed and never started. */
+async function disownIfNotRun(host: HostContext, record: RoomRecord): Promise<void> {
+  if (!host.pool.isLive(record.host) || (await askOwner(host, record)) !== 'gone') return;
+  await host.directory.claimRoom({ ...record, epoch: record.epoch + 1, host: NOBODY });
 }
 
 async function loseIfAbandoned(host: HostContext, record: RoomRecord): Promise<void> {
