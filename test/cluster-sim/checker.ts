@@ -165,10 +165,13 @@ export class Checker {
     // A tab that was displaced while its link was down finds only that the seat is gone, if the newer tab has left.
     const isOfSeat = (other) => other.seat.room.id === seat.room.id && other.seat.memberId === seat.memberId;
     const isGivenUp = this.tabs.some((other) => isOfSeat(other) && other.isLeaving);
+    // The tab that took the seat may have closed again before this one hears of it.
+    const wasShared = this.tabs.some((other) => isOfSeat(other) && other.closedMs > tab.openedMs);
+    tab.closedMs = this.nowMs;
     const causes = {
       left: tab.isLeaving,
       kicked: room.kicks.has(seat.memberId),
-      replaced: hasAskedSince || this.tabs.some((other) => other.isOpen && other.person === person),
+      replaced: hasAskedSince || wasShared || this.tabs.some((other) => other.isOpen && other.person === person),
       'timed-out': wasLongAway || mayBeUnstored || isGivenUp,
       lost: wasLongAway || mayBeUnstored,
       empty: wasLongAway || mayBeUnstored || seat.player === 0 || isGivenUp,

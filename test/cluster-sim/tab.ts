@@ -7,6 +7,7 @@ export class Tab {
   readonly device;
   readonly openedMs;
   isLeaving = false;
+  closedMs;
   /** Undefined while it is connected. */
   awaySinceMs;
   private counted = 0;
