@@ -12,7 +12,7 @@ function vitest(args, stdio = 'inherit') {
 
 async function runAll() {
   await build();
-  const real = vitest(['--mode=built', '--project=!simulated']);
+  const real = vitest(['--mode=built', '--project=!simulated', '--maxWorkers=3']);
   const simulated = vitest(['--mode=built', '--project=simulated', '--maxWorkers=2', '--reporter=dot'], 'pipe');
   const [realPassed, simulatedPassed, ...printed] = await Promise.all([
     real.passed,
