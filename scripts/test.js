@@ -10,20 +10,22 @@ function vitest(args, stdio = 'inherit') {
   return Object.assign(child, { passed: once(child, 'exit').then(([code]) => code === 0) });
 }
 
+async function runPart(name, args, stdout) {
+  const child = vitest(['--mode=built', ...args], ['ignore', stdout, 'pipe']);
+  const [passed, output, errors] = await Promise.all([child.passed, text(child.stdout ?? []), text(child.stderr)]);
+  return { name, passed, output, errors };
+}
+
 async function runAll() {
   await build();
-  const real = vitest(['--mode=built', '--project=!simulated', '--maxWorkers=3']);
-  const simulated = vitest(['--mode=built', '--project=simulated', '--maxWorkers=2', '--reporter=dot'], 'pipe');
-  const [realPassed, simulatedPassed, ...printed] = await Promise.all([
-    real.passed,
-    simulated.passed,
-    text(simulated.stdout),
-    text(simulated.stderr),
+  const parts = await Promise.all([
+    runPart('Tests of real parts', ['--project=!simulated', '--maxWorkers=3'], 'inherit'),
+    runPart('Simulated tests', ['--project=simulated', '--maxWorkers=2', '--reporter=dot'], 'pipe'),
   ]);
-  console.log(printed.join(''));
-  const verdict = (passed) => (passed ? 'passed' : 'FAILED');
-  console.log(`Tests of real parts ${verdict(realPassed)}. Simulated tests ${verdict(simulatedPassed)}.`);
-  return realPassed && simulatedPassed;
+  // What failed comes last, since the end of a long log is often all that is kept.
+  for (const { output, errors } of parts.toSorted((a, b) => b.passed - a.passed)) console.log(output + errors);
+  console.log(parts.map(({ name, passed }) => `${name} ${passed ? 'passed' : 'FAILED'}.`).join(' '));
+  return parts.every(({ passed }) => passed);
 }
 
 const args = process.argv.slice(2);
