@@ -11,7 +11,7 @@ import { GameInstance, undeliveredReports } from '#core/room';
 import { Frame, Simulation } from '#core/sim';
 import { decodeTicket, encodeTicket, newCredentials } from '#core/wire';
 import { packageFolder } from '#server/builds';
-import { openDirectory } from '#server/cluster';
+import { openDirectory, StoredRecord } from '#server/cluster';
 import { sanitizeOffer } from '#server/gateway';
 import { blockLength, bytesOf, ENVELOPE_BYTES, writeBlock, writeJson } from '../../packages/core/record/src/block.js';
 import { decodeChunk, encodeChunk } from '../../packages/core/record/src/chunk.js';
@@ -215,8 +215,11 @@ export async function fuzzRatings(chance) {
       // A refusal names the file.
       const tables = await loadRatings(path, () => false).catch((error) => assert(error.message.includes(path), error));
       if (tables) assert.deepEqual(Object.fromEntries(tables.get('honest').rows), rows);
-      for (const { name, ...numbers } of [...(tables?.values() ?? [])].flatMap((table) => [...table.rows.values()]))
+      for (const { name, ...numbers } of [...(tables?.values() ?? [])].flatMap((table) => [...table.rows.values()])) {
         assert(typeof name === 'string' && Object.values(numbers).every(Number.isFinite), `${mutant} is let in`);
+        const departed = [{ id: 1, player: 1, team: 0, name, reason: 'left', standing: numbers }];
+        assert(StoredRecord.safeParse(storedRoom('room', { departed })).success, `${mutant} would spoil a record`);
+      }
     }
     return 50;
   } finally {

@@ -52,7 +52,7 @@ export function ratingChanges(room: RoomState, end: { reason: string; result?: M
   const ratings = sides.map((side) => side.people.map(({ standing }) => toRating(standing)));
   const outcome = rate(ratings, { rank: places });
 
-  return sides.flatMap((side, index) =>
+  const changes = sides.flatMap((side, index) =>
     side.people.map((member, seat) => {
       // A quitter loses, however their team did.
       const isDeserter = hasQuit(member) && !side.lastQuitter;
@@ -65,6 +65,8 @@ export function ratingChanges(room: RoomState, end: { reason: string; result?: M
       };
     }),
   );
+  // The model overflows on a standing that only damage can give, and a NaN must not reach the others' rows.
+  return changes.every(({ change }) => Number.isFinite(change.skill + change.certainty)) ? changes : [];
 }
 
 const toRating = ({ skill, certainty }: Standing) => ({

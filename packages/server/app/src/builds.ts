@@ -1,6 +1,6 @@
 // The builds that a server has: which it may run, and how long it keeps them.
 import type { Logger } from 'pino';
-import { BuildError, bundledGameFolders, checkGame, type BuildStore, type BuiltGame } from '#server/builds';
+import { BuildError, bundledGameFolders, checkGame, isDigest, type BuildStore, type BuiltGame } from '#server/builds';
 import { repeat, systemClock, type Directory } from '#server/cluster';
 import { BUILD_GRACE_DAYS, BUILD_PRUNE_INTERVAL_MS } from './limits.js';
 
@@ -51,5 +51,8 @@ async function buildsOfRooms(directory: Directory): Promise<Set<string>> {
     for await (const { build, formerBuilds = [] } of directory.allRooms(list))
       for (const each of [build, ...formerBuilds]) builds.add(each);
   }
+  // A later release may read these, or the operator correct them. Whatever looks like a build in one is kept.
+  for await (const text of directory.store.unreadableRecords?.() ?? [])
+    for (const word of text.split(/\W+/).filter(isDigest)) builds.add(word);
   return builds;
 }

@@ -1,6 +1,7 @@
 export { loadBot, type LoadedBot } from './bot.js';
 export { linkForDebugging } from './browser.js';
 export { checkGame, type CheckReport } from './check/check.js';
+export { isDigest } from './digest.js';
 export { bundledGameFolders, filesAbove, packageFolder, realGameFolder } from './folders.js';
 export { buildGame } from './game.js';
 export { copyInStack, loadRoomBot, loadRules } from './load.js';

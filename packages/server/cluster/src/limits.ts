@@ -24,6 +24,8 @@ export const ROOMS_PER_READ = 200;
 export const MAX_DELIVERY_DELAY_MS = 3600_000;
 /** Rooms whose stored row a node remembers. More than one host runs. */
 export const MAX_REMEMBERED_ROOMS = 4096;
+/** Unreadable records that a node's log names. After a rollback, every record in Redis may be one. */
+export const MAX_NAMED_RECORDS = 1000;
 /** About ten seconds of a host's frames. */
 export const LOG_ENTRIES_PER_FILE = 64;
 

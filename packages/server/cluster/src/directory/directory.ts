@@ -57,7 +57,9 @@ export class Directory {
   }
 
   async hosts(): Promise<HostEntry[]> {
-    return (await this.store.leases()).map(({ lease, lapsedMs }) => ({ ...lease, live: lapsedMs < 0 }));
+    return (await this.store.leases()).flatMap(({ lease, lapsedMs }) =>
+      lease ? { ...lease, live: lapsedMs < 0 } : [],
+    );
   }
 
   /** False for one lease after the store may have lost writes, while hosts write again what they know. */
@@ -153,8 +155,8 @@ export class Directory {
 
   /** Forgets the oldest until what is left is within bounds. Resolves to the results that were dropped undelivered. */
   async prune(retention: Retention): Promise<RoomRecord[]> {
-    for (const { lease, lapsedMs } of await this.store.leases()) {
-      if (lapsedMs > limits.LAPSED_HOST_KEPT_MS) await this.store.removeHost(lease.id);
+    for (const { id, lapsedMs } of await this.store.leases()) {
+      if (lapsedMs > limits.LAPSED_HOST_KEPT_MS) await this.store.removeHost(id);
     }
     const unused = { forMs: limits.UNUSED_CLAIM_KEPT_MS, limit: limits.ROOMS_PER_READ };
     for (const { record } of await this.store.due('claims', unused)) {

@@ -74,7 +74,11 @@ export class MemoryStore implements DirectoryStore {
 
   async leases(): Promise<StoredLease[]> {
     const nowMs = this.clock.nowMs();
-    return [...this.contents.leases.values()].map(({ lease, lapsesAtMs }) => ({ lease, lapsedMs: nowMs - lapsesAtMs }));
+    return [...this.contents.leases].map(([id, { lease, lapsesAtMs }]) => ({
+      id,
+      lease,
+      lapsedMs: nowMs - lapsesAtMs,
+    }));
   }
 
   async removeHost(hostId: string): Promise<void> {

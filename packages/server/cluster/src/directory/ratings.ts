@@ -1,9 +1,18 @@
 // Ratings as they are stored: a table for each queue, with a row of totals for each person. A match's changes are added
 // in the write that stores its end, which happens once, so they count once.
+import { z } from 'zod';
 import { ratingChanges } from '#core/ranking';
 import type { Person, Standing } from '#core/seats';
 import { hashSecret } from '../secrets.js';
 import type { RoomRecord } from './records.js';
+
+/** Far beyond any real one. Past these a list of results could not work out the points. */
+export const StoredStanding = z.object({
+  skill: z.number().min(-1e6).max(1e6),
+  certainty: z.number().min(-100).max(100),
+});
+/** Its standing is copied into rooms' records, which must stay readable. */
+export const StoredRating = StoredStanding.extend({ name: z.string(), matches: z.int() });
 
 export interface RatingRow extends Standing {
   /** As in their latest match. */

@@ -17,8 +17,10 @@ export interface DirectoryStore {
   commit(change: RoomChange): Promise<CommitOutcome>;
   /** From the newest, or from the one after the place `cursor`. */
   list(list: RoomList, limit: number, cursor?: string): Promise<StoredRoom[]>;
-  /** For a room whose record cannot be read, in a store that lists such rooms. */
+  /** For a room whose record cannot be read, in a store that lists such rooms. Off its list, a replay is not counted. */
   unlist?(list: RoomList, place: string): Promise<void>;
+  /** The stored text of each record that cannot be read. */
+  unreadableRecords?(): AsyncIterable<string>;
   /** The longest due first. `holdMs` makes each due again only after that time. */
   due(queue: RoomQueue, which: DueQuery): Promise<DueRoom[]>;
   usage(): Promise<StoreUsage>;
@@ -42,7 +44,8 @@ export interface DirectoryStore {
   fields(map: string): Promise<string[]>;
 
   rating(table: string, id: string): Promise<RatingRow | undefined>;
-  bestRated(table: string, offset: number, limit: number): Promise<RatingRow[]>;
+  /** A row that cannot be read keeps its place, as undefined, so that offsets hold. */
+  bestRated(table: string, offset: number, limit: number): Promise<(RatingRow | undefined)[]>;
 
   /** Resolves, once it is subscribed to changes, to the function that unsubscribes. */
   watch(watcher: Watcher): Promise<() => void>;
@@ -50,8 +53,8 @@ export interface DirectoryStore {
 }
 
 export type Renewal = { readonly wasLive: boolean; readonly generation: string };
-/** `lapsedMs` is negative while the lease is live. */
-export type StoredLease = { readonly lease: HostLease; readonly lapsedMs: number };
+/** `lease` is undefined if it cannot be read. `lapsedMs` is negative while it is live. */
+export type StoredLease = { readonly id: string; readonly lease: HostLease | undefined; readonly lapsedMs: number };
 /** The room's new stamp, or why nothing was done. */
 export type CommitOutcome = { readonly stamp: string } | 'conflict' | 'code-taken';
 export type DueRoom = StoredRoom & { readonly dueMs: number };

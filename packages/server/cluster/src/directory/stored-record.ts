@@ -1,6 +1,7 @@
 // A room's record as it is read from a store or a file.
 import { z } from 'zod';
 import { Departure, END_REASONS, Room } from '#core/api';
+import { StoredStanding } from './ratings.js';
 import type { RoomRecord } from './records.js';
 import { DirectoryError } from './store.js';
 import { upgradeRecord } from './upgrade.js';
@@ -14,10 +15,7 @@ const Seated = Person.extend({
   player: Count,
   name: z.string(),
   team: Count,
-  // Far beyond any real one. Past these a list of results could not work out the points.
-  standing: z
-    .looseObject({ skill: z.number().min(-1e6).max(1e6), certainty: z.number().min(-100).max(100) })
-    .optional(),
+  standing: StoredStanding.loose().optional(),
 });
 const Member = Seated.extend({
   ready: z.boolean(),

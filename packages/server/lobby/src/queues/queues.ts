@@ -134,7 +134,9 @@ export class Queues {
     if (!/^\d{1,9}$/.test(cursor)) throw badCursor();
     const rows = await this.lobby.directory.store.bestRated(ratingTableOf(game, queue), Number(cursor), limit + 1);
     return {
-      players: rows.slice(0, limit).map((row) => ({ name: row.name, rating: pointsOf(row), matches: row.matches })),
+      players: rows
+        .slice(0, limit)
+        .flatMap((row) => (row ? { name: row.name, rating: pointsOf(row), matches: row.matches } : [])),
       next: rows.length > limit ? `${Number(cursor) + limit}` : null,
     };
   }

@@ -3,16 +3,15 @@ import { appendFile, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { MAX_RATED_PEOPLE } from '../../limits.js';
-import { addRatings, type RatingTables, type RatingUpdate } from '../ratings.js';
+import { addRatings, StoredRating, type RatingTables, type RatingUpdate } from '../ratings.js';
 import { newerFormat, STORE_VERSION } from '../store.js';
 import { flushFolder, PRIVATE_FILE, replaceFile, unlessMissing } from './files.js';
 
-const Row = z.object({ name: z.string(), skill: z.number(), certainty: z.number(), matches: z.int() });
 const Line = z.object({
   version: z.int(),
   room: z.string().optional(),
   table: z.string(),
-  rows: z.record(z.string(), Row),
+  rows: z.record(z.string(), StoredRating),
 });
 type Line = z.infer<typeof Line>;
 

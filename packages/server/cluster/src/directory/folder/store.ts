@@ -44,6 +44,7 @@ const MATCH_FILES = ['.checkpoint', '.previous', '.frames'];
 export class FolderStore extends MemoryStore {
   private readonly roomsFolder: string;
   private readonly logFiles: LogFiles;
+  private readonly unreadablePaths: string[] = [];
 
   private constructor(
     private readonly path: string,
@@ -93,6 +94,10 @@ export class FolderStore extends MemoryStore {
 
   override readReplay(roomId: string, offset: number, length: number): Promise<Uint8Array> {
     return onDisk(readAt(this.fileOf(roomId, '.replay'), offset, length));
+  }
+
+  async *unreadableRecords(): AsyncGenerator<string> {
+    for (const path of this.unreadablePaths) yield (await onDisk(unlessMissing(readFile(path, 'utf8')))) ?? '';
   }
 
   override async close(): Promise<void> {
@@ -188,6 +193,7 @@ export class FolderStore extends MemoryStore {
       } catch {
         // The parser's message would quote the file, and so the room's code.
         log.warn({ path }, 'Skipped a room whose record cannot be read');
+        this.unreadablePaths.push(path);
         return [];
       }
     });

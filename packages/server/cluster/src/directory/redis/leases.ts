@@ -23,7 +23,7 @@ export class LeaseCopy {
     const [generation, nowMs, isWhole, hostCount, hosts] = await run(...this.since);
     if (isWhole) this.hosts.clear();
     for (const [id, json, lapsesAtMs = 0] of hosts) {
-      if (json)
+      if (json !== undefined)
         this.hosts.set(id, { lease: parseLease(id, json), lapsedAtMs: lapsesAtMs > nowMs ? Infinity : lapsesAtMs });
       else this.hosts.delete(id);
     }
@@ -33,9 +33,7 @@ export class LeaseCopy {
       this.since = [];
       return this.read(run);
     }
-    return [...this.hosts.values()].flatMap(({ lease, lapsedAtMs }) =>
-      lease ? { lease, lapsedMs: nowMs - lapsedAtMs } : [],
-    );
+    return [...this.hosts].map(([id, { lease, lapsedAtMs }]) => ({ id, lease, lapsedMs: nowMs - lapsedAtMs }));
   }
 
   /** Tells `run` whether every node must read this lease at once: whether more than its load has changed. */

@@ -57,6 +57,14 @@ const PRELUDE = `
     return {record, stage, replayBytes, redis.sha1hex(record) .. stage .. replayBytes, id}
   end
 
+  local function replayAccountOf(list) return list and string.match(list, '^replays:(.*)') end
+
+  local function countReplayBytes(account, growth)
+    -- Version 1 did not count the replays of running matches.
+    local total = key('replay-bytes', account)
+    if growth ~= 0 and redis.call('INCRBY', total, growth) < 0 then redis.call('SET', total, 0) end
+  end
+
   -- Moves frames from a host's log to their rooms: to the one with that id, or to all that the host still owns.
   local function keepLoggedFrames(host, only)
     local found = {}
@@ -171,15 +179,24 @@ const BODIES = {
       -- A string that has grown holds up to twice its length, and its copy does not.
       if redis.call('COPY', replay, key('copy'), 'REPLACE') == 1 then redis.call('RENAME', key('copy'), replay) end
     end
+    local function addedTo(held, change)
+      local row = cjson.decode(held or '{"version":${STORE_VERSION},"skill":0,"certainty":0,"matches":0}')
+      assert(row.version == ${STORE_VERSION})
+      for _, total in ipairs({'skill', 'certainty', 'matches'}) do
+        assert(type(row[total]) == 'number')
+        row[total] = row[total] + change[total]
+      end
+      row.name = change.name
+      return cjson.encode(row), row.skill
+    end
     for person, change in pairs(plan.ratings and plan.ratings.rows or {}) do
       local rows = key('ratings', plan.ratings.table)
       local held = redis.call('HGET', rows, person)
-      if held or redis.call('HLEN', rows) < ${MAX_RATED_PEOPLE} then
-        local row = held and cjson.decode(held) or {version = ${STORE_VERSION}, skill = 0, certainty = 0, matches = 0}
-        for _, total in ipairs({'skill', 'certainty', 'matches'}) do row[total] = row[total] + change[total] end
-        row.name = change.name
-        redis.call('HSET', rows, person, cjson.encode(row))
-        redis.call('ZADD', key('ranking', plan.ratings.table), row.skill, person)
+      -- A row that cannot be read stays as it is. An error here would leave the end half written.
+      local isReadable, row, skill = pcall(addedTo, held, change)
+      if isReadable and (held or redis.call('HLEN', rows) < ${MAX_RATED_PEOPLE}) then
+        redis.call('HSET', rows, person, row)
+        redis.call('ZADD', key('ranking', plan.ratings.table), skill, person)
       end
     end
     if plan.dropReplay then redis.call('DEL', replay) end
@@ -188,16 +205,17 @@ const BODIES = {
       if holder == id then redis.call('DEL', code) end
     end
 
+    for _, entry in ipairs(plan.leaves) do
+      -- If unlist has taken a replay off its list, it has taken its bytes off the total too.
+      local account = replayAccountOf(entry.list)
+      if account and not redis.call('ZSCORE', key(entry.list), entry.place) then plan.replayGrowth[account] = 0 end
+    end
     for _, entry in ipairs(plan.leaves) do redis.call('ZREM', key(entry.list or entry.queue), entry.place or id) end
     for _, entry in ipairs(plan.enters) do
       local score = entry.queue and math.max(now, entry.notBeforeMs or 0) or 0
       redis.call('ZADD', key(entry.list or entry.queue), score, entry.place or id)
     end
-    for account, growth in pairs(plan.replayGrowth) do
-      -- Version 1 did not count the replays of running matches.
-      local total = key('replay-bytes', account)
-      if growth ~= 0 and redis.call('INCRBY', total, growth) < 0 then redis.call('SET', total, 0) end
-    end
+    for account, growth in pairs(plan.replayGrowth) do countReplayBytes(account, growth) end
     if not plan.stage then return {''} end
     local digest = record ~= '' and redis.sha1hex(record) or string.sub(plan.stamp, 1, 40)
     return {digest .. plan.stage .. redis.call('STRLEN', replay)}`,
@@ -208,22 +226,33 @@ const BODIES = {
     for _, place in ipairs(places) do rows[#rows + 1] = rowOf(string.match(place, '^%d+%-(.*)')) end
     return {places, rows}`,
 
+  unlist: `
+    local list, place, id = unpack(ARGV)
+    local account = replayAccountOf(list)
+    if redis.call('ZREM', key(list), place) == 1 and account then
+      countReplayBytes(account, -redis.call('STRLEN', key('replay', id)))
+    end`,
+
+  scanRooms: `
+    local prefix, rows = key('room', ''), {}
+    local cursor, names = unpack(redis.call('SCAN', ARGV[1], 'MATCH', prefix .. '*', 'COUNT', ARGV[2]))
+    for _, name in ipairs(names) do rows[#rows + 1] = rowOf(string.sub(name, #prefix + 1)) end
+    return {cursor, rows}`,
+
   due: `
-    local queue, forMs, limit, holdMs, order = key(ARGV[1]), unpack(ARGV, 2)
+    local queue, forMs, offset, limit, holdMs, order = key(ARGV[1]), unpack(ARGV, 2)
     local range = order == 'REV' and {now - forMs, 0, 'BYSCORE', 'REV'} or {0, now - forMs, 'BYSCORE'}
-    for _, word in ipairs({'LIMIT', 0, limit, 'WITHSCORES'}) do table.insert(range, word) end
+    for _, word in ipairs({'LIMIT', offset, limit, 'WITHSCORES'}) do table.insert(range, word) end
     local found, rows = redis.call('ZRANGE', queue, unpack(range)), {}
     for i = 1, #found, 2 do
       local row = rowOf(found[i])
-      if row then
-        table.insert(rows, {row, found[i + 1]})
-        if holdMs ~= '' then
-          evenIfFull()
-          redis.call('ZADD', queue, now + holdMs, found[i])
-        end
+      if row then table.insert(rows, {row, found[i + 1]}) end
+      if holdMs ~= '' then
+        evenIfFull()
+        redis.call('ZADD', queue, now + holdMs, found[i])
       end
     end
-    return rows`,
+    return {#found / 2, rows}`,
 
   usage: `
     local usage = {lists = {}, replayBytes = {}, undelivered = redis.call('ZCARD', key('outbox'))}

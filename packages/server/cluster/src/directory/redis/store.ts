@@ -1,8 +1,8 @@
 import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
-import { REDIS_DEADLINE_MS } from '../../limits.js';
-import { ROOM_LISTS } from '../indexes.js';
-import type { RatingRow } from '../ratings.js';
+import { MAX_NAMED_RECORDS, REDIS_DEADLINE_MS, ROOMS_PER_READ } from '../../limits.js';
+import { idAt, ROOM_LISTS } from '../indexes.js';
+import { StoredRating, type RatingRow } from '../ratings.js';
 import type { HostLease, RoomRecord } from '../records.js';
 import type { CommitOutcome, DirectoryStore, DueQuery, DueRoom, LogAppend, Renewal, RoomChange } from '../store.js';
 import type { RoomList, RoomQueue, RoomStage, StoredLease, StoredMatch, StoredRoom, StoreUsage } from '../store.js';
@@ -111,14 +111,33 @@ export class RedisStore implements DirectoryStore {
   }
 
   async unlist(list: RoomList, place: string): Promise<void> {
-    await answerOf(this.redis.zrem(PREFIX + list, place));
+    await this.run('unlist', list, place, idAt(place));
+  }
+
+  /** It goes through the keys, since pruning takes such rooms off the lists. */
+  async *unreadableRecords(): AsyncGenerator<string> {
+    let cursor = '0';
+    do {
+      const [next, rows] = await this.run<[string, Row[]]>('scanRooms', cursor, ROOMS_PER_READ);
+      cursor = next;
+      for (const row of rows) if (this.readable(row).length === 0) yield row[0];
+    } while (cursor !== '0');
   }
 
   async due(queue: RoomQueue, { forMs, limit, holdMs, lastFirst }: DueQuery): Promise<DueRoom[]> {
-    const found = this.run<[Row, string][]>('due', queue, forMs, limit, holdMs ?? '', lastFirst ? 'REV' : '');
-    // A hold is a later write than the end whose result it takes, so a replica that has the one has the other.
-    const rows = await this.replicas.confirm(found, ({ length }) => holdMs !== undefined && length > 0);
-    return rows.flatMap(([row, dueMs]) => this.readable(row).map((room) => ({ ...room, dueMs: Number(dueMs) })));
+    const holds = holdMs !== undefined;
+    // By id, since the queue may shift between two reads.
+    const rooms = new Map<string, DueRoom>();
+    for (let offset = 0; ; offset += limit) {
+      const args = [queue, forMs, offset, limit, holdMs ?? '', lastFirst ? 'REV' : ''];
+      const found = this.run<[number, [Row, string][]]>('due', ...args);
+      // A hold is a later write than the end whose result it takes, so a replica that has the one has the other.
+      const [count, rows] = await this.replicas.confirm(found, ([, { length }]) => holds && length > 0);
+      for (const [row, dueMs] of rows)
+        for (const room of this.readable(row)) rooms.set(room.record.id, { ...room, dueMs: Number(dueMs) });
+      // Unless a hold moves them back, rooms that are skipped stay at the head of the queue.
+      if (holds || count < limit || rooms.size >= limit) return [...rooms.values()].slice(0, limit);
+    }
   }
 
   async usage(): Promise<StoreUsage> {
@@ -160,13 +179,11 @@ export class RedisStore implements DirectoryStore {
   }
 
   async rating(table: string, id: string): Promise<RatingRow | undefined> {
-    const json = await answerOf(this.redis.hget(`${PREFIX}ratings:${table}`, id));
-    return json ? (JSON.parse(json) as RatingRow) : undefined;
+    return parseRating(await answerOf(this.redis.hget(`${PREFIX}ratings:${table}`, id)));
   }
 
-  async bestRated(table: string, offset: number, limit: number): Promise<RatingRow[]> {
-    const rows = await this.run<string[]>('bestRated', table, offset, offset + limit - 1);
-    return rows.map((json) => JSON.parse(json) as RatingRow);
+  async bestRated(table: string, offset: number, limit: number): Promise<(RatingRow | undefined)[]> {
+    return (await this.run<(string | null)[]>('bestRated', table, offset, offset + limit - 1)).map(parseRating);
   }
 
   async watch(watcher: Watcher): Promise<() => void> {
@@ -203,11 +220,18 @@ export class RedisStore implements DirectoryStore {
     try {
       return [parseRow(row)];
     } catch {
-      const room = row[4];
-      if (!this.named.has(room)) this.log?.warn({ room }, 'Skipped a room whose record cannot be read');
-      this.named.add(room);
+      this.name(row[4]);
       return [];
     }
+  }
+
+  /** It forgets no id to make room, or each pass over a list would name them all again. */
+  private name(room: string): void {
+    const { named, log } = this;
+    if (named.has(room) || named.size === MAX_NAMED_RECORDS) return;
+    named.add(room);
+    log?.warn({ room }, 'Skipped a room whose record cannot be read');
+    if (named.size === MAX_NAMED_RECORDS) log?.warn(`${named.size} records cannot be read. No more will be named`);
   }
 
   private run<T>(script: ScriptName, ...args: Argument[]): Promise<T> {
@@ -229,6 +253,16 @@ function parseRow([json, stage, replayBytes, stamp, id]: Row): StoredRoom {
     return { record: readRecord(id, JSON.parse(json)), stage, replayBytes, stamp };
   } catch {
     throw new UnreadableRecordError(id);
+  }
+}
+
+/** Undefined if there is none, or it is damaged, or a later release wrote it. */
+function parseRating(json: string | null): RatingRow | undefined {
+  try {
+    const row = JSON.parse(json ?? '{}') as { version?: unknown };
+    return row.version === STORE_VERSION ? StoredRating.parse(row) : undefined;
+  } catch {
+    return undefined;
   }
 }
 
