@@ -112,7 +112,8 @@ describe('running', () => {
     const to = await start({ game, checkpoint: moved.checkpoint, seats: from.seats() });
     await to.join();
     await expect.poll(() => to.match.stats().tick).toBeGreaterThan(moved.tick + 120);
-    const saves = [...from.saves, moved, ...to.saves, await to.match.suspend()];
+    const last = await to.match.suspend();
+    const saves = [...from.saves, moved, ...to.saves, last];
     const { stateHash: layoutHash, tickRate } = game.layout;
     const header = {
       game: game.id,
@@ -125,7 +126,7 @@ describe('running', () => {
       startedAt: 0,
     };
     const replay = Buffer.concat([replayHeader(header), ...saves.map(({ replayChunk }) => replayChunk)]);
-    expect(verifyReplay(replay, () => game.game)).toMatchObject({ ok: true, info: { lastTick: saves.at(-1).tick } });
+    expect(verifyReplay(replay, () => game.game)).toMatchObject({ ok: true, info: { lastTick: last.tick } });
   });
 
   it('moves a match to a reserved thread at the very tick at which it stopped', async () => {
