@@ -73,6 +73,20 @@ describe('a queue', () => {
     ]);
   });
 
+  it.each([
+    [[2, 1], 'the others said 2'],
+    [[2, 2, 2], 'That party is complete'],
+  ])('refuses the last of friends who enter all at once, with the sizes %j', async (sizes, why) => {
+    const entries = [];
+    for (const size of sizes) {
+      const party = { code: `all at once ${sizes.length}`, size };
+      entries.push((await enter(server, `Friend ${entries.length}`, { queue: 'pairs', party })).body.entry);
+    }
+    const waits = entries.map((entry, index) => queue(server, `Friend ${index}`, 'pairs', { entry }));
+    await expect(Promise.race(waits)).rejects.toThrow(why);
+    await expect(waits.at(-1)).rejects.toThrow(why);
+  });
+
   it('fills with bots after their time, unrated', async () => {
     const ann = await queue(server, 'Ann', 'quick');
     expect(ann.roster().map(({ bot, team }) => [bot, team])).toEqual([

@@ -229,11 +229,11 @@ const joinerOf = ({ name, identity, guest, tokenHash }: Entry): Joiner => ({ nam
 
 const callerOf = ({ identity, address }: Entry): Caller => ({ identity, address, isGone: () => false });
 
-/** Each person who has no party is one of their own. */
+/** Each person who has no party is one of their own. Those who disagree about a party are not seated together. */
 function wholeParties(oldestFirst: readonly Entry[]): Party[] {
   const byKey = new Map<string, Entry[]>();
   for (const entry of oldestFirst) {
-    const key = entry.party?.key ?? entry.tokenHash;
+    const key = entry.party ? JSON.stringify([entry.party, entry.options]) : entry.tokenHash;
     byKey.set(key, [...(byKey.get(key) ?? []), entry]);
   }
   return [...byKey.values()].flatMap((all) => {

@@ -65,8 +65,9 @@ export class Queues {
       party: party && { key: `party:${hashSecret(JSON.stringify([game, queue, party.code]))}`, size: party.size },
       ...(rules ? await this.ratingOf(caller, game, rules.name) : { rating: 0 }),
     };
-    const others = (await this.partyOf(entry)).filter((other) => waiterOf(other) !== waiterOf(entry));
-    requireAgreement(entry, others);
+    const others = othersIn(await this.partyOf(entry), entry);
+    const refusal = disagreement(entry, others);
+    if (refusal) throw refusal;
     await this.lobby.entries.add(entry);
     return this.statusOf(entry, secret, others.length + 1);
   }
@@ -176,12 +177,15 @@ export class Queues {
     await this.lobby.entries.list(entry);
     this.lobby.passes.keepRunning(entry);
     if (!entry.party) return undefined;
+    const { size } = entry.party;
     const party = await this.partyOf(entry);
     const place = party.findIndex(({ tokenHash }) => tokenHash === entry.tokenHash);
-    const isComplete = party.length >= entry.party.size && place < entry.party.size;
-    if (isComplete || this.lobby.clock.wallMs() - entry.sinceMs < limits.PARTY_WAIT_MS) return party.length;
+    // Friends who entered at the same moment did not see each other then.
+    const refusal = disagreement(entry, othersIn(party.slice(0, Math.max(place, 0)), entry));
+    const isLate = party.length < size && this.lobby.clock.wallMs() - entry.sinceMs >= limits.PARTY_WAIT_MS;
+    if (!refusal && !isLate) return party.length;
     await this.lobby.entries.unlist(entry);
-    throw new ApiError('party_incomplete', `Only ${party.length} of the party's ${entry.party.size} are here.`);
+    throw refusal ?? new ApiError('party_incomplete', `Only ${party.length} of the party's ${size} are here.`);
   }
 
   private async partyOf({ party }: Entry): Promise<Entry[]> {
@@ -194,11 +198,15 @@ export class Queues {
   }
 }
 
-function requireAgreement({ party, options }: Entry, [first, ...rest]: Entry[]): void {
-  if (!party || !first) return;
+const othersIn = (party: Entry[], entry: Entry): Entry[] =>
+  party.filter((other) => waiterOf(other) !== waiterOf(entry));
+
+/** Why an entry cannot be in the party of those who came before it. */
+function disagreement({ party, options }: Entry, [first, ...rest]: Entry[]): ApiError | undefined {
+  if (!party || !first) return undefined;
   if (first.party!.size !== party.size)
-    throw new ApiError('bad_request', `party.size: the others said ${first.party!.size}`);
+    return new ApiError('bad_request', `party.size: the others said ${first.party!.size}`);
   if (JSON.stringify(first.options) !== JSON.stringify(options))
-    throw new ApiError('bad_request', 'options: the others of the party chose differently');
-  if (1 + rest.length >= party.size) throw new ApiError('room_full', 'That party is complete.');
+    return new ApiError('bad_request', 'options: the others of the party chose differently');
+  if (1 + rest.length >= party.size) return new ApiError('room_full', 'That party is complete.');
 }
