@@ -8,6 +8,7 @@ const sourcesIn = (folder) =>
     .filter(isSource)
     .map((path) => `${folder}/${path}`);
 
+const WORKER = 'packages/server/runtime/src/worker';
 const MIRRORED = { outbase: '.', outdir: 'dist', format: 'esm', target: 'node20', sourcemap: true };
 const BUNDLED = { bundle: true, conditions: ['roomkeep-source'], platform: 'node', sourcemap: true };
 
@@ -16,8 +17,9 @@ await build({ ...MIRRORED, entryPoints: ['packages', 'apps/cli', 'apps/bench'].f
 // Every match's thread loads this. As one file, it starts in a fraction of the time that a hundred modules take.
 await build({
   ...BUNDLED,
-  entryPoints: ['packages/server/runtime/src/worker/main.ts'],
-  outfile: 'dist/worker.cjs',
+  entryPoints: { worker: `${WORKER}/main.ts`, launch: `${WORKER}/launch.ts` },
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
   external: ['koffi', 'esbuild'],
   // Importing koffi from an ES module would cost each thread 3 MB more, for the parser that finds its exports.
   format: 'cjs',

@@ -15,6 +15,8 @@ export interface ThreadTask {
   readonly maxBufferBytes: number;
   /** Whether a match's cost leaves out the time for which other threads had the core. That takes two system calls a tick. */
   readonly countsCpuTime: boolean;
+  /** The bundle's bytecode, in shared memory. A thread that is given none sends its own when it is ready. */
+  readonly codeCache: Uint8Array | undefined;
 }
 
 export type WorkerCommand =
@@ -72,7 +74,9 @@ export type MatchMessage =
 
 /** Null says that the outbound ring has datagrams. */
 export type ThreadMessage =
-  (MatchMessage & { readonly slot: number }) | { readonly type: 'ready'; readonly threadId: number } | null;
+  | (MatchMessage & { readonly slot: number })
+  | { readonly type: 'ready'; readonly threadId: number; readonly codeCache?: Uint8Array }
+  | null;
 
 /** Spreads 1, 2, 3… evenly over 0 to 1, however many there turn out to be. */
 export function stagger(serial: number): number {

@@ -40,7 +40,7 @@ export class ThreadPool {
     this.matchesPerThread = matches;
     tuneProcess();
     const piscina = new Piscina({
-      filename: join(packageFolder(), 'dist', 'worker.cjs'),
+      filename: join(packageFolder(), 'dist', 'launch.cjs'),
       // Each thread is one endless task, so this class alone decides how many there are.
       minThreads: 0,
       maxThreads: Number.MAX_SAFE_INTEGER,

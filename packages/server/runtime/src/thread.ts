@@ -28,6 +28,8 @@ export interface ThreadContext {
   failed(failure: ThreadFailure): void;
 }
 
+let codeCache: Uint8Array | undefined;
+
 /** The main thread's handle on one worker. Commands may be posted before it has started: they wait in its port. */
 export class Thread {
   state: 'queued' | 'booting' | 'ready' | 'stopping' | 'exited' = 'queued';
@@ -77,6 +79,7 @@ export class Thread {
       phase: stagger(this.serial),
       maxBufferBytes: (limits.BUFFERS_MB.base + limits.BUFFERS_MB.perMatch * sizedFor) * 2 ** 20,
       countsCpuTime: isAuto,
+      codeCache,
     };
     this.state = 'booting';
     this.run(task).catch((thrown: unknown) => this.crash(thrown));
@@ -144,7 +147,7 @@ export class Thread {
   }
 
   private onMessage(report: ThreadMessage): void {
-    if (report?.type === 'ready') return this.becomeReady(report.threadId);
+    if (report?.type === 'ready') return this.becomeReady(report.threadId, report.codeCache);
     if (!this.alive) return;
     if (report === null) return this.relay.flush();
     const match = this.matches.get(report.slot);
@@ -156,7 +159,8 @@ export class Thread {
     this.context.changed();
   }
 
-  private becomeReady(threadId: number): void {
+  private becomeReady(threadId: number, compiled: Uint8Array | undefined): void {
+    if (compiled && !codeCache) (codeCache = new Uint8Array(new SharedArrayBuffer(compiled.length))).set(compiled);
     if (this.state !== 'booting') return;
     this.state = 'ready';
     this.worker = this.context.piscina.threads.find((worker) => worker.threadId === threadId);

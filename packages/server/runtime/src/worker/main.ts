@@ -1,25 +1,16 @@
-// The one task that piscina gives a thread. Keep zod, pino and prom-client out of all that this imports: they would
+// The entry of the bundle that a thread runs. Keep zod, pino and prom-client out of all that this imports: they would
 // add half again to each thread's memory and start-up time.
-import { threadId } from 'node:worker_threads';
 import { defineGame, defineSchema, fixed, int, moving } from 'roomkeep/game';
 import { GameInstance } from '#core/room';
 import { cipher } from '#core/sodium';
-import type { ThreadMessage, ThreadTask } from '../protocol.js';
-import { Loop } from './loop.js';
 
-/** Never settles: the main thread aborts the task when it is done with the thread. */
-export default function serve(task: ThreadTask): Promise<never> {
-  warmUpJit();
-  task.port.postMessage({ type: 'ready', threadId } satisfies ThreadMessage);
-  new Loop(task).run();
-  return new Promise(() => {});
-}
+export { Loop } from './loop.js';
 
 /**
  * Sets up a match and throws it away. V8 compiles a function when it is first called, and this way a spare thread does
  * so for most of a create or a restore before anyone is waiting for it.
  */
-function warmUpJit(): void {
+export function warmUpJit(): void {
   const fields = { count: int(0, 1), x: fixed(0, 1, 0.5) };
   const schema = defineSchema({
     players: { min: 1, max: 1 },
