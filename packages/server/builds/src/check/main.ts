@@ -1,7 +1,7 @@
 // The program of a process that runs one job. It plays in a worker, so that this thread can see a hang, and where it is.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
-import { HANG_CLOCK_MS, HANG_CPU_MS, WATCH_INTERVAL_MS } from './limits.js';
+import { HANG_CLOCK_MS, HANG_CPU_MS, HEAP_MEGABYTES, WATCH_INTERVAL_MS } from './limits.js';
 import type { CheckRun, Job, RunProgress } from './run.js';
 
 process.once('message', (job: Job) => {
@@ -9,6 +9,7 @@ process.once('message', (job: Job) => {
   const worker = new Worker(new URL('./thread.js', import.meta.url), {
     workerData: { job, progress },
     transferList: [progress],
+    resourceLimits: { maxOldGenerationSizeMb: HEAP_MEGABYTES },
   });
   const finish = (run: CheckRun) => process.send?.(run, () => process.exit(0));
   worker.on('exit', (code) => code === 0 || process.exit(code));

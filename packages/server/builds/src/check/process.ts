@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import { join } from 'node:path';
 import { packageFolder } from '../folders.js';
-import { HANG_CLOCK_MS, HEAP_MEGABYTES, PROCESS_GRACE_MS } from './limits.js';
+import { HANG_CLOCK_MS, PROCESS_GRACE_MS } from './limits.js';
 import type { Job, CheckRun } from './run.js';
 
 export class ProcessDied extends Error {
@@ -12,7 +12,9 @@ export class ProcessDied extends Error {
 export function runInFreshProcess(job: Job): Promise<CheckRun> {
   return new Promise((resolve, reject) => {
     const child = fork(join(packageFolder(), 'dist/packages/server/builds/src/check/main.js'), {
-      execArgv: [`--max-old-space-size=${HEAP_MEGABYTES}`],
+      // With any flag of V8's, Node would compile its own modules anew, and a heap size would override the worker's.
+      execArgv: [],
+      env: { ...process.env, NODE_OPTIONS: undefined },
       serialization: 'advanced',
       stdio: 'ignore',
       timeout: job.playMs + HANG_CLOCK_MS + PROCESS_GRACE_MS,
