@@ -168,6 +168,12 @@ describe('the server', () => {
     expect(await server.metric('process_resident_memory_bytes')).toBeGreaterThan(0);
   });
 
+  it("shares the process's own metrics with another server, so that a closed one leaves no timer behind", async () => {
+    const lagOf = ({ registry }) => registry.getSingleMetric('nodejs_eventloop_lag_p99_seconds');
+    expect(lagOf(await serverForTest())).toBe(lagOf(server));
+    expect(lagOf(server)).toBeDefined();
+  });
+
   it('lets any origin call the API of players, and none that of operators', async () => {
     const headers = { origin: 'https://example.com', 'access-control-request-method': 'POST' };
     const allowed = async (method, path) =>

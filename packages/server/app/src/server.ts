@@ -100,11 +100,18 @@ export async function assemble(options: ServerOptions, extension?: Extension): P
   }
 }
 
+/** All servers of a process share these, since prom-client never stops the timer and the observer behind them. */
+let processMetrics: Registry | undefined;
+
+function registryWithProcessMetrics(): Registry {
+  if (!processMetrics) collectDefaultMetrics({ register: (processMetrics = new Registry()) });
+  return Registry.merge([processMetrics]);
+}
+
 async function openBase(given: Given, givenGames?: Map<string, BuiltGame>) {
   const { settings, log, onClose } = given;
   const { dataDir, redis: redisUrl, basePath, trustProxy } = settings;
-  const registry = new Registry();
-  collectDefaultMetrics({ register: registry });
+  const registry = registryWithProcessMetrics();
 
   const directory = await openDirectory({ dataDir, redisUrl, log });
   onClose(() => directory.close());
