@@ -6,7 +6,7 @@ import { scaled } from './scale.js';
 /** Few pixels, since each is drawn in software. */
 const SCREEN = { viewport: { width: 800, height: 500 }, deviceScaleFactor: 0.5 };
 /** A page that drew as often as it could would take a whole core from the servers and from other tests. */
-const FRAME_PAUSE_MS = 100;
+const FRAME_PAUSE_MS = 200;
 const ACTION_TIMEOUT_MS = 60_000;
 /** Pages are opened under this name. Unlike loopback's own, it is no secure context, just as a LAN address is none. */
 const LAN_NAME = 'roomkeep.test';
