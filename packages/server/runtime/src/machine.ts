@@ -1,6 +1,6 @@
 // What this process may use of its machine. In a container, that is less than the machine has.
 import { readFileSync } from 'node:fs';
-import { availableParallelism, freemem, hostname, totalmem } from 'node:os';
+import { availableParallelism, freemem, getPriority, hostname, totalmem } from 'node:os';
 import { dirname, join } from 'node:path';
 
 /** A file may be missing, and none can be read while the process is out of descriptors. */
@@ -18,12 +18,17 @@ const readIfThere = (file: string): string => readOr('', () => readFileSync(file
 export const MACHINE_ID = readIfThere('/proc/sys/kernel/random/boot_id').trim() || hostname();
 
 /** The whole machine's, since it started. All 0 off Linux. `os.cpus()` would also ask each core for its speed, slowly. */
-export function machineTimes(): { readonly cores: number; readonly idle: number; readonly total: number } {
-  const [all = '', ...cores] = readIfThere('/proc/stat').match(/^cpu.*/gm) ?? [];
+export function machineTimes(
+  root = '/',
+  niceness = getPriority(),
+): { readonly cores: number; readonly idle: number; readonly total: number } {
+  const [all = '', ...cores] = readIfThere(join(root, 'proc/stat')).match(/^cpu.*/gm) ?? [];
   // User, nice, system, idle, waiting for I/O, two kinds of interrupt, and stolen by a hypervisor.
   const times = all.split(/ +/).slice(1, 9).map(Number);
   const sum = (some: number[]): number => some.reduce((a, b) => a + b, 0);
-  return { cores: cores.length, idle: sum(times.slice(3, 5)), total: sum(times) };
+  // Work at a lower priority, such as a backup's, gives way to matches.
+  const yielding = niceness > 0 ? [] : times.slice(1, 2);
+  return { cores: cores.length, idle: sum([...times.slice(3, 5), ...yielding]), total: sum(times) };
 }
 
 /** The cores that it may run on, or its cgroup's quota if that is less. */

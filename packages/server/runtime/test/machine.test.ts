@@ -2,9 +2,26 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { usableCores } from '../src/machine.js';
+import { machineTimes, usableCores } from '../src/machine.js';
 
 const ALL = availableParallelism();
+
+function emptyRoot() {
+  const root = mkdtempSync(join(tmpdir(), 'roomkeep-machine-'));
+  onTestFinished(() => rmSync(root, { recursive: true }));
+  const write = (file, text) => {
+    mkdirSync(dirname(join(root, file)), { recursive: true });
+    writeFileSync(join(root, file), `${text}\n`);
+  };
+  return { root, write };
+}
+
+it('counts the time of work at a lower priority as idle, unless this process is such work', () => {
+  const { root, write } = emptyRoot();
+  write('proc/stat', 'cpu  1 20 300 4000 50000 0 0 0 0 0\ncpu0 1 20 300 4000 50000 0 0 0 0 0');
+  expect(machineTimes(root, 0)).toEqual({ cores: 1, idle: 54_020, total: 54_321 });
+  expect(machineTimes(root, 10).idle).toBe(54_000);
+});
 
 it.each([
   ['no cgroups', undefined, {}, ALL],
@@ -19,12 +36,7 @@ it.each([
     0.75,
   ],
 ])('counts the cores with %s', (_, membership, settings, cores) => {
-  const root = mkdtempSync(join(tmpdir(), 'roomkeep-machine-'));
-  onTestFinished(() => rmSync(root, { recursive: true }));
-  const write = (file, text) => {
-    mkdirSync(dirname(join(root, file)), { recursive: true });
-    writeFileSync(join(root, file), `${text}\n`);
-  };
+  const { root, write } = emptyRoot();
   if (membership) write('proc/self/cgroup', membership);
   for (const [file, text] of Object.entries(settings)) write(`sys/fs/cgroup/${file}`, text);
   expect(usableCores(root)).toBe(cores);
