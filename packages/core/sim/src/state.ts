@@ -54,10 +54,14 @@ function carve(layout: Layout, allocate: Allocate) {
     commandCount: allocate(Int32Array, rows),
     roles: allocate(Uint16Array, rows),
     leftTick: allocate(Int32Array, rows),
+    cells: allocate(Int32Array, layout.match.cellCount + layout.maxPlayers * layout.player.cellCount),
+    matchValues: layout.match.fields.map((field) => allocate(Float64Array, field.cellCount)),
+    playerValues: layout.player.fields.map((field) => allocate(Float64Array, rows * field.cellCount)),
+    generation: allocate(Uint16Array, slots),
+    // `copyFrom` copies all of the above as one piece.
     alive: allocate(Uint8Array, slots),
     mask: allocate(Int32Array, slots),
     owner: allocate(Uint8Array, slots),
-    generation: allocate(Uint16Array, slots),
     bornTick: allocate(Int32Array, slots),
     spawnOrder: allocate(Uint16Array, slots),
     teleports: allocate(Uint8Array, slots),
@@ -65,9 +69,6 @@ function carve(layout: Layout, allocate: Allocate) {
     touched: allocate(Uint8Array, slots),
     codes: layout.columns.map(() => allocate(Int32Array, slots)),
     values: layout.columns.map(() => allocate(Float64Array, slots)),
-    cells: allocate(Int32Array, layout.match.cellCount + layout.maxPlayers * layout.player.cellCount),
-    matchValues: layout.match.fields.map((field) => allocate(Float64Array, field.cellCount)),
-    playerValues: layout.player.fields.map((field) => allocate(Float64Array, rows * field.cellCount)),
   };
 }
 
@@ -119,9 +120,11 @@ export class WorldState {
 
   declare private readonly header: Int32Array;
   private readonly bytes: Uint8Array;
-  /** The arrays that are zero above `highWater`, and the others. */
+  /** The arrays that are zero above `highWater`, and the bytes of the others. */
   private readonly byEntity: readonly Numbers[];
-  private readonly wholes: readonly Numbers[];
+  private readonly wholes: Uint8Array;
+  /** `byEntity` up to `highWater`, as at the last copy. Making these views costs more than the copy itself. */
+  private liveParts: readonly Numbers[] = [];
 
   constructor(readonly layout: Layout) {
     let size = 0;
@@ -135,20 +138,7 @@ export class WorldState {
     this.bytes = new Uint8Array(buffer);
     const { alive, mask, owner, bornTick, spawnOrder, teleports, jumpTick, codes, values } = views;
     this.byEntity = [alive, mask, owner, bornTick, spawnOrder, teleports, jumpTick, ...codes, ...values];
-    const { header, random, optionCodes, presence, commandCount, generation, cells, matchValues, playerValues } = views;
-    this.wholes = [
-      header,
-      random,
-      optionCodes,
-      presence,
-      commandCount,
-      views.roles,
-      views.leftTick,
-      generation,
-      cells,
-      ...matchValues,
-      ...playerValues,
-    ];
+    this.wholes = this.bytes.subarray(0, views.generation.byteOffset + views.generation.byteLength);
     this.edition = LATEST_EDITION;
   }
 
@@ -208,7 +198,8 @@ export class WorldState {
 
   /** 0 for no team, and for anything that is not a player. */
   teamOf(player: number): number {
-    return this.roles[player] >> ROLE_TEAM_SHIFT;
+    // One negative index, as for a spectator, would make V8 slow down this read for good.
+    return player > 0 ? this.roles[player] >> ROLE_TEAM_SHIFT : 0;
   }
 
   areTeammates(player: number, other: number): boolean {
@@ -257,12 +248,14 @@ export class WorldState {
 
   /** Copies a world, at a cost that follows the live entities. This world may have more slots. */
   copyFrom(other: WorldState): void {
+    const { byEntity, highWater } = this;
     const end = other.highWater + 1;
-    for (let index = 0; index < this.byEntity.length; index++) {
-      this.byEntity[index].set(other.byEntity[index].subarray(0, end));
-      if (this.highWater >= end) this.byEntity[index].fill(0, end, this.highWater + 1);
+    if (other.liveParts[0]?.length !== end) other.liveParts = other.byEntity.map((column) => column.subarray(0, end));
+    for (let index = 0; index < byEntity.length; index++) {
+      byEntity[index].set(other.liveParts[index]);
+      for (let entity = end; entity <= highWater; entity++) byEntity[index][entity] = 0;
     }
-    for (let index = 0; index < this.wholes.length; index++) this.wholes[index].set(other.wholes[index]);
+    this.bytes.set(other.wholes);
   }
 
   /** Copies every byte of a world that has the same layout. */
