@@ -1,4 +1,4 @@
-import { createSight } from '#core/sim';
+import { combine, createSight } from '#core/sim';
 import type { MutableSight, Schema } from '#core/sim';
 import type { Picture, SyncContext } from '#core/snapshot';
 import type { Scene } from './types.js';
@@ -12,7 +12,7 @@ export class SceneCache<S extends Schema> {
   show(picture: Picture, { layout, options }: SyncContext): Scene<S> {
     if (!this.scene || this.picture?.state !== picture.state || this.options !== options) {
       const key = (entity: number): number => this.picture!.key(entity);
-      this.scene = Object.assign(createSight<S>(layout, picture.state, options), { key });
+      this.scene = combine(createSight<S>(layout, picture.state, options), { key });
     }
     this.picture = picture;
     this.options = options;

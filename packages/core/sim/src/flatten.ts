@@ -32,6 +32,8 @@ export function layoutOf(schema: Schema): Layout {
   const serverCommands = messagesOf(schema.serverCommands, bounds);
   const isPrivate = commands.some(carriesText) || arrival.fields.length > 0 || serverCommands.length > 0;
   const layout = {
+    hash: 0,
+    stateHash: 0,
     minPlayers: players.min,
     maxPlayers: players.max,
     maxEntities,
@@ -68,7 +70,8 @@ export function layoutOf(schema: Schema): Layout {
     shareInputs: schema.shareInputs ?? false,
     predictedByAllMask: components.reduce((mask, { bit, predictedByAll }) => (predictedByAll ? mask | bit : mask), 0),
   };
-  return { ...hashesOf(layout), ...layout };
+  // With a spread, V8 would give each layout a hidden class of its own, and slow down all code that reads one.
+  return Object.assign(layout, hashesOf(layout));
 }
 
 function seatingOf({ players, teams, bots, queues = {} }: Schema): Pick<Layout, 'teams' | 'bots' | 'queues'> {

@@ -20,7 +20,7 @@ export { prepareGame } from './attachment.js';
 export { possibleLosses, requireSeatKept } from './migration.js';
 export type { EmittedEvent } from './outputs.js';
 export { readRow } from './rows.js';
-export { createSight, type MutableSight } from './sight.js';
+export { combine, createSight, type MutableSight } from './sight.js';
 export { Simulation } from './simulation.js';
 export { Stepper } from './stepper.js';
 export { ABSENT, ALTERED, RESHAPED, CONNECTED, HELD, WorldState } from './state.js';

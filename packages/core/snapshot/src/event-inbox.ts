@@ -80,7 +80,8 @@ export class EventInbox {
     // What turns out to have happened already is left to the room to tell.
     else if (isRepeat) return;
     else this.fire({ ...event, tick: 0 });
-    awaitingEcho.push({ ...event, waitedMs: 0 });
+    // A property added after a spread would give each copy a hidden class of its own.
+    awaitingEcho.push({ waitedMs: 0, ...event });
   }
 
   /** After a correction, the room's copy of a predicted event may differ in its values. Without prediction there is no `correctedTick`. */

@@ -30,7 +30,7 @@ export class Interpolator implements Picture {
     private readonly cells: CellReplica,
   ) {
     const { layout } = context;
-    this.state = new WorldState({ ...layout, rewindTicks: 0 });
+    this.state = new WorldState(layout);
     this.keys = new Int32Array(this.state.alive.length);
     this.roomSlots = new Uint16Array(this.state.alive.length);
     this.seenTicks = new Int32Array(this.state.alive.length);
