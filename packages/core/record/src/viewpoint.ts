@@ -1,5 +1,5 @@
 // What one player can see of a world: for a replay, and for a bot.
-import { ABSENT, createSight, lerpWorld, isInAudience, maySee, WorldState } from '#core/sim';
+import { ABSENT, combine, createSight, lerpWorld, isInAudience, maySee, WorldState } from '#core/sim';
 import type {
   EmittedEvent,
   Entity,
@@ -17,6 +17,8 @@ export type ReplayScene<S extends Schema> = MutableSight<S> & { key(entity: Enti
 const SEEN_NOW = 1;
 const SEEN_BEFORE = 2;
 
+const isPrivate = ({ visibility }: { readonly visibility: Visibility }): boolean => visibility !== 'everyone';
+
 export class Viewpoint<S extends Schema> implements Onlooker {
   /** 0 sees everything. */
   player = 0;
@@ -25,6 +27,10 @@ export class Viewpoint<S extends Schema> implements Onlooker {
   private readonly scene: ReplayScene<S>;
   /** By entity: `SEEN_NOW` and `SEEN_BEFORE`. */
   private readonly seen: Uint8Array;
+  /** No slot above this one has ever been in view. */
+  private top = 0;
+  /** Those that have a field which is not for everyone. */
+  private readonly privateComponents: Layout['components'];
   private tick = -1;
 
   constructor(
@@ -33,9 +39,10 @@ export class Viewpoint<S extends Schema> implements Onlooker {
   ) {
     const drawn = (this.drawn = new WorldState(layout));
     this.seen = new Uint8Array(layout.maxEntities + 1);
+    this.privateComponents = layout.components.filter(({ columns }) => columns.some(isPrivate));
     // A slot is filled at most once a tick, so the pair is never repeated.
     const key = (entity: number): number => drawn.bornTick[entity] * this.seen.length + entity;
-    this.scene = Object.assign(createSight<S>(layout, drawn, options), { key });
+    this.scene = combine(createSight<S>(layout, drawn, options), { key });
   }
 
   /** Works out what is in this player's view on the simulation's present tick. */
@@ -50,7 +57,8 @@ export class Viewpoint<S extends Schema> implements Onlooker {
     this.filtered = interest !== undefined;
     this.player = player;
     this.tick = state.tick;
-    for (let entity = 1; entity < seen.length; entity++) {
+    this.top = Math.max(this.top, player === 0 ? this.layout.maxEntities : state.highWater);
+    for (let entity = 1; entity <= this.top; entity++) {
       const before = continues && seen[entity] & SEEN_NOW ? SEEN_BEFORE : 0;
       const isSeen = player === 0 || state.owner[entity] === player || (!interest && mayShow(entity));
       seen[entity] = before | (isSeen ? SEEN_NOW : 0);
@@ -93,7 +101,7 @@ export class Viewpoint<S extends Schema> implements Onlooker {
     if (!drawn.alive[entity]) return;
     if (!(this.seen[entity] & SEEN_NOW)) return drawn.unplace(entity);
     const owner = drawn.owner[entity];
-    for (const component of this.layout.components) {
+    for (const component of this.privateComponents) {
       if (!this.maySee(drawn, owner, component)) drawn.mask[entity] &= ~component.bit;
       for (const column of component.columns)
         if (!this.maySee(drawn, owner, column)) drawn.values[column.index][entity] = 0;
@@ -106,6 +114,7 @@ export class Viewpoint<S extends Schema> implements Onlooker {
       if (!this.maySee(drawn, 0, field)) drawn.matchValues[index].fill(0);
     });
     layout.player.fields.forEach((field, index) => {
+      if (!isPrivate(field)) return;
       for (let row = 1; row <= layout.maxPlayers; row++) {
         if (drawn.presence[row] === ABSENT || this.maySee(drawn, row, field)) continue;
         drawn.playerValues[index].fill(0, row * field.cellCount, (row + 1) * field.cellCount);

@@ -25,7 +25,8 @@ export class Emitter<Events extends Record<keyof Events, unknown[]>> {
   }
 
   flush(): void {
-    if (this.paused || this.flushing) return;
+    // Most calls find nothing waiting, and setting an array's length is slow.
+    if (this.paused || this.flushing || this.waiting.length === 0) return;
     this.flushing = true;
     try {
       while (this.next < this.waiting.length) {

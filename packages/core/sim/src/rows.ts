@@ -79,7 +79,10 @@ export function readRow(
   const read = (value: RowValueLayout, index: number): Value => {
     if (value.shape === 'record') return readAll(value.fields, index);
     if (value.shape === 'array') {
-      return Array.from({ length: value.length }, (_, item) => read(value.item, index * value.length + item));
+      // `Array.from` takes several times as long.
+      const items: Value[] = [];
+      for (let item = 0; item < value.length; item++) items.push(read(value.item, index * value.length + item));
+      return items;
     }
     const { cell, firstCell } = row.fields[value.field];
     if (value.shape === 'scalar') return fromCode(cell, cells[offset + firstCell + index]);
