@@ -14,6 +14,9 @@ const report = scaled(
   (figures) => console.log(JSON.stringify(figures)),
 );
 
+/** `state().tick` would copy 500 troops at every step of a wait. */
+const tickOf = (client) => client.sync.newest().tick;
+
 /** An order a second. It keeps its army near full strength, and sends parts of it to skirmish around the middle. */
 const skirmisher = ({ player, command, random }) => {
   let nextTick = 0;
@@ -87,7 +90,7 @@ it("after half an hour at 10% loss, every client has the room's hash and agrees 
   room.run(seconds * 1000);
   const lastTick = room.world.tick;
   room.instance.suspend();
-  room.runUntil(() => clients.every((client) => client.state().tick === lastTick));
+  room.runUntil(() => clients.every((client) => tickOf(client) === lastTick));
 
   const orders = [...room.simulation.state.commandCount.subarray(1)];
   report({ lastTick, deaths: deaths[0].length, troops: troopTicks / lastTick, orders });
@@ -130,7 +133,7 @@ describe('a damaged client', () => {
       const { wrongTicks } = copy;
       room.run(2000);
       expect(copy.wrongTicks, name).toBe(wrongTicks);
-      expect(room.world.tick - clients[0].state().tick, name).toBeLessThan(6);
+      expect(room.world.tick - tickOf(clients[0]), name).toBeLessThan(6);
     }
     report(repairMs);
     expect(sizes).toEqual(new Set([62]));
@@ -147,7 +150,7 @@ describe('a player who rejoins', () => {
     prepare?.(room, clients[0]);
     const rejoinedMs = room.nowMs;
     clients[0].rejoin();
-    room.runUntil(() => room.world.tick - clients[0].state().tick < 5);
+    room.runUntil(() => room.world.tick - tickOf(clients[0]) < 5);
     const ms = room.nowMs - rejoinedMs;
     room.run(3000);
     expect(copies()).toMatchObject([{ sound: true, wrongTicks: 0 }]);

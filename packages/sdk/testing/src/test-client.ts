@@ -29,6 +29,8 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
   readonly down: SimulatedLink<Uint8Array>;
   readonly hasRules: boolean;
   private rejoinAtMs = 0;
+  /** Kept as a real client keeps a timer, since the room asks each client at every step. */
+  private timerMs = 0;
 
   /** Change `link` at any time: `link.loss = 1` is an outage. */
   constructor(
@@ -47,8 +49,7 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
 
   /** When something next happens at this client. */
   get nextEventMs(): number {
-    const rejoinMs = this.status === 'reconnecting' ? this.rejoinAtMs : Infinity;
-    return Math.min(this.nextWakeMs, this.down.nextDueMs, rejoinMs);
+    return Math.min(this.timerMs, this.down.nextDueMs);
   }
 
   /** As after a change of network. What is sent to the old address is lost. */
@@ -86,6 +87,7 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
   /** For `TestRoom`: the match has moved to another schema. */
   closeAsOutdated(): void {
     this.close('incompatible');
+    this.changed();
   }
 
   /** For `TestRoom`: does what is due. */
@@ -95,6 +97,7 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
     if (this.isWelcomeArriving && nowMs >= this.rejoinAtMs) this.rejoinAtMs = nowMs + REJOIN_INTERVAL_MS;
     if (this.status === 'reconnecting' && nowMs >= this.rejoinAtMs) this.rejoin();
     else if (nowMs >= this.nextWakeMs) this.advance();
+    this.changed();
   }
 
   protected nowMs(): number {
@@ -107,5 +110,6 @@ export class TestClient<S extends Schema = Schema> extends Session<S> {
 
   protected changed(): void {
     if (this.status === 'connected') this.rejoinAtMs = 0;
+    this.timerMs = Math.min(this.nextWakeMs, this.status === 'reconnecting' ? this.rejoinAtMs : Infinity);
   }
 }
