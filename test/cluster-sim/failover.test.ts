@@ -2,28 +2,21 @@
 import { expect, it, vi } from 'vitest';
 import { buildGame } from '#server/builds';
 import { DirectoryError, LEASE_MS } from '#server/cluster';
-import { Chance } from '../stress/chance.js';
 import { fromRoot } from '../support/server.js';
-import { SimulatedCluster, TIMEOUTS } from './cluster.js';
-import { Device } from './device.js';
+import { TIMEOUTS } from './cluster.js';
+import { runStory } from './story.js';
 
 const built = await buildGame(fromRoot('test/cluster-sim/games/crowd'));
 
 /** Runs the story with one player, whose match runs on `owner`. There is one other host. */
-async function simulate(story) {
-  const studio = { hooks: () => ({}), hostOptions: () => ({}) };
-  const cluster = new SimulatedCluster(new Chance(1), new Map([[built.id, built]]), studio);
-  await cluster.timeline.run(async () => {
-    for (let count = 0; count < 2; count++) await cluster.startHost();
-    await cluster.startLobby();
-    const { lobby } = new Device(cluster, 'device', {});
+const simulate = (story) =>
+  runStory(built, { hosts: 2 }, async (cluster, lobbyOf) => {
+    const lobby = lobbyOf('device');
     const player = await lobby.quickJoin(built.id, { name: 'Ada' });
     await cluster.timeline.sleep(1000);
     const owner = cluster.hosts.find(({ manager }) => manager.runs(player.seat.room.id));
     await story({ cluster, player, owner, lobby });
   });
-  cluster.lobbies[0].lobby.stop();
-}
 
 it('restores that the directory cuts short do not count against the match', () =>
   simulate(async ({ cluster, player, owner }) => {

@@ -2,27 +2,14 @@
 import { expect, it } from 'vitest';
 import { buildGame } from '#server/builds';
 import { NoCapacityError } from '#server/runtime';
-import { Chance } from '../stress/chance.js';
 import { fromRoot } from '../support/server.js';
-import { SimulatedCluster } from './cluster.js';
-import { Device } from './device.js';
+import { runStory } from './story.js';
 
 const built = await buildGame(fromRoot('test/lobby/games/vault'));
 
-/** Runs the story in a cluster with two lobbies. */
-async function simulate({ hosts = 1, seed = 1, hooks = {}, hostOptions = {} }, story) {
-  const cluster = new SimulatedCluster(new Chance(seed), new Map([['vault', built]]), {
-    hooks: () => ({ authenticate: ({ token }) => ({ identity: token }), ...hooks }),
-    hostOptions: () => hostOptions,
-  });
-  const lobbyOf = (name) => new Device(cluster, name, { auth: name }).lobby;
-  await cluster.timeline.run(async () => {
-    for (let count = 0; count < hosts; count++) await cluster.startHost();
-    for (let count = 0; count < 2; count++) await cluster.startLobby();
-    await story(cluster, lobbyOf);
-  });
-  for (const { lobby } of cluster.lobbies) lobby.stop();
-}
+const authenticate = ({ token }) => ({ identity: token });
+const simulate = (options, story) =>
+  runStory(built, { lobbies: 2, ...options, hooks: { authenticate, ...options.hooks } }, story);
 
 const reserve = (lobby, key = 'north') => lobby.quickReserve({ game: 'vault', name: 'A', key });
 
