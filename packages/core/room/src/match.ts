@@ -7,7 +7,7 @@ import { ABSENT, CONNECTED, Frame, NaNError, overflowProbe, packRole, RulesFault
 import type { MatchResult } from '#core/sim';
 import { SnapshotRoom } from '#core/snapshot';
 import type { RoomSync, SyncMember } from '#core/snapshot';
-import { BitReader, BitWriter, concatenate, KEPT_RUNS } from '#core/wire';
+import { BitReader, BitWriter, concatenate, KEPT_RUNS, alignBits } from '#core/wire';
 import type { Run } from '#core/wire';
 import { BackEnd } from './back-end.js';
 import { Bots } from './bots.js';
@@ -208,7 +208,7 @@ export class Match {
     for (let player = 1; player < presence.length; player++) {
       if (presence[player] !== ABSENT) room.writeGolomb(occupants[player]);
     }
-    room.align(8);
+    alignBits(room, 8);
     room.writeBytes(this.sync.save(moving));
     return room.bytes();
   }

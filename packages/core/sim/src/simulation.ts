@@ -172,4 +172,15 @@ export class Simulation<S extends Schema = Schema> extends Stepper<S> {
     this.outputs.clear();
     this.history.restart(this.state);
   }
+
+  /** Runs rules between two ticks, and rounds what they wrote. Throws a `RulesFault`. */
+  private runBetweenTicks(name: string, system: System<S>): void {
+    this.begin();
+    try {
+      this.run(name, system, this.world);
+      this.end();
+    } catch (cause) {
+      throw this.faultOf(cause);
+    }
+  }
 }

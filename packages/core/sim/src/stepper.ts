@@ -174,24 +174,13 @@ export class Stepper<S extends Schema = Schema> {
     this.worlds.reload();
   }
 
-  /** Runs rules between two ticks, and rounds what they wrote. Throws a `RulesFault`. */
-  protected runBetweenTicks(name: string, system: System<S>): void {
-    this.begin();
-    try {
-      this.run(name, system, this.world);
-      this.end();
-    } catch (cause) {
-      throw this.faultOf(cause);
-    }
-  }
-
-  private begin(): void {
+  protected begin(): void {
     this.outputs.clear();
     this.entities.beginTick();
     this.worlds.present(NO_COMMANDS, NO_COMMANDS);
   }
 
-  private end(): void {
+  protected end(): void {
     this.running = 'the end of the tick';
     this.quantizer.quantize(this.probe);
     this.entities.freeDespawned();

@@ -1,7 +1,7 @@
 // The reliable events that a member's client may still lack. They outlive its connections and are in each checkpoint,
 // so a new connection can begin with them, wherever the match has gone meanwhile.
 import type { Layout } from '#core/sim';
-import { BitWriter } from '#core/wire';
+import { BitWriter, writeUnary } from '#core/wire';
 import type { BitReader } from '#core/wire';
 import { Echo, EncodedEvent, readPayload } from './events.js';
 import type { TimedEvent } from './events.js';
@@ -64,7 +64,7 @@ export class EventBacklog {
     let previousTick = this.start.tick;
     for (const { event, echo } of this.entries) {
       writer.writeGolomb(event.tick - previousTick);
-      writer.writeUnary(echo);
+      writeUnary(writer, echo);
       event.writePayload(writer);
       previousTick = event.tick;
     }
@@ -77,7 +77,7 @@ export class EventBacklog {
     let previous = -1;
     for (const { event, echo } of this.entries) {
       writer.writeSigned(indexOf(event) - previous - 1);
-      writer.writeUnary(echo);
+      writeUnary(writer, echo);
       previous = indexOf(event);
     }
   }

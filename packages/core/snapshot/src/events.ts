@@ -1,6 +1,15 @@
 // Game events on their way from the room to a client: reliable ones as messages, the others inside one packet.
 import type { EmittedEvent, Layout, MessageValues } from '#core/sim';
-import { bitsFor, expand16, BitWriter, MalformedError, readValues, writeValues } from '#core/wire';
+import {
+  appendBits,
+  bitsFor,
+  expand16,
+  BitWriter,
+  MalformedError,
+  readValues,
+  writeValues,
+  writeUnary,
+} from '#core/wire';
 import type { BitReader } from '#core/wire';
 
 /** Whether the receiver may have fired the event already, by prediction. */
@@ -44,12 +53,12 @@ export class EncodedEvent {
 
   write(writer: BitWriter, echo: number): void {
     writer.write(this.tick, 16);
-    writer.writeUnary(echo);
+    writeUnary(writer, echo);
     this.writePayload(writer);
   }
 
   writePayload(writer: BitWriter): void {
-    writer.append(this.payload, 0, this.payload.bitLength);
+    appendBits(writer, this.payload, 0, this.payload.bitLength);
   }
 }
 

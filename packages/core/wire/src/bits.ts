@@ -24,7 +24,7 @@ const prefixBits = (high: number): number => (high === 0xffffffff ? 32 : 31 - Ma
 
 export class BitWriter {
   /** Bits past `bitLength` are zero within the word that it points into, and unspecified after it. */
-  private words: Int32Array;
+  words: Int32Array;
   private view: Uint8Array;
   bitLength = 0;
 
@@ -64,11 +64,6 @@ export class BitWriter {
     this.write(flag ? 1 : 0, 1);
   }
 
-  /** `count` zeros and a one; `count` is 0 to 31. */
-  writeUnary(count: number): void {
-    this.write(1 << count, count + 1);
-  }
-
   /** Exponential Golomb code, for an unsigned 32-bit number that is usually below `2 ** order`. */
   writeGolomb(value: number, order = 0): void {
     const high = value >>> order;
@@ -94,36 +89,43 @@ export class BitWriter {
     for (let index = start; index < end; index++) this.write(bytes[index], 8);
   }
 
-  /** Pads with zeros up to a multiple of `bits`, which is 8 or 32. */
-  align(bits: 8 | 32): void {
-    this.write(0, -this.bitLength & (bits - 1));
-  }
-
-  /** Copies bits that begin on a 32-bit boundary of `source`. */
-  append(source: BitWriter, startBit: number, bits: number): void {
-    const from = source.words;
-    const used = this.bitLength & 31;
-    const wholeWords = bits >> 5;
-    const first = startBit >> 5;
-    const at = this.bitLength >> 5;
-    while (at + wholeWords + 1 >= this.words.length) this.grow();
-    const { words } = this;
-    let carried = words[at];
-    for (let index = 0; index < wholeWords; index++) {
-      words[at + index] = carried | (from[first + index] << used);
-      carried = (from[first + index] >>> 1) >>> (31 - used);
-    }
-    words[at + wholeWords] = carried;
-    this.bitLength += 32 * wholeWords;
-    this.write(from[first + wholeWords], bits & 31);
-  }
-
-  private grow(): void {
+  grow(): void {
     const words = new Int32Array(this.words.length * 2);
     words.set(this.words);
     this.words = words;
     this.view = new Uint8Array(words.buffer);
   }
+}
+
+// Only a room writes in these ways. As methods, they would be in every browser's download.
+
+/** `count` zeros and a one; `count` is 0 to 31. */
+export function writeUnary(writer: BitWriter, count: number): void {
+  writer.write(1 << count, count + 1);
+}
+
+/** Pads with zeros up to a multiple of `bits`, which is 8 or 32. */
+export function alignBits(writer: BitWriter, bits: 8 | 32): void {
+  writer.write(0, -writer.bitLength & (bits - 1));
+}
+
+/** Copies bits that begin on a 32-bit boundary of `source`. */
+export function appendBits(writer: BitWriter, source: BitWriter, startBit: number, bits: number): void {
+  const from = source.words;
+  const used = writer.bitLength & 31;
+  const wholeWords = bits >> 5;
+  const first = startBit >> 5;
+  const at = writer.bitLength >> 5;
+  while (at + wholeWords + 1 >= writer.words.length) writer.grow();
+  const { words } = writer;
+  let carried = words[at];
+  for (let index = 0; index < wholeWords; index++) {
+    words[at + index] = carried | (from[first + index] << used);
+    carried = (from[first + index] >>> 1) >>> (31 - used);
+  }
+  words[at + wholeWords] = carried;
+  writer.bitLength += 32 * wholeWords;
+  writer.write(from[first + wholeWords], bits & 31);
 }
 
 const TOO_SHORT = 'the data ends too soon';

@@ -1,6 +1,6 @@
 // Writes one client's entities into its packets, in ascending order. If a packet is `complete`, whatever it does not
 // mention is as the client has it.
-import { golombBits } from '#core/wire';
+import { appendBits, golombBits, writeUnary } from '#core/wire';
 import type { BitWriter } from '#core/wire';
 import { GAP_ORDER_BITS, gapOrder } from './update-list.js';
 import type { UpdateSizer } from './update-list.js';
@@ -91,7 +91,7 @@ export class EntityEncoder implements UpdateSizer {
     this.view.share(section !== undefined);
     sent.entityCount = 0;
     if (section?.publication === publication && writer.bitLength + section.bits.bitLength <= endBit) {
-      writer.append(section.bits, 0, section.bits.bitLength);
+      appendBits(writer, section.bits, 0, section.bits.bitLength);
       return true;
     }
 
@@ -109,7 +109,7 @@ export class EntityEncoder implements UpdateSizer {
     section.publication = publication;
     section.bits.truncate();
     this.writeUpdates(section.bits, true);
-    writer.append(section.bits, 0, section.bits.bitLength);
+    appendBits(writer, section.bits, 0, section.bits.bitLength);
     return true;
   }
 
@@ -251,7 +251,7 @@ export class EntityEncoder implements UpdateSizer {
       previous = entity;
       if (lagged) writer.writeGolomb(lag[entry], 0);
       if (op[entry] === Op.motion) histories[kinds[entry]].writeRecord(writer, record[entry]);
-      else writer.writeUnary(op[entry]);
+      else writeUnary(writer, op[entry]);
       if (op[entry] === Op.unchanged) writer.writeGolomb(record[entry], UNCHANGED_ORDER);
     }
   }

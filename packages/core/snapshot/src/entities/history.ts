@@ -1,7 +1,7 @@
 // The rows that a room has published of one kind, now and in the recent past. All clients share them, and
 // share each record that is encoded from them: a client's own part is only which rows it has acknowledged.
 import { ALTERED, type WorldState } from '#core/sim';
-import { BitWriter } from '#core/wire';
+import { appendBits, BitWriter, alignBits } from '#core/wire';
 import type { BitReader } from '#core/wire';
 import type { ChangeLog } from './change-log.js';
 import { BIRTH, LIFE, MASK, ownerOf, packBirth, packLife, roundedCode, RowTable, STAMP } from './format.js';
@@ -180,12 +180,12 @@ export class RowHistory {
     if (baseline === now) coder.writeWhole(records, now, row);
     else coder.writeDelta(records, now, baseline, row);
     const record = ((startBit >> 5) << LENGTH_BITS) | (records.bitLength - startBit);
-    records.align(32);
+    alignBits(records, 32);
     return (baseline.records[entity] = record);
   }
 
   writeRecord(writer: BitWriter, record: number): void {
-    writer.append(this.records, recordStartBit(record), recordBits(record));
+    appendBits(writer, this.records, recordStartBit(record), recordBits(record));
   }
 
   private forEachLine(visit: (field: WireField, entity: number, at: number) => void): void {

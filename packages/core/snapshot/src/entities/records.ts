@@ -1,5 +1,5 @@
 // One entity's record in a snapshot: its row whole, or how it differs from a row that the client already has.
-import { bitsFor, signExtend } from '#core/wire';
+import { bitsFor, signExtend, writeUnary } from '#core/wire';
 import type { BitReader, BitWriter } from '#core/wire';
 import { ENTITY_FRAMING } from '../meter.js';
 import type { Meter } from '../meter.js';
@@ -82,7 +82,7 @@ export class RecordWriter {
   writeWhole(writer: BitWriter, { rows, tick }: RowTable, row: number): void {
     const { format } = this;
     const life = rows[row + LIFE];
-    writer.writeUnary(Op.whole);
+    writeUnary(writer, Op.whole);
     writer.writeFlag(ownerOf(life) !== 0);
     if (ownerOf(life) !== 0) writer.write(ownerOf(life), this.ownerBits);
     writer.write(generationOf(life), GENERATION_BITS);
@@ -107,7 +107,7 @@ export class RecordWriter {
     const old = baseline.rows;
     const fields = this.format.fieldsOf(rows[row + MASK]);
     const flagged = this.needsFlags(fields, rows, old, row);
-    writer.writeUnary(flagged ? Op.changes : Op.motion);
+    writeUnary(writer, flagged ? Op.changes : Op.motion);
     for (let index = 0; index < fields.length; index++) {
       const field = fields[index];
       const at = row + field.offset;
