@@ -1,4 +1,5 @@
 import type { AdminHost, AdminHosts, AdminRooms, PageFilter } from '#core/api';
+import { PAGE } from './answers.js';
 import { Http } from './http.js';
 import { systemEnvironment } from './platform.js';
 
@@ -19,11 +20,11 @@ export function connectAdmin(url: string, token: string): Admin {
   const bearer = token.trim();
   const act = (kind: 'rooms' | 'hosts', id: string, action: string, body?: object) =>
     http.post<void>(`api/admin/${kind}/${encodeURIComponent(id)}/${action}`, { bearer, body });
-  const status = () => http.get<AdminHosts>('api/admin/hosts', { bearer });
+  const status = () => http.get<AdminHosts>('api/admin/hosts', { bearer }, { hosts: [] });
   return {
     status,
     hosts: async () => (await status()).hosts,
-    rooms: (query) => http.get('api/admin/rooms', { bearer, query }),
+    rooms: (query) => http.get('api/admin/rooms', { bearer, query }, PAGE),
     kick: (roomId, memberId) => act('rooms', roomId, 'kick', { memberId }),
     close: (roomId) => act('rooms', roomId, 'close'),
     drain: (hostId) => act('hosts', hostId, 'drain'),

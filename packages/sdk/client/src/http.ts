@@ -1,4 +1,5 @@
 import type { ErrorBody, ErrorCode } from '#core/api';
+import { jsonLike, REFUSAL } from './answers.js';
 import type { Environment } from './platform.js';
 
 /** Longer than the server's own deadline for a create, so that its answer comes first. */
@@ -16,7 +17,7 @@ export interface LobbyOptions {
   guest?: string;
 }
 
-/** The server's refusal, or `unreachable` (with status 0) when no answer came. */
+/** The server's refusal, or `unreachable` (with status 0) when no answer came, or none that is a lobby's. */
 export class LobbyError extends Error {
   override readonly name = 'LobbyError';
 
@@ -43,8 +44,6 @@ export interface Call {
   keepalive?: boolean;
 }
 
-const readJson = async (response: Response) => (response.status === 204 ? undefined : response.json());
-
 export class Http {
   private readonly base: string;
 
@@ -64,16 +63,16 @@ export class Http {
     return url.href;
   }
 
-  get<T>(path: string, call: Call = {}): Promise<T> {
-    return this.send('GET', path, call, readJson);
+  get<T>(path: string, call: Call, sample: object = {}): Promise<T> {
+    return this.send('GET', path, call, jsonLike<T>(sample));
   }
 
-  post<T>(path: string, call: Call): Promise<T> {
-    return this.send('POST', path, call, readJson);
+  post<T>(path: string, call: Call, sample?: object): Promise<T> {
+    return this.send('POST', path, call, jsonLike<T>(sample));
   }
 
-  async postAsPlayer<T>(path: string, body: object, signal?: AbortSignal): Promise<T> {
-    return this.post(path, { body, bearer: await this.signIn(), signal });
+  async postAsPlayer<T>(path: string, body: object, sample: object, signal?: AbortSignal): Promise<T> {
+    return this.post(path, { body, bearer: await this.signIn(), signal }, sample);
   }
 
   async signIn(): Promise<string | undefined> {
@@ -115,7 +114,7 @@ export class Http {
       return await read(response);
     } catch (cause) {
       if (cause instanceof LobbyError) throw cause;
-      throw new LobbyError('unreachable', 0, `The server at ${this.base} did not answer.`, { cause });
+      throw new LobbyError('unreachable', 0, `The server at ${this.base} did not answer as it should.`, { cause });
     } finally {
       cancelTimer?.();
       signal?.removeEventListener('abort', abort);
@@ -125,7 +124,7 @@ export class Http {
 
 async function refusalIn(response: Response): Promise<LobbyError> {
   // A proxy in front of the server answers in a format of its own.
-  const body: Partial<ErrorBody> | null = await response.json().catch(() => null);
+  const body = await jsonLike<ErrorBody>(REFUSAL)(response).catch(() => undefined);
   const { code = 'unavailable', message = `The server answered with status ${response.status}.` } = body?.error ?? {};
   return new LobbyError(code, response.status, message);
 }

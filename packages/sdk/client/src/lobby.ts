@@ -17,12 +17,14 @@ import type {
   Transport,
 } from '#core/api';
 import type { LinkOptions } from '#core/session';
-import { type Game, prepareGame, type Schema } from '#core/sim';
+import { type Game, layoutOf, prepareGame, type Schema } from '#core/sim';
+import { PAGE, ROOM, SEAT } from './answers.js';
 import { enter, type Connection } from './connection.js';
 import { Http, LobbyError, type Call, type LobbyOptions } from './http.js';
 import { storedGuestId } from './guest.js';
 import type { Platform } from './platform.js';
 import { waitForSeat, type WaitOptions } from './queue.js';
+import { refusalToEnter } from './refusals.js';
 import { unlessAborted } from './waiting.js';
 import { watchRooms } from './watch.js';
 
@@ -131,8 +133,12 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
   const part = encodeURIComponent;
   const at = (roomId: string, action = '') => `api/rooms/${part(roomId)}${action}`;
   const opening = ({ code, token }: Access = {}) => ({ query: { code }, bearer: token });
-  const act = <T>(holder: StoredSeat | CreatedRoom, action: string, call?: Call) =>
-    http.post<T>(at(holder.room.id, action), { ...call, bearer: 'token' in holder ? holder.token : holder.creatorKey });
+  const act = <T>(holder: StoredSeat | CreatedRoom, action: string, call?: Call, sample?: object) =>
+    http.post<T>(
+      at(holder.room.id, action),
+      { ...call, bearer: 'token' in holder ? holder.token : holder.creatorKey },
+      sample,
+    );
 
   const asGuest = <T extends { guest?: string }>(request: T) => ({
     ...request,
@@ -150,18 +156,19 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
   const cancel = (seat: StoredSeat) => giveUp(seat, '/cancel');
 
   const lobby: Lobby = {
-    games: async () => (await http.get<{ games: GameInfo[] }>('api/games')).games,
+    games: async () => (await http.get<{ games: GameInfo[] }>('api/games', {}, { games: [] })).games,
     game: (id, build) => http.get(`api/games/${part(id)}`, { query: { build } }),
     moduleUrl: ({ game, build }) => http.url(`games/${part(game)}/builds/${part(build)}.js`),
     assetUrl: (game, path) => http.url(`games/${part(game)}/assets/${path.split('/').map(part).join('/')}`),
 
-    list: (filter) => http.get('api/rooms', { query: filter }),
+    list: (filter) => http.get('api/rooms', { query: filter }, PAGE),
     watch: (filter, onPage, onError) => watchRooms(http, filter, onPage, onError),
-    room: (roomId, access) => http.get(at(roomId), opening(access)),
-    find: (code) => http.get(`api/codes/${part(code)}`),
+    room: (roomId, access) => http.get(at(roomId), opening(access), ROOM),
+    find: (code) => http.get(`api/codes/${part(code)}`, {}, ROOM),
     stats: (roomId, access) => http.get(at(roomId, '/stats'), opening(access)),
-    results: (filter) => http.get('api/results', { query: filter }),
-    ratings: (game, queue, page) => http.get(`api/games/${part(game)}/queues/${part(queue)}/ratings`, { query: page }),
+    results: (filter) => http.get('api/results', { query: filter }, PAGE),
+    ratings: (game, queue, page) =>
+      http.get(`api/games/${part(game)}/queues/${part(queue)}/ratings`, { query: page }, { players: [] }),
     async replay(roomId, access) {
       const room = await lobby.room(roomId, access);
       return {
@@ -174,26 +181,26 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
     create: ({ signal, ...room }) =>
       unlessAborted(
         signal,
-        () => http.postAsPlayer('api/rooms', room, signal),
+        () => http.postAsPlayer('api/rooms', room, { room: ROOM, creatorKey: '' }, signal),
         () => {},
       ),
     reserve: (roomId, { signal, ...request }) =>
-      takeSeat(signal, () => http.postAsPlayer(at(roomId, '/join'), asGuest(request))),
+      takeSeat(signal, () => http.postAsPlayer(at(roomId, '/join'), asGuest(request), SEAT)),
     quickReserve({ signal, onStatus, entry, party, ...request }) {
       if (party && 'code' in party)
         return waitForSeat(platform, http, asGuest({ ...request, party }), { signal, onStatus, entry });
-      return takeSeat(signal, () => http.postAsPlayer('api/quick-join', asGuest({ ...request, party })));
+      return takeSeat(signal, () => http.postAsPlayer('api/quick-join', asGuest({ ...request, party }), SEAT));
     },
     queueReserve: (game, queue, { name, party, guest, ...how }) =>
       waitForSeat(platform, http, asGuest({ game, queue, name, party, guest }), how),
     renew: (seat, { signal } = {}) =>
       unlessAborted(
         signal,
-        () => act(seat, '/rejoin', { signal }),
+        () => act(seat, '/rejoin', { signal }, SEAT),
         () => {},
       ),
     playAgain: (seat, { signal } = {}) =>
-      takeSeat(signal, async () => act(seat, '/again', { body: { auth: await http.signIn() } })),
+      takeSeat(signal, async () => act(seat, '/again', { body: { auth: await http.signIn() } }, SEAT)),
     leave(seat) {
       const left = giveUp(seat, '/leave');
       lastLeave = new Promise((resolve) => {
@@ -242,13 +249,24 @@ export function createLobby(platform: Platform, url: string, options: LobbyOptio
     if (game?.rules.prepare) await prepareGame(game);
     return enter<S>(platform, {
       ...{ seat, game, build, transport, link, signal, awaitStart },
-      schema: game?.schema ?? ((await lobby.game(seat.room.game, seat.room.build)).schema as S),
+      schema: game?.schema ?? ((await schemaOf(seat.room)) as S),
       relayUrl: ({ room }: Seat) => http.url(at(room.id, '/relay')).replace(/^http/, 'ws'),
-      exchangeOffer: async (seat, sdp) => (await act<{ sdp: string }>(seat, '/webrtc', { body: { sdp } })).sdp,
-      rejoin: (seat, timeoutMs) => act(seat, '/rejoin', { timeoutMs }),
+      exchangeOffer: async (seat, sdp) => (await act<{ sdp: string }>(seat, '/webrtc', { body: { sdp } }, {})).sdp,
+      rejoin: (seat, timeoutMs) => act(seat, '/rejoin', { timeoutMs }, SEAT),
       leave: lobby.leave,
       room: (seat: Seat) => lobby.room(seat.room.id, seat),
     });
+  }
+
+  /** The hash checks all of it that a connection uses. */
+  async function schemaOf({ game, build }: Room): Promise<Schema> {
+    const { schema, layout } = await lobby.game(game, build);
+    try {
+      if (layoutOf(schema).hash === layout.hash) return schema;
+    } catch {
+      // It is no schema that this client knows.
+    }
+    throw refusalToEnter('incompatible', '');
   }
 
   /** The caller never saw this seat, so if it cannot be entered nobody else can free it. */

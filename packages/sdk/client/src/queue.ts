@@ -1,4 +1,5 @@
 import type { EntryRequest, EntryStatus, Seat } from '#core/api';
+import { ENTRY } from './answers.js';
 import { LobbyError, type Http } from './http.js';
 import { ENTRY_RETRY_MS } from './limits.js';
 import type { Environment } from './platform.js';
@@ -24,7 +25,7 @@ export async function waitForSeat(
   { signal, onStatus, entry }: WaitOptions,
 ): Promise<Seat> {
   const cancel = (bearer: string) => http.post('api/entries/cancel', { bearer, keepalive: true }).catch(() => {});
-  const enter = () => http.postAsPlayer<EntryStatus>('api/entries', request);
+  const enter = () => http.postAsPlayer<EntryStatus>('api/entries', request, ENTRY);
   if (!entry) {
     const status = await unlessAborted(signal, enter, (late) => cancel(late.entry));
     entry = status.entry;
@@ -34,7 +35,7 @@ export async function waitForSeat(
   const bearer = entry;
   const pause = () => new Promise<undefined>((resolve) => environment.after(ENTRY_RETRY_MS, () => resolve(undefined)));
   const ask = () =>
-    http.post<EntryStatus>('api/entries/wait', { bearer }).catch((error: unknown) => {
+    http.post<EntryStatus>('api/entries/wait', { bearer }, ENTRY).catch((error: unknown) => {
       if (isFinal(error) || !(error instanceof LobbyError)) throw error;
       return pause();
     });

@@ -1,5 +1,6 @@
 import { createSocket } from 'node:dgram';
 import type { Socket as UdpSocket } from 'node:dgram';
+import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
 import type { Socket, SocketListener } from './platform.js';
 
@@ -9,7 +10,13 @@ export function openUdp(host: string, port: number, listener: SocketListener): S
   let address = '';
   let closed = false;
 
-  lookup(host.replace(/^\[|\]$/g, ''), { all: true }).then(
+  // The lobby gave these. A bad port would otherwise throw at each send, from a timer.
+  async function resolve(): Promise<LookupAddress[]> {
+    if (!host || !Number.isInteger(port) || port < 1 || port > 0xffff) throw new RangeError();
+    return lookup(host.replace(/^\[|\]$/g, ''), { all: true });
+  }
+
+  resolve().then(
     (found) => {
       if (closed) return;
       // A server that is bound to an IPv4 address is still `localhost`, which may list IPv6 first.
@@ -24,7 +31,7 @@ export function openUdp(host: string, port: number, listener: SocketListener): S
       socket.on('error', (error) => closed || listener.closed(`UDP to ${host}:${port} failed: ${error.message}`));
       socket.bind(0, chosen.family === 6 ? '::' : '0.0.0.0', () => listener.ready());
     },
-    () => closed || listener.closed(`the name ${host} could not be looked up`),
+    () => closed || listener.closed(`the address ${JSON.stringify({ host, port })} could not be looked up`),
   );
 
   return {
