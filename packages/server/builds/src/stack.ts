@@ -7,12 +7,19 @@ export function stackMapper(folder: string, script: string, mapJson: string): (s
   let map: SourceMap | undefined;
   return (stack) =>
     stack.replace(positions, (position, line: string, column: string) => {
-      map ??= new SourceMap(JSON.parse(mapJson) as SourceMapPayload);
+      map ??= parseMap(mapJson);
       const entry = map.findEntry(Number(line) - 1, Number(column) - 1);
       if (!('originalSource' in entry)) return position;
       const file = resolve(folder, decodeURIComponent(entry.originalSource));
       return `${file}:${entry.originalLine + 1}:${entry.originalColumn + 1}`;
     });
+}
+
+function parseMap(json: string): SourceMap {
+  const payload = JSON.parse(json) as SourceMapPayload;
+  // Node checks neither, and fills the heap for whatever has a large `length`.
+  if (!Array.isArray(payload.sources) || typeof payload.mappings !== 'string') throw new Error('not a source map');
+  return new SourceMap(payload);
 }
 
 /** Returns a function that gives the author's file, line and column for an offset in a bundle. */

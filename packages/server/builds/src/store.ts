@@ -82,7 +82,8 @@ export class BuildStore {
 
   /** What a tick took in the check that the build passed. */
   async checkedTickMs(build: string): Promise<number | undefined> {
-    return Number(await this.read(build, passedFile()).catch(() => '')) || undefined;
+    const tickMs = Number(await this.read(build, passedFile()).catch(() => ''));
+    return tickMs > 0 && tickMs < Infinity ? tickMs : undefined;
   }
 
   async rules(build: string): Promise<Game> {
@@ -112,7 +113,12 @@ export class BuildStore {
     const folder = resolve('.');
     const mapStack = stackMapper(folder, scriptName(build), map);
     const frames = stack.split('\n').filter((line) => line.includes(scriptName(build)));
-    return frames.map((frame) => mapStack(frame).replace(folder + sep, ''));
+    try {
+      return frames.map((frame) => mapStack(frame).replace(folder + sep, ''));
+    } catch {
+      // A damaged map costs only the author's lines.
+      return frames;
+    }
   }
 
   /** Linked on first use, which takes about a second. */
@@ -138,7 +144,9 @@ export class BuildStore {
     const name = `linked-${version}.js`;
     const kept = await this.read(build, name).catch(() => undefined);
     if (kept) return kept;
-    const code = await linkForBrowser(authorsHalf, undefined);
+    const code = await linkForBrowser(authorsHalf, undefined).catch(({ message }: Error) => {
+      throw new BuildError(`The browser's code in ${join(this.folder, build)} cannot be linked. ${message}`);
+    });
     await Promise.allSettled([this.write(build, name, code)]);
     return code;
   }

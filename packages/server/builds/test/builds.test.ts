@@ -219,6 +219,10 @@ describe('BuildStore', () => {
       .then((old) => old.rules.systems[0]())
       .catch((error) => error.stack);
     expect(await store.authorsFrames(build, stack)).toEqual([expect.stringMatching(/moveDots.*\(rules\.ts:2:29\)/)]);
+    for (const damaged of ['{"sources":["rul', '{"sources":{"length":1e9},"mappings":""}']) {
+      writeFileSync(join(kept, build, 'rules.map'), damaged);
+      expect(await store.authorsFrames(build, stack)).toEqual([expect.stringMatching(/moveDots.*\(roomkeep-build-/)]);
+    }
   });
 
   it.each(['0123456789abcdef', '../kept', ''])('has no build %j', async (build) => {
