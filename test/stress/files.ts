@@ -3,17 +3,18 @@ import assert from 'node:assert/strict';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { TestRoom } from 'roomkeep/testing';
 import { decodeCheckpoint, describeReplay, dropOldestParts, encodeCheckpoint, encodeIncrement } from '#core/record';
 import { notesOf, replayChunksOf, verifyReplay } from '#core/record';
 import { GameInstance, undeliveredReports } from '#core/room';
 import { Frame, Simulation } from '#core/sim';
 import { decodeTicket, encodeTicket, newCredentials } from '#core/wire';
-import { packageFolder } from '#server/builds';
+import { BuildStore, packageFolder } from '#server/builds';
 import { openDirectory, StoredRecord } from '#server/cluster';
 import { sanitizeOffer } from '#server/gateway';
 import { blockLength, bytesOf, ENVELOPE_BYTES, writeBlock, writeJson } from '../../packages/core/record/src/block.js';
+import { scriptName } from '../../packages/server/builds/src/load.js';
 import { decodeChunk, encodeChunk } from '../../packages/core/record/src/chunk.js';
 import frozenGame from '../../packages/core/record/test/frozen/rules.js';
 import { loadRatings } from '../../packages/server/cluster/src/directory/folder/rating-file.js';
@@ -24,6 +25,17 @@ import { LOCKSTEP_LINK, lockstepGame, snapshotGame, worldGame } from './games.js
 
 const GAMES = [snapshotGame({ tickRate: 10 }, true), worldGame, worldGame, lockstepGame];
 const FROZEN_CHECKPOINT = 'packages/core/record/test/frozen/match.checkpoint';
+
+/** The files of a data folder of version 1 whose paths match, as pairs of path and bytes. */
+function frozenFiles(paths) {
+  const { files } = JSON.parse(readFileSync(join(packageFolder(), 'test/durability/frozen/folder.json'), 'utf8'));
+  return Object.entries(files).flatMap(([path, text]) =>
+    paths.test(path) ? [[path, Buffer.from(text, 'base64')]] : [],
+  );
+}
+
+/** Each has the `record` of a room that was waiting, running or ended. */
+export const roomFilesOfVersion1 = () => frozenFiles(/^rooms.*json$/).map(([, bytes]) => JSON.parse(bytes));
 
 /** What `action` returns, or undefined if it throws an error of one of these names. */
 function unlessRefused(names, action) {
@@ -232,10 +244,14 @@ export async function fuzzFolders(chance) {
   const folder = await mkdtemp(join(tmpdir(), 'roomkeep-'));
   const [other, record] = [storedRoom('other'), chance.pick([(open) => open, ended])(storedRoom('room'))];
   const entry = encodeLogEntry([other, record].map((record) => ({ record, frames: Buffer.from(record.id) })));
+  const old = chance.oneIn(3) && chance.pick(roomFilesOfVersion1());
   const files = {
-    'rooms/room.json': { record, stage: record.end ? 'undelivered' : 'listed' },
-    'values.json': { version: 2, values: { token: 'hush' } },
+    'rooms/room.json': old
+      ? { ...old, record: { ...old.record, id: record.id } }
+      : { record, stage: record.end ? 'undelivered' : 'listed' },
+    'values.json': old ? { token: 'hush' } : { version: 2, values: { token: 'hush' } },
   };
+  const oldCheckpoints = old ? frozenFiles(new RegExp(`${old.record.id}.checkpoint`)) : [];
   try {
     for (const name of ['rooms', 'frames']) await mkdir(join(folder, name));
     await writeFile(join(folder, 'rooms/other.json'), JSON.stringify({ record: other, stage: 'listed' }));
@@ -243,6 +259,8 @@ export async function fuzzFolders(chance) {
       const damaged = chance.oneIn(4) ? 'values.json' : 'rooms/room.json';
       for (const [name, value] of Object.entries(files))
         await writeFile(join(folder, name), name === damaged ? chance.mutateJsonText(value) : JSON.stringify(value));
+      for (const [path, bytes] of oldCheckpoints)
+        await writeFile(join(folder, path.replace(old.record.id, record.id)), chance.mutate(bytes));
       await writeFile(join(folder, 'frames/b.1'), Buffer.concat([entry, chance.mutate(entry)]));
       await rm(join(folder, 'rooms/other.frames'), { force: true });
 
@@ -263,6 +281,57 @@ export async function fuzzFolders(chance) {
       }
     }
     return 10;
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
+
+/** One file of a build that is no longer served is mutated. Its rules are the stored ones or none. */
+export async function fuzzBuilds(chance) {
+  const folder = await mkdtemp(join(tmpdir(), 'roomkeep-'));
+  const build = '1cbd03090b8f840d';
+  const store = new BuildStore(join(folder, 'builds'));
+  const stored = frozenFiles(new RegExp(`${build}/(rules|browser)`)).map(([path, bytes]) => [
+    join(folder, path),
+    bytes,
+  ]);
+  const [view, rules] = stored;
+  const map = { version: 3, sources: ['rules.ts', 'a%20b.ts'], names: [], mappings: 'AAAA,ICCI;AACA' };
+  const isRefused = (error) => assert(error.name === 'BuildError', error);
+  const inBuild = (name) => join(dirname(rules[0]), name);
+
+  async function readRules() {
+    const mutant = Buffer.from(chance.mutate(rules[1]));
+    await writeFile(rules[0], mutant);
+    const games = [await store.rules(build).catch(isRefused), (await store.earlier({}, build))?.game];
+    for (const game of games) assert.equal(!!game, mutant.equals(rules[1]));
+  }
+  async function readMap() {
+    await writeFile(inBuild('rules.map'), chance.mutateJsonText(map));
+    const frames = await store.authorsFrames(build, `Error\n    at step (${scriptName(build)}#0:1:9)`);
+    assert.match(frames.join(), /^ {4}at step \(/);
+  }
+  async function readCheck() {
+    await store.notePassedCheck(build, chance.mutateJsonText(0.125));
+    const tickMs = await store.checkedTickMs(build);
+    assert(tickMs === undefined || (tickMs > 0 && Number.isFinite(tickMs)), `a tick takes ${tickMs} ms`);
+  }
+  async function readView() {
+    await writeFile(view[0], chance.mutate(view[1]));
+    await store.browserModule('relics', build).then(({ code }) => assert.equal(typeof code, 'string'), isRefused);
+  }
+
+  try {
+    await mkdir(inBuild(''), { recursive: true });
+    // A view that still parses is linked, which takes as long as hundreds of the others.
+    for (let count = 0; count < 50; count++)
+      await chance.weighted([
+        [33, readRules],
+        [33, readMap],
+        [33, readCheck],
+        [1, readView],
+      ])();
+    return 50;
   } finally {
     await rm(folder, { recursive: true });
   }

@@ -8,7 +8,7 @@ import { internalRoutes } from '#server/host';
 import { readRecord } from '../../packages/server/cluster/src/directory/stored-record.js';
 import { listOf } from '../../packages/server/lobby/src/queues/entries.js';
 import { serveHttp } from '../cluster-sim/cluster.js';
-import { OFFER } from './files.js';
+import { OFFER, roomFilesOfVersion1 } from './files.js';
 import { inCluster } from './requests.js';
 
 const GAME = 'ledger-teams';
@@ -66,9 +66,14 @@ export function fuzzRecords(chance) {
     const settings = { ...ended.settings, queue: { name: 'ranked', rated: true } };
     const end = { ...ended.end, reason: 'finished', result, reports };
     originals.push([{ ...ended, settings, members: rated(ended.members), departed: rated(ended.kicked), end }]);
+    // With a game and a match that this cluster can run.
+    const [{ build, schemaHash }, saved] = originals[1];
+    const ofVersion1 = roomFilesOfVersion1().map(({ record }) => {
+      return [{ ...record, build, schemaHash, settings: { ...record.settings, game: GAME } }, saved];
+    });
 
     for (let count = 0; count < MUTANTS; count++) {
-      const [original, checkpoint] = chance.pick(originals);
+      const [original, checkpoint] = chance.pick(chance.oneIn(3) ? ofVersion1 : originals);
       const id = `mutant${count}`;
       const honest = { ...original, id, code: id, host: 'gone' };
       readRecord(id, JSON.parse(JSON.stringify(honest)));

@@ -1,7 +1,15 @@
-// Mutants of every JSON body, and of the URLs, that the HTTP API takes, sent to the production routes of a simulated cluster.
+// Mutants of every JSON body, and of the URLs, that the HTTP API takes, sent to the production routes of a simulated
+// cluster. And mutants of the headers that a proxy adds.
 import assert from 'node:assert/strict';
+import { isIP } from 'node:net';
 import { join } from 'node:path';
+import { Registry } from 'prom-client';
 import { buildGame, packageFolder } from '#server/builds';
+import { Quotas } from '#server/lobby';
+import { createApp } from '../../packages/server/app/src/http.js';
+import { RequestSources } from '../../packages/server/app/src/proxies.js';
+import { Candidates } from '../../packages/server/gateway/src/candidates.js';
+import { callerOf } from '../../packages/server/lobby/src/routes/context.js';
 import { SimulatedCluster } from '../cluster-sim/cluster.js';
 import { SimulatedProcess } from '../cluster-sim/timeline.js';
 import { mutatedCheckpoint } from './files.js';
@@ -139,4 +147,63 @@ export function fuzzUrls(chance) {
     }
     return 300;
   });
+}
+
+let behindProxy;
+
+/** It answers with all that the server reads from a proxy's headers. No name is looked up. */
+async function appBehind(proxy) {
+  const log = { debug() {}, warn() {}, error() {} };
+  const quotas = new Quotas(false, () => undefined);
+  quotas.stop();
+  const app = await createApp({ basePath: '', trustProxy: [proxy], quotas, registry: new Registry(), log });
+  const sources = new RequestSources([]);
+  const candidates = new Candidates({ resolve: async () => ['192.0.2.1'] });
+  sources.warnOfSharedAddress(app, [proxy], log);
+  app.get('/', async (request) => {
+    const offered = await candidates.addresses({ hostname: request.hostname, localAddress: '10.0.0.3', proxied: true });
+    return { ...callerOf(request), isInside: sources.isInside(request), offered };
+  });
+  return app;
+}
+
+/** Whatever a client writes in them, it counts as the address that connected, to the server or to a trusted proxy. */
+export async function fuzzProxyHeaders(chance) {
+  const [proxy, client] = ['10.0.0.2', '203.0.113.9'];
+  const app = await (behindProxy ??= appBehind(proxy));
+  const addresses = [
+    '198.51.100.7',
+    '10.0.0.2:4711',
+    '[2001:db8::7]:443',
+    '::ffff:10.0.0.2',
+    'fe80::1%eth0',
+    'unknown',
+  ];
+  const some = () => chance.pick([...addresses, proxy, '1:2:3:4:5:6:1.2.3.4', '::ffff:1.2.3.4%1', 'play.example:8080']);
+  // Node refuses a request that has a control character in a header.
+  const mutated = (text) =>
+    Buffer.from(chance.mutate(Buffer.from(text)))
+      .toString('latin1')
+      .replace(/[^\t -~\x80-\xff]/g, '');
+  for (let count = 0; count < 100; count++) {
+    const claimed = mutated(chance.oneIn(2) ? some() : `${some()}, ${some()}`);
+    const [remoteAddress, forwardedFor, expected] = chance.pick([
+      [client, claimed, client],
+      [proxy, `${claimed}, ${client}`, client],
+      // As from a proxy that passes on what it was sent.
+      [proxy, claimed],
+    ]);
+    const headers = {
+      'x-forwarded-for': forwardedFor,
+      [chance.pick(['x-forwarded-host', 'host', 'x-real-ip'])]: mutated(some()),
+      [chance.pick(['forwarded', 'x-forwarded-proto', 'via'])]: mutated(`for="${some()}";proto=https`),
+    };
+    const answer = await app.inject({ url: '/', remoteAddress, headers });
+    const { address, isInside, offered } = answer.json();
+    const isSound = answer.statusCode === 200 && address === (expected ?? address) && !isInside && offered.every(isIP);
+    assert(isSound, `${JSON.stringify(headers)} from ${remoteAddress} gives ${answer.body}`);
+  }
+  // `inject` frees its requests only when the event loop turns.
+  await new Promise(setImmediate);
+  return 100;
 }

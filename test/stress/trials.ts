@@ -2,6 +2,7 @@ import { simulateCluster } from '../cluster-sim/trial.js';
 import { fuzzGatewayMessages, fuzzHostAnswers, fuzzKeySets, fuzzTokens, fuzzWebhookAnswers } from './answers.js';
 import { Chance } from './chance.js';
 import {
+  fuzzBuilds,
   fuzzCheckpoints,
   fuzzFolders,
   fuzzIncrements,
@@ -13,7 +14,8 @@ import {
 } from './files.js';
 import { fuzzCalls, fuzzEntries, fuzzHookAnswers, fuzzRecords } from './nodes.js';
 import { fuzzPackets } from './packets.js';
-import { fuzzRequests, fuzzUrls } from './requests.js';
+import { fuzzProxyHeaders, fuzzRequests, fuzzUrls } from './requests.js';
+import { fuzzLobbyAnswers } from './sdk.js';
 import { keepSecrets } from './secrets.js';
 import { simulateRoom } from './simulation.js';
 
@@ -29,12 +31,14 @@ export const TRIALS = {
   offers: { count: 500_000, run: fuzzOffers },
   requests: { count: 20_000, run: fuzzRequests },
   urls: { count: 30_000, run: fuzzUrls },
+  'proxy-headers': { count: 50_000, run: fuzzProxyHeaders },
   checkpoints: { count: 1_500_000, run: fuzzCheckpoints },
   increments: { count: 30_000, run: fuzzIncrements },
   worlds: { count: 200_000, run: fuzzWorlds },
   replays: { count: 300_000, run: fuzzReplays },
   ratings: { count: 5000, run: fuzzRatings },
   folders: { count: 3000, run: fuzzFolders },
+  builds: { count: 10_000, run: fuzzBuilds },
   records: { count: 9000, run: fuzzRecords },
   entries: { count: 6000, run: fuzzEntries },
   calls: { count: 6000, run: fuzzCalls },
@@ -43,6 +47,7 @@ export const TRIALS = {
   'key-sets': { count: 3000, run: fuzzKeySets },
   'webhook-answers': { count: 5000, run: fuzzWebhookAnswers },
   'host-answers': { count: 10_000, run: fuzzHostAnswers },
+  'lobby-answers': { count: 4000, run: fuzzLobbyAnswers },
   'gateway-messages': { count: 100_000, run: fuzzGatewayMessages },
   rooms: { count: 10_000, run: simulateRoom },
   // Its inputs are faults, and a seed may wait out a quarter of an hour.

@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { seededRandom } from '#core/sim';
 import { MAX_DATAGRAM_BYTES } from '#core/wire';
+import { Chance } from '../../../../test/stress/chance.js';
 import { fromRoot } from '../../../../test/support/server.js';
 import { scaled } from '../../../../test/support/scale.js';
 import {
@@ -85,6 +86,28 @@ describe('a peer', () => {
     await expect.poll(() => metric('peers_closed_total', 'never_opened')).toBe(1);
     expect(await metric('peers', 'opening')).toBe(0);
   });
+});
+
+it('answers each mutated offer that is let through, and goes on serving the peer that it had', async () => {
+  const { gateways } = await startGateways();
+  const room = await echoRoom();
+  const client = await connectClient(gateways, room);
+  const chance = new Chance(1);
+  // Only these lines reach the gateway's process.
+  const lines = client.offer.match(/(?<=^a=(mid|ice-ufrag|ice-pwd|fingerprint):).*/gm);
+  for (let answered = 0; answered < scaled(10, 3000);) {
+    const line = chance.pick(lines);
+    const longer = line.repeat(chance.pick([1, 1, 11, 32, 64]));
+    const sdp = client.offer.replace(`:${line}\r`, () => `:${Buffer.from(chance.mutate(Buffer.from(longer)))}\r`);
+    const offer = () => gateways.answer(offerOf(sdp, { seatKey: 'one' }), endpoint(room)).catch((error) => error);
+    let answer;
+    // A gateway that is kept this busy refuses offers for a while.
+    await expect.poll(async () => (answer = await offer()).code).not.toBe('no_capacity');
+    if (answer.code === 'bad_request') continue;
+    expect(`${answer}`, sdp).toContain('a=end-of-candidates');
+    answered++;
+    await client.echo();
+  }
 });
 
 describe('limits', () => {
