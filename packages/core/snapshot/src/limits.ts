@@ -58,5 +58,7 @@ export const MAX_UNDRAWN_EVENTS = 512;
 /** The most that a scene guesses beyond what it knows of an entity. */
 export const MAX_EXTRAPOLATION_MS = 250;
 
-/** Ticks that prediction may run again for each new one. Up to this lead, it starts again from every snapshot. */
+/** Ticks that prediction may run again for each new one. Up to this lead, every scene is from the newest snapshot. */
 export const MAX_REPEATS_PER_TICK = 16;
+/** The same between scenes, where only events need it. So a device that draws less often also has less to repeat. */
+export const MAX_UNDRAWN_REPEATS_PER_TICK = 1;

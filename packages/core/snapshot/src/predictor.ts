@@ -8,7 +8,6 @@ import type { EventInbox } from './event-inbox.js';
 import { Echo, echoFor } from './events.js';
 import type { InputLog } from './inputs/log.js';
 import type { KnownWorld } from './known-world.js';
-import { MAX_REPEATS_PER_TICK } from './limits.js';
 import { PredictedState } from './predicted-state.js';
 import { Smoothing } from './smoothing.js';
 
@@ -78,8 +77,8 @@ export class Predictor {
   }
 
   /** Brings `current` up to the newest input. Throws a `RulesFault` if the rules do. */
-  catchUp(): void {
-    if (this.snapshots !== this.context.stats.snapshots && this.canAffordRebase()) this.rebase();
+  catchUp(maxRepeatsPerTick: number): void {
+    if (this.snapshots !== this.context.stats.snapshots && this.canAffordRebase(maxRepeatsPerTick)) this.rebase();
     while (this.current.tick < this.inputs.newestTick) this.advance();
   }
 
@@ -94,9 +93,9 @@ export class Predictor {
   }
 
   /** A client that has fallen behind has more to repeat. Doing so for every snapshot would put it further behind. */
-  private canAffordRebase(): boolean {
+  private canAffordRebase(maxRepeatsPerTick: number): boolean {
     const { newestTick } = this.inputs;
-    return newestTick - this.known.newestTick <= MAX_REPEATS_PER_TICK * Math.max(1, newestTick - this.rebasedAtTick);
+    return newestTick - this.known.newestTick <= maxRepeatsPerTick * Math.max(1, newestTick - this.rebasedAtTick);
   }
 
   private rebase(): void {

@@ -12,6 +12,7 @@ import { InputFormat } from './inputs/format.js';
 import { InputLog } from './inputs/log.js';
 import { SharedInputReader } from './inputs/shared.js';
 import { KnownWorld } from './known-world.js';
+import { MAX_REPEATS_PER_TICK, MAX_UNDRAWN_REPEATS_PER_TICK } from './limits.js';
 import { Predictor } from './predictor.js';
 import { Interpolator } from './interpolator.js';
 import { referenceToEntity } from './references.js';
@@ -170,7 +171,7 @@ export class SnapshotClient implements ClientSync, Body {
     stats.frames++;
     if (tick > newestTick) stats.extrapolatedFrames++;
 
-    const next = this.predict((predictor) => predictor.guess());
+    const next = this.predict(MAX_REPEATS_PER_TICK, (predictor) => predictor.guess());
     interpolator.drawSnapshots(tick, next && this.predictor!.steered);
     if (next) {
       this.predictor!.smoothing.fade(nowMs);
@@ -281,7 +282,7 @@ export class SnapshotClient implements ClientSync, Body {
     }
     if (this.sendsBy(lastTick) > this.sendsBy(this.inputTick)) this.sendDueMs = nowMs;
     this.inputTick = lastTick;
-    this.predict(() => undefined);
+    this.predict(MAX_UNDRAWN_REPEATS_PER_TICK, () => undefined);
   }
 
   private sendsBy(tick: number): number {
@@ -290,7 +291,7 @@ export class SnapshotClient implements ClientSync, Body {
   }
 
   /** Brings the prediction up to date and uses it, if this client predicts. */
-  private predict<T>(use: (predictor: Predictor) => T): T | undefined {
+  private predict<T>(maxRepeatsPerTick: number, use: (predictor: Predictor) => T): T | undefined {
     const { game, phase, listener } = this.context;
     if (!game || game === this.idleGame || !this.sampling || phase !== 'playing') return undefined;
     if (!game.rules.systems.some(isPredicted)) return void (this.idleGame = game);
@@ -306,7 +307,7 @@ export class SnapshotClient implements ClientSync, Body {
       );
     }
     try {
-      this.predictor.catchUp();
+      this.predictor.catchUp(maxRepeatsPerTick);
       return use(this.predictor);
     } catch (error) {
       if (!(error instanceof RulesFault)) throw error;

@@ -55,6 +55,23 @@ describe('at a 120 ms round trip with 5% loss, a ball that everyone predicts', (
     expect(client.stats.corrections).toBe(0);
   });
 
+  it('costs a device that draws seldom a fraction of the steps', () => {
+    const stepsASecond = (framesASecond) => {
+      let steps = 0;
+      const { rules } = ballGame;
+      const game = defineGame(ballSchema, { ...rules, systems: [predicted(() => void steps++), ...rules.systems] });
+      const { room, client, rival } = settled(game);
+      rival.leave();
+      steps = 0;
+      for (let frame = 0; frame < framesASecond; frame++) {
+        room.run(1000 / framesASecond);
+        client.scene();
+      }
+      return steps;
+    };
+    expect(stepsASecond(5)).toBeLessThan(stepsASecond(60) / 2);
+  });
+
   it("is foreseen to meet a rival's car that holds its course", () => {
     const { room, client, rival, frame } = settled();
     rival.setInput({ dy: -1 });
