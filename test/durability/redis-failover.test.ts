@@ -29,7 +29,12 @@ async function startWebhook(test: TestContext) {
 }
 
 /** One match ends during the change. The other outlives it, and then its host, so the new primary must have all of it. */
-async function playThrough(test: TestContext, url: string, changePrimary: () => Promise<unknown>) {
+async function playThrough(
+  test: TestContext,
+  url: string,
+  changePrimary: () => Promise<unknown>,
+  changeOver = async () => {},
+) {
   const { webhook, settings } = await startWebhook(test);
   const { lobby, hosts, games, dataDir, addHost, hostsAre } = await startNodes(test, url, 1, settings);
   const [ending, lasting] = await Promise.all(games.map((folder) => startMatch(test, lobby.url, folder)));
@@ -37,8 +42,12 @@ async function playThrough(test: TestContext, url: string, changePrimary: () => 
   await ending.finish(dataDir);
   test.expect(lasting.takeBreaks().secondsBack).toBe(0);
 
+  await changeOver();
   await addHost();
   await hostsAre(2);
+  // What a host plays while it cannot save is lost with it.
+  const newsOfSaving = new RegExp(`${lasting.room.id}.*(Cannot save|being saved again)`, 'g');
+  await test.expect.poll(() => hosts[0].output().match(newsOfSaving)?.at(-1) ?? '').not.toContain('Cannot save');
   await lasting.isPlaying();
   await hosts[0].kill();
   await lasting.finish(dataDir);
@@ -55,7 +64,7 @@ describeWith('redis-server', 'matches and results', (program) => {
     test.onTestFinished(sentinels.stop);
     const { stderr } = await runCommand(['token', '--redis', `redis://127.0.0.1:${sentinels.ports[0]}`]);
     test.expect(stderr).toContain('it is a Sentinel');
-    await playThrough(test, sentinels.url, primary.stop);
+    await playThrough(test, sentinels.url, primary.stop, sentinels.electionOver);
   });
 
   it.concurrent('outlive a change of primary behind one address, which loses its last writes', async (test) => {

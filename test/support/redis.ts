@@ -71,13 +71,18 @@ export async function startSentinels(program: string, primaryPort: number, repli
     // The same program as redis-sentinel.
     return spawn(program, [file, '--sentinel'], { stdio: 'ignore' });
   });
-  for (const port of ports) {
-    const client = new Redis({ port, host: '127.0.0.1', enableReadyCheck: false }).on('error', () => {});
-    while (!(await client.info('sentinel')).includes(`slaves=${replicaCount},sentinels=3`)) await sleep(100);
-    client.disconnect();
+  async function untilAllSay(isTrue: (info: string) => boolean) {
+    for (const port of ports) {
+      const client = new Redis({ port, host: '127.0.0.1', enableReadyCheck: false }).on('error', () => {});
+      while (!isTrue(await client.info('sentinel'))) await sleep(100);
+      client.disconnect();
+    }
   }
+  await untilAllSay((info) => info.includes(`slaves=${replicaCount},sentinels=3`));
   return {
     ports,
+    /** A replica takes writes before this, and its clients connect once more when each Sentinel announces it. */
+    electionOver: () => untilAllSay((info) => info.includes('status=ok') && !info.includes(`:${primaryPort},`)),
     url: `redis+sentinel://${ports.map((port) => `127.0.0.1:${port}`).join()}/main`,
     async stop() {
       await Promise.all(children.map((child) => child.kill('SIGKILL') && once(child, 'exit')));
