@@ -16,7 +16,7 @@ const SIMULATED = [
 
 /** V8's defaults suit a process that runs for hours and has cores to spare. */
 const LESS_GC = ['--min-semi-space-size=16', '--single-threaded-gc'];
-const LESS_INLINING = ['--max-inlined-bytecode-size-cumulative=200'];
+const LESS_OPTIMISING = ['--max-inlined-bytecode-size-cumulative=300', '--ticks-before-optimization=10'];
 /** Optimising a physics engine or a database takes longer than a test uses it for. */
 const PLAIN_WASM = ['--no-wasm-dynamic-tiering', '--no-wasm-tier-up'];
 
@@ -68,7 +68,7 @@ export default defineConfig(({ mode }) => {
           name: 'simulated',
           include: SIMULATED,
           isolate: false,
-          execArgv: v8(LESS_GC, PLAIN_WASM),
+          execArgv: v8(LESS_GC, LESS_OPTIMISING, PLAIN_WASM),
           setupFiles: 'test/support/give-way.ts',
           sequence: { groupOrder: 1 },
           // One may get little of the CPU until the other tests are over.
@@ -80,7 +80,7 @@ export default defineConfig(({ mode }) => {
           include: ['{packages,apps,test}/**/*.test.ts'],
           exclude,
           isolate: false,
-          execArgv: v8(LESS_GC, LESS_INLINING, PLAIN_WASM),
+          execArgv: v8(LESS_GC, LESS_OPTIMISING, PLAIN_WASM),
         }),
       ],
     },

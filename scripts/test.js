@@ -19,8 +19,8 @@ async function runPart(name, args, stdout) {
 async function runAll() {
   await build();
   const parts = await Promise.all([
-    runPart('Tests of real parts', ['--project=!simulated', '--maxWorkers=3'], 'inherit'),
-    runPart('Simulated tests', ['--project=simulated', '--maxWorkers=2', '--reporter=dot'], 'pipe'),
+    runPart('Tests of real parts', ['--project=!simulated', '--maxWorkers=4'], 'inherit'),
+    runPart('Simulated tests', ['--project=simulated', '--maxWorkers=1', '--reporter=dot'], 'pipe'),
   ]);
   // What failed comes last, since the end of a long log is often all that is kept.
   for (const { output, errors } of parts.toSorted((a, b) => b.passed - a.passed)) console.log(output + errors);
