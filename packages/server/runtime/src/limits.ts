@@ -15,6 +15,8 @@ export const BOOT_ROUNDS = 120;
 
 /** A burst of creates grows the stock of warm threads to this. Each idles in about 9 MB. */
 export const MAX_SPARE_THREADS = 4;
+/** The stock is refilled in every round, so it need not hold a whole burst. */
+export const TAKEN_PER_SPARE = 2;
 /** A host keeps up to this many ready for its share of another's matches, since starting them is most of a failover's pause. */
 export const MAX_STANDBY_THREADS = 16;
 /** While this many restores came within this many rounds, no spare is started: they and their players need the cores. */

@@ -104,7 +104,10 @@ export class ThreadPool {
     );
     const [used] = open.filter((thread) => thread.build === build).sort((a, b) => b.matches.size - a.matches.size);
     if (used) return used;
-    this.takenInRounds = [this.round, ...this.takenInRounds].slice(0, limits.MAX_SPARE_THREADS);
+    this.takenInRounds = [this.round, ...this.takenInRounds].slice(
+      0,
+      limits.MAX_SPARE_THREADS * limits.TAKEN_PER_SPARE,
+    );
     return open.find((thread) => thread.build === undefined) ?? this.add();
   }
 
@@ -153,10 +156,10 @@ export class ThreadPool {
     await this.context.piscina.destroy();
   }
 
-  /** Keeps as many fresh threads as were taken lately, and always one. Those on standby are added one at a time. */
+  /** Keeps more fresh threads the more were taken lately, and always one. Those on standby are added one at a time. */
   private restock(addStandby = false): void {
     const taken = this.takenInRounds.filter((round) => this.round - round < limits.SPARE_ROUNDS).length;
-    const wanted = this.closing ? 0 : Math.max(taken, 1);
+    const wanted = this.closing ? 0 : Math.max(Math.ceil(taken / limits.TAKEN_PER_SPARE), 1);
     const fresh = this.where(({ alive, build }) => alive && build === undefined);
     // A host's rooms leave the share as its lease lapses, which is just before they come here.
     const standby = this.closing ? 0 : Math.min(Math.max(...this.recentShares), limits.MAX_STANDBY_THREADS);
