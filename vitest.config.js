@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { configDefaults, defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 
@@ -14,6 +15,11 @@ const SIMULATED = [
   'test/{deserted,beginners}.test.ts',
 ];
 
+/** Only from its source can a package's modules be replaced. */
+const REPLACEABLE = {
+  '#server/runtime': fileURLToPath(new URL('packages/server/runtime/src/index.ts', import.meta.url)),
+};
+
 /** V8's defaults suit a process that runs for hours and has cores to spare. */
 const LESS_GC = ['--min-semi-space-size=16', '--single-threaded-gc'];
 const LESS_OPTIMISING = ['--max-inlined-bytecode-size-cumulative=300', '--ticks-before-optimization=10'];
@@ -28,7 +34,7 @@ class InOrderOfProjects extends BaseSequencer {
 }
 
 export default defineConfig(({ mode }) => {
-  // Packages are imported as built, which is a fifth faster. Only from their source can their modules be replaced.
+  // Packages are imported as built, which is a fifth faster.
   const project = ({ fromSource, ...test }) => ({
     ssr: { resolve: { conditions: fromSource ? ['roomkeep-source', 'node'] : ['node'] } },
     test: {
@@ -63,7 +69,7 @@ export default defineConfig(({ mode }) => {
       // Tests of real parts wait for much of their time, so four keep two cores busy. The long forms time things.
       maxWorkers: mode === 'long' ? 2 : 4,
       projects: [
-        project({ name: 'timed', include: TIMED, fromSource: true, sequence: { groupOrder: 1 } }),
+        project({ name: 'timed', include: TIMED, alias: REPLACEABLE, sequence: { groupOrder: 1 } }),
         project({
           name: 'simulated',
           include: SIMULATED,
@@ -74,7 +80,7 @@ export default defineConfig(({ mode }) => {
           // One may get little of the CPU until the other tests are over.
           ...(isShort && { testTimeout: 300_000 }),
         }),
-        project({ name: 'isolated', include: ISOLATED, exclude: TIMED, fromSource: true, execArgv: v8(PLAIN_WASM) }),
+        project({ name: 'isolated', include: ISOLATED, exclude: TIMED, alias: REPLACEABLE, execArgv: v8(PLAIN_WASM) }),
         project({
           name: 'real',
           include: ['{packages,apps,test}/**/*.test.ts'],

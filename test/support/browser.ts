@@ -29,13 +29,14 @@ const FLAGS = [
   // Only WebGL runs on an emulated GPU. Painting whole pages on it would cost several times as much.
   '--disable-gpu',
   '--enable-unsafe-swiftshader',
+  // Nobody listens, and mixing sound every 10 ms would take a tenth of a page's CPU.
+  '--audio-buffer-size=8192',
   // Fewer processes to start, and to pass every frame and packet between.
   '--in-process-gpu',
   '--enable-features=NetworkServiceInProcess2',
 ];
-/** A page lives for seconds, in which optimising its code costs more than it saves. */
-const UNOPTIMISED =
-  '--js-flags=--no-maglev,--no-turbofan,--no-wasm-dynamic-tiering,--no-wasm-tier-up,--single-threaded-gc';
+/** A page lives for seconds, in which V8's last tier costs more than it saves. */
+const UNOPTIMISED = '--js-flags=--no-turbofan,--no-wasm-dynamic-tiering,--no-wasm-tier-up,--single-threaded-gc';
 
 export const PHONE = { viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true };
 

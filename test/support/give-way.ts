@@ -1,6 +1,6 @@
 // Leaves the CPU to the tests that run on the real clock, whenever they want it.
 import { getPriority, setPriority } from 'node:os';
 
-const NICENESS = 5;
+const NICENESS = 3;
 
 setPriority(Math.max(getPriority(), NICENESS));
