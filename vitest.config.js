@@ -22,7 +22,10 @@ const REPLACEABLE = {
 
 /** V8's defaults suit a process that runs for hours and has cores to spare. */
 const LESS_GC = ['--min-semi-space-size=16', '--single-threaded-gc'];
-const LESS_OPTIMISING = ['--max-inlined-bytecode-size-cumulative=300', '--ticks-before-optimization=10'];
+const LESS_OPTIMISING = [
+  '--max-inlined-bytecode-size-cumulative=300',
+  process.version.startsWith('v20.') ? '--ticks-before-optimization=10' : '--invocation-count-for-turbofan=10000',
+];
 /** Optimising a physics engine or a database takes longer than a test uses it for. */
 const PLAIN_WASM = ['--no-wasm-dynamic-tiering', '--no-wasm-tier-up'];
 
