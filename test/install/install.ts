@@ -5,9 +5,12 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { describeInBrowser } from '../support/browser.js';
+import { follow } from '../support/guides.js';
 import { fromRoot } from '../support/server.js';
 import { someUdpPorts } from '../support/ports.js';
 import { copyRepository, run, serving } from './support.js';
+import { playThroughDeploys } from './tumble.js';
 
 const MAX_CLIENT_GZIP_BYTES = 48_000;
 
@@ -61,6 +64,11 @@ describe('a fresh clone', () => {
     await tool(join(clone, 'examples/tumble'), 'typescript/bin/tsc');
   });
 
+  describeInBrowser("tumble's front end, on another origin", (open) => {
+    it('invites, reloads into its seat, plays through a restart, and asks to be updated', () =>
+      playThroughDeploys(open, join(clone, 'examples/tumble')));
+  });
+
   it('keeps its build through a production install, and then tests with `npm test` alone', async () => {
     await run(clone, 'npm', 'ci', '--omit=dev');
     expect(await run(clone, process.execPath, 'bin/roomkeep.js', 'check', 'examples/coins')).toContain('coins passed');
@@ -105,6 +113,18 @@ describe('from `npm pack`', () => {
     const [{ build }] = (await dev.get('/api/games')).body.games;
     for (const path of ['/', `/dev/builds/${build}/game.js`]) expect((await dev.get(path)).status, path).toBe(200);
     await dev.stop('SIGINT');
+  });
+
+  it('writes a game that, after the tutorial and the guide to teams, type-checks and passes its tests', async () => {
+    const project = join(scratch, 'gems');
+    await run(fromPack, 'npx', '--no', 'roomkeep', 'new', project);
+    await run(project, 'npm', 'install');
+    await follow('docs/tutorial.md', project);
+    expect(await run(project, 'npm', 'test')).toMatch(/Tests +2 passed \(2\)/);
+    await follow('docs/teams-and-bots.md', project);
+    expect(await run(project, 'npm', 'test')).toMatch(/Tests +3 passed \(3\)/);
+    const checked = await tool(project, 'typescript/bin/tsc', '--listFiles');
+    for (const file of ['rules.ts', 'view.ts', 'bot.ts']) expect(checked).toContain(`gems/${file}`);
   });
 });
 

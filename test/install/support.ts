@@ -57,7 +57,8 @@ export async function copyRepository(target: string) {
 export async function serving(cwd: string, command: string, ...args: string[]) {
   const { first } = someUdpPorts();
   const flags = ['--port=0', '--bind=127.0.0.1', `--udp-ports=${first}-${first + 99}`];
-  const child = spawn(command, [...args, ...flags], { cwd, env: ENV, detached: true });
+  const unset = flags.filter((flag) => !args.some((arg) => arg.split('=')[0] === flag.split('=')[0]));
+  const child = spawn(command, [...args, ...unset], { cwd, env: ENV, detached: true });
   let output = '';
   let running = true;
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text));
