@@ -5,7 +5,12 @@ import { BaseSequencer } from 'vitest/node';
 /** Tests that hold a room to its tick rate. They run beside the simulated tests alone, and those give way to them. */
 const TIMED = ['packages/server/runtime/test/{faults,platforms,traffic}.test.ts'];
 /** Tests that replace a module or the timers, or measure their own process, get a process each. The rest share theirs. */
-const ISOLATED = ['packages/server/{runtime,lobby}/test/*.test.ts', 'test/lobby/{guards,sdk}.test.ts'];
+const ISOLATED = [
+  ...TIMED,
+  'packages/server/runtime/test/{libc,lifecycle,load,thread-pool}.test.ts',
+  'packages/server/lobby/test/live-list.test.ts',
+  'test/lobby/{guards,sdk}.test.ts',
+];
 /** Tests on the simulated clock, which never wait. */
 const SIMULATED = [
   'packages/{core/*,sdk/testing}/test/*.test.ts',
