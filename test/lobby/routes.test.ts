@@ -51,6 +51,7 @@ describe('creating a room', () => {
     [{ options: { level: 1.5 } }, 'bad_request', /level/],
     [{ privat: true }, 'bad_request', /privat/],
     [{ name: 'x'.repeat(49) }, 'bad_request', /^name: .*48/],
+    [{ password: { length: { toString: 0 } } }, 'bad_request', /^body: an object/],
     [{ lockstep: { delayMs: 200 } }, 'bad_request', /lockstep/],
     [{ game: 'orders', lockstep: { packetBytes: 5000 } }, 'bad_request', /packetBytes.*1200/],
   ])('refuses %j', async (settings, code, message) => {

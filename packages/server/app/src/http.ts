@@ -104,7 +104,7 @@ export async function createApp(options: HttpOptions): Promise<FastifyInstance> 
         ? refuseConnection(toConnectionRefusal(error), socket)
         : socket.destroy(),
   });
-  app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
+  app.setValidatorCompiler(compileValidator).setSerializerCompiler(serializerCompiler);
   app.setErrorHandler(refuse).setNotFoundHandler((request, reply) => refuse(notFound(), request, reply));
   app.addHook('onRequest', ({ url, originalUrl, routeOptions }, reply, done) => {
     reply.headers(HEADERS);
@@ -130,6 +130,19 @@ export async function createApp(options: HttpOptions): Promise<FastifyInstance> 
   limitFrames(app, count);
   return app;
 }
+
+/** zod compares the `length` even of an object that is given for a text, and throws if that cannot be made a number. */
+const compileValidator: typeof validatorCompiler = (route) => {
+  const validate = validatorCompiler(route);
+  return (data: unknown) => {
+    try {
+      return validate(data);
+    } catch (error) {
+      if (!(error instanceof TypeError)) throw error;
+      return { error: new ApiError('bad_request', `${route.httpPart}: an object is given for a text or a list`) };
+    }
+  };
+};
 
 /** Some proxies pass the base path on and others take it off, so every route answers with it and without. */
 function withoutBasePath(url: string, basePath: string): string {
