@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { connect, type Lobby } from 'roomkeep/client';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { startCluster, tallyGames } from './support/cluster.js';
 import { describeWith } from './support/programs.js';
 import { scaled } from './support/scale.js';
@@ -86,6 +86,9 @@ async function measure(name: string, node: ServerProcess) {
 
 describeWith('redis-server', 'soak', (redisProgram) => {
   it.runIf(process.platform === 'linux')(`levels off over ${ROUNDS} rounds of rooms and players`, async (test) => {
+    // V8 gives up a large young heap and takes it again as it likes, which the short form has too few rounds to average.
+    vi.stubEnv('NODE_OPTIONS', scaled('--max-semi-space-size=2', ''));
+    test.onTestFinished(() => void vi.unstubAllEnvs());
     const {
       lobby: front,
       hosts,
