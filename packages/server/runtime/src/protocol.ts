@@ -5,7 +5,14 @@ import type { Admission, ChatRequest, Increment, MatchEnd, Save, SentCommand } f
 import type { Lineup, RoomCommand } from '#core/seats';
 import type { MatchSetup } from './types.js';
 
-export interface ThreadTask {
+export interface HeadStart {
+  /** Each native addon's file, with the file of the module that it stands in for. */
+  readonly addons: readonly { readonly addon: string; readonly loader: string }[];
+  /** The bundle's bytecode. A thread that is given none sends its own when it is ready. */
+  readonly codeCache: Uint8Array | undefined;
+}
+
+export interface ThreadTask extends HeadStart {
   readonly port: MessagePort;
   readonly signals: SharedArrayBuffer;
   readonly inbound: SharedArrayBuffer;
@@ -15,8 +22,6 @@ export interface ThreadTask {
   readonly maxBufferBytes: number;
   /** Whether a match's cost leaves out the time for which other threads had the core. That takes two system calls a tick. */
   readonly countsCpuTime: boolean;
-  /** The bundle's bytecode, in shared memory. A thread that is given none sends its own when it is ready. */
-  readonly codeCache: Uint8Array | undefined;
 }
 
 export type WorkerCommand =

@@ -1,6 +1,7 @@
 import { MessageChannel, receiveMessageOnPort, type Worker } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
 import { copyInStack, whereRulesRun } from '#server/builds';
+import { headStart, offerCodeCache } from './head-start.js';
 import * as limits from './limits.js';
 import type { ThreadedMatch } from './match.js';
 import { describeThrown, stagger, type ThreadMessage, type ThreadTask, type WorkerMessage } from './protocol.js';
@@ -27,8 +28,6 @@ export interface ThreadContext {
   /** It died with no match to blame. */
   failed(failure: ThreadFailure): void;
 }
-
-let codeCache: Uint8Array | undefined;
 
 /** The main thread's handle on one worker. Commands may be posted before it has started: they wait in its port. */
 export class Thread {
@@ -79,7 +78,7 @@ export class Thread {
       phase: stagger(this.serial),
       maxBufferBytes: (limits.BUFFERS_MB.base + limits.BUFFERS_MB.perMatch * sizedFor) * 2 ** 20,
       countsCpuTime: isAuto,
-      codeCache,
+      ...headStart(),
     };
     this.state = 'booting';
     this.run(task).catch((thrown: unknown) => this.crash(thrown));
@@ -159,8 +158,8 @@ export class Thread {
     this.context.changed();
   }
 
-  private becomeReady(threadId: number, compiled: Uint8Array | undefined): void {
-    if (compiled && !codeCache) (codeCache = new Uint8Array(new SharedArrayBuffer(compiled.length))).set(compiled);
+  private becomeReady(threadId: number, codeCache: Uint8Array | undefined): void {
+    if (codeCache) offerCodeCache(codeCache);
     if (this.state !== 'booting') return;
     this.state = 'ready';
     this.worker = this.context.piscina.threads.find((worker) => worker.threadId === threadId);

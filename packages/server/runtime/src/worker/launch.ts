@@ -1,6 +1,6 @@
-// What piscina loads in a thread. It runs the thread's bundle from the bytecode that an earlier thread compiled, which
-// saves a sixth of the start.
+// What piscina loads in a thread. It runs the thread's bundle, with the head start that it is given.
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { threadId } from 'node:worker_threads';
@@ -9,6 +9,11 @@ import type * as Main from './main.js';
 
 /** Never settles: the main thread aborts the task when it is done with the thread. */
 export default function serve(task: ThreadTask): Promise<never> {
+  const load = createRequire(__filename);
+  for (const { addon, loader } of task.addons) {
+    load(addon);
+    load.cache[loader] = load.cache[addon];
+  }
   const filename = join(__dirname, 'worker.cjs');
   const source = `(function (module, require, __filename) {${readFileSync(filename, 'utf8')}\n})`;
   const script = new Script(source, { filename, cachedData: task.codeCache });
