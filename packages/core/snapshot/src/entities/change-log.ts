@@ -1,4 +1,5 @@
 import { RESHAPED, type WorldState } from '#core/sim';
+import type { SlotArrays } from './slot-arrays.js';
 
 /** A block is 64 entities. */
 const BLOCK_SHIFT = 6;
@@ -19,11 +20,14 @@ export class ChangeLog {
   private readonly markWords: Int32Array;
   private previousHighWater = 0;
 
-  constructor(private readonly state: WorldState) {
+  constructor(
+    private readonly state: WorldState,
+    arrays: SlotArrays,
+  ) {
     const slotCount = state.alive.length;
-    this.changedAt = new Int32Array(slotCount);
-    this.touched = new Uint16Array(slotCount);
-    this.reshaped = new Uint16Array(slotCount);
+    this.changedAt = arrays.take(Int32Array);
+    this.touched = arrays.take(Uint16Array);
+    this.reshaped = arrays.take(Uint16Array);
     this.blockTouchedAt = new Int32Array((slotCount >> BLOCK_SHIFT) + 1);
     this.markWords = new Int32Array(state.touched.buffer, state.touched.byteOffset, (slotCount + 3) >> 2);
   }

@@ -10,6 +10,7 @@ import type { Published } from './history.js';
 import type { EntityPublisher, SharedSection } from './publisher.js';
 import { Op, UNCHANGED_ORDER } from './records.js';
 import { SendLog } from './send-log.js';
+import { SlotArrays } from './slot-arrays.js';
 import { EntityView } from './view.js';
 
 export const AGE_ORDER = 3;
@@ -43,6 +44,8 @@ export class EntityEncoder implements UpdateSizer {
   private readonly log: SendLog;
   /** By entity. They matter only while not everything fits. */
   private readonly priority: Float32Array;
+  /** The highest entity that has ever had one. */
+  private priorityTop = 0;
   private crowded = false;
   /** The last publication at which the player owned anything that is sent. */
   private lastOwned = 0;
@@ -54,9 +57,10 @@ export class EntityEncoder implements UpdateSizer {
     private readonly player: number,
   ) {
     this.owner = player === 0 ? -1 : player;
-    this.log = new SendLog(publisher.state.alive.length);
-    this.view = new EntityView(publisher, this.owner, this.log);
-    this.priority = new Float32Array(publisher.state.alive.length);
+    const arrays = new SlotArrays(publisher.state.alive.length);
+    this.log = new SendLog(arrays);
+    this.view = new EntityView(publisher, this.owner, this.log, arrays);
+    this.priority = arrays.take(Float32Array);
   }
 
   /** The oldest publication that a later packet could build on. A row that was left out may need any. */
@@ -180,7 +184,8 @@ export class EntityEncoder implements UpdateSizer {
     const listingBits = updates.listingBits();
     const complete = listingBits <= (endBit - startBit - this.mostHeaderBits()) * MAX_LISTING_SHARE;
     if (!complete) this.view.gather(updates, weights, true);
-    if (!this.crowded) priority.fill(0);
+    if (!this.crowded) priority.fill(0, 0, this.priorityTop + 1);
+    this.priorityTop = Math.max(this.priorityTop, updates.top);
     this.log.fallBehind();
 
     for (let entry = 0; entry < updates.count; entry++) {

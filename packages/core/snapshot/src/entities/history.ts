@@ -7,6 +7,7 @@ import type { ChangeLog } from './change-log.js';
 import { BIRTH, LIFE, MASK, ownerOf, packBirth, packLife, roundedCode, RowTable, STAMP } from './format.js';
 import type { RowFormat, WireField } from './format.js';
 import { RecordWriter } from './records.js';
+import type { SlotArrays } from './slot-arrays.js';
 import { Trajectories } from './trajectories.js';
 import type { LiveEntities } from './trajectories.js';
 
@@ -77,15 +78,15 @@ export class RowHistory {
     readonly format: RowFormat,
     private readonly depth: number,
     private readonly changes: ChangeLog,
+    arrays: SlotArrays,
   ) {
-    const slotCount = format.layout.maxEntities + 1;
     this.ownedOnly = format.kind === 'owner' || format.kind === 'team';
     this.now = new Published(format.stride);
     this.past = new Array<Published>(depth).fill(this.now);
-    this.trajectories = format.movingFields.map((field) => new Trajectories(field, slotCount, this.ownedOnly));
+    this.trajectories = format.movingFields.map((field) => new Trajectories(field, arrays, this.ownedOnly));
     this.rowCounts = new Int32Array(format.layout.maxPlayers + 1);
     this.leftBefore = new Int32Array(format.layout.maxPlayers + 1);
-    const [slots, fresh] = [new Uint16Array(slotCount), new Uint8Array(slotCount)];
+    const [slots, fresh] = [arrays.take(Uint16Array), arrays.take(Uint8Array)];
     this.live = { slots, count: 0, fresh, changedAt: changes.changedAt, touched: state.touched };
   }
 

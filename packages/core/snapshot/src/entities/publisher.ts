@@ -6,6 +6,7 @@ import { EntityUpdateList } from './update-list.js';
 import { EVERYONE, LIFE, OWNER, ownerOf, RowFormat, rowKindsOf } from './format.js';
 import { RowHistory } from './history.js';
 import { ShownEntities } from './shown.js';
+import { SlotArrays } from './slot-arrays.js';
 
 /**
  * A section is encoded once for each baseline in use. Among many clients, fewer baselines save far more time than the
@@ -44,14 +45,17 @@ export class EntityPublisher {
     private readonly depth: number,
   ) {
     const { layout } = state;
-    this.changes = new ChangeLog(state);
-    this.shownToAll = new ShownEntities(state);
+    const arrays = new SlotArrays(state.alive.length);
+    this.changes = new ChangeLog(state, arrays);
+    this.shownToAll = new ShownEntities(state, arrays);
     const kinds = rowKindsOf(layout);
-    this.histories = kinds.map((kind) => new RowHistory(state, new RowFormat(layout, kind), depth, this.changes));
+    this.histories = kinds.map(
+      (kind) => new RowHistory(state, new RowFormat(layout, kind), depth, this.changes, arrays),
+    );
     [this.everyone, this.owners] = this.histories;
     this.teamKind = kinds.indexOf('team');
     this.predictedMask = layout.predictedByAllMask & this.everyone.format.visibleMask;
-    this.updates = new EntityUpdateList(layout.maxEntities + 1);
+    this.updates = new EntityUpdateList(arrays);
   }
 
   publish(publication: number, oldestWanted: number): void {

@@ -1,3 +1,5 @@
+import type { SlotArrays } from './slot-arrays.js';
+
 /** A whole record goes in this many packets. While they are on their way, later packets only say that it still holds. */
 export const WHOLE_COPIES = 2;
 
@@ -26,9 +28,9 @@ export class SendLog {
   /** The publication of the packet before this one, if that was its first packet; otherwise 0. */
   private justBefore = 0;
 
-  constructor(slotCount: number) {
-    this.lastSent = new Int32Array(slotCount);
-    this.sentBefore = new Int32Array(slotCount);
+  constructor(arrays: SlotArrays) {
+    this.lastSent = arrays.take(Int32Array);
+    this.sentBefore = arrays.take(Int32Array);
   }
 
   /** Whether the client has the whole world as of its baseline, and has been sent all that has changed since. */
@@ -76,7 +78,7 @@ export class SendLog {
     this.baseline = 0;
     this.lastAckedPacket = this.lastPacket;
     this.firstBaseline = Infinity;
-    this.lastSent.fill(0);
+    if (this.lastPacket > 0) this.lastSent.fill(0);
     this.fallBehind();
   }
 

@@ -1,5 +1,6 @@
 import type { WorldState } from '#core/sim';
 import { Op } from './records.js';
+import type { SlotArrays } from './slot-arrays.js';
 
 // What a slot is to a client. Once its entity is removed, the status is the removal's `Op`.
 export const ABSENT = 0;
@@ -14,11 +15,13 @@ export class ShownEntities {
   /** Every slot above this one is unknown to the client. */
   top = 0;
 
-  constructor(private readonly state: WorldState) {
-    const slotCount = state.alive.length;
-    this.status = new Uint8Array(slotCount);
-    this.since = new Int32Array(slotCount);
-    this.generation = new Uint16Array(slotCount);
+  constructor(
+    private readonly state: WorldState,
+    arrays: SlotArrays,
+  ) {
+    this.status = arrays.take(Uint8Array);
+    this.since = arrays.take(Int32Array);
+    this.generation = arrays.take(Uint16Array);
   }
 
   /** Does nothing if that very entity is shown already. */

@@ -3,6 +3,7 @@ import { ALTERED } from '#core/sim';
 import { signExtend } from '#core/wire';
 import { MASK, STAMP } from './format.js';
 import type { RowTable, WireField } from './format.js';
+import type { SlotArrays } from './slot-arrays.js';
 
 // A slope that predicts worse than no slope raises an entity's doubt, and one that predicts better lowers it.
 const DOUBT_RISE = 3;
@@ -32,12 +33,12 @@ export class Trajectories {
   /** Where rows are private, one player's entities must not tell how another's move. */
   constructor(
     private readonly field: WireField,
-    slotCount: number,
+    arrays: SlotArrays,
     private readonly isPrivate: boolean,
   ) {
-    this.lastCode = new Int32Array(slotCount);
-    this.lastSlope = new Int32Array(slotCount);
-    this.doubt = new Uint8Array(slotCount);
+    this.lastCode = arrays.take(Int32Array);
+    this.lastSlope = arrays.take(Int32Array);
+    this.doubt = arrays.take(Uint8Array);
   }
 
   /** Goes on with a line that another room began. */

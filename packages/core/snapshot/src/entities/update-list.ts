@@ -1,6 +1,7 @@
 // What one packet has to say about entities, and the choice among it when not all fits. One list serves every client.
 import { golombBits } from '#core/wire';
 import { Op, UNCHANGED_ORDER } from './records.js';
+import type { SlotArrays } from './slot-arrays.js';
 
 /** Priorities within a factor of 1.125 share a bucket, so ranking is a counting sort. */
 const MANTISSA_BITS = 3;
@@ -43,17 +44,17 @@ export class EntityUpdateList {
   private readonly bucketEnd = new Int32Array(BUCKETS);
   private allGapBits = 0;
 
-  constructor(slotCount: number) {
-    this.entity = new Uint16Array(slotCount);
-    this.op = new Uint8Array(slotCount);
-    this.kind = new Uint8Array(slotCount);
-    this.record = new Int32Array(slotCount);
-    this.lag = new Int32Array(slotCount);
-    this.priority = new Float32Array(slotCount);
-    this.priorityBits = new Int32Array(this.priority.buffer);
-    this.bits = new Uint16Array(slotCount);
-    this.chosen = new Uint8Array(slotCount);
-    this.ranked = new Uint16Array(slotCount);
+  constructor(arrays: SlotArrays) {
+    this.entity = arrays.take(Uint16Array);
+    this.op = arrays.take(Uint8Array);
+    this.kind = arrays.take(Uint8Array);
+    this.record = arrays.take(Int32Array);
+    this.lag = arrays.take(Int32Array);
+    this.priority = arrays.take(Float32Array);
+    this.priorityBits = new Int32Array(this.priority.buffer, this.priority.byteOffset, this.priority.length);
+    this.bits = arrays.take(Uint16Array);
+    this.chosen = arrays.take(Uint8Array);
+    this.ranked = arrays.take(Uint16Array);
   }
 
   get top(): number {

@@ -9,6 +9,7 @@ import { Op } from './records.js';
 import { WHOLE_COPIES } from './send-log.js';
 import type { SendLog } from './send-log.js';
 import { ABSENT, SHOWN, ShownEntities } from './shown.js';
+import type { SlotArrays } from './slot-arrays.js';
 
 export class EntityView {
   /** The kinds of row in the last update list, each as a bit. */
@@ -28,10 +29,10 @@ export class EntityView {
     private readonly published: EntityPublisher,
     private readonly owner: number,
     private readonly log: SendLog,
+    arrays: SlotArrays,
   ) {
-    const { state } = published;
-    this.shown = this.own = new ShownEntities(state);
-    this.acked = new Int32Array(state.alive.length);
+    this.shown = this.own = new ShownEntities(published.state, arrays);
+    this.acked = arrays.take(Int32Array);
   }
 
   get isSharing(): boolean {
