@@ -32,4 +32,7 @@ await build({
 // A check of a game starts this twenty times, so it too is one file.
 await build({ ...MIRRORED, ...BUNDLED, entryPoints: ['packages/server/builds/src/check/thread.ts'] });
 
+// Whole, the rating library is 500 modules, which add 0.2 s and 4 MB to every server's start. Ratings use a few of them.
+await build({ ...MIRRORED, ...BUNDLED, entryPoints: ['packages/core/ranking/src/ratings.ts'], external: ['#*'] });
+
 await import('./build-web.js');
