@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { scratchGames } from '../support/rules.js';
 import { startTestServer } from '../support/server.js';
@@ -173,6 +174,14 @@ describe('the server', () => {
     const lagOf = ({ registry }) => registry.getSingleMetric('nodejs_eventloop_lag_p99_seconds');
     expect(lagOf(await serverForTest())).toBe(lagOf(server));
     expect(lagOf(server)).toBeDefined();
+  });
+
+  it("shows a stall as the event loop's delay, without the time between two samples", async () => {
+    const delay = (statistic) => server.metric(`nodejs_eventloop_lag_${statistic}_seconds`);
+    await expect.poll(() => delay('min'), { interval: 300 }).toBeLessThan(0.05);
+    await sleep(250);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400);
+    expect(await delay('max')).toBeGreaterThan(0.29);
   });
 
   it('lets any origin call the API of players, and none that of operators', async () => {

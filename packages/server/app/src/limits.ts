@@ -10,6 +10,8 @@ export const MAX_FRAMES_PER_SECOND = 2000;
 export const MAX_SCRAPE_SHARE = 0.1;
 /** A rendering that took longer than a tenth of this was held up by something else. */
 export const MAX_SCRAPE_PAUSE_MS = 250;
+/** At prom-client's own 10 ms, waking for the samples is half of an idle server's CPU. */
+export const EVENT_LOOP_SAMPLE_MS = 100;
 /** For a request's headers and body to arrive. */
 export const REQUEST_TIMEOUT_MS = 10_000;
 export const REQUEST_CHECK_INTERVAL_MS = 1000;

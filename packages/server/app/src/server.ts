@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import { collectDefaultMetrics, Registry } from 'prom-client';
+import type { Registry } from 'prom-client';
 import { isOneAddress } from '#core/api';
 import { hasNativeCipher } from '#core/sodium';
 import { BuildStore, packageFolder, type BuiltGame } from '#server/builds';
@@ -18,6 +18,7 @@ import { createApp } from './http.js';
 import { checkUdpBind, hasGateway, listen, startGateways, stopListening, type Addresses } from './listen.js';
 import { createLog } from './log.js';
 import { checkSettings, type Hooks, type ServerOptions, type Settings } from './options.js';
+import { registryWithProcessMetrics } from './process-metrics.js';
 import { RequestSources } from './proxies.js';
 import { chatFilter, lobbyHooks, receivers, serverRooms, type ServerRooms } from './studio.js';
 
@@ -98,14 +99,6 @@ export async function assemble(options: ServerOptions, extension?: Extension): P
     await close();
     throw error;
   }
-}
-
-/** All servers of a process share these, since prom-client never stops the timer and the observer behind them. */
-let processMetrics: Registry | undefined;
-
-function registryWithProcessMetrics(): Registry {
-  if (!processMetrics) collectDefaultMetrics({ register: (processMetrics = new Registry()) });
-  return Registry.merge([processMetrics]);
 }
 
 async function openBase(given: Given, givenGames?: Map<string, BuiltGame>) {
