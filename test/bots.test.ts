@@ -12,6 +12,7 @@ let root;
 beforeAll(async () => {
   root = await mkdtemp(join(tmpdir(), 'roomkeep bots '));
   server = await startTestServer({
+    webrtc: false,
     games: [fromRoot('test/games/faulty'), fromRoot('test/games/orders')],
     rateLimit: false,
     seatTimeout: 300,

@@ -24,7 +24,7 @@ it("holds a match to its heap's limit whatever NODE_OPTIONS allows the process",
   // It would finish with 320 MB.
   const body = `for (let n = 0; n < 50; n++) hoard.push(new Array(1e4).fill(0.5)); if (w.tick === 80) w.finish();`;
   const game = write({ top: 'const hoard = [];', body });
-  const server = await spawnServer({ games: [game] }, { NODE_OPTIONS: '--max-old-space-size=1024' });
+  const server = await spawnServer({ games: [game], webrtc: false }, { NODE_OPTIONS: '--max-old-space-size=1024' });
   onTestFinished(server.stop);
   const [{ id }] = await connect(server.url).games();
   const connection = await connect(server.url).quickJoin(id, { name: 'Ada' });
@@ -45,7 +45,7 @@ it('plays where libsodium does not load, with an SDK that is bundled for Node fa
       return dlopen(module, file);
     };`,
   );
-  const server = await spawnServer({}, { NODE_OPTIONS: `--require ${JSON.stringify(oldGlibc)}` });
+  const server = await spawnServer({ webrtc: false }, { NODE_OPTIONS: `--require ${JSON.stringify(oldGlibc)}` });
   onTestFinished(server.stop);
   expect(server.output()).toContain('glibc 2.33');
 

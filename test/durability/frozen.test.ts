@@ -44,6 +44,7 @@ async function opensWhole(test: TestContext, name: string, redisProgram?: string
   writeFileSync(join(relics, 'rules.ts'), edit(readFileSync(frozen('relics/rules.ts'), 'utf8')));
   const delivered = new Map();
   const server = await startTestServer({
+    webrtc: false,
     games: [relics, frozen('relics-lockstep')],
     dataDir,
     redis: redis?.url,

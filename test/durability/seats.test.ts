@@ -10,7 +10,7 @@ import { scaled } from '../support/scale.js';
 import { ADMIN_TOKEN, fromRoot, startTestServer } from '../support/server.js';
 
 it('a join while the room closes is refused clearly, and no listing or port is left', async () => {
-  const server = await startTestServer({ maxRooms: 1, rateLimit: false });
+  const server = await startTestServer({ maxRooms: 1, rateLimit: false, webrtc: false });
   onTestFinished(server.stop);
   const lobby = connect(server.url);
   const ports = new Set<number>();
@@ -38,7 +38,12 @@ it('a join while the room closes is refused clearly, and no listing or port is l
 
 it("holds a dropped player's seat in a private room until its timeout, and says who stayed and who went", async () => {
   const hooks = { authenticate: ({ token }) => ({ identity: token }) };
-  const server = await startTestServer({ games: [fromRoot('test/games/tally')], rejoinTimeout: 0.2, hooks });
+  const server = await startTestServer({
+    games: [fromRoot('test/games/tally')],
+    rejoinTimeout: 0.2,
+    hooks,
+    webrtc: false,
+  });
   onTestFinished(server.stop);
   const lobby = connect(server.url, { auth: 'ann' });
   const { room, code } = await lobby.create({ game: 'tally', private: true });
@@ -72,10 +77,10 @@ it("holds a dropped player's seat in a private room until its timeout, and says 
 
 it("grants no ticket for a rejoin that was given up during a restore, which would void the client's next", async (test) => {
   const dataDir = tempFolder(test);
-  const first = await startTestServer({ dataDir });
+  const first = await startTestServer({ dataDir, webrtc: false });
   const { room, token } = (await first.post('/api/quick-join', { game: 'coins', name: 'Ann' })).body;
   await first.stop();
-  const server = await startTestServer({ dataDir });
+  const server = await startTestServer({ dataDir, webrtc: false });
   onTestFinished(server.stop);
   const path = `/api/rooms/${room.id}/rejoin`;
   const impatient = connectTcp(server.port, '127.0.0.1');

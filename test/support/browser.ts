@@ -80,6 +80,8 @@ async function openPage(browser: Browser, url: string, { alsoCalls, ...options }
       reportError(new Error(`Broke the policy's ${violatedDirective}: ${blockedURI}`)),
     ),
   );
+  // Once a page has asked for gamepads, Chromium looks for them 250 times a second.
+  if (scaled(true, false)) await context.addInitScript(() => void (navigator.getGamepads = () => []));
   await context.addInitScript(pauseBetweenFrames, FRAME_PAUSE_MS);
   onTestFinished(async () => {
     await context.close();

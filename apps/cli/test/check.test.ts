@@ -56,7 +56,7 @@ describe('a TestRoom', () => {
 
 describe('a server that starts', () => {
   it('refuses a game with hidden state', async () => {
-    await expect(startTestServer({ games: [write(HIDDEN)], checkGames: true })).rejects.toThrow(
+    await expect(startTestServer({ games: [write(HIDDEN)], checkGames: true, webrtc: false })).rejects.toThrow(
       'after wander: match.n',
     );
   });
@@ -67,7 +67,7 @@ describe('a server that starts', () => {
     const log = pino({ level: 'silent' });
     const warn = vi.spyOn(log, 'warn');
     for (let starts = 0; starts < 2; starts++)
-      await (await startTestServer({ games, dataDir, log, checkGames: true })).stop();
+      await (await startTestServer({ games, dataDir, log, checkGames: true, webrtc: false })).stop();
 
     const store = new BuildStore(join(dataDir, 'builds'));
     const built = await Promise.all(games.map(buildGame));
@@ -76,7 +76,7 @@ describe('a server that starts', () => {
 
     // Only a note from this version spares a game its check.
     const hidden = await buildGame(write(HIDDEN));
-    const start = () => startTestServer({ games: [hidden.folder], dataDir, checkGames: true });
+    const start = () => startTestServer({ games: [hidden.folder], dataDir, checkGames: true, webrtc: false });
     mkdirSync(join(dataDir, 'builds', hidden.build));
     writeFileSync(join(dataDir, 'builds', hidden.build, 'passed-check-0.0.0'), '');
     await expect(start()).rejects.toThrow('failed its check');
