@@ -134,6 +134,16 @@ describeWith('redis-server', 'damage in Redis', (program) => {
     }
   });
 
+  it.each([{ games: null }, { games: [null] }, { url: 'a' }, { rooms: '1' }])(
+    'to a lease, as %j, leaves out a host that would break placing a room or listing the hosts',
+    async (damage) => {
+      const { directory, client } = await start();
+      for (const id of ['a', 'b']) await directory.renewLease(lease(id));
+      await client.hset('roomkeep:hosts', 'a', JSON.stringify({ version: 2, lease: { ...lease('a'), ...damage } }));
+      expect(await directory.hosts()).toMatchObject([lease('b')]);
+    },
+  );
+
   it.each(['{"version":2,"lea', ''])('to a lease, as %j, is pruned once its host is long gone', async (damaged) => {
     const { directory, client } = await start();
     await directory.renewLease(lease('b'));

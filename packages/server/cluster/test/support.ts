@@ -19,7 +19,18 @@ export async function open(location: { dataDir?: string; redisUrl?: string }) {
   return directory;
 }
 
-export const lease = (id: string) => ({ id, url: `http://${id}`, secret: 'hush' }) as HostLease;
+export const lease = (id: string) =>
+  ({
+    id,
+    url: `http://${id}`,
+    secret: 'hush',
+    games: [{ id: 'quad' }],
+    rooms: 0,
+    maxRooms: 1,
+    headroom: 1,
+    cores: 1,
+    coresUsed: 0,
+  }) as HostLease;
 
 export const progress = (offset: number, replay: string, checkpoint?: string) => ({
   checkpoint: checkpoint ? Buffer.from(checkpoint) : undefined,

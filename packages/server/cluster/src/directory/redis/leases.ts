@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { HostLease } from '../records.js';
 import type { StoredLease } from '../store.js';
 
@@ -47,13 +48,25 @@ export class LeaseCopy {
   }
 }
 
+/** What every node computes with. */
+const usableLease = z.object({
+  url: z.url(),
+  secret: z.string(),
+  games: z.array(z.object({ id: z.string() })),
+  rooms: z.number(),
+  maxRooms: z.number(),
+  headroom: z.number(),
+  cores: z.number(),
+  coresUsed: z.number(),
+});
+
 /** Undefined if it is damaged. A host that lives writes it again at its next renewal. */
 function parseLease(id: string, json: string): HostLease | undefined {
   try {
     const stored = JSON.parse(json) as HostLease & { lease?: HostLease };
     // Version 1 was the lease alone.
     const lease = stored.lease ?? stored;
-    return lease.id === id ? lease : undefined;
+    return lease.id === id && usableLease.safeParse(lease).success ? lease : undefined;
   } catch {
     return undefined;
   }
