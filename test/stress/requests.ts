@@ -10,7 +10,7 @@ import { createApp } from '../../packages/server/app/src/http.js';
 import { RequestSources } from '../../packages/server/app/src/proxies.js';
 import { Candidates } from '../../packages/server/gateway/src/candidates.js';
 import { callerOf } from '../../packages/server/lobby/src/routes/context.js';
-import { SimulatedCluster } from '../cluster-sim/cluster.js';
+import { runStory } from '../cluster-sim/story.js';
 import { SimulatedProcess } from '../cluster-sim/timeline.js';
 import { mutatedCheckpoint } from './files.js';
 
@@ -27,22 +27,10 @@ export async function inCluster(chance, trial, { hooks = {}, hostOptions = {} } 
   builds ??= ['realm', 'ledger-teams', 'ledger-lockstep'].map((id) =>
     buildGame(join(packageFolder(), 'test/cluster-sim/games', id)),
   );
-  const games = new Map((await Promise.all(builds)).map((game) => [game.id, game]));
-  const studio = { hooks: () => hooks, hostOptions: () => ({ onReport: async () => {}, ...hostOptions }) };
-  const cluster = new SimulatedCluster(chance, games, studio);
-  let outcome;
-  try {
-    await cluster.timeline.run(async () => {
-      await cluster.startHost();
-      await cluster.startLobby();
-      outcome = await trial(cluster, new SimulatedProcess(cluster.timeline, 'caller'));
-    });
-  } catch (error) {
-    throw Object.assign(error, { journal: cluster.timeline.journal });
-  } finally {
-    for (const { lobby } of cluster.lobbies) lobby?.stop();
-  }
-  return outcome;
+  const options = { chance, hooks, hostOptions: { onReport: async () => {}, ...hostOptions } };
+  return runStory(await Promise.all(builds), options, (cluster) =>
+    trial(cluster, new SimulatedProcess(cluster.timeline, 'caller')),
+  );
 }
 
 export async function fuzzRequests(chance) {
