@@ -1,4 +1,5 @@
 // One trial in a real browser. It runs in a network namespace of its own, and prints its measurement as JSON.
+import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { tmpdir } from 'node:os';
@@ -20,6 +21,7 @@ const LONG_GAP_MS = 100;
 const STEP_TIMEOUT_MS = 60_000;
 
 const trial: BrowserTrial = JSON.parse(process.argv[2]);
+const program = trial.browser === 'chromium' ? 'chromium' : 'firefox-esr';
 
 async function bundlePage(url: string): Promise<string> {
   const page = trial.contender === 'roomkeep' ? './apps/bench/src/browser/page.ts' : './apps/bench/colyseus/page.js';
@@ -65,13 +67,13 @@ function browserCommand(profile: string): string[] {
     // The namespace's user is root, as which Chromium's sandbox does not start.
     const flags =
       '--headless --no-sandbox --disable-gpu --no-first-run --no-proxy-server --disable-background-networking';
-    return ['chromium', ...flags.split(' '), `--user-data-dir=${profile}`, '--remote-debugging-port=0', url];
+    return [program, ...flags.split(' '), `--user-data-dir=${profile}`, '--remote-debugging-port=0', url];
   }
   writeFileSync(
     join(profile, 'user.js'),
     'user_pref("network.proxy.type", 0);\nuser_pref("network.dns.disabled", true);',
   );
-  return ['env', `HOME=${profile}`, 'firefox-esr', '--headless', '--no-remote', '--profile', profile, url];
+  return ['env', `HOME=${profile}`, program, '--headless', '--no-remote', '--profile', profile, url];
 }
 
 /** Lateness is how much longer a snapshot took than the quickest one did. */
@@ -86,6 +88,10 @@ function timing({ arrivals }: PageReport) {
   };
 }
 
+if (spawnSync('which', [program]).status !== 0) {
+  console.log(JSON.stringify({ figures: {}, flaws: [`it needs ${program}: sudo apt-get install ${program}`] }));
+  process.exit();
+}
 const line = await openLine();
 const server = await startServer({ ...trial, bind: SERVER_ADDRESS }, [trial.game]);
 const reached = servePage(await bundlePage(server.url));
