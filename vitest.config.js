@@ -26,7 +26,12 @@ const REPLACEABLE = {
 };
 
 /** V8's defaults suit a process that runs for hours and has cores to spare. */
-const LESS_GC = ['--min-semi-space-size=16', '--single-threaded-gc'];
+const LESS_GC = [
+  '--min-semi-space-size=16',
+  '--initial-old-space-size=512',
+  '--no-memory-reducer',
+  '--single-threaded-gc',
+];
 const LESS_OPTIMISING = [
   '--max-inlined-bytecode-size-cumulative=300',
   process.version.startsWith('v20.') ? '--ticks-before-optimization=10' : '--invocation-count-for-turbofan=10000',
