@@ -13,7 +13,7 @@ export const BOOT_ROUNDS = 120;
 
 // Threads.
 
-/** A burst of creates grows the stock of warm threads to this. Each idles in about 10 MB. */
+/** A burst of creates grows the stock of warm threads to this. Each idles in 10 to 13 MB. */
 export const MAX_SPARE_THREADS = 4;
 /** The stock is refilled in every round, so it need not hold a whole burst. */
 export const TAKEN_PER_SPARE = 2;
